@@ -21,6 +21,8 @@ import (
 	"refit.dev/shared/budget"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/podupdate"
+	"refit.dev/shared/rollout/snapshot"
+	"refit.dev/shared/rollout/status"
 	"refit.dev/shared/telemetry"
 )
 
@@ -138,7 +140,7 @@ func (d *Driver) write(ctx context.Context, write PodWrite, mem *memory) error {
 	case err == nil:
 		return nil
 	case refusedForGood(err):
-		mem.refused(write.Pod.UID, Refusal{Revision: write.Write.Record.Revision, Message: err.Error(), At: d.clock.Now()})
+		mem.refused(write.Pod.UID, snapshot.Refusal{Revision: write.Write.Record.Revision, Message: err.Error(), At: d.clock.Now()})
 		return fmt.Errorf("%w: %w", errRefused, err)
 	default:
 		return fmt.Errorf("updating pod %s/%s: %w", write.Pod.Namespace, write.Pod.Name, err)
@@ -164,7 +166,7 @@ func stoppedByWebhook(err error) bool {
 func (d *Driver) send(ctx context.Context, write PodWrite, mem *memory) (err error) {
 	pod := write.Pod
 	if !write.ResizeOnly {
-		if err := d.rehearse(ctx, write); err != nil {
+		if err := d.dryRun(ctx, write); err != nil {
 			return err
 		}
 		if pod, err = d.patch(ctx, pod, write.Records, write.Write); err != nil {
@@ -194,12 +196,12 @@ func (d *Driver) remember(written *corev1.Pod, mem *memory) {
 	mem.wrote(written)
 }
 
-// rehearse tries as a dry run an update that takes several writes: a drain and the change, images and
+// dryRun tries as a dry run an update that takes several writes: a drain and the change, images and
 // resources, or one batch and the next. Unless all would be taken, none is made.
-func (d *Driver) rehearse(ctx context.Context, write PodWrite) error {
-	whole := *cmp.Or(write.Rehearsal, &write.Write)
+func (d *Driver) dryRun(ctx context.Context, write PodWrite) error {
+	whole := *cmp.Or(write.DryRun, &write.Write)
 	whole.Change = whole.Change.WithRest()
-	if write.Rehearsal != nil || (whole.Change.Batch != nil && whole.Change.More) {
+	if write.DryRun != nil || (whole.Change.Batch != nil && whole.Change.More) {
 		if _, err := d.patch(ctx, write.Pod, write.Records, whole, client.DryRunAll); err != nil {
 			return err
 		}
@@ -238,7 +240,7 @@ func named(pod *corev1.Pod) *corev1.Pod {
 func (d *Driver) announceUpdates(ctx context.Context, subject Subject, decision Decision, updated map[string]int) {
 	for revision, count := range updated {
 		d.metrics.updates.Add(float64(count))
-		message := fmt.Sprintf("%s given %s.", pods(count, "was", "were"), revision)
+		message := fmt.Sprintf("%s given %s.", status.CountPods(count, "was", "were"), revision)
 		telemetry.Log(ctx).Info(message)
 		d.bus.Announce(ctx, bus.Event{Rollout: subject.Ref, Run: runOf(decision.Status), Reason: "PodsUpdated", Message: message})
 	}

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/shared/podupdate"
+	"refit.dev/shared/rollout/snapshot"
 	"refit.dev/shared/service"
 )
 
@@ -27,7 +28,7 @@ func (d *Driver) confirm(ctx context.Context, subject Subject, world World, mem 
 	if early {
 		return fmt.Errorf("%w: a write to a pod got no answer", service.ErrStale)
 	}
-	return each(ctx, questions, func(q question) error { return d.ask(ctx, q, subject.owner(), mem) })
+	return each(ctx, questions, func(q question) error { return d.ask(ctx, q, subject.RecordOwner(), mem) })
 }
 
 // each returns only the first error: with the API server away, there may be a thousand alike.
@@ -76,7 +77,7 @@ func sameRecord(a, b *corev1.Pod, owner string) bool {
 // the one that it was conditional on, if any.
 func (d *Driver) doubt(pod types.UID, version, revision string, err error, mem *memory) {
 	if !turnedDown(err) {
-		mem.doubts.add(pod, unanswered{version: version, landsBy: d.clock.Now().Add(landingTime), failure: Refusal{Revision: revision, Message: err.Error()}})
+		mem.doubts.add(pod, unanswered{version: version, landsBy: d.clock.Now().Add(landingTime), failure: snapshot.Refusal{Revision: revision, Message: err.Error()}})
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"refit.dev/shared/bus"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/preflight"
+	"refit.dev/shared/rollout/assess"
+	"refit.dev/shared/rollout/snapshot"
 )
 
 // imagePerRevision gives the container an image named after the revision.
@@ -33,7 +35,7 @@ func (imagePerRevision) Pulls(Member, string) ([]preflight.Image, []corev1.Local
 	return nil, nil
 }
 
-func (imagePerRevision) Futile(Member, string) string { return "" }
+func (imagePerRevision) EvictionObstacle(Member, string) string { return "" }
 
 func (imagePerRevision) NeedsNewPods(string, string) bool { return false }
 
@@ -98,8 +100,8 @@ func (f *fleet) decide() Decision {
 		f.t.Fatal(err)
 	}
 	f.world.WasRecreating, f.world.ReadySince = f.subject.Limits.Recreate, decision.ReadySince
-	if f.subject.Status = decision.Status; decision.OfferChanged {
-		f.world.OfferChangedAt = f.world.Now
+	if f.subject.Status = decision.Status; decision.InjectionChanged {
+		f.world.InjectionChangedAt = f.world.Now
 	}
 	for _, write := range decision.Writes {
 		i := int(write.Pod.Name[0] - '0')
@@ -385,10 +387,10 @@ func TestAPodThatFailsLongAfterItsUpdateHoldsUpOnlyItsWorkload(t *testing.T) {
 	f.subject.Desired = "b"
 	f.expect("baa", "Updating")
 	f.restart(0, true)
-	f.world.Now = f.world.Now.Add(2 * workedFor)
+	f.world.Now = f.world.Now.Add(2 * assess.WorkedFor)
 	f.set(0, corev1.PodReady, false)
 	f.expect("baa", "Updating")
-	f.world.Now = f.world.Now.Add(defaultDeadline)
+	f.world.Now = f.world.Now.Add(snapshot.DefaultDeadline)
 	f.expect("bab", "Updating")
 }
 

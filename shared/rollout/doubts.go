@@ -5,8 +5,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"refit.dev/shared/rollout/snapshot"
 )
 
 // landingTime is how long after its request has failed a write may still be stored.
@@ -32,7 +33,7 @@ type unanswered struct {
 	// landsBy is when what the API server says of the pod can be believed.
 	landsBy time.Time
 	// failure is what to report if the write keeps getting lost.
-	failure Refusal
+	failure snapshot.Refusal
 }
 
 func (u unanswered) shownBy(pod *corev1.Pod) bool {
@@ -77,7 +78,7 @@ func (d *doubts) review(subject Subject, world World) (questions []question, ear
 			lost[uid] = version
 		}
 		if inherited && q.pod.DeletionTimestamp == nil {
-			q.reservedAt = unexplainedEntry(q.pod, subject.owner(), world)
+			q.reservedAt = unexplainedEntry(q.pod, subject.RecordOwner(), world)
 		}
 		if !q.reservedAt.IsZero() {
 			asked[uid] = d.asked[uid]
@@ -111,18 +112,9 @@ func (d *doubts) answered(q question, changed bool) (hopeless bool) {
 func unexplainedEntry(pod *corev1.Pod, owner string, world World) (latest time.Time) {
 	for _, covering := range world.Budgets[pod.Namespace] {
 		at := covering.ReservedAt(pod.Name)
-		if at != nil && at.After(latest) && !world.Readings.Get(pod, func() reading { return readPod(pod, owner) }).noted(at) {
+		if at != nil && at.After(latest) && !world.Parse(pod, owner).HasReservation(at) {
 			latest = at.Time
 		}
 	}
 	return latest
-}
-
-func (r *reading) noted(reservedAt *metav1.Time) bool {
-	for _, record := range r.others {
-		if record.ReservedAt.Equal(reservedAt) {
-			return true
-		}
-	}
-	return r.own.ReservedAt.Equal(reservedAt)
 }

@@ -88,7 +88,7 @@ func TestANewLeaderAsksOnceAboutAnEntryThatNoRecordExplains(t *testing.T) {
 	f.expectDoubts(d, "")
 	f.expectDoubts(d, "")
 
-	for _, owner := range []string{f.subject.owner(), "Other/name"} {
+	for _, owner := range []string{f.subject.RecordOwner(), "Other/name"} {
 		for age, want := range map[time.Duration]string{0: "", time.Second: "1"} {
 			clear(f.pod(1).Annotations)
 			f.store(1, owner, podupdate.Record{Revision: "a", ReservedAt: new(metav1.NewTime(f.world.Now.Add(-age)))})

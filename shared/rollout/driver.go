@@ -20,6 +20,7 @@ import (
 	"refit.dev/shared/budget"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/halt"
+	"refit.dev/shared/rollout/revisions"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -121,7 +122,7 @@ func (d *Driver) Run(ctx context.Context, object client.Object, subject Subject,
 	}
 	decision, err := Decide(subject, world)
 	mem.readySince = decision.ReadySince
-	mem.readings.Sweep()
+	mem.parsedPods.Sweep()
 	mem.pace.passed(len(subject.Members), &decision)
 	if err != nil {
 		return Outcome{}, err
@@ -138,12 +139,12 @@ func (d *Driver) Run(ctx context.Context, object client.Object, subject Subject,
 	if subject.Status.StartedAt == nil && decision.Status.StartedAt != nil {
 		mem.doubts.informed = true
 	}
-	if mem.wasRecreating = subject.Limits.Recreate; decision.OfferChanged {
-		mem.offerChangedAt = d.clock.Now()
+	if mem.wasRecreating = subject.Limits.Recreate; decision.InjectionChanged {
+		mem.injectionChangedAt = d.clock.Now()
 	}
 	planned := d.tracePlan(ctx, subject.Status, decision, world, mem)
 	d.metrics.count(subject.Ref, decision.Counts)
-	if startsRollout(subject.Status, decision.Status) && subject.Caveat != "" {
+	if revisions.StartsRollout(subject.Status, decision.Status) && subject.Caveat != "" {
 		d.announcer.Announce(ctx, object, bus.Event{Rollout: subject.Ref, Run: runOf(decision.Status), Reason: "Undrained", Message: subject.Caveat, Warning: true})
 	}
 
@@ -195,26 +196,17 @@ func (d *Driver) gather(ctx context.Context, subject Subject, mem *memory) (Worl
 	if err := d.client.List(ctx, &budgets, client.InNamespace(subject.Ref.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return World{}, fmt.Errorf("listing PodDisruptionBudgets: %w", err)
 	}
-	world := World{Now: d.clock.Now(), BusUp: d.bus.Connected(), Budgets: budget.NewIndex(budgets.Items), Readings: &mem.readings, ReadySince: mem.readySince}
+	world := World{Now: d.clock.Now(), BusUp: d.bus.Connected(), Budgets: budget.NewIndex(budgets.Items), ParsedPods: &mem.parsedPods, ReadySince: mem.readySince}
 	world.Verdict, world.Refusals = mem.recall(world.Now)
-	world.Judged, world.OfferChangedAt, world.WasRecreating = d.judged.at(world.Now), mem.offerChangedAt, mem.wasRecreating
+	world.Judged, world.InjectionChangedAt, world.WasRecreating = d.judged.at(world.Now), mem.injectionChangedAt, mem.wasRecreating
 	world.NamespaceLabels = func(name string) (labels.Set, bool) {
 		var namespace corev1.Namespace
 		err := d.client.Get(ctx, client.ObjectKey{Name: name}, &namespace, client.UnsafeDisableDeepCopy)
 		return namespace.Labels, err == nil
 	}
 	var err error
-	world.Wanted, err = d.askWorkloads(ctx, subject, mem, world.Now)
+	world.DesiredReplicas, err = d.askWorkloads(ctx, subject, mem, world.Now)
 	return world, err
-}
-
-func startsRollout(before, after refit.RolloutStatus) bool {
-	return after.CandidateRevision != "" && (after.CandidateRevision != before.CandidateRevision || (Rejected(before) && !Rejected(after)))
-}
-
-// begins reports whether pods have somewhere new to go.
-func begins(before, after refit.RolloutStatus) bool {
-	return startsRollout(before, after) || undoes(before, after)
 }
 
 var errNotObject = errors.New("a copy of the rollout is not a Kubernetes object")

@@ -40,7 +40,7 @@ func (f *fleet) expectState(state podupdate.Lifecycle, notReady bool) Decision {
 		write.Pod.Labels, write.Pod.Annotations = labels.Merge(write.Pod.Labels, patch.Labels), labels.Merge(write.Pod.Annotations, patch.Annotations)
 	}
 	records, _ := podupdate.Read(f.pod(0))
-	if got, record := podupdate.StateOf(f.pod(0)), records[f.subject.owner()]; got != state || record.NotReady != notReady {
+	if got, record := podupdate.StateOf(f.pod(0)), records[f.subject.RecordOwner()]; got != state || record.NotReady != notReady {
 		f.t.Fatalf("got %s and %+v, want %s and notReady=%t", got, record, state, notReady)
 	}
 	return decision

@@ -11,6 +11,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/rollout/snapshot"
 )
 
 // refusalLifetime is how long a refused update is left alone before it is tried again.
@@ -23,21 +24,21 @@ type memory struct {
 	version string
 	// written holds pods as our writes left them, until the cache has caught up.
 	written  map[types.UID]*corev1.Pod
-	refusals map[types.UID]Refusal
+	refusals map[types.UID]snapshot.Refusal
 	// cleared holds when each preflight request passed or was skipped, by name.
 	cleared map[string]time.Time
 	// askedAt is when workloads were last asked how many pods they want.
 	askedAt time.Time
-	// offerChangedAt is when the status last changed what new pods get.
-	offerChangedAt time.Time
-	wasRecreating  bool
-	readySince     map[ContainerRun]time.Time
-	verdict        *bus.Verdict
-	reported       *bus.Progress
+	// injectionChangedAt is when the status last changed what new pods get.
+	injectionChangedAt time.Time
+	wasRecreating      bool
+	readySince         map[snapshot.ContainerRun]time.Time
+	verdict            *bus.Verdict
+	reported           *bus.Progress
 	// heardIn and reportedIn are the spans of those two messages.
 	heardIn, reportedIn string
 	pace                pace
-	readings            Readings
+	parsedPods          ParsedPods
 	doubts              doubts
 }
 
@@ -50,7 +51,7 @@ func (m *memories) of(name types.NamespacedName) *memory {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.byName[name] == nil {
-		m.byName[name] = &memory{written: map[types.UID]*corev1.Pod{}, refusals: map[types.UID]Refusal{}, cleared: map[string]time.Time{}}
+		m.byName[name] = &memory{written: map[types.UID]*corev1.Pod{}, refusals: map[types.UID]snapshot.Refusal{}, cleared: map[string]time.Time{}}
 	}
 	return m.byName[name]
 }
@@ -88,7 +89,7 @@ func (m *memory) wrote(pod *corev1.Pod) {
 	m.written[pod.UID] = pod
 }
 
-func (m *memory) refused(pod types.UID, refusal Refusal) {
+func (m *memory) refused(pod types.UID, refusal snapshot.Refusal) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.refusals[pod] = refusal
@@ -117,10 +118,10 @@ func (m *memory) verdictSpan() string {
 	return m.heardIn
 }
 
-func (m *memory) recall(now time.Time) (*bus.Verdict, map[types.UID]Refusal) {
+func (m *memory) recall(now time.Time) (*bus.Verdict, map[types.UID]snapshot.Refusal) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	maps.DeleteFunc(m.refusals, func(_ types.UID, refusal Refusal) bool { return now.Sub(refusal.At) >= refusalLifetime })
+	maps.DeleteFunc(m.refusals, func(_ types.UID, refusal snapshot.Refusal) bool { return now.Sub(refusal.At) >= refusalLifetime })
 	return m.verdict, maps.Clone(m.refusals)
 }
 

@@ -56,7 +56,11 @@ func (p Phases) Set(name types.NamespacedName, current refit.RolloutPhase) {
 	for _, phase := range []refit.RolloutPhase{
 		refit.PhaseComplete, refit.PhaseProgressing, refit.PhaseRollingBack, refit.PhaseRolledBack, refit.PhaseStalled,
 	} {
-		p.gauge.WithLabelValues(name.Namespace, name.Name, string(phase)).Set(float64(one(phase == current)))
+		value := 0.0
+		if phase == current {
+			value = 1
+		}
+		p.gauge.WithLabelValues(name.Namespace, name.Name, string(phase)).Set(value)
 	}
 }
 

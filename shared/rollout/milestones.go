@@ -5,6 +5,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/rollout/revisions"
 )
 
 // milestones lists what a change of status has to tell people.
@@ -13,10 +14,10 @@ func milestones(before, after refit.RolloutStatus) []bus.Event {
 	add := func(warning bool, reason, message string) {
 		events = append(events, bus.Event{Run: runOf(after), Reason: reason, Message: message, Warning: warning})
 	}
-	if startsRollout(before, after) {
+	if revisions.StartsRollout(before, after) {
 		add(false, "RolloutStarted", fmt.Sprintf("Rolling out %s in place of %s.", after.CandidateRevision, after.StableRevision))
 	}
-	if undoes(before, after) {
+	if revisions.StartsUndo(before, after) {
 		add(true, "Undone", fmt.Sprintf("Going back to %s from %s, as the annotation %s asks.", after.StableRevision, after.UndoneRevision, refit.UndoAnnotation))
 	}
 	if run := after.Run; Unproven(before) && run.Ended() && !run.Withdrawn && (!Rejected(before) || !Rejected(after)) {
@@ -27,7 +28,7 @@ func milestones(before, after refit.RolloutStatus) []bus.Event {
 		}
 	}
 	was, is := SummaryOf(before), SummaryOf(after)
-	if !is.active() && (is.Phase != was.Phase || is.Reason != was.Reason) {
+	if !is.Active() && (is.Phase != was.Phase || is.Reason != was.Reason) {
 		add(is.Phase != refit.PhaseComplete, string(is.Phase), is.Message)
 	}
 	return events

@@ -15,6 +15,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/preflight"
+	"refit.dev/shared/rollout/snapshot"
 )
 
 const (
@@ -33,7 +34,7 @@ func preflightOwner(pod client.Object) []string {
 	return nil
 }
 
-func keyOf(pod *corev1.Pod) string { return pullKey(pod.Namespace, pod.Name) }
+func keyOf(pod *corev1.Pod) string { return snapshot.PullKey(pod.Namespace, pod.Name) }
 
 // gatherPreflights puts what is known about pulls into world, and returns the rollout's preflight pods.
 func (d *Driver) gatherPreflights(ctx context.Context, object client.Object, subject Subject, world *World) ([]corev1.Pod, error) {
@@ -51,7 +52,7 @@ func (d *Driver) gatherPreflights(ctx context.Context, object client.Object, sub
 	world.Namespace, world.Pulls = d.namespace, map[string]preflight.Result{}
 	for i := range pods.Items {
 		pod := &pods.Items[i]
-		key, result := keyOf(pod), preflight.Judge(pod, world.Now, subject.Limits.deadline())
+		key, result := keyOf(pod), preflight.Judge(pod, world.Now, subject.Limits.ProgressDeadline())
 		if !fresh(key) && result.State == preflight.Skipped {
 			d.skipPreflight(ctx, object, key, result.Message)
 		} else if !fresh(key) && result.State == preflight.Passed {

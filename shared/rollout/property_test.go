@@ -49,7 +49,7 @@ type simulation struct {
 }
 
 func newSimulation(seed uint64) *simulation {
-	s := &simulation{dice: rand.New(rand.NewPCG(seed, 0)), world: World{Now: time.Unix(1000, 0), BusUp: true, Readings: &Readings{}}}
+	s := &simulation{dice: rand.New(rand.NewPCG(seed, 0)), world: World{Now: time.Unix(1000, 0), BusUp: true, ParsedPods: &ParsedPods{}}}
 	s.limit = 1 + s.dice.IntN(3)
 	s.subject = Subject{Ref: refit.RolloutReference{Kind: "Kind", Name: "name"}, Desired: "a", Changes: imagePerRevision{}, Limits: Limits{MaxUnavailable: s.limit}}
 	if s.dice.IntN(2) == 0 {
@@ -189,7 +189,7 @@ func (s *simulation) pass() (Decision, error) {
 	}
 	s.world.Budgets = s.budgets()
 	decision, err := Decide(s.subject, s.world)
-	s.world.Readings.Sweep()
+	s.world.ParsedPods.Sweep()
 	s.subject.Status, s.subject.Undo = decision.Status, nil
 	reserved := s.writeBudget(decision)
 	if s.dying && len(decision.Writes) > 0 {
@@ -318,4 +318,11 @@ func TestTheSimulationSeesAPodDisruptionBudgetBroken(t *testing.T) {
 		}
 	}
 	t.Error("a budget that lets one pod too many go went unnoticed")
+}
+
+func one(condition bool) int32 {
+	if condition {
+		return 1
+	}
+	return 0
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/shared/preflight"
+	"refit.dev/shared/rollout/plan"
 )
 
 type pulledImagePerRevision struct{ imagePerRevision }
@@ -19,7 +20,7 @@ func (pulledImagePerRevision) Pulls(_ Member, revision string) ([]preflight.Imag
 
 // prePulling has a pod on each of more nodes than may pull at once.
 func prePulling(t *testing.T) *fleet {
-	f := newFleet(t, maxNodePulls+3)
+	f := newFleet(t, plan.MaxNodePulls+3)
 	for i := range f.subject.Members {
 		f.pod(i).Spec.NodeName = fmt.Sprint("node-", i)
 	}
@@ -43,8 +44,8 @@ func (f *fleet) pulls(want int, result preflight.Result) Decision {
 
 func TestNodesPullAheadAFewAtATime(t *testing.T) {
 	f := prePulling(t)
-	begun := f.pulls(maxNodePulls, preflight.Result{})
-	again := f.pulls(maxNodePulls, preflight.Result{State: preflight.Passed})
+	begun := f.pulls(plan.MaxNodePulls, preflight.Result{})
+	again := f.pulls(plan.MaxNodePulls, preflight.Result{State: preflight.Passed})
 	if len(again.Writes) > 0 || !slices.Equal(slices.Sorted(maps.Keys(begun.Pulls)), slices.Sorted(maps.Keys(again.Pulls))) {
 		t.Errorf("while the pulls ran, got %+v", again)
 	}
@@ -63,8 +64,8 @@ func TestNodesPullAheadAFewAtATime(t *testing.T) {
 func TestAFailingPullDoesNotSpreadToEveryNode(t *testing.T) {
 	f := prePulling(t)
 	failed := preflight.Result{State: preflight.Failed, Message: "no such image"}
-	f.pulls(maxNodePulls, failed)
-	if decision := f.pulls(maxNodePulls, failed); SummaryOf(decision.Status).Reason != "ImagePullFailed" || len(decision.Writes) > 0 {
+	f.pulls(plan.MaxNodePulls, failed)
+	if decision := f.pulls(plan.MaxNodePulls, failed); SummaryOf(decision.Status).Reason != "ImagePullFailed" || len(decision.Writes) > 0 {
 		t.Errorf("got %+v", decision)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/rollout/strategy"
 )
 
 // newPodsOnly is a change that no running pod can take.
@@ -42,7 +43,7 @@ func (f *fleet) evicts(want string) Decision {
 // evictsAfterDelay checks that a pod is evicted once injectors have had their time, and not before.
 func (f *fleet) evictsAfterDelay(want string) {
 	f.t.Helper()
-	due := f.world.Now.Add(injectorDelay)
+	due := f.world.Now.Add(strategy.InjectorDelay)
 	for _, f.world.Now = range []time.Time{f.world.Now, due.Add(-time.Millisecond)} {
 		if decision := f.evicts(""); !decision.WakeAt.Equal(due) {
 			f.t.Fatalf("got a pass at %s, want one at %s", decision.WakeAt, due)
@@ -90,7 +91,7 @@ func TestSlotsThatKeepOpeningDoNotPutEvictionsOff(t *testing.T) {
 	f.decide()
 	f.hear(refit.ActionAllow, 1)
 	f.evicts("")
-	f.world.Now = f.world.Now.Add(injectorDelay)
+	f.world.Now = f.world.Now.Add(strategy.InjectorDelay)
 	f.hear(refit.ActionAllow, 2)
 	f.evicts("2")
 }

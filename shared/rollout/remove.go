@@ -13,6 +13,7 @@ import (
 
 	"refit.dev/shared/bus"
 	"refit.dev/shared/podupdate"
+	"refit.dev/shared/rollout/snapshot"
 	"refit.dev/shared/telemetry"
 )
 
@@ -36,7 +37,7 @@ func (d *Driver) remove(ctx context.Context, subject Subject, decision Decision,
 			d.bus.Announce(ctx, bus.Event{Rollout: subject.Ref, Run: runOf(decision.Status), Reason: "PodEvicted", Message: message})
 		case apierrors.IsNotFound(err), apierrors.IsConflict(err):
 		case apierrors.IsTooManyRequests(err), apierrors.IsInternalError(err) && turnedDown(err), refusedForGood(err):
-			mem.refused(pod.UID, Refusal{Revision: removal.Revision, Message: err.Error(), At: d.clock.Now()})
+			mem.refused(pod.UID, snapshot.Refusal{Revision: removal.Revision, Message: err.Error(), At: d.clock.Now()})
 			failure = fmt.Errorf("%w: %w", errRefused, err)
 		default:
 			d.doubt(pod.UID, "", removal.Revision, err, mem)

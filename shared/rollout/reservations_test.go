@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"refit.dev/shared/budget"
+	"refit.dev/shared/rollout/assess"
 )
 
 // reservedFleet has two pods under a budget whose one disruption has gone to an entry for the second.
@@ -25,7 +26,7 @@ func reservedFleet(t *testing.T, healthy int32) *fleet {
 func TestAReservationThatWasLeftBehindIsTakenOver(t *testing.T) {
 	f := reservedFleet(t, 1)
 	left := f.world.Now
-	if f.world.Now = f.expect("aa", "Updating").WakeAt; f.world.Now.Sub(left) != inheritAfter {
+	if f.world.Now = f.expect("aa", "Updating").WakeAt; f.world.Now.Sub(left) != assess.TakeOverAfter {
 		t.Fatalf("it wakes after %s", f.world.Now.Sub(left))
 	}
 	if write := f.expect("ab", "Updating").Writes[0]; len(write.Reserve) != 1 || !write.Write.Record.ReservedAt.Time.Equal(f.world.Now) {

@@ -15,7 +15,7 @@ func forgeries() map[string]func(f *fleet, i int) {
 	record := func(revision string, record podupdate.Record) func(*fleet, int) {
 		return func(f *fleet, i int) {
 			f.subject.Members[i].Revision = revision
-			f.store(i, f.subject.owner(), record)
+			f.store(i, f.subject.RecordOwner(), record)
 		}
 	}
 	return map[string]func(*fleet, int){
@@ -59,7 +59,7 @@ func TestPodsOutsideTheStepsNeitherOpenNorCloseSlots(t *testing.T) {
 
 func TestPodsThatTheRolloutTookDownCountWhereverTheyAre(t *testing.T) {
 	f := withStrays(t, func(f *fleet, i int) {
-		f.store(i, f.subject.owner(), podupdate.Record{Revision: "a", Rollout: f.subject.Status.StartedAt.Unix()})
+		f.store(i, f.subject.RecordOwner(), podupdate.Record{Revision: "a", Rollout: f.subject.Status.StartedAt.Unix()})
 		f.restart(i, false)
 	})
 	if writes := f.decide().Writes; len(writes) > 0 {
@@ -70,7 +70,7 @@ func TestPodsThatTheRolloutTookDownCountWhereverTheyAre(t *testing.T) {
 func TestAStrayHoldsUpNoRollout(t *testing.T) {
 	f := newFleet(t, 2)
 	f.subject.Desired, f.subject.Members[1].Stray, f.subject.Members[1].Excluded = "b", true, true
-	f.store(1, f.subject.owner(), podupdate.Record{Revision: "a", More: true})
+	f.store(1, f.subject.RecordOwner(), podupdate.Record{Revision: "a", More: true})
 	f.expect("ba", "Updating")
 }
 
@@ -81,7 +81,7 @@ func withForgedPods(t *testing.T, revision string) *fleet {
 	for i := 2; i < 5; i++ {
 		member := &f.subject.Members[i]
 		member.Stray, member.Excluded, member.Revision = true, true, revision
-		f.store(i, f.subject.owner(), podupdate.Record{Revision: revision, More: true})
+		f.store(i, f.subject.RecordOwner(), podupdate.Record{Revision: revision, More: true})
 	}
 	return f
 }
@@ -112,7 +112,7 @@ func TestStraysDoNotKeepACandidateFromBecomingStable(t *testing.T) {
 func TestAStrayProvesNoCandidate(t *testing.T) {
 	f := withForgedPods(t, "b")
 	for i := range f.subject.Members {
-		f.store(i, f.subject.owner(), podupdate.Record{})
+		f.store(i, f.subject.RecordOwner(), podupdate.Record{})
 		f.restart(i, i >= 2)
 	}
 	if stable := f.decide().Status.StableRevision; stable != "a" {

@@ -12,6 +12,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/rollout/revisions"
 	"refit.dev/shared/telemetry"
 )
 
@@ -19,7 +20,7 @@ import (
 // a rollout outlives processes, so no one process could keep it open.
 func (d *Driver) startTrace(ctx context.Context, subject Subject, after *refit.RolloutStatus) trace.Span {
 	before := subject.Status
-	if !begins(before, *after) {
+	if !revisions.StartsWork(before, *after) {
 		return noop.Span{}
 	}
 	// A retry or an undo is not what admission saw.
@@ -45,7 +46,7 @@ func (d *Driver) tracePlan(ctx context.Context, before refit.RolloutStatus, deci
 	verdict := ptr.Deref(after.Run, refit.Run{}).Verdict
 	judged := verdict != nil && !equality.Semantic.DeepEqual(verdict, ptr.Deref(before.Run, refit.Run{}).Verdict)
 	atRest := before.StartedAt == nil && after.StartedAt == nil && !judged
-	if after.TraceParent == "" || (!begins(before, after) && (atRest || (!judged && was.Phase == is.Phase && was.Reason == is.Reason))) {
+	if after.TraceParent == "" || (!revisions.StartsWork(before, after) && (atRest || (!judged && was.Phase == is.Phase && was.Reason == is.Reason))) {
 		return ctx
 	}
 	if judged && world.Verdict != nil && equality.Semantic.DeepEqual(*verdict, world.Verdict.Verdict) {

@@ -13,17 +13,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/rollout/assess"
 )
 
 // askWorkloads finds out how many pods the workloads with overdue replacements want, since one that
 // was scaled down or deleted will never make them.
 func (d *Driver) askWorkloads(ctx context.Context, subject Subject, mem *memory, now time.Time) (map[types.UID]int32, error) {
-	if now.Sub(mem.askedAt) < replacementPatience {
+	if now.Sub(mem.askedAt) < assess.ReplacementTimeout {
 		return nil, nil
 	}
 	wanted := map[types.UID]int32{}
-	for _, eviction := range subject.unreplaced() {
-		if now.Sub(eviction.At.Time) < replacementPatience || eviction.Controller.APIVersion != appsv1.SchemeGroupVersion.String() {
+	for _, eviction := range subject.UnreplacedEvictions() {
+		if now.Sub(eviction.At.Time) < assess.ReplacementTimeout || eviction.Controller.APIVersion != appsv1.SchemeGroupVersion.String() {
 			continue
 		}
 		count, err := d.podsWanted(ctx, eviction)

@@ -82,8 +82,8 @@ func (c *Changes) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 	}
 }
 
-// Futile rules out evictions: a workload replaces its own pods.
-func (c *Changes) Futile(rollout.Member, string) string { return "their workload has to replace them" }
+// EvictionObstacle rules out evictions: a workload replaces its own pods.
+func (c *Changes) EvictionObstacle(rollout.Member, string) string { return "their workload has to replace them" }
 
 // NeedsNewPods is never so: such a change goes to the workload's own strategy.
 func (c *Changes) NeedsNewPods(_, _ string) bool { return false }

@@ -75,8 +75,8 @@ func (c changes) Obstacle(member rollout.Member, revision string) string {
 	return ""
 }
 
-// Futile allows evicting only a pod that lacks the gate. Its replacement has one, and is updated in place.
-func (c changes) Futile(member rollout.Member, revision string) string {
+// EvictionObstacle allows evicting only a pod that lacks the gate. Its replacement has one, and is updated in place.
+func (c changes) EvictionObstacle(member rollout.Member, revision string) string {
 	switch {
 	case c.Changes.Obstacle(member, revision) != "":
 		return "a replacement would be no different"

@@ -109,7 +109,7 @@ func (r *revisions) NeedsNewPods(from, to string) bool {
 	return r.notUpdate || !diff.InPlace() || obstacle != ""
 }
 
-func (r *revisions) Futile(member rollout.Member, revision string) string {
+func (r *revisions) EvictionObstacle(member rollout.Member, revision string) string {
 	to := r.get(revision)
 	if to == nil || slices.Contains(r.exempt, member.Pod.Namespace) {
 		return "their replacements could not be injected"

@@ -77,7 +77,7 @@ func BenchmarkStep(b *testing.B) {
 
 func benchmarkPasses(b *testing.B, snapshot Snapshot) {
 	world := rollout.World{Now: snapshot.Now, BusUp: true, Pulls: map[string]preflight.Result{}, Platform: func(string) string { return "" }}
-	snapshot.Stamps, world.Readings = &Stamps{}, &rollout.Readings{}
+	snapshot.Stamps, world.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
 	for request := range step(b, snapshot, world).Pulls {
 		world.Pulls[request] = preflight.Result{State: preflight.Passed}
 	}
@@ -87,7 +87,7 @@ func benchmarkPasses(b *testing.B, snapshot Snapshot) {
 			b.ReportAllocs()
 			for b.Loop() {
 				if pass == "first" {
-					snapshot.Stamps, world.Readings = &Stamps{}, &rollout.Readings{}
+					snapshot.Stamps, world.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
 				} else {
 					b.StopTimer()
 					for i, pod := range snapshot.Pods[:batch] {
@@ -114,6 +114,6 @@ func step(b *testing.B, snapshot Snapshot, world rollout.World) rollout.Decision
 		b.Fatal(err)
 	}
 	snapshot.Stamps.Sweep()
-	world.Readings.Sweep()
+	world.ParsedPods.Sweep()
 	return decision
 }

@@ -124,7 +124,7 @@ func addOutsiders(subject *rollout.Subject, snapshot Snapshot, upgrades labels.S
 	for _, pod := range snapshot.Missing {
 		outsider := rollout.Member{Pod: pod, Outsider: true}
 		switch due := pod.CreationTimestamp.Add(missedAge); {
-		case subject.Changes.Futile(outsider, snapshot.Latest) != "" || !podupdate.Replaceable(pod) || !upgrades.Matches(labels.Set(pod.Labels)):
+		case subject.Changes.EvictionObstacle(outsider, snapshot.Latest) != "" || !podupdate.Replaceable(pod) || !upgrades.Matches(labels.Set(pod.Labels)):
 		case !pod.CreationTimestamp.After(snapshot.Set.CreationTimestamp.Time) || !due.After(snapshot.Now):
 			subject.Members = append(subject.Members, outsider)
 		case wake.IsZero() || due.Before(wake):

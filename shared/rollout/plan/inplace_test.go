@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"refit.dev/shared/budget"
+	"refit.dev/shared/rollout/assess"
+	"refit.dev/shared/rollout/revisions"
+	"refit.dev/shared/rollout/snapshot"
+)
+
+// input is the part of an assessed rollout that the planner reads.
+type input struct {
+	Goal           revisions.Goal
+	Pods           []assess.Pod
+	MaxUnavailable int
+	Replicas       *int
+	Partition      int
+	Paused         bool
+}
+
+// plan returns the indices of the pods that are moved, and of those that are blocked.
+func (in input) plan() (moved, blocked []int) {
+	rollout := assess.Rollout{Goal: in.Goal}
+	rollout.Subject.Limits = snapshot.Limits{
+		MaxUnavailable: in.MaxUnavailable, Replicas: in.Replicas, Partition: in.Partition, Paused: in.Paused,
+	}
+	rollout.Subject.Changes = inPlaceChanges{}
+	for i := range in.Pods {
+		rollout.Pods = append(rollout.Pods, &in.Pods[i])
+	}
+	plan := InPlace(rollout, nil)
+	for _, move := range plan.Moves {
+		moved = append(moved, slices.Index(rollout.Pods, move.Pod))
+	}
+	for _, pod := range plan.Blocked {
+		blocked = append(blocked, slices.Index(rollout.Pods, pod.Pod))
+	}
+	return moved, blocked
+}
+
+type inPlaceChanges struct{ snapshot.Changes }
+
+func (inPlaceChanges) NeedsNewPods(string, string) bool { return false }
+
+func up(revision string) assess.Pod { return assess.Pod{PlannedRevision: revision, Available: true} }
+
+func allowing(disruptions int32) []*budget.Budget {
+	status := policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: disruptions}
+	return budget.NewIndex([]policyv1.PodDisruptionBudget{{Status: status}})[""]
+}
+
+func TestInPlace(t *testing.T) {
+	forward := revisions.Goal{Stable: "a", Candidate: "b"}
+	rejected := revisions.Goal{Stable: "a", Withdrawn: []string{"b"}}
+	covered := assess.Pod{PlannedRevision: "a", Available: true, ChargedBudgets: allowing(1)}
+	for name, c := range map[string]struct {
+		in      input
+		moves   []int
+		blocked []int
+	}{
+		"takes as many as may be down": {
+			in: input{Goal: forward, MaxUnavailable: 2, Pods: []assess.Pod{up("a"), up("a"), up("a")}}, moves: []int{0, 1},
+		},
+		"pods that it took down use up the budget": {
+			in: input{Goal: forward, MaxUnavailable: 2, Pods: []assess.Pod{{PlannedRevision: "b", Down: true}, up("a"), up("a")}}, moves: []int{1},
+		},
+		"unready pods do not all get an unproven image at once": {
+			in: input{Goal: forward, MaxUnavailable: 1, Pods: []assess.Pod{{PlannedRevision: "a"}, {PlannedRevision: "a"}, {PlannedRevision: "a"}}}, moves: []int{0},
+		},
+		"unready pods get a proven image for free": {
+			in: input{Goal: revisions.Goal{Stable: "b"}, MaxUnavailable: 1, Pods: []assess.Pod{{PlannedRevision: "a"}, {PlannedRevision: "a"}, up("a"), up("a")}}, moves: []int{0, 1, 2},
+		},
+		"a workload's other losses keep serving pods up, but not broken ones from a fix": {
+			in: input{Goal: forward, MaxUnavailable: 1, Replicas: new(2), Pods: []assess.Pod{up("a"), {PlannedRevision: "a"}}}, moves: []int{1},
+		},
+		"a Gate with no verdict allows nothing": {
+			in: input{Goal: revisions.Goal{Stable: "a", Candidate: "b", Quota: new(0)}, MaxUnavailable: 9, Pods: []assess.Pod{up("a")}},
+		},
+		"the quota counts the pods that have the candidate": {
+			in: input{Goal: revisions.Goal{Stable: "a", Candidate: "b", Quota: new(2)}, MaxUnavailable: 9, Pods: []assess.Pod{up("a"), up("a"), up("b")}}, moves: []int{0},
+		},
+		"pods that cannot change count towards the partition": {
+			in:    input{Goal: forward, MaxUnavailable: 9, Partition: 1, Pods: []assess.Pod{{PlannedRevision: "a", Available: true, Obstacle: "env"}, up("a"), up("a")}},
+			moves: []int{1, 2}, blocked: []int{0},
+		},
+		"a blocked pod is passed over": {
+			in:    input{Goal: forward, MaxUnavailable: 1, Pods: []assess.Pod{{PlannedRevision: "a", Available: true, Busy: "locked"}, up("a")}},
+			moves: []int{1}, blocked: []int{0},
+		},
+		"a disruption budget is spent within the pass": {
+			in:    input{Goal: forward, MaxUnavailable: 9, Pods: []assess.Pod{covered, covered, up("a")}},
+			moves: []int{0, 2}, blocked: []int{1},
+		},
+		"a broken pod goes back with no budget, and the healthy one waits for it": {
+			in: input{Goal: rejected, MaxUnavailable: 1, Pods: []assess.Pod{up("b"), {PlannedRevision: "b", Down: true, ChargedBudgets: allowing(0)}}}, moves: []int{1},
+		},
+		"a revert reaches the pods that we broke, whatever the partition": {
+			in: input{Goal: revisions.Goal{Stable: "a"}, MaxUnavailable: 1, Partition: 2, Pods: []assess.Pod{up("a"), {PlannedRevision: "b", Down: true}, up("b")}}, moves: []int{1},
+		},
+		"a workload that allows no downtime still loses a rejected revision, a pod at a time": {
+			in: input{Goal: rejected, Pods: []assess.Pod{up("old"), up("b"), up("b")}}, moves: []int{1},
+		},
+		"a rollback ignores the pause, the partition and the selector": {
+			in:    input{Goal: rejected, MaxUnavailable: 1, Paused: true, Partition: 2, Pods: []assess.Pod{up("old"), {PlannedRevision: "b", Available: true, Member: snapshot.Member{Excluded: true}}}},
+			moves: []int{1},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			moves, blocked := c.in.plan()
+			if diff := cmp.Diff([][]int{c.moves, c.blocked}, [][]int{moves, blocked}); diff != "" {
+				t.Errorf("moved and blocked pods (-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestRandomFleetsConvergeWithinTheirBudget(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		in := input{Goal: revisions.Goal{Stable: "a", Candidate: "c", Withdrawn: []string{"b"}}, MaxUnavailable: 1 + random.IntN(4)}
+		for range 1 + random.IntN(30) {
+			in.Pods = append(in.Pods, up([]string{"a", "b", "old"}[random.IntN(3)]))
+		}
+		for pass := 0; slices.ContainsFunc(in.Pods, func(pod assess.Pod) bool { return pod.PlannedRevision != "c" }); pass++ {
+			moved, _ := in.plan()
+			for _, i := range moved {
+				in.Pods[i] = assess.Pod{PlannedRevision: in.Goal.Destination(in.Pods[i].PlannedRevision), Down: true}
+			}
+			down := 0
+			for i, pod := range in.Pods {
+				if pod.Down {
+					down++
+				}
+				if random.IntN(2) == 0 {
+					in.Pods[i] = up(pod.PlannedRevision)
+				}
+			}
+			if down > in.MaxUnavailable || pass > 1000 {
+				t.Fatalf("seed %d, pass %d: %d pods down of %d allowed", seed, pass, down, in.MaxUnavailable)
+			}
+		}
+	}
+}
