@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
+	"refit.dev/services/inplace-updater/internal/autorollout"
 	"refit.dev/services/inplace-updater/internal/launch"
 	"refit.dev/services/inplace-updater/internal/lifecycle"
 	"refit.dev/services/inplace-updater/internal/readinessgate"
@@ -31,7 +32,7 @@ func main() {
 		Summary: "Carries a workload's template changes to its running pods, without replacing them.",
 		Cache:   func(options service.Options) cache.Options { return launch.Confine(update.Cache(options)) },
 		Setup: func(ctx context.Context, rt *service.Runtime) error {
-			err := errors.Join(update.Setup(ctx, rt), readinessgate.Setup(rt), lifecycle.Setup(ctx, rt))
+			err := errors.Join(update.Setup(ctx, rt), readinessgate.Setup(rt), lifecycle.Setup(ctx, rt), autorollout.Setup(rt))
 			// Beside OpenKruise, the launch barriers are its own.
 			if rt.Scope.OpenKruise {
 				err = errors.Join(err, launch.Setup(rt))

@@ -13,13 +13,16 @@ import (
 )
 
 const (
-	// Label, on a namespace or a workload, names the Gate that judges the workload's changes.
+	// Label goes on a namespace or a workload, and names the Gate that judges the workload's changes.
 	Label = "refit.dev/gate"
 	// OptOut is the value of Label that asks for no Gate.
 	OptOut = "none"
-	// GeneratedLabel marks an InPlaceRollout that Refit generated. Its value is the rollout's own name,
-	// so a copy that a user saves under another name is the user's, and Refit does not delete it.
+	// GeneratedLabel marks an InPlaceRollout or a Gate that Refit generated. Its value is the object's own
+	// name, so a copy that a user saves under another name is the user's, and Refit does not delete it.
 	GeneratedLabel = "refit.dev/generated"
+	// PodSelectorAnnotation holds the selector of a generated InPlaceRollout's workload.
+	// It finds the pods that are left after `kubectl delete --cascade=orphan` of the workload.
+	PodSelectorAnnotation = "refit.dev/pod-selector"
 )
 
 // GateOf returns the name of the Gate that the labels ask for, or "" if they ask for none.
@@ -56,8 +59,8 @@ func RolloutName(kind, name string) string {
 	return strings.TrimRight(prefix, ".-") + suffix
 }
 
-// Generated reports whether Refit generated an InPlaceRollout because of Label.
-func Generated(rollout metav1.Object) bool {
-	name := rollout.GetLabels()[GeneratedLabel]
-	return name != "" && name == rollout.GetName()
+// Generated reports whether Refit generated an InPlaceRollout or a Gate.
+func Generated(object metav1.Object) bool {
+	name := object.GetLabels()[GeneratedLabel]
+	return name != "" && name == object.GetName()
 }

@@ -18,6 +18,13 @@ rules:
   - ""
   resources:
   - namespaces
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - nodes
   verbs:
   - list
@@ -62,17 +69,10 @@ rules:
   - apps
   resources:
   - daemonsets
+  - deployments
   - statefulsets
   verbs:
   - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - apps
-  resources:
-  - deployments
-  verbs:
   - list
   - patch
   - watch
@@ -83,6 +83,13 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - flagger.app
+  resources:
+  - canaries
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - policy
   resources:
@@ -99,8 +106,18 @@ rules:
 - apiGroups:
   - refit.dev
   resources:
+  - gates
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - refit.dev
+  resources:
   - inplacerollouts
   verbs:
+  - create
+  - delete
   - list
   - patch
   - watch
