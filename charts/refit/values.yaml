@@ -20,6 +20,13 @@ apis:
 # is all.
 watchNamespaces: []
 
+defaultGate:
+  # Keep the Gate `default` in the release's namespace, for the label `refit.dev/gate=default`. It
+  # judges pod health only: one pod for 45 seconds, then half of the pods for 20.
+  enabled: true
+  # Fields of a Gate's spec that replace its own, such as `steps`, `readyTimeout` (10m) or `checks`.
+  spec: {}
+
 # `debug`, `info` or `error`.
 logLevel: info
 

@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"refit.dev/services/canary-analyzer/internal/canary"
+	"refit.dev/services/canary-analyzer/internal/defaultgate"
 	"refit.dev/services/canary-analyzer/internal/gaterun"
 	"refit.dev/services/canary-analyzer/internal/measure"
 	"refit.dev/services/canary-analyzer/internal/notify"
@@ -35,6 +36,9 @@ func main() {
 		Validate: o.validate,
 		Cache:    canary.Cache,
 		Setup: func(_ context.Context, rt *service.Runtime) error {
+			if err := defaultgate.Setup(rt, o.defaultGate); err != nil {
+				return err
+			}
 			resolver := reference.Resolver{
 				Cache: rt.Manager.GetClient(), Live: rt.Manager.GetAPIReader(), Shared: append([]string{rt.Namespace}, o.shared...),
 				Served: rt.Scope.Namespaces, WithoutFlagger: !rt.Scope.Flagger,

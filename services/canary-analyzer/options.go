@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"refit.dev/services/canary-analyzer/internal/canary"
+	"refit.dev/services/canary-analyzer/internal/defaultgate"
 	"refit.dev/services/canary-analyzer/internal/outbound"
 	"refit.dev/services/canary-analyzer/internal/prometheus"
 	"refit.dev/services/canary-analyzer/internal/reference"
@@ -14,12 +15,13 @@ import (
 )
 
 type options struct {
-	shared     []string
-	prometheus prometheus.Own
-	outbound   outbound.Policy
-	canaries   canary.Options
-	keepRuns   int
-	cluster    string
+	shared      []string
+	prometheus  prometheus.Own
+	outbound    outbound.Policy
+	canaries    canary.Options
+	defaultGate defaultgate.Options
+	keepRuns    int
+	cluster     string
 }
 
 func (o *options) addFlags(flags *pflag.FlagSet) {
@@ -30,6 +32,7 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.cluster, "cluster-name", "", "`name` of this cluster in alerts")
 	o.prometheus.AddFlags(flags)
 	o.canaries.AddFlags(flags)
+	o.defaultGate.AddFlags(flags)
 }
 
 func (o *options) validate() error {
@@ -41,5 +44,5 @@ func (o *options) validate() error {
 	if o.keepRuns < 1 {
 		return errors.New("--keep-runs must be at least 1")
 	}
-	return cmp.Or(o.prometheus.Validate(), o.canaries.Validate())
+	return cmp.Or(o.prometheus.Validate(), o.canaries.Validate(), o.defaultGate.Validate())
 }

@@ -77,6 +77,7 @@ func TestMistakesAreRefusedByName(t *testing.T) {
 		`image: {repository: refit}`:                        "repository",
 		`image: {registry: "https://mirror.test"}`:          "registry",
 		`image: {tag: 1.20}`:                                "tag",
+		`defaultGate: {spec: {stepps: []}}`:                 "stepps",
 		`logLevel: loud`:                                    "logLevel",
 		`extraEnv: [{name: PORT, value: 80}]`:               "extraEnv",
 		`services: {injecter: {replicas: 1}}`:               "injecter",

@@ -195,3 +195,18 @@ rules:
   verbs:
   - get
   - update
+- apiGroups:
+  - refit.dev
+  resources:
+  - gates
+  verbs:
+  - create
+- apiGroups:
+  - refit.dev
+  resourceNames:
+  - default
+  resources:
+  - gates
+  verbs:
+  - delete
+  - patch

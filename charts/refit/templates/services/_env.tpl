@@ -23,6 +23,13 @@ given, since a value may refer to an earlier one.
 {{- end }}
 {{- if eq .name "canary-analyzer" }}
   {{- $all = concat $all (include "refit.prometheusEnv" .root | fromYamlArray) }}
+  {{- /* An upgrade with --reuse-values may have no defaultGate. */}}
+  {{- $gate := $values.defaultGate | default (dict "enabled" true) }}
+  {{- if not $gate.enabled }}
+    {{- $all = append $all (dict "name" "REFIT_DEFAULT_GATE" "value" "false") }}
+  {{- else if $gate.spec }}
+    {{- $all = append $all (dict "name" "REFIT_DEFAULT_GATE_SPEC" "value" (toJson $gate.spec)) }}
+  {{- end }}
 {{- end }}
 {{- $all = concat $all (.root.Values.extraEnv | default list) ((get .root.Values.services .name).extraEnv | default list) }}
 {{- $last := dict }}
