@@ -7,11 +7,13 @@ import (
 	"refit.dev/shared/undo"
 )
 
-// Commands checks the annotations that steer a run, where they differ from those before. It warns of one
-// that names another run than the present one, which is "" if there is none.
+// Commands checks the annotations that steer a run, where they differ from those before, which are nil at
+// creation. It warns of one that names another run than the present one, which is "" if there is none.
 func Commands(before, after map[string]string, run string) (errs field.ErrorList, warnings []string) {
 	commands := refit.CommandsIn(after)
-	if paused := after[refit.PausedAnnotation]; paused != before[refit.PausedAnnotation] && paused != "" && paused != "true" && paused != "false" {
+	paused, given := after[refit.PausedAnnotation]
+	wasPaused, wasGiven := before[refit.PausedAnnotation]
+	if given && (!wasGiven || paused != wasPaused) && paused != "true" && paused != "false" {
 		errs = append(errs, field.Invalid(field.NewPath("metadata", "annotations").Key(refit.PausedAnnotation), paused, `must be "true" or "false"`))
 	}
 	text := after[refit.UndoAnnotation]

@@ -84,6 +84,12 @@ rules:
 - apiGroups:
   - refit.dev
   resources:
+  - gates
+  verbs:
+  - get
+- apiGroups:
+  - refit.dev
+  resources:
   - inplacerollouts
   verbs:
   - get

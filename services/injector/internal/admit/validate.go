@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"go.opentelemetry.io/otel/trace"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -13,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -21,6 +23,7 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/canaryoptions"
 	"refit.dev/shared/service"
 	"refit.dev/shared/sidecarset"
 	"refit.dev/shared/telemetry"
@@ -42,24 +45,15 @@ func (h validation) Handle(ctx context.Context, request admission.Request) admis
 		})
 	case bus.KindInPlaceRollout:
 		return check(request, func(old, rollout *refit.InPlaceRollout) (vet.Findings, error) {
-			found := vet.Findings{Errors: validate.InPlaceRollout(&rollout.Spec)}
-			if old != nil {
-				found = withCommands(found, old, rollout, old.Status.Run)
-			}
-			return found, nil
+			return h.inPlaceRollout(ctx, old, rollout), nil
 		})
 	case bus.KindCanary:
 		return check(request, func(old, canary *flagger.Canary) (vet.Findings, error) {
-			found := vet.Findings{Errors: validate.Canary(canary)}
-			if old != nil && old.Status.Run != nil {
-				found = withCommands(found, old, canary, &refit.Run{Name: old.Status.Run.Name})
-				found.Errors = append(found.Errors, validate.CanaryChange(old, canary)...)
-			}
-			return found, nil
+			return h.canary(ctx, old, canary), nil
 		})
 	case "Gate":
-		return check(request, func(_, gate *refit.Gate) (vet.Findings, error) {
-			return vet.Findings{Errors: validate.Gate(&gate.Spec)}, nil
+		return check(request, func(old, gate *refit.Gate) (vet.Findings, error) {
+			return validateGate(old, gate), nil
 		})
 	default:
 		return admission.Errored(http.StatusBadRequest, fmt.Errorf("cannot validate a %s", request.Kind.Kind))
@@ -67,20 +61,73 @@ func (h validation) Handle(ctx context.Context, request admission.Request) admis
 }
 
 func (h validation) set(ctx context.Context, request admission.Request, old, set *kruise.SidecarSet) (found vet.Findings, err error) {
-	if old == nil {
-		return h.sets.Check(ctx, nil, set)
-	}
-	if !dryRun(request) && !equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec)) {
+	if old != nil && !dryRun(request) && !equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec)) {
 		var span trace.Span
 		ctx, span = traceChange(ctx, h.tracer, telemetry.SeedOf(set.UID, set.Generation), request)
 		defer func() { telemetry.End(span, cmp.Or[error](err, found.Errors.ToAggregate())) }()
 	}
+	stored := cmp.Or(old, &kruise.SidecarSet{})
+	warnings := dropStoredMistakes(stored, set, validate.SidecarSet(set))
 	found, err = h.sets.Check(ctx, old, set)
-	return withCommands(found, old, set, old.Status.Run), err
+
+	var gate *refit.GateReference
+	if name := set.Annotations[refit.GateAnnotation]; name != "" {
+		gate = &refit.GateReference{Namespace: h.sets.Namespace, Name: name}
+	}
+	found.Warnings = slices.Concat(found.Warnings, warnings, h.gateWarnings(ctx, set, gate))
+	return withCommands(found, stored, set, ptr.Deref(stored.Status.Run, refit.Run{}).Name), err
 }
 
-func withCommands(found vet.Findings, old, next metav1.Object, run *refit.Run) vet.Findings {
-	errs, warnings := validate.Commands(old.GetAnnotations(), next.GetAnnotations(), ptr.Deref(run, refit.Run{}).Name)
+func (h validation) inPlaceRollout(ctx context.Context, old, rollout *refit.InPlaceRollout) vet.Findings {
+	stored := cmp.Or(old, &refit.InPlaceRollout{})
+	warnings := dropStoredMistakes(stored, rollout, validate.InPlaceRolloutAnnotations(rollout.Annotations))
+	found := vet.Findings{
+		Errors:   slices.Concat(validate.InPlaceRollout(&rollout.Spec), validate.InPlaceRolloutAnnotations(rollout.Annotations)),
+		Warnings: slices.Concat(warnings, h.gateWarnings(ctx, rollout, rollout.Spec.GateRef)),
+	}
+	if old != nil {
+		found.Errors = append(found.Errors, validate.GeneratedRolloutChange(old, rollout)...)
+	}
+	return withCommands(found, stored, rollout, ptr.Deref(stored.Status.Run, refit.Run{}).Name)
+}
+
+func (h validation) canary(ctx context.Context, old, canary *flagger.Canary) vet.Findings {
+	stored := cmp.Or(old, &flagger.Canary{})
+	warnings := dropStoredMistakes(stored, canary, validate.Canary(canary))
+
+	var gate *refit.GateReference
+	if value := canary.Annotations[refit.GateAnnotation]; value != "" {
+		gate = new(canaryoptions.Gate(canary.Namespace, value))
+	}
+	found := vet.Findings{
+		Errors:   slices.Concat(validate.Canary(canary), validate.CanaryChange(stored, canary)),
+		Warnings: slices.Concat(warnings, h.gateWarnings(ctx, canary, gate)),
+	}
+	return withCommands(found, stored, canary, ptr.Deref(stored.Status.Run, flagger.Run{}).Name)
+}
+
+func validateGate(old, gate *refit.Gate) vet.Findings {
+	warnings := dropStoredMistakes(cmp.Or(old, &refit.Gate{}), gate, validate.GateAnnotations(gate.Annotations))
+	errs := slices.Concat(validate.Gate(&gate.Spec), validate.GateAnnotations(gate.Annotations))
+	if old != nil {
+		errs = append(errs, validate.GeneratedGateChange(old, gate)...)
+	}
+	return vet.Findings{Errors: errs, Warnings: warnings}
+}
+
+// dropStoredMistakes removes from next, the request's own copy, each wrong annotation that the stored object
+// already has, and returns a warning for each. The edit is then validated in full as if they were not there.
+func dropStoredMistakes(stored, next metav1.Object, errs field.ErrorList) (warnings []string) {
+	for key, err := range validate.StoredAnnotationErrors(stored, next, errs) {
+		delete(next.GetAnnotations(), key)
+		warnings = append(warnings, err.Error())
+	}
+	slices.Sort(warnings)
+	return warnings
+}
+
+func withCommands(found vet.Findings, stored, next metav1.Object, run string) vet.Findings {
+	errs, warnings := validate.Commands(stored.GetAnnotations(), next.GetAnnotations(), run)
 	return vet.Findings{Errors: append(found.Errors, errs...), Warnings: append(found.Warnings, warnings...)}
 }
 

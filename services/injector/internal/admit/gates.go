@@ -1,0 +1,37 @@
+package admit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/gatelabel"
+)
+
+// +kubebuilder:rbac:groups=refit.dev,resources=gates,verbs=get
+
+// gateWarnings warns of a rollout that will not be judged as its author expects. gate is nil if it names none.
+// A missing Gate is no reason to refuse, since it may come later in the same apply.
+func (h validation) gateWarnings(ctx context.Context, rollout metav1.Object, gate *refit.GateReference) []string {
+	if gate == nil {
+		if name := rollout.GetLabels()[gatelabel.Label]; name != "" && name != gatelabel.OptOut {
+			return []string{"this has no Gate: the label " + gatelabel.Label + " works only on a namespace or a workload"}
+		}
+		return nil
+	}
+	key := client.ObjectKey{Namespace: cmp.Or(gate.Namespace, rollout.GetNamespace()), Name: gate.Name}
+	// An answer about any other namespace would tell a tenant which Gates another tenant has.
+	if key.Namespace != rollout.GetNamespace() && key.Namespace != h.sets.Namespace {
+		return nil
+	}
+	// Any other error is passed over, since a warning is not worth failing the write for.
+	if err := h.sets.Live.Get(ctx, key, &refit.Gate{}); !apierrors.IsNotFound(err) {
+		return nil
+	}
+	return []string{fmt.Sprintf("Gate %s does not exist; changes will wait until it does", key)}
+}
