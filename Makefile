@@ -17,7 +17,7 @@ gotest = go test -count=1 -vet=off -timeout 35m
 compose = go build -o .cache/bin/ ./deploy/compose/cmd/compose && exec .cache/bin/compose
 
 .DEFAULT_GOAL := help
-.PHONY: help build install images push demo dev up restart down test e2e e2e-chart e2e-compose judge generate generated lint clean
+.PHONY: help build install images push demo dev up restart down test e2e e2e-chart e2e-compose e2e-upgrade judge generate generated lint clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -53,13 +53,16 @@ bench: build ## Measure Refit against the floor on the embedded stack (Linux); P
 test: build ## Run the unit tests, and the integration tests on the embedded stack
 	$(gotest) -parallel $(PARALLEL) $(patsubst %,./%/...,$(filter-out deploy/e2e deploy/compose,$(MODULES)))
 
-e2e: e2e-chart e2e-compose ## Test the chart and the compose stack, each on a real kubelet (Linux, root); -j2 runs both at once
+e2e: e2e-chart e2e-compose e2e-upgrade ## Test the chart and the compose stack on a real kubelet (Linux, root), and an upgrade; -j2 runs two at once
 
 e2e-chart: images
-	cd deploy/e2e && $(gotest) -v -p 1 ./...
+	cd deploy/e2e && $(gotest) -v -p 1 $$(go list ./... | grep -v /upgrade$$)
 
 e2e-compose: images
 	cd deploy/compose && $(gotest) -v ./...
+
+e2e-upgrade: build
+	cd deploy/e2e && $(gotest) -v ./upgrade
 
 judge: ## Measure the Gate's judge on simulated releases; SEED and RUNS change them
 	@go run ./services/canary-analyzer/cmd/judge -seed $(or $(SEED),1) -runs $(or $(RUNS),1000)

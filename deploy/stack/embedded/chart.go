@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -30,14 +31,18 @@ type Chart struct {
 	Values string
 	// Namespaces are created first.
 	Namespaces []string
+	// Source is a copy of the repository at another version, with its services built. Its chart and its
+	// services are used in place of this repository's.
+	Source string
 }
 
-// Upgrade gives a stack that was started from the chart other values, and restarts its services with them.
+// Upgrade gives a stack that was started from the chart other values or another version, and restarts its services.
 func (s *Stack) Upgrade(ctx context.Context, chart Chart) error {
 	if err := s.stopServices(); err != nil {
 		return err
 	}
 	clear(s.services)
+	s.options.Chart = &chart
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	accounts, err := s.installChart(ctx, chart)
@@ -58,7 +63,7 @@ func (s *Stack) installChart(ctx context.Context, chart Chart) (map[bus.Service]
 			return nil, fmt.Errorf("creating namespace %s: %w", name, err)
 		}
 	}
-	if err := s.helm(ctx, chart.Values); err != nil {
+	if err := s.helm(ctx, chart); err != nil {
 		return nil, err
 	}
 	crds := &unstructured.UnstructuredList{}
@@ -106,7 +111,7 @@ func settings(container corev1.Container) (env []string) {
 	return env
 }
 
-func (s *Stack) helm(ctx context.Context, values string) error {
+func (s *Stack) helm(ctx context.Context, chart Chart) error {
 	root, err := toolchain.RepoRoot()
 	if err != nil {
 		return err
@@ -119,9 +124,10 @@ func (s *Stack) helm(ctx context.Context, values string) error {
 	if err != nil {
 		return err
 	}
-	helm := exec.CommandContext(ctx, path, "upgrade", "--install", "refit", filepath.Join(root, "charts", "refit"), "--values=-",
+	dir := filepath.Join(cmp.Or(chart.Source, root), "charts", "refit")
+	helm := exec.CommandContext(ctx, path, "upgrade", "--install", "refit", dir, "--values=-",
 		"--namespace", Namespace, "--create-namespace", "--kubeconfig", s.plane.Access().Kubeconfig)
-	helm.Stdin, helm.Env = strings.NewReader(values), append(os.Environ(), "HOME="+s.dir)
+	helm.Stdin, helm.Env = strings.NewReader(chart.Values), append(os.Environ(), "HOME="+s.dir)
 	if output, err := helm.CombinedOutput(); err != nil {
 		return fmt.Errorf("helm upgrade: %w: %s", err, bytes.TrimSpace(output))
 	}

@@ -58,8 +58,14 @@ func Start(ctx context.Context, options Options) (*Stack, error) {
 	return s, nil
 }
 
-func (s *Stack) binary(name bus.Service) string { return filepath.Join(s.options.BinDir, string(name)) }
-func (s *Stack) logPath(name string) string     { return filepath.Join(s.options.LogDir, name+".log") }
+func (s *Stack) binary(name bus.Service) string {
+	if chart := s.options.Chart; chart != nil && chart.Source != "" {
+		return filepath.Join(chart.Source, "bin", string(name))
+	}
+	return filepath.Join(s.options.BinDir, string(name))
+}
+
+func (s *Stack) logPath(name string) string { return filepath.Join(s.options.LogDir, name+".log") }
 
 func (s *Stack) start(ctx context.Context, manifests manifests) error {
 	if err := s.makeDirs(); err != nil {
