@@ -40,7 +40,8 @@ func TestGates(t *testing.T) {
 func missingGate(a *app) {
 	a.startFleet(3, a.gatedSet)
 	a.setSidecarImage("2")
-	a.awaitSet(waiting("GateNotFound"))
+	a.awaitSet(stalled("GateNotFound"))
+	a.must(says(a.plugin(2, "", "status", "sidecarset/"+a.name, "--watch", "--timeout=1m"), "does not exist"))
 	a.must(a.history().Reached(proxy, "2", 0))
 
 	a.create(a.gate(step("1", 0)))
@@ -237,6 +238,6 @@ func foreignGate(a *app) {
 		rollout.Spec.GateRef = &refit.GateReference{Namespace: gate.Namespace, Name: gate.Name}
 	})
 	a.setAppImage("2")
-	run := a.awaitRun(a.name, a.awaitRollout(waiting("GateNotShared")).Status.Run.Name, refit.RunPending)
+	run := a.awaitRun(a.name, a.awaitRollout(stalled("GateNotShared")).Status.Run.Name, refit.RunPending)
 	a.must(a.history().Reached(shop, "2", 0), equal("a copy of the Gate", run.Status.Gate, nil))
 }

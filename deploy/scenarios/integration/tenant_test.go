@@ -114,18 +114,18 @@ func foreignReferences(victim *app) {
 
 	tenant.startWorkload(2, func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = new(refit.GateReference(foreign)) })
 	tenant.setAppImage("2")
-	tenant.awaitRollout(waiting("GateNotShared"))
+	tenant.awaitRollout(stalled("GateNotShared"))
 
 	own := tenant.gate(step("1", 0))
 	own.Namespace, own.Spec.Alerts = tenant.name, []refit.Alert{{Name: "theirs", ProviderRef: foreign}}
 	tenant.create(own)
 	tenant.must(tryEdit(tenant, tenant.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: own.Name} }))
-	tenant.awaitRollout(waiting("AlertProviderNotShared"))
+	tenant.awaitRollout(stalled("AlertProviderNotShared"))
 
 	tenant.must(tryEdit(tenant, tenant.key(own.Name), func(gate *refit.Gate) {
 		gate.Spec.Alerts, gate.Spec.Checks = nil, []refit.Check{{Name: "theirs", TemplateRef: &foreign, ThresholdRange: &refit.ThresholdRange{Max: new(1.0)}}}
 	}))
-	tenant.awaitRollout(waiting("MetricTemplateNotShared"))
+	tenant.awaitRollout(stalled("MetricTemplateNotShared"))
 
 	canary := released{app: tenant}.blueGreen()
 	canary.Spec.TargetRef.Namespace = victim.name
