@@ -31,6 +31,8 @@ type Record struct {
 	At metav1.Time `json:"at"`
 	// Draining is set while the pod is taken for the update and nothing in it has changed yet.
 	Draining bool `json:"draining,omitempty"`
+	// Removing is set beside Draining if the pod is to be deleted, and not updated.
+	Removing bool `json:"removing,omitempty"`
 	// Drained keeps the readiness gate closed until the update is done.
 	Drained bool `json:"drained,omitempty"`
 	// Preparing is set while a hook has yet to release the pod, and Hooked until it has taken it back.

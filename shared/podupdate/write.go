@@ -67,7 +67,7 @@ func Prepare(owner string, previous, intent Record, now time.Time) Write {
 
 // Cancel is the write that gives back a prepared pod unchanged.
 func Cancel(owner string, record Record) Write {
-	record.Draining, record.Preparing, record.Revision = false, false, record.From
+	record.Draining, record.Removing, record.Preparing, record.Revision = false, false, false, record.From
 	return Write{Owner: owner, Record: record}
 }
 
@@ -88,6 +88,7 @@ func Abandon(owner string, record Record, now time.Time) Write {
 // Apply is the write that makes the change.
 func Apply(pod *corev1.Pod, owner string, previous, intent Record, change Change, now time.Time) Write {
 	intent.At, intent.Draining, intent.Preparing = metav1.NewTime(now), false, false
+	intent.Removing = false
 	intent.More, intent.Resources, intent.Generation = change.More, change.Resources, pod.Generation
 	if len(change.Images)+len(change.InitImages) > 0 {
 		intent.Generation++

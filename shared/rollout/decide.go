@@ -38,6 +38,8 @@ type Decision struct {
 	Writes []PodWrite
 	// Removals are the pods to evict or delete.
 	Removals []Removal
+	// Replacing is set if pods are replaced. The Driver makes only the Writes, and leaves this to its caller.
+	Replacing *Replacing
 	// InjectionChanged is set if the injector may give new pods something else from now on.
 	InjectionChanged bool
 	// ReadySince holds when the unfinished members' ready containers were first seen so. Status has no such time.
@@ -52,7 +54,7 @@ type Decision struct {
 	Renewals map[*budget.Budget][]string
 	// Progress is set while the analyzer needs to hear about a run.
 	Progress *bus.Progress
-	// PodsSettled is set once every pod runs the stable revision and none is being updated.
+	// PodsSettled is set once every pod that may move runs the stable revision and none is being updated.
 	PodsSettled bool
 	// Withdrawn counts the pods that have yet to come back from a withdrawn revision, and can.
 	Withdrawn int
@@ -71,21 +73,19 @@ func Decide(subject Subject, world World) (Decision, error) {
 	state := revisions.Next(subject, world)
 	assessed := plan.Order(assess.Pods(subject, world, state))
 
-	drains, err := strategy.ContinueDrains(assessed)
+	move := updateInPlace
+	if assessed.ReplacementCause() != "" {
+		move = replace
+	}
+	moved, err := move(assessed)
 	if err != nil {
 		return Decision{}, err
 	}
-	next := plan.AwaitPulls(assessed, plan.InPlace(assessed, drains.Reserved))
-	advanced := status.Advance(assessed, next)
-
-	actions, err := strategy.InPlace(assessed, next, advanced, drains)
-	if err != nil {
-		return Decision{}, err
-	}
+	next, advanced, actions := moved.plan, moved.status, moved.actions
 	reservations := strategy.KeepReservations(assessed, actions)
 
 	report := status.Describe(assessed, next, advanced, status.Activity{
-		DrainsContinued: len(drains.Writes) > 0,
+		DrainsContinued: moved.drainsContinued,
 		Evicted:         len(actions.Removals) > len(assessed.Evicting),
 		Evictions:       actions.Evictions,
 	})
@@ -95,6 +95,7 @@ func Decide(subject Subject, world World) (Decision, error) {
 		Counts:           report.Counts,
 		Writes:           actions.Writes,
 		Removals:         actions.Removals,
+		Replacing:        moved.replacing,
 		InjectionChanged: revisions.ChangesInjection(subject, world, advanced),
 		ReadySince:       assessed.ReadySince,
 		Pulls:            next.Pulls,
@@ -109,4 +110,31 @@ func Decide(subject Subject, world World) (Decision, error) {
 		Paused:           subject.Limits.Paused,
 		WakeAt:           world.Sooner(assessed.WakeAt, actions.WakeAt, reservations.WakeAt, report.WakeAt),
 	}, nil
+}
+
+// movement is what one way of moving pods makes of an assessed rollout.
+type movement struct {
+	plan            plan.Plan
+	status          refit.RolloutStatus
+	actions         strategy.Actions
+	replacing       *Replacing
+	drainsContinued bool
+}
+
+func updateInPlace(assessed assess.Rollout) (movement, error) {
+	drains, err := strategy.ContinueDrains(assessed)
+	if err != nil {
+		return movement{}, err
+	}
+	next := plan.AwaitPulls(assessed, plan.InPlace(assessed, drains.Reserved))
+	advanced := status.Advance(assessed, next)
+	actions, err := strategy.InPlace(assessed, next, advanced, drains)
+	return movement{plan: next, status: advanced, actions: actions, drainsContinued: len(drains.Writes) > 0}, err
+}
+
+func replace(assessed assess.Rollout) (movement, error) {
+	next := plan.Replace(assessed)
+	advanced := status.Advance(assessed, next)
+	actions, replacing := strategy.Replace(assessed, next, advanced)
+	return movement{plan: next, status: advanced, actions: actions, replacing: replacing}, nil
 }

@@ -20,7 +20,6 @@ import (
 	"refit.dev/shared/budget"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/halt"
-	"refit.dev/shared/rollout/revisions"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -144,9 +143,6 @@ func (d *Driver) Run(ctx context.Context, object client.Object, subject Subject,
 	}
 	planned := d.tracePlan(ctx, subject.Status, decision, world, mem)
 	d.metrics.count(subject.Ref, decision.Counts)
-	if revisions.StartsRollout(subject.Status, decision.Status) && subject.Caveat != "" {
-		d.announcer.Announce(ctx, object, bus.Event{Rollout: subject.Ref, Run: runOf(decision.Status), Reason: "Undrained", Message: subject.Caveat, Warning: true})
-	}
 
 	d.announceDamage(ctx, object, subject.Ref, decision)
 	err = errors.Join(d.act(planned, subject, decision, world, mem), d.remove(planned, subject, decision, mem), d.runPreflights(ctx, object, &decision, preflights))

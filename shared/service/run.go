@@ -129,7 +129,7 @@ func newManager(definition Definition, options Options, log logr.Logger) (manage
 	if definition.Cache != nil {
 		caching = definition.Cache(options)
 	}
-	caching.DefaultNamespaces = options.Scope.cached()
+	caching.DefaultNamespaces = options.Scope.Cached()
 	caching.DefaultTransform = cache.TransformStripManagedFields()
 
 	mgr, err := manager.New(config, manager.Options{

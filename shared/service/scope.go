@@ -49,7 +49,8 @@ func (s Scope) IfServed(namespace string) string {
 	return namespace
 }
 
-func (s Scope) cached() map[string]cache.Config {
+// Cached returns the namespaces that a cache may watch, or nil for all.
+func (s Scope) Cached() map[string]cache.Config {
 	if !s.Confined() {
 		return nil
 	}

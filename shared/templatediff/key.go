@@ -41,11 +41,11 @@ func (k Key) Set(meta *metav1.ObjectMeta, value string) {
 }
 
 // Fixed reports whether a change to the key needs new pods.
-func (k Key) Fixed(spec *corev1.PodSpec, restart []string) bool {
+func (k Key) Fixed(spec *corev1.PodSpec, rules AnnotationRules) bool {
 	if k.Label {
 		return fixedLabel(k.Name, spec)
 	}
-	return fixedAnnotation(k.Name, restart)
+	return !rules.allowInPlace(k.Name, spec)
 }
 
 // KeysOf lists the keys of an object's labels and annotations, in no order.

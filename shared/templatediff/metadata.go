@@ -9,36 +9,14 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/launchorder"
-	"refit.dev/shared/podupdate"
 )
 
-// fixedAnnotation reports whether writing an annotation to a running pod would not do what the
-// template's author means by it. restart is the rollout's restartAnnotations.
-func fixedAnnotation(key string, restart []string) bool {
-	return matches(key, restart...) || matches(key,
-		// These change only so that pods are replaced.
-		"kubectl.kubernetes.io/restartedAt", "checksum/*",
-		// The API server refuses a change to these, or has copied them into the spec.
-		corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix+"*", corev1.MirrorPodAnnotationKey,
-		"seccomp.security.alpha.kubernetes.io/pod", "container.seccomp.security.alpha.kubernetes.io/*",
-		// These are read once, when the pod or its network is made.
-		"kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth", "k8s.v1.cni.cncf.io/networks",
-		launchorder.Annotation, refit.ResourcesAnnotationPrefix+"*",
-		// A template must not overwrite the record of an update.
-		refit.UpdateStateAnnotation, refit.RevisionAnnotation, podupdate.SpellingsAnnotation,
-		podupdate.StateAnnotation, podupdate.GraceAnnotation,
-	)
-}
-
-// fixedLabel does the same for a label of a pod with this spec.
+// fixedLabel reports whether writing a label to a running pod with this spec would not have its full effect.
 func fixedLabel(key string, spec *corev1.PodSpec) bool {
 	return slices.Contains(placementKeys(spec), key) || matches(key,
 		// A workload's controller knows its pods by these.
 		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey,
-		// These choose a sidecar, and restartAnnotations cannot list a label.
+		// These choose a mesh's sidecar, also where the mesh's webhook is not installed yet.
 		"sidecar.istio.io/inject", "istio.io/rev",
 	)
 }
@@ -76,13 +54,13 @@ func placementKeys(spec *corev1.PodSpec) []string {
 }
 
 // takeMetadata moves the changes to labels and annotations out of to and into the diff.
-func (d *Diff) takeMetadata(from, to *corev1.PodTemplateSpec, restart []string) {
+func (d *Diff) takeMetadata(from, to *corev1.PodTemplateSpec, rules AnnotationRules) {
 	for _, key := range Keys(from, to) {
 		before, had := key.In(&from.ObjectMeta)
 		after, has := key.In(&to.ObjectMeta)
 		switch {
 		case had == has && before == after:
-		case key.Fixed(&from.Spec, restart):
+		case key.Fixed(&from.Spec, rules):
 			d.Fixed = append(d.Fixed, "spec.template."+key.String())
 		default:
 			d.Keys = append(d.Keys, key)

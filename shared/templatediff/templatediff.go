@@ -14,6 +14,8 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"refit.dev/shared/podupdate"
 )
 
 // Diff is the difference between two templates.
@@ -28,6 +30,8 @@ type Diff struct {
 	Resources map[string]corev1.ResourceRequirements
 	// Keys lists the labels and annotations that are added, changed or removed there.
 	Keys []Key
+	// Restarts is set if a change to a workload's template restarts a container.
+	Restarts bool
 	// Fixed lists the changed fields that a running pod cannot take.
 	Fixed []string
 }
@@ -49,16 +53,27 @@ func (d Diff) Obstacle() string {
 	return strings.Join(d.Fixed, ", ")
 }
 
-// Between compares two of a workload's pod templates. restart is the rollout's restartAnnotations.
-func Between(from, to *corev1.PodTemplateSpec, restart ...string) (Diff, error) {
+// Between compares two of a workload's pod templates.
+func Between(from, to *corev1.PodTemplateSpec, rules AnnotationRules) (Diff, error) {
 	diff, rest := Diff{Images: map[string]string{}, Resources: map[string]corev1.ResourceRequirements{}}, to.DeepCopy()
 	eachPair(&from.Spec, &rest.Spec, diff.TakeImage)
 	diff.takeSizes(&from.Spec, &rest.Spec)
-	diff.takeMetadata(from, rest, restart)
+	diff.takeMetadata(from, rest, rules)
+	diff.Restarts = diff.restarts(&from.Spec)
 	fixed, err := ChangedFields("spec.template", from, rest)
 	diff.Fixed = append(diff.Fixed, fixed...)
 	slices.Sort(diff.Fixed)
 	return diff, err
+}
+
+func (d Diff) restarts(spec *corev1.PodSpec) bool {
+	changed := func(key Key) bool { return slices.Contains(d.Keys, key) }
+	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
+		if podupdate.ResizeRestarts(&container, d.Resources[container.Name]) || slices.ContainsFunc(Reads(&container), changed) {
+			return true
+		}
+	}
+	return len(d.Images) > 0
 }
 
 // eachPair visits the long-running containers that have the same place in both specs.

@@ -23,7 +23,7 @@ func TestBetween(t *testing.T) {
 			func(to *corev1.PodTemplateSpec) {
 				to.Spec.Containers[0].Image, to.Spec.InitContainers[1].Image = "app:2", "mesh:2"
 			},
-			Diff{Images: map[string]string{"app": "app:2", "mesh": "mesh:2"}},
+			Diff{Images: map[string]string{"app": "app:2", "mesh": "mesh:2"}, Restarts: true},
 		},
 		"an init container that has already run": {
 			func(to *corev1.PodTemplateSpec) { to.Spec.InitContainers[0].Image = "setup:2" },
@@ -33,7 +33,7 @@ func TestBetween(t *testing.T) {
 			func(to *corev1.PodTemplateSpec) {
 				to.Spec.Containers[0].Image, to.Spec.Containers[0].Env[0].Value = "app:2", "2"
 			},
-			Diff{Images: map[string]string{"app": "app:2"}, Fixed: []string{"spec.template.spec.containers[0].env"}},
+			Diff{Images: map[string]string{"app": "app:2"}, Restarts: true, Fixed: []string{"spec.template.spec.containers[0].env"}},
 		},
 		"a renamed container": {
 			func(to *corev1.PodTemplateSpec) {
@@ -48,7 +48,7 @@ func TestBetween(t *testing.T) {
 	} {
 		to := from.DeepCopy()
 		c.edit(to)
-		got, err := Between(from, to)
+		got, err := Between(from, to, AnnotationRules{InPlace: []string{"example.com/a"}})
 		if diff := cmp.Diff(c.want, got, cmpopts.EquateEmpty()); diff != "" || err != nil {
 			t.Errorf("%s: error %v, (-want +got):\n%s", name, err, diff)
 		}

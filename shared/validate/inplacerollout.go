@@ -25,15 +25,21 @@ func InPlaceRollout(spec *refit.InPlaceRolloutSpec) field.ErrorList {
 	if spec.GateRef != nil {
 		errs = append(errs, gateName(path.Child("gateRef", "name"), spec.GateRef.Name)...)
 	}
-	for i, key := range spec.RestartAnnotations {
-		if strings.Contains(strings.TrimSuffix(key, "*"), "*") || key == "" || strings.ContainsAny(key, " =") {
-			errs = append(errs, field.Invalid(path.Child("restartAnnotations").Index(i), key, "must be the key of an annotation, or the start of one and then *"))
-		}
-	}
 	return concat(errs,
+		annotationKeys(path.Child("restartAnnotations"), spec.RestartAnnotations),
+		annotationKeys(path.Child("inPlaceAnnotations"), spec.InPlaceAnnotations),
 		podcount.Validate(path.Child("maxUnavailable"), spec.MaxUnavailable, 1),
 		podcount.Validate(path.Child("partition"), spec.Partition, 0),
 		priority(path.Child("priorityStrategy"), spec.PriorityStrategy),
 		scatter(path.Child("scatterStrategy"), spec.ScatterStrategy),
 		lifecycle(path.Child("lifecycle"), spec.Lifecycle))
+}
+
+func annotationKeys(path *field.Path, keys []string) (errs field.ErrorList) {
+	for i, key := range keys {
+		if strings.Contains(strings.TrimSuffix(key, "*"), "*") || key == "" || strings.ContainsAny(key, " =") {
+			errs = append(errs, field.Invalid(path.Index(i), key, "must be the key of an annotation, or the start of one and then *"))
+		}
+	}
+	return errs
 }

@@ -17,6 +17,9 @@ import (
 // GenerationLabel is the second way in which a DaemonSet knows a pod to be up to date.
 const GenerationLabel = "pod-template-generation"
 
+// PrunedHash stands in for the hash of a revision that the workload's own history has dropped.
+const PrunedHash = "pruned"
+
 // Revision is one of the templates that a StatefulSet's or DaemonSet's own controller keeps.
 type Revision struct {
 	Object *appsv1.ControllerRevision
@@ -63,7 +66,7 @@ func (w Workload) History(ctx context.Context, reader client.Reader) (History, e
 // HashOf returns the hash of a template, or "" if the controller has no record of it.
 func (h History) HashOf(template *corev1.PodTemplateSpec) string {
 	for _, revision := range h {
-		if equality.Semantic.DeepEqual(revision.Template, template) {
+		if template != nil && equality.Semantic.DeepEqual(revision.Template, template) {
 			return revision.Hash
 		}
 	}

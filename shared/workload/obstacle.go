@@ -8,10 +8,27 @@ import (
 // Obstacle says why the workload's pods cannot take a change in place, or returns "".
 func (w Workload) Obstacle(diff templatediff.Diff, rollout *refit.InPlaceRollout) string {
 	switch {
+	case rollout.Spec.Policy == refit.Replace:
+		return "InPlaceRollout " + rollout.Name + " has policy Replace"
 	case !diff.InPlace():
 		return diff.Obstacle() + " cannot change in a running pod"
-	case w.Replicas > 0 && w.MaxUnavailable(&rollout.Spec) == 0:
-		return "the " + w.Kind + " allows no pod to be down; to allow it, set maxUnavailable in InPlaceRollout " + rollout.Name
+	case diff.Restarts:
+		return w.RestartObstacle(rollout)
+	default:
+		return ""
+	}
+}
+
+// RestartObstacle says why the workload's strategy rules out restarting containers in place, or returns "".
+func (w Workload) RestartObstacle(rollout *refit.InPlaceRollout) string {
+	remedy := "; to allow it, set maxUnavailable in InPlaceRollout " + rollout.Name
+	switch {
+	case w.Replicas == 0 || rollout.Spec.MaxUnavailable != nil:
+		return ""
+	case w.MaxUnavailable(&rollout.Spec) == 0:
+		return "the " + w.Kind + " allows no pod to be down" + remedy
+	case w.Strategy.Recreate:
+		return "the strategy Recreate never runs two revisions at once, and an in-place update does" + remedy
 	default:
 		return ""
 	}

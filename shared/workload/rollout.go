@@ -17,9 +17,14 @@ func RolloutOf(ctx context.Context, cache client.Reader, namespace string, targe
 	if err := cache.List(ctx, &rollouts, append(options, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)...); err != nil {
 		return nil, fmt.Errorf("listing InPlaceRollouts: %w", err)
 	}
+	return Oldest(rollouts.Items, target), nil
+}
+
+// Oldest returns the oldest of the rollouts that are for target and are not being deleted, or nil.
+func Oldest(rollouts []refit.InPlaceRollout, target refit.TargetReference) *refit.InPlaceRollout {
 	var oldest *refit.InPlaceRollout
-	for i := range rollouts.Items {
-		r := &rollouts.Items[i]
+	for i := range rollouts {
+		r := &rollouts[i]
 		if r.DeletionTimestamp != nil || r.Spec.TargetRef.Kind != target.Kind || r.Spec.TargetRef.Name != target.Name {
 			continue
 		}
@@ -27,5 +32,5 @@ func RolloutOf(ctx context.Context, cache client.Reader, namespace string, targe
 			oldest = r
 		}
 	}
-	return oldest, nil
+	return oldest
 }

@@ -1,5 +1,5 @@
-// Package workload is what the injector and inplace-updater both need to know about a Deployment, a
-// StatefulSet or a DaemonSet: how to read one, and how its own controller is held back.
+// Package workload reads a Deployment, a StatefulSet or a DaemonSet through one type, and knows how the
+// controller of each makes its pods.
 package workload
 
 import (
@@ -8,12 +8,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/podcount"
 )
 
 // The kinds that an InPlaceRollout can manage.
@@ -49,46 +47,49 @@ type Workload struct {
 	// Replicas is how many pods it wants.
 	Replicas int
 	MinReady time.Duration
+	Strategy Strategy
 	// Status is what its own controller last reported.
 	Status Status
-	// maxUnavailable is its own strategy's.
-	maxUnavailable intstr.IntOrString
 }
 
 // Status counts a workload's pods as its own controller sees them.
 type Status struct {
-	// Current is set if the controller has seen the latest spec.
+	// Current is set if the controller has seen the latest spec. Admission keeps it unset during a hold.
 	Current              bool
 	Pods, Updated, Ready int32
 }
 
 // Of reads an object that New made.
 func Of(object client.Object) Workload {
-	w := Workload{Object: object, maxUnavailable: intstr.FromInt32(1)}
-	var minReady int32
+	w := Workload{Object: object}
+	var minReadySeconds int32
 	switch o := object.(type) {
 	case *appsv1.Deployment:
-		w.Kind, w.Template, w.Selector, minReady = Deployment, &o.Spec.Template, o.Spec.Selector, o.Spec.MinReadySeconds
-		w.Replicas = int(ptr.Deref(o.Spec.Replicas, 1))
-		w.Status = Status{o.Status.ObservedGeneration == o.Generation, o.Status.Replicas, o.Status.UpdatedReplicas, o.Status.ReadyReplicas}
-		// Recreate, which has no budget, takes every pod down at once.
-		w.maxUnavailable = ptr.Deref(ptr.Deref(o.Spec.Strategy.RollingUpdate, appsv1.RollingUpdateDeployment{}).MaxUnavailable, intstr.FromString("100%"))
+		w.Kind, w.Template, w.Selector = Deployment, &o.Spec.Template, o.Spec.Selector
+		w.Replicas, minReadySeconds = int(ptr.Deref(o.Spec.Replicas, 1)), o.Spec.MinReadySeconds
+		w.Strategy = deploymentStrategy(&o.Spec)
+		w.Status = Status{
+			Current: o.Status.ObservedGeneration == o.Generation,
+			Pods:    o.Status.Replicas, Updated: o.Status.UpdatedReplicas, Ready: o.Status.ReadyReplicas,
+		}
 	case *appsv1.StatefulSet:
-		w.Kind, w.Template, w.Selector, minReady = StatefulSet, &o.Spec.Template, o.Spec.Selector, o.Spec.MinReadySeconds
-		w.Replicas = int(ptr.Deref(o.Spec.Replicas, 1))
-		w.Status = Status{o.Status.ObservedGeneration == o.Generation, o.Status.Replicas, o.Status.UpdatedReplicas, o.Status.ReadyReplicas}
-		if rolling := o.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-			w.maxUnavailable = ptr.Deref(rolling.MaxUnavailable, w.maxUnavailable)
+		w.Kind, w.Template, w.Selector = StatefulSet, &o.Spec.Template, o.Spec.Selector
+		w.Replicas, minReadySeconds = int(ptr.Deref(o.Spec.Replicas, 1)), o.Spec.MinReadySeconds
+		w.Strategy = statefulSetStrategy(&o.Spec)
+		w.Status = Status{
+			Current: o.Status.ObservedGeneration == o.Generation,
+			Pods:    o.Status.Replicas, Updated: o.Status.UpdatedReplicas, Ready: o.Status.ReadyReplicas,
 		}
 	case *appsv1.DaemonSet:
-		w.Kind, w.Template, w.Selector, minReady = DaemonSet, &o.Spec.Template, o.Spec.Selector, o.Spec.MinReadySeconds
-		w.Replicas = int(o.Status.DesiredNumberScheduled)
-		w.Status = Status{o.Status.ObservedGeneration == o.Generation, o.Status.CurrentNumberScheduled, o.Status.UpdatedNumberScheduled, o.Status.NumberReady}
-		if rolling := o.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-			w.maxUnavailable = ptr.Deref(rolling.MaxUnavailable, w.maxUnavailable)
+		w.Kind, w.Template, w.Selector = DaemonSet, &o.Spec.Template, o.Spec.Selector
+		w.Replicas, minReadySeconds = int(o.Status.DesiredNumberScheduled), o.Spec.MinReadySeconds
+		w.Strategy = daemonSetStrategy(&o.Spec)
+		w.Status = Status{
+			Current: o.Status.ObservedGeneration == o.Generation,
+			Pods:    o.Status.CurrentNumberScheduled, Updated: o.Status.UpdatedNumberScheduled, Ready: o.Status.NumberReady,
 		}
 	}
-	w.MinReady = time.Duration(minReady) * time.Second
+	w.MinReady = time.Duration(minReadySeconds) * time.Second
 	return w
 }
 
@@ -100,16 +101,15 @@ func (w Workload) Is(ref refit.TargetReference) bool {
 	return ref.Kind == w.Kind && ref.Name == w.GetName()
 }
 
-// MaxUnavailable is how many of the workload's pods an in-place update may have down. That is none for
-// a workload that has asked for no downtime, since an in-place update cannot surge.
-func (w Workload) MaxUnavailable(spec *refit.InPlaceRolloutSpec) int {
-	switch {
-	case spec.MaxUnavailable != nil:
-		return podcount.Of(*spec.MaxUnavailable, w.Replicas)
-	// A DaemonSet that happens to have one node has asked for nothing.
-	case w.Replicas == 1 && w.Kind != DaemonSet:
-		return 0
-	default:
-		return podcount.Of(w.maxUnavailable, w.Replicas)
+// Reference names this workload.
+func (w Workload) Reference() refit.TargetReference {
+	return refit.TargetReference{Kind: w.Kind, Name: w.GetName()}
+}
+
+// ControllerReference makes the workload the controller of another object. It does not block the workload's
+// deletion, which would take the right to update the workload's finalizers.
+func (w Workload) ControllerReference() metav1.OwnerReference {
+	return metav1.OwnerReference{
+		APIVersion: appsv1.SchemeGroupVersion.String(), Kind: w.Kind, Name: w.GetName(), UID: w.GetUID(), Controller: new(true),
 	}
 }

@@ -266,6 +266,7 @@ func (a *app) rollout(edits ...func(*refit.InPlaceRollout)) *refit.InPlaceRollou
 	rollout := &refit.InPlaceRollout{ObjectMeta: a.meta(web), Spec: refit.InPlaceRolloutSpec{
 		TargetRef:             refit.TargetReference{Kind: "Deployment", Name: web},
 		InPlaceUpdateStrategy: &refit.InPlaceUpdateStrategy{GracePeriodSeconds: new(int32(0))},
+		InPlaceAnnotations:    []string{modeKey},
 	}}
 	for _, edit := range edits {
 		edit(rollout)

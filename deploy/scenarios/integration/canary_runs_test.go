@@ -231,12 +231,12 @@ func editDuringPromotion(c released) {
 	c.await(flagger.Promoting, 1)
 	c.hooks.on(flagger.PreRollout, func() int { <-c.t.Context().Done(); return http.StatusOK })
 	c.setAppImage("3")
-	c.must(equal("the target being held", c.getDeployment().Spec.Paused, true))
+	c.must(equal("the target being held", c.getDeployment().Annotations[refit.HoldAnnotation] != "", true))
 	pods.allow(everyPod)
 	c.await(flagger.Progressing, 2)
 	c.serves(canaryService, "3", "3")
 	c.serves(primaryService, "2", "2")
-	c.must(c.neverServed("3", canaryService, primaryService), c.noGap(), equal("the target being held", c.getDeployment().Spec.Paused, false))
+	c.must(c.neverServed("3", canaryService, primaryService), c.noGap(), equal("the target being held", c.getDeployment().Annotations[refit.HoldAnnotation] != "", false))
 }
 
 func editDuringInitialization(c released) {

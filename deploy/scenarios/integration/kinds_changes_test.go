@@ -16,11 +16,11 @@ import (
 func TestEveryKindOfChangeOnEveryKind(t *testing.T) {
 	t.Parallel()
 	startRig(t, embedded.Options{}).run(t, forEachKind(map[string]func(target){
-		"batches, env and a resize go through a hook together":      everythingAtOnce,
-		"a replacement gets the stable labels and resources":        replacementIsWhollyStable,
-		"a pod that is half-way is not taken for done":              halfWayIsReplaced,
-		"pods that turn out unfit are left to the workload":         unfitHandedOver,
-		"an older pod is not evicted from under its preDelete hook": olderPodKeepsItsHook,
+		"batches, env and a resize go through a hook together":   everythingAtOnce,
+		"a replacement gets the stable labels and resources":     replacementIsWhollyStable,
+		"a pod that is half-way is not taken for done":           halfWayIsReplaced,
+		"pods that turn out unfit are replaced":                  unfitReplaced,
+		"a pod that is replaced goes through its preDelete hook": replacedPodKeepsItsHook,
 	}))
 }
 
@@ -88,14 +88,14 @@ func halfWayIsReplaced(w target) {
 	w.changeTemplate(launchTags("2", "2-unready", "2"))
 	w.awaitTags(map[string]int{"1": 2, "2-unready (down)": 1})
 	halfWay := w.getPod(podWith(w.history(), "2-unready"))
-	w.mustKubectl("annotate", w.ref(), refit.AllowReplaceAnnotation+"=true")
+	w.removeRollout()
 	w.until(func(h observe.History) error {
 		whole := slices.ContainsFunc(h.Now, func(pod observe.Pod) bool { return pod.UID != halfWay.UID && pod.Containers[launchesLast].Tag == "2" })
 		return equal("a new pod having the last batch", whole, true)
 	})
 }
 
-func unfitHandedOver(w target) {
+func unfitReplaced(w target) {
 	w.startTemplate(three, func(t *corev1.PodTemplateSpec) {
 		shopReadsMode(t)
 		t.Spec.Containers[0].ImagePullPolicy = corev1.PullNever
@@ -107,14 +107,14 @@ func unfitHandedOver(w target) {
 	w.must(w.untouched(), w.inEveryPod(func(pod *corev1.Pod) error { return equal("the annotation", pod.Annotations[modeKey], "fast") }))
 }
 
-func olderPodKeepsItsHook(w target) {
+func replacedPodKeepsItsHook(w target) {
 	w.startBeforeRollout(func(rollout *refit.InPlaceRollout) {
 		withHooks(preDelete(false))(rollout)
 		rollout.Spec.Paused, *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = true, 1
 	})
 	w.mustKubectl("label", "pods", "--all", hookLabel+"=true")
 	w.setImage("2")
-	w.must(says(user.Message(w.awaitRollout(stalled("NeedsRecreation")).Status.RolloutStatus), "preDelete"))
+	w.must(says(user.Message(w.awaitRollout(waiting("Paused")).Status.RolloutStatus), "lacks the readiness gate"))
 
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = false }))
 	w.until(func(observe.History) error {

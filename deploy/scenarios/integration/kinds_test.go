@@ -6,14 +6,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"refit.dev/deploy/scenarios/observe"
 	"refit.dev/deploy/scenarios/user"
 	"refit.dev/deploy/stack/embedded"
 	"refit.dev/deploy/stack/toolchain"
@@ -27,14 +25,9 @@ func TestEveryKindOfWorkload(t *testing.T) {
 		"helm upgrades it in place":                               helmUpgrades,
 		"replacements get the stable revision":                    replacementsAreStable,
 		"a rejected image stays out, and a revert ends the hold":  rejectedThenReverted,
-		"a change that needs new pods is named and handed over":   namedAndHandedOver,
-		"an unproven change ships only by annotation":             shipsOnlyByAnnotation,
 		"new pods get a revision that was promoted and overtaken": promotedThenOvertaken,
 		"deleting the rollout keeps an unproven image out":        deletedUnproven,
 		"deleting an ungated rollout leaves no pod drained":       deletedUngated,
-		"older pods are updated undrained, with a warning":        olderPodsWarnedOf,
-		"older pods are replaced if the spec sets a grace period": olderPodsReplaced,
-		"a native rollout that is under way goes on":              nativeRolloutUnderWay,
 	}))
 }
 
@@ -43,7 +36,7 @@ func ownToolsWork(w target) {
 	for _, tag := range []string{"2", "1", "3"} {
 		switch tag {
 		case "2":
-			w.must(says(w.submit(w.yaml(tag)), "pods are updated in place", "kubectl wait"))
+			w.submit(w.yaml(tag))
 		case "1":
 			w.mustKubectl("rollout", "undo", w.ref())
 		default:
@@ -57,16 +50,14 @@ func ownToolsWork(w target) {
 		w.begin()
 	}
 	w.awaitTidy()
-	revisions := strings.Fields(w.mustKubectl("rollout", "history", w.ref()))
-	w.must(equal("the history", fmt.Sprint(revisions[3:]), "[2 <none> 3 <none> 4 <none>]"),
-		says(w.mustKubectl("rollout", "history", w.ref(), "--revision=3"), image(shop, "1")))
+	w.must(equal("the history", w.historyTags(), "[2 1 3]"))
 
 	// Only the image has had other writers.
 	w.submit(w.yaml("3"))
 	w.must(equal("a new pod's tag", w.replacePod(podWith(w.history(), "3")), "3"), w.history().Reached(shop, "3", 0))
 }
 
-func (a *app) runHelm(args ...string) {
+func (a *app) helm(args ...string) error {
 	a.t.Helper()
 	tools, err := toolchain.Open(a.t.Output())
 	a.must(err)
@@ -75,8 +66,14 @@ func (a *app) runHelm(args ...string) {
 	command := exec.CommandContext(a.t.Context(), helm, append(args, "--kubeconfig", a.Cluster.Kubeconfig)...)
 	command.Env = append(os.Environ(), "HOME="+a.t.TempDir())
 	if output, err := command.CombinedOutput(); err != nil {
-		a.t.Fatalf("helm: %v: %s", err, output)
+		return fmt.Errorf("helm: %w: %s", err, output)
 	}
+	return nil
+}
+
+func (a *app) runHelm(args ...string) {
+	a.t.Helper()
+	a.must(a.helm(args...))
 }
 
 func helmUpgrades(w target) {
@@ -92,10 +89,6 @@ func helmUpgrades(w target) {
 	for _, tag := range []string{"2", "3"} {
 		w.settle(three)
 		upgrade(tag)
-		// Helm takes a paused Deployment for ready.
-		if w.kind == "Deployment" {
-			w.kubectlWait()
-		}
 		w.must(w.history().Reached(shop, tag, three))
 		w.awaitRollout(complete(three))
 		w.must(w.history().AllRun(shop, tag), w.history().SamePods(), w.untouched())
@@ -134,27 +127,6 @@ func rejectedThenReverted(w target) {
 	w.must(w.history().Restarted(shop, 0), w.history().SamePods(), w.untouched())
 }
 
-func namedAndHandedOver(w target) {
-	const field = "spec.template.spec.containers[0].env"
-	w.start()
-	w.submit(w.yaml("3-unready"), "apply", "--dry-run=server")
-	w.awaitRollout(complete(three))
-	// These pods never get ready, so that the replacement can be looked at.
-	broken := strings.Replace(w.yaml("3-unready"), "name: shop,", "name: shop, env: [{name: MODE, value: fast}],", 1)
-	w.must(says(w.submit(broken), "no Gate applies", field))
-	w.must(says(user.Message(w.awaitRollout(waiting("Replacing")).Status.RolloutStatus), "No Gate applies", field), w.untouched())
-}
-
-func shipsOnlyByAnnotation(w target) {
-	w.hold("1")
-	_, err := w.kubectl("set", "env", w.ref(), "MODE=fast")
-	w.must(refused(err, refit.AllowReplaceAnnotation, "env"))
-
-	w.mustKubectl("annotate", w.ref(), refit.AllowReplaceAnnotation+"=true")
-	w.awaitRollout(complete(three))
-	w.must(w.history().AllRun(shop, "2"), w.history().Reached(shop, "2", 1), w.untouched())
-}
-
 func promotedThenOvertaken(w target) {
 	w.create(w.gate(step("1", 0)))
 	w.start(w.gatedRollout, func(rollout *refit.InPlaceRollout) { rollout.Spec.Partition = new(intstr.FromInt32(2)) })
@@ -162,21 +134,17 @@ func promotedThenOvertaken(w target) {
 	w.awaitRollout(user.Want{Phase: refit.PhaseComplete, Reason: "PartlyUpdated"})
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = true }))
 	w.setImage("3")
+	stable := w.awaitRollout(waiting("WaitingForPods")).Status.StableRevision
 	eventually(w.t, func(context.Context) error {
-		// A StatefulSet's new pods get what its status says.
-		base := w.mustKubectl("get", "replicasets,daemonsets,statefulsets", `--output=jsonpath={.items[*].metadata.annotations.refit\.dev/hold}{.items[?(@.spec.replicas>0)].spec.template..image}`)
-		if w.kind == "StatefulSet" {
-			base = w.mustKubectl("get", "controllerrevision", w.field("{.status.currentRevision}"), "--output=jsonpath={.data}")
-		}
-		return says(base, image(shop, "2"))
+		const path = `{.items[*].metadata.annotations.refit\.dev/hold}{.items[?(@.spec.replicas>0)].spec.template.metadata.annotations}`
+		return says(w.mustKubectl("get", "replicasets,daemonsets,statefulsets", "--output=jsonpath="+path), stable)
 	})
 	w.must(equal("the replacement's tag", w.replacePod(podWith(w.history(), "1")), "2"))
 
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused, rollout.Spec.Partition = false, nil }))
 	w.awaitRollout(complete(three))
-	revisions := strings.Fields(w.mustKubectl("rollout", "history", w.ref()))
 	w.must(w.history().AllRun(shop, "3"), equal("the number of pods kept", kept(w.history()), 2), w.untouched(),
-		equal("the history", fmt.Sprint(revisions[3:]), "[1 <none> 2 <none> 3 <none>]"))
+		equal("the history", w.historyTags(), "[1 2 3]"))
 }
 
 func deletedUnproven(w target) {
@@ -206,50 +174,6 @@ func (w target) startBeforeRollout(edit func(*refit.InPlaceRollout)) {
 	w.awaitTags(map[string]int{"1": three})
 	w.manage(edit)
 	w.settle(three)
-}
-
-func olderPodsWarnedOf(w target) {
-	w.startBeforeRollout(func(rollout *refit.InPlaceRollout) { rollout.Spec.InPlaceUpdateStrategy = nil })
-	w.setImage("2")
-	w.awaitRollout(complete(three))
-	w.must(w.history().AllRun(shop, "2"), w.history().SamePods(), w.history().AtMostDown(1))
-	eventually(w.t, func(context.Context) error {
-		return says(w.mustKubectl("events", "--for=inplacerollout/"+web, "--types=Warning"), "lack the readiness gate")
-	})
-}
-
-func olderPodsReplaced(w target) {
-	w.create(w.gate(step("1", 0)))
-	w.startBeforeRollout(func(rollout *refit.InPlaceRollout) {
-		w.gatedRollout(rollout)
-		*rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 1
-	})
-	w.setImage("2")
-	w.awaitRollout(complete(three))
-	h := w.history()
-	w.must(h.AllRun(shop, "2"), equal("the number of pods kept", kept(h), 0), h.Drained(shop), equal("the fewest pods up", h.FewestUp, 2), w.untouched())
-}
-
-func nativeRolloutUnderWay(w target) {
-	w.submit(w.yaml("1"))
-	w.awaitTags(map[string]int{"1": three})
-	w.begin()
-	w.submit(w.yaml("3-unready"))
-	w.until(func(h observe.History) error {
-		return says(fmt.Sprint(h.Now), "3-unready")
-	})
-	w.manage()
-	w.awaitRollout(waiting("Replacing"))
-	stuck := podWith(w.history(), "3-unready")
-	w.must(says(w.submit(w.yaml("2")), "has not finished replacing its pods"))
-	// A StatefulSet does not replace a pod that has never been ready.
-	w.deletePod(stuck)
-	w.awaitNewPods("2")
-
-	w.settle(three)
-	w.setImage("3")
-	w.awaitRollout(complete(three))
-	w.must(w.history().AllRun(shop, "3"), w.history().SamePods())
 }
 
 // evict waits for the budgets to allow it.

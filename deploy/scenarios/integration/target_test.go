@@ -193,3 +193,17 @@ func (w target) awaitTidy() {
 		return equal("the holds", w.mustKubectl("get", "replicasets,controllerrevisions", `--output=jsonpath={..annotations.refit\.dev/hold}`), "")
 	})
 }
+
+// historyTags lists the image tags of the revisions in `kubectl rollout history`, oldest first.
+func (w target) historyTags() string {
+	w.t.Helper()
+	var tags []string
+	for line := range strings.Lines(w.mustKubectl("rollout", "history", w.ref())) {
+		if number, found := strings.CutSuffix(strings.TrimSpace(line), "<none>"); found {
+			revision := w.mustKubectl("rollout", "history", w.ref(), "--revision="+strings.TrimSpace(number))
+			_, rest, _ := strings.Cut(revision, image(shop, ""))
+			tags = append(tags, strings.Fields(rest)[0])
+		}
+	}
+	return fmt.Sprint(tags)
+}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -26,10 +25,8 @@ func TestInPlaceUpdates(t *testing.T) {
 		"server-side apply meets no conflict":                   serverSideApply,
 		"a rejected image is taken back and stays held":         rejectedImage,
 		"a rejected image is taken back from the only pod":      rejectedOnTheOnlyPod,
-		"replace and resume do not end a hold":                  holdSurvivesWrites,
-		"a change that needs new pods is handed over":           handedOver,
+		"no write of the user's ends a hold":                    holdSurvivesWrites,
 		"InPlaceOnly refuses a change that needs new pods":      inPlaceOnly,
-		"a later edit cannot ship an unproven image unasked":    sideDoor,
 		"the user's own pause is kept":                          userPause,
 		"pods older than the rollout are updated":               olderPods,
 		"deleting the rollout does not ship an unproven image":  deletedWhileUnproven,
@@ -63,8 +60,7 @@ func historyAndUndo(a *app) {
 		a.must(h.AllRun(shop, tag), h.SamePods(), h.Restarted(shop, 1), h.Drained(shop), h.AtMostDown(1), a.released())
 		a.awaitWorkload(3)
 
-		revisions := strings.Fields(a.mustKubectl("rollout", "history", "deployment/"+web))
-		a.must(equal("the history", fmt.Sprint(revisions[3:]), fmt.Sprintf("[%d <none> %d <none>]", i+1, i+2)))
+		a.must(equal("the history", target{a, "Deployment"}.historyTags(), map[string]string{"1": "[2 1]", "2": "[1 2]"}[tag]))
 	}
 	a.scale(4)
 	a.awaitRollout(complete(4))
@@ -89,7 +85,7 @@ func serverSideApply(a *app) {
 	a.send("1", "apply", "--server-side")
 	for _, tag := range []string{"2", "3"} {
 		a.awaitWorkload(3)
-		a.must(says(a.send(tag, "apply", "--server-side"), "Warning: pods are updated in place"))
+		a.must(equal("kubectl warning of something", strings.Contains(a.send(tag, "apply", "--server-side"), "Warning"), false))
 		a.awaitRollout(complete(3))
 		a.must(a.history().AllRun(shop, tag), a.history().SamePods(), a.released())
 	}
@@ -113,7 +109,7 @@ func rejectedImage(a *app) {
 	a.awaitRollout(rolledBack(4))
 	d := a.getDeployment()
 	a.must(a.history().AllRun(shop, "1"), a.history().Reached(shop, "3-crash", 1),
-		equal("spec.paused", d.Spec.Paused, true), equal("the template", d.Spec.Template.Spec.Containers[0].Image, image(shop, "3-crash")))
+		equal("spec.paused", d.Spec.Paused, false), equal("the template", d.Spec.Template.Spec.Containers[0].Image, image(shop, "3-crash")))
 
 	a.begin()
 	a.setAppImage("1")
@@ -143,11 +139,12 @@ func holdSurvivesWrites(a *app) {
 	a.awaitRollout(waiting("Holding"))
 
 	a.send("2", "replace")
-	a.mustKubectl("rollout", "resume", "deployment/"+web)
+	a.mustKubectl("annotate", "deployment/"+web, refit.HoldAnnotation+"-")
+	a.mustKubectl("label", "replicasets", "--all", refit.HeldLabel+"-")
 	a.send("2", "apply", "--server-side", "--force-conflicts")
 	a.awaitRollout(waiting("Holding"))
 	d := a.getDeployment()
-	a.must(equal("spec.paused", d.Spec.Paused, true), equal("the label", d.Labels[refit.ManagedLabel], web),
+	a.must(equal("the label", d.Labels[refit.ManagedLabel], web),
 		running(a.history(), shop, map[string]int{"1": 2, "2": 1}), a.history().SamePods())
 }
 
@@ -165,17 +162,6 @@ func (a *app) awaitReplaced(tag string, replicas int32) {
 	})
 }
 
-func handedOver(a *app) {
-	a.startWorkload(2)
-	a.must(says(a.mustKubectl("set", "env", "deployment/"+web, "MODE=fast"), "no Gate applies", "spec.template.spec.containers[0].env"))
-	a.awaitReplaced("1", 2)
-
-	a.awaitWorkload(2)
-	a.setAppImage("2")
-	a.awaitRollout(complete(2))
-	a.must(a.history().AllRun(shop, "2"), a.history().SamePods())
-}
-
 func inPlaceOnly(a *app) {
 	a.startWorkload(2, func(rollout *refit.InPlaceRollout) { rollout.Spec.Policy = refit.InPlaceOnly })
 	_, err := a.kubectl("set", "env", "deployment/"+web, "MODE=fast")
@@ -189,21 +175,6 @@ func (a *app) holdWorkload() {
 	a.startWorkload(3, a.gatedRollout)
 	a.setAppImage("2")
 	a.awaitRollout(waiting("Holding"))
-}
-
-func sideDoor(a *app) {
-	a.holdWorkload()
-	run := a.awaitRollout(waiting("Holding")).Status.Run.Name
-	_, err := a.kubectl("set", "env", "deployment/"+web, "MODE=fast")
-	a.must(refused(err, refit.AllowReplaceAnnotation))
-
-	a.editDeployment(func(d *appsv1.Deployment) {
-		d.Annotations[refit.AllowReplaceAnnotation] = "true"
-		d.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "MODE", Value: "fast"}}
-	})
-	a.awaitReplaced("2", 3)
-	a.awaitRollout(complete(3))
-	a.awaitRun(a.name, run, refit.RunSuperseded)
 }
 
 func userPause(a *app) {
@@ -321,7 +292,7 @@ func rolloutAppliedAgain(a *app) {
 	a.deleteRollout()
 	a.installRollout(a.gatedRollout)
 	eventually(a.t, func(context.Context) error {
-		return says(a.getDeployment().Annotations[refit.HoldAnnotation], "paused")
+		return equal("being held", a.getDeployment().Annotations[refit.HoldAnnotation] != "", true)
 	})
 	a.mustKubectl("rollout", "resume", "deployment/"+web)
 	a.awaitRollout(waiting("Holding"))

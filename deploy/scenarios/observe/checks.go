@@ -126,3 +126,12 @@ func (h History) Returned(times int) error {
 	}
 	return errors.Join(errs...)
 }
+
+// CreatedWith checks how many new pods had a tag in a container.
+func (h History) CreatedWith(container, tag string, pods int) error {
+	created := slices.DeleteFunc(slices.Clone(h.Created), func(pod Pod) bool { return pod.Containers[container].Tag != tag })
+	if len(created) != pods {
+		return fmt.Errorf("%d pods were created with %s:%s, not %d", len(created), container, tag, pods)
+	}
+	return nil
+}

@@ -79,6 +79,10 @@ type History struct {
 	Returns map[string]int
 	// FewestUp is the smallest number of pods, old or new, that were up at once.
 	FewestUp int
+	// MostPods is the largest number of pods that existed at once, not counting those being deleted.
+	MostPods int
+	// Created holds each new pod as it was first seen, and Removed each pod as it was last seen, in order.
+	Created, Removed []Pod
 }
 
 // Pods follows the pods of one namespace.
@@ -102,11 +106,18 @@ func WatchPods(ctx context.Context, api client.WithWatch, namespace string, chan
 func (p *Pods) record(pod *corev1.Pod, gone bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	known, existed := p.pods[pod.UID]
 	if gone || ignored(pod) {
 		delete(p.pods, pod.UID)
 	} else {
-		p.pods[pod.UID] = p.next(p.pods[pod.UID], pod)
+		p.pods[pod.UID] = p.next(known, pod)
 	}
+	if now, exists := p.pods[pod.UID]; exists && !existed {
+		p.history.Created = append(p.history.Created, now)
+	} else if existed && !exists {
+		p.history.Removed = append(p.history.Removed, known)
+	}
+	p.history.MostPods = max(p.history.MostPods, len(p.pods))
 	down := 0
 	for _, before := range p.history.Before {
 		if now, exists := p.pods[before.UID]; exists && now.Down() && !before.Down() {
@@ -218,6 +229,7 @@ func (p *Pods) History(ctx context.Context) (History, error) {
 		}
 		history = p.history
 		history.Now, history.Changes, history.Returns = p.sorted(), slices.Clone(history.Changes), maps.Clone(history.Returns)
+		history.Created, history.Removed = slices.Clone(history.Created), slices.Clone(history.Removed)
 		return nil
 	})
 	return history, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,7 +37,7 @@ func (s *Scene) resume(ctx context.Context) error {
 	if err := s.user.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, &deployment); err != nil {
 		return err
 	}
-	if !strings.Contains(deployment.Annotations[refit.HoldAnnotation], "paused") {
+	if deployment.Annotations[refit.HoldAnnotation] == "" {
 		return errors.New("the new InPlaceRollout has not taken over the paused Deployment")
 	}
 	return s.user.Patch(ctx, &deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": false}}`)))

@@ -5171,10 +5171,22 @@ spec:
                 description: PreviousRevision names the one that was stable before
                   StableRevision.
                 type: string
+              progressedAt:
+                description: ProgressedAt is when a workload last had a pod replaced,
+                  or began to have pods to move.
+                format: date-time
+                type: string
               readyPods:
                 description: ReadyPods counts those that are ready and not being updated.
                 format: int32
                 type: integer
+              rejectedRevisions:
+                description: RejectedRevisions names the latest ones that a Gate rejected.
+                  Such a revision reaches pods again only through a Gate.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               run:
                 description: Run is the latest attempt at a Gate.
                 properties:
@@ -10542,10 +10554,22 @@ spec:
                 description: PreviousRevision names the one that was stable before
                   StableRevision.
                 type: string
+              progressedAt:
+                description: ProgressedAt is when a workload last had a pod replaced,
+                  or began to have pods to move.
+                format: date-time
+                type: string
               readyPods:
                 description: ReadyPods counts those that are ready and not being updated.
                 format: int32
                 type: integer
+              rejectedRevisions:
+                description: RejectedRevisions names the latest ones that a Gate rejected.
+                  Such a revision reaches pods again only through a Gate.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               run:
                 description: Run is the latest attempt at a Gate.
                 properties:

@@ -44,8 +44,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: InPlaceRollout makes a workload's template changes reach its
-          running pods without replacing them.
+        description: |-
+          InPlaceRollout carries a workload's template changes to its pods: in place where that gives the same result,
+          and otherwise by replacing them.
         properties:
           apiVersion:
             description: |-
@@ -86,13 +87,23 @@ spec:
                 required:
                 - name
                 type: object
+              inPlaceAnnotations:
+                description: |-
+                  InPlaceAnnotations lists further template annotations that may change in a running pod. A change to an
+                  annotation that Refit does not know needs new pods. A key may end in * to stand for all that begin so.
+                items:
+                  maxLength: 317
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: set
               inPlaceUpdateStrategy:
                 description: InPlaceUpdateStrategy says how one pod is updated.
                 properties:
                   gracePeriodSeconds:
                     description: |-
-                      GracePeriodSeconds is how long a pod is out of its Services before a container restarts.
-                      Default: 5. If it is given and is not 0, pods that lack the readiness gate are replaced.
+                      GracePeriodSeconds is how long a pod is out of its Services before a container restarts or the pod is removed.
+                      Default: 5. Unless it is 0, a pod that a Service selects and that lacks the readiness gate is replaced.
                     format: int32
                     maximum: 3600
                     minimum: 0
@@ -193,11 +204,12 @@ spec:
                   go on.
                 type: boolean
               policy:
-                description: 'Policy says what happens to a change that needs new
-                  pods. Default: InPlaceIfPossible.'
+                description: 'Policy says whether pods are updated in place or replaced.
+                  Default: InPlaceIfPossible.'
                 enum:
                 - InPlaceIfPossible
                 - InPlaceOnly
+                - Replace
                 type: string
               priorityStrategy:
                 description: PriorityStrategy says which pods go first.
@@ -288,8 +300,8 @@ spec:
                 type: integer
               restartAnnotations:
                 description: |-
-                  RestartAnnotations lists further template annotations whose change needs new pods, such as those
-                  that another injector reads. A key may end in * to stand for all that begin so.
+                  RestartAnnotations lists template annotations whose change always needs new pods, even if Refit or
+                  inPlaceAnnotations would allow it in place. A key may end in *.
                 items:
                   maxLength: 317
                   type: string
@@ -548,14 +560,99 @@ spec:
                 description: Pods counts the workload's running pods.
                 format: int32
                 type: integer
+              previousConfigs:
+                description: PreviousConfigs records those of the revision that was
+                  stable before, for an undo.
+                properties:
+                  configMaps:
+                    description: ConfigMaps has an entry for each ConfigMap that the
+                      revision's template names.
+                    items:
+                      description: ConfigMapRecord is one ConfigMap as a revision's
+                        pods read it.
+                      properties:
+                        changedAt:
+                          description: ChangedAt is when it was first seen to have
+                            the data that ChangedDigest identifies, outside any rollout.
+                          format: date-time
+                          type: string
+                        changedDigest:
+                          description: ChangedDigest identifies data that is not yet
+                            known to work with this revision.
+                          type: string
+                        copy:
+                          description: Copy names the ConfigMap in which Refit keeps
+                            that data. It is empty if no copy could be made.
+                          type: string
+                        digest:
+                          description: Digest identifies its data.
+                          type: string
+                        name:
+                          description: Name is the ConfigMap's name.
+                          type: string
+                        withdrawnDigest:
+                          description: |-
+                            WithdrawnDigest identifies the data that it had in a change that its Gate did not pass.
+                            While it has that data, new pods of this revision read the copy.
+                          type: string
+                      required:
+                      - digest
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  revision:
+                    description: Revision names the ControllerRevision.
+                    type: string
+                  secrets:
+                    description: Secrets has an entry for each Secret that the revision's
+                      template names.
+                    items:
+                      description: SecretRecord is one Secret as it was when a revision
+                        became stable. Refit keeps no copy.
+                      properties:
+                        digest:
+                          description: Digest identifies its data. It is keyed with
+                            the Secret's UID, so it tells nothing to whoever cannot
+                            read the Secret.
+                          type: string
+                        name:
+                          description: Name is the Secret's name.
+                          type: string
+                      required:
+                      - digest
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                required:
+                - revision
+                type: object
               previousRevision:
                 description: PreviousRevision names the one that was stable before
                   StableRevision.
+                type: string
+              progressedAt:
+                description: |-
+                  ProgressedAt is when a workload last had a pod replaced, or began to have pods to move.
+                  The progress deadline counts from then, or from the latest update of a pod.
+                format: date-time
                 type: string
               readyPods:
                 description: ReadyPods counts those that are ready and not being updated.
                 format: int32
                 type: integer
+              rejectedRevisions:
+                description: RejectedRevisions names the latest ones that a Gate rejected.
+                  Such a revision reaches pods again only through a Gate.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               run:
                 description: Run is the latest attempt at a Gate.
                 properties:
@@ -722,6 +819,78 @@ spec:
                 - open
                 - revision
                 type: object
+              stableConfigs:
+                description: StableConfigs records the ConfigMaps and Secrets that
+                  the stable revision reads.
+                properties:
+                  configMaps:
+                    description: ConfigMaps has an entry for each ConfigMap that the
+                      revision's template names.
+                    items:
+                      description: ConfigMapRecord is one ConfigMap as a revision's
+                        pods read it.
+                      properties:
+                        changedAt:
+                          description: ChangedAt is when it was first seen to have
+                            the data that ChangedDigest identifies, outside any rollout.
+                          format: date-time
+                          type: string
+                        changedDigest:
+                          description: ChangedDigest identifies data that is not yet
+                            known to work with this revision.
+                          type: string
+                        copy:
+                          description: Copy names the ConfigMap in which Refit keeps
+                            that data. It is empty if no copy could be made.
+                          type: string
+                        digest:
+                          description: Digest identifies its data.
+                          type: string
+                        name:
+                          description: Name is the ConfigMap's name.
+                          type: string
+                        withdrawnDigest:
+                          description: |-
+                            WithdrawnDigest identifies the data that it had in a change that its Gate did not pass.
+                            While it has that data, new pods of this revision read the copy.
+                          type: string
+                      required:
+                      - digest
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  revision:
+                    description: Revision names the ControllerRevision.
+                    type: string
+                  secrets:
+                    description: Secrets has an entry for each Secret that the revision's
+                      template names.
+                    items:
+                      description: SecretRecord is one Secret as it was when a revision
+                        became stable. Refit keeps no copy.
+                      properties:
+                        digest:
+                          description: Digest identifies its data. It is keyed with
+                            the Secret's UID, so it tells nothing to whoever cannot
+                            read the Secret.
+                          type: string
+                        name:
+                          description: Name is the Secret's name.
+                          type: string
+                      required:
+                      - digest
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                required:
+                - revision
+                type: object
               stableRevision:
                 description: StableRevision names the ControllerRevision that pods
                   fall back to.
@@ -756,6 +925,10 @@ spec:
               undoneRevision:
                 description: UndoneRevision names the one that the spec asks for,
                   if that has been undone.
+                type: string
+              untriedRevision:
+                description: UntriedRevision names the stable revision while none
+                  of its pods has been ready yet.
                 type: string
               updatedPods:
                 description: UpdatedPods counts those that were given the workload's

@@ -15,6 +15,13 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - configmaps
+  - nodes
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - namespaces
   verbs:
   - get
@@ -25,6 +32,8 @@ rules:
   resources:
   - pods
   verbs:
+  - create
+  - list
   - patch
 - apiGroups:
   - admissionregistration.k8s.io
@@ -43,11 +52,13 @@ rules:
   resources:
   - controllerrevisions
   verbs:
+  - get
   - list
 - apiGroups:
   - apps
   resources:
   - daemonsets
+  - statefulsets
   verbs:
   - get
   - list
@@ -56,10 +67,16 @@ rules:
   - apps
   resources:
   - deployments
-  - replicasets
-  - statefulsets
   verbs:
   - get
+- apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - get
+  - list
+  - patch
 - apiGroups:
   - apps.kruise.io
   resources:
@@ -81,6 +98,12 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - flagger.app
+  resources:
+  - canaries
+  verbs:
+  - list
 - apiGroups:
   - refit.dev
   resources:

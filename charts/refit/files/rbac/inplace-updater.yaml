@@ -8,8 +8,10 @@ rules:
   - ""
   resources:
   - configmaps
+  - pods
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -26,26 +28,10 @@ rules:
   - ""
   resources:
   - nodes
+  - services
   verbs:
   - list
   - watch
-- apiGroups:
-  - ""
-  resources:
-  - pods
-  verbs:
-  - create
-  - delete
-  - get
-  - list
-  - patch
-  - watch
-- apiGroups:
-  - ""
-  resources:
-  - pods/eviction
-  verbs:
-  - create
 - apiGroups:
   - ""
   resources:
@@ -53,6 +39,12 @@ rules:
   - pods/status
   verbs:
   - patch
+- apiGroups:
+  - ""
+  resources:
+  - secrets
+  verbs:
+  - get
 - apiGroups:
   - apps
   resources:

@@ -43,6 +43,7 @@ rules:
   - controllerrevisions
   verbs:
   - get
+  - list
 - apiGroups:
   - apps
   resources:
@@ -53,6 +54,12 @@ rules:
   verbs:
   - get
   - list
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - daemonsets/status
+  verbs:
   - patch
 - apiGroups:
   - apps.kruise.io

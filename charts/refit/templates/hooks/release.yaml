@@ -1,9 +1,11 @@
 {{- /*
-Hands every workload back once the services are gone, since a running one would take it again. The release's
-other objects are gone by then too, so this brings its own account and has no priority class.
+Hands every workload back, in two Jobs. The first stops the services, since a running one would take a workload again.
+It has to run while the webhooks still exist: they are all that keeps a rejected template from its workload's pods.
+The second repeats that for tools that run no pre-delete hook, and reports what is left. The release's other objects
+are gone by then, so the Jobs bring their own account and have no priority class.
 */}}
 {{- $component := dict "root" . "name" "release" }}
-{{- $annotations := dict "helm.sh/hook" "post-delete" "helm.sh/hook-weight" "-1" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
+{{- $annotations := dict "helm.sh/hook" "pre-delete,post-delete" "helm.sh/hook-weight" "-1" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -17,15 +19,17 @@ metadata:
   {{- if not (has (first .apiGroups) $foreign) }}{{ $rules = append $rules . }}{{ end }}
 {{- end }}
 {{- include "refit.grantWhereServed" (dict "root" . "name" "release" "rules" $rules "annotations" $annotations) }}
+{{- range $hook := list "pre-delete" "post-delete" }}
+{{- $first := eq $hook "pre-delete" }}
 ---
 apiVersion: batch/v1
 kind: Job
 metadata:
-  {{- include "refit.metadata" $component | nindent 2 }}
+  {{- include "refit.metadata" (dict "root" $ "name" "release" "object" ($first | ternary "refit-stop" "refit-release")) | nindent 2 }}
   annotations:
-    helm.sh/hook: post-delete
-    helm.sh/hook-delete-policy: before-hook-creation
-    helm.sh/hook-output-log-policy: hook-succeeded,hook-failed
+    helm.sh/hook: {{ $hook }}
+    helm.sh/hook-delete-policy: before-hook-creation{{ if $first }},hook-succeeded{{ end }}
+    helm.sh/hook-output-log-policy: {{ if not $first }}hook-succeeded,{{ end }}hook-failed
 spec:
   backoffLimit: 1
   {{- /* Its log names the workloads that stay held, and a GitOps tool shows that to nobody. */}}
@@ -38,11 +42,15 @@ spec:
       {{- include "refit.pod" $component | nindent 6 }}
       restartPolicy: Never
       containers:
-        - {{- include "refit.container" (dict "root" . "name" "kubectl-refit" "resources" (include "refit.hookResources" . | fromYaml)) | nindent 10 }}
+        - {{- include "refit.container" (dict "root" $ "name" "kubectl-refit" "resources" (include "refit.hookResources" $ | fromYaml)) | nindent 10 }}
           args:
             - release
-            - --refit-namespace={{ .Release.Namespace }}
+            - --refit-namespace={{ $.Release.Namespace }}
             - --wait=2m
+            {{- if $first }}
+            - --stop
+            {{- end }}
             {{- with $namespaces }}
             - --only-namespaces={{ join "," . }}
             {{- end }}
+{{- end }}

@@ -17,8 +17,8 @@
 {{- $onlyJudges := and (eq .name "canary-analyzer") (eq .kind "ClusterRole") (not $values.apis.flagger) }}
 {{- $issued := and (eq .name "injector") (eq .kind "Role") $values.certManager.enabled }}
 {{- $unused := list }}
-{{- /* These serve the allow-list of SidecarSets, their dry runs, and launch barriers. */}}
-{{- if and (not $values.apis.openKruise) (ne .name "canary-analyzer") }}{{ $unused = list "configmaps" "podtemplates" }}{{ end }}
+{{- /* These serve only the dry runs of SidecarSets. */}}
+{{- if not $values.apis.openKruise }}{{ $unused = list "podtemplates" }}{{ end }}
 {{- if $issued }}{{ $unused = append $unused "secrets" }}{{ end }}
 {{- $rules := list }}
 {{- range include "refit.generatedRules" (merge (dict "file" .name) .) | fromYamlArray }}

@@ -46,7 +46,7 @@ func (p *planner) workload(ctx context.Context, live, wanted *unstructured.Unstr
 	}
 	spec := ptr.Deref(rollout, refit.InPlaceRollout{}).Spec
 	delete(before.Template.Spec.NodeSelector, flagger.ParkingLabel)
-	diff, err := templatediff.Between(before.Template, after.Template, spec.RestartAnnotations...)
+	diff, err := templatediff.Between(before.Template, after.Template, templatediff.RulesOf(&spec))
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (c workloadChange) of(pod *corev1.Pod) (Effect, string) {
 // from returns the change as a pod on a revision would meet it.
 func (c workloadChange) from(revision string) templatediff.Diff {
 	if template := c.kept[revision]; template != nil {
-		if diff, err := templatediff.Between(template, c.to.Template, c.rollout.Spec.RestartAnnotations...); err == nil {
+		if diff, err := templatediff.Between(template, c.to.Template, templatediff.RulesOf(&c.rollout.Spec)); err == nil {
 			return diff
 		}
 	}
@@ -125,16 +125,15 @@ func (c workloadChange) notes() (notes []string) {
 		return nil
 	}
 	spec, diff := c.rollout.Spec, c.from(c.rollout.Status.StableRevision)
-	if diff.Empty() || c.to.Obstacle(diff, c.rollout) != "" {
+	if diff.Empty() {
 		return nil
 	}
 	if spec.GateRef != nil {
 		notes = append(notes, "Gate "+spec.GateRef.Name+" would judge it.")
 	}
-	// The dry run has been held, so its record has the user's own strategy.
-	own, _ := hold.Of(c.to)
+	own := c.to.Strategy
 	if spec.Paused || own.Paused || c.rollout.Annotations[refit.PausedAnnotation] == "true" ||
-		podcount.Partition(spec.Partition, c.to.Replicas) > 0 || ptr.Deref(own.Partition, 0) > 0 {
+		podcount.Partition(spec.Partition, c.to.Replicas) > 0 || own.Partition > 0 {
 		notes = append(notes, "It or its InPlaceRollout is paused or has a partition, which may keep it from some of these pods.")
 	}
 	return notes

@@ -19,7 +19,7 @@ func heldEdit(t *testing.T, image string) workloadChange {
 	template := func(image string) *corev1.PodTemplateSpec {
 		return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: image}}}}
 	}
-	diff, err := templatediff.Between(template("b"), template(image))
+	diff, err := templatediff.Between(template("b"), template(image), templatediff.AnnotationRules{})
 	if err != nil {
 		t.Fatal(err)
 	}

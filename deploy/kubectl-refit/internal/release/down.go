@@ -8,7 +8,10 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -64,6 +67,36 @@ func (r Releaser) leases(ctx context.Context, namespace string) ([]coordinationv
 		service, ours := strings.CutPrefix(lease.Name, "refit-")
 		return !ours || !slices.Contains(bus.Services(), bus.Service(service))
 	}), nil
+}
+
+// Stop scales Refit's services to zero.
+func (r Releaser) Stop(ctx context.Context) error {
+	for _, service := range bus.Services() {
+		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: r.RefitNamespace, Name: "refit-" + string(service)}}
+		err := r.Client.Patch(ctx, deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)))
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("scaling %s to zero: %w", deployment.Name, err)
+		}
+	}
+	return nil
+}
+
+// allowWorkloadWrites removes the entries that refuse writes to managed workloads while no injector answers.
+// Those for ReplicaSets and pods stay for now, and go on holding the workloads' controllers back.
+func (j *job) allowWorkloadWrites(ctx context.Context) error {
+	var mutating admissionv1.MutatingWebhookConfiguration
+	if err := j.Client.Get(ctx, client.ObjectKey{Name: "refit"}, &mutating); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	err := patch(ctx, j.Client, &mutating, func(next *admissionv1.MutatingWebhookConfiguration) {
+		next.Webhooks = slices.DeleteFunc(next.Webhooks, func(entry admissionv1.MutatingWebhook) bool {
+			return strings.HasSuffix(entry.Name, "workloads.refit.dev")
+		})
+	})
+	if err != nil {
+		return fmt.Errorf("removing the webhook entries for workloads: %w", err)
+	}
+	return nil
 }
 
 // stopAdmission empties the webhook configurations. An injector that comes back fills them again.

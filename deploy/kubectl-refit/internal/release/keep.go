@@ -37,23 +37,18 @@ func (f holdFacts) keep() string {
 
 func (f holdFacts) cause() string {
 	w := f.workload
-	record, held := hold.Of(w)
 	switch {
-	case !held || w.GetAnnotations()[refit.AllowReplaceAnnotation] == "true":
+	case !hold.Held(w) || w.GetAnnotations()[refit.AllowReplaceAnnotation] == "true":
 		return ""
 	case f.canary != nil && f.canary.Status.CanaryWeight > 0:
 		return "its template was edited while its pods have traffic"
-	case f.rollout == nil || !w.Is(f.rollout.Spec.TargetRef):
-		if record.Base == nil && w.GetLabels()[refit.ManagedLabel] != "" {
-			return "its InPlaceRollout has gone, and with it the verdict on its template"
-		}
-		// A set keeps its hold when its rollout is deleted with a template that had not passed.
-		if record.Base != nil && !equality.Semantic.DeepEqual(record.Base.Template(w.Template), w.Template) {
-			return "a Gate did not pass its template"
-		}
-		return ""
 	case equality.Semantic.DeepEqual(f.stable, w.Template):
 		return ""
+	// A Canary's target has no InPlaceRollout.
+	case w.GetLabels()[refit.ManagedLabel] == "":
+		return ""
+	case f.rollout == nil || !w.Is(f.rollout.Spec.TargetRef):
+		return "its InPlaceRollout has gone, and had not rolled out its template"
 	}
 	switch status := f.rollout.Status.RolloutStatus; {
 	case status.UndoneRevision != "":

@@ -22,7 +22,7 @@ func templateOf(image string) *corev1.PodTemplateSpec {
 func halfWay() *holdFacts {
 	set := &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{Template: *templateOf("b")}, ObjectMeta: metav1.ObjectMeta{
 		Name: "web", Labels: map[string]string{refit.ManagedLabel: "web"},
-		Annotations: map[string]string{refit.HoldAnnotation: hold.Hold{Base: hold.NewBase("a", templateOf("a"))}.String()},
+		Annotations: map[string]string{refit.HoldAnnotation: hold.Hold{Stable: hold.Revision{Hash: "a"}}.String()},
 	}}
 	r := &refit.InPlaceRollout{Spec: refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: workload.StatefulSet, Name: "web"}}}
 	r.Status.StableRevision, r.Status.CandidateRevision = "a", "b"
@@ -35,10 +35,10 @@ func TestKeep(t *testing.T) {
 		gated    = func(f *holdFacts) { f.rollout.Spec.GateRef = &refit.GateReference{} }
 		promoted = func(f *holdFacts) { f.stable = templateOf("b") }
 		reverted = func(f *holdFacts) { *f.workload.Template = *templateOf("a") }
-		gone     = func(f *holdFacts) { f.rollout, f.stable = nil, nil }
+		gone     = func(f *holdFacts) { f.rollout = nil }
 		allowed  = func(f *holdFacts) { f.workload.GetAnnotations()[refit.AllowReplaceAnnotation] = "true" }
 		unheld   = func(f *holdFacts) { f.workload.SetAnnotations(nil) }
-		baseless = func(f *holdFacts) { f.workload.GetAnnotations()[refit.HoldAnnotation] = "{}" }
+		baseless = func(f *holdFacts) { f.stable = nil }
 		undone   = func(f *holdFacts) { f.rollout.Status.CandidateRevision, f.rollout.Status.UndoneRevision = "", "b" }
 		asked    = func(f *holdFacts) { f.rollout.Annotations = map[string]string{refit.UndoAnnotation: "b/a/1"} }
 		answered = func(f *holdFacts) { f.rollout.Status.Undo = &refit.UndoAnswer{Request: "b/a/1"} }
@@ -61,7 +61,7 @@ func TestKeep(t *testing.T) {
 		"undone":                               {[]edit{undone}, "b was undone"},
 		"an undo that no service could answer": {[]edit{asked}, "undo revision b"},
 		"an undo that was retried":             {[]edit{asked, answered}, ""},
-		"the rollout has gone":                 {[]edit{gone}, "did not pass"},
+		"the rollout has gone":                 {[]edit{gone}, "has gone"},
 		"and the template is reverted":         {[]edit{gone, reverted}, ""},
 		"and nothing says what was stable":     {[]edit{gone, baseless}, "has gone"},
 		"a Canary's target with traffic":       {[]edit{serving}, "have traffic"},

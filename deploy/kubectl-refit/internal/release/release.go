@@ -55,22 +55,33 @@ type job struct {
 // Run goes on past an object that it cannot change, since every other one is worth releasing.
 func (r Releaser) Run(ctx context.Context) (Report, error) {
 	j := &job{Releaser: r, report: Report{Released: []Entry{}, Left: []Entry{}}}
-	// Until admission has stopped, writes to workloads are refused, and new pods go on getting gates.
-	err := j.stopAdmission(ctx)
-	if err == nil {
-		j.rollouts, err = j.readRollouts(ctx)
-	}
+	err := j.endAdmission(ctx)
 	if err != nil {
 		return j.report, err
 	}
 	// A workload's controller waits for drained pods, so they go first.
-	err = errors.Join(j.releasePods(ctx), j.releaseWorkloads(ctx))
+	err = errors.Join(j.releasePods(ctx), j.eachWorkload(ctx, j.releaseWorkload))
 	if err != nil {
 		// A rollout that is being deleted is the only record of what its workload may not ship.
 		return j.report, err
 	}
 	err = j.removeFinalizers(ctx)
 	return j.report, err
+}
+
+// endAdmission first moves into their specs the holds that have to stay. Admission is all that enforces a hold, so a
+// workload's controller would otherwise roll out a rejected template as soon as admission stopped.
+func (j *job) endAdmission(ctx context.Context) (err error) {
+	if err := j.allowWorkloadWrites(ctx); err != nil {
+		return err
+	}
+	if j.rollouts, err = j.readRollouts(ctx); err != nil {
+		return err
+	}
+	if err := j.eachWorkload(ctx, j.keepHold); err != nil {
+		return err
+	}
+	return j.stopAdmission(ctx)
 }
 
 func (j *job) name(object client.Object) string {

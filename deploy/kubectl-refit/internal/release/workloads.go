@@ -2,13 +2,15 @@ package release
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
+	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
@@ -18,37 +20,78 @@ import (
 )
 
 // +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;daemonsets;replicasets,verbs=get;list;patch
-// +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=get
+// +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=get;list
+// +kubebuilder:rbac:groups=apps,resources=daemonsets/status,verbs=patch
 
-func (j *job) releaseWorkloads(ctx context.Context) (failure error) {
+const admissionPatience = 30 * time.Second
+
+var errStillAdmitted = errors.New("an injector is still running, and keeps the hold out of the workload's spec")
+
+// eachWorkload visits the workloads that Refit has labelled.
+func (j *job) eachWorkload(ctx context.Context, visit func(context.Context, workload.Workload) error) (failure error) {
 	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
 		for _, label := range []string{refit.ManagedLabel, refit.ServingLabel} {
 			failure = errors.Join(failure, j.each(ctx, list, func(object client.Object) error {
-				return j.afresh(ctx, object, func() error { return j.releaseWorkload(ctx, workload.Of(object)) })
+				return j.afresh(ctx, object, func() error { return visit(ctx, workload.Of(object)) })
 			}, client.HasLabels{label}))
 		}
 	}
 	return failure
 }
 
-func (j *job) releaseWorkload(ctx context.Context, w workload.Workload) error {
-	facts := holdFacts{
+func (j *job) factsOf(ctx context.Context, w workload.Workload) (facts holdFacts, err error) {
+	facts = holdFacts{
 		workload: w,
 		rollout:  j.rollouts.inPlace[client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ManagedLabel]}],
 		canary:   j.rollouts.canaries[client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ServingLabel]}],
 	}
-	var err error
-	if facts.stable, err = j.stableTemplate(ctx, facts.rollout); err != nil {
+	if facts.rollout != nil {
+		facts.stable, err = workload.ReadRevision(ctx, j.Client, w.GetNamespace(), facts.rollout.Status.StableRevision)
+	} else if record, _ := hold.Of(w); record.Stable.Hash != "" {
+		var history workload.History
+		history, err = w.History(ctx, j.Client)
+		facts.stable = history.Template(record.Stable.Hash)
+	}
+	return facts, err
+}
+
+// keepHold moves into a workload's spec a hold that has to outlast admission.
+func (j *job) keepHold(ctx context.Context, w workload.Workload) error {
+	facts, err := j.factsOf(ctx, w)
+	if err != nil || facts.keep() == "" || hold.NeedsMigration(w) {
+		return err
+	}
+	// For a moment after its entries are removed, the API server may still call an injector. One that is down refuses
+	// the write, and one that is still stopping takes the hold out of the spec again.
+	var failure error
+	_ = wait.PollUntilContextTimeout(ctx, lookEvery, admissionPatience, true, func(ctx context.Context) (bool, error) {
+		if failure = j.Client.Get(ctx, client.ObjectKeyFromObject(w), w.Object); failure == nil {
+			failure = patchUnowned(ctx, j.Client, w.Object, func(next client.Object) { hold.MoveIntoSpec(next) })
+		}
+		if failure == nil && !hold.NeedsMigration(w) {
+			failure = errStillAdmitted
+		}
+		return failure == nil || apierrors.IsNotFound(failure), nil
+	})
+	return failure
+}
+
+func (j *job) releaseWorkload(ctx context.Context, w workload.Workload) error {
+	facts, err := j.factsOf(ctx, w)
+	if err != nil {
+		return err
+	}
+	if err := j.unmark(ctx, w); err != nil {
 		return err
 	}
 	if cause := facts.keep(); cause != "" {
 		j.left(w.Object, cause)
 		return nil
 	}
-	if err := j.unmark(ctx, w); err != nil {
+	if err := j.clearStalled(ctx, w); err != nil {
 		return err
 	}
-	_, held := hold.Of(w)
+	held := hold.Held(w)
 	err = patchUnowned(ctx, j.Client, w.Object, func(next client.Object) {
 		hold.Lift(next)
 		delete(next.GetLabels(), refit.ManagedLabel)
@@ -64,21 +107,17 @@ func (j *job) releaseWorkload(ctx context.Context, w workload.Workload) error {
 	return nil
 }
 
-func (j *job) stableTemplate(ctx context.Context, r *refit.InPlaceRollout) (*corev1.PodTemplateSpec, error) {
-	if r == nil || r.Status.StableRevision == "" {
-		return nil, nil
+// clearStalled removes the condition that admission gave a DaemonSet. Its controller keeps conditions that it does
+// not know, so Helm and Flux would take the DaemonSet for failed from then on.
+func (j *job) clearStalled(ctx context.Context, w workload.Workload) error {
+	set, isDaemonSet := w.Object.(*appsv1.DaemonSet)
+	isOurs := func(condition appsv1.DaemonSetCondition) bool { return condition.Reason == hold.FailedReason }
+	if !isDaemonSet || !slices.ContainsFunc(set.Status.Conditions, isOurs) {
+		return nil
 	}
-	var stored appsv1.ControllerRevision
-	if err := j.Client.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: r.Status.StableRevision}, &stored); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	var data struct {
-		Template *corev1.PodTemplateSpec `json:"template"`
-	}
-	if err := json.Unmarshal(stored.Data.Raw, &data); err != nil {
-		return nil, fmt.Errorf("reading revision %s: %w", stored.Name, err)
-	}
-	return data.Template, nil
+	before := set.DeepCopy()
+	set.Status.Conditions = slices.DeleteFunc(set.Status.Conditions, isOurs)
+	return j.Client.Status().Patch(ctx, set, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
 // unmark keeps a Deployment from taking its live ReplicaSet for an old one, and so from replacing pods that are right.
@@ -92,11 +131,13 @@ func (j *job) unmark(ctx context.Context, w workload.Workload) error {
 	}
 	return j.pages(ctx, &appsv1.ReplicaSetList{}, func(object client.Object) error {
 		set, _ := object.(*appsv1.ReplicaSet)
-		if !metav1.IsControlledBy(set, w) || (set.Spec.Template.Annotations[refit.RevisionAnnotation] == "" && set.Annotations[refit.HoldAnnotation] == "") {
+		marked := set.Spec.Template.Annotations[refit.RevisionAnnotation] != "" || hold.Held(set) || set.Labels[refit.HeldLabel] != ""
+		if !metav1.IsControlledBy(set, w) || !marked {
 			return nil
 		}
 		return j.afresh(ctx, set, func() error {
 			return patch(ctx, j.Client, set, func(next *appsv1.ReplicaSet) {
+				delete(next.Labels, refit.HeldLabel)
 				delete(next.Annotations, refit.HoldAnnotation)
 				delete(next.Spec.Template.Annotations, refit.RevisionAnnotation)
 			})

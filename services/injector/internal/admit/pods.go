@@ -86,6 +86,10 @@ func (h *pods) exempt(request *podRequest) bool {
 	// A mirror pod only describes what a kubelet already runs.
 	_, mirror := request.Pod.Annotations[corev1.MirrorPodAnnotationKey]
 	_, preflight := request.Pod.Labels[refit.PreflightLabel]
+	// The injector creates pods only as dry runs, whose result comes back here as part of the real request.
+	if request.UserInfo.Username == Injector(h.namespace) {
+		return true
+	}
 	return (mirror && slices.Contains(request.UserInfo.Groups, NodesGroup)) || (preflight && slices.Contains(h.controllers, request.UserInfo.Username))
 }
 
@@ -120,8 +124,9 @@ func (h *pods) lifecycle(ctx context.Context, a *arrival) error {
 		return nil
 	}
 	rollout, err := workload.RolloutOf(ctx, h.cache, a.Pod.Namespace, target)
-	if rollout != nil {
-		a.Lifecycle(ptr.Deref(rollout.Spec.Lifecycle, refit.Lifecycle{}), a.started)
+	if rollout == nil {
+		return err
 	}
-	return err
+	a.Lifecycle(ptr.Deref(rollout.Spec.Lifecycle, refit.Lifecycle{}), a.started)
+	return h.stableConfigs(ctx, a, rollout)
 }

@@ -26,13 +26,14 @@ import (
 // The paths that the webhooks are served on.
 const (
 	// KeyedPodsPath is followed by a secret key.
-	KeyedPodsPath = "/pods/key/"
-	PodsPath      = "/pods"
-	UnmarkPath    = "/unmark"
-	WorkloadsPath = "/workloads"
-	DaemonsPath   = "/daemons"
-	DeletionsPath = "/deletions"
-	ValidatePath  = "/validate"
+	KeyedPodsPath   = "/pods/key/"
+	PodsPath        = "/pods"
+	UnmarkPath      = "/unmark"
+	WorkloadsPath   = "/workloads"
+	ReplicaSetsPath = "/replicasets"
+	SetPodsPath     = "/setpods"
+	DeletionsPath   = "/deletions"
+	ValidatePath    = "/validate"
 )
 
 // Options are admission's settings.
@@ -43,10 +44,17 @@ type Options struct {
 	AllowAnyAnnotation bool
 }
 
+// Registration tells admission about its own entries in the webhook configuration.
+type Registration struct {
+	KnowsKey KeyCheck
+	// HoldsEnforced reports whether the entries that enforce a hold are there.
+	HoldsEnforced func(context.Context) bool
+}
+
 var errUnsynced = errors.New("still reading SidecarSets")
 
 // Register serves the webhooks on server.
-func Register(ctx context.Context, server webhook.Server, rt *service.Runtime, options Options, known KeyCheck) error {
+func Register(ctx context.Context, server webhook.Server, rt *service.Runtime, options Options, registered Registration) error {
 	objects := reader{cache: rt.Manager.GetClient(), live: rt.Manager.GetAPIReader()}
 	sets := sidecarset.NewIndex(rt.Namespace)
 	if rt.Scope.OpenKruise {
@@ -65,14 +73,15 @@ func Register(ctx context.Context, server webhook.Server, rt *service.Runtime, o
 		reader: objects, sets: sets, revisions: revisions, slots: offer.NewSlots(rt.Manager.GetClient(), objects.live),
 		notices: newNotices(rt), clock: rt.Clock, controllers: Controllers(rt.Namespace), namespace: rt.Namespace, ordering: rt.Scope.OpenKruise,
 	}
-	server.Register(KeyedPodsPath+"{key}", keyed(known, onceSynced(sets, timer.podWebhook(newPods.answer))))
+	server.Register(KeyedPodsPath+"{key}", keyed(registered.KnowsKey, onceSynced(sets, timer.podWebhook(newPods.answer))))
 	server.Register(PodsPath, onceSynced(sets, timer.podWebhook(newPods.guard)))
 	server.Register(UnmarkPath, timer.podWebhook(unmark))
 	server.Register(WorkloadsPath, timer.webhook(WorkloadsPath, &workloads{
 		reader: objects, writer: rt.Manager.GetClient(), bus: rt.Bus, tracer: rt.Tracer, clock: rt.Clock,
-		updater: userOf(rt.Namespace, bus.InPlaceUpdater),
+		scope: rt.Scope, namespace: rt.Namespace, holdsEnforced: registered.HoldsEnforced,
 	}))
-	server.Register(DaemonsPath, timer.webhook(DaemonsPath, daemons{objects}))
+	server.Register(ReplicaSetsPath, timer.webhook(ReplicaSetsPath, replicaSets{objects}))
+	server.Register(SetPodsPath, timer.webhook(SetPodsPath, setPods{reader: objects, writer: rt.Manager.GetClient()}))
 	server.Register(DeletionsPath, timer.webhook(DeletionsPath, deletions{
 		reader: objects, writer: rt.Manager.GetClient(), clock: rt.Clock, namespace: rt.Namespace,
 	}))
@@ -103,6 +112,14 @@ func onceSynced(sets *sidecarset.Index, next http.Handler) http.Handler {
 // Controllers are the users that drive rollouts, for a Refit that runs in namespace.
 func Controllers(namespace string) []string {
 	return []string{userOf(namespace, bus.SidecarUpgrader), userOf(namespace, bus.InPlaceUpdater), userOf(namespace, bus.CanaryAnalyzer)}
+}
+
+// Injector is the injector's own user.
+func Injector(namespace string) string { return userOf(namespace, bus.Injector) }
+
+// ReplicaSetWriters are the users that may change the ReplicaSets of a held Deployment.
+func ReplicaSetWriters(namespace string) []string {
+	return []string{userOf(namespace, bus.InPlaceUpdater), Injector(namespace)}
 }
 
 func userOf(namespace string, name bus.Service) string {

@@ -51,7 +51,8 @@ func webhooks(tb testing.TB) []http.Handler {
 		}))
 	}
 	for _, handler := range []admission.Handler{
-		&workloads{reader: objects, tracer: tracer, clock: now, updater: "updater"}, daemons{objects}, deletions{reader: objects, clock: now, namespace: "refit"},
+		&workloads{reader: objects, tracer: tracer, clock: now, namespace: "refit", holdsEnforced: func(context.Context) bool { return true }},
+		replicaSets{objects}, setPods{reader: objects, writer: cluster}, deletions{reader: objects, clock: now, namespace: "refit"},
 		validation{tracer: tracer, sets: &vet.Vet{Client: cluster, Live: cluster, Revisions: offer.NewRevisions(cluster, cluster, "refit", ""), Namespace: "refit"}},
 	} {
 		all = append(all, &admission.Webhook{RecoverPanic: new(false), Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
@@ -91,6 +92,7 @@ func FuzzReviews(f *testing.F) {
 		"Pod":            {fmt.Sprintf(pod, "ReplicaSet", "web-h"), fmt.Sprintf(pod, "DaemonSet", "web")},
 		"Deployment":     {fmt.Sprintf(workload, "a"), fmt.Sprintf(workload, "b")},
 		"DaemonSet":      {fmt.Sprintf(workload, "a"), fmt.Sprintf(workload, "b")},
+		"ReplicaSet":     {"null", fmt.Sprintf(pod, "Deployment", "web")},
 		"StatefulSet":    {"{}", "null"},
 		"SidecarSet":     {"{}", `{"metadata": {"name": "set"}, "spec": {"selector": {"matchLabels": {"a": "b"}}, "containers": [{"name": "a", "image": "a"}]}}`},
 		"Gate":           {"{}", `{"spec": {"steps": [{"pods": "10%"}], "checks": [{"name": "a", "compare": {"bad": "x{a=\"b\"}", "total": "x"}}]}}`},

@@ -10,9 +10,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 	admissionv1 "k8s.io/api/admission/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -21,24 +19,30 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
+	"refit.dev/shared/templatediff"
 	"refit.dev/shared/workload"
 )
 
-// +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=list
-
+// workloads answers writes to Deployments, StatefulSets and DaemonSets.
 type workloads struct {
 	reader
-	writer client.StatusClient
+	writer client.Client
 	bus    *bus.Client
 	tracer trace.Tracer
 	clock  clock.Clock
-	// updater is inplace-updater's user name. Only it may end a hold.
-	updater string
+	scope  service.Scope
+	// namespace is Refit's own.
+	namespace string
+	// holdsEnforced reports whether the webhook entries that enforce a hold are registered.
+	holdsEnforced func(context.Context) bool
 }
 
+var errHoldsNotEnforced = errors.New("Refit is being upgraded and cannot hold this workload yet; try again in a moment") //nolint:staticcheck // It starts with a name.
+
 func (h *workloads) Handle(ctx context.Context, request admission.Request) admission.Response {
-	outcome, err := h.decide(ctx, request)
+	outcome, err := h.answer(ctx, request)
 	switch {
 	case err != nil:
 		return admission.Errored(http.StatusInternalServerError, err)
@@ -49,85 +53,131 @@ func (h *workloads) Handle(ctx context.Context, request admission.Request) admis
 	}
 }
 
-func (h *workloads) decide(ctx context.Context, request admission.Request) (holding.Outcome, error) {
-	if request.SubResource == "status" {
-		var old, next appsv1.StatefulSet
-		err := errors.Join(json.Unmarshal(request.OldObject.Raw, &old), json.Unmarshal(request.Object.Raw, &next))
-		return holding.Status(&old, &next), err
-	}
+func (h *workloads) answer(ctx context.Context, request admission.Request) (holding.Outcome, error) {
 	next, err := decodeWorkload(request.Kind.Kind, request.Object.Raw)
 	if err != nil {
 		return holding.Outcome{}, err
 	}
+	next.SetNamespace(request.Namespace)
 	if request.Operation == admissionv1.Create {
-		return holding.Create(next), nil
+		return h.create(ctx, request, next)
 	}
 	old, err := decodeWorkload(request.Kind.Kind, request.OldObject.Raw)
-	switch {
-	case err == nil && old.GetLabels()[refit.ServingLabel] != "":
-		write := holding.Write{Old: old, Next: next, Manager: managerOf(request)}
-		write.Diff, err = holding.Compare(request.OldObject.Raw, request.Object.Raw, nil)
-		return holding.Serving(write), err
-	case err != nil || old.GetLabels()[refit.ManagedLabel] == "":
+	if err != nil {
 		return holding.Outcome{}, err
-	case request.UserInfo.Username == h.updater:
-		return holding.Release(old, next), nil
-	default:
-		return h.update(ctx, request, holding.Write{Old: old, Next: next, Manager: managerOf(request)})
 	}
+	if request.SubResource == "status" {
+		return holding.Outcome{Patch: holding.Status(old, next, h.clock.Now())}, nil
+	}
+	// The rest reads and writes more than the request, so the caller has to know the workload's UID.
+	key := client.ObjectKey{Namespace: request.Namespace, Name: old.GetName()}
+	if stored, err := h.stored(ctx, old.Kind, key, old.GetUID()); stored == nil {
+		return holding.Outcome{Refusal: fmt.Sprintf("there is no %s with UID %s", old, old.GetUID())}, err
+	}
+	unmarked := holding.RemoveRevisionMark(next)
+	outcome, err := h.update(ctx, request, holding.Write{Old: old, Next: next})
+	outcome.Patch = append(unmarked, outcome.Patch...)
+	return outcome, err
+}
+
+func (h *workloads) create(ctx context.Context, request admission.Request, next workload.Workload) (holding.Outcome, error) {
+	rollout, err := h.rolloutAwaiting(ctx, next)
+	if err != nil {
+		return holding.Outcome{}, err
+	}
+	outcome := holding.Create(next, rollout)
+	if rollout != nil {
+		err = h.enforce(ctx, request, next, 0)
+	}
+	return outcome, err
 }
 
 func (h *workloads) update(ctx context.Context, request admission.Request, write holding.Write) (outcome holding.Outcome, err error) {
-	// Only this answer depends on more than the request, and only it writes.
-	named := client.ObjectKey{Namespace: request.Namespace, Name: write.Old.GetName()}
-	if stored, err := h.stored(ctx, write.Old.Kind, named, write.Old.GetUID()); stored == nil {
-		return holding.Outcome{Refusal: fmt.Sprintf("there is no %s with UID %s", write.Old, write.Old.GetUID())}, err
+	switch {
+	case request.UserInfo.Username == userOf(h.namespace, bus.InPlaceUpdater) && h.named(ctx, write.Old) != nil:
+		outcome = holding.ByUpdater(write)
+	case write.Old.GetLabels()[refit.ServingLabel] != "":
+		err = write.Compare(request.OldObject.Raw, request.Object.Raw, templatediff.AnnotationRules{})
+		outcome = holding.Serving(write)
+	default:
+		return h.updateByUser(ctx, request, write)
 	}
-	var rollout refit.InPlaceRollout
-	key := client.ObjectKey{Namespace: request.Namespace, Name: write.Old.GetLabels()[refit.ManagedLabel]}
-	// One apply may edit the rollout and then the template, and a change that is let through cannot be taken back.
-	if equality.Semantic.DeepEqual(write.Old.Template, write.Next.Template) {
-		err = h.get(ctx, key, &rollout)
-	} else {
-		err = h.live.Get(ctx, key, &rollout)
+	if err == nil && beginsHold(write) {
+		err = h.enforce(ctx, request, write.Old, write.Old.GetGeneration())
 	}
-	if client.IgnoreNotFound(err) != nil {
-		return outcome, fmt.Errorf("reading InPlaceRollout %s: %w", key.Name, err)
-	}
-	if write.Diff, err = holding.Compare(request.OldObject.Raw, request.Object.Raw, rollout.Spec.RestartAnnotations); err != nil {
+	return outcome, err
+}
+
+func (h *workloads) updateByUser(ctx context.Context, request admission.Request, write holding.Write) (outcome holding.Outcome, err error) {
+	sameTemplate := equality.Semantic.DeepEqual(write.Old.Template, write.Next.Template)
+	rollout, err := h.rolloutOf(ctx, write, sameTemplate)
+	if err != nil {
 		return outcome, err
 	}
-	// A label can outlive its rollout, or be copied from another workload.
-	if !write.Old.Is(rollout.Spec.TargetRef) {
-		return holding.Abandoned(write), nil
+	var rules templatediff.AnnotationRules
+	if rollout != nil {
+		rules = templatediff.RulesOf(&rollout.Spec)
+	}
+	if err := write.Compare(request.OldObject.Raw, request.Object.Raw, rules); err != nil {
+		return outcome, err
+	}
+	if rollout == nil {
+		return h.abandoned(ctx, request, write)
 	}
 
-	if !write.Diff.Empty() && !dryRun(request) {
+	if !sameTemplate && !dryRun(request) {
 		var span trace.Span
 		ctx, span = traceChange(ctx, h.tracer, telemetry.SeedOf(write.Old.GetUID(), write.Old.GetGeneration()), request)
 		defer func() {
-			span.SetAttributes(attribute.Bool("refit.held", outcome.Held), attribute.String("refit.refusal", outcome.Refusal))
+			span.SetAttributes(attribute.Bool("refit.held", hold.Held(write.Next)), attribute.String("refit.refusal", outcome.Refusal))
 			telemetry.End(span, err)
 		}()
 	}
-	if _, held := hold.Of(write.Old); !held && !write.Diff.Empty() && write.Old.Kind != workload.Deployment {
-		history, err := write.Old.History(ctx, h.live)
-		if err != nil {
+	if !hold.Held(write.Old) && write.MovesPods() {
+		if write.Stable, err = h.servingRevision(ctx, write.Old); err != nil {
 			return outcome, err
 		}
-		write.OldHash = history.HashOf(write.Old.Template)
 	}
-	outcome = holding.Update(write, &rollout)
-	if outcome.Refusal != "" || !write.MovesPods() || dryRun(request) {
+	if outcome = holding.Update(write, rollout); outcome.Refusal != "" {
 		return outcome, nil
 	}
-	if outcome.Held {
-		h.bus.Announce(ctx, bus.Event{
-			Rollout: refit.RolloutReference{Kind: bus.KindInPlaceRollout, Namespace: rollout.Namespace, Name: rollout.Name, UID: rollout.UID},
-			Reason:  "Held", Message: fmt.Sprintf("Holding %s, so that its pods take the new template in place.", write.Old),
-		})
+	if beginsHold(write) {
+		if err := h.enforce(ctx, request, write.Old, write.Old.GetGeneration()); err != nil {
+			return outcome, err
+		}
 	}
-	return outcome, h.expect(ctx, key, write.Old)
+	if !hold.Held(write.Next) || !write.MovesPods() || dryRun(request) {
+		return outcome, nil
+	}
+	h.announceHold(ctx, rollout, write.Old)
+	return outcome, h.expect(ctx, client.ObjectKeyFromObject(rollout), write.Old)
+}
+
+func (h *workloads) abandoned(ctx context.Context, request admission.Request, write holding.Write) (holding.Outcome, error) {
+	if write.Old.GetLabels()[refit.ManagedLabel] == "" {
+		return holding.Outcome{}, nil
+	}
+	outcome := holding.Abandoned(write)
+	if beginsHold(write) {
+		return outcome, h.enforce(ctx, request, write.Old, write.Old.GetGeneration())
+	}
+	return outcome, nil
+}
+
+// beginsHold reports whether a write, as admission has left it, depends on the enforcement of a hold for the first time.
+func beginsHold(write holding.Write) bool {
+	return hold.Held(write.Next) && (!hold.Held(write.Old) || hold.NeedsMigration(write.Old))
+}
+
+func (h *workloads) announceHold(ctx context.Context, rollout *refit.InPlaceRollout, held workload.Workload) {
+	// A rollout that a label asks for has no UID until it is generated, and the event's subject needs one.
+	if rollout.UID == "" {
+		return
+	}
+	h.bus.Announce(ctx, bus.Event{
+		Rollout: refit.RolloutReference{Kind: bus.KindInPlaceRollout, Namespace: rollout.Namespace, Name: rollout.Name, UID: rollout.UID},
+		Reason:  "Held", Message: fmt.Sprintf("Holding %s, so that only its InPlaceRollout changes its pods.", held),
+	})
 }
 
 func decodeWorkload(kind string, data []byte) (workload.Workload, error) {
@@ -139,11 +189,4 @@ func decodeWorkload(kind string, data []byte) (workload.Workload, error) {
 		return workload.Workload{}, fmt.Errorf("decoding the %s: %w", kind, err)
 	}
 	return workload.Of(object), nil
-}
-
-func managerOf(request admission.Request) string {
-	var options metav1.UpdateOptions
-	// Without a manager, the write just does not count as applying a manifest.
-	_ = json.Unmarshal(request.Options.Raw, &options)
-	return options.FieldManager
 }

@@ -15,11 +15,14 @@ func Serving(w Write) Outcome {
 	var o Outcome
 	canary, labels := w.Old.GetLabels()[refit.ServingLabel], w.Next.GetLabels()
 	o.Patch.SetKeys(edit.Labels, &labels, map[string]string{refit.ServingLabel: canary})
-	if record, held := hold.Of(w.Old); held {
-		o.hold(w.Next, w.wishes(record))
-	} else if !w.Diff.Empty() {
-		o.hold(w.Next, brakeOf(w.Next).wishes(hold.Hold{}, true))
+	switch {
+	case hold.Held(w.Old):
+		o.hold(w, hold.Hold{})
+	case !w.Diff.Empty():
+		o.hold(w, hold.Hold{})
 		o.Warnings = []string{fmt.Sprintf("Canary %s is sending traffic to these pods; they get this change once it has taken that back", canary)}
+	default:
+		o.end(w)
 	}
 	return o
 }

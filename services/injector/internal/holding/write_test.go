@@ -10,18 +10,20 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/templatediff"
 	"refit.dev/shared/workload"
 )
 
 type change func(*appsv1.Deployment)
 
 func deployment(changes ...change) *appsv1.Deployment {
-	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{refit.ManagedLabel: "web"}, Annotations: map[string]string{}}}
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
+		Generation: 7, Labels: map[string]string{refit.ManagedLabel: "web"}, Annotations: map[string]string{},
+	}}
 	d.Spec.Replicas, d.Spec.Template.Spec.Containers = new(int32(3)), []corev1.Container{{Name: "app", Image: "app:1"}}
 	for _, apply := range changes {
 		apply(d)
@@ -29,83 +31,69 @@ func deployment(changes ...change) *appsv1.Deployment {
 	return d
 }
 
-func image(d *appsv1.Deployment)   { d.Spec.Template.Spec.Containers[0].Image = "app:2" }
-func args(d *appsv1.Deployment)    { d.Spec.Template.Spec.Containers[0].Args = []string{"-v"} }
-func paused(d *appsv1.Deployment)  { d.Spec.Paused = true }
-func single(d *appsv1.Deployment)  { *d.Spec.Replicas = 1 }
-func allowed(d *appsv1.Deployment) { d.Annotations[refit.AllowReplaceAnnotation] = "true" }
-func rolling(d *appsv1.Deployment) { d.Status.Replicas, d.Status.UpdatedReplicas = 4, 1 }
+func image(d *appsv1.Deployment)      { d.Spec.Template.Spec.Containers[0].Image = "app:2" }
+func args(d *appsv1.Deployment)       { d.Spec.Template.Spec.Containers[0].Args = []string{"-v"} }
+func paused(d *appsv1.Deployment)     { d.Spec.Paused = true }
+func single(d *appsv1.Deployment)     { *d.Spec.Replicas = 1 }
+func allowed(d *appsv1.Deployment)    { d.Annotations[refit.AllowReplaceAnnotation] = "true" }
+func unlabelled(d *appsv1.Deployment) { d.Labels = nil }
+func held(d *appsv1.Deployment)       { d.Annotations[refit.HoldAnnotation] = hold.Hold{}.String() }
 
-func held(d *appsv1.Deployment) {
-	d.Spec.Paused, d.Annotations[refit.HoldAnnotation] = true, hold.Hold{}.String()
+func rejected(d *appsv1.Deployment) {
+	d.Annotations[refit.HoldAnnotation] = hold.Hold{Failure: "no"}.String()
 }
 
-func noDowntime(d *appsv1.Deployment) {
-	d.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(0))}
-}
-
-func named(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Name: name} }
-
-func applied(manifest string) change {
-	return func(d *appsv1.Deployment) { d.Annotations[corev1.LastAppliedConfigAnnotation] = manifest }
-}
-
-func ownedBy(manager string) change {
-	return func(d *appsv1.Deployment) {
-		d.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: manager, Operation: metav1.ManagedFieldsOperationApply, FieldsV1: &metav1.FieldsV1{}}}
-		_ = d.ManagedFields[0].FieldsV1.UnmarshalJSON([]byte(`{"f:spec":{"f:paused":{}}}`))
-	}
+func heldByPausing(record string) change {
+	return func(d *appsv1.Deployment) { d.Spec.Paused, d.Annotations[refit.HoldAnnotation] = true, record }
 }
 
 func writeOf(t *testing.T, old, next client.Object) Write {
 	t.Helper()
 	before, oldErr := json.Marshal(old)
 	after, nextErr := json.Marshal(next)
-	diff, err := Compare(before, after, nil)
-	if err := errors.Join(oldErr, nextErr, err); err != nil {
+	write := Write{Old: workload.Of(old), Next: workload.Of(next)}
+	if err := errors.Join(oldErr, nextErr, write.Compare(before, after, templatediff.AnnotationRules{})); err != nil {
 		t.Fatal(err)
 	}
-	return Write{Old: workload.Of(old), Next: workload.Of(next), Diff: diff, Manager: "writer", OldHash: "stable"}
+	return write
 }
 
 func state(d *appsv1.Deployment) string {
-	return fmt.Sprintf("paused=%v hold=%s", d.Spec.Paused, d.Annotations[refit.HoldAnnotation])
+	return fmt.Sprintf("paused=%v label=%s hold=%s", d.Spec.Paused, d.Labels[refit.ManagedLabel], d.Annotations[refit.HoldAnnotation])
 }
 
 const (
-	free        = "paused=false hold="
-	heldByRefit = `paused=true hold={}`
+	free      = "paused=false label=web hold="
+	newlyHeld = `paused=false label=web hold={"v":2,"after":7}`
+	stillHeld = `paused=false label=web hold={"v":2}`
 )
 
 func TestUpdate(t *testing.T) {
 	for name, c := range map[string]struct {
-		old, next *appsv1.Deployment
-		spec      refit.InPlaceRolloutSpec
-		want      string
-		says      string
+		old, next  *appsv1.Deployment
+		policy     refit.UpdatePolicy
+		want, says string
 	}{
-		"no template change":     {old: deployment(), next: deployment(single), want: free},
-		"a new image":            {old: deployment(), next: deployment(image), want: heldByRefit, says: "in place"},
-		"under the user's pause": {old: deployment(paused), next: deployment(paused, image), want: `paused=true hold={"paused":true}`},
-		"a write that drops it":  {old: deployment(held, image), next: deployment(image), want: heldByRefit},
-		"a record copied back":   {old: deployment(), next: deployment(held, func(d *appsv1.Deployment) { d.Spec.Paused = false }), want: free},
-		"new arguments":          {old: deployment(), next: deployment(args), want: free, says: "containers[0].args"},
-		"a native rollout":       {old: deployment(rolling), next: deployment(image), want: free, says: "earlier change"},
-		"one replica":            {old: deployment(single), next: deployment(single, image), want: free, says: "no pod to be down"},
-		"no downtime":            {old: deployment(noDowntime), next: deployment(noDowntime, image), want: free, says: "no pod to be down"},
-		"downtime allowed": {
-			old: deployment(single), next: deployment(single, image), spec: refit.InPlaceRolloutSpec{MaxUnavailable: new(intstr.FromInt32(1))}, want: heldByRefit,
+		"no template change":         {old: deployment(), next: deployment(single), want: free},
+		"a new image":                {old: deployment(), next: deployment(image), want: newlyHeld},
+		"new arguments":              {old: deployment(), next: deployment(args), want: newlyHeld},
+		"one replica":                {old: deployment(single), next: deployment(single, image), want: newlyHeld},
+		"not labelled yet":           {old: deployment(unlabelled), next: deployment(unlabelled, image), want: newlyHeld},
+		"under the user's pause":     {old: deployment(paused), next: deployment(paused, image), want: `paused=true label=web hold={"v":2,"after":7}`},
+		"a write that drops it":      {old: deployment(held, image), next: deployment(image, unlabelled), want: stillHeld},
+		"a record copied back":       {old: deployment(), next: deployment(rejected), want: free},
+		"a fix clears the failure":   {old: deployment(rejected, image), next: deployment(rejected, args), want: newlyHeld},
+		"a scale keeps the failure":  {old: deployment(rejected), next: deployment(single), want: `paused=false label=web hold={"v":2,"failure":"no"}`},
+		"allow-replace ends nothing": {old: deployment(held, image), next: deployment(held, image, allowed), want: stillHeld, says: "no effect"},
+		"InPlaceOnly":                {old: deployment(), next: deployment(args), policy: refit.InPlaceOnly, want: "refused", says: "containers[0].args"},
+		"InPlaceOnly, one replica":   {old: deployment(single), next: deployment(single, image), policy: refit.InPlaceOnly, want: "refused", says: "no pod to be down"},
+		"a version 1 hold":           {old: deployment(heldByPausing("{}")), next: deployment(heldByPausing("{}")), want: stillHeld},
+		"one over the user's pause": {
+			old: deployment(heldByPausing(`{"paused":true}`)), next: deployment(paused), want: `paused=true label=web hold={"v":2}`,
 		},
-		"InPlaceOnly":                  {old: deployment(), next: deployment(args), spec: refit.InPlaceRolloutSpec{Policy: refit.InPlaceOnly}, want: "refused"},
-		"arguments during a hold":      {old: deployment(held, image), next: deployment(held, image, args), want: "refused", says: refit.AllowReplaceAnnotation},
-		"the override":                 {old: deployment(held, image), next: deployment(held, image, allowed), want: free, says: "no Gate applies"},
-		"a manifest that pauses":       {old: deployment(held), next: deployment(held, applied(`{"spec":{"paused":true}}`)), want: `paused=true hold={"paused":true}`},
-		"a manifest that does not":     {old: deployment(held), next: deployment(held, applied(`{"spec":{}}`)), want: heldByRefit},
-		"a pause applied server-side":  {old: deployment(held), next: deployment(held, ownedBy("writer")), want: `paused=true hold={"paused":true}`},
-		"a field that another applied": {old: deployment(held), next: deployment(held, ownedBy("other")), want: heldByRefit},
-		"an old override":              {old: deployment(held, allowed), next: deployment(held, allowed, image), want: heldByRefit},
 	} {
-		outcome := Update(writeOf(t, c.old, c.next), &refit.InPlaceRollout{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: c.spec})
+		rollout := &refit.InPlaceRollout{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: refit.InPlaceRolloutSpec{Policy: c.policy}}
+		outcome := Update(writeOf(t, c.old, c.next), rollout)
 		got := state(c.next)
 		if outcome.Refusal != "" {
 			got = "refused"
@@ -116,24 +104,41 @@ func TestUpdate(t *testing.T) {
 	}
 }
 
-func TestReleaseAndRestore(t *testing.T) {
-	released, disowned, restored := deployment(paused), deployment(paused, func(d *appsv1.Deployment) { d.Labels = nil }), deployment(held)
-	Release(workload.Of(deployment(held)), workload.Of(released))
-	Release(workload.Of(deployment(held)), workload.Of(disowned))
-	Create(workload.Of(restored))
-	if state(released) != free || state(disowned) != "paused=true hold=" || state(restored) != free {
-		t.Errorf("got %s, %s and %s", state(released), state(disowned), state(restored))
+func TestADeploymentThatLosesItsRolloutShipsNothingHeld(t *testing.T) {
+	for name, c := range map[string]struct {
+		answer    func(Write) Outcome
+		old, next *appsv1.Deployment
+		want      string
+	}{
+		"released":                 {ByUpdater, deployment(held), deployment(), free},
+		"abandoned by the updater": {ByUpdater, deployment(held), deployment(held, unlabelled), "paused=true label= hold="},
+		"its rollout vanished":     {Abandoned, deployment(held), deployment(held), "paused=true label= hold="},
+		"and it gets a fix":        {Abandoned, deployment(held), deployment(held, image), "paused=false label= hold="},
+		"and the user allows it":   {Abandoned, deployment(held), deployment(held, allowed), "paused=false label= hold="},
+	} {
+		if c.answer(writeOf(t, c.old, c.next)); state(c.next) != c.want {
+			t.Errorf("%s: got %s", name, state(c.next))
+		}
 	}
 }
 
-func TestAChangeToAnUnknownFieldNeedsNewPods(t *testing.T) {
-	encode := func(image, future string) []byte {
-		return fmt.Appendf(nil, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":%q,"future":%q}]}}}}`, image, future)
+func TestACopyOfAHeldWorkloadIsNotHeld(t *testing.T) {
+	for _, restored := range []*appsv1.Deployment{deployment(rejected), deployment(heldByPausing("{}"))} {
+		if Create(workload.Of(restored), nil); state(restored) != free {
+			t.Errorf("got %s", state(restored))
+		}
 	}
-	if diff, err := Compare(encode("app:1", "a"), encode("app:2", "a"), nil); err != nil || !diff.InPlace() || diff.Empty() {
-		t.Errorf("with the field unchanged: got %+v, %v", diff, err)
+}
+
+func TestAChangeToAnUnknownFieldIsRefused(t *testing.T) {
+	encode := func(future string) []byte {
+		return fmt.Appendf(nil, `{"spec":{"template":{"spec":{"containers":[{"name":"app","future":%q}]}}}}`, future)
 	}
-	if diff, err := Compare(encode("app:1", "a"), encode("app:2", "b"), nil); err != nil || diff.Obstacle() != "spec.template.spec.containers[0].future" {
-		t.Errorf("with the field changed: got %+v, %v", diff, err)
+	for future, want := range map[string]string{"a": "", "b": "does not know spec.template.spec.containers[0].future"} {
+		write := Write{Old: workload.Of(deployment()), Next: workload.Of(deployment(image))}
+		err := write.Compare(encode("a"), encode(future), templatediff.AnnotationRules{})
+		if got := Update(write, &refit.InPlaceRollout{}).Refusal; err != nil || (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("with the field set to %s: got %q, %v", future, got, err)
+		}
 	}
 }

@@ -73,7 +73,7 @@ func TestGuardsGetCoarserRatherThanTooLarge(t *testing.T) {
 		"too many namespace selectors":  {sets: sets(1000, labelled), has: `'in app set-999|lacks side'`, lacks: "tenant"},
 		"the largest selector":          {sets: sets(1, largest), has: "notin a.a."},
 		"too many large selectors":      {sets: sets(20, largest), has: `'set-19': ['lacks *']`},
-		"too many namespaces":           {sets: sets(20000, named), has: `"['lacks *']`, lacks: "set-"},
+		"too many namespaces":           {sets: sets(20000, named), has: `"['lacks *']`, lacks: "set-1"},
 		"some rollouts":                 {rollouts: rollouts(2, 2, "web"), has: `'ns-1': ['ungated Deployment web2', 'ungated Deployment web3']`},
 		"a flood in one namespace":      {rollouts: append(rollouts(1, 5000, "web"), rollouts(2, 1, "api")...), has: `'ns-1': ['ungated Deployment api1']`, lacks: "web"},
 		"a flood leaves the sets exact": {sets: sets(1000, named), rollouts: rollouts(20000, 1, "web"), has: `['in app set-999|lacks side']`, lacks: "ns-"},

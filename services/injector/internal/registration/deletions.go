@@ -20,13 +20,12 @@ const running = "!has(oldObject.metadata.deletionTimestamp) && oldObject.spec.?n
 // The first follows the failure policy. The second fails open, where the user may also be the one that
 // removes namespaces, nodes and garbage, or the pods may be what the injector needs in order to run.
 func (e Entries) deletions(bundle []byte) []admissionv1.ValidatingWebhook {
-	const user = "request.userInfo.?username.orValue('')"
-	byWorkload := user + " in " + list(admit.WorkloadControllers())
+	byWorkload := username + " in " + list(admit.WorkloadControllers())
 	exempt := "request.namespace in " + list(sidecarset.ExemptNamespaces(e.Namespace))
 
 	closed := e.deletionEntry("deletions.refit.dev", bundle, fmt.Sprintf("%s && !(%s)", byWorkload, exempt))
 	closed.FailurePolicy = &e.PodFailurePolicy
-	open := e.deletionEntry("open.deletions.refit.dev", bundle, fmt.Sprintf("%s == '%s' || (%s && %s)", user, admit.ControllerManager, byWorkload, exempt))
+	open := e.deletionEntry("open.deletions.refit.dev", bundle, fmt.Sprintf("%s == '%s' || (%s && %s)", username, admit.ControllerManager, byWorkload, exempt))
 	return []admissionv1.ValidatingWebhook{closed, open}
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -23,6 +22,8 @@ const (
 	// openTimeoutSeconds is how long an injector that hangs delays a pod that does not need it.
 	openTimeoutSeconds = 5
 	podsEntry          = "pods.refit.dev"
+	// username is the CEL expression for whoever made the request.
+	username = "request.userInfo.?username.orValue('')"
 )
 
 // Entries describes the webhooks. Every field that the API server would default is spelled out, so
@@ -46,12 +47,12 @@ func (e Entries) Host() string {
 // mutating returns the entries in the order that they are called. One does the work for every
 // pod, and fails open. The guards fail closed, and match only a pod that it should have changed and
 // did not, so they are called only if it failed.
-func (e Entries) mutating(bundle []byte, key string, guards []guard, daemons []appsv1.DaemonSet) []admissionv1.MutatingWebhook {
+func (e Entries) mutating(bundle []byte, key string, guards []guard, heldSets []string) []admissionv1.MutatingWebhook {
 	pods := e.podEntry(podsEntry, admit.KeyedPodsPath+key, bundle, nil)
 	pods.FailurePolicy, pods.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 	pods.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
 
-	entries := e.daemons(bundle, daemons)
+	entries := e.setPods(bundle, heldSets)
 	if len(guards) > 0 {
 		marked := e.podEntry("marked."+podsEntry, admit.UnmarkPath, bundle, nil)
 		marked.ObjectSelector = byLabel(admit.AdmittedLabel, metav1.LabelSelectorOpExists)
@@ -146,7 +147,7 @@ func (e Entries) kinds(bundle []byte) admissionv1.ValidatingWebhook {
 }
 
 func (e Entries) notByRefit() admissionv1.MatchCondition {
-	return admissionv1.MatchCondition{Name: "not-by-refit", Expression: "!(request.userInfo.?username.orValue('') in " + list(admit.Controllers(e.Namespace)) + ")"}
+	return admissionv1.MatchCondition{Name: "not-by-refit", Expression: "!(" + username + " in " + list(admit.Controllers(e.Namespace)) + ")"}
 }
 
 func (e Entries) clientConfig(path string, bundle []byte) admissionv1.WebhookClientConfig {

@@ -19,7 +19,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +34,8 @@ import (
 	"refit.dev/services/injector/internal/authority"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/gatelabel"
+	"refit.dev/shared/hold"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -85,6 +89,7 @@ func (r *Registrar) Setup(rt *service.Runtime) error {
 		Watches(&corev1.ServiceAccount{}, only).
 		Watches(&refit.InPlaceRollout{}, soon, edited).
 		Watches(&appsv1.DaemonSet{}, only, edited).
+		Watches(&appsv1.StatefulSet{}, only, edited).
 		WithOptions(service.ControllerOptions(1)).
 		Complete(service.Routine(r))
 }
@@ -103,12 +108,12 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	var daemons appsv1.DaemonSetList
-	if err := r.client.List(ctx, &daemons, client.UnsafeDisableDeepCopy); err != nil {
-		return reconcile.Result{}, fmt.Errorf("listing managed DaemonSets: %w", err)
+	heldSets, err := r.heldSets(ctx)
+	if err != nil {
+		return reconcile.Result{}, err
 	}
 	wantedMutating, wantedValidating := mutating.DeepCopy(), validating.DeepCopy()
-	wantedMutating.Webhooks = r.entries.mutating(authorities.Bundle(), cmp.Or(keyOf(mutating), newKey()), guards, daemons.Items)
+	wantedMutating.Webhooks = r.entries.mutating(authorities.Bundle(), cmp.Or(keyOf(mutating), newKey()), guards, heldSets)
 	wantedValidating.Webhooks = r.entries.validating(authorities.Bundle())
 	for _, wanted := range wantedMutating.Webhooks {
 		// A guard's own requirements cannot be told from foreign ones, so it follows the entry that it guards.
@@ -124,6 +129,22 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: renewalCheck}, nil
+}
+
+// heldSets names the held StatefulSets and DaemonSets as namespace/name.
+func (r *Registrar) heldSets(ctx context.Context) (names []string, err error) {
+	for _, sets := range []client.ObjectList{&appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
+		if err := r.client.List(ctx, sets, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("listing managed workloads: %w", err)
+		}
+		err = errors.Join(err, meta.EachListItem(sets, func(item runtime.Object) error {
+			if set, ok := item.(client.Object); ok && hold.Held(set) {
+				names = append(names, client.ObjectKeyFromObject(set).String())
+			}
+			return nil
+		}))
+	}
+	return names, err
 }
 
 func (r *Registrar) guards(ctx context.Context) ([]guard, error) {
@@ -153,7 +174,7 @@ func keepOthers(wanted, stored *metav1.LabelSelector) {
 		return
 	}
 	for _, requirement := range stored.MatchExpressions {
-		if requirement.Key != corev1.LabelMetadataName {
+		if requirement.Key != corev1.LabelMetadataName && requirement.Key != gatelabel.Label {
 			wanted.MatchExpressions = append(wanted.MatchExpressions, requirement)
 		}
 	}

@@ -1,6 +1,7 @@
 package registration
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -8,80 +9,176 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/injector/internal/admit"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/gatelabel"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/sidecarset"
 )
 
-// maxDaemonSets is how many are told apart by name, which keeps the expression within the API server's limit.
-const maxDaemonSets = 256
+const (
+	replicaSetsEntry = "replicasets.refit.dev"
+	// maxHeldSets is how many are told apart by name, which keeps the expression within the API server's limit.
+	maxHeldSets = 256
+)
 
-// workloads always fail closed: a template change that slipped past would start a rollout with no Gate.
-// The label confines that to workloads that asked for it.
-func (e Entries) workloads(bundle []byte) []admissionv1.MutatingWebhook {
-	managed := []metav1.LabelSelectorRequirement{{Key: refit.ManagedLabel, Operator: metav1.LabelSelectorOpExists}}
-	specs := e.mutatingEntry("workloads.refit.dev", admit.WorkloadsPath, bundle)
-	specs.ObjectSelector.MatchExpressions = managed
+func hasLabel(object, key string) string {
+	return fmt.Sprintf("%s.metadata.?labels[?'%s'].hasValue()", object, key)
+}
+
+func isHeld(object string) string {
+	return fmt.Sprintf("%s.metadata.?annotations[?'%s'].hasValue()", object, refit.HoldAnnotation)
+}
+
+func workloadRules(suffix string, operations ...admissionv1.OperationType) (rules []admissionv1.RuleWithOperations) {
 	for _, resource := range []string{"deployments", "statefulsets", "daemonsets"} {
-		specs.Rules = append(specs.Rules, rule("apps", "v1", resource, admissionv1.Create, admissionv1.Update))
+		rules = append(rules, rule("apps", "v1", resource+suffix, operations...))
 	}
+	return rules
+}
+
+// workloads returns the entries that begin a hold and enforce it on a Deployment. They fail closed, since a template
+// change that slipped past would start a rollout with no Gate. Labels confine that to workloads that asked for it.
+func (e Entries) workloads(bundle []byte) []admissionv1.MutatingWebhook {
+	specs := e.mutatingEntry("workloads.refit.dev", admit.WorkloadsPath, bundle)
+	specs.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpExists)
+	specs.Rules = workloadRules("", admissionv1.Create, admissionv1.Update)
 
 	status := e.mutatingEntry("status.workloads.refit.dev", admit.WorkloadsPath, bundle)
-	status.ObjectSelector.MatchExpressions = managed
-	status.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "statefulsets/status", admissionv1.Update)}
-	status.MatchConditions = []admissionv1.MatchCondition{
-		{Name: "held", Expression: fmt.Sprintf("oldObject.metadata.?annotations[?'%s'].hasValue()", refit.HoldAnnotation)},
-	}
+	status.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpExists)
+	status.Rules = workloadRules("/status", admissionv1.Update)
+	// The first write after a hold has to replace the condition that admission wrote during it.
+	hasOurCondition := "oldObject.?status.?conditions.orValue([]).exists(c, c.?reason.orValue('') in " +
+		list([]string{hold.HeldReason, hold.FailedReason}) + ")"
+	status.MatchConditions = []admissionv1.MatchCondition{{Name: "held", Expression: isHeld("oldObject") + " || " + hasOurCondition}}
+
+	// A DaemonSet's controller keeps a condition for ever, and its next write may come after the label has gone.
+	disowned := e.mutatingEntry("disowned.workloads.refit.dev", admit.WorkloadsPath, bundle)
+	disowned.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpDoesNotExist)
+	disowned.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "daemonsets/status", admissionv1.Update)}
+	disowned.MatchConditions = []admissionv1.MatchCondition{{Name: "was-held", Expression: hasOurCondition}}
+	disowned.FailurePolicy, disowned.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 
 	// A rollback has to remove the label whether or not an injector is running.
 	serving := e.mutatingEntry("serving.workloads.refit.dev", admit.WorkloadsPath, bundle)
-	serving.ObjectSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: refit.ServingLabel, Operator: metav1.LabelSelectorOpExists}}
-	serving.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "deployments", admissionv1.Update), rule("apps", "v1", "daemonsets", admissionv1.Update)}
+	serving.ObjectSelector = byLabel(refit.ServingLabel, metav1.LabelSelectorOpExists)
+	serving.Rules = []admissionv1.RuleWithOperations{
+		rule("apps", "v1", "deployments", admissionv1.Update), rule("apps", "v1", "daemonsets", admissionv1.Update),
+	}
 	serving.MatchConditions = []admissionv1.MatchCondition{e.notByRefit()}
-	return []admissionv1.MutatingWebhook{specs, status, serving}
+
+	return slices.Concat([]admissionv1.MutatingWebhook{specs, status, disowned, serving}, e.unclaimed(bundle), e.replicaSets(bundle))
 }
 
-// daemons returns the entries for the new pods of managed DaemonSets. They come before injection, so
-// that sets see the stable revision's labels. The first is in force before a hold begins, and fails open.
-// The second fails closed during one, except where the pods may be what the injector needs in order to run.
-func (e Entries) daemons(bundle []byte, sets []appsv1.DaemonSet) []admissionv1.MutatingWebhook {
-	var managed, held []string
-	for i := range sets {
-		name := sets[i].Namespace + "/" + sets[i].Name
-		managed = append(managed, name)
-		if _, holds := hold.Of(&sets[i]); holds {
-			held = append(held, name)
-		}
+// unclaimed returns the entries for workloads that inplace-updater has not labelled yet, as when it is down.
+// Where a label asks for a Gate they fail closed. The last finds the targets of InPlaceRollouts among all other
+// workloads, so it fails open.
+func (e Entries) unclaimed(bundle []byte) []admissionv1.MutatingWebhook {
+	asksForGate := []metav1.LabelSelectorRequirement{
+		{Key: gatelabel.Label, Operator: metav1.LabelSelectorOpExists},
+		{Key: gatelabel.Label, Operator: metav1.LabelSelectorOpNotIn, Values: []string{gatelabel.OptOut}},
 	}
-	var entries []admissionv1.MutatingWebhook
-	if len(managed) > 0 {
-		open := e.daemonEntry("daemons.refit.dev", bundle, managed)
-		open.FailurePolicy, open.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
-		entries = append(entries, open)
-	}
-	if len(held) > 0 {
-		closed := e.daemonEntry("held.daemons.refit.dev", bundle, held)
-		closed.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{
-			Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: sidecarset.ExemptNamespaces(e.Namespace),
-		}}
-		entries = append(entries, closed)
-	}
-	return entries
+	labelled := e.unclaimedEntry("labelled.workloads.refit.dev", bundle, admissionv1.Update)
+	labelled.ObjectSelector.MatchExpressions = asksForGate
+
+	inNamespace := e.unclaimedEntry("namespaced.workloads.refit.dev", bundle, admissionv1.Update)
+	inNamespace.NamespaceSelector.MatchExpressions = append(inNamespace.NamespaceSelector.MatchExpressions, asksForGate...)
+	inNamespace.MatchConditions = append(inNamespace.MatchConditions,
+		admissionv1.MatchCondition{Name: "no-label-of-its-own", Expression: "!" + hasLabel("object", gatelabel.Label)})
+
+	others := e.unclaimedEntry("unclaimed.workloads.refit.dev", bundle, admissionv1.Create, admissionv1.Update)
+	others.FailurePolicy, others.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	return []admissionv1.MutatingWebhook{labelled, inNamespace, others}
 }
 
-func (e Entries) daemonEntry(name string, bundle []byte, sets []string) admissionv1.MutatingWebhook {
-	named := ""
-	if len(sets) <= maxDaemonSets {
-		named = " && (request.namespace + '/' + o.name) in " + list(slices.Sorted(slices.Values(sets)))
-	}
-	entry := e.mutatingEntry(name, admit.DaemonsPath, bundle)
-	entry.Rules = []admissionv1.RuleWithOperations{rule("", "v1", "pods", admissionv1.Create)}
-	// This spares most other pods the cost of the condition.
-	entry.ObjectSelector = byLabel(appsv1.ControllerRevisionHashLabelKey, metav1.LabelSelectorOpExists)
+func (e Entries) unclaimedEntry(name string, bundle []byte, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
+	entry := e.mutatingEntry(name, admit.WorkloadsPath, bundle)
+	entry.Rules = workloadRules("", operations...)
+	// Refit must be able to repair itself while no injector runs.
+	entry.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{
+		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{e.Namespace},
+	}}
+	// An entry that has held the workload has also labelled it, so no later one answers for the same write.
+	claimed := hasLabel("object", refit.ManagedLabel) + " || " + hasLabel("object", refit.ServingLabel)
 	entry.MatchConditions = []admissionv1.MatchCondition{
-		{Name: "of-a-managed-daemonset", Expression: "object.metadata.?ownerReferences.orValue([]).exists(o, o.kind == 'DaemonSet'" + named + ")"},
+		e.notByRefit(),
+		{Name: "unclaimed", Expression: "!(" + claimed + ")"},
+		{Name: "new-template", Expression: "oldObject == null || oldObject.spec.template != object.spec.template"},
 	}
 	return entry
+}
+
+func (e Entries) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
+	byOthers := admissionv1.MatchCondition{Name: "not-by-refit", Expression: "!(" + username + " in " + list(admit.ReplicaSetWriters(e.Namespace)) + ")"}
+
+	// The injector labels a Deployment's ReplicaSets when its hold begins.
+	sizes := e.mutatingEntry(replicaSetsEntry, admit.ReplicaSetsPath, bundle)
+	sizes.ObjectSelector = byLabel(refit.HeldLabel, metav1.LabelSelectorOpExists)
+	sizes.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets", admissionv1.Update)}
+	sizes.MatchConditions = []admissionv1.MatchCondition{byOthers, {
+		// The garbage collector must be able to orphan a ReplicaSet while no injector runs.
+		Name: "resized", Expression: "object.spec.?replicas != oldObject.spec.?replicas || !" + hasLabel("object", refit.HeldLabel),
+	}}
+
+	// A Deployment's controller copies its annotations, and so its hold, to the ReplicaSet that has its template.
+	created := e.mutatingEntry("new."+replicaSetsEntry, admit.ReplicaSetsPath, bundle)
+	created.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets", admissionv1.Create)}
+	created.MatchConditions = []admissionv1.MatchCondition{byOthers, {Name: "held", Expression: isHeld("object")}}
+
+	status := e.mutatingEntry("status."+replicaSetsEntry, admit.ReplicaSetsPath, bundle)
+	status.ObjectSelector = byLabel(refit.HeldLabel, metav1.LabelSelectorOpExists)
+	status.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets/status", admissionv1.Update)}
+	status.MatchConditions = []admissionv1.MatchCondition{{Name: "held", Expression: isHeld("object")}}
+	status.FailurePolicy, status.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	return []admissionv1.MutatingWebhook{sizes, created, status}
+}
+
+// setPods returns the entries for what the controllers of StatefulSets and DaemonSets do to their pods. They come
+// before injection, so that SidecarSets see the stable revision's labels.
+//
+// The first is for every set, since it has to be in force before a hold begins, and so it fails open.
+// The others take over for the held sets, which held names as namespace/name, and fail closed.
+func (e Entries) setPods(bundle []byte, held []string) []admissionv1.MutatingWebhook {
+	open := e.setPodEntry("sets.refit.dev", bundle, admissionv1.Create, admissionv1.Delete)
+	open.FailurePolicy, open.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	if len(held) == 0 {
+		return []admissionv1.MutatingWebhook{open}
+	}
+	ownerIsHeld := "true"
+	if len(held) <= maxHeldSets {
+		ownerIsHeld = "(object == null ? oldObject : object).metadata.?ownerReferences.orValue([]).exists(o, " +
+			"(request.namespace + '/' + o.name) in " + list(slices.Sorted(slices.Values(held))) + ")"
+	}
+	// The pods in these namespaces may be what the injector needs in order to run, so their creation never waits for it.
+	needed := "(request.operation == 'CREATE' && request.namespace in " + list(sidecarset.ExemptNamespaces(e.Namespace)) + ")"
+	failsClosed := "(" + ownerIsHeld + " && !" + needed + ")"
+
+	closed := e.setPodEntry("held.sets.refit.dev", bundle, admissionv1.Create, admissionv1.Delete)
+	closed.MatchConditions = append(closed.MatchConditions, admissionv1.MatchCondition{Name: "held", Expression: failsClosed})
+	open.MatchConditions = append(open.MatchConditions, admissionv1.MatchCondition{Name: "not-held", Expression: "!" + failsClosed})
+	return []admissionv1.MutatingWebhook{open, closed}
+}
+
+func (e Entries) setPodEntry(name string, bundle []byte, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
+	entry := e.mutatingEntry(name, admit.SetPodsPath, bundle)
+	entry.Rules = []admissionv1.RuleWithOperations{rule("", "v1", "pods", operations...)}
+	// This spares most other pods the cost of the condition.
+	entry.ObjectSelector = byLabel(appsv1.ControllerRevisionHashLabelKey, metav1.LabelSelectorOpExists)
+	controllers := append(admit.WorkloadControllers(), admit.ControllerManager)
+	entry.MatchConditions = []admissionv1.MatchCondition{{Name: "by-its-controller", Expression: username + " in " + list(controllers)}}
+	return entry
+}
+
+// HoldsEnforced returns a check of whether the entries that enforce a hold are registered. During an upgrade, a new
+// replica of the injector answers requests while the leader, which writes the entries, is still an old one.
+func HoldsEnforced(cache client.Reader) func(context.Context) bool {
+	return func(ctx context.Context) bool {
+		var configuration admissionv1.MutatingWebhookConfiguration
+		err := cache.Get(ctx, client.ObjectKey{Name: Name}, &configuration, client.UnsafeDisableDeepCopy)
+		return err == nil && slices.ContainsFunc(configuration.Webhooks, func(entry admissionv1.MutatingWebhook) bool {
+			return entry.Name == replicaSetsEntry
+		})
+	}
 }

@@ -33,6 +33,7 @@ func Cache(options service.Options) cache.Options {
 	return cache.Options{ByObject: map[client.Object]cache.ByObject{
 		&appsv1.ControllerRevision{}:                  {Namespaces: own, Label: revision.Selector()},
 		&appsv1.DaemonSet{}:                           {Label: labels.NewSelector().Add(*managed)},
+		&appsv1.StatefulSet{}:                         {Label: labels.NewSelector().Add(*managed)},
 		&corev1.ServiceAccount{}:                      {Namespaces: own, Field: named(admit.UpdaterAccount)},
 		&corev1.Secret{}:                              {Namespaces: own, Field: named(authority.SecretName)},
 		&admissionv1.MutatingWebhookConfiguration{}:   {Field: named(registration.Name)},
@@ -44,8 +45,8 @@ func Cache(options service.Options) cache.Options {
 func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
 	// Admission reads these. Asking for them now makes readiness wait until they are cached.
 	for _, kind := range []client.Object{
-		&refit.InPlaceRollout{}, &appsv1.ControllerRevision{}, &corev1.Namespace{}, &corev1.Secret{}, &appsv1.DaemonSet{},
-		&corev1.ServiceAccount{},
+		&refit.InPlaceRollout{}, &appsv1.ControllerRevision{}, &corev1.Namespace{}, &corev1.Secret{},
+		&corev1.ServiceAccount{}, &admissionv1.MutatingWebhookConfiguration{},
 	} {
 		if _, err := rt.Manager.GetCache().GetInformer(ctx, kind); err != nil {
 			return fmt.Errorf("are Refit's CRDs installed? %w", err)
@@ -71,7 +72,10 @@ func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
 	}}, clients)
 	registrar := registration.NewRegistrar(rt, keeper, entries)
 	return errors.Join(
-		admit.Register(ctx, server, rt, o.admission, registration.KeyCheck(rt.Manager.GetClient(), rt.Manager.GetAPIReader())),
+		admit.Register(ctx, server, rt, o.admission, admit.Registration{
+			KnowsKey:      registration.KeyCheck(rt.Manager.GetClient(), rt.Manager.GetAPIReader()),
+			HoldsEnforced: registration.HoldsEnforced(rt.Manager.GetClient()),
+		}),
 		rt.Manager.Add(server),
 		rt.Manager.Add(authority.Founder{Keeper: keeper}),
 		registrar.Setup(rt),

@@ -5,6 +5,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/gatelabel"
@@ -90,5 +91,21 @@ func TestAGeneratedRolloutHasNoneOfTheWorkloadsLabels(t *testing.T) {
 	rollout := atRest().generated
 	if len(rollout.Labels) != 1 || !gatelabel.Generated(rollout) {
 		t.Errorf("its labels are %v", rollout.Labels)
+	}
+}
+
+func TestOnlyOnDeleteSetsGetThePolicyReplace(t *testing.T) {
+	statefulSet, daemonSet := &appsv1.StatefulSet{}, &appsv1.DaemonSet{}
+	statefulSet.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
+	daemonSet.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
+	for object, want := range map[client.Object]refit.UpdatePolicy{
+		statefulSet:           refit.Replace,
+		daemonSet:             refit.Replace,
+		&appsv1.StatefulSet{}: "",
+		&appsv1.DaemonSet{}:   "",
+	} {
+		if got := withDesiredFields(atRest().generated, object, refit.GateReference{}).Spec.Policy; got != want {
+			t.Errorf("a %T gets the policy %q, want %q", object, got, want)
+		}
 	}
 }

@@ -30,6 +30,11 @@ func withDesiredFields(rollout *refit.InPlaceRollout, object client.Object, gate
 	target := workload.Of(object)
 	desired := rollout.DeepCopy()
 	desired.Spec.GateRef = &gate
+	// OnDelete says that something else chooses when each pod restarts, and an update in place would not wait for it.
+	desired.Spec.Policy = ""
+	if target.Strategy.OnDelete {
+		desired.Spec.Policy = refit.Replace
+	}
 	desired.OwnerReferences = []metav1.OwnerReference{{
 		APIVersion: appsv1.SchemeGroupVersion.String(),
 		Kind:       target.Kind,

@@ -1,144 +1,138 @@
-// Package deployment takes a Deployment through an in-place update without its controller noticing.
+// Package deployment moves a held Deployment's pods by changing its ReplicaSets.
 //
-// The injector pauses the Deployment in the write that changes its template. Its one live ReplicaSet
-// then keeps every pod, since moving pods between ReplicaSets takes several writes and races with
-// both. Once the pods have the new template, so does that ReplicaSet, and on being unpaused the
-// Deployment finds nothing left to do.
+// During a hold, admission lets only Refit change their sizes. Replacing pods is a matter of those sizes.
+// An in-place update keeps one ReplicaSet, since moving a pod to another takes several writes and races with
+// both. Once its pods have the new template, that ReplicaSet is given the template too.
 package deployment
 
 import (
+	"cmp"
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
-	"refit.dev/services/inplace-updater/internal/route"
+	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/hold"
-	"refit.dev/shared/templatediff"
+	"refit.dev/shared/podupdate"
 	"refit.dev/shared/workload"
 )
 
-// Workload is a Deployment and its ReplicaSets.
-type Workload struct {
-	Deployment  *appsv1.Deployment
-	ReplicaSets []appsv1.ReplicaSet
-	Stage       route.Stage
-	// Live is the ReplicaSet that has the pods. It is nil if no one ReplicaSet does.
-	Live *appsv1.ReplicaSet
+// Deployment is a Deployment with its ReplicaSets and their pods.
+type Deployment struct {
+	Object      *appsv1.Deployment
+	ReplicaSets []*appsv1.ReplicaSet
+	// Pods includes those that are terminating.
+	Pods []*corev1.Pod
 }
 
-// Survey works out a Deployment's stage. restart is the rollout's restartAnnotations.
-func Survey(deployment *appsv1.Deployment, replicaSets []appsv1.ReplicaSet, restart ...string) Workload {
-	w := Workload{Deployment: deployment, ReplicaSets: replicaSets}
-	var active []*appsv1.ReplicaSet
-	var marked, current *appsv1.ReplicaSet
-	for i := range replicaSets {
-		replicaSet := &replicaSets[i]
-		if ptr.Deref(replicaSet.Spec.Replicas, 1) > 0 {
-			active = append(active, replicaSet)
-		}
-		if mark(replicaSet) != "" {
-			marked = replicaSet
-		} else if w.HasTemplate(replicaSet) {
-			current = replicaSet
-		}
+// State describes the Deployment.
+func (d Deployment) State() target.State {
+	state := target.State{
+		Workload: workload.Of(d.Object), Incumbent: d.incumbent(),
+		Labels: func(*corev1.PodTemplateSpec) map[string]string { return nil },
 	}
-	switch {
-	case len(active) == 1:
-		w.Live = active[0]
-	case len(active) == 0 && marked != nil:
-		w.Live = marked
-	case len(active) == 0:
-		w.Live = current
+	active := d.active()
+	if len(active) == 1 {
+		state.Base = workload.TemplateOf(active[0])
 	}
-	w.Stage = w.stage(marked != nil, restart)
-	return w
-}
-
-func (w Workload) stage(begun bool, restart []string) route.Stage {
-	_, held := hold.Of(w.Deployment)
-	switch {
-	case !held && w.Live != nil && w.HasTemplate(w.Live):
-		return route.AtRest
-	case !held && w.Live != nil && w.Deployment.Spec.Paused && w.inPlace(restart):
-		return route.Paused
-	case !held:
-		return route.Replacing
-	case w.Live == nil && begun:
-		return route.Split
-	case w.Live == nil:
-		return route.Misheld
-	case mark(w.Live) != "":
-		return route.Updating
-	case begun:
-		return route.Strayed
-	case w.HasTemplate(w.Live):
-		return route.Adopted
-	case w.inPlace(restart):
-		return route.Held
-	default:
-		return route.Misheld
+	for _, replicaSet := range active {
+		state.Outdated = state.Outdated || !hasTemplate(replicaSet, state.Template)
+		state.CreateFailure = cmp.Or(state.CreateFailure, createFailure(replicaSet))
+		state.TemplateRefused = state.TemplateRefused || (createFailure(replicaSet) != "" && hasTemplate(replicaSet, state.Template))
 	}
-}
-
-func (w Workload) inPlace(restart []string) bool {
-	diff, err := templatediff.Between(Template(w.Live), &w.Deployment.Spec.Template, restart...)
-	return err == nil && diff.InPlace()
-}
-
-// rivals lists the empty ReplicaSets that could get the pods if the Deployment were scaled to nothing
-// and up again. With none active, it picks the one with its own template, or else the newest. The
-// first would ship an unproven change, so it always goes; newer ones go only once that is about to
-// happen, since they are the Deployment's history.
-func (w Workload) rivals() []*appsv1.ReplicaSet {
-	var rivals []*appsv1.ReplicaSet
-	for i := range w.ReplicaSets {
-		other := &w.ReplicaSets[i]
-		newer := ptr.Deref(w.Live.Spec.Replicas, 1) == 0 && !other.CreationTimestamp.Before(&w.Live.CreationTimestamp)
-		if other.UID != w.Live.UID && (newer || w.HasTemplate(other)) {
-			rivals = append(rivals, other)
+	templates := map[types.UID]*corev1.PodTemplateSpec{}
+	for _, replicaSet := range d.ReplicaSets {
+		templates[replicaSet.UID] = workload.TemplateOf(replicaSet)
+	}
+	home := d.home(state.Template)
+	for _, pod := range d.Pods {
+		switch owner := ownerOf(pod); {
+		case podupdate.Active(pod):
+			misplaced := len(active) > 1 && (home == nil || owner != home.UID)
+			state.Pods = append(state.Pods, target.Pod{Pod: pod, Template: templates[owner], Misplaced: misplaced})
+			// Its ReplicaSet has been scaled to nothing, and has yet to delete it.
+			state.Replacing = state.Replacing || !slices.ContainsFunc(active, func(r *appsv1.ReplicaSet) bool { return r.UID == owner })
+		case pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed:
+			state.Terminating++
 		}
 	}
-	return rivals
-}
-
-// HasTemplate reports whether a ReplicaSet has the Deployment's template.
-func (w Workload) HasTemplate(replicaSet *appsv1.ReplicaSet) bool {
-	return equality.Semantic.DeepEqual(Template(replicaSet), &w.Deployment.Spec.Template)
-}
-
-// State describes the Deployment, given the active pods of its live ReplicaSet.
-func (w Workload) State(pods []*corev1.Pod) route.State {
-	state := route.State{Workload: workload.Of(w.Deployment), Stage: w.Stage, Labels: func(*corev1.PodTemplateSpec) map[string]string { return nil }}
-	state.Acknowledged = state.Status.Current && state.Status.Updated == state.Status.Pods
-	if w.Live != nil {
-		state.Base = Template(w.Live)
-	}
-	if w.Deployment.Spec.Paused && w.Stage == route.Replacing {
-		state.Idle = "it is paused"
-	}
-	for _, pod := range pods {
-		state.Pods = append(state.Pods, route.Pod{Pod: pod})
-	}
-	for i := range w.ReplicaSets {
-		if replicaSet := &w.ReplicaSets[i]; w.HasTemplate(replicaSet) {
-			state.UpdatedReady += replicaSet.Status.ReadyReplicas
-		} else if replicaSet.Status.Replicas > 0 {
-			state.Outgoing = Template(replicaSet)
-		}
-	}
+	recreating := state.Strategy.Recreate && len(active) == 0 && state.Terminating > 0
+	state.Replacing = state.Replacing || len(active) > 1 || recreating
+	state.Acknowledged = d.acknowledged(state)
 	return state
 }
 
-// Template returns a ReplicaSet's template as the Deployment had it.
-func Template(replicaSet *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
-	template := replicaSet.Spec.Template.DeepCopy()
-	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
-	delete(template.Annotations, refit.RevisionAnnotation)
-	return template
+func (d Deployment) acknowledged(state target.State) bool {
+	marked := slices.ContainsFunc(d.ReplicaSets, func(replicaSet *appsv1.ReplicaSet) bool { return mark(replicaSet) != "" })
+	return !marked && !state.Outdated && len(d.active()) <= 1 && len(d.duplicates()) == 0 && state.Status.Updated == state.Status.Pods
 }
 
+// active lists the ReplicaSets that have replicas.
+func (d Deployment) active() []*appsv1.ReplicaSet {
+	return slices.DeleteFunc(slices.Clone(d.ReplicaSets), func(replicaSet *appsv1.ReplicaSet) bool { return size(replicaSet) == 0 })
+}
+
+// home returns the ReplicaSet that makes the pods of a template, or nil. Of several that have the template, it is
+// the largest, and then the oldest, which is the one that the Deployment's controller would use.
+func (d Deployment) home(template *corev1.PodTemplateSpec) *appsv1.ReplicaSet {
+	matching := slices.DeleteFunc(slices.Clone(d.ReplicaSets), func(replicaSet *appsv1.ReplicaSet) bool { return !hasTemplate(replicaSet, template) })
+	if len(matching) == 0 {
+		return nil
+	}
+	return slices.MinFunc(matching, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(cmp.Compare(size(b), size(a)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// duplicates lists the empty ReplicaSets that have the Deployment's template beside the one with its pods.
+// The controller takes the oldest of them all for current, and would move every pod to it.
+func (d Deployment) duplicates() []*appsv1.ReplicaSet {
+	home := d.home(&d.Object.Spec.Template)
+	if home == nil || size(home) == 0 || mark(home) != "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.ReplicaSets), func(other *appsv1.ReplicaSet) bool {
+		return size(other) > 0 || !hasTemplate(other, &d.Object.Spec.Template)
+	})
+}
+
+// incumbent returns the template of the ReplicaSet with the most available pods, among those with another
+// template than the Deployment's.
+func (d Deployment) incumbent() *corev1.PodTemplateSpec {
+	others := slices.DeleteFunc(d.active(), func(replicaSet *appsv1.ReplicaSet) bool { return hasTemplate(replicaSet, &d.Object.Spec.Template) })
+	if len(others) == 0 {
+		return nil
+	}
+	return workload.TemplateOf(slices.MaxFunc(others, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(cmp.Compare(a.Status.AvailableReplicas, b.Status.AvailableReplicas), cmp.Compare(a.Name, b.Name))
+	}))
+}
+
+func createFailure(replicaSet *appsv1.ReplicaSet) string {
+	for _, condition := range replicaSet.Status.Conditions {
+		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue && condition.Reason == "FailedCreate" {
+			return condition.Message
+		}
+	}
+	return ""
+}
+
+func hasTemplate(replicaSet *appsv1.ReplicaSet, template *corev1.PodTemplateSpec) bool {
+	return equality.Semantic.DeepEqual(workload.TemplateOf(replicaSet), template)
+}
+
+func size(replicaSet *appsv1.ReplicaSet) int { return int(ptr.Deref(replicaSet.Spec.Replicas, 1)) }
+
+// mark returns the revision that a ReplicaSet writes on each pod that it creates, if it does.
 func mark(replicaSet *appsv1.ReplicaSet) string {
 	return replicaSet.Spec.Template.Annotations[refit.RevisionAnnotation]
+}
+
+func ownerOf(pod *corev1.Pod) types.UID {
+	return ptr.Deref(metav1.GetControllerOfNoCopy(pod), metav1.OwnerReference{}).UID
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/hold"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/workload"
 )
@@ -29,7 +30,7 @@ func (s snapshot) daemonFates(requests []*corev1.Pod, fates map[types.UID]fate) 
 		case controllerOf(pod) != s.daemonSet.UID:
 		case s.misplaced(pod) || s.doubled(pod):
 			fates[pod.UID] = due
-		case s.daemonSet.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
+		case hold.Held(s.daemonSet), s.daemonSet.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
 		case s.daemonHash == "":
 			fates[pod.UID] = undecided
 		case pod.Labels[appsv1.ControllerRevisionHashLabelKey] == s.daemonHash:

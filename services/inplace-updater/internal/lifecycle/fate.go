@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"refit.dev/shared/hold"
 	"refit.dev/shared/podupdate"
 )
 
@@ -46,8 +47,25 @@ func (s snapshot) fates() map[types.UID]fate {
 		s.daemonFates(requests, fates)
 	default:
 		s.replicaFates(requests, fates)
+		return fates
+	}
+	for _, pod := range requests {
+		if beingReplaced(pod) {
+			fates[pod.UID] = due
+		}
 	}
 	return fates
+}
+
+// beingReplaced reports whether the rollout has taken a set's pod in order to replace it, within its own budgets.
+func beingReplaced(pod *corev1.Pod) bool {
+	records, _ := podupdate.Read(pod)
+	for _, record := range records {
+		if record.Draining && record.Removing {
+			return true
+		}
+	}
+	return false
 }
 
 // requests lists the pods whose deletion is being held. With the hook gone, admission lets the workload's
@@ -107,7 +125,7 @@ func ordinalFate(set *appsv1.StatefulSet, pod *corev1.Pod) fate {
 		return unwanted
 	case index < 0 || index >= int(ptr.Deref(set.Spec.Replicas, 1)):
 		return due
-	case strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || index < int(partition):
+	case hold.Held(set) || strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || index < int(partition):
 		return unwanted
 	case set.Status.ObservedGeneration != set.Generation:
 		return undecided

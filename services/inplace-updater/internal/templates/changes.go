@@ -26,16 +26,15 @@ func BrokenOff(revision string) bool { return strings.HasSuffix(revision, partly
 
 // Changes compares revisions. It lives for one pass, and compares each pair once.
 type Changes struct {
-	data    func(revision string) []byte
-	options Options
-	decoded map[string]*corev1.PodTemplateSpec
-	routes  map[[2]string]route
+	template func(revision string) *corev1.PodTemplateSpec
+	options  Options
+	routes   map[[2]string]route
 }
 
 // Options are what a rollout and its workload have to say about changes.
 type Options struct {
-	RestartAnnotations []string
-	Grace              time.Duration
+	Annotations templatediff.AnnotationRules
+	Grace       time.Duration
 	// Labels returns the labels by which the workload's own controller knows a pod to run a revision.
 	Labels func(revision string) map[string]string
 	// HalfWay holds those of a pod that has batches to come.
@@ -47,9 +46,9 @@ type route struct {
 	obstacle string
 }
 
-// NewChanges takes a function that returns a revision's data, or nil if there is no such revision.
-func NewChanges(data func(revision string) []byte, options Options) *Changes {
-	return &Changes{data: data, options: options, decoded: map[string]*corev1.PodTemplateSpec{}, routes: map[[2]string]route{}}
+// NewChanges takes a function that returns a revision's template, or nil if there is no such revision.
+func NewChanges(template func(revision string) *corev1.PodTemplateSpec, options Options) *Changes {
+	return &Changes{template: template, options: options, routes: map[[2]string]route{}}
 }
 
 // Obstacle says why member cannot reach a revision in place, or returns "".
@@ -83,9 +82,11 @@ func (c *Changes) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 }
 
 // EvictionObstacle rules out evictions: a workload replaces its own pods.
-func (c *Changes) EvictionObstacle(rollout.Member, string) string { return "their workload has to replace them" }
+func (c *Changes) EvictionObstacle(rollout.Member, string) string {
+	return "their workload has to replace them"
+}
 
-// NeedsNewPods is never so: such a change goes to the workload's own strategy.
+// NeedsNewPods is never so. It is about rationing a candidate among new pods, and a workload's are replaced instead.
 func (c *Changes) NeedsNewPods(_, _ string) bool { return false }
 
 // Pulls returns the images that member would need for a revision, in all its batches. A respelled one
@@ -128,10 +129,10 @@ func (c *Changes) work(member rollout.Member, revision string) work {
 	}
 	// The pod's revision is not in the history after its InPlaceRollout was deleted and made again.
 	if c.template(origin) == nil || debt.lost() {
-		scope.addTemplate(to, c.options.RestartAnnotations)
+		scope.addTemplate(to, c.options.Annotations)
 	}
 	for _, owed := range debt.owed {
-		scope.addOwed(owed, to, c.options.RestartAnnotations)
+		scope.addOwed(owed, to, c.options.Annotations)
 	}
 	for _, record := range debt.records {
 		// The pod got its revision in one write, and the resize that follows it was never made.
@@ -142,19 +143,12 @@ func (c *Changes) work(member rollout.Member, revision string) work {
 	return scope.work(member.Pod, to, debt)
 }
 
-func (c *Changes) template(revision string) *corev1.PodTemplateSpec {
-	if _, seen := c.decoded[revision]; !seen {
-		c.decoded[revision] = Decode(c.data(revision))
-	}
-	return c.decoded[revision]
-}
-
 func (c *Changes) route(from, to string) route {
 	key := [2]string{from, to}
 	if known, seen := c.routes[key]; seen {
 		return known
 	}
-	switch diff, err := templatediff.Between(c.template(from), c.template(to), c.options.RestartAnnotations...); {
+	switch diff, err := templatediff.Between(c.template(from), c.template(to), c.options.Annotations); {
 	case err != nil:
 		c.routes[key] = route{obstacle: err.Error()}
 	case !diff.InPlace():

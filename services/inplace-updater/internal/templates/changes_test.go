@@ -82,10 +82,7 @@ func (b *bench) start(name string, ready bool) {
 }
 
 func (b *bench) changes() *Changes {
-	return NewChanges(func(revision string) []byte {
-		data, _ := Content{Template: b.templates[revision]}.Encode()
-		return data
-	}, Options{})
+	return NewChanges(func(revision string) *corev1.PodTemplateSpec { return b.templates[revision].DeepCopy() }, Options{})
 }
 
 func (b *bench) member() rollout.Member {

@@ -49,24 +49,24 @@ func (s scope) addSizes(container string, resources corev1.ResourceRequirements)
 }
 
 // addTemplate adds all of a template that can change in place, for a pod whose past is not known.
-func (s scope) addTemplate(template *corev1.PodTemplateSpec, restart []string) {
+func (s scope) addTemplate(template *corev1.PodTemplateSpec, rules templatediff.AnnotationRules) {
 	for _, container := range LongRunning(template) {
 		s.images.Insert(container.Name)
 		s.addSizes(container.Name, container.Resources)
 		s.addSizes(container.Name, corev1.ResourceRequirements{Requests: container.Resources.Limits})
 	}
 	for _, key := range templatediff.Keys(template) {
-		if !key.Fixed(&template.Spec, restart) {
+		if !key.Fixed(&template.Spec, rules) {
 			s.keys.Insert(key)
 		}
 	}
 }
 
-func (s scope) addOwed(owed podupdate.Remainder, template *corev1.PodTemplateSpec, restart []string) {
+func (s scope) addOwed(owed podupdate.Remainder, template *corev1.PodTemplateSpec, rules templatediff.AnnotationRules) {
 	s.addDiff(templatediff.Diff{Images: owed.Images, Resources: owed.Resources})
 	for _, meta := range owed.Metadata {
 		for _, key := range templatediff.KeysOf(meta.Labels, meta.Annotations) {
-			if !key.Fixed(&template.Spec, restart) {
+			if !key.Fixed(&template.Spec, rules) {
 				s.keys.Insert(key)
 			}
 		}

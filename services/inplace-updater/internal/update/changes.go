@@ -1,108 +1,82 @@
 package update
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/types"
 
 	"refit.dev/services/inplace-updater/internal/templates"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podconfig"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/templatediff"
 )
 
-// changes adds to the differences between templates what becomes of pods that cannot be drained.
+// changes adds to the differences between templates every other reason why a pod cannot be updated in place.
 type changes struct {
 	*templates.Changes
-	now       time.Time
-	withdrawn []string
-	// insists is set if such pods must not restart in place.
-	insists    bool
-	uninjected bool
-	preDelete  *refit.LifecycleHook
-	// noDowntime says why no serving pod may be taken down, if that is so.
-	noDowntime string
-	// remedy is what the user can do about a pod that cannot take a change, if Refit will do nothing.
-	remedy string
+	s snapshot
+	// reasons holds the replacementReason of each pod that has one.
+	reasons map[types.UID]string
 }
 
 func (s snapshot) newChanges() changes {
 	labels := map[string]map[string]string{}
-	options := templates.Options{RestartAnnotations: s.rollout.Spec.RestartAnnotations, Grace: s.grace(), Labels: func(revision string) map[string]string {
+	labelsOf := func(revision string) map[string]string {
 		if _, known := labels[revision]; !known {
 			labels[revision] = s.workload.Labels(s.template(revision))
 		}
 		return labels[revision]
-	}}
-	options.HalfWay = s.workload.HalfWayLabels()
-	c := changes{
-		Changes: templates.NewChanges(s.data, options), now: s.now, withdrawn: s.rollout.Status.WithdrawnRevisions,
-		insists: s.insistsOnDrain(), uninjected: s.uninjected, preDelete: ptr.Deref(s.rollout.Spec.Lifecycle, refit.Lifecycle{}).PreDelete,
 	}
-	// The workload may have been scaled to one pod since admission held it. That pod may yet be an updated one.
-	if len(s.workload.Pods) <= s.workload.Replicas {
-		c.noDowntime = s.workload.Obstacle(templatediff.Diff{}, s.rollout)
+	options := templates.Options{
+		Annotations: templatediff.RulesOf(&s.rollout.Spec), Grace: s.grace(), Labels: labelsOf, HalfWay: s.workload.HalfWayLabels(),
 	}
-	if s.unproven() || s.rollout.Spec.Policy == refit.InPlaceOnly {
-		c.remedy = fmt.Sprintf(" (%s=true on the %s lets it replace its pods, with no Gate)", refit.AllowReplaceAnnotation, s.workload.Kind)
-	}
-	return c
-}
-
-func (s snapshot) template(revision string) *corev1.PodTemplateSpec {
-	return templates.Decode(s.data(revision))
+	return changes{Changes: templates.NewChanges(s.template, options), s: s, reasons: map[types.UID]string{}}
 }
 
 // Obstacle says why member cannot reach a revision in place, or returns "".
 func (c changes) Obstacle(member rollout.Member, revision string) string {
-	if obstacle := c.Changes.Obstacle(member, revision); obstacle != "" {
-		return obstacle + c.remedy
+	s := c.s
+	if reason := c.reasons[member.Pod.UID]; reason != "" {
+		return reason
 	}
-	// A restart is a lesser harm than staying on a revision that was rejected.
-	if slices.Contains(c.withdrawn, member.Revision) {
-		return ""
+	if s.rollout.Spec.Policy == refit.Replace {
+		return s.workload.Obstacle(templatediff.Diff{}, s.rollout)
 	}
-	if c.noDowntime != "" && podupdate.Available(member.Pod, nil) {
-		return c.noDowntime
-	}
-	if c.insists && c.undrained(member, revision) {
-		return "the spec sets a grace period, and pods from before the InPlaceRollout lack the readiness gate for it"
-	}
-	return ""
-}
-
-// EvictionObstacle allows evicting only a pod that lacks the gate. Its replacement has one, and is updated in place.
-func (c changes) EvictionObstacle(member rollout.Member, revision string) string {
+	obstacle := cmp.Or(c.Changes.Obstacle(member, revision), s.clusterObstacles[move{member.Revision, revision}], s.configObstacle(member.Revision))
 	switch {
-	case c.Changes.Obstacle(member, revision) != "":
-		return "a replacement would be no different"
-	case c.noDowntime != "":
-		return "an eviction would take it down too"
-	case podupdate.Holds(c.preDelete, member.Pod):
-		return "an eviction would skip its preDelete hook" + c.remedy
-	case c.uninjected:
-		return "new pods in this namespace get it only if the template lists it"
+	case obstacle != "":
+		return obstacle
+	case len(podconfig.CopiesOf(member.Pod)) > 0:
+		return "pod " + member.Pod.Name + " reads copies of the stable revision's ConfigMaps"
+	case member.Revision == unknownRevision:
+		return "the template of pod " + member.Pod.Name + " is not known"
+	// A restart is a lesser harm than staying on a revision that was rejected.
+	case slices.Contains(s.rollout.Status.WithdrawnRevisions, member.Revision):
+		return ""
 	default:
+		return c.downtimeObstacle(member, revision)
+	}
+}
+
+// downtimeObstacle is set if updating a serving pod in place would fail requests that its replacement would not.
+func (c changes) downtimeObstacle(member rollout.Member, revision string) string {
+	s, obstacle := c.s, ""
+	switch {
+	case !podupdate.Available(member.Pod, nil):
+	case !podupdate.HasGate(member.Pod) && s.needsDrain(member.Pod):
+		obstacle = "pod " + member.Pod.Name + " lacks the readiness gate, and cannot leave its Services before a restart"
+	// A workload that has been scaled down to one pod may yet keep one that was updated in place.
+	case len(s.workload.Pods) <= s.workload.Replicas:
+		obstacle = s.workload.RestartObstacle(s.rollout)
+	}
+	if obstacle == "" {
 		return ""
 	}
-}
-
-// undrained reports whether member would restart while it is in its Services.
-func (c changes) undrained(member rollout.Member, revision string) bool {
-	if podupdate.HasGate(member.Pod) || member.Revision == revision || !podupdate.Available(member.Pod, nil) {
-		return false
+	if change, err := c.Change(member, revision, s.now); err == nil && !change.More && !change.Interrupts(member.Pod) {
+		return ""
 	}
-	change, err := c.Change(member, revision, c.now)
-	return err == nil && (change.More || change.Interrupts(member.Pod))
-}
-
-func (c changes) caveat(members []rollout.Member, revision string) string {
-	if !c.insists && slices.ContainsFunc(members, func(member rollout.Member) bool { return c.undrained(member, revision) }) {
-		return "Pods from before the InPlaceRollout lack the readiness gate, and restart without leaving their Services first."
-	}
-	return ""
+	return obstacle
 }

@@ -2,31 +2,45 @@
 package update
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"refit.dev/services/inplace-updater/internal/route"
+	"refit.dev/services/inplace-updater/internal/configs"
+	"refit.dev/services/inplace-updater/internal/inplacecheck"
+	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/hold"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/rollout"
+	"refit.dev/shared/service"
+	"refit.dev/shared/workload"
 )
 
 // historyLimit bounds the revisions that no pod runs. The workload's own history serves the user.
 const historyLimit = 5
 
+// migrationRetry is how often a hold of an older format is sent through admission, until that has migrated it.
+const migrationRetry = time.Second
+
 type controller struct {
 	client    client.Client
 	live      client.Reader
 	clock     clock.Clock
-	namespace string
-	writer    route.Writer
+	writer    target.Writer
+	digests   *configs.Digests
+	checker   *inplacecheck.Checker
 	revisions revision.Store
 	driver    *rollout.Driver
 }
@@ -40,7 +54,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	var r refit.InPlaceRollout
 	if err := c.client.Get(ctx, request.NamespacedName, &r); apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
-		return reconcile.Result{}, c.letGo(ctx, request.NamespacedName)
+		return reconcile.Result{}, errors.Join(c.letGo(ctx, request.NamespacedName), c.readmitOrphanedHolds(ctx, request.NamespacedName))
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -59,8 +73,14 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, c.driver.SetFinalizer(ctx, &r, false)
 	}
 	summary := rollout.Summary{Phase: refit.PhaseStalled, Reason: stalled.reason, Message: stalled.message}
+	if stalled.reason == takingOver {
+		summary.Phase = refit.PhaseProgressing
+	}
 	return reconcile.Result{}, c.driver.Report(ctx, &r, r.Status.RolloutStatus, summary, func(status refit.RolloutStatus) {
-		r.Status = refit.InPlaceRolloutStatus{ObservedGeneration: r.Generation, RolloutStatus: status}
+		r.Status = refit.InPlaceRolloutStatus{
+			ObservedGeneration: r.Generation, RolloutStatus: status,
+			StableConfigs: r.Status.StableConfigs, PreviousConfigs: r.Status.PreviousConfigs, UntriedRevision: r.Status.UntriedRevision,
+		}
 	})
 }
 
@@ -73,43 +93,56 @@ func (c *controller) letGo(ctx context.Context, name client.ObjectKey) error {
 	return c.driver.LetGo(ctx, name.Name, pods)
 }
 
+// readmitOrphanedHolds sends through admission each workload that is still held for a rollout that does not exist.
+// Nothing would size the ReplicaSets of such a Deployment, so admission pauses it instead.
+func (c *controller) readmitOrphanedHolds(ctx context.Context, name client.ObjectKey) error {
+	var failure error
+	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
+		if err := c.client.List(ctx, list, client.InNamespace(name.Namespace), client.MatchingLabels{refit.ManagedLabel: name.Name}); err != nil {
+			return fmt.Errorf("listing workloads: %w", err)
+		}
+		failure = errors.Join(failure, meta.EachListItem(list, func(item runtime.Object) error {
+			object, _ := item.(client.Object)
+			w := workload.Of(object)
+			if hold.NeedsMigration(w) || (hold.Held(w) && w.Kind == workload.Deployment) {
+				return c.writer.Readmit(ctx, w)
+			}
+			return nil
+		}))
+	}
+	return failure
+}
+
 func (c *controller) drive(ctx context.Context, r *refit.InPlaceRollout) (reconcile.Result, error) {
-	target, err := c.findTarget(ctx, r)
+	w, err := c.findTarget(ctx, r)
 	if err != nil {
 		return reconcile.Result{}, err
-	}
-	state, way, err := c.survey(ctx, r, target)
-	if err != nil {
-		return reconcile.Result{}, err
-	}
-	if behind, err := c.cacheBehind(ctx, r, state, way); err != nil {
-		return reconcile.Result{}, err
-	} else if behind {
-		return reconcile.Result{RequeueAfter: cachePatience}, nil
 	}
 	if r.DeletionTimestamp == nil {
-		if state.Stage == route.Split || (state.Stage == route.Misheld && r.Spec.Policy == refit.InPlaceOnly && !rollout.Withheld(r.Status.RolloutStatus)) {
-			return reconcile.Result{}, stall{rollout.NeedsRecreation, fmt.Sprintf(
-				"%s is held, but its pods cannot all take its template in place. To let it replace them, annotate it with %s=true.",
-				target, refit.AllowReplaceAnnotation)}
-		}
 		if err := c.driver.SetFinalizer(ctx, r, true); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
 	switch {
-	case target.GetLabels()[refit.ManagedLabel] != r.Name:
+	case w.GetLabels()[refit.ManagedLabel] != r.Name:
 		// Status waits for the label, so that whoever sees Ready knows that changes are being held.
-		return reconcile.Result{}, c.writer.Claim(ctx, target, r.Name)
-	case state.Unrecorded:
-		// The revision's arrival brings another pass.
-		return reconcile.Result{}, nil
-	default:
-		return c.pass(ctx, r, state, way)
+		return reconcile.Result{}, c.writer.Claim(ctx, w, r.Name)
+	case hold.NeedsMigration(w):
+		// An injector of the older version may answer, and leave the hold as it is.
+		return reconcile.Result{RequeueAfter: migrationRetry}, c.writer.Readmit(ctx, w)
 	}
+	state, controls, err := c.survey(ctx, r, w)
+	// The arrival of the workload's own revision brings another pass.
+	if err != nil || state.Unrecorded {
+		return reconcile.Result{}, err
+	}
+	if err := c.confirmAbsences(ctx, r, state); err != nil {
+		return reconcile.Result{}, err
+	}
+	return c.pass(ctx, r, state, controls)
 }
 
-func (c *controller) pass(ctx context.Context, r *refit.InPlaceRollout, state route.State, way route.Route) (reconcile.Result, error) {
+func (c *controller) pass(ctx context.Context, r *refit.InPlaceRollout, state target.State, controls target.Controls) (reconcile.Result, error) {
 	history, err := c.revisions.Load(ctx, r)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -118,32 +151,53 @@ func (c *controller) pass(ctx context.Context, r *refit.InPlaceRollout, state ro
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if s.lostBase() {
-		return reconcile.Result{}, c.restoreBase(ctx, s, way)
+	if s.needsHold() {
+		return reconcile.Result{}, c.writer.Hold(ctx, state.Workload, s.newHold())
 	}
-	// A hold may end in the middle of an update, and the workload's own controller would wait for a pod
-	// that was left out of service.
-	if state.Stage == route.Replacing || state.Stage == route.Misheld {
-		if err := c.letGo(ctx, client.ObjectKeyFromObject(r)); err != nil {
-			return reconcile.Result{}, err
-		}
+	if s.template(s.stable()) == nil && s.stable() != s.desired && !s.proven() {
+		return reconcile.Result{}, c.stallWithoutStable(ctx, s)
 	}
-	subject := s.subject()
+	subject, before := s.subject(), r.Status
 	outcome, err := c.driver.Run(ctx, r, subject, func(decision rollout.Decision) { r.Status = s.status(decision) })
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if err := c.take(ctx, s.next(outcome.Decision), s, way); err != nil {
+	if err := c.take(ctx, s, outcome.Decision, controls); err != nil {
 		return reconcile.Result{}, err
 	}
-	result := reconcile.Result{RequeueAfter: outcome.RequeueAfter}
-	if change := s.incoming(); change != nil {
-		if lapses := change.At.Add(incomingLifetime).Sub(s.now); result.RequeueAfter == 0 || lapses < result.RequeueAfter {
-			result.RequeueAfter = lapses
-		}
+	inUse := subject.InUse(r.Status.RolloutStatus)
+	return reconcile.Result{RequeueAfter: s.nextPass(outcome.RequeueAfter)}, errors.Join(
+		history.Prune(ctx, historyLimit, func(name string) bool {
+			return inUse(name) || name == s.base || name == s.desired || slices.Contains(s.revisions, name)
+		}),
+		// An injector may be giving a pod one of the copies that the status named until now.
+		c.keeper(s).Prune(ctx, s.pods(), r.Status.StableConfigs, r.Status.PreviousConfigs, before.StableConfigs))
+}
+
+// stallWithoutStable is for a rollout whose stable revision has been deleted, and that no pod's owner has either.
+func (c *controller) stallWithoutStable(ctx context.Context, s snapshot) error {
+	var stored appsv1.ControllerRevision
+	if err := c.live.Get(ctx, client.ObjectKey{Namespace: s.rollout.Namespace, Name: s.stable()}, &stored); !apierrors.IsNotFound(err) {
+		return cmp.Or(err, fmt.Errorf("%w: it lacks revision %s", service.ErrStale, s.stable()))
 	}
-	inUse := subject.InUse(outcome.Status)
-	return result, history.Prune(ctx, historyLimit, func(name string) bool {
-		return inUse(name) || name == s.base || name == s.desired || slices.Contains(s.revisions, name)
-	})
+	return stall{"NoStableRevision", fmt.Sprintf("ControllerRevision %s has been deleted, so no pod can go back to it. "+
+		"Give %s that template again, or delete this InPlaceRollout.", s.stable(), s.workload)}
+}
+
+// nextPass returns how soon another pass is due even if nothing changes, or zero.
+func (s snapshot) nextPass(engine time.Duration) time.Duration {
+	var waits []time.Duration
+	if engine > 0 {
+		waits = append(waits, engine)
+	}
+	if change := s.incoming(); change != nil {
+		waits = append(waits, change.At.Add(incomingLifetime).Sub(s.now))
+	}
+	if !s.configs.WakeAt.IsZero() {
+		waits = append(waits, s.configs.WakeAt.Sub(s.now))
+	}
+	if len(waits) == 0 {
+		return 0
+	}
+	return slices.Min(waits)
 }

@@ -4,22 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"refit.dev/services/inplace-updater/internal/route"
+	"refit.dev/services/inplace-updater/internal/configs"
+	"refit.dev/services/inplace-updater/internal/inplacecheck"
+	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/halt"
+	"refit.dev/shared/podconfig"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/service"
@@ -30,8 +36,7 @@ import (
 // +kubebuilder:rbac:groups=refit.dev,resources=inplacerollouts,verbs=list;watch;patch
 // +kubebuilder:rbac:groups=refit.dev,resources=inplacerollouts/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch;patch;create;delete
-// +kubebuilder:rbac:groups="",resources=pods/eviction,verbs=create
-// +kubebuilder:rbac:groups=apps,resources=replicasets;statefulsets;daemonsets,verbs=get
+// +kubebuilder:rbac:groups=apps,resources=deployments;replicasets;statefulsets;daemonsets,verbs=get
 // +kubebuilder:rbac:groups="",resources=nodes;namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=list;watch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets/status,verbs=patch
@@ -61,12 +66,21 @@ func Setup(ctx context.Context, rt *service.Runtime) error {
 	if err != nil {
 		return err
 	}
+	digests, err := configs.NewDigests(rt, rt.Clock)
+	if err != nil {
+		return err
+	}
+	discoverer, err := discovery.NewDiscoveryClientForConfigAndClient(rt.Manager.GetConfig(), rt.Manager.GetHTTPClient())
+	if err != nil {
+		return fmt.Errorf("making a discovery client: %w", err)
+	}
 	c := &controller{
+		digests:   digests,
+		checker:   inplacecheck.New(rt.Manager.GetClient(), discoverer, rt.Clock),
 		client:    rt.Manager.GetClient(),
 		live:      rt.Manager.GetAPIReader(),
 		clock:     rt.Clock,
-		namespace: rt.Namespace,
-		writer:    route.Writer{Client: rt.Manager.GetClient()},
+		writer:    target.Writer{Client: rt.Manager.GetClient()},
 		revisions: revision.Store{Client: rt.Manager.GetClient(), Live: rt.Manager.GetAPIReader()},
 		driver:    driver,
 	}
@@ -84,6 +98,7 @@ func Setup(ctx context.Context, rt *service.Runtime) error {
 		Watches(&policyv1.PodDisruptionBudget{}, rollout.Batched(c.underWay)).
 		Watches(&corev1.Namespace{}, rollout.Batched(c.all), builder.WithPredicates(halt.Changed(rt.Namespace))).
 		WatchesRawSource(c.driver.Messages()).
+		WatchesRawSource(source.Kind[client.Object](digests.Metadata, configs.ConfigMapMetadata(), rollout.Batched(c.ofConfigMap))).
 		WithOptions(service.ControllerOptions(workers)).
 		Complete(service.Routine(c))
 }
@@ -117,15 +132,28 @@ func (c *controller) ofDependent(ctx context.Context, dependent client.Object) [
 
 func (c *controller) ofWorkload(ctx context.Context, object client.Object) []reconcile.Request {
 	kind, name := workload.Of(object).Kind, object.GetName()
-	return c.where(ctx, object, func(r *refit.InPlaceRollout) bool {
+	requests := c.where(ctx, object, func(r *refit.InPlaceRollout) bool {
 		return r.Spec.TargetRef.Kind == kind && (r.Spec.TargetRef.Name == name || r.Spec.TargetRef.Name+primarySuffix == name)
+	})
+	// The rollout that the label names may be gone, and have left the workload held.
+	if claimant := object.GetLabels()[refit.ManagedLabel]; claimant != "" {
+		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: claimant}})
+	}
+	return requests
+}
+
+func (c *controller) ofConfigMap(ctx context.Context, configMap client.Object) []reconcile.Request {
+	isFor := func(record refit.ConfigMapRecord) bool { return record.Name == configMap.GetName() }
+	return c.where(ctx, configMap, func(r *refit.InPlaceRollout) bool {
+		return slices.ContainsFunc(podconfig.StableRecords(&r.Status), isFor)
 	})
 }
 
 // rivals wakes the rollouts that wait for another to go. It may leave its workload untouched.
 func (c *controller) rivals(ctx context.Context, other client.Object) []reconcile.Request {
 	return c.where(ctx, other, func(r *refit.InPlaceRollout) bool {
-		return rollout.SummaryOf(r.Status.RolloutStatus).Reason == targetTaken
+		reason := rollout.SummaryOf(r.Status.RolloutStatus).Reason
+		return reason == targetTaken || reason == takingOver
 	})
 }
 

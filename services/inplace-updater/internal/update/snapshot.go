@@ -3,17 +3,23 @@ package update
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
-	"refit.dev/services/inplace-updater/internal/route"
+	"refit.dev/services/inplace-updater/internal/configs"
+	"refit.dev/services/inplace-updater/internal/target"
 	"refit.dev/services/inplace-updater/internal/templates"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podcount"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/telemetry"
+	"refit.dev/shared/templatediff"
 )
 
 const defaultGrace = 5 * time.Second
@@ -22,78 +28,140 @@ const defaultGrace = 5 * time.Second
 type snapshot struct {
 	rollout  *refit.InPlaceRollout
 	ref      refit.RolloutReference
-	workload route.State
+	workload target.State
 	now      time.Time
-	// base is the revision that new pods get, and desired is that of the workload's template.
-	base, desired string
+
+	// desired is the revision of the workload's template. base and incumbent are those of State's templates, or empty.
+	desired, base, incumbent string
 	// revisions holds that of each of the workload's pods.
 	revisions []string
-	data      func(revision string) []byte
-	changes   changes
-	// uninjected is set in a namespace whose new pods get no readiness gate.
-	uninjected bool
+	// template returns a revision's, or nil.
+	template func(revision string) *corev1.PodTemplateSpec
+	configs  configs.State
+
+	// These are gathered only during a hold.
+	services         []labels.Selector
+	clusterObstacles map[move]string
+}
+
+// move is a change from one revision to another.
+type move struct{ from, to string }
+
+// diff reports false if either template is not known.
+func (s snapshot) diff(m move) (templatediff.Diff, bool) {
+	from, to := s.template(m.from), s.template(m.to)
+	if from == nil || to == nil {
+		return templatediff.Diff{}, false
+	}
+	diff, err := templatediff.Between(from, to, templatediff.RulesOf(&s.rollout.Spec))
+	return diff, err == nil
+}
+
+// stable is the stable revision before this pass.
+func (s snapshot) stable() string {
+	return cmp.Or(s.rollout.Status.StableRevision, s.incumbent, s.desired)
+}
+
+func (s snapshot) held() bool { return hold.Held(s.workload) }
+
+func (s snapshot) leaving() bool { return s.rollout.DeletionTimestamp != nil }
+
+func (s snapshot) undone() bool { return s.rollout.Status.UndoneRevision == s.desired }
+
+// unproven reports whether releasing the workload would ship what a Gate has not passed, or what was undone.
+func (s snapshot) unproven() bool {
+	run := s.rollout.Status.Run
+	return s.desired != s.stable() && (s.rollout.Spec.GateRef != nil || s.undone() || (run != nil && run.Revision == s.desired))
+}
+
+// rejectedBefore reports whether the workload's template is one that a Gate has rejected, now or earlier.
+func (s snapshot) rejectedBefore() bool {
+	status := s.rollout.Status.RolloutStatus
+	return slices.Contains(status.RejectedRevisions, s.desired) || (rollout.Rejected(status) && status.CandidateRevision == s.desired)
 }
 
 func (s snapshot) subject() rollout.Subject {
 	spec := s.rollout.Spec
+	members, changes := s.members()
 	subject := rollout.Subject{
 		Ref: s.ref, Generation: s.rollout.Generation, Status: s.rollout.Status.RolloutStatus,
-		Desired: s.desired, Incumbent: s.base, Gate: s.gate(), Members: s.members(), Limits: s.limits(), Changes: s.changes,
-		Priority: spec.PriorityStrategy, Scatter: spec.ScatterStrategy,
+		Desired: s.desired, Incumbent: s.incumbent, Proven: s.proven(), Gate: s.gate(),
+		Members: members, Limits: s.limits(), Changes: changes, Undo: s.pendingUndo(),
+		Priority: spec.PriorityStrategy, Scatter: spec.ScatterStrategy, Unfinished: s.unready(),
 	}
-	if held, _ := hold.Of(s.workload); held.After != 0 {
-		subject.Seed = telemetry.SeedOf(s.workload.GetUID(), held.After)
-	}
-	handingBack := rollout.Remainder{Reason: "Finishing", Message: fmt.Sprintf("Handing %s back to its controller.", s.workload)}
-	switch s.workload.Stage {
-	case route.AtRest:
-		subject.Proven, subject.Unfinished = true, s.unready()
-	case route.Held, route.Paused:
-		// What new pods get is the stable revision, even if it got there while we were away.
-		subject.Desired, subject.Proven = s.base, true
-		subject.Unfinished = rollout.Remainder{Reason: "Starting", Message: fmt.Sprintf("Getting %s ready for an in-place update.", s.workload)}
-	case route.Updating, route.Strayed:
-		subject.Unfinished, subject.Caveat = handingBack, s.changes.caveat(subject.Members, s.desired)
-	case route.Adopted:
-		subject.Proven, subject.Unfinished = true, handingBack
-	case route.Replacing, route.Misheld:
-		subject.Proven, subject.Members, subject.Unfinished = true, nil, s.replacing()
-	case route.Split:
-		if !s.undone() {
-			subject.Desired = s.rollout.Status.StableRevision
+	if record, held := hold.Of(s.workload); held {
+		subject.Replacement = s.replacement()
+		subject.Unfinished = rollout.Remainder{Reason: "Finishing", Message: fmt.Sprintf("Handing %s back to its controller.", s.workload)}
+		if record.After != 0 {
+			subject.Seed = telemetry.SeedOf(s.workload.GetUID(), record.After)
 		}
-	}
-	if s.holdsFirst() {
-		subject.Unfinished = rollout.Remainder{Reason: "Starting", Message: fmt.Sprintf("Holding %s, so that its pods can go back.", s.workload), Always: true}
-	} else {
-		subject.Undo = s.pendingUndo()
 	}
 	if s.incoming() != nil {
 		subject.Expected = s.workload.String()
 	}
 	if s.leaving() {
-		if s.unproven() && !subject.Proven && !s.undone() {
-			subject.Desired = s.rollout.Status.StableRevision
-		}
-		// Going forward is left to the workload. A Deployment will not, though, take pods back to the
-		// template that their ReplicaSet already has.
-		subject.Limits.Paused, subject.Limits.Partition = subject.Desired != s.base, 0
+		s.windDown(&subject)
 	}
 	return subject
 }
 
-func (s snapshot) leaving() bool { return s.rollout.DeletionTimestamp != nil }
-
-// unproven reports whether releasing the workload would ship what a Gate has not passed, or what was undone.
-func (s snapshot) unproven() bool {
-	status := s.rollout.Status
-	return s.desired != status.StableRevision && (s.rollout.Spec.GateRef != nil || s.undone() || (status.Run != nil && status.Run.Revision == s.desired))
+// windDown limits a rollout that is being deleted to what the workload's own controller would not do.
+func (s snapshot) windDown(subject *rollout.Subject) {
+	takesBack := s.unproven() && !subject.Proven
+	if takesBack && !s.undone() {
+		subject.Desired = s.stable()
+	}
+	// A Deployment does not take pods back to the template that their ReplicaSet already has.
+	subject.Limits.Paused = !takesBack && s.base != s.desired
+	subject.Limits.Partition = 0
 }
 
-// lostBase reports whether a Deployment has lost the ReplicaSet that kept a Gate's candidate from new pods.
-func (s snapshot) lostBase() bool {
-	status := s.rollout.Status.RolloutStatus
-	return s.workload.Stage == route.Misheld && rollout.Withheld(status) && s.desired != status.StableRevision
+// proven reports whether the workload's template is the stable revision without a run or a rollout.
+func (s snapshot) proven() bool {
+	switch {
+	// Its pods run the template, or else the workload would have been held first.
+	case !s.held():
+		return true
+	case s.rejectedBefore() || s.undone():
+		return false
+	default:
+		return s.returnsToPrevious() || s.reachedEveryPodThatItMay()
+	}
+}
+
+// returnsToPrevious reports whether the template is that of the revision which was stable before, as after
+// `helm rollback`. Helm leaves in place the annotation of an earlier `kubectl rollout restart`.
+func (s snapshot) returnsToPrevious() bool {
+	previous := s.rollout.Status.PreviousRevision
+	return previous != "" && (s.desired == previous || (s.sameButForRestart(previous) && !s.sameButForRestart(s.stable())))
+}
+
+func (s snapshot) sameButForRestart(revision string) bool {
+	other, desired := s.template(revision).DeepCopy(), s.workload.Template.DeepCopy()
+	if other == nil {
+		return false
+	}
+	delete(other.Annotations, templatediff.RestartedAtAnnotation)
+	delete(desired.Annotations, templatediff.RestartedAtAnnotation)
+	return equality.Semantic.DeepEqual(other, desired)
+}
+
+// reachedEveryPodThatItMay reports whether a candidate with no Gate is on every pod but those that the workload's
+// own spec keeps from it, such as by a StatefulSet's partition. The workload's controller would call that rolled out.
+func (s snapshot) reachedEveryPodThatItMay() bool {
+	status := s.rollout.Status
+	return !s.unproven() && status.CandidateRevision == s.desired && status.ObservedGeneration == s.rollout.Generation &&
+		rollout.SummaryOf(status.RolloutStatus).Reason == rollout.PartlyUpdated && s.limits().Partition == 0 && !s.podsBehind()
+}
+
+// podsBehind reports whether some pod that may move does not run the workload's template.
+func (s snapshot) podsBehind() bool {
+	for i, pod := range s.workload.Pods {
+		if !pod.Excluded && (s.revisions[i] != s.desired || s.replacementReason(i) != "") {
+			return true
+		}
+	}
+	return false
 }
 
 func (s snapshot) gate() *refit.GateReference {
@@ -104,43 +172,72 @@ func (s snapshot) gate() *refit.GateReference {
 	return &refit.GateReference{Namespace: cmp.Or(ref.Namespace, s.rollout.Namespace), Name: ref.Name}
 }
 
-func (s snapshot) members() []rollout.Member {
+func (s snapshot) members() ([]rollout.Member, changes) {
 	var containers []string
 	for _, container := range templates.LongRunning(s.workload.Template) {
 		containers = append(containers, container.Name)
 	}
+	c := s.newChanges()
 	members := make([]rollout.Member, len(s.workload.Pods))
 	for i, pod := range s.workload.Pods {
 		members[i] = rollout.Member{
-			Pod: pod.Pod, Revision: s.revisions[i], Containers: containers,
-			Excluded: pod.Excluded, Precedence: pod.Precedence, Unfinished: s.changes.Unfinished(pod.Pod),
+			Pod: pod.Pod, Revision: s.revisions[i], Containers: containers, Excluded: pod.Excluded, Precedence: pod.Precedence,
+			Unfinished: c.Unfinished(pod.Pod), Twin: pod.Twin, NeedsDrain: s.needsDrain(pod.Pod) && !s.hookHolds(pod.Pod),
+		}
+		if reason := s.replacementReason(i); reason != "" {
+			members[i].Revision += toReplace
+			c.reasons[pod.UID] = reason
 		}
 	}
-	return members
+	return members, c
 }
 
 func (s snapshot) limits() rollout.Limits {
-	spec, target := &s.rollout.Spec, s.workload
-	held, _ := hold.Of(target)
-	strategy := ptr.Deref(spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{})
-	renew := s.insistsOnDrain() && spec.Policy != refit.InPlaceOnly
+	spec, w := &s.rollout.Spec, s.workload
 	return rollout.Limits{
-		MaxUnavailable: target.MaxUnavailable(spec), Replicas: &target.Replicas, Partition: podcount.Partition(spec.Partition, target.Replicas),
-		Paused: spec.Paused || held.Paused, MinReady: target.MinReady, Drain: true, Grace: s.grace(), Recreate: renew, Renew: renew,
-		Hook: ptr.Deref(spec.Lifecycle, refit.Lifecycle{}).InPlaceUpdate, Tracked: true, PrePull: strategy.PrePull,
-		Deadline: time.Duration(ptr.Deref(spec.ProgressDeadlineSeconds, 0)) * time.Second,
+		// Where the workload allows no pod to be down, only a change that restarts nothing is made in place.
+		MaxUnavailable: max(1, w.MaxUnavailable(spec)),
+		IgnoreBudgets:  w.Replicas == 1 && !s.restartsContainers(),
+		Replicas:       &w.Replicas,
+		Partition:      podcount.Partition(spec.Partition, w.Replicas),
+		Paused:         spec.Paused || w.Strategy.Paused,
+		MinReady:       w.MinReady,
+		Drain:          true,
+		Grace:          s.grace(),
+		Hook:           ptr.Deref(spec.Lifecycle, refit.Lifecycle{}).InPlaceUpdate,
+		Tracked:        true,
+		PrePull:        ptr.Deref(spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).PrePull,
+		Deadline:       time.Duration(ptr.Deref(spec.ProgressDeadlineSeconds, 0)) * time.Second,
 	}
 }
 
+// restartsContainers reports whether taking some pod to the stable or the desired revision would restart a container.
+func (s snapshot) restartsContainers() bool {
+	for _, from := range s.revisions {
+		for _, to := range []string{s.stable(), s.desired} {
+			if diff, known := s.diff(move{from, to}); !known || diff.Restarts || !diff.InPlace() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s snapshot) givenGrace() *int32 {
+	return ptr.Deref(s.rollout.Spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).GracePeriodSeconds
+}
+
 func (s snapshot) grace() time.Duration {
-	if strategy := s.rollout.Spec.InPlaceUpdateStrategy; strategy != nil && strategy.GracePeriodSeconds != nil {
-		return time.Duration(*strategy.GracePeriodSeconds) * time.Second
+	if seconds := s.givenGrace(); seconds != nil {
+		return time.Duration(*seconds) * time.Second
 	}
 	return defaultGrace
 }
 
-// insistsOnDrain reports whether the spec itself asks for a grace period.
-func (s snapshot) insistsOnDrain() bool {
-	strategy := s.rollout.Spec.InPlaceUpdateStrategy
-	return strategy != nil && ptr.Deref(strategy.GracePeriodSeconds, 0) > 0
+func (s snapshot) pods() []*corev1.Pod {
+	pods := make([]*corev1.Pod, len(s.workload.Pods))
+	for i, pod := range s.workload.Pods {
+		pods[i] = pod.Pod
+	}
+	return pods
 }

@@ -3,71 +3,60 @@ package update
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	"refit.dev/services/inplace-updater/internal/route"
-	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/hold"
+	"refit.dev/services/inplace-updater/internal/target"
+	"refit.dev/shared/rollout"
+	"refit.dev/shared/workload"
 )
 
-func (c *controller) take(ctx context.Context, next step, s snapshot, way route.Route) error {
-	target, stable := s.workload.Workload, s.rollout.Status.StableRevision
-	switch next {
-	case tidy:
-		return way.Tidy(ctx)
-	case takeOver:
-		// From then on, resuming the Deployment goes through the rollout.
-		return c.writer.Hold(ctx, target, hold.Hold{Paused: true})
-	case holdAnew:
-		return c.writer.Hold(ctx, target, s.freshHold())
-	case guard:
-		return way.Guard(ctx)
-	case mark:
-		return way.Mark(ctx, s.base)
-	case rebase:
-		return way.Rebase(ctx, stable, s.template(stable))
+// take carries out the step that follows a decision.
+func (c *controller) take(ctx context.Context, s snapshot, decision rollout.Decision, controls target.Controls) error {
+	w := s.workload.Workload
+	switch s.next(decision) {
+	case steer:
+		return controls.Steer(ctx, s.orders(decision))
 	case adopt:
-		return way.Adopt(ctx)
-	case relabel:
-		return c.relabel(ctx, s)
+		return errors.Join(c.relabel(ctx, s), controls.Adopt(ctx))
 	case release:
 		if err := c.relabel(ctx, s); err != nil {
 			return err
 		}
-		return c.writer.Release(ctx, target)
-	case leave, abandon:
-		return c.depart(ctx, next, s, way)
-	case wait:
+		return c.writer.Release(ctx, w)
+	case abandon:
+		if err := c.abandon(ctx, s, decision, controls); err != nil {
+			return err
+		}
+		return c.letRolloutGo(ctx, s)
+	case disown:
+		if err := errors.Join(controls.Tidy(ctx), c.writer.Disown(ctx, w)); err != nil {
+			return err
+		}
+		return c.letRolloutGo(ctx, s)
+	default:
+		return controls.Tidy(ctx)
 	}
-	return nil
 }
 
-func (c *controller) depart(ctx context.Context, next step, s snapshot, way route.Route) (err error) {
-	if next == abandon {
-		err = way.Abandon(ctx)
-	} else if err = way.Tidy(ctx); err == nil {
-		err = c.writer.Disown(ctx, s.workload.Workload)
+// abandon hands a held workload to the rollout that waits for it, if one does, whose Gate then judges its template.
+func (c *controller) abandon(ctx context.Context, s snapshot, decision rollout.Decision, controls target.Controls) error {
+	w := s.workload.Workload
+	successor, err := workload.RolloutOf(ctx, c.live, w.GetNamespace(), w.Reference())
+	switch {
+	case err != nil:
+		return err
+	case successor != nil && w.Kind == workload.Deployment:
+		return c.writer.Claim(ctx, w, successor.Name)
+	default:
+		return controls.Abandon(ctx, s.orders(decision))
 	}
-	if err != nil {
+}
+
+// letRolloutGo ends a deleted rollout. Its copies of ConfigMaps would otherwise last as long as the workload.
+func (c *controller) letRolloutGo(ctx context.Context, s snapshot) error {
+	if err := c.keeper(s).Prune(ctx, s.pods()); err != nil {
 		return err
 	}
 	return c.driver.SetFinalizer(ctx, s.rollout, false)
-}
-
-// restoreBase returns a stall, which lasts until the workload has somewhere to put stable pods again.
-func (c *controller) restoreBase(ctx context.Context, s snapshot, way route.Route) (err error) {
-	stable := s.rollout.Status.StableRevision
-	if template := s.template(stable); template != nil {
-		err = way.Rebase(ctx, stable, template)
-	}
-	if err == nil && s.leaving() {
-		err = way.Abandon(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	return stall{"NoReplicaSet", fmt.Sprintf("%s has no ReplicaSet for the stable revision, and its Gate has not passed its template. "+
-		"It gets one when it wants pods and has none. Or revert it, or annotate it with %s=true.", s.workload, refit.AllowReplaceAnnotation)}
 }
 
 // relabel puts right the pods whose labels would mislead the workload's controller.

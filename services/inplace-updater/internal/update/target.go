@@ -10,15 +10,22 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/gatelabel"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/rollout"
+	"refit.dev/shared/service"
 	"refit.dev/shared/validate"
 	"refit.dev/shared/workload"
 )
 
 const (
-	// primarySuffix ends the name of the copy that a Canary makes of its target.
+	// primarySuffix ends the name of the copy that a Canary makes of its w.
 	primarySuffix = "-primary"
-	targetTaken   = "TargetTaken"
+
+	targetNotFound = "TargetNotFound"
+	targetTaken    = "TargetTaken"
+	// takingOver is the one reason for standing still that needs nobody to act.
+	takingOver = "TakingOver"
 )
 
 // findTarget returns a stall if the rollout has no workload that it may work on.
@@ -28,56 +35,65 @@ func (c *controller) findTarget(ctx context.Context, r *refit.InPlaceRollout) (w
 	if errs := validate.InPlaceRollout(&r.Spec); len(errs) > 0 && (!leaving || object == nil) {
 		return workload.Workload{}, stall{"InvalidSpec", errs.ToAggregate().Error()}
 	}
-	err := c.client.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: ref.Name}, object)
+	key := client.ObjectKey{Namespace: r.Namespace, Name: ref.Name}
+	err := c.client.Get(ctx, key, object)
+	// Helm gives up at the first sight of Stalled, and the cache may only lack a workload that came with the rollout.
+	if apierrors.IsNotFound(err) && rollout.SummaryOf(r.Status.RolloutStatus).Reason != targetNotFound && c.live.Get(ctx, key, workload.New(ref.Kind)) == nil {
+		return workload.Workload{}, fmt.Errorf("%w: it lacks %s %s", service.ErrStale, ref.Kind, ref.Name)
+	}
 	if apierrors.IsNotFound(err) || object.GetDeletionTimestamp() != nil {
-		return workload.Workload{}, stall{"TargetNotFound", fmt.Sprintf("Waiting for %s %s to be created.", ref.Kind, ref.Name)}
+		return workload.Workload{}, stall{targetNotFound, fmt.Sprintf("Waiting for %s %s to be created.", ref.Kind, ref.Name)}
 	} else if err != nil {
 		return workload.Workload{}, fmt.Errorf("reading %s %s: %w", ref.Kind, ref.Name, err)
 	}
-	target := workload.Of(object)
-	if claimant := target.GetLabels()[refit.ManagedLabel]; claimant != r.Name {
-		taken, err := c.targets(ctx, claimant, target)
-		if err != nil {
-			return target, err
-		}
-		if taken || leaving {
-			return target, stall{targetTaken, fmt.Sprintf("InPlaceRollout %s already manages %s. Delete one of the two.", claimant, target)}
+	w := workload.Of(object)
+	if w.GetLabels()[refit.ManagedLabel] != r.Name {
+		if err := c.yieldToClaimant(ctx, r, w); err != nil {
+			return w, err
 		}
 	}
-	return target, c.yieldToCanary(ctx, r, target)
+	return w, c.yieldToCanary(ctx, r, w)
 }
 
-// targets reports whether the named rollout exists and is for target. A label can outlive its
-// rollout, or be copied to another workload.
-func (c *controller) targets(ctx context.Context, name string, target workload.Workload) (bool, error) {
+// yieldToClaimant returns a stall if the workload's label names another rollout that is for it. A label can outlive
+// its rollout, or be copied to another workload.
+func (c *controller) yieldToClaimant(ctx context.Context, r *refit.InPlaceRollout, w workload.Workload) error {
 	var other refit.InPlaceRollout
-	if err := c.client.Get(ctx, client.ObjectKey{Namespace: target.GetNamespace(), Name: name}, &other); err != nil {
-		return false, client.IgnoreNotFound(err)
+	key := client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ManagedLabel]}
+	if err := c.client.Get(ctx, key, &other); client.IgnoreNotFound(err) != nil {
+		return err
 	}
-	return target.Is(other.Spec.TargetRef), nil
+	switch taken := w.Is(other.Spec.TargetRef); {
+	case taken && (gatelabel.Generated(&other) || other.DeletionTimestamp != nil):
+		return stall{takingOver, fmt.Sprintf("Waiting for InPlaceRollout %s to hand over %s.", key.Name, w)}
+	case taken || r.DeletionTimestamp != nil:
+		return stall{targetTaken, fmt.Sprintf("InPlaceRollout %s already manages %s. Delete one of the two.", key.Name, w)}
+	default:
+		return nil
+	}
 }
 
 // yieldToCanary gives up a target that a Canary releases, once any update that has begun is over. The
 // Canary is known by what it owns, so this holds for Flagger's as well as for Refit's own.
-func (c *controller) yieldToCanary(ctx context.Context, r *refit.InPlaceRollout, target workload.Workload) error {
-	canary := canaryOf(target)
+func (c *controller) yieldToCanary(ctx context.Context, r *refit.InPlaceRollout, w workload.Workload) error {
+	canary := canaryOf(w)
 	if canary == "" {
-		primary := workload.New(target.Kind)
-		err := c.client.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: target.GetName() + primarySuffix}, primary)
+		primary := workload.New(w.Kind)
+		err := c.client.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: w.GetName() + primarySuffix}, primary)
 		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("looking for a Canary's copy of %s: %w", target, err)
+			return fmt.Errorf("looking for a Canary's copy of %s: %w", w, err)
 		}
 		canary = canaryOf(primary)
 	}
-	if _, held := hold.Of(target); canary == "" || held {
+	if canary == "" || hold.Held(w) {
 		return nil
 	}
-	if target.GetLabels()[refit.ManagedLabel] == r.Name {
-		if err := c.writer.Disown(ctx, target); err != nil {
+	if w.GetLabels()[refit.ManagedLabel] == r.Name {
+		if err := c.writer.Disown(ctx, w); err != nil {
 			return err
 		}
 	}
-	return stall{"TargetHasCanary", fmt.Sprintf("Canary %s controls %s, and replaces its pods. Delete the Canary or this InPlaceRollout.", canary, target)}
+	return stall{"TargetHasCanary", fmt.Sprintf("Canary %s controls %s, and replaces its pods. Delete the Canary or this InPlaceRollout.", canary, w)}
 }
 
 func canaryOf(object metav1.Object) string {

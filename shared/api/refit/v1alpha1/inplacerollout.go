@@ -5,7 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// InPlaceRollout makes a workload's template changes reach its running pods without replacing them.
+// InPlaceRollout carries a workload's template changes to its pods: in place where that gives the same result,
+// and otherwise by replacing them.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -38,16 +39,18 @@ type InPlaceRolloutList struct {
 	Items []InPlaceRollout `json:"items"`
 }
 
-// UpdatePolicy says what happens to a change that needs new pods.
-// +kubebuilder:validation:Enum=InPlaceIfPossible;InPlaceOnly
+// UpdatePolicy says how pods get a change.
+// +kubebuilder:validation:Enum=InPlaceIfPossible;InPlaceOnly;Replace
 type UpdatePolicy string
 
 // The update policies.
 const (
-	// InPlaceIfPossible hands such a change to the workload's own strategy.
+	// InPlaceIfPossible updates pods in place, and replaces them for a change that needs new pods.
 	InPlaceIfPossible UpdatePolicy = "InPlaceIfPossible"
-	// InPlaceOnly refuses it.
+	// InPlaceOnly refuses a change that needs new pods.
 	InPlaceOnly UpdatePolicy = "InPlaceOnly"
+	// Replace replaces pods for every change.
+	Replace UpdatePolicy = "Replace"
 )
 
 // InPlaceRolloutSpec names a workload and says how its pods are updated.
@@ -55,7 +58,7 @@ type InPlaceRolloutSpec struct {
 	// TargetRef is the workload, in the same namespace.
 	// +kubebuilder:validation:XValidation:rule="self.kind == oldSelf.kind && self.name == oldSelf.name",message="the target cannot change; create another InPlaceRollout"
 	TargetRef TargetReference `json:"targetRef"`
-	// Policy says what happens to a change that needs new pods. Default: InPlaceIfPossible.
+	// Policy says whether pods are updated in place or replaced. Default: InPlaceIfPossible.
 	// +optional
 	Policy UpdatePolicy `json:"policy,omitempty"`
 	// MaxUnavailable is how many pods may be down at once: a count, or a percentage rounded up.
@@ -91,8 +94,15 @@ type InPlaceRolloutSpec struct {
 	// Lifecycle lets other controllers hold a pod when it is new, updated or deleted.
 	// +optional
 	Lifecycle *Lifecycle `json:"lifecycle,omitempty"`
-	// RestartAnnotations lists further template annotations whose change needs new pods, such as those
-	// that another injector reads. A key may end in * to stand for all that begin so.
+	// InPlaceAnnotations lists further template annotations that may change in a running pod. A change to an
+	// annotation that Refit does not know needs new pods. A key may end in * to stand for all that begin so.
+	// +optional
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=317
+	// +listType=set
+	InPlaceAnnotations []string `json:"inPlaceAnnotations,omitempty"`
+	// RestartAnnotations lists template annotations whose change always needs new pods, even if Refit or
+	// inPlaceAnnotations would allow it in place. A key may end in *.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=317
@@ -117,8 +127,8 @@ type TargetReference struct {
 
 // InPlaceUpdateStrategy says how one pod is updated.
 type InPlaceUpdateStrategy struct {
-	// GracePeriodSeconds is how long a pod is out of its Services before a container restarts.
-	// Default: 5. If it is given and is not 0, pods that lack the readiness gate are replaced.
+	// GracePeriodSeconds is how long a pod is out of its Services before a container restarts or the pod is removed.
+	// Default: 5. Unless it is 0, a pod that a Service selects and that lacks the readiness gate is replaced.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=3600
@@ -152,6 +162,15 @@ type InPlaceRolloutStatus struct {
 	// UpdatedReadyPods counts those that are both.
 	// +optional
 	UpdatedReadyPods int32 `json:"updatedReadyPods"`
+	// UntriedRevision names the stable revision while none of its pods has been ready yet.
+	// +optional
+	UntriedRevision string `json:"untriedRevision,omitempty"`
+	// StableConfigs records the ConfigMaps and Secrets that the stable revision reads.
+	// +optional
+	StableConfigs *Configs `json:"stableConfigs,omitempty"`
+	// PreviousConfigs records those of the revision that was stable before, for an undo.
+	// +optional
+	PreviousConfigs *Configs `json:"previousConfigs,omitempty"`
 
 	RolloutStatus `json:",inline"`
 }

@@ -4,8 +4,8 @@ package v1alpha1
 const (
 	// GateAnnotation names the Gate, in Refit's namespace, that judges a SidecarSet's changes.
 	GateAnnotation = "refit.dev/gate"
-	// AllowReplaceAnnotation, set to "true" on a held workload, lets a change that needs new pods
-	// through although it ships a revision that has not finished its rollout.
+	// AllowReplaceAnnotation, set to "true" on a workload that is still held after its InPlaceRollout was deleted,
+	// ends that hold. The workload then gives its template to every pod.
 	AllowReplaceAnnotation = "refit.dev/allow-replace"
 	// IgnoreBudgetsAnnotation, set to "true" on a SidecarSet, frees its in-place upgrades from
 	// PodDisruptionBudgets.
@@ -62,6 +62,11 @@ const (
 	ManagedLabel = "refit.dev/inplace-rollout"
 	// HoldAnnotation marks a workload whose own controller is being held back.
 	HoldAnnotation = "refit.dev/hold"
+	// HeldLabel marks the ReplicaSets of a held Deployment, so that admission sees changes of their size.
+	// Its value is the Deployment's generation from before the hold.
+	HeldLabel = "refit.dev/held"
+	// ConfigCopiesAnnotation lists the copies that a pod reads in place of its template's ConfigMaps.
+	ConfigCopiesAnnotation = "refit.dev/config-copies"
 	// ServingLabel marks a Canary's target while it may have traffic, and names that Canary. A change to its
 	// template is held meanwhile.
 	ServingLabel = "refit.dev/canary-serving"

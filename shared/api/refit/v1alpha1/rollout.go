@@ -50,9 +50,17 @@ type RolloutStatus struct {
 	// +optional
 	// +listType=set
 	WithdrawnRevisions []string `json:"withdrawnRevisions,omitempty"`
+	// RejectedRevisions names the latest ones that a Gate rejected. Such a revision reaches pods again only through a Gate.
+	// +optional
+	// +listType=set
+	RejectedRevisions []string `json:"rejectedRevisions,omitempty"`
 	// StartedAt is when the work in hand began. It is absent at rest.
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// ProgressedAt is when a workload last had a pod replaced, or began to have pods to move.
+	// The progress deadline counts from then, or from the latest update of a pod.
+	// +optional
+	ProgressedAt *metav1.Time `json:"progressedAt,omitempty"`
 	// TraceParent is the W3C trace context of the latest rollout.
 	// +optional
 	TraceParent string `json:"traceParent,omitempty"`

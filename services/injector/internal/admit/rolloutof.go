@@ -1,0 +1,124 @@
+package admit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/services/injector/internal/holding"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/gatelabel"
+	"refit.dev/shared/rollout"
+	"refit.dev/shared/workload"
+)
+
+// +kubebuilder:rbac:groups=flagger.app,resources=canaries,verbs=list
+
+// named returns the InPlaceRollout that a workload's label names, or nil. A label can outlive its rollout, or be
+// copied from another workload.
+func (h *workloads) named(ctx context.Context, w workload.Workload) *refit.InPlaceRollout {
+	var found refit.InPlaceRollout
+	key := client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ManagedLabel]}
+	if key.Name == "" || h.get(ctx, key, &found) != nil || !w.Is(found.Spec.TargetRef) {
+		return nil
+	}
+	return &found
+}
+
+// rolloutOf returns the InPlaceRollout that answers for a write, or nil. It does not wait for inplace-updater to
+// have labelled the workload, or to have generated the rollout: that service may be down.
+func (h *workloads) rolloutOf(ctx context.Context, write holding.Write, sameTemplate bool) (*refit.InPlaceRollout, error) {
+	if sameTemplate {
+		if named := h.named(ctx, write.Old); named != nil {
+			return named, nil
+		}
+	}
+	// One apply may edit the rollout and then the template, and a change that is let through cannot be taken back.
+	var all refit.InPlaceRolloutList
+	if err := h.live.List(ctx, &all, client.InNamespace(write.Old.GetNamespace())); err != nil {
+		return nil, fmt.Errorf("listing InPlaceRollouts: %w", err)
+	}
+	var named *refit.InPlaceRollout
+	for i := range all.Items {
+		if item := &all.Items[i]; item.Name == write.Old.GetLabels()[refit.ManagedLabel] && write.Old.Is(item.Spec.TargetRef) {
+			named = item
+		}
+	}
+	if named != nil && named.DeletionTimestamp == nil {
+		return named, nil
+	}
+	next, err := h.nextRollout(ctx, write.Next, workload.Oldest(all.Items, write.Old.Reference()))
+	if next == nil || err != nil {
+		return named, err
+	}
+	// The rollout that is being deleted keeps the label until it has handed the workload on.
+	if named != nil {
+		next.Name = named.Name
+	}
+	return next, nil
+}
+
+// nextRollout returns the rollout that is about to manage a workload: the user's own if there is one, or else
+// the one that a label asks for. It returns nil if inplace-updater would never release a hold.
+func (h *workloads) nextRollout(ctx context.Context, w workload.Workload, own *refit.InPlaceRollout) (*refit.InPlaceRollout, error) {
+	if own == nil {
+		var namespace corev1.Namespace
+		if err := h.live.Get(ctx, client.ObjectKey{Name: w.GetNamespace()}, &namespace); err != nil {
+			return nil, fmt.Errorf("reading namespace %s: %w", w.GetNamespace(), err)
+		}
+		if gatelabel.GateOf(w, &namespace) == "" || namespace.Name == h.namespace {
+			return nil, nil
+		}
+		own = &refit.InPlaceRollout{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: gatelabel.RolloutName(w.Kind, w.GetName())}}
+	}
+	if installed, err := UpdaterInstalled(ctx, h.cache, h.namespace); !installed {
+		return nil, err
+	}
+	if released, err := h.releasedByCanary(ctx, w); released || err != nil {
+		return nil, err
+	}
+	return own, nil
+}
+
+// releasedByCanary reports whether a workload is a Canary's target or primary. The Canary may be Flagger's own.
+func (h *workloads) releasedByCanary(ctx context.Context, w workload.Workload) (bool, error) {
+	primary := workload.New(w.Kind)
+	err := h.live.Get(ctx, client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetName() + flagger.PrimarySuffix}, primary)
+	if client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("looking for a Canary's copy of %s: %w", w, err)
+	}
+	if owned := gatelabel.OwnedByCanary(w) || gatelabel.OwnedByCanary(primary); owned || !h.scope.Flagger {
+		return owned, nil
+	}
+	var canaries flagger.CanaryList
+	if err := h.live.List(ctx, &canaries, client.InNamespace(w.GetNamespace())); err != nil {
+		return false, fmt.Errorf("listing Canaries: %w", err)
+	}
+	return slices.ContainsFunc(canaries.Items, func(canary flagger.Canary) bool {
+		return canary.Spec.TargetRef.Kind == w.Kind && canary.Spec.TargetRef.Name == w.GetName()
+	}), nil
+}
+
+// rolloutAwaiting returns the rollout that has to hold a workload from its creation, or nil. That is so when the
+// workload is being made again, and either its last template had not passed, or it will adopt running pods.
+func (h *workloads) rolloutAwaiting(ctx context.Context, w workload.Workload) (*refit.InPlaceRollout, error) {
+	found, err := workload.RolloutOf(ctx, h.cache, w.GetNamespace(), w.Reference())
+	if found == nil || found.Status.StableRevision == "" {
+		return nil, err
+	}
+	if found, err = h.nextRollout(ctx, w, found); found == nil {
+		return nil, err
+	}
+	if rollout.Withheld(found.Status.RolloutStatus) || len(found.Status.RejectedRevisions) > 0 {
+		return found, nil
+	}
+	if orphans, err := h.hasOrphans(ctx, w); !orphans {
+		return nil, err
+	}
+	return found, nil
+}

@@ -1,0 +1,17 @@
+package inject
+
+import (
+	"refit.dev/services/injector/internal/edit"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podconfig"
+)
+
+// ConfigCopies makes the pod read copies of some ConfigMaps. copies maps each one's name to that of its copy.
+func (in *Injection) ConfigCopies(copies map[string]string) {
+	for _, reference := range podconfig.ReferencesIn(&in.Pod.Spec).ConfigMaps {
+		if name, copied := copies[*reference.Name]; copied {
+			edit.Set(&in.Patch, reference.Path, reference.Name, name)
+			in.List(refit.ConfigCopiesAnnotation, name)
+		}
+	}
+}

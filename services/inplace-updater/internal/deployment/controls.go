@@ -1,0 +1,126 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/services/inplace-updater/internal/target"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/hold"
+	"refit.dev/shared/workload"
+)
+
+// +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;watch;create;patch;delete
+
+// Controls make the changes to a Deployment's ReplicaSets.
+type Controls struct {
+	Deployment
+	Writer target.Writer
+	// Live must not read from a cache.
+	Live client.Reader
+}
+
+// Steer sizes the ReplicaSets, and tells admission of a failure.
+func (c Controls) Steer(ctx context.Context, orders target.Orders) error {
+	var err error
+	if orders.Replacing != nil {
+		err = c.replace(ctx, orders)
+	} else {
+		err = c.keepOneReplicaSet(ctx, orders)
+	}
+	record, _ := hold.Of(c.Object)
+	record = hold.Hold{After: record.After, Failure: orders.Failure}
+	return errors.Join(err, c.deleteAll(ctx, c.duplicates()), c.Writer.Hold(ctx, workload.Of(c.Object), record))
+}
+
+// Tidy removes from the ReplicaSets the mark, the label, and the copy of the hold that the Deployment's controller makes.
+func (c Controls) Tidy(ctx context.Context) error {
+	for _, replicaSet := range c.ReplicaSets {
+		if !workload.HoldHasEnded(replicaSet, c.Object) {
+			continue
+		}
+		err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) {
+			delete(next.Labels, refit.HeldLabel)
+			delete(next.Annotations, refit.HoldAnnotation)
+			delete(next.Spec.Template.Annotations, refit.RevisionAnnotation)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Abandon leaves the Deployment paused, for the user to revert or resume.
+func (c Controls) Abandon(ctx context.Context, _ target.Orders) error {
+	// With its mark still on, the Deployment would take the stable ReplicaSet for an old one after a revert.
+	for _, replicaSet := range c.ReplicaSets {
+		if err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) { delete(next.Spec.Template.Annotations, refit.RevisionAnnotation) }); err != nil {
+			return err
+		}
+	}
+	if err := c.Writer.Disown(ctx, workload.Of(c.Object)); err != nil {
+		return err
+	}
+	// These writes do not depend on a version. Once the label is gone, no later pass would repeat them.
+	unlabel := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null},"annotations":{%q:null}}}`, refit.HeldLabel, refit.HoldAnnotation)
+	var failure error
+	for _, replicaSet := range c.ReplicaSets {
+		var err error
+		// A paused Deployment that is scaled to nothing and up again gives its pods to the ReplicaSet with its template.
+		if size(replicaSet) == 0 && hasTemplate(replicaSet, &c.Object.Spec.Template) {
+			err = c.Writer.Client.Delete(ctx, replicaSet, client.Preconditions{UID: &replicaSet.UID})
+		} else {
+			err = c.Writer.Client.Patch(ctx, replicaSet.DeepCopy(), client.RawPatch(types.MergePatchType, unlabel))
+		}
+		failure = errors.Join(failure, client.IgnoreNotFound(err))
+	}
+	return failure
+}
+
+func (c Controls) deleteAll(ctx context.Context, replicaSets []*appsv1.ReplicaSet) error {
+	for _, replicaSet := range replicaSets {
+		unchanged := client.Preconditions{UID: &replicaSet.UID, ResourceVersion: &replicaSet.ResourceVersion}
+		if err := c.Writer.Client.Delete(ctx, replicaSet, unchanged); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting ReplicaSet %s: %w", replicaSet.Name, err)
+		}
+	}
+	return nil
+}
+
+// patch writes only if edit changes something.
+func (c Controls) patch(ctx context.Context, replicaSet *appsv1.ReplicaSet, edit func(*appsv1.ReplicaSet)) error {
+	next := replicaSet.DeepCopy()
+	if edit(next); equality.Semantic.DeepEqual(next, replicaSet) {
+		return nil
+	}
+	if err := c.Writer.Client.Patch(ctx, next, client.StrategicMergeFrom(replicaSet, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("patching ReplicaSet %s: %w", next.Name, err)
+	}
+	return nil
+}
+
+// StoredReplicaSets reads a Deployment's ReplicaSets from the API server, with the orphans that it is about to adopt.
+func StoredReplicaSets(ctx context.Context, live client.Reader, object *appsv1.Deployment) (own []*appsv1.ReplicaSet, err error) {
+	selector, err := metav1.LabelSelectorAsSelector(object.Spec.Selector)
+	if err != nil {
+		return nil, err
+	}
+	var list appsv1.ReplicaSetList
+	if err := live.List(ctx, &list, client.InNamespace(object.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+		return nil, fmt.Errorf("listing ReplicaSets: %w", err)
+	}
+	for i := range list.Items {
+		if replicaSet := &list.Items[i]; metav1.GetControllerOfNoCopy(replicaSet) == nil || metav1.IsControlledBy(replicaSet, object) {
+			own = append(own, replicaSet)
+		}
+	}
+	return own, nil
+}

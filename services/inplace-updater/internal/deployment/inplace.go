@@ -1,0 +1,141 @@
+package deployment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/services/inplace-updater/internal/target"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/hold"
+	"refit.dev/shared/podupdate"
+	"refit.dev/shared/workload"
+)
+
+// numberAnnotation is a ReplicaSet's place in `kubectl rollout history`.
+const numberAnnotation = "deployment.kubernetes.io/revision"
+
+// keepOneReplicaSet keeps the ReplicaSet of an in-place update at the Deployment's size, and on a template
+// that new pods may have.
+func (c Controls) keepOneReplicaSet(ctx context.Context, orders target.Orders) error {
+	replicas := workload.Of(c.Object).Replicas
+	live := c.home(orders.Stable.Template)
+	if active := c.active(); len(active) > 0 {
+		live = active[0]
+	}
+	switch {
+	case live == nil && replicas == 0:
+		return nil
+	case live == nil:
+		return c.create(ctx, orders.Stable, replicas)
+	// Its template was undone, or a second change came before the first, which was proven, had reached every pod.
+	case orders.Stable.Name != orders.Desired.Name && !hasTemplate(live, orders.Stable.Template):
+		return c.rebase(ctx, live, orders)
+	}
+	return errors.Join(c.unmarkPods(ctx), c.patch(ctx, live, func(next *appsv1.ReplicaSet) {
+		c.scale(next, replicas)
+		// Without the mark, a pod that is created just as the ReplicaSet gets its new template could be of either revision.
+		if !hasTemplate(live, orders.Desired.Template) {
+			metav1.SetMetaDataAnnotation(&next.Spec.Template.ObjectMeta, refit.RevisionAnnotation, cmp.Or(orders.Base, orders.Stable.Name))
+		}
+	}))
+}
+
+// unmarkPods takes the lowest deletion cost off pods whose replacement was called off.
+func (c Controls) unmarkPods(ctx context.Context) (failure error) {
+	for _, pod := range c.Pods {
+		if podupdate.Active(pod) && pod.Annotations[corev1.PodDeletionCost] == lowestCost() {
+			failure = errors.Join(failure, c.Writer.AnnotatePod(ctx, pod, corev1.PodDeletionCost, ""))
+		}
+	}
+	return failure
+}
+
+// rebase gives the ReplicaSet the stable revision's template.
+func (c Controls) rebase(ctx context.Context, live *appsv1.ReplicaSet, orders target.Orders) error {
+	// A pod that has no revision of its own is known only by the template that is about to go.
+	for _, pod := range c.Pods {
+		if ownerOf(pod) == live.UID && pod.Annotations[refit.RevisionAnnotation] == "" {
+			if err := c.Writer.AnnotatePod(ctx, pod, refit.RevisionAnnotation, orders.Base); err != nil {
+				return err
+			}
+		}
+	}
+	return c.giveTemplate(ctx, live, orders.Stable.Template, func(next *appsv1.ReplicaSet) {
+		metav1.SetMetaDataAnnotation(&next.Spec.Template.ObjectMeta, refit.RevisionAnnotation, orders.Stable.Name)
+		// The Deployment numbers only the ReplicaSet that has its own template.
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, numberAnnotation, strconv.Itoa(c.latestNumber()+1))
+	})
+}
+
+func (d Deployment) latestNumber() (latest int) {
+	for _, replicaSet := range d.ReplicaSets {
+		number, _ := strconv.Atoi(replicaSet.Annotations[numberAnnotation])
+		latest = max(latest, number)
+	}
+	return latest
+}
+
+// Adopt gives the ReplicaSet with the pods the Deployment's template, and removes what could take its place.
+func (c Controls) Adopt(ctx context.Context) error {
+	replicas := workload.Of(c.Object).Replicas
+	for _, replicaSet := range c.ReplicaSets {
+		var err error
+		if size(replicaSet) > 0 && !hasTemplate(replicaSet, &c.Object.Spec.Template) {
+			err = c.giveTemplate(ctx, replicaSet, &c.Object.Spec.Template, func(next *appsv1.ReplicaSet) { c.scale(next, replicas) })
+		} else {
+			err = c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) {
+				delete(next.Spec.Template.Annotations, refit.RevisionAnnotation)
+				if size(replicaSet) > 0 {
+					c.scale(next, replicas)
+				}
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	record, _ := hold.Of(c.Object)
+	return errors.Join(c.unmarkPods(ctx), c.deleteAll(ctx, c.duplicates()), c.Writer.Hold(ctx, workload.Of(c.Object), hold.Hold{After: record.After}))
+}
+
+// giveTemplate replaces a ReplicaSet's template, and keeps the outgoing one in the Deployment's history.
+func (c Controls) giveTemplate(ctx context.Context, live *appsv1.ReplicaSet, template *corev1.PodTemplateSpec, edit func(*appsv1.ReplicaSet)) error {
+	if history := c.history(live); history != nil {
+		if err := c.Writer.Client.Create(ctx, history); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("keeping the old template in ReplicaSet %s: %w", history.Name, err)
+		}
+	}
+	return c.patch(ctx, live, func(next *appsv1.ReplicaSet) {
+		// A Deployment gives each ReplicaSet its template's labels.
+		maps.DeleteFunc(next.Labels, func(key, _ string) bool { return metav1.HasLabel(next.Spec.Template.ObjectMeta, key) })
+		template.DeepCopyInto(&next.Spec.Template)
+		setHash(&next.Spec.Template.ObjectMeta, live.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+		next.Labels = labels.Merge(next.Labels, next.Spec.Template.Labels)
+		edit(next)
+	})
+}
+
+// history returns an empty ReplicaSet that keeps live's template for `kubectl rollout history` and `undo`,
+// or nil if another ReplicaSet has that template already.
+func (d Deployment) history(live *appsv1.ReplicaSet) *appsv1.ReplicaSet {
+	outgoing := workload.TemplateOf(live)
+	if slices.ContainsFunc(d.ReplicaSets, func(other *appsv1.ReplicaSet) bool { return other != live && hasTemplate(other, outgoing) }) {
+		return nil
+	}
+	// The live ReplicaSet keeps its hash, so this one needs another.
+	history := d.newReplicaSet(string(live.UID)+mark(live), outgoing)
+	history.Annotations = maps.Clone(live.Annotations)
+	delete(history.Annotations, refit.HoldAnnotation)
+	return history
+}

@@ -1,0 +1,155 @@
+package deployment
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"refit.dev/services/inplace-updater/internal/target"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podupdate"
+	"refit.dev/shared/revision"
+	"refit.dev/shared/service"
+	"refit.dev/shared/workload"
+)
+
+// desiredReplicasAnnotation is the Deployment's size when the ReplicaSet was last scaled. While the two differ, the
+// Deployment's controller only scales, and makes no ReplicaSet for a new template.
+const desiredReplicasAnnotation = "deployment.kubernetes.io/desired-replicas"
+
+// lowestCost makes a pod the first that its ReplicaSet deletes.
+// See https://kubernetes.io/docs/concepts/workloads/controllers/replicaset/#pod-deletion-cost.
+func lowestCost() string { return strconv.Itoa(math.MinInt32 + 1) }
+
+// Sizing is what a replacement does to a Deployment's pods and ReplicaSets in one pass.
+type Sizing struct {
+	// Mark lists the pods that get the lowest deletion cost, and Unmark those that lose it.
+	Mark, Unmark []*corev1.Pod
+	// Sizes holds the size of every ReplicaSet, by its UID.
+	Sizes map[types.UID]int
+	// Create holds the size of a new ReplicaSet for each revision that has none.
+	Create map[string]int
+}
+
+// Size works out the sizes. Each ReplicaSet keeps the pods that it has, less those that are to go, and
+// new pods are added to the ReplicaSet of their revision.
+//
+// A pod is marked in one pass and its ReplicaSet shrinks in the next. The ReplicaSet's controller has a cache of
+// its own, and would delete another pod if it saw the new size before the mark.
+func (d Deployment) Size(orders target.Orders) Sizing {
+	sizing := Sizing{Sizes: map[types.UID]int{}, Create: map[string]int{}}
+	drained := map[types.UID]bool{}
+	for _, leaving := range orders.Replacing.Leaving {
+		drained[leaving.Pod.UID] = leaving.Drained
+	}
+	for _, pod := range d.Pods {
+		marked := pod.Annotations[corev1.PodDeletionCost] == lowestCost()
+		switch {
+		case !podupdate.Active(pod), drained[pod.UID] && marked:
+			continue
+		case drained[pod.UID]:
+			sizing.Mark = append(sizing.Mark, pod)
+		case marked:
+			sizing.Unmark = append(sizing.Unmark, pod)
+		}
+		sizing.Sizes[ownerOf(pod)]++
+	}
+	for name, count := range orders.Replacing.Add {
+		if home := d.home(orders.Revision(name).Template); home != nil {
+			sizing.Sizes[home.UID] += count
+		} else if count > 0 {
+			sizing.Create[name] = count
+		}
+	}
+	return sizing
+}
+
+func (c Controls) replace(ctx context.Context, orders target.Orders) error {
+	sizing := c.Size(orders)
+	var failure error
+	for _, pod := range sizing.Mark {
+		failure = errors.Join(failure, c.Writer.AnnotatePod(ctx, pod, corev1.PodDeletionCost, lowestCost()))
+	}
+	for _, pod := range sizing.Unmark {
+		failure = errors.Join(failure, c.Writer.AnnotatePod(ctx, pod, corev1.PodDeletionCost, ""))
+	}
+	// Shrinking comes first, and its failure ends the pass, so that the sizes never add up to more than maxSurge allows.
+	growth := func(replicaSet *appsv1.ReplicaSet) int { return sizing.Sizes[replicaSet.UID] - size(replicaSet) }
+	byGrowth := slices.SortedFunc(slices.Values(c.ReplicaSets), func(a, b *appsv1.ReplicaSet) int { return growth(a) - growth(b) })
+	for _, replicaSet := range byGrowth {
+		if err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) { c.scale(next, sizing.Sizes[next.UID]) }); err != nil {
+			return errors.Join(failure, err)
+		}
+	}
+	for name, count := range sizing.Create {
+		failure = errors.Join(failure, c.create(ctx, orders.Revision(name), count))
+	}
+	return failure
+}
+
+func (d Deployment) scale(replicaSet *appsv1.ReplicaSet, replicas int) {
+	replicaSet.Spec.Replicas = new(int32(replicas))
+	if replicas > 0 {
+		wanted := strconv.Itoa(int(ptr.Deref(d.Object.Spec.Replicas, 1)))
+		metav1.SetMetaDataAnnotation(&replicaSet.ObjectMeta, desiredReplicasAnnotation, wanted)
+	}
+}
+
+// create makes the ReplicaSet for a revision. The Deployment's controller makes none under Recreate while old pods
+// run, and may have pruned the stable revision's.
+func (c Controls) create(ctx context.Context, of target.Revision, replicas int) error {
+	// If the cache only lags, a second ReplicaSet would double the revision's pods.
+	stored, err := StoredReplicaSets(ctx, c.Live, c.Object)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(stored, func(replicaSet *appsv1.ReplicaSet) bool { return hasTemplate(replicaSet, of.Template) }) {
+		return fmt.Errorf("%w: it lacks the ReplicaSet of revision %s", service.ErrStale, of.Name)
+	}
+	replicaSet := c.newReplicaSet(of.Name, of.Template)
+	c.scale(replicaSet, replicas)
+	if err := c.Writer.Client.Create(ctx, replicaSet); err != nil {
+		return fmt.Errorf("creating ReplicaSet %s: %w", replicaSet.Name, err)
+	}
+	return nil
+}
+
+// newReplicaSet returns an empty one. Its name comes from seed, so that every attempt makes the same. It passes over
+// a name that is taken, as it is by a ReplicaSet that an in-place update has since given another template.
+func (d Deployment) newReplicaSet(seed string, template *corev1.PodTemplateSpec) *appsv1.ReplicaSet {
+	name := ""
+	taken := func(other *appsv1.ReplicaSet) bool { return other.Name == name }
+	for attempt := int32(0); name == "" || slices.ContainsFunc(d.ReplicaSets, taken); attempt++ {
+		name = revision.Name(d.Object.Name, []byte(string(d.Object.UID)+seed), attempt)
+	}
+	hash := name[strings.LastIndex(name, "-")+1:]
+	spec := appsv1.ReplicaSetSpec{
+		Replicas: new(int32(0)), MinReadySeconds: d.Object.Spec.MinReadySeconds, Template: *template.DeepCopy(),
+		Selector: metav1.CloneSelectorAndAddLabel(d.Object.Spec.Selector, appsv1.DefaultDeploymentUniqueLabelKey, hash),
+	}
+	setHash(&spec.Template.ObjectMeta, hash)
+	replicaSet := &appsv1.ReplicaSet{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: d.Object.Namespace, Name: name, Labels: maps.Clone(spec.Template.Labels),
+		OwnerReferences: []metav1.OwnerReference{workload.Of(d.Object).ControllerReference()},
+	}}
+	metav1.SetMetaDataLabel(&replicaSet.ObjectMeta, refit.HeldLabel, strconv.FormatInt(d.Object.Generation-1, 10))
+	return replicaSet
+}
+
+// setHash leaves alone a ReplicaSet that has no hash, as one that the Deployment adopted may not.
+func setHash(object *metav1.ObjectMeta, hash string) {
+	if hash != "" {
+		metav1.SetMetaDataLabel(object, appsv1.DefaultDeploymentUniqueLabelKey, hash)
+	}
+}

@@ -1,0 +1,125 @@
+// Package inplacecheck asks the cluster whether a change that is made in place would give the same result as new pods.
+// Templates alone cannot tell: it also depends on the API server's version, and on what admission does to new pods.
+package inplacecheck
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/util/version"
+	"k8s.io/client-go/discovery"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/shared/templatediff"
+	"refit.dev/shared/workload"
+)
+
+const (
+	remembered = 10000
+	// answerLifetime outlasts most rollouts, so that each change is asked about once.
+	answerLifetime = time.Hour
+)
+
+// Checker remembers its answers, since a rollout asks on every pass.
+type Checker struct {
+	writer    client.Writer
+	discovery discovery.DiscoveryInterface
+	answers   *cache.LRUExpireCache
+}
+
+// New makes a Checker.
+func New(writer client.Writer, discovery discovery.DiscoveryInterface, clock clock.PassiveClock) *Checker {
+	return &Checker{writer: writer, discovery: discovery, answers: cache.NewLRUExpireCacheWithClock(remembered, clock)}
+}
+
+// Change is a change between two templates that could, going by those alone, be made in place.
+type Change struct {
+	ID       ChangeID
+	Workload workload.Workload
+	From, To *corev1.PodTemplateSpec
+	Diff     templatediff.Diff
+}
+
+// ChangeID tells one change from all others.
+type ChangeID struct {
+	Workload types.UID
+	// Hold tells one release from the next. Webhooks and SidecarSets may have changed between them.
+	Hold     int64
+	From, To string
+}
+
+// Obstacle says why the change needs new pods all the same, or returns "".
+func (c *Checker) Obstacle(ctx context.Context, change Change) (string, error) {
+	if answer, known := c.answers.Get(change.ID); known {
+		return fmt.Sprint(answer), nil
+	}
+	obstacle, err := c.resizeObstacle(change)
+	if obstacle == "" && err == nil {
+		obstacle, err = c.admissionObstacle(ctx, change)
+	}
+	if err == nil {
+		c.answers.Add(change.ID, obstacle, answerLifetime)
+	}
+	return obstacle, err
+}
+
+func (c *Checker) resizeObstacle(change Change) (string, error) {
+	if len(change.Diff.Resources) == 0 {
+		return "", nil
+	}
+	info, err := c.discovery.ServerVersion()
+	if err != nil {
+		return "", fmt.Errorf("reading the API server's version: %w", err)
+	}
+	server, err := version.ParseGeneric(info.GitVersion)
+	if err != nil {
+		return "", fmt.Errorf("reading the API server's version: %w", err)
+	}
+	core, err := c.discovery.ServerResourcesForGroupVersion(corev1.SchemeGroupVersion.String())
+	if err != nil {
+		return "", fmt.Errorf("finding out whether pods can be resized: %w", err)
+	}
+	serves := slices.ContainsFunc(core.APIResources, func(resource metav1.APIResource) bool { return resource.Name == "pods/resize" })
+	return SupportOf(server, serves).Obstacle(change.Diff, change.From), nil
+}
+
+// admissionObstacle creates pods as dry runs, with and without the change to labels and annotations. That covers every
+// webhook, admission policy and SidecarSet, whatever each of them reads.
+func (c *Checker) admissionObstacle(ctx context.Context, change Change) (string, error) {
+	if len(change.Diff.Keys) == 0 {
+		return "", nil
+	}
+	relabelled := change.From.DeepCopy()
+	relabelled.Labels, relabelled.Annotations = change.To.Labels, change.To.Annotations
+	pods := Admitted{Before: samplePod(change.Workload, change.From), After: samplePod(change.Workload, relabelled), Again: samplePod(change.Workload, change.From)}
+	// In this order, a timestamp that differs between Before and After also differs between Before and Again.
+	for _, pod := range []*corev1.Pod{pods.Before, pods.After, pods.Again} {
+		switch err := c.writer.Create(ctx, pod, client.DryRunAll); {
+		case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
+			return "Refit could not check what admission makes of the new labels and annotations: " + err.Error(), nil
+		case err != nil:
+			return "", fmt.Errorf("trying a new pod as a dry run: %w", err)
+		}
+	}
+	field, err := pods.Difference(change.Diff.Keys, &change.To.ObjectMeta)
+	if field == "" || err != nil {
+		return "", err
+	}
+	return "the new labels or annotations change what admission does to a new pod, in " + field, nil
+}
+
+// samplePod has a name that no pod of the workload has, and no owner, so that nothing takes it for one of them.
+func samplePod(w workload.Workload, template *corev1.PodTemplateSpec) *corev1.Pod {
+	const name = "refit-dry-run-0"
+	pod := w.NewPod(template, name)
+	pod.Name, pod.OwnerReferences = name, nil
+	return pod
+}

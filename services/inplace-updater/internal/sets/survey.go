@@ -1,0 +1,97 @@
+// Package sets moves the pods of a held StatefulSet or DaemonSet.
+//
+// Both controllers own their pods directly, and tell what a pod runs by its revision label alone. So a pod that
+// is updated in place gets that label in the same write. A pod is replaced by deleting it: the hold's record
+// tells admission which revision the next pod with its name, or on its node, gets.
+package sets
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"refit.dev/services/inplace-updater/internal/target"
+	"refit.dev/shared/hold"
+	"refit.dev/shared/podupdate"
+	"refit.dev/shared/rollout"
+	"refit.dev/shared/workload"
+)
+
+// Set is a StatefulSet or DaemonSet, with its active pods and the revisions that its own controller keeps.
+type Set struct {
+	workload.Workload
+	History workload.History
+	Pods    []*corev1.Pod
+	// Nodes is needed only for a held DaemonSet that has no pods.
+	Nodes []corev1.Node
+}
+
+// State describes the set.
+func (s Set) State() target.State {
+	record, held := hold.Of(s)
+	hash := s.History.HashOf(s.Template)
+	state := target.State{
+		Workload: s.Workload, Labels: s.labels, Unrecorded: hash == "", Replacing: len(record.Candidates) > 0,
+		Incumbent: s.History.Template(record.Stable.Hash),
+	}
+	twins, movable := s.twins(), 0
+	for _, pod := range s.Pods {
+		has := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
+		member := target.Pod{Pod: pod, Template: s.History.Template(has), Twin: twins[pod], Excluded: s.BelowPartition(pod.Name)}
+		if s.Kind == workload.StatefulSet {
+			member.Precedence = workload.Ordinal(pod.Name)
+		}
+		// Outside a hold, OnDelete means that the user chooses when each pod moves.
+		member.Excluded = member.Excluded || (!held && s.Strategy.OnDelete && has != hash)
+		state.Pods = append(state.Pods, member)
+		state.Replacing = state.Replacing || member.Twin != rollout.NoTwin
+		if member.Excluded {
+			continue
+		}
+		movable++
+		state.Outdated = state.Outdated || has != hash
+		if has != hash && state.Incumbent == nil && podupdate.Available(pod, nil) {
+			state.Incumbent = member.Template
+		}
+	}
+	state.Acknowledged = !state.Outdated && s.acknowledged(hash, movable)
+	return state
+}
+
+// twins tells, for each pod of a surging DaemonSet, whether its node has a second pod.
+func (s Set) twins() map[*corev1.Pod]rollout.Twin {
+	if !s.Strategy.Surges() {
+		return nil
+	}
+	twins, onNode := map[*corev1.Pod]rollout.Twin{}, map[string][]*corev1.Pod{}
+	for _, pod := range s.Pods {
+		onNode[workload.NodeOf(pod)] = append(onNode[workload.NodeOf(pod)], pod)
+	}
+	for _, pod := range s.Pods {
+		others := slices.DeleteFunc(slices.Clone(onNode[workload.NodeOf(pod)]), func(other *corev1.Pod) bool { return other == pod })
+		switch {
+		case slices.ContainsFunc(others, func(other *corev1.Pod) bool { return podupdate.Available(other, nil) }):
+			twins[pod] = rollout.TwinAvailable
+		case len(others) > 0:
+			twins[pod] = rollout.TwinStarting
+		}
+	}
+	return twins
+}
+
+// acknowledged does not wait for pods that are being deleted, which may take for ever on a lost node.
+func (s Set) acknowledged(hash string, movable int) bool {
+	if set, isStatefulSet := s.Object.(*appsv1.StatefulSet); isStatefulSet && set.Status.UpdateRevision != hash {
+		return false
+	}
+	return int(s.Status.Updated) >= min(movable, int(s.Status.Pods))
+}
+
+func (s Set) labels(template *corev1.PodTemplateSpec) map[string]string {
+	hash := s.History.HashOf(template)
+	if hash == "" {
+		hash = workload.PrunedHash
+	}
+	return s.RevisionLabels(hash, hash == s.History.HashOf(s.Template))
+}

@@ -1,0 +1,92 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/hold"
+	"refit.dev/shared/workload"
+)
+
+// +kubebuilder:rbac:groups=apps,resources=deployments;statefulsets;daemonsets,verbs=list;watch;patch
+
+var errNotObject = errors.New("its copy is not a Kubernetes object")
+
+// Writer makes the changes that are the same for every kind. Each fails with a conflict if the object
+// is no longer as it was read.
+type Writer struct {
+	Client client.Writer
+}
+
+// Claim labels the workload, which makes admission fail closed for its template changes from then on.
+func (wr Writer) Claim(ctx context.Context, w workload.Workload, rollout string) error {
+	return wr.Patch(ctx, w.Object, func(next metav1.Object) {
+		next.SetLabels(labels.Merge(next.GetLabels(), labels.Set{refit.ManagedLabel: rollout}))
+	})
+}
+
+// Hold stores a hold's record, unless the workload has it already.
+func (wr Writer) Hold(ctx context.Context, w workload.Workload, record hold.Hold) error {
+	if w.GetAnnotations()[refit.HoldAnnotation] == record.String() {
+		return nil
+	}
+	return wr.Patch(ctx, w.Object, func(next metav1.Object) {
+		next.SetAnnotations(labels.Merge(next.GetAnnotations(), labels.Set{refit.HoldAnnotation: record.String()}))
+	})
+}
+
+// Readmit sends the workload through admission unchanged. That migrates a hold of an older format, and ends
+// one whose InPlaceRollout is gone.
+func (wr Writer) Readmit(ctx context.Context, w workload.Workload) error {
+	return wr.Patch(ctx, w.Object, func(metav1.Object) {})
+}
+
+// Release ends the hold.
+func (wr Writer) Release(ctx context.Context, w workload.Workload) error {
+	return wr.Patch(ctx, w.Object, func(next metav1.Object) { delete(next.GetAnnotations(), refit.HoldAnnotation) })
+}
+
+// Disown removes Refit's label. If the workload is a held Deployment, admission pauses it in place of the hold.
+func (wr Writer) Disown(ctx context.Context, w workload.Workload) error {
+	return wr.Patch(ctx, w.Object, func(next metav1.Object) { delete(next.GetLabels(), refit.ManagedLabel) })
+}
+
+// Relabel gives a pod labels.
+func (wr Writer) Relabel(ctx context.Context, pod *corev1.Pod, wanted labels.Set) error {
+	return client.IgnoreNotFound(wr.Patch(ctx, pod, func(next metav1.Object) { next.SetLabels(labels.Merge(next.GetLabels(), wanted)) }))
+}
+
+// AnnotatePod sets one annotation, or removes it if value is empty. It does not conflict with the kubelet's writes,
+// which are frequent on a crashing pod. The UID keeps it off a new pod of the same name.
+func (wr Writer) AnnotatePod(ctx context.Context, pod *corev1.Pod, key, value string) error {
+	encoded := "null"
+	if value != "" {
+		encoded = fmt.Sprintf("%q", value)
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%s}}}`, pod.UID, key, encoded)
+	if err := wr.Client.Patch(ctx, pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("annotating pod %s: %w", pod.Name, err)
+	}
+	return nil
+}
+
+// Patch changes an object's metadata.
+func (wr Writer) Patch(ctx context.Context, object client.Object, edit func(metav1.Object)) error {
+	next, ok := object.DeepCopyObject().(client.Object)
+	if !ok {
+		return fmt.Errorf("patching %s: %w", object.GetName(), errNotObject)
+	}
+	edit(next)
+	if err := wr.Client.Patch(ctx, next, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{})); err != nil {
+		return fmt.Errorf("patching %s: %w", object.GetName(), err)
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package update
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"refit.dev/services/inplace-updater/internal/configs"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podconfig"
+	"refit.dev/shared/podupdate"
+	"refit.dev/shared/rollout"
+	"refit.dev/shared/workload"
+)
+
+// toReplace ends the revision of a pod that has the workload's template and has to be replaced all the same.
+// No rollout wants such a revision, so the pod gets its turn like any other, within the same budgets.
+const toReplace = ".replace"
+
+// replacement returns how the workload's pods are replaced, or nil if they must not be.
+func (s snapshot) replacement() *rollout.Replacement {
+	w := s.workload
+	if s.rollout.Spec.Policy == refit.InPlaceOnly && !w.Replacing {
+		return nil
+	}
+	replacement := &rollout.Replacement{
+		Required: s.replacementRequired(), Recreate: w.Strategy.Recreate, OnDelete: w.Strategy.OnDelete,
+		Terminating: w.Terminating, CreateRefused: w.TemplateRefused,
+	}
+	replacement.MaxSurge, replacement.MaxUnavailable = w.ReplacementLimits(&s.rollout.Spec)
+	switch w.Kind {
+	case workload.StatefulSet:
+		replacement.Identity = rollout.Ordinals
+	case workload.DaemonSet:
+		replacement.Identity = rollout.Nodes
+	}
+	return replacement
+}
+
+// replacementRequired says why this pass has to replace pods, whatever each pod could do by itself, or returns "".
+func (s snapshot) replacementRequired() string {
+	w := s.workload
+	if reason := cmp.Or(s.templateObstacle(cmp.Or(s.base, s.stable()), s.desired), s.templateObstacle(s.base, s.stable())); reason != "" {
+		return reason
+	}
+	switch {
+	case w.Replacing:
+		return "their replacement has begun"
+	// Waiting for a stable pod to update would keep out the very change that lets pods be created again.
+	case len(w.Pods) == 0 && s.stable() != s.desired && (w.CreateFailure != "" || w.Kind != workload.Deployment):
+		return "there is no pod to update in place"
+	default:
+		return ""
+	}
+}
+
+// templateObstacle says why no pod could go from one revision to another in place, or returns "".
+func (s snapshot) templateObstacle(from, to string) string {
+	diff, known := s.diff(move{from, to})
+	if from == to || !known {
+		return ""
+	}
+	// A workload that has been scaled down to one pod may yet keep one that was updated in place.
+	diff.Restarts = diff.Restarts && len(s.workload.Pods) <= s.workload.Replicas
+	return cmp.Or(s.workload.Obstacle(diff, s.rollout), s.clusterObstacles[move{from, to}], s.configObstacle(from))
+}
+
+// configObstacle is set if new pods would read other data than the pods of a revision did. An update in place
+// would leave that data in some containers and not in others, and its rollback could not put the old data back.
+func (s snapshot) configObstacle(revision string) string {
+	changed := configs.Changed(s.configs.Stable, s.configs.Digests)
+	if previous := s.configs.Previous; previous != nil && previous.Revision == revision {
+		changed = append(changed, configs.Changed(previous, s.configs.Digests)...)
+	}
+	if len(changed) == 0 || s.rollout.Spec.Policy == refit.InPlaceOnly {
+		return ""
+	}
+	return "ConfigMap " + changed[0] + " has changed too"
+}
+
+// replacementReason says why the i-th pod has to be replaced although it has the workload's template, or returns "".
+func (s snapshot) replacementReason(i int) string {
+	pod := s.workload.Pods[i]
+	if s.revisions[i] != s.desired || slices.Contains(s.rollout.Status.WithdrawnRevisions, s.desired) {
+		return ""
+	}
+	if s.rollout.Spec.Policy != refit.InPlaceOnly && s.held() && s.resizeInfeasible(pod.Pod) {
+		return "the node of pod " + pod.Name + " cannot grant its resize"
+	}
+	if s.desired != s.stable() {
+		return ""
+	}
+	needed := slices.Collect(maps.Values(configs.Copies(s.configs.Stable, s.configs.Digests, false)))
+	stale := slices.DeleteFunc(podconfig.CopiesOf(pod.Pod), func(name string) bool { return slices.Contains(needed, name) })
+	switch {
+	// Such a pod would never see another change to the ConfigMap itself.
+	case len(stale) > 0:
+		return "pod " + pod.Name + " reads " + strings.Join(stale, " and ") + ", a copy that is no longer needed"
+	case pod.Misplaced && s.held():
+		return "pod " + pod.Name + " was updated in place, and its ReplicaSet has another template"
+	default:
+		return ""
+	}
+}
+
+func (s snapshot) resizeInfeasible(pod *corev1.Pod) bool {
+	if podupdate.Condition(pod, corev1.PodResizePending) == nil {
+		return false
+	}
+	records, _ := podupdate.Read(pod)
+	return records[rollout.RecordOwner(s.ref.Kind, s.ref.Name)].ResizePending(pod) == corev1.PodReasonInfeasible
+}
+
+// needsDrain reports whether a pod has to leave its Services before it stops. A grace period in the spec asks for
+// that even where no Service selects the pod, since something else may be sending it traffic.
+func (s snapshot) needsDrain(pod *corev1.Pod) bool {
+	if seconds := s.givenGrace(); seconds != nil {
+		return *seconds > 0
+	}
+	return slices.ContainsFunc(s.services, func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Labels)) })
+}
+
+func (s snapshot) hookHolds(pod *corev1.Pod) bool {
+	return podupdate.Holds(ptr.Deref(s.rollout.Spec.Lifecycle, refit.Lifecycle{}).PreDelete, pod)
+}

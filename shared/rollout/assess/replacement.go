@@ -1,0 +1,25 @@
+package assess
+
+import "cmp"
+
+// ReplacementCause says why this pass replaces pods, or returns "" if it updates them in place. One pod that cannot
+// move in place decides for all: a Deployment cannot end with some pods patched and others in a new ReplicaSet.
+func (r *Rollout) ReplacementCause() string {
+	if r.Subject.Replacement == nil {
+		return ""
+	}
+	obstacle, begun := "", ""
+	for _, pod := range r.Pods {
+		if pod.Excluded && !pod.Withdrawn {
+			continue
+		}
+		obstacle = FirstMessage(obstacle, pod.Obstacle)
+		if pod.BeingRemoved() && pod.Revision != r.Goal.Destination(pod.Revision) {
+			begun = "their replacement has begun"
+		}
+	}
+	return cmp.Or(obstacle, r.Subject.Replacement.Required, begun)
+}
+
+// BeingRemoved reports whether an earlier pass has taken the pod out of service in order to remove it.
+func (p *Pod) BeingRemoved() bool { return p.Record.Draining && p.Record.Removing }

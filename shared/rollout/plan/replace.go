@@ -1,0 +1,365 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/budget"
+	"refit.dev/shared/rollout/assess"
+	"refit.dev/shared/rollout/snapshot"
+)
+
+// Replacement is the part of a Plan that only replacing pods has. The plan's Moves are the pods that start to go.
+type Replacement struct {
+	// Add holds how many pods to create of the stable and the target revision, beside the members.
+	Add map[string]int
+	// Leaving holds the pods that an earlier pass took, and that are still to go.
+	Leaving []*assess.Pod
+	// Waiting holds the pods whose turn it is next, in order.
+	Waiting []*assess.Pod
+	// WakeAt is when time alone next changes the plan, or zero.
+	WakeAt time.Time
+}
+
+// Replace plans one pass of a workload whose pods move by being replaced. It works out how many pods each revision
+// should have now. It takes pods in the order of rollout.Pods.
+//
+// Capacity comes first: where the workload may surge, an old pod goes only once a new one is available in its
+// place. maxUnavailable is used only if there is no room for the new pod, or to get off a withdrawn revision.
+func Replace(rollout assess.Rollout) Plan {
+	p := newReplacePlanner(&rollout)
+	if p.limits.Recreate {
+		p.recreate()
+	} else {
+		p.roll()
+	}
+	p.count()
+	return limitBatch(p.plan, len(rollout.Pods))
+}
+
+type replacePlanner struct {
+	*assess.Rollout
+	limits   snapshot.Replacement
+	replicas int
+	plan     Plan
+
+	// Each pod is in one of these: on the target revision, on a withdrawn one, or on any other.
+	onTarget, withdrawn, old []*assess.Pod
+	// allowed is how many pods the Gate and the partition let run the target. wanted is the same unless it is paused.
+	allowed, wanted int
+
+	// available counts the available pods that are not going. disrupted counts what each budget has given.
+	available int
+	disrupted map[*budget.Budget]int
+	going     map[*assess.Pod]bool
+}
+
+func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
+	p := &replacePlanner{
+		Rollout: rollout, limits: *rollout.Subject.Replacement, replicas: *rollout.Subject.Limits.Replicas,
+		plan:      Plan{Replacement: &Replacement{Add: map[string]int{}}},
+		disrupted: map[*budget.Budget]int{}, going: map[*assess.Pod]bool{},
+	}
+	excluded := 0
+	for _, pod := range p.Pods {
+		switch {
+		case pod.Withdrawn:
+			p.withdrawn = append(p.withdrawn, pod)
+		case pod.Revision == p.Goal.Target():
+			p.onTarget = append(p.onTarget, pod)
+		default:
+			p.old = append(p.old, pod)
+			excluded += oneIf(pod.Excluded)
+		}
+		p.available += oneIf(reliable(pod))
+	}
+	switch {
+	case p.replicas == 0:
+		p.limits.MaxSurge = 0
+	// A set's own controller removes the pods that it no longer wants.
+	case p.limits.Identity != snapshot.Interchangeable && !p.paired():
+		p.replicas = max(p.replicas, len(p.Pods))
+	}
+	p.allowed = p.allowedOnTarget(excluded)
+	p.wanted = p.allowed
+	if p.Subject.Limits.Paused {
+		p.wanted = min(p.allowed, len(p.onTarget))
+	}
+	return p
+}
+
+func (p *replacePlanner) allowedOnTarget(excluded int) int {
+	allowed := max(0, p.replicas-max(p.Subject.Limits.Partition, excluded))
+	if p.Goal.Gated() {
+		allowed = min(allowed, *p.Goal.Quota)
+	}
+	// After a scale-down a Deployment sheds candidates too, or they would make up more of it than the step allows.
+	sheds := p.Goal.Gated() && *p.Goal.Quota > 0 && p.limits.Identity == snapshot.Interchangeable && !p.limits.Recreate
+	if sheds && len(p.Pods) > p.replicas+p.limits.MaxSurge {
+		return allowed
+	}
+	return min(p.replicas, max(allowed, len(p.onTarget)))
+}
+
+// paired is set for a surging DaemonSet, where a pod's replacement starts beside it on its node.
+func (p *replacePlanner) paired() bool {
+	return p.limits.Identity == snapshot.Nodes && p.limits.MaxSurge > 0
+}
+
+// roll plans a rolling update.
+func (p *replacePlanner) roll() {
+	mayBeDown := p.limits.MaxUnavailable
+	surge := p.limits.MaxSurge
+	if surge > 0 {
+		withoutRoom := p.countWithoutRoom()
+		mayBeDown = min(mayBeDown, withoutRoom)
+		surge -= min(surge, mayBeDown)
+	}
+	oldAtEnd := p.oldAtEndOfStep(p.wanted, surge)
+	oldNow := max(oldAtEnd, p.replicas-countFunc(p.onTarget, reliable)-mayBeDown)
+
+	p.removeExcess(oldNow)
+	for _, pod := range unavailableFirst(p.withdrawn) {
+		p.tryRemove(pod, max(mayBeDown, p.limits.MaxUnavailable))
+	}
+	p.removeOld(oldAtEnd, oldNow, mayBeDown)
+	p.addPods(oldNow)
+}
+
+// oldAtEndOfStep is how many old pods remain once onTarget pods run the target. While a Gate judges a Deployment,
+// candidates are extra pods as far as maxSurge allows, so that a bad one costs no capacity.
+func (p *replacePlanner) oldAtEndOfStep(onTarget, surge int) int {
+	remaining := p.replicas - onTarget
+	if p.Goal.Gated() && p.limits.Identity == snapshot.Interchangeable {
+		remaining += min(surge, onTarget)
+	}
+	return remaining
+}
+
+// removeExcess scales a Deployment down. Like any scale-down, that waits for no budget.
+func (p *replacePlanner) removeExcess(oldNow int) {
+	if p.limits.Identity != snapshot.Interchangeable {
+		return
+	}
+	surge := min(p.limits.MaxSurge, len(p.onTarget), len(p.old)+len(p.withdrawn))
+	if len(p.withdrawn) > 0 {
+		surge = p.limits.MaxSurge
+	}
+	excess := len(p.Pods) - p.replicas - surge
+	surplus := slices.Concat(
+		unavailableFirst(p.withdrawn),
+		unavailableFirst(p.onTarget)[:max(0, len(p.onTarget)-p.finalOnTarget())],
+		unavailableFirst(p.old)[:max(0, len(p.old)-oldNow)],
+		unavailableFirst(p.old),
+	)
+	for _, pod := range surplus {
+		if excess > 0 && !p.going[pod] {
+			p.remove(pod, false)
+			excess--
+		}
+	}
+}
+
+// removeOld takes the pods that go forward.
+func (p *replacePlanner) removeOld(oldAtEnd, oldNow, mayBeDown int) {
+	staying := countFunc(p.old, p.stays)
+	due := staying - oldAtEnd
+	for _, pod := range p.oldInOrder() {
+		if due <= 0 || p.Subject.Limits.Paused {
+			return
+		}
+		// An unavailable pod of an older candidate adds nothing, and a stable pod takes its place if one is needed.
+		useless := !pod.Available && pod.Revision != p.Goal.Stable
+		inTurn := staying > oldNow || useless || p.paired()
+		switch {
+		case p.going[pod]:
+			continue
+		case inTurn && !p.limits.OnDelete && p.tryRemove(pod, mayBeDown):
+			staying--
+		case p.limits.Identity == snapshot.Ordinals:
+			// No pod of a StatefulSet goes before the one ahead of it.
+			p.plan.Replacement.Waiting = append(p.plan.Replacement.Waiting, pod)
+			staying = 0
+		case p.blocked(pod):
+			continue
+		default:
+			p.plan.Replacement.Waiting = append(p.plan.Replacement.Waiting, pod)
+		}
+		due--
+	}
+}
+
+// oldInOrder returns the old pods that may go forward, those that cost the least first.
+func (p *replacePlanner) oldInOrder() []*assess.Pod {
+	pods := slices.DeleteFunc(slices.Clone(p.old), func(pod *assess.Pod) bool {
+		// The replacement of a set's pod has the same node or volume, and so the same reason to be down.
+		return pod.Excluded || (pod.Deferred && p.limits.Identity != snapshot.Interchangeable)
+	})
+	pods = unavailableFirst(pods)
+	if p.limits.Identity == snapshot.Ordinals {
+		// A StatefulSet creates no pod while one with a lower ordinal is unready, so those are repaired lowest first.
+		slices.Reverse(pods[:countFunc(pods, func(pod *assess.Pod) bool { return !pod.Available })])
+	}
+	pods = moveToFront(pods, func(pod *assess.Pod) bool { return pod.Twin != snapshot.NoTwin })
+	return moveToFront(pods, taken)
+}
+
+// tryRemove takes a pod if the workload can spare it, and reports whether it did.
+func (p *replacePlanner) tryRemove(pod *assess.Pod, mayBeDown int) bool {
+	broken := pod.Withdrawn && !pod.Available
+	switch {
+	case p.going[pod]:
+		return true
+	case taken(pod), broken:
+		p.remove(pod, false)
+		return true
+	case p.paired() && pod.Twin != snapshot.TwinAvailable:
+		if pod.Withdrawn {
+			p.plan.Replacement.Waiting = append(p.plan.Replacement.Waiting, pod)
+		}
+		return false
+	case pod.Available && !p.paired() && p.available-1 < p.replicas-mayBeDown:
+		return false
+	}
+	if reason := p.blockedReason(pod); reason != "" {
+		p.plan.Blocked = append(p.plan.Blocked, Blocked{Pod: pod, Reason: reason})
+		return false
+	}
+	p.remove(pod, pod.Available)
+	return true
+}
+
+func (p *replacePlanner) blockedReason(pod *assess.Pod) string {
+	if pod.Busy != "" || !pod.Available {
+		return pod.Busy
+	}
+	for _, covering := range pod.ChargedBudgets {
+		if covering.Allowed() <= p.disrupted[covering] {
+			return "PodDisruptionBudget " + covering.Name() + " allows no disruption"
+		}
+	}
+	return ""
+}
+
+func (p *replacePlanner) blocked(pod *assess.Pod) bool {
+	last := len(p.plan.Blocked) - 1
+	return last >= 0 && p.plan.Blocked[last].Pod == pod && !p.paired()
+}
+
+func (p *replacePlanner) remove(pod *assess.Pod, disrupts bool) {
+	p.going[pod] = true
+	p.available -= oneIf(reliable(pod))
+	if taken(pod) {
+		p.plan.Replacement.Leaving = append(p.plan.Replacement.Leaving, pod)
+		return
+	}
+	p.plan.Moves = append(p.plan.Moves, Move{Pod: pod, Disrupts: disrupts})
+	if disrupts {
+		for _, covering := range pod.ChargedBudgets {
+			p.disrupted[covering]++
+		}
+	}
+}
+
+// addPods fills the room that maxSurge leaves. A pod that is going keeps its room until it is being deleted.
+func (p *replacePlanner) addPods(oldNow int) {
+	room := p.replicas + p.limits.MaxSurge - len(p.Pods)
+	add := func(revision string, count int) {
+		count = max(0, min(count, room))
+		p.plan.Replacement.Add[revision] += count
+		room -= count
+	}
+	if p.Goal.Candidate != "" {
+		add(p.Goal.Stable, oldNow-countFunc(p.old, p.stays))
+	}
+	add(p.Goal.Target(), p.finalOnTarget()-countFunc(p.onTarget, p.stays))
+}
+
+// finalOnTarget is how many pods run the target at the end of this step. With no candidate, the target is also what
+// makes up for any old pod that is missing.
+func (p *replacePlanner) finalOnTarget() int {
+	if p.Goal.Candidate == "" {
+		return max(p.wanted, p.replicas-len(p.old))
+	}
+	return p.wanted
+}
+
+// recreate plans for the strategy Recreate. It takes every pod at once, as the workload asks, so a Gate's first
+// step reaches them all, and no PodDisruptionBudget could allow it.
+func (p *replacePlanner) recreate() {
+	if p.Subject.Limits.Partition > 0 && len(p.onTarget) == 0 {
+		p.allowed, p.wanted = 0, 0
+	}
+	revision, staying, going := p.Goal.Stable, p.old, p.withdrawn
+	if p.allowed > 0 {
+		p.allowed = p.replicas
+	}
+	if p.wanted > 0 || len(p.onTarget) > 0 {
+		p.wanted = p.replicas
+		revision, staying, going = p.Goal.Target(), p.onTarget, slices.Concat(p.withdrawn, p.old)
+	}
+	for _, pod := range slices.Concat(going, unavailableFirst(staying)[:max(0, len(staying)-p.replicas)]) {
+		p.remove(pod, false)
+	}
+	othersGone := len(going) == 0 && (p.limits.Terminating == 0 || len(staying) > 0)
+	if othersGone {
+		p.plan.Replacement.Add[revision] = max(0, p.replicas-len(staying))
+	}
+}
+
+// count fills in the counters from which status is written.
+func (p *replacePlanner) count() {
+	plan := &p.plan
+	oldAtEnd := p.oldAtEndOfStep(p.allowed, p.limits.MaxSurge)
+	plan.Withdrawn = len(p.withdrawn)
+	plan.Left = min(len(p.old), oldAtEnd)
+	plan.Due = len(p.old) - plan.Left
+	plan.Serving = min(plan.Due, countFunc(p.old, func(pod *assess.Pod) bool { return pod.Available || taken(pod) }))
+
+	missing := max(0, p.finalOnTarget()-len(p.onTarget))
+	if p.Goal.Candidate != "" {
+		plan.Due = max(plan.Due, p.allowed-len(p.onTarget))
+		plan.Down = missing + countFunc(p.onTarget, func(pod *assess.Pod) bool { return !reliable(pod) })
+		return
+	}
+	// Pods come and go while a workload stays held after a rejection. That is not the rollout's work.
+	if startedAt := p.Status.StartedAt; startedAt != nil && !p.atRest() {
+		plan.Down = missing + countFunc(p.onTarget, func(pod *assess.Pod) bool {
+			return !reliable(pod) && !pod.Pod.CreationTimestamp.Before(startedAt)
+		})
+	}
+}
+
+func (p *replacePlanner) atRest() bool {
+	stored := p.Subject.Status
+	sameGoal := stored.StableRevision == p.Status.StableRevision
+	return sameGoal && (stored.Phase == refit.PhaseRolledBack || stored.Phase == refit.PhaseComplete)
+}
+
+func (p *replacePlanner) stays(pod *assess.Pod) bool { return !p.going[pod] }
+
+// taken reports whether a pod is out of service already on its way to being removed or updated.
+func taken(pod *assess.Pod) bool { return pod.Record.Draining || pod.Leaving }
+
+// reliable reports whether a pod counts as capacity, which it does once it has been ready for minReadySeconds.
+func reliable(pod *assess.Pod) bool { return pod.Available && !pod.Young }
+
+func unavailableFirst(pods []*assess.Pod) []*assess.Pod {
+	pods = moveToFront(slices.Clone(pods), func(pod *assess.Pod) bool { return !pod.Available })
+	return moveToFront(pods, taken)
+}
+
+func countFunc(pods []*assess.Pod, matches func(*assess.Pod) bool) (count int) {
+	for _, pod := range pods {
+		count += oneIf(matches(pod))
+	}
+	return count
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}

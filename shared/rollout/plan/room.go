@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"refit.dev/shared/podupdate"
+)
+
+// A new pod may need what an old one has: its place under an anti-affinity rule, its quota, its host port or its
+// volume. Waiting for that pod to become available before an old one goes would then be waiting for ever.
+const (
+	// unschedulableFor gives the scheduler time to try again, as it does when a pod that has just gone frees a node.
+	unschedulableFor = 10 * time.Second
+	// sandboxlessFor is longer than attaching a volume usually takes.
+	sandboxlessFor = time.Minute
+)
+
+// countWithoutRoom counts the new pods that cannot start for lack of room.
+func (p *replacePlanner) countWithoutRoom() (count int) {
+	if p.limits.CreateRefused && p.Goal.Target() == p.Subject.Desired {
+		count++
+	}
+	for _, pod := range p.onTarget {
+		stuckAt, waiting := waitsForRoom(pod.Pod)
+		if !waiting {
+			continue
+		}
+		p.plan.Replacement.WakeAt = p.World.Sooner(p.plan.Replacement.WakeAt, stuckAt)
+		count += oneIf(!stuckAt.After(p.World.Now))
+	}
+	return count
+}
+
+// waitsForRoom reports whether a pod has no node or no sandbox yet, and from when that counts as a lack of room.
+// A pod whose image cannot be pulled has both.
+func waitsForRoom(pod *corev1.Pod) (stuckAt time.Time, waiting bool) {
+	if scheduled := podupdate.Condition(pod, corev1.PodScheduled); scheduled != nil && scheduled.Reason == corev1.PodReasonUnschedulable {
+		return pod.CreationTimestamp.Add(unschedulableFor), true
+	}
+	sandbox := podupdate.Condition(pod, corev1.PodReadyToStartContainers)
+	if pod.Status.Phase == corev1.PodPending && sandbox != nil && sandbox.Status == corev1.ConditionFalse {
+		return sandbox.LastTransitionTime.Add(sandboxlessFor), true
+	}
+	return time.Time{}, false
+}
