@@ -92,7 +92,10 @@ func (s Store) Load(ctx context.Context, owner client.Object) (*History, error) 
 }
 
 // LoadUnowned reads a history that the garbage collector leaves alone. The caller prunes it.
-// If the cache lacks one of the expected revisions, it may only be behind, and the API server is asked.
+//
+// If the cache lacks one of the expected revisions, the API server is asked. Revisions have a cache of their own, so
+// a status can name one that the cache has yet to show, and package consistency cannot know of it if the last leader
+// created it. Taken for deleted, it would stall the rollout, or be recorded again under another name.
 func (s Store) LoadUnowned(ctx context.Context, key, namespace string, expected ...string) (*History, error) {
 	history, err := s.list(ctx, s.Client, key, namespace)
 	if err != nil || !slices.ContainsFunc(expected, func(name string) bool { return name != "" && history.index(name) < 0 }) {

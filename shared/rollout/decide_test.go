@@ -307,21 +307,6 @@ func TestProgressIsBounded(t *testing.T) {
 	}
 }
 
-func TestOwnWritesCoverForALaggingCache(t *testing.T) {
-	version := func(uid types.UID, version string) *corev1.Pod {
-		return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid, ResourceVersion: version}}
-	}
-	mem := (&memories{byName: map[types.NamespacedName]*memory{}}).of(types.NamespacedName{})
-	for _, uid := range []types.UID{"lagging", "current", "deleted"} {
-		mem.wrote(version(uid, "10"))
-	}
-	pods := []*corev1.Pod{version("lagging", "9"), version("current", "11")}
-	mem.overlay(pods)
-	if pods[0].ResourceVersion != "10" || pods[1].ResourceVersion != "11" || len(mem.written) != 1 {
-		t.Errorf("got %v, remembering %d", pods, len(mem.written))
-	}
-}
-
 func TestAKubeletThatNeverActsIsReportedAndNotCountedAsDone(t *testing.T) {
 	f := newFleet(t, 2)
 	f.subject.Desired = "b"

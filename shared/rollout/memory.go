@@ -5,9 +5,7 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
@@ -17,29 +15,33 @@ import (
 // refusalLifetime is how long a refused update is left alone before it is tried again.
 const refusalLifetime = 30 * time.Second
 
-// memory is what a Driver knows about one rollout beyond the cache. Losing it costs only time.
+// memory is what a Driver keeps about one rollout from pass to pass. Losing it costs only time.
 type memory struct {
-	mu sync.Mutex
-	// version is that of the rollout's object after our last write to it.
-	version string
-	// written holds pods as our writes left them, until the cache has caught up.
-	written  map[types.UID]*corev1.Pod
+	// mu guards what the bus and a pass's parallel writes change.
+	mu       sync.Mutex
 	refusals map[types.UID]snapshot.Refusal
-	// cleared holds when each preflight request passed or was skipped, by name.
-	cleared map[string]time.Time
-	// askedAt is when workloads were last asked how many pods they want.
-	askedAt time.Time
-	// injectionChangedAt is when the status last changed what new pods get.
+	verdict  *bus.Verdict
+	// verdictSpan is the trace context in which verdict arrived.
+	verdictSpan string
+
+	// pace has a lock of its own. The rest belongs to the pass, and a rollout has one pass at a time.
+	pace       pace
+	parsedPods ParsedPods
+	takeover   takeover
+	// lostWrites holds each pod's resourceVersion at which an unanswered write turned out not to have been stored.
+	lostWrites map[types.UID]string
+	// pullsPassedAt holds when each preflight request passed or was skipped, by snapshot.PullKey.
+	pullsPassedAt map[string]time.Time
+	// replicasReadAt is when workloads were last asked how many pods they want.
+	replicasReadAt time.Time
+	sentProgress   *bus.Progress
+	// progressSpan is the trace context in which progress last changed.
+	progressSpan string
+
+	// These are handed to the next decision's World.
 	injectionChangedAt time.Time
 	wasRecreating      bool
 	readySince         map[snapshot.ContainerRun]time.Time
-	verdict            *bus.Verdict
-	reported           *bus.Progress
-	// heardIn and reportedIn are the spans of those two messages.
-	heardIn, reportedIn string
-	pace                pace
-	parsedPods          ParsedPods
-	doubts              doubts
 }
 
 type memories struct {
@@ -51,7 +53,11 @@ func (m *memories) of(name types.NamespacedName) *memory {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.byName[name] == nil {
-		m.byName[name] = &memory{written: map[types.UID]*corev1.Pod{}, refusals: map[types.UID]snapshot.Refusal{}, cleared: map[string]time.Time{}}
+		m.byName[name] = &memory{
+			refusals:      map[types.UID]snapshot.Refusal{},
+			lostWrites:    map[types.UID]string{},
+			pullsPassedAt: map[string]time.Time{},
+		}
 	}
 	return m.byName[name]
 }
@@ -69,67 +75,47 @@ func (m *memories) forget(name types.NamespacedName) {
 	delete(m.byName, name)
 }
 
-// overlay replaces the pods that the cache shows as they were before our writes. A pod that has been
-// deleted since is simply not in the list, so nothing can wait for it.
-func (m *memory) overlay(pods []*corev1.Pod) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	ahead := map[types.UID]*corev1.Pod{}
-	for i, pod := range pods {
-		if written := m.written[pod.UID]; written != nil && lags(pod, written) {
-			pods[i], ahead[pod.UID] = written, written
-		}
-	}
-	m.written = ahead
-}
-
-func (m *memory) wrote(pod *corev1.Pod) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.written[pod.UID] = pod
-}
-
-func (m *memory) refused(pod types.UID, refusal snapshot.Refusal) {
+func (m *memory) addRefusal(pod types.UID, refusal snapshot.Refusal) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.refusals[pod] = refusal
 }
 
-// heard keeps the newest verdict of a run. Across runs the last to arrive is kept: if that is a late
-// one, the current run's verdict is sent again.
-func (m *memory) heard(verdict bus.Verdict, trace func() string) {
+// recentRefusals forgets the refusals that have lapsed, and returns a copy of the rest.
+func (m *memory) recentRefusals(now time.Time) map[types.UID]snapshot.Refusal {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.refusals, func(_ types.UID, refusal snapshot.Refusal) bool {
+		return now.Sub(refusal.At) >= refusalLifetime
+	})
+	return maps.Clone(m.refusals)
+}
+
+// keepVerdict keeps the newest verdict of a run, with the trace context that startSpan returns. Across runs the last
+// to arrive is kept: if that is a late one, the current run's verdict is sent again.
+func (m *memory) keepVerdict(verdict bus.Verdict, startSpan func() string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.verdict == nil || m.verdict.Run != verdict.Run || m.verdict.Verdict.Sequence < verdict.Verdict.Sequence {
-		m.verdict, m.heardIn = &verdict, trace()
+		m.verdict = &verdict
+		m.verdictSpan = startSpan()
 	}
+}
+
+func (m *memory) latestVerdict() *bus.Verdict {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.verdict
+}
+
+func (m *memory) latestVerdictSpan() string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.verdictSpan
 }
 
 // rejectedSince reports whether a verdict to roll back has arrived since seen was the latest.
 func (m *memory) rejectedSince(seen *bus.Verdict) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.verdict != seen && m.verdict.Verdict.Action == refit.ActionRollBack
-}
-
-func (m *memory) verdictSpan() string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.heardIn
-}
-
-func (m *memory) recall(now time.Time) (*bus.Verdict, map[types.UID]snapshot.Refusal) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	maps.DeleteFunc(m.refusals, func(_ types.UID, refusal snapshot.Refusal) bool { return now.Sub(refusal.At) >= refusalLifetime })
-	return m.verdict, maps.Clone(m.refusals)
-}
-
-func lags(cached, written *corev1.Pod) bool {
-	return older(cached.ResourceVersion, written.ResourceVersion) || (written.DeletionTimestamp != nil && cached.DeletionTimestamp == nil)
-}
-
-func older(version, than string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, than)
-	return err == nil && order < 0
+	latest := m.latestVerdict()
+	return latest != seen && latest.Verdict.Action == refit.ActionRollBack
 }

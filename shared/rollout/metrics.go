@@ -24,10 +24,14 @@ func newMetrics(registry prometheus.Registerer, kind string) *metrics {
 	m := &metrics{
 		phases: NewPhases(registry, kind),
 		pods: prometheus.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "refit_rollout_pods", Help: "A rollout's pods: all of them, the updated ones and the ready ones.", ConstLabels: ofKind,
+			Name:        "refit_rollout_pods",
+			Help:        "A rollout's pods: all of them, the updated ones and the ready ones.",
+			ConstLabels: ofKind,
 		}, []string{namespaceLabel, nameLabel, "state"}),
 		updates: prometheus.NewCounter(prometheus.CounterOpts{
-			Name: "refit_pod_updates_total", Help: "Pods updated in place, rollbacks included.", ConstLabels: ofKind,
+			Name:        "refit_pod_updates_total",
+			Help:        "Pods updated in place, rollbacks included.",
+			ConstLabels: ofKind,
 		}),
 	}
 	registry.MustRegister(m.pods, m.updates)
@@ -40,7 +44,9 @@ type Phases struct{ gauge *prometheus.GaugeVec }
 // NewPhases registers it for one kind.
 func NewPhases(registry prometheus.Registerer, kind string) Phases {
 	gauge := prometheus.NewGaugeVec(prometheus.GaugeOpts{
-		Name: "refit_rollout_phase", Help: "1 for the phase that a rollout is in, 0 for the others.", ConstLabels: prometheus.Labels{"kind": kind},
+		Name:        "refit_rollout_phase",
+		Help:        "1 for the phase that a rollout is in, 0 for the others.",
+		ConstLabels: prometheus.Labels{"kind": kind},
 	}, []string{namespaceLabel, nameLabel, "phase"})
 	registry.MustRegister(gauge)
 	return Phases{gauge}

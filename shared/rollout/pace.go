@@ -12,8 +12,8 @@ const (
 	batchWindow = 100 * time.Millisecond
 	// windowPerPod widens that for a large fleet, so that passes take the same share of a core at any size.
 	windowPerPod = 75 * time.Microsecond
-	// patience widens it again while many pods are down and few have changed, when a pass would find little to do.
-	patience = 3
+	// idleFactor widens it again while many pods are down and few have changed, when a pass would find little to do.
+	idleFactor = 3
 )
 
 // pace spaces the passes over one rollout's pods.
@@ -41,7 +41,7 @@ func (p *pace) event() time.Duration {
 	defer p.mu.Unlock()
 	window := time.Duration(p.pods) * windowPerPod
 	if p.awaited = max(0, p.awaited-1); p.awaited > 0 {
-		window *= patience
+		window *= idleFactor
 	}
 	return max(batchWindow, window)
 }

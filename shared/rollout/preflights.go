@@ -21,8 +21,8 @@ import (
 const (
 	// preflightOf indexes preflight pods by their rollout's UID.
 	preflightOf = "preflightOf"
-	// clearedFor is how long a passed preflight vouches for an image. A tag can be deleted.
-	clearedFor = 5 * time.Minute
+	// pullValidFor is how long a passed preflight vouches for an image. A tag can be deleted.
+	pullValidFor = 5 * time.Minute
 	// pullRecheck is how often a pull that shows no sign of ending is held against the deadline.
 	pullRecheck = 30 * time.Second
 )
@@ -34,87 +34,113 @@ func preflightOwner(pod client.Object) []string {
 	return nil
 }
 
-func keyOf(pod *corev1.Pod) string { return snapshot.PullKey(pod.Namespace, pod.Name) }
+func pullKeyOf(pod *corev1.Pod) string { return snapshot.PullKey(pod.Namespace, pod.Name) }
 
-// gatherPreflights puts what is known about pulls into world, and returns the rollout's preflight pods.
-func (d *Driver) gatherPreflights(ctx context.Context, object client.Object, subject Subject, world *World) ([]corev1.Pod, error) {
+// gatherPreflights lists the rollout's preflight pods, and puts what is known about pulls into the world.
+func (p *pass) gatherPreflights(ctx context.Context) error {
 	var pods corev1.PodList
-	if err := d.client.List(ctx, &pods, client.MatchingFields{preflightOf: string(object.GetUID())}, client.InNamespace(object.GetNamespace())); err != nil {
-		return nil, fmt.Errorf("listing preflight pods: %w", err)
+	ofRollout := client.MatchingFields{preflightOf: string(p.object.GetUID())}
+	if err := p.client.List(ctx, &pods, ofRollout, client.InNamespace(p.object.GetNamespace())); err != nil {
+		return fmt.Errorf("listing preflight pods: %w", err)
 	}
-	cleared := d.memoryOf(object).cleared
-	fresh := func(key string) bool {
-		at, known := cleared[key]
-		return known && world.Now.Sub(at) < clearedFor
+	p.preflightPods = pods.Items
+
+	now, passedAt := p.world.Now, p.memory.pullsPassedAt
+	valid := func(key string) bool {
+		at, passed := passedAt[key]
+		return passed && now.Sub(at) < pullValidFor
 	}
 	// Under PrePull a lapsed request is remembered, or every waiting node would pull again and again.
-	maps.DeleteFunc(cleared, func(key string, _ time.Time) bool { return !fresh(key) && !subject.Limits.PrePull })
-	world.Namespace, world.Pulls = d.namespace, map[string]preflight.Result{}
+	if !p.subject.Limits.PrePull {
+		maps.DeleteFunc(passedAt, func(key string, _ time.Time) bool { return !valid(key) })
+	}
+
+	results := map[string]preflight.Result{}
 	for i := range pods.Items {
-		pod := &pods.Items[i]
-		key, result := keyOf(pod), preflight.Judge(pod, world.Now, subject.Limits.ProgressDeadline())
-		if !fresh(key) && result.State == preflight.Skipped {
-			d.skipPreflight(ctx, object, key, result.Message)
-		} else if !fresh(key) && result.State == preflight.Passed {
-			cleared[key] = world.Now
+		key := pullKeyOf(&pods.Items[i])
+		results[key] = preflight.Judge(&pods.Items[i], now, p.subject.Limits.ProgressDeadline())
+		if valid(key) {
+			continue
 		}
-		world.Pulls[key] = result
-	}
-	for name := range cleared {
-		if _, running := world.Pulls[name]; fresh(name) {
-			world.Pulls[name] = preflight.Result{State: preflight.Passed}
-		} else if !running {
-			world.Pulls[name] = preflight.Result{State: preflight.Lapsed}
+		switch results[key].State {
+		case preflight.Skipped:
+			p.skipPreflight(ctx, key, results[key].Message)
+		case preflight.Passed:
+			passedAt[key] = now
 		}
 	}
-	world.Platform = func(name string) string {
-		node := metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}}
-		// A node that cannot be read gets a request of its own.
-		if d.client.Get(ctx, client.ObjectKey{Name: name}, &node) != nil {
-			return name
+	for key := range passedAt {
+		_, hasPod := results[key]
+		if valid(key) {
+			results[key] = preflight.Result{State: preflight.Passed}
+		} else if !hasPod {
+			results[key] = preflight.Result{State: preflight.Lapsed}
 		}
-		return node.Labels[corev1.LabelOSStable] + "/" + node.Labels[corev1.LabelArchStable]
 	}
-	return pods.Items, nil
+	p.world.Pulls = results
+	return nil
 }
 
-func (d *Driver) skipPreflight(ctx context.Context, object client.Object, name, cause string) {
-	d.memoryOf(object).cleared[name] = d.clock.Now()
-	d.announcer.Announce(ctx, object, bus.Event{
-		Rollout: d.Reference(object), Reason: "PreflightSkipped", Warning: true,
+// platformOf returns a node's operating system and architecture. A node that cannot be read counts as a platform
+// by itself, and so gets a preflight of its own.
+func (d *Driver) platformOf(ctx context.Context, name string) string {
+	node := metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}}
+	if d.client.Get(ctx, client.ObjectKey{Name: name}, &node) != nil {
+		return name
+	}
+	return node.Labels[corev1.LabelOSStable] + "/" + node.Labels[corev1.LabelArchStable]
+}
+
+func (p *pass) skipPreflight(ctx context.Context, key, cause string) {
+	p.memory.pullsPassedAt[key] = p.clock.Now()
+	p.announcer.Announce(ctx, p.object, bus.Event{
+		Rollout: p.subject.Ref,
+		Reason:  "PreflightSkipped",
+		Warning: true,
 		Message: "Going on without checking that the images can be pulled, since the pod for that could not run: " + cause,
 	})
 }
 
-// runPreflights makes the rollout's preflight pods those that the decision wants.
-func (d *Driver) runPreflights(ctx context.Context, object client.Object, decision *Decision, existing []corev1.Pod) error {
-	var failure error
-	for i := range existing {
-		if _, wanted := decision.Pulls[keyOf(&existing[i])]; !wanted && existing[i].DeletionTimestamp == nil {
-			failure = errors.Join(failure, client.IgnoreNotFound(d.client.Delete(ctx, &existing[i], client.Preconditions{UID: &existing[i].UID})))
+// keepPreflights makes the rollout's preflight pods those that the decision wants. It returns when to look at them
+// again, or zero if there are none.
+func (p *pass) keepPreflights(ctx context.Context, decision Decision) (recheckAt time.Time, failure error) {
+	for i := range p.preflightPods {
+		pod := &p.preflightPods[i]
+		if _, wanted := decision.Pulls[pullKeyOf(pod)]; !wanted && pod.DeletionTimestamp == nil {
+			err := p.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID})
+			failure = errors.Join(failure, client.IgnoreNotFound(err))
 		}
 	}
 	if decision.Status.StartedAt == nil {
-		clear(d.memoryOf(object).cleared)
+		clear(p.memory.pullsPassedAt)
 	}
-	kind, err := d.client.GroupVersionKindFor(object)
+	if len(decision.Pulls) == 0 {
+		return time.Time{}, failure
+	}
+
+	kind, err := p.client.GroupVersionKindFor(p.object)
 	if err != nil {
-		return err
+		return time.Time{}, errors.Join(failure, err)
 	}
-	owner := metav1.OwnerReference{APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: object.GetName(), UID: object.GetUID(), Controller: new(true)}
-	for name, request := range decision.Pulls {
-		wake := d.clock.Now().Add(pullRecheck)
-		if !slices.ContainsFunc(existing, func(pod corev1.Pod) bool { return keyOf(&pod) == name }) {
-			if err := d.client.Create(ctx, request.Pod(owner)); refusedForGood(err) {
-				d.skipPreflight(ctx, object, name, err.Error())
-				wake = d.clock.Now()
-			} else if client.IgnoreAlreadyExists(err) != nil {
-				failure = errors.Join(failure, fmt.Errorf("creating a preflight pod: %w", err))
-			}
+	owner := metav1.OwnerReference{
+		APIVersion: kind.GroupVersion().String(),
+		Kind:       kind.Kind,
+		Name:       p.object.GetName(),
+		UID:        p.object.GetUID(),
+		Controller: new(true),
+	}
+	recheckAt = p.clock.Now().Add(pullRecheck)
+	for key, request := range decision.Pulls {
+		if slices.ContainsFunc(p.preflightPods, func(pod corev1.Pod) bool { return pullKeyOf(&pod) == key }) {
+			continue
 		}
-		if decision.WakeAt.IsZero() || wake.Before(decision.WakeAt) {
-			decision.WakeAt = wake
+		err := p.client.Create(ctx, request.Pod(owner))
+		if refusedForGood(err) {
+			p.skipPreflight(ctx, key, err.Error())
+			recheckAt = p.clock.Now()
+		} else if client.IgnoreAlreadyExists(err) != nil {
+			failure = errors.Join(failure, fmt.Errorf("creating a preflight pod: %w", err))
 		}
 	}
-	return failure
+	return recheckAt, failure
 }

@@ -25,7 +25,8 @@ func (d *Driver) startTrace(ctx context.Context, subject Subject, after *refit.R
 	}
 	// A retry or an undo is not what admission saw.
 	seed := subject.Seed
-	if after.CandidateRevision == "" || after.CandidateRevision == before.CandidateRevision || after.CandidateRevision == before.UndoneRevision {
+	candidate := after.CandidateRevision
+	if candidate == "" || candidate == before.CandidateRevision || candidate == before.UndoneRevision {
 		seed = ""
 	}
 	ctx, root := telemetry.StartRoot(ctx, d.tracer, seed, "rollout", trace.WithAttributes(
@@ -40,19 +41,21 @@ func (d *Driver) startTrace(ctx context.Context, subject Subject, after *refit.R
 
 // tracePlan adds a span for a decision that changes course, below the verdict that caused it if one did.
 // It returns the context for carrying the decision out.
-func (d *Driver) tracePlan(ctx context.Context, before refit.RolloutStatus, decision Decision, world World, mem *memory) context.Context {
-	after := decision.Status
+func (p *pass) tracePlan(ctx context.Context, decision Decision) context.Context {
+	before, after, world := p.subject.Status, decision.Status, &p.world
 	was, is := SummaryOf(before), SummaryOf(after)
 	verdict := ptr.Deref(after.Run, refit.Run{}).Verdict
 	judged := verdict != nil && !equality.Semantic.DeepEqual(verdict, ptr.Deref(before.Run, refit.Run{}).Verdict)
-	atRest := before.StartedAt == nil && after.StartedAt == nil && !judged
-	if after.TraceParent == "" || (!revisions.StartsWork(before, after) && (atRest || (!judged && was.Phase == is.Phase && was.Reason == is.Reason))) {
+	working := before.StartedAt != nil || after.StartedAt != nil
+	newState := working && (was.Phase != is.Phase || was.Reason != is.Reason)
+	changesCourse := judged || newState || revisions.StartsWork(before, after)
+	if after.TraceParent == "" || !changesCourse {
 		return ctx
 	}
 	if judged && world.Verdict != nil && equality.Semantic.DeepEqual(*verdict, world.Verdict.Verdict) {
-		ctx = telemetry.Resume(ctx, mem.verdictSpan())
+		ctx = telemetry.Resume(ctx, p.memory.latestVerdictSpan())
 	}
-	ctx, span := d.tracer.Start(ctx, "plan: "+string(is.Phase), trace.WithTimestamp(world.Now), trace.WithAttributes(
+	ctx, span := p.tracer.Start(ctx, "plan: "+string(is.Phase), trace.WithTimestamp(world.Now), trace.WithAttributes(
 		attribute.String("refit.reason", is.Reason),
 		attribute.String("refit.message", is.Message),
 		attribute.Int("refit.pods", int(decision.Counts.Pods)),
@@ -77,13 +80,16 @@ func (d *Driver) traceBatch(ctx context.Context, decision Decision, writes []Pod
 		pods = append(pods, write.Pod.Namespace+"/"+write.Pod.Name)
 	}
 	return d.tracer.Start(ctx, name, trace.WithAttributes(
-		attribute.Int("refit.pods", len(writes)), attribute.StringSlice("refit.first_pods", pods), attribute.String("refit.revision", writes[0].Write.Record.Revision)))
+		attribute.Int("refit.pods", len(writes)),
+		attribute.StringSlice("refit.first_pods", pods),
+		attribute.String("refit.revision", writes[0].Write.Record.Revision)))
 }
 
-// hear keeps a verdict for the next pass. One that is only repeated gets no span.
-func (d *Driver) hear(ctx context.Context, verdict bus.Verdict) {
-	d.memories.of(requestFor(verdict.Rollout).NamespacedName).heard(verdict, func() string {
-		ctx, span := d.tracer.Start(ctx, "receive verdict: "+string(verdict.Verdict.Action), trace.WithSpanKind(trace.SpanKindConsumer))
+// receiveVerdict keeps a verdict for the next pass. One that is only repeated gets no span.
+func (d *Driver) receiveVerdict(ctx context.Context, verdict bus.Verdict) {
+	d.memories.of(requestFor(verdict.Rollout).NamespacedName).keepVerdict(verdict, func() string {
+		name := "receive verdict: " + string(verdict.Verdict.Action)
+		ctx, span := d.tracer.Start(ctx, name, trace.WithSpanKind(trace.SpanKindConsumer))
 		defer span.End()
 		return telemetry.TraceParent(ctx)
 	})

@@ -142,11 +142,11 @@ func (r *rig) freeze(list client.ObjectList) (thaw func()) {
 func (r *rig) tryPass() (rollout.Outcome, error) {
 	ctx, cache := r.t.Context(), r.process.GetClient()
 	r.process.requests = nil
+	if err := r.driver.CheckCache(ctx, r.key); err != nil {
+		return rollout.Outcome{}, err
+	}
 	var object refit.InPlaceRollout
 	must(r.t, cache.Get(ctx, r.key, &object))
-	if r.driver.Behind(&object) {
-		return rollout.Outcome{}, service.ErrStale
-	}
 	pods, err := rollout.CachedPods(ctx, cache, client.InNamespace(r.key.Namespace))
 	must(r.t, err)
 	r.driver.Overlay(&object, pods)

@@ -20,6 +20,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/services"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/consistency"
 	"refit.dev/shared/workload"
 )
 
@@ -33,7 +34,7 @@ type Arms interface {
 	Source(ctx context.Context) (frozen.Revision, bool, error)
 	// Selectors match the pods of the canary and of the primary. Either may be nil.
 	Selectors() (canary, primary labels.Selector)
-	// Confirm returns ErrBehind if the API server has a later spec of either.
+	// Confirm returns consistency.ErrUnseen if the API server has a later spec of either.
 	Confirm(ctx context.Context, live client.Reader) error
 	// Prepare gives the primary and the Services what the plan asks for, ahead of any route.
 	Prepare(ctx context.Context, plan release.Plan, revisions Revisions) error
@@ -51,8 +52,8 @@ type Access struct {
 	Canary *flagger.Canary
 	Rules  primary.Rules
 	Copies configs.Copies
-	// Written outlasts the pass. Only Read needs it.
-	Written *Written
+	// Writes holds the Canary's writes to its workloads until the cache shows them. Only Read needs it.
+	Writes *consistency.Writes
 }
 
 // Kinds returns what the cache has to hold for a Canary.
@@ -63,7 +64,7 @@ func Kinds(canary *flagger.Canary) []client.Object {
 	return []client.Object{&corev1.Service{}}
 }
 
-// Read returns an Unusable for objects that a Canary cannot work with, and ErrBehind for outdated ones.
+// Read returns an Unusable for objects that a Canary cannot work with, and consistency.ErrUnseen for outdated ones.
 func Read(ctx context.Context, access Access) (Arms, error) {
 	if access.Canary.Spec.TargetRef.Kind == "Service" {
 		return readServices(ctx, access)

@@ -9,9 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/consistency"
 )
 
-// Confirm finds the writes that Written cannot know of: one that got no answer, and the last leader's.
+// Confirm finds the writes that Writes does not hold: the last leader's, and one that got no answer. A stage that
+// ended without them could leave the target running after its run, or send traffic to pods that are being replaced.
 func (w *workloads) Confirm(ctx context.Context, live client.Reader) error {
 	ref := w.Canary.Spec.TargetRef
 	for name, cached := range map[string]client.Object{ref.Name: w.target.Object, ref.Name + flagger.PrimarySuffix: w.made.Object} {
@@ -21,7 +23,7 @@ func (w *workloads) Confirm(ctx context.Context, live client.Reader) error {
 			return fmt.Errorf("reading %s %s: %w", ref.Kind, name, err)
 		}
 		if stored.UID != cached.GetUID() || stored.Generation != cached.GetGeneration() {
-			return ErrBehind
+			return consistency.ErrUnseen
 		}
 	}
 	return nil

@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/canary-analyzer/internal/frozen"
 	"refit.dev/services/canary-analyzer/internal/primary"
@@ -37,6 +36,9 @@ type workloads struct {
 }
 
 func readWorkloads(ctx context.Context, access Access) (Arms, error) {
+	if err := access.Writes.Check(ctx); err != nil {
+		return nil, err
+	}
 	ref, w := access.Canary.Spec.TargetRef, &workloads{Access: access}
 	target, made := workload.New(ref.Kind), workload.New(ref.Kind)
 	var targetErr, primaryErr error
@@ -44,9 +46,6 @@ func readWorkloads(ctx context.Context, access Access) (Arms, error) {
 	w.hasPrimary, primaryErr = w.get(ctx, ref.Name+flagger.PrimarySuffix, made)
 	if err := errors.Join(targetErr, primaryErr); err != nil {
 		return nil, err
-	}
-	if key := client.ObjectKeyFromObject(w.Canary); w.Written.outdates(key, target) || w.Written.outdates(key, made) {
-		return nil, ErrBehind
 	}
 	w.target, w.made = workload.Of(target), workload.Of(made)
 	if w.hasPrimary {

@@ -131,3 +131,17 @@ func (a Access) patch(ctx context.Context, stored client.Object, edit func(clien
 	}
 	return a.Writer.Patch(ctx, next, client.StrategicMergeFrom(stored, client.MergeFromWithOptimisticLock{}))
 }
+
+// write is a patch that the next Read waits to see. A patch that gets no answer is left for Confirm to find, since
+// waiting to learn its outcome would also keep an abort from taking traffic back.
+func (w *workloads) write(ctx context.Context, stored client.Object, edit func(client.Object)) error {
+	result := stored
+	err := w.patch(ctx, stored, func(next client.Object) {
+		edit(next)
+		result = next
+	})
+	if err == nil && result.GetResourceVersion() != stored.GetResourceVersion() {
+		w.Writes.RecordUpdate(stored, result, nil)
+	}
+	return err
+}

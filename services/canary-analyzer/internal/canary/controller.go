@@ -37,6 +37,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/scaler"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/consistency"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
@@ -64,7 +65,7 @@ type controller struct {
 	calls     background.Jobs[release.Answer]
 	outbox    notify.Outbox
 	pods      podwatch.Watches
-	written   arms.Written
+	writes    *consistency.Tracker
 
 	mu      sync.Mutex
 	running ctrl.Controller
@@ -82,8 +83,8 @@ type pass struct {
 
 	provider string
 	router   router.Router
-	// liveRouter reads from the API server. A cache that has yet to show the last weight would pass off
-	// the one before as applied.
+	// liveRouter reads from the API server. A cache that has yet to show the last weight would pass off the one
+	// before as applied, and waiting for the cache to show it would keep an abort from taking traffic back.
 	liveRouter router.Router
 	// unroutable says what the router cannot express of the spec, if anything.
 	unroutable error
@@ -101,7 +102,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := c.cache.Get(ctx, p.key, p.canary); apierrors.IsNotFound(err) {
 		c.calls.Forget(p.key)
 		c.outbox.Forget(p.key)
-		c.written.Forget(p.key)
+		c.writes.Forget(p.key)
 		c.metrics.forget(p.key)
 		_, err := c.pods.Pods(ctx, p.key)
 		return reconcile.Result{}, err
@@ -124,7 +125,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		// The traffic of a Canary that cannot be served cannot be handed back, so its primary has to stay.
 		p.decision.Plan.Keep = p.canary.Spec.RevertOnDeletion
 		return reconcile.Result{}, p.finish(ctx)
-	case errors.Is(err, configs.ErrChanged), errors.Is(err, arms.ErrBehind):
+	case errors.Is(err, configs.ErrChanged), errors.Is(err, consistency.ErrUnseen):
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), errors.Is(err, context.Canceled):
 		return reconcile.Result{}, err

@@ -11,7 +11,8 @@ import (
 )
 
 // fenced writes only if the Canary is still as this pass read it. A pass that works from an old status, in a
-// lagging cache or a deposed leader, could otherwise put back a weight that has been taken away.
+// lagging cache or a deposed leader, could otherwise put back a weight that has been taken away. The newer status may
+// be another replica's, so no record of this process's own writes could tell.
 type fenced struct {
 	client.Client
 	live      client.Reader

@@ -42,7 +42,7 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if p.scalers, err = scaler.Read(ctx, p.cache, p.writer, p.canary, p.rules); err != nil {
 		return err
 	}
-	found, err := arms.Read(ctx, arms.Access{Reader: p.cache, Writer: p.writer, Canary: p.canary, Rules: p.rules, Copies: p.copies, Written: &p.written})
+	found, err := arms.Read(ctx, arms.Access{Reader: p.cache, Writer: p.writer, Canary: p.canary, Rules: p.rules, Copies: p.copies, Writes: p.writes.For(p.key)})
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/consistency"
 	"refit.dev/shared/halt"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/service"
@@ -60,6 +61,7 @@ func Setup(rt *service.Runtime, options *Options, measurer measure.Measurer, sen
 		clock: rt.Clock, tracer: rt.Tracer, bus: rt.Bus, announcer: rt.NewAnnouncer(), gates: gates, metrics: newMetrics(rt.Metrics, rt.Version, options.provider),
 		tracker: &configs.Tracker{Cache: rt.Manager.GetCache(), Live: rt.Manager.GetAPIReader(), Off: !options.trackConfigs},
 		checker: limits.Checker{Measurer: measurer, Server: options.metricsServer}, caller: hooks.Caller{Policy: measurer.Policy, Tracer: rt.Tracer},
+		writes: &consistency.Tracker{Cache: rt.Manager.GetCache(), Live: rt.Manager.GetAPIReader(), Clock: rt.Clock},
 		outbox: notify.Outbox{Sender: sender}, pods: podwatch.Watches{Client: api}, watched: map[schema.GroupVersionKind]bool{},
 	}
 	c.running, err = builder.ControllerManagedBy(rt.Manager).

@@ -18,7 +18,7 @@ type cache struct {
 	target, primary fleet
 	// blind is set while it has yet to show what a user or a crash has done to the pods.
 	blind bool
-	// behind is set while it has yet to show the controller's own write to a Deployment, as arms.Written tells.
+	// behind is set while it has yet to show the controller's own write to a Deployment, as consistency.Writes tells.
 	behind bool
 }
 

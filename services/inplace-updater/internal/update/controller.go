@@ -51,15 +51,15 @@ type stall struct{ reason, message string }
 func (s stall) Error() string { return s.message }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if err := c.driver.CheckCache(ctx, request.NamespacedName); err != nil {
+		return reconcile.Result{}, err
+	}
 	var r refit.InPlaceRollout
 	if err := c.client.Get(ctx, request.NamespacedName, &r); apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
 		return reconcile.Result{}, errors.Join(c.letGo(ctx, request.NamespacedName), c.readmitOrphanedHolds(ctx, request.NamespacedName))
 	} else if err != nil {
 		return reconcile.Result{}, err
-	}
-	if c.driver.Behind(&r) {
-		return reconcile.Result{}, nil
 	}
 	result, err := c.drive(ctx, &r)
 	stalled, isStall := errors.AsType[stall](err)

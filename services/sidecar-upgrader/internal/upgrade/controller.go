@@ -18,6 +18,7 @@ import (
 	"refit.dev/services/sidecar-upgrader/internal/podcache"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/consistency"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
@@ -43,6 +44,12 @@ type controller struct {
 }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if err := c.driver.CheckCache(ctx, request.NamespacedName); errors.Is(err, consistency.ErrUnseen) {
+		// The event of a status write waits for a large fleet's next batch, and a verdict must not wait with it.
+		return reconcile.Result{RequeueAfter: cacheDelay}, nil
+	} else if err != nil {
+		return reconcile.Result{}, err
+	}
 	var set kruise.SidecarSet
 	if err := c.client.Get(ctx, request.NamespacedName, &set); apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
@@ -51,7 +58,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	if c.driver.Behind(&set) || !c.sets.Synced() {
+	if !c.sets.Synced() {
 		return reconcile.Result{RequeueAfter: cacheDelay}, nil
 	}
 	if errs := validate.SidecarSet(&set); len(errs) > 0 {

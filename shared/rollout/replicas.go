@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,27 +15,31 @@ import (
 	"refit.dev/shared/rollout/assess"
 )
 
-// askWorkloads finds out how many pods the workloads with overdue replacements want, since one that
-// was scaled down or deleted will never make them.
-func (d *Driver) askWorkloads(ctx context.Context, subject Subject, mem *memory, now time.Time) (map[types.UID]int32, error) {
-	if now.Sub(mem.askedAt) < assess.ReplacementTimeout {
+// readDesiredReplicas finds out how many pods the workloads with overdue replacements want, since one that was scaled
+// down or deleted will never make them. It reads from the API server, because sidecar-upgrader caches no workloads.
+func (p *pass) readDesiredReplicas(ctx context.Context) (map[types.UID]int32, error) {
+	now := p.world.Now
+	if now.Sub(p.memory.replicasReadAt) < assess.ReplacementTimeout {
 		return nil, nil
 	}
-	wanted := map[types.UID]int32{}
-	for _, eviction := range subject.UnreplacedEvictions() {
-		if now.Sub(eviction.At.Time) < assess.ReplacementTimeout || eviction.Controller.APIVersion != appsv1.SchemeGroupVersion.String() {
+	desired := map[types.UID]int32{}
+	for _, eviction := range p.subject.UnreplacedEvictions() {
+		controller := eviction.Controller
+		overdue := now.Sub(eviction.At.Time) >= assess.ReplacementTimeout
+		if !overdue || controller.APIVersion != appsv1.SchemeGroupVersion.String() {
 			continue
 		}
-		count, err := d.podsWanted(ctx, eviction)
+		replicas, err := p.desiredReplicasOf(ctx, eviction)
 		if err != nil {
-			return nil, fmt.Errorf("reading %s %s: %w", eviction.Controller.Kind, eviction.Controller.Name, err)
+			return nil, fmt.Errorf("reading %s %s: %w", controller.Kind, controller.Name, err)
 		}
-		wanted[eviction.Controller.UID], mem.askedAt = count, now
+		desired[controller.UID] = replicas
+		p.memory.replicasReadAt = now
 	}
-	return wanted, nil
+	return desired, nil
 }
 
-func (d *Driver) podsWanted(ctx context.Context, eviction refit.Eviction) (int32, error) {
+func (d *Driver) desiredReplicasOf(ctx context.Context, eviction refit.Eviction) (int32, error) {
 	var workload client.Object
 	var count func() int32
 	switch eviction.Controller.Kind {

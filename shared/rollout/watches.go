@@ -26,7 +26,7 @@ func (d *Driver) Messages() source.Source {
 	return source.Func(func(ctx context.Context, q queue) error {
 		return errors.Join(
 			d.bus.OnVerdict(ctx, d.kind, func(ctx context.Context, verdict bus.Verdict) {
-				d.hear(ctx, verdict)
+				d.receiveVerdict(ctx, verdict)
 				q.Add(requestFor(verdict.Rollout))
 			}),
 			d.bus.OnNotice(ctx, d.kind, func(_ context.Context, notice bus.Event) {

@@ -25,7 +25,7 @@ func TestWhatClosesWork(t *testing.T) {
 		"the candidate is forgotten":       {busy("a", "b"), busy("a", "c"), true},
 		"a withdrawn revision is, in turn": {busy("a", "c", "b"), busy("a", "c"), true},
 	} {
-		if got := closes(test.before, test.after); got != test.want {
+		if got := closesWork(test.before, test.after); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 // judgedFor is how long a report of a run is taken to mean that it is still open.
 const judgedFor = 15 * time.Second
 
-// judged holds when each workload was last heard to be in a run of its own.
-type judged struct {
+// judgedWorkloads holds when each workload was last heard to be in a run of its own.
+type judgedWorkloads struct {
 	mu    sync.Mutex
 	heard map[string]time.Time
 }
@@ -39,7 +39,7 @@ func (d *Driver) Neighbours() source.Source {
 	})
 }
 
-func (j *judged) at(now time.Time) map[string]bool {
+func (j *judgedWorkloads) at(now time.Time) map[string]bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	maps.DeleteFunc(j.heard, func(_ string, at time.Time) bool { return now.Sub(at) > judgedFor })

@@ -15,6 +15,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/release"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/consistency"
 )
 
 // lagging shows every Deployment at one version, and answers every patch with another.
@@ -47,14 +48,15 @@ func TestNothingIsReadUntilTheCacheShowsTheLastWrite(t *testing.T) {
 		stored, cached string
 		want           error
 	}{
-		"the target's write is on its way":  {size, "2", "1", ErrBehind},
-		"the primary's write is on its way": {promote, "2", "1", ErrBehind},
+		"the target's write is on its way":  {size, "2", "1", consistency.ErrUnseen},
+		"the primary's write is on its way": {promote, "2", "1", consistency.ErrUnseen},
 		"it has come":                       {size, "2", "2", nil},
 		"so has somebody else's":            {promote, "2", "3", nil},
 		"the write changed nothing":         {size, "1", "1", nil},
 	} {
 		api := &lagging{cached: "1", stored: test.stored}
-		access := Access{Reader: api, Writer: api, Written: &Written{}, Rules: primary.Rules{SelectorLabels: []string{"app"}}, Canary: &flagger.Canary{
+		writes := (&consistency.Tracker{Cache: api}).For(client.ObjectKey{})
+		access := Access{Reader: api, Writer: api, Writes: writes, Rules: primary.Rules{SelectorLabels: []string{"app"}}, Canary: &flagger.Canary{
 			Spec: flagger.CanarySpec{TargetRef: flagger.ObjectReference{Kind: "Deployment", Name: "web"}},
 		}}
 		found, err := Read(t.Context(), access)

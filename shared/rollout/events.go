@@ -1,0 +1,91 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/bus"
+	"refit.dev/shared/podupdate"
+	"refit.dev/shared/rollout/revisions"
+	"refit.dev/shared/rollout/status"
+	"refit.dev/shared/telemetry"
+)
+
+// maxDamageEvents keeps a tool that damages every pod's annotations from flooding the API server through Refit.
+const maxDamageEvents = 3
+
+// milestones lists what a change of status has to tell people.
+func milestones(before, after refit.RolloutStatus) []bus.Event {
+	var events []bus.Event
+	add := func(warning bool, reason, message string) {
+		events = append(events, bus.Event{Run: runOf(after), Reason: reason, Message: message, Warning: warning})
+	}
+	if revisions.StartsRollout(before, after) {
+		add(false, "RolloutStarted", "Rolling out "+after.CandidateRevision+" in place of "+after.StableRevision+".")
+	}
+	if revisions.StartsUndo(before, after) {
+		const format = "Going back to %s from %s, as the annotation %s asks."
+		add(true, "Undone", fmt.Sprintf(format, after.StableRevision, after.UndoneRevision, refit.UndoAnnotation))
+	}
+	if run := after.Run; Unproven(before) && run.Ended() && !run.Withdrawn {
+		if !Rejected(after) {
+			add(false, "Promoted", run.Revision+" is now the stable revision.")
+		} else if !Rejected(before) {
+			add(true, "Rejected", run.Verdict.Message)
+		}
+	}
+	was, is := SummaryOf(before), SummaryOf(after)
+	if !is.Active() && (is.Phase != was.Phase || is.Reason != was.Reason) {
+		add(is.Phase != refit.PhaseComplete, string(is.Phase), is.Message)
+	}
+	return events
+}
+
+func runOf(stored refit.RolloutStatus) string {
+	if stored.Run == nil || stored.Run.Withdrawn {
+		return ""
+	}
+	return stored.Run.Name
+}
+
+// announceDamage tells of unreadable annotations when their pods are written, so that nothing is said at rest.
+func (p *pass) announceDamage(ctx context.Context, decision Decision) {
+	announced := 0
+	for _, write := range decision.Writes {
+		damaged := podupdate.Damaged(write.Pod)
+		if len(damaged) == 0 {
+			continue
+		}
+		pod := client.ObjectKeyFromObject(write.Pod)
+		keys := strings.Join(damaged, " and ")
+		p.announcer.Announce(ctx, p.object, bus.Event{
+			Rollout: p.subject.Ref,
+			Run:     runOf(decision.Status),
+			Reason:  "AnnotationIgnored",
+			Message: fmt.Sprintf("Updating pod %s without its unreadable %s.", pod, keys),
+			Warning: true,
+		})
+		announced++
+		if announced == maxDamageEvents {
+			return
+		}
+	}
+}
+
+// announceUpdates tells how many pods a batch gave each revision.
+func (p *pass) announceUpdates(ctx context.Context, decision Decision, updated map[string]int) {
+	for revision, count := range updated {
+		p.metrics.updates.Add(float64(count))
+		p.announceOnBus(ctx, decision, "PodsUpdated", status.CountPods(count, "was", "were")+" given "+revision+".")
+	}
+}
+
+// announceOnBus makes no Kubernetes Event, since a large rollout has thousands of batches.
+func (p *pass) announceOnBus(ctx context.Context, decision Decision, reason, message string) {
+	telemetry.Log(ctx).Info(message)
+	p.bus.Announce(ctx, bus.Event{Rollout: p.subject.Ref, Run: runOf(decision.Status), Reason: reason, Message: message})
+}

@@ -1,0 +1,54 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/shared/consistency"
+)
+
+// removePods evicts pods one after another, since evictions under one budget would only conflict.
+func (p *pass) removePods(ctx context.Context, decision Decision) error {
+	var failure error
+	for _, removal := range decision.Removals {
+		pod := removal.Pod
+		err := p.removePod(ctx, removal)
+		p.PodWrites(p.object).RecordDelete(pod, failedMove(removal.Revision, err))
+		// Whatever deleted or replaced the pod brings another pass.
+		if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+			continue
+		}
+		switch {
+		case err == nil:
+			const format = "Evicted pod %s/%s, so that its replacement gets %s."
+			p.announceOnBus(ctx, decision, "PodEvicted", fmt.Sprintf(format, pod.Namespace, pod.Name, removal.Revision))
+		case evictionRefused(err):
+			failure = p.noteRefusal(pod, removal.Revision, err)
+		default:
+			failure = fmt.Errorf("evicting pod %s/%s: %w", pod.Namespace, pod.Name, err)
+		}
+	}
+	return failure
+}
+
+func (d *Driver) removePod(ctx context.Context, removal Removal) error {
+	pod := removal.Pod
+	if removal.Broken {
+		return d.client.Delete(ctx, nameOnly(pod), client.Preconditions{UID: &pod.UID})
+	}
+	eviction := &policyv1.Eviction{DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}
+	return d.client.SubResource("eviction").Create(ctx, nameOnly(pod), eviction)
+}
+
+// evictionRefused includes the eviction API's own refusals: a 429 from an exhausted budget, and an internal error
+// for a pod that has several.
+func evictionRefused(err error) bool {
+	return refusedForGood(err) ||
+		apierrors.IsTooManyRequests(err) ||
+		(apierrors.IsInternalError(err) && consistency.NotStored(err))
+}

@@ -1,0 +1,184 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/consistency"
+	"refit.dev/shared/podupdate"
+)
+
+// A standby's cache can lack the last leader's writes when it takes over, and it has no record of them. It would
+// take a pod that is restarting for untouched, and so exceed maxUnavailable or a Gate's step, or end a rollback
+// without that pod. This file finds such writes and adds them to the rollout's PodWrites.
+//
+// Waiting instead for the cache to reach the API server's present resourceVersion would hold up every takeover: a
+// cache whose kind is quiet learns that version only from a bookmark, which comes about once a minute.
+
+// listPageSize is how many pods are listed at once.
+const listPageSize = 500
+
+var errLastLeadersWrites = fmt.Errorf("%w: it lacks some of the last leader's", consistency.ErrUnseen)
+
+// takeover is how far a process has checked a rollout's pods for an earlier leader's writes.
+type takeover struct {
+	// done is set once the cache can lack none: this process began the work in hand, or has listed the pods.
+	done bool
+	// checkedEntries holds, for each pod that has been read, the time of the budget's entry that it was read for.
+	checkedEntries map[types.UID]time.Time
+}
+
+// checkReservedPods reads each pod that a PodDisruptionBudget has reserved for no reason that the cache shows. A pod
+// is reserved before it is patched, so the entry may be all that has been seen of the last leader's write.
+func (p *pass) checkReservedPods(ctx context.Context) error {
+	state := &p.memory.takeover
+	if state.done || p.subject.Status.StartedAt == nil || len(p.world.Budgets) == 0 {
+		return nil
+	}
+	owner := p.subject.RecordOwner()
+	entries := map[types.UID]time.Time{}
+	var unchecked []*corev1.Pod
+	for i := range p.subject.Members {
+		pod := p.subject.Members[i].Pod
+		reservedAt := p.unexplainedEntry(pod, owner)
+		if reservedAt.IsZero() || pod.DeletionTimestamp != nil {
+			continue
+		}
+		entries[pod.UID] = reservedAt
+		if !reservedAt.Equal(state.checkedEntries[pod.UID]) {
+			unchecked = append(unchecked, pod)
+		}
+	}
+
+	var behind atomic.Bool
+	err := inParallel(unchecked, func(pod *corev1.Pod) error {
+		stored, err := p.PodWrites(p.object).Refresh(ctx, pod)
+		storedPod, _ := stored.(*corev1.Pod)
+		// Only this rollout's record matters. What others do to pods that they have reserved must not keep a large
+		// fleet from ever getting a pass.
+		if !equality.Semantic.DeepEqual(recordOn(pod, owner), recordOn(storedPod, owner)) {
+			behind.Store(true)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	state.checkedEntries = entries
+	if behind.Load() {
+		return errLastLeadersWrites
+	}
+	return nil
+}
+
+// unexplainedEntry returns the time of the pod's latest entry in a budget that none of its records has, or zero.
+func (p *pass) unexplainedEntry(pod *corev1.Pod, owner string) (latest time.Time) {
+	for _, covering := range p.world.Budgets[pod.Namespace] {
+		at := covering.ReservedAt(pod.Name)
+		if at != nil && at.After(latest) && !p.world.Parse(pod, owner).HasReservation(at) {
+			latest = at.Time
+		}
+	}
+	return latest
+}
+
+func recordOn(pod *corev1.Pod, owner string) podupdate.Record {
+	if pod == nil {
+		return podupdate.Record{}
+	}
+	records, _ := podupdate.Read(pod) // A pod whose records cannot be read is passed over in any case.
+	return records[owner]
+}
+
+// checkAllPods compares every pod's records with the API server's, once, before a decision closes work that another
+// leader began. Listing a large fleet takes long, so a new leader does not start with it.
+func (p *pass) checkAllPods(ctx context.Context, next refit.RolloutStatus) error {
+	if p.memory.takeover.done || !closesWork(p.subject.Status, next) {
+		return nil
+	}
+	cached := make(map[types.UID]*corev1.Pod, len(p.subject.Members))
+	var namespaces []string
+	for _, member := range p.subject.Members {
+		cached[member.Pod.UID] = member.Pod
+		namespaces = append(namespaces, member.Pod.Namespace)
+	}
+	slices.Sort(namespaces)
+
+	var behind atomic.Bool
+	compare := func(stored *metav1.PartialObjectMetadata) error {
+		const key = refit.UpdateStateAnnotation
+		pod := cached[stored.UID]
+		if pod == nil || pod.Annotations[key] == stored.Annotations[key] {
+			return nil
+		}
+		behind.Store(true)
+		_, err := p.PodWrites(p.object).Refresh(ctx, pod)
+		return err
+	}
+	err := inParallel(slices.Compact(namespaces), func(namespace string) error {
+		return p.listStoredPods(ctx, namespace, compare)
+	})
+	if err != nil {
+		return err
+	}
+	p.memory.takeover = takeover{done: true}
+	if behind.Load() {
+		return errLastLeadersWrites
+	}
+	return nil
+}
+
+// closesWork reports whether a change of status ends the work in hand, or stops looking for a revision on pods.
+func closesWork(before, after refit.RolloutStatus) bool {
+	if before.StartedAt == nil {
+		return false
+	}
+	kept := append([]string{"", after.StableRevision, after.CandidateRevision}, after.WithdrawnRevisions...)
+	dropped := func(revision string) bool { return !slices.Contains(kept, revision) }
+	return after.StartedAt == nil ||
+		dropped(before.CandidateRevision) ||
+		slices.ContainsFunc(before.WithdrawnRevisions, dropped)
+}
+
+func (d *Driver) listStoredPods(
+	ctx context.Context, namespace string, visit func(*metav1.PartialObjectMetadata) error,
+) error {
+	for next := ""; ; {
+		var page metav1.PartialObjectMetadataList
+		page.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+		err := d.live.List(ctx, &page, client.InNamespace(namespace), client.Limit(listPageSize), client.Continue(next))
+		if err != nil {
+			return fmt.Errorf("listing the pods of namespace %s: %w", namespace, err)
+		}
+		for i := range page.Items {
+			if err := visit(&page.Items[i]); err != nil {
+				return err
+			}
+		}
+		if page.Continue == "" {
+			return nil
+		}
+		next = page.Continue
+	}
+}
+
+// inParallel returns only the first error: with the API server away, there may be a thousand alike.
+func inParallel[T any](items []T, do func(T) error) error {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for _, item := range items {
+		group.Go(func() error { return do(item) })
+	}
+	return group.Wait()
+}
