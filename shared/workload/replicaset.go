@@ -10,6 +10,10 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
+// DesiredReplicasAnnotation is the Deployment's size when the ReplicaSet was last scaled. While the two differ, the
+// Deployment's controller only scales, and makes no ReplicaSet for a new template.
+const DesiredReplicasAnnotation = "deployment.kubernetes.io/desired-replicas"
+
 // TemplateOf returns a ReplicaSet's template as its Deployment had it.
 func TemplateOf(replicaSet *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
 	template := replicaSet.Spec.Template.DeepCopy()

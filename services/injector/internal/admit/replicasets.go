@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -39,13 +40,13 @@ func (h replicaSets) Handle(ctx context.Context, request admission.Request) admi
 		return admission.Allowed("")
 	}
 	// A cache would not show a hold that has only just begun.
-	deployment, err := h.stored(ctx, owner.Kind, client.ObjectKey{Namespace: request.Namespace, Name: owner.Name}, owner.UID)
-	switch {
-	case err != nil:
-		return admission.Errored(http.StatusInternalServerError, err)
-	case deployment == nil:
-		return admission.Allowed("")
-	default:
-		return patched(holding.ReplicaSet(old, next, deployment))
+	var deployment appsv1.Deployment
+	if err := h.live.Get(ctx, client.ObjectKey{Namespace: request.Namespace, Name: owner.Name}, &deployment); client.IgnoreNotFound(err) != nil {
+		return admission.Errored(http.StatusInternalServerError, fmt.Errorf("reading Deployment %s: %w", owner.Name, err))
 	}
+	// The Deployment's UID in the ReplicaSet is the caller's proof.
+	if !metav1.IsControlledBy(next, &deployment) {
+		return admission.Allowed("")
+	}
+	return respond(holding.ReplicaSet(old, next, &deployment))
 }

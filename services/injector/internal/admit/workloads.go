@@ -43,14 +43,17 @@ var errHoldsNotEnforced = errors.New("Refit is being upgraded and cannot hold th
 
 func (h *workloads) Handle(ctx context.Context, request admission.Request) admission.Response {
 	outcome, err := h.answer(ctx, request)
-	switch {
-	case err != nil:
+	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
-	case outcome.Refusal != "":
-		return admission.Denied(outcome.Refusal)
-	default:
-		return patched(outcome.Patch, outcome.Warnings...)
 	}
+	return respond(outcome)
+}
+
+func respond(outcome holding.Outcome) admission.Response {
+	if outcome.Refusal != "" {
+		return admission.Denied(outcome.Refusal)
+	}
+	return patched(outcome.Patch, outcome.Warnings...)
 }
 
 func (h *workloads) answer(ctx context.Context, request admission.Request) (holding.Outcome, error) {

@@ -16,25 +16,45 @@ import (
 
 // ReplicaSet answers a write to a ReplicaSet by anyone but Refit. old is nil on creation.
 // While its Deployment is held, a new ReplicaSet gets no replicas, and any other keeps those that it has.
-func ReplicaSet(old, next *appsv1.ReplicaSet, deployment metav1.Object) (patch edit.Patch) {
-	if !hold.Held(deployment) {
-		if workload.HoldHasEnded(next, deployment) {
-			patch.RemoveKey(edit.Labels, next.Labels, refit.HeldLabel)
-			patch.RemoveKey(edit.Annotations, next.Annotations, refit.HoldAnnotation)
-		}
-		return patch
+func ReplicaSet(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployment) (o Outcome) {
+	switch {
+	case hold.Held(deployment):
+		o.keepSize(old, next, deployment)
+	// Its hold has just given way to a pause, and its controller has yet to see that.
+	case deployment.Spec.Paused && !scalesWhilePaused(old, next, deployment):
+		o.Refusal = "Deployment " + deployment.Name + " is paused, and its template must not reach its pods"
+	case workload.HoldHasEnded(next, deployment):
+		o.Patch.RemoveKey(edit.Labels, next.Labels, refit.HeldLabel)
+		o.Patch.RemoveKey(edit.Annotations, next.Annotations, refit.HoldAnnotation)
 	}
-	replicas, generation := int32(0), strconv.FormatInt(deployment.GetGeneration()-1, 10)
-	if old != nil {
-		replicas = ptr.Deref(old.Spec.Replicas, 1)
-	}
+	return o
+}
+
+func (o *Outcome) keepSize(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployment) {
 	if !metav1.HasLabel(next.ObjectMeta, refit.HeldLabel) {
-		patch.SetKeys(edit.Labels, &next.Labels, map[string]string{refit.HeldLabel: generation})
+		o.Patch.SetKeys(edit.Labels, &next.Labels, map[string]string{refit.HeldLabel: strconv.FormatInt(deployment.Generation-1, 10)})
 	}
-	if ptr.Deref(next.Spec.Replicas, 1) != replicas {
-		patch = append(patch, jsonpatch.NewOperation("add", "/spec/replicas", replicas))
+	if size(next) != size(old) {
+		o.Patch = append(o.Patch, jsonpatch.NewOperation("add", "/spec/replicas", size(old)))
 	}
-	return patch
+}
+
+// scalesWhilePaused reports whether a write is one that the controller of a paused Deployment could make. It creates
+// no ReplicaSet, and resizes one only to follow a change of the Deployment's replicas.
+func scalesWhilePaused(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployment) bool {
+	if old == nil {
+		return false
+	}
+	wanted := strconv.Itoa(int(ptr.Deref(deployment.Spec.Replicas, 1)))
+	return size(next) == size(old) || old.Annotations[workload.DesiredReplicasAnnotation] != wanted || strconv.Itoa(int(size(next))) == wanted
+}
+
+// size is zero for a ReplicaSet that does not exist yet.
+func size(replicaSet *appsv1.ReplicaSet) int32 {
+	if replicaSet == nil {
+		return 0
+	}
+	return ptr.Deref(replicaSet.Spec.Replicas, 1)
 }
 
 // ReplicaSetStatus keeps back the observedGeneration of the ReplicaSet that has a held Deployment's template.

@@ -24,10 +24,6 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// desiredReplicasAnnotation is the Deployment's size when the ReplicaSet was last scaled. While the two differ, the
-// Deployment's controller only scales, and makes no ReplicaSet for a new template.
-const desiredReplicasAnnotation = "deployment.kubernetes.io/desired-replicas"
-
 // lowestCost makes a pod the first that its ReplicaSet deletes.
 // See https://kubernetes.io/docs/concepts/workloads/controllers/replicaset/#pod-deletion-cost.
 func lowestCost() string { return strconv.Itoa(math.MinInt32 + 1) }
@@ -102,7 +98,7 @@ func (d Deployment) scale(replicaSet *appsv1.ReplicaSet, replicas int) {
 	replicaSet.Spec.Replicas = new(int32(replicas))
 	if replicas > 0 {
 		wanted := strconv.Itoa(int(ptr.Deref(d.Object.Spec.Replicas, 1)))
-		metav1.SetMetaDataAnnotation(&replicaSet.ObjectMeta, desiredReplicasAnnotation, wanted)
+		metav1.SetMetaDataAnnotation(&replicaSet.ObjectMeta, workload.DesiredReplicasAnnotation, wanted)
 	}
 }
 
