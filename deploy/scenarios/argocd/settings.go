@@ -34,7 +34,7 @@ func Load() (Settings, error) {
 		return Settings{}, err
 	}
 	settings := Settings{keys: config.Data}
-	for _, file := range []string{"application-holds.yaml", "application-refit.yaml"} {
+	for _, file := range []string{"application-canary.yaml", "application-refit.yaml"} {
 		application, err := read[struct {
 			Spec struct {
 				IgnoreDifferences []rule `json:"ignoreDifferences"`

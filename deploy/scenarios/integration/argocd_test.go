@@ -13,6 +13,7 @@ import (
 	"refit.dev/deploy/scenarios/user"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/workload"
 )
 
 // synced is an app as Argo CD sees it.
@@ -141,15 +142,33 @@ spec:
     spec: {containers: [{name: shop, image: ` + image(shop, tag) + `}]}`
 }
 
-func (s synced) held(kind, brake string) {
-	s.installRollout(func(r *refit.InPlaceRollout) {
-		r.Spec.TargetRef.Kind, r.Spec.Paused, r.Spec.MaxUnavailable = kind, true, new(intstr.FromInt32(1))
-	})
-	s.apply(s.workload(kind, brake, "1"))
-	s.mustKubectl("rollout", "status", kind+"/"+web, "--timeout=2m")
-	s.awaitRollout(complete(0))
-	s.apply(s.workload(kind, brake, "2"))
-	s.inSync(s.workload(kind, brake, "2"), kind+"/"+web)
+// held needs none of Refit's settings. Its step reaches every pod, which without admission would read as rolled out.
+func (s synced) held(kind, strategy string) {
+	w := target{s.app, kind}
+	health := func(want string) {
+		s.t.Helper()
+		eventually(s.t, func(ctx context.Context) error {
+			live := workload.New(kind)
+			return errors.Join(s.Get(ctx, s.key(web), live), equal("the health", argocd.WorkloadHealth(live), want))
+		})
+	}
+	s.create(s.gate(awaitsApproval("100%")))
+	w.manage(s.gatedRollout, func(r *refit.InPlaceRollout) { r.Spec.MaxUnavailable = new(intstr.FromInt32(1)) })
+	s.apply(s.workload(kind, strategy, "1"))
+	w.settle(0)
+
+	s.apply(s.workload(kind, strategy, "2"))
+	w.awaitStep(1)
+	difference, err := argocd.Settings{}.Difference(s.t.Context(), s.parse(s.workload(kind, strategy, "2")), s.live(w.ref()))
+	s.must(err, equal("the difference", difference, ""))
+	health("Progressing")
+	w.approveStep(1)
+	health("Healthy")
+
+	s.apply(s.workload(kind, strategy, "3-crash"))
+	w.awaitRollout(rolledBack(0))
+	w.awaitReportedFailed()
+	health(map[bool]string{true: "Degraded", false: "Progressing"}[kind == "Deployment"])
 }
 
 func (s synced) canary() {

@@ -33,7 +33,7 @@ func TestLifecycle(t *testing.T) {
 		"deleting the rollout frees new and leaving pods":        rolloutDeletedInPreparingDelete,
 		"removing the hooks frees a pod held for its update":     hooksRemovedInPreparingUpdate,
 		"removing the hooks frees new and leaving pods":          hooksRemovedInPreparingDelete,
-		"handing a change over frees a pod held for its update":  handedOverInPreparingUpdate,
+		"handing a change over frees a pod held for its update":  replacedInPreparingUpdate,
 		"hooks that could not work are refused, with the reason": badHooksRefused,
 	})
 }
@@ -217,18 +217,15 @@ func rolloutDeletedInPreparingUpdate(a *app) {
 	a.awaitStandings("Updated", "Normal")
 }
 
-// handedOverInPreparingUpdate uses a StatefulSet, which would wait for ever for the pod to be ready.
-func handedOverInPreparingUpdate(a *app) {
+// replacedInPreparingUpdate uses a StatefulSet, which would wait for ever for the pod to be ready.
+func replacedInPreparingUpdate(a *app) {
 	target{a, "StatefulSet"}.manage(withHooks(refit.Lifecycle{InPlaceUpdate: byLabel(true)}))
 	a.create(a.markedStatefulSet(2))
 	a.awaitRollout(complete(2))
 	a.mustKubectl("rollout", "status", "statefulset/"+web, "--timeout=1m")
 	a.mustKubectl("set", "image", "statefulset/"+web, shop+"="+image(shop, "2"))
 	a.awaitStandings("PreparingUpdate/unready", "Normal")
-	a.must(tryEdit(a, a.key(web), func(set *appsv1.StatefulSet) {
-		metav1.SetMetaDataAnnotation(&set.ObjectMeta, refit.AllowReplaceAnnotation, "true")
-		needNewPods(&set.Spec.Template)
-	}))
+	a.must(tryEdit(a, a.key(web), func(set *appsv1.StatefulSet) { needNewPods(&set.Spec.Template) }))
 	a.awaitRollout(complete(2))
 	a.must(a.history().AllRun(shop, "2"))
 }

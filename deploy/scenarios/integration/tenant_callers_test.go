@@ -128,9 +128,9 @@ func strangersSeeNoStableTemplate(w target) {
 	pod.Spec.Containers[0].Image = image(shop, "2")
 	pod.Labels = map[string]string{"pod-template-generation": set.Annotations[appsv1.DeprecatedTemplateGeneration]}
 
-	patch, err := w.review("/daemons", reviewv1.Create, "Pod", nil, disowned(pod))
+	patch, err := w.review("/setpods", reviewv1.Create, "Pod", nil, disowned(pod))
 	w.must(err, equal("what a stranger is told", patch, ""))
-	patch, err = w.review("/daemons", reviewv1.Create, "Pod", nil, pod)
+	patch, err = w.review("/setpods", reviewv1.Create, "Pod", nil, pod)
 	w.must(err, says(patch, image(shop, "1")))
 }
 

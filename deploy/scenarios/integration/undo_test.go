@@ -72,10 +72,14 @@ func undoRefused(w target) {
 	w.start()
 	w.mustKubectl("set", "env", w.ref(), "MODE=fast")
 	w.settle(three)
-	w.must(says(w.plugin(1, "", "undo", web), "cannot go back in place", "env", "kubectl rollout undo"), w.untouched(),
+	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Policy = refit.InPlaceOnly }))
+	w.awaitRollout(complete(three))
+	w.must(says(w.plugin(1, "", "undo", web), "InPlaceOnly", "cannot go back in place", "env"),
 		says(w.plugin(1, "", "undo", web, "--to-revision=9"), "keeps no revision 9"))
 	_, err := w.kubectl("annotate", "--overwrite", "inplacerollout", web, refit.UndoAnnotation+"=yes")
 	w.must(refused(err, "<from>/<to>"))
+	w.settle(three)
+	w.must(w.untouched())
 	w.plugin(0, "", "status", web)
 }
 

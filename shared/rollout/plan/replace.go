@@ -53,13 +53,15 @@ type replacePlanner struct {
 	available int
 	disrupted map[*budget.Budget]int
 	going     map[*assess.Pod]bool
+	// onNode holds a DaemonSet's pods by their node.
+	onNode map[string][]*assess.Pod
 }
 
 func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 	p := &replacePlanner{
 		Rollout: rollout, limits: *rollout.Subject.Replacement, replicas: *rollout.Subject.Limits.Replicas,
 		plan:      Plan{Replacement: &Replacement{Add: map[string]int{}}},
-		disrupted: map[*budget.Budget]int{}, going: map[*assess.Pod]bool{},
+		disrupted: map[*budget.Budget]int{}, going: map[*assess.Pod]bool{}, onNode: map[string][]*assess.Pod{},
 	}
 	excluded := 0
 	for _, pod := range p.Pods {
@@ -73,6 +75,9 @@ func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 			excluded += oneIf(pod.Excluded)
 		}
 		p.available += oneIf(reliable(pod))
+		if p.paired() {
+			p.onNode[pod.Node] = append(p.onNode[pod.Node], pod)
+		}
 	}
 	switch {
 	case p.replicas == 0:
@@ -201,7 +206,10 @@ func (p *replacePlanner) oldInOrder() []*assess.Pod {
 		// A StatefulSet creates no pod while one with a lower ordinal is unready, so those are repaired lowest first.
 		slices.Reverse(pods[:countFunc(pods, func(pod *assess.Pod) bool { return !pod.Available })])
 	}
-	pods = moveToFront(pods, func(pod *assess.Pod) bool { return pod.Twin != snapshot.NoTwin })
+	if p.paired() {
+		pods = moveToFront(pods, func(pod *assess.Pod) bool { return pod.Revision != p.Goal.Stable })
+		pods = moveToFront(pods, func(pod *assess.Pod) bool { return len(p.onNode[pod.Node]) > 1 })
+	}
 	return moveToFront(pods, taken)
 }
 
@@ -211,14 +219,14 @@ func (p *replacePlanner) tryRemove(pod *assess.Pod, mayBeDown int) bool {
 	switch {
 	case p.going[pod]:
 		return true
-	case taken(pod), broken:
-		p.remove(pod, false)
-		return true
-	case p.paired() && pod.Twin != snapshot.TwinAvailable:
+	case p.paired() && !broken && !p.nodeServedWithout(pod):
 		if pod.Withdrawn {
 			p.plan.Replacement.Waiting = append(p.plan.Replacement.Waiting, pod)
 		}
 		return false
+	case taken(pod), broken:
+		p.remove(pod, false)
+		return true
 	case pod.Available && !p.paired() && p.available-1 < p.replicas-mayBeDown:
 		return false
 	}
@@ -228,6 +236,11 @@ func (p *replacePlanner) tryRemove(pod *assess.Pod, mayBeDown int) bool {
 	}
 	p.remove(pod, pod.Available)
 	return true
+}
+
+// nodeServedWithout reports whether a pod's node has another pod that is available and stays.
+func (p *replacePlanner) nodeServedWithout(pod *assess.Pod) bool {
+	return slices.ContainsFunc(p.onNode[pod.Node], func(other *assess.Pod) bool { return other != pod && reliable(other) && p.stays(other) })
 }
 
 func (p *replacePlanner) blockedReason(pod *assess.Pod) string {
@@ -302,7 +315,8 @@ func (p *replacePlanner) recreate() {
 	for _, pod := range slices.Concat(going, unavailableFirst(staying)[:max(0, len(staying)-p.replicas)]) {
 		p.remove(pod, false)
 	}
-	othersGone := len(going) == 0 && (p.limits.Terminating == 0 || len(staying) > 0)
+	others := countFunc(p.Pods, func(pod *assess.Pod) bool { return pod.Revision != revision })
+	othersGone := others == 0 && (p.limits.Terminating == 0 || len(staying) > 0)
 	if othersGone {
 		p.plan.Replacement.Add[revision] = max(0, p.replicas-len(staying))
 	}

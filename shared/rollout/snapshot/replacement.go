@@ -29,13 +29,3 @@ const (
 	// Nodes are a DaemonSet's.
 	Nodes
 )
-
-// Twin tells whether a surging DaemonSet has a second pod on a pod's node.
-type Twin int
-
-// The states of that second pod.
-const (
-	NoTwin Twin = iota
-	TwinStarting
-	TwinAvailable
-)

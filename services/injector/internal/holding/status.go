@@ -33,9 +33,9 @@ func Status(old, next workload.Workload, now time.Time) (patch edit.Patch) {
 		previous, _ := old.Object.(*appsv1.Deployment)
 		setProgressing(&patch, previous, object, stamp)
 	case *appsv1.StatefulSet:
-		observed, failed = &object.Status.ObservedGeneration, failed && safeToReport(old, next)
 		previous, _ := old.Object.(*appsv1.StatefulSet)
 		keepCurrentRevision(&patch, previous, object)
+		observed, failed = &object.Status.ObservedGeneration, failed && safeToReport(old, next)
 		setStatefulSetStalled(&patch, previous, object, failed, stamp)
 	case *appsv1.DaemonSet:
 		observed, failed = &object.Status.ObservedGeneration, failed && safeToReport(old, next)
@@ -52,6 +52,11 @@ func Status(old, next workload.Workload, now time.Time) (patch edit.Patch) {
 // safeToReport reports whether a set's own counts show that its template is not out. `kubectl rollout status` and
 // Helm's legacy wait read no conditions on these kinds, so only the counts keep them from reporting success.
 func safeToReport(old, next workload.Workload) bool {
+	// Without a rollingUpdate, they compare a StatefulSet's two revisions instead.
+	if set, isStatefulSet := next.Object.(*appsv1.StatefulSet); isStatefulSet && set.Spec.UpdateStrategy.RollingUpdate == nil &&
+		set.Status.CurrentRevision == set.Status.UpdateRevision {
+		return false
+	}
 	return !old.Strategy.OnDelete && next.Status.Updated == 0 && next.Replicas > old.Strategy.Partition
 }
 

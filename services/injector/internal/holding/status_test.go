@@ -61,7 +61,7 @@ func TestASetReportsFailureOnlyWhenItsCountsCannotReadAsSuccess(t *testing.T) {
 			Generation: 7, Annotations: map[string]string{refit.HoldAnnotation: hold.Hold{Failure: "no"}.String()},
 		}}
 		next := old.DeepCopy()
-		next.Status = appsv1.StatefulSetStatus{ObservedGeneration: 7, UpdatedReplicas: updated}
+		next.Status = appsv1.StatefulSetStatus{ObservedGeneration: 7, UpdateRevision: "new", UpdatedReplicas: updated}
 		Status(workload.Of(old), workload.Of(next), time.Now())
 		if got := fmt.Sprint(next.Status.ObservedGeneration, len(next.Status.Conditions)); got != want {
 			t.Errorf("with %d updated pods: got generation and conditions %s, want %s", updated, got, want)

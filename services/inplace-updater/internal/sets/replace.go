@@ -13,7 +13,6 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/revision"
-	"refit.dev/shared/rollout"
 	"refit.dev/shared/workload"
 )
 
@@ -31,9 +30,9 @@ func (s Set) Record(orders target.Orders) hold.Hold {
 		return record
 	}
 	// A pod that has been deleted keeps its entry until its replacement exists.
-	present := s.identities()
+	present := s.podsByIdentity()
 	record.Candidates = slices.DeleteFunc(slices.Clone(stored.Candidates), func(identity string) bool {
-		return present[identity] || orders.Replacing.Add[orders.Desired.Name] == 0
+		return present[identity] > 0 || orders.Replacing.Add[orders.Desired.Name] == 0
 	})
 	next := orders.Replacing.Leaving
 	if s.Strategy.OnDelete {
@@ -72,25 +71,17 @@ func (s Set) wantedIdentities() (identities []string) {
 	return identities
 }
 
-func (s Set) identities() map[string]bool {
-	present := map[string]bool{}
-	for _, pod := range s.Pods {
-		present[s.IdentityOf(pod)] = true
-	}
-	return present
-}
-
 // SurgePods returns the pods to start beside those that a surging DaemonSet is to lose. Its own controller would
 // choose other nodes at each try, and knows no Gate, so admission refuses it.
 func (s Set) SurgePods(orders target.Orders) (pods []*corev1.Pod) {
 	if !s.Strategy.Surges() {
 		return nil
 	}
-	add, twins := maps.Clone(orders.Replacing.Add), s.twins()
+	add, onNode := maps.Clone(orders.Replacing.Add), s.podsByIdentity()
 	// The DaemonSet's controller starts a stable pod on each node that has none.
-	add[orders.Stable.Name] -= max(0, s.Replicas-len(s.identities()))
+	add[orders.Stable.Name] -= max(0, s.Replicas-len(onNode))
 	for _, waiting := range orders.Replacing.Waiting {
-		if add[waiting.To] > 0 && twins[waiting.Pod] == rollout.NoTwin {
+		if add[waiting.To] > 0 && onNode[s.IdentityOf(waiting.Pod)] == 1 {
 			add[waiting.To]--
 			pods = append(pods, s.surgePod(waiting.Pod, orders.Revision(waiting.To)))
 		}

@@ -6,15 +6,12 @@
 package sets
 
 import (
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/services/inplace-updater/internal/target"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podupdate"
-	"refit.dev/shared/rollout"
 	"refit.dev/shared/workload"
 )
 
@@ -35,17 +32,17 @@ func (s Set) State() target.State {
 		Workload: s.Workload, Labels: s.labels, Unrecorded: hash == "", Replacing: len(record.Candidates) > 0,
 		Incumbent: s.History.Template(record.Stable.Hash),
 	}
-	twins, movable := s.twins(), 0
+	state.Replacing = state.Replacing || (s.Strategy.Surges() && len(s.podsByIdentity()) < len(s.Pods))
+	movable := 0
 	for _, pod := range s.Pods {
 		has := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
-		member := target.Pod{Pod: pod, Template: s.History.Template(has), Twin: twins[pod], Excluded: s.BelowPartition(pod.Name)}
+		member := target.Pod{Pod: pod, Template: s.History.Template(has), Excluded: s.BelowPartition(pod.Name)}
 		if s.Kind == workload.StatefulSet {
 			member.Precedence = workload.Ordinal(pod.Name)
 		}
 		// Outside a hold, OnDelete means that the user chooses when each pod moves.
 		member.Excluded = member.Excluded || (!held && s.Strategy.OnDelete && has != hash)
 		state.Pods = append(state.Pods, member)
-		state.Replacing = state.Replacing || member.Twin != rollout.NoTwin
 		if member.Excluded {
 			continue
 		}
@@ -59,25 +56,13 @@ func (s Set) State() target.State {
 	return state
 }
 
-// twins tells, for each pod of a surging DaemonSet, whether its node has a second pod.
-func (s Set) twins() map[*corev1.Pod]rollout.Twin {
-	if !s.Strategy.Surges() {
-		return nil
-	}
-	twins, onNode := map[*corev1.Pod]rollout.Twin{}, map[string][]*corev1.Pod{}
+// podsByIdentity counts the pods that have each identity. Only a surging DaemonSet has two on purpose.
+func (s Set) podsByIdentity() map[string]int {
+	counts := map[string]int{}
 	for _, pod := range s.Pods {
-		onNode[workload.NodeOf(pod)] = append(onNode[workload.NodeOf(pod)], pod)
+		counts[s.IdentityOf(pod)]++
 	}
-	for _, pod := range s.Pods {
-		others := slices.DeleteFunc(slices.Clone(onNode[workload.NodeOf(pod)]), func(other *corev1.Pod) bool { return other == pod })
-		switch {
-		case slices.ContainsFunc(others, func(other *corev1.Pod) bool { return podupdate.Available(other, nil) }):
-			twins[pod] = rollout.TwinAvailable
-		case len(others) > 0:
-			twins[pod] = rollout.TwinStarting
-		}
-	}
-	return twins
+	return counts
 }
 
 // acknowledged does not wait for pods that are being deleted, which may take for ever on a lost node.

@@ -53,7 +53,6 @@ type Pod struct {
 	Excluded   bool
 	// Misplaced is set on a Deployment's pod that is not in the ReplicaSet which is to have them all.
 	Misplaced bool
-	Twin      rollout.Twin
 }
 
 // Revision is one of the rollout's revisions.

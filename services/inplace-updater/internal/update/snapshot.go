@@ -20,6 +20,7 @@ import (
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/telemetry"
 	"refit.dev/shared/templatediff"
+	"refit.dev/shared/workload"
 )
 
 const defaultGrace = 5 * time.Second
@@ -182,7 +183,7 @@ func (s snapshot) members() ([]rollout.Member, changes) {
 	for i, pod := range s.workload.Pods {
 		members[i] = rollout.Member{
 			Pod: pod.Pod, Revision: s.revisions[i], Containers: containers, Excluded: pod.Excluded, Precedence: pod.Precedence,
-			Unfinished: c.Unfinished(pod.Pod), Twin: pod.Twin, NeedsDrain: s.needsDrain(pod.Pod) && !s.hookHolds(pod.Pod),
+			Unfinished: c.Unfinished(pod.Pod), Node: workload.NodeOf(pod.Pod), NeedsDrain: s.needsDrain(pod.Pod) && !s.hookHolds(pod.Pod),
 		}
 		if reason := s.replacementReason(i); reason != "" {
 			members[i].Revision += toReplace

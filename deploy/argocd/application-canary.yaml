@@ -1,0 +1,16 @@
+# A Canary takes over two fields: its target has no pods between runs, and its Service selects the primary. Where Git
+# states such a field, Argo CD would report a difference, and with selfHeal sync again and again.
+#
+# Copy these entries into your Application, and put your target's name in place of "web". They are not in
+# argocd-cm.yaml because they would hide these fields on the workloads that have no Canary. Without
+# RespectIgnoreDifferences=true a sync still writes them, until Refit sets them again.
+spec:
+  ignoreDifferences:
+  - group: apps
+    kind: Deployment
+    name: web
+    jqPathExpressions: [.spec.replicas]
+  - group: ""
+    kind: Service
+    name: web
+    jqPathExpressions: [.spec.selector]
