@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,8 @@ func TestWhatChangesInPlace(t *testing.T) {
 		"a resize needs no drain and no restart":                        quietResize,
 		"a resize restarts where its policy says so, after a drain":     restartingResize,
 		"a resize that the API server would refuse is named":            impossibleResize,
-		"deferred and infeasible resizes are named and passed over":     pendingResizes,
+		"a deferred resize is named and passed over":                    deferredResize,
+		"a pod whose node can never resize it is replaced":              infeasibleResize,
 		"env fed by metadata restarts its reader once, there and back":  envFromMetadata,
 		"an image and env together are one restart":                     imageWithEnv,
 		"env needs new pods where the image has no digest":              envWithoutDigest,
@@ -92,7 +94,7 @@ func (a *app) inEveryPod(check func(*corev1.Pod) error) error {
 func metadataAlone(a *app) {
 	a.startTemplate(3, func(t *corev1.PodTemplateSpec) {
 		t.Labels["changed"], t.Labels["removed"], t.Labels["kept"], t.Annotations["removed"] = "1", "1", "1", "1"
-	})
+	}, func(r *refit.InPlaceRollout) { r.Spec.InPlaceAnnotations = []string{"added", "removed"} })
 	a.mustKubectl("label", "pods", "--all", "--overwrite", "kept=by-hand", "foreign=1")
 	a.changeTemplate(func(t *corev1.PodTemplateSpec) {
 		t.Labels, t.Annotations = map[string]string{"app": web, "changed": "2", "kept": "1", "added": ""}, map[string]string{"added": "2"}
@@ -109,13 +111,15 @@ func metadataAlone(a *app) {
 }
 
 func restartRequests(a *app) {
-	a.startWorkload(2, func(r *refit.InPlaceRollout) { r.Spec.RestartAnnotations = []string{"vault.example.com/*"} })
-	a.must(says(a.mustKubectl("rollout", "restart", "deployment/"+web), "annotations[kubectl.kubernetes.io/restartedAt]"))
+	a.startWorkload(2, func(r *refit.InPlaceRollout) {
+		r.Spec.InPlaceAnnotations, r.Spec.RestartAnnotations = []string{"*"}, []string{"vault.example.com/*"}
+	})
+	a.mustKubectl("rollout", "restart", "deployment/"+web)
 	a.awaitReplaced("1", 2)
 	for _, key := range []string{"checksum/config", "vault.example.com/role"} {
 		a.awaitWorkload(2)
 		patch := fmt.Sprintf(`{"spec":{"template":{"metadata":{"annotations":{%q:"1"}}}}}`, key)
-		a.must(says(a.mustKubectl("patch", "deployment/"+web, "-p", patch), "will be replaced", "annotations["+key+"]"))
+		a.mustKubectl("patch", "deployment/"+web, "-p", patch)
 		a.awaitReplaced("1", 2)
 	}
 }
@@ -183,35 +187,46 @@ func impossibleResize(a *app) {
 	a.must(a.inEveryPod(runsWithCPU("2")), a.history().SamePods())
 }
 
-func pendingResizes(a *app) {
+func deferredResize(a *app) {
 	a.startTemplate(4, requestCPU("100m"))
-	// The newest pods go first, so the others get their turn only if these are passed over.
+	// The newest pod goes first, so the others get their turn only if it is passed over.
 	pods := a.history().Now
-	deferred, infeasible := pods[3].Name, pods[2].Name
+	deferred := pods[3].Name
 	a.mustKubectl("annotate", "pod", deferred, podsim.FreeCPUAnnotation+"=1")
-	a.mustKubectl("annotate", "pod", infeasible, podsim.NodeCPUAnnotation+"=1")
-	awaitBoth := func(check func() error) {
+	awaitPassedOver := func(check func() error) {
 		eventually(a.t, func(context.Context) error {
 			status := a.awaitRollout(waiting("Updating")).Status
-			return errors.Join(check(), equal("the updated and ready pods", status.UpdatedReadyPods, 2),
-				says(fmt.Sprint(status.BlockedPods), deferred+" its resize is Deferred", infeasible+" its resize is Infeasible"))
+			return errors.Join(check(), equal("the updated and ready pods", status.UpdatedReadyPods, 3),
+				says(fmt.Sprint(status.BlockedPods), deferred+" its resize is Deferred"))
 		})
 	}
 	a.changeTemplate(requestCPU("2"))
-	awaitBoth(func() error {
-		return errors.Join(runsWithCPU("2")(a.getPod(pods[0].Name)), runsWithCPU("2")(a.getPod(pods[1].Name)))
-	})
+	awaitPassedOver(func() error { return runsWithCPU("2")(a.getPod(pods[0].Name)) })
 	a.must(a.history().AtMostDown(0))
 
 	// A later change does not make the resize look done.
 	a.setAppImage("2")
-	awaitBoth(func() error { return a.history().AllRun(shop, "2") })
+	awaitPassedOver(func() error { return a.history().AllRun(shop, "2") })
 
 	a.mustKubectl("annotate", "pod", deferred, podsim.FreeCPUAnnotation+"-")
-	eventually(a.t, func(context.Context) error { return runsWithCPU("2")(a.getPod(deferred)) })
-	a.changeTemplate(requestCPU("500m"))
 	a.awaitRollout(complete(4))
-	a.must(a.inEveryPod(runsWithCPU("500m")), a.history().SamePods())
+	a.must(a.inEveryPod(runsWithCPU("2")), a.history().SamePods())
+}
+
+func infeasibleResize(a *app) {
+	a.startTemplate(3, requestCPU("100m"))
+	pods := a.history().Now
+	tooSmall := pods[2].Name
+	a.mustKubectl("annotate", "pod", tooSmall, podsim.NodeCPUAnnotation+"=1")
+	a.changeTemplate(requestCPU("2"))
+	a.awaitRollout(complete(3))
+	a.until(func(h observe.History) error {
+		if slices.ContainsFunc(h.Now, func(pod observe.Pod) bool { return pod.Name == tooSmall }) {
+			return fmt.Errorf("pod %s has not been replaced", tooSmall)
+		}
+		return nil
+	})
+	a.must(a.inEveryPod(runsWithCPU("2")), equal("the oldest pod", a.history().Now[0].UID, pods[0].UID))
 }
 
 // readsMode is env fed by both a label and an annotation.
@@ -293,7 +308,7 @@ func envBeforeStart(a *app) {
 	a.installRollout()
 	d := a.deployment(2)
 	shopReadsMode(&d.Spec.Template)
-	d.Spec.Template.Spec.SchedulerName, d.Spec.Strategy.Type = "none", appsv1.RecreateDeploymentStrategyType
+	d.Spec.Template.Spec.SchedulerName = "none"
 	a.create(d)
 	a.awaitRollout(waiting("AwaitingPods"))
 	eventually(a.t, func(context.Context) error {

@@ -164,7 +164,7 @@ func ownRolloutWins(w target) {
 	w.startLabelled()
 	w.rejectUnderLabel()
 	w.create(w.rollout())
-	w.awaitRollout(stalled("TargetTaken"))
+	w.awaitRollout(waiting("TakingOver"))
 	// That the generated rollout follows its label shows that its controller has had a pass since.
 	w.labelNamespace("default")
 	w.awaitRollouts("auto-deployment-web refit-system/default", "web /")

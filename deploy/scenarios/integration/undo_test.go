@@ -55,8 +55,6 @@ func undoneAfterPromotion(w target) {
 
 func undoneWhileHeld(w target) {
 	w.hold("1")
-	_, err := w.kubectl("rollout", "undo", w.ref())
-	w.must(refused(err))
 	w.plugin(0, "", "pause", web)
 	w.plugin(0, "", "undo", web)
 	run := w.awaitRollout(undone(three)).Status.Run

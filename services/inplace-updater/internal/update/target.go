@@ -64,6 +64,9 @@ func (c *controller) yieldToClaimant(ctx context.Context, r *refit.InPlaceRollou
 		return err
 	}
 	switch taken := w.Is(other.Spec.TargetRef); {
+	case taken && other.DeletionTimestamp == nil && gatelabel.Generated(&other) && r.Spec.GateRef == nil:
+		return stall{takingOver, fmt.Sprintf("Waiting for InPlaceRollout %s to hand over %s. "+
+			"It keeps the workload while a change is being judged or stands rejected, since this rollout has no Gate.", key.Name, w)}
 	case taken && (gatelabel.Generated(&other) || other.DeletionTimestamp != nil):
 		return stall{takingOver, fmt.Sprintf("Waiting for InPlaceRollout %s to hand over %s.", key.Name, w)}
 	case taken || r.DeletionTimestamp != nil:
