@@ -23,6 +23,7 @@ require (
 	go.opentelemetry.io/otel/sdk v1.48.0 // indirect
 	go.uber.org/atomic v1.11.0 // indirect
 	go.uber.org/zap v1.28.0 // indirect
+	k8s.io/component-helpers v0.37.2 // indirect
 )
 
 require (

@@ -4,7 +4,6 @@ go 1.26.0
 
 require (
 	github.com/go-logr/logr v1.4.4
-	github.com/google/go-cmp v0.7.0
 	github.com/prometheus/client_golang v1.25.0
 	sigs.k8s.io/controller-runtime v0.25.3
 )
@@ -21,6 +20,7 @@ require (
 	go.opentelemetry.io/otel/sdk v1.48.0 // indirect
 	go.uber.org/atomic v1.11.0 // indirect
 	go.uber.org/zap v1.28.0 // indirect
+	k8s.io/component-helpers v0.37.2 // indirect
 )
 
 require (

@@ -48,7 +48,12 @@ func editBeforeUnseen(a *app, updater *lag, resource string) {
 	a.mustKubectl("wait", "deployment/"+web, "--for=jsonpath={.metadata.labels.refit\\.dev/inplace-rollout}="+web, "--timeout=1m")
 	a.begin()
 	a.setAppImage("2")
-	a.awaitDoubt(updater, resource)
+	if resource == "pods" {
+		// The Deployment's replicas show that there are pods to try the edit on.
+		a.mustKubectl("wait", "inplacerollout/"+web, "--for=jsonpath={.status.candidateRevision}", "--timeout=1m")
+	} else {
+		a.awaitDoubt(updater, resource)
+	}
 	catchUp()
 	status := a.awaitRollout(waiting("Holding")).Status
 	a.must(equal("the updated pods", status.UpdatedPods, 1), a.history().SamePods())

@@ -13,11 +13,12 @@ import (
 
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/consistency"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/workload"
 )
 
-// +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=get;list;watch;create;patch;delete
 
 // Controls make the changes to a Deployment's ReplicaSets.
 type Controls struct {
@@ -25,6 +26,9 @@ type Controls struct {
 	Writer target.Writer
 	// Live must not read from a cache.
 	Live client.Reader
+	// Writes makes the next pass wait until the cache shows each ReplicaSet as this one left it. The size of one
+	// is worked out from the sizes of the others, so a stale one could exceed maxSurge or maxUnavailable.
+	Writes *consistency.Writes
 }
 
 // Steer sizes the ReplicaSets, and tells admission of a failure.
@@ -101,7 +105,9 @@ func (c Controls) patch(ctx context.Context, replicaSet *appsv1.ReplicaSet, edit
 	if edit(next); equality.Semantic.DeepEqual(next, replicaSet) {
 		return nil
 	}
-	if err := c.Writer.Client.Patch(ctx, next, client.StrategicMergeFrom(replicaSet, client.MergeFromWithOptimisticLock{})); err != nil {
+	err := c.Writer.Client.Patch(ctx, next, client.StrategicMergeFrom(replicaSet, client.MergeFromWithOptimisticLock{}))
+	c.Writes.RecordUpdate(replicaSet, next, err)
+	if err != nil {
 		return fmt.Errorf("patching ReplicaSet %s: %w", next.Name, err)
 	}
 	return nil

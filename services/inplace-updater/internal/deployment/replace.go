@@ -105,7 +105,7 @@ func (d Deployment) scale(replicaSet *appsv1.ReplicaSet, replicas int) {
 // create makes the ReplicaSet for a revision. The Deployment's controller makes none under Recreate while old pods
 // run, and may have pruned the stable revision's.
 func (c Controls) create(ctx context.Context, of target.Revision, replicas int) error {
-	// If the cache only lags, a second ReplicaSet would double the revision's pods.
+	// The Deployment's controller or the last leader may just have made one. A second would double the revision's pods.
 	stored, err := StoredReplicaSets(ctx, c.Live, c.Object)
 	if err != nil {
 		return err
@@ -115,7 +115,9 @@ func (c Controls) create(ctx context.Context, of target.Revision, replicas int) 
 	}
 	replicaSet := c.newReplicaSet(of.Name, of.Template)
 	c.scale(replicaSet, replicas)
-	if err := c.Writer.Client.Create(ctx, replicaSet); err != nil {
+	err = c.Writer.Client.Create(ctx, replicaSet)
+	c.Writes.RecordCreate(replicaSet, err)
+	if err != nil {
 		return fmt.Errorf("creating ReplicaSet %s: %w", replicaSet.Name, err)
 	}
 	return nil

@@ -54,7 +54,7 @@ func (c *controller) surveyDeployment(ctx context.Context, r *refit.InPlaceRollo
 	}
 	var err error
 	found.Pods, err = c.podsOf(ctx, r, owners...)
-	return found.State(), deployment.Controls{Deployment: found, Writer: c.writer, Live: c.live}, err
+	return found.State(), deployment.Controls{Deployment: found, Writer: c.writer, Live: c.live, Writes: c.driver.Writes(r)}, err
 }
 
 func (c *controller) podsOf(ctx context.Context, r *refit.InPlaceRollout, owners ...client.Object) (all []*corev1.Pod, err error) {
