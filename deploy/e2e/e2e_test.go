@@ -35,6 +35,7 @@ func (r *rig) testRefit(t *testing.T) {
 	// First, because the compose test may run beside this one and sends the same crowd at the end of its
 	// demo. Two cores cannot serve both crowds, and the services then lose their leases.
 	r.step(t, "metrics", refit.testMetricsStory)
+	r.step(t, "stock chart", refit.testStockChart)
 	r.step(t, "sidecars", func(t *testing.T) { sidecars.Run(t, r.Access(), sidecars.Options{Traffic: true}) })
 	r.step(t, "in place", func(t *testing.T) { inplace.Run(t, r.Access(), inplace.Options{Traffic: true}) })
 	r.step(t, "story", refit.testStory)

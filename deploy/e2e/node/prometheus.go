@@ -26,8 +26,8 @@ const podScrapes = `- job_name: %s
 `
 
 // Prometheus returns the cluster's Prometheus, whose URL works from pods too. It scrapes container
-// ports whose name ends in "-metrics" twice a second, and those called "metrics", as Refit's own
-// are, every five seconds. A new pod's first scrape can take ten.
+// ports called "http", as a stock chart's is, or "<anything>-metrics" twice a second, and those called
+// "metrics", as Refit's own are, every five seconds. A new pod's first scrape can take ten.
 func (n *Node) Prometheus() *promserver.Server { return n.prometheus }
 
 // startPrometheus runs it beside the kubelet, since as a pod it would need an image.
@@ -37,7 +37,7 @@ func (n *Node) startPrometheus(ctx context.Context) (err error) {
 		Address: netip.AddrPortFrom(netip.MustParseAddr(sandbox.Address), prometheusPort),
 		Dir:     statePath("prometheus"),
 		Log:     filepath.Join(n.options.LogDir, "prometheus.log"),
-		Scrapes: fmt.Sprintf(podScrapes, "workloads", promserver.ScrapeInterval, n.cluster.Kubeconfig, ".+-metrics") +
+		Scrapes: fmt.Sprintf(podScrapes, "workloads", promserver.ScrapeInterval, n.cluster.Kubeconfig, ".+-metrics|http") +
 			fmt.Sprintf(podScrapes, "services", "5s", n.cluster.Kubeconfig, "metrics"),
 		OnCrash: n.options.OnCrash,
 	})
