@@ -129,11 +129,15 @@ func (i installation) awaitImages(t *testing.T, mirror, tag string) {
 
 func (i installation) testUninstall(t *testing.T) {
 	crds := i.crds(t)
+	rejected := i.rejectNewPods(t)
 	i.releasing(t, func() string {
 		output, err := i.Uninstall(t.Context())
 		must(t, err)
 		return output
 	})
+	for _, workload := range rejected {
+		workload.checkStillHeld()
+	}
 	log, err := exec.CommandContext(t.Context(), i.Cluster.Kubectl,
 		"logs", "job/refit-release", "--namespace", i.Namespace, "--kubeconfig", i.Cluster.Kubeconfig).CombinedOutput()
 	if err != nil || !strings.Contains(string(log), "stays held") {
