@@ -22,7 +22,7 @@ compose = go build -o .cache/bin/ ./deploy/compose/cmd/compose && exec .cache/bi
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-demo: $(if $(ON),,build) ## Play sidecar upgrades, in-place updates and rollbacks on the embedded stack, or with ON=compose after make up
+demo: $(if $(ON),,build) ## Play Helm releases, sidecar upgrades and rollbacks on the embedded stack, or with ON=compose after make up
 ifeq ($(ON),)
 	@go build -o .cache/bin/ ./deploy/scenarios/cmd/demo
 	@exec .cache/bin/demo

@@ -26,6 +26,10 @@ func (p *Project) Demo(ctx context.Context) error {
 	if err := clearStage(ctx, admin, "--wait=true"); err != nil {
 		return err
 	}
+	if err := story.PlayHelm(ctx, cluster, p.tools, p.out); err != nil {
+		return err
+	}
+	fmt.Fprint(p.out, "\nThose releases needed new pods. A sidecar, or an image alone, changes in the pods that run.\n")
 	if err := story.Play(ctx, cluster, p.out); err != nil {
 		return err
 	}
@@ -44,7 +48,7 @@ func (p *Project) Demo(ctx context.Context) error {
 
 func clearStage(ctx context.Context, admin *user.User, wait string) error {
 	args := []string{"delete", "--ignore-not-found", "--timeout=3m", wait}
-	for _, example := range []string{"shop.yaml", "3-gate.yaml", "metrics/2-store.yaml", "metrics/1-sidecarset.yaml"} {
+	for _, example := range []string{"helm/gate.yaml", "shop.yaml", "3-gate.yaml", "metrics/2-store.yaml", "metrics/1-sidecarset.yaml"} {
 		args = append(args, "--filename=deploy/examples/"+example)
 	}
 	_, err := admin.Kubectl(ctx, args...)

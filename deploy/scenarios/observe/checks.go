@@ -135,3 +135,13 @@ func (h History) CreatedWith(container, tag string, pods int) error {
 	}
 	return nil
 }
+
+// CreatedAs is Given for new pods: it lists those that were created with this tag in the container, in order.
+func (h History) CreatedAs(container, tag string) (creations []ImageChange) {
+	for _, pod := range h.Created {
+		if pod.Containers[container].Tag == tag {
+			creations = append(creations, ImageChange{Pod: pod.Name, Container: container, Tag: tag, Version: pod.version})
+		}
+	}
+	return creations
+}

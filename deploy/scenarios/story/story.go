@@ -42,7 +42,6 @@ type step struct {
 // error at the first outcome that is wrong.
 func Play(ctx context.Context, cluster access.Cluster, out io.Writer) error {
 	s := &story{view: newView(out)}
-	s.view.legend()
 	return s.play(ctx, cluster, namespace, []step{
 		{"A SidecarSet's container is injected into new pods", s.inject},
 		{"Its image changes, and the sidecars are upgraded in place", s.upgrade},
@@ -86,7 +85,7 @@ func (s *story) connect(ctx context.Context, cluster access.Cluster, namespace s
 }
 
 func (s *story) kubectl(ctx context.Context, args ...string) error {
-	s.view.command(args)
+	s.view.command("kubectl", args)
 	_, err := s.user.Kubectl(ctx, args...)
 	return err
 }

@@ -79,15 +79,18 @@ func (v *view) timed(source, text string) string {
 }
 
 func (v *view) legend() {
-	v.print("\nA row of pods shows each pod's image tags as shop/proxy: 1/2 is serving, (1/2) is not.\n" +
+	v.print("\nA row of pods shows each pod's image tag: 1 is serving, (1) is not. With a sidecar it is shop/proxy, as in 1/2.\n" +
 		"The other rows are the services' events, read from the bus.\n")
 }
 
 func (v *view) title(text string) { v.print("\n" + v.style(bold, text) + "\n") }
 
-func (v *view) command(args []string) {
-	v.print("  " + v.style(cyan, "$ kubectl "+strings.Join(args, " ")) + "\n")
+func (v *view) command(program string, args []string) {
+	v.print("  " + v.style(cyan, "$ "+program+" "+strings.Join(args, " ")) + "\n")
 }
+
+// failure shows what a command printed when it failed as it should.
+func (v *view) failure(output string) { v.print("  " + v.style(red, wrap(output, "  ")) + "\n") }
 
 func (v *view) note(text string) { v.print("  " + v.style(yellow, text) + "\n") }
 
@@ -122,7 +125,10 @@ func (v *view) event(event bus.Event) {
 func (v *view) pods(pods []observe.Pod) {
 	var row strings.Builder
 	for _, pod := range pods {
-		tags := pod.Containers[app].Tag + "/" + pod.Containers[sidecar].Tag
+		tags := pod.Containers[app].Tag
+		if proxy, injected := pod.Containers[sidecar]; injected {
+			tags += "/" + proxy.Tag
+		}
 		if pod.Down() {
 			row.WriteString(v.style(yellow, "("+tags+")"))
 		} else {

@@ -69,6 +69,8 @@ func play(ctx context.Context, out io.Writer, logs string) error {
 		"Only the nodes are simulated: no container really runs. `make e2e` plays the same on a real kubelet.\n\n")
 	stack, err := embedded.Start(ctx, embedded.Options{
 		LogDir: logs, Prometheus: true, Progress: func(step string) { fmt.Fprintln(out, "  "+step) },
+		// The chart's autoscaler would otherwise take 15 seconds to add its first pods.
+		ControllerManagerFlags: []string{"--horizontal-pod-autoscaler-sync-period=2s"},
 	})
 	if err != nil {
 		return err
@@ -89,6 +91,14 @@ func play(ctx context.Context, out io.Writer, logs string) error {
 }
 
 func playStories(ctx context.Context, stack *embedded.Stack, out io.Writer) error {
+	tools, err := toolchain.Open(out)
+	if err != nil {
+		return err
+	}
+	if err := story.PlayHelm(ctx, stack.Access(), tools, out); err != nil {
+		return err
+	}
+	fmt.Fprint(out, "\nThose releases needed new pods. A sidecar, or an image alone, changes in the pods that run.\n")
 	if err := story.Play(ctx, stack.Access(), out); err != nil {
 		return err
 	}
