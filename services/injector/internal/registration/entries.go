@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/injector/internal/admit"
 	"refit.dev/shared/service"
@@ -47,12 +48,12 @@ func (e Entries) Host() string {
 // mutating returns the entries in the order that they are called. One does the work for every
 // pod, and fails open. The guards fail closed, and match only a pod that it should have changed and
 // did not, so they are called only if it failed.
-func (e Entries) mutating(bundle []byte, key string, guards []guard, heldSets []string) []admissionv1.MutatingWebhook {
+func (e Entries) mutating(bundle []byte, key string, guards []guard, guardedSets []client.ObjectKey) []admissionv1.MutatingWebhook {
 	pods := e.podEntry(podsEntry, admit.KeyedPodsPath+key, bundle, nil)
 	pods.FailurePolicy, pods.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 	pods.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
 
-	entries := e.setPods(bundle, heldSets)
+	entries := e.setPods(bundle, guardedSets)
 	if len(guards) > 0 {
 		marked := e.podEntry("marked."+podsEntry, admit.UnmarkPath, bundle, nil)
 		marked.ObjectSelector = byLabel(admit.AdmittedLabel, metav1.LabelSelectorOpExists)

@@ -35,7 +35,6 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/gatelabel"
-	"refit.dev/shared/hold"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -77,6 +76,7 @@ func (r *Registrar) Setup(rt *service.Runtime) error {
 		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, settleTime) },
 	}
 	edited := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	relabelled := builder.WithPredicates(predicate.Or[client.Object](predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
 	controller := builder.ControllerManagedBy(rt.Manager)
 	if rt.Scope.OpenKruise {
 		controller.Watches(&kruise.SidecarSet{}, soon, edited)
@@ -88,8 +88,8 @@ func (r *Registrar) Setup(rt *service.Runtime) error {
 		Watches(&corev1.Secret{}, only).
 		Watches(&corev1.ServiceAccount{}, only).
 		Watches(&refit.InPlaceRollout{}, soon, edited).
-		Watches(&appsv1.DaemonSet{}, only, edited).
-		Watches(&appsv1.StatefulSet{}, only, edited).
+		Watches(&appsv1.DaemonSet{}, only, relabelled).
+		Watches(&appsv1.StatefulSet{}, only, relabelled).
 		WithOptions(service.ControllerOptions(1)).
 		Complete(service.Routine(r))
 }
@@ -108,12 +108,12 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	heldSets, err := r.heldSets(ctx)
+	guardedSets, err := r.guardedSets(ctx)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	wantedMutating, wantedValidating := mutating.DeepCopy(), validating.DeepCopy()
-	wantedMutating.Webhooks = r.entries.mutating(authorities.Bundle(), cmp.Or(keyOf(mutating), newKey()), guards, heldSets)
+	wantedMutating.Webhooks = r.entries.mutating(authorities.Bundle(), cmp.Or(keyOf(mutating), newKey()), guards, guardedSets)
 	wantedValidating.Webhooks = r.entries.validating(authorities.Bundle())
 	for _, wanted := range wantedMutating.Webhooks {
 		// A guard's own requirements cannot be told from foreign ones, so it follows the entry that it guards.
@@ -131,15 +131,15 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	return reconcile.Result{RequeueAfter: renewalCheck}, nil
 }
 
-// heldSets names the held StatefulSets and DaemonSets as namespace/name.
-func (r *Registrar) heldSets(ctx context.Context) (names []string, err error) {
+// guardedSets names the StatefulSets and DaemonSets whose controllers have to wait while no injector answers.
+func (r *Registrar) guardedSets(ctx context.Context) (names []client.ObjectKey, err error) {
 	for _, sets := range []client.ObjectList{&appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
 		if err := r.client.List(ctx, sets, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, fmt.Errorf("listing managed workloads: %w", err)
 		}
 		err = errors.Join(err, meta.EachListItem(sets, func(item runtime.Object) error {
-			if set, ok := item.(client.Object); ok && hold.Held(set) {
-				names = append(names, client.ObjectKeyFromObject(set).String())
+			if set, ok := item.(client.Object); ok && r.entries.guardsSet(set) {
+				names = append(names, client.ObjectKeyFromObject(set))
 			}
 			return nil
 		}))
