@@ -158,7 +158,7 @@ func (h *workloads) updateByUser(ctx context.Context, request admission.Request,
 
 func (h *workloads) abandoned(ctx context.Context, request admission.Request, write holding.Write) (holding.Outcome, error) {
 	if write.Old.GetLabels()[refit.ManagedLabel] == "" {
-		return holding.Outcome{}, nil
+		return holding.Unmanaged(write), nil
 	}
 	outcome := holding.Abandoned(write)
 	if beginsHold(write) {

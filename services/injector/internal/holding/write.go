@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"refit.dev/services/injector/internal/edit"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
@@ -50,6 +48,7 @@ func Update(w Write, rollout *refit.InPlaceRollout) Outcome {
 	}
 	// `kubectl replace` drops the label and the record, and `kubectl rollout undo` brings back old ones.
 	o.label(w.Next, rollout.Name)
+	o.endPause(w, !w.Diff.Empty())
 	record, held := hold.Of(w.Old)
 	if !held && (!w.MovesPods() || rollout.DeletionTimestamp != nil) {
 		o.end(w)
@@ -115,6 +114,7 @@ func ByUpdater(w Write) Outcome {
 		// The rollout is being deleted, and its Gate has not passed the template.
 		o.pause(w)
 	case held:
+		o.endPause(w, true)
 		o.hold(w, record)
 	default:
 		o.end(w)
@@ -132,7 +132,7 @@ func Abandoned(w Write) Outcome {
 		o.end(w)
 	case w.Next.Kind == workload.Deployment:
 		o.pause(w)
-		o.Warnings = []string{fmt.Sprintf("%s is now paused, since its InPlaceRollout is gone and had not rolled out its template", w.Next)}
+		o.Warnings = []string{fmt.Sprintf("%s is now paused until its template changes, since its InPlaceRollout is gone and had not rolled out this one", w.Next)}
 	default:
 		o.label(w.Next, w.Old.GetLabels()[refit.ManagedLabel])
 		o.hold(w, record)
@@ -163,15 +163,6 @@ func (o *Outcome) hold(w Write, record hold.Hold) {
 func (o *Outcome) end(w Write) {
 	o.restoreSpec(w)
 	o.Patch.RemoveKey(edit.Annotations, w.Next.GetAnnotations(), refit.HoldAnnotation)
-}
-
-// pause ends a Deployment's hold, and pauses it instead. With nothing to size its ReplicaSets, a held Deployment
-// could not scale. Admission sets the field so that it keeps its owner, or the user's next apply would conflict.
-func (o *Outcome) pause(w Write) {
-	o.end(w)
-	if deployment, isDeployment := w.Next.Object.(*appsv1.Deployment); isDeployment {
-		edit.Set(&o.Patch, "/spec/paused", &deployment.Spec.Paused, true)
-	}
 }
 
 // RemoveRevisionMark takes out of a workload's template the annotation that Refit puts in a ReplicaSet's during an

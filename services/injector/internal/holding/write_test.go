@@ -104,6 +104,28 @@ func TestUpdate(t *testing.T) {
 	}
 }
 
+func TestOnlyRefitsOwnPauseEndsWithTheNextTemplate(t *testing.T) {
+	marked := func(d *appsv1.Deployment) { d.Annotations[refit.PausedByRefitAnnotation] = pausedBecause }
+	for name, c := range map[string]struct {
+		answer         func(Write) Outcome
+		old, next      *appsv1.Deployment
+		paused, marked bool
+	}{
+		"Refit pauses it":           {ByUpdater, deployment(held), deployment(held, unlabelled), true, true},
+		"the user had paused it":    {ByUpdater, deployment(held, paused), deployment(held, paused, unlabelled), true, false},
+		"it is scaled":              {Unmanaged, deployment(paused, marked), deployment(paused, marked, single), true, true},
+		"it gets a fix":             {Unmanaged, deployment(paused, marked), deployment(paused, marked, image), false, false},
+		"a new rollout holds it":    {ByUpdater, deployment(paused, marked), deployment(paused, marked, held), false, false},
+		"the user resumes it":       {Unmanaged, deployment(paused, marked), deployment(marked), false, false},
+		"a fix in the user's pause": {Unmanaged, deployment(paused), deployment(paused, image), true, false},
+	} {
+		c.answer(writeOf(t, c.old, c.next))
+		if c.next.Spec.Paused != c.paused || metav1.HasAnnotation(c.next.ObjectMeta, refit.PausedByRefitAnnotation) != c.marked {
+			t.Errorf("%s: got %s, with %v", name, state(c.next), c.next.Annotations)
+		}
+	}
+}
+
 func TestADeploymentThatLosesItsRolloutShipsNothingHeld(t *testing.T) {
 	for name, c := range map[string]struct {
 		answer    func(Write) Outcome

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,14 +14,9 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/gatelabel"
 	"refit.dev/shared/hold"
-	"refit.dev/shared/sidecarset"
 )
 
-const (
-	replicaSetsEntry = "replicasets.refit.dev"
-	// maxHeldSets is how many are told apart by name, which keeps the expression within the API server's limit.
-	maxHeldSets = 256
-)
+const replicaSetsEntry = "replicasets.refit.dev"
 
 func hasLabel(object, key string) string {
 	return fmt.Sprintf("%s.metadata.?labels[?'%s'].hasValue()", object, key)
@@ -73,8 +67,8 @@ func (e Entries) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 }
 
 // unclaimed returns the entries for workloads that inplace-updater has not labelled yet, as when it is down.
-// Where a label asks for a Gate they fail closed. The last finds the targets of InPlaceRollouts among all other
-// workloads, so it fails open.
+// Where a label asks for a Gate they fail closed. The third finds the targets of InPlaceRollouts among all other
+// workloads, so it fails open. So does the last, which only removes an annotation.
 func (e Entries) unclaimed(bundle []byte) []admissionv1.MutatingWebhook {
 	asksForGate := []metav1.LabelSelectorRequirement{
 		{Key: gatelabel.Label, Operator: metav1.LabelSelectorOpExists},
@@ -90,7 +84,15 @@ func (e Entries) unclaimed(bundle []byte) []admissionv1.MutatingWebhook {
 
 	others := e.unclaimedEntry("unclaimed.workloads.refit.dev", bundle, admissionv1.Create, admissionv1.Update)
 	others.FailurePolicy, others.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
-	return []admissionv1.MutatingWebhook{labelled, inNamespace, others}
+
+	resumed := e.mutatingEntry("resumed.workloads.refit.dev", admit.WorkloadsPath, bundle)
+	resumed.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "deployments", admissionv1.Update)}
+	resumed.MatchConditions = []admissionv1.MatchCondition{{
+		Name:       "no-longer-paused-by-refit",
+		Expression: fmt.Sprintf("object.metadata.?annotations[?'%s'].hasValue() && !object.spec.?paused.orValue(false)", refit.PausedByRefitAnnotation),
+	}}
+	resumed.FailurePolicy, resumed.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	return []admissionv1.MutatingWebhook{labelled, inNamespace, others, resumed}
 }
 
 func (e Entries) unclaimedEntry(name string, bundle []byte, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
@@ -133,42 +135,6 @@ func (e Entries) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
 	status.MatchConditions = []admissionv1.MatchCondition{{Name: "held", Expression: isHeld("object")}}
 	status.FailurePolicy, status.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 	return []admissionv1.MutatingWebhook{sizes, created, status}
-}
-
-// setPods returns the entries for what the controllers of StatefulSets and DaemonSets do to their pods. They come
-// before injection, so that SidecarSets see the stable revision's labels.
-//
-// The first is for every set, since it has to be in force before a hold begins, and so it fails open.
-// The others take over for the held sets, which held names as namespace/name, and fail closed.
-func (e Entries) setPods(bundle []byte, held []string) []admissionv1.MutatingWebhook {
-	open := e.setPodEntry("sets.refit.dev", bundle, admissionv1.Create, admissionv1.Delete)
-	open.FailurePolicy, open.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
-	if len(held) == 0 {
-		return []admissionv1.MutatingWebhook{open}
-	}
-	ownerIsHeld := "true"
-	if len(held) <= maxHeldSets {
-		ownerIsHeld = "(object == null ? oldObject : object).metadata.?ownerReferences.orValue([]).exists(o, " +
-			"(request.namespace + '/' + o.name) in " + list(slices.Sorted(slices.Values(held))) + ")"
-	}
-	// The pods in these namespaces may be what the injector needs in order to run, so their creation never waits for it.
-	needed := "(request.operation == 'CREATE' && request.namespace in " + list(sidecarset.ExemptNamespaces(e.Namespace)) + ")"
-	failsClosed := "(" + ownerIsHeld + " && !" + needed + ")"
-
-	closed := e.setPodEntry("held.sets.refit.dev", bundle, admissionv1.Create, admissionv1.Delete)
-	closed.MatchConditions = append(closed.MatchConditions, admissionv1.MatchCondition{Name: "held", Expression: failsClosed})
-	open.MatchConditions = append(open.MatchConditions, admissionv1.MatchCondition{Name: "not-held", Expression: "!" + failsClosed})
-	return []admissionv1.MutatingWebhook{open, closed}
-}
-
-func (e Entries) setPodEntry(name string, bundle []byte, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
-	entry := e.mutatingEntry(name, admit.SetPodsPath, bundle)
-	entry.Rules = []admissionv1.RuleWithOperations{rule("", "v1", "pods", operations...)}
-	// This spares most other pods the cost of the condition.
-	entry.ObjectSelector = byLabel(appsv1.ControllerRevisionHashLabelKey, metav1.LabelSelectorOpExists)
-	controllers := append(admit.WorkloadControllers(), admit.ControllerManager)
-	entry.MatchConditions = []admissionv1.MatchCondition{{Name: "by-its-controller", Expression: username + " in " + list(controllers)}}
-	return entry
 }
 
 // HoldsEnforced returns a check of whether the entries that enforce a hold are registered. During an upgrade, a new

@@ -62,6 +62,9 @@ const (
 	ManagedLabel = "refit.dev/inplace-rollout"
 	// HoldAnnotation marks a workload whose own controller is being held back.
 	HoldAnnotation = "refit.dev/hold"
+	// PausedByRefitAnnotation marks a Deployment that Refit paused when its InPlaceRollout was deleted, since no Gate
+	// had passed its template. The next change of the template resumes it.
+	PausedByRefitAnnotation = "refit.dev/paused-by-refit"
 	// HeldLabel marks the ReplicaSets of a held Deployment, so that admission sees changes of their size.
 	// Its value is the Deployment's generation from before the hold.
 	HeldLabel = "refit.dev/held"
