@@ -53,6 +53,7 @@ type replacedWorkload struct {
 	gated       bool
 	paused      bool
 	desired     string
+	untried     string
 
 	now     time.Time
 	status  refit.RolloutStatus
@@ -120,7 +121,7 @@ func (w *replacedWorkload) at(place int) int {
 func (w *replacedWorkload) decide() rollout.Decision {
 	subject := rollout.Subject{
 		Ref: refit.RolloutReference{Kind: "InPlaceRollout", Namespace: "shop", Name: "web"}, Status: w.status, Desired: w.desired,
-		Changes: newPodsAlways{}, Replacement: &w.replacement, Limits: rollout.Limits{Replicas: &w.replicas, Paused: w.paused},
+		Untried: w.untried, Changes: newPodsAlways{}, Replacement: &w.replacement, Limits: rollout.Limits{Replicas: &w.replicas, Paused: w.paused},
 	}
 	if w.gated {
 		subject.Gate = &refit.GateReference{Name: "gate"}
@@ -300,6 +301,32 @@ func (w *replacedWorkload) describe() string {
 
 func (w *replacedWorkload) fail(what string) {
 	w.Fatalf("%s, with %+v and gated %v:\n%s", what, w.replacement, w.gated, strings.Join(w.log[max(0, len(w.log)-14):], "\n"))
+}
+
+func TestAFixEndsWhereTheStableRevisionDoesNotStart(t *testing.T) {
+	for seed := range uint64(300) {
+		w := newReplacedWorkload(t, seed)
+		w.pods, w.desired = nil, "bad-0"
+		for place := range w.replicas {
+			w.create(w.desired, place)
+		}
+		// Otherwise the revision served once, and has stopped starting since.
+		if surgesOnNodes := w.isSet() && w.replacement.MaxSurge > 0; surgesOnNodes || w.random.IntN(2) == 0 {
+			w.untried = w.desired
+		}
+		w.pass()
+		// The first fix is cut short at any point by the second.
+		for fix, passes := range []int{w.random.IntN(8), 80} {
+			w.desired = fmt.Sprintf("good-%d", fix+1)
+			for range passes {
+				w.startPods(1)
+				w.judge(w.pass().Progress)
+			}
+		}
+		if w.status.Phase != refit.PhaseComplete || w.on("good-2") != w.replicas || len(w.pods) != w.replicas {
+			w.fail(fmt.Sprintf("seed %d did not end with every pod fixed", seed))
+		}
+	}
 }
 
 func TestReplacementKeepsItsLimitsAndEnds(t *testing.T) {

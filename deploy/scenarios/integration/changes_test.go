@@ -226,7 +226,7 @@ func infeasibleResize(a *app) {
 		}
 		return nil
 	})
-	a.must(a.inEveryPod(runsWithCPU("2")), equal("the oldest pod", a.history().Now[0].UID, pods[0].UID))
+	a.must(a.inEveryPod(runsWithCPU("2")), equal("the fewest pods up", a.history().FewestUp, 3))
 }
 
 // readsMode is env fed by both a label and an annotation.

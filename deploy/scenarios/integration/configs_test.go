@@ -22,13 +22,15 @@ func TestConfigsOfTheStableRevision(t *testing.T) {
 	scenarios["kubectl rollout undo puts no pod on a rejected ConfigMap"] = as("Deployment", undoKeepsTheOldConfig)
 	scenarios["a ConfigMap that the release deletes still serves"] = as("StatefulSet", deletedConfigStillServes)
 	scenarios["status names a Secret that differs"] = as("Deployment", changedSecretIsNamed)
+	scenarios["a copy outlasts orphaning and its rollout"] = as("Deployment", copyOutlastsItsOwners)
+	scenarios["Recreate has no outage only to leave a copy"] = as("Deployment", recreateKeepsItsCopy)
 	startRig(t, embedded.Options{}).run(t, scenarios)
 }
 
 // reading is the workload's manifest with env from a ConfigMap and a Secret. It has no checksum of either.
-func (w target) reading(tag, configMap string) string {
+func (w target) reading(tag, configMap string, fields ...string) string {
 	sources := fmt.Sprintf("name: shop, envFrom: [{configMapRef: {name: %s}}, {secretRef: {name: login, optional: true}}],", configMap)
-	return strings.Replace(w.yaml(tag), "name: shop,", sources, 1)
+	return strings.Replace(w.yaml(tag, fields...), "name: shop,", sources, 1)
 }
 
 func (w target) setConfig(name, mode string) {
@@ -104,6 +106,38 @@ func undoKeepsTheOldConfig(w target) {
 	eventually(w.t, w.noPodReadsACopy)
 	w.awaitRollout(complete(three))
 	w.must(equal("a new pod's mode", w.modeOfReplacement(), "fixed"))
+}
+
+func copyOutlastsItsOwners(w target) {
+	w.startReading()
+	w.setConfig("settings", "bad")
+	w.submit(w.reading("3-crash", "settings"))
+	w.awaitRollout(rolledBack(three))
+	w.mustKubectl("delete", w.ref(), "--cascade=orphan")
+	w.awaitRollout(stalled("TargetNotFound"))
+	w.submit(w.reading("3-crash", "settings"))
+	w.awaitRollout(rolledBack(three))
+	eventually(w.t, func(context.Context) error {
+		owners := w.mustKubectl("get", "configmaps", "--selector=refit.dev/owner", "--output=jsonpath={..ownerReferences[*].uid}")
+		return says(owners, w.field("{.metadata.uid}"))
+	})
+}
+
+func recreateKeepsItsCopy(w target) {
+	recreating := func(tag string) string { return w.reading(tag, "settings", "strategy: {type: Recreate}") }
+	w.setConfig("settings", "good")
+	w.create(w.gate(awaitsApproval("1")))
+	w.manage(w.gatedRollout)
+	w.submit(recreating("1"))
+	w.settle(three)
+	w.setConfig("settings", "bad")
+	w.submit(recreating("3-crash"))
+	w.awaitRollout(rolledBack(three))
+
+	w.begin()
+	w.setConfig("settings", "good")
+	w.submit(recreating("1"))
+	w.must(w.rolloutStatus("2m"), w.history().SamePods())
 }
 
 func deletedConfigStillServes(w target) {

@@ -34,8 +34,8 @@ func TestPacingOfWorkloads(t *testing.T) {
 		"a target that a Canary controls is left alone":         as("Deployment", canaryTarget),
 		"one failed ordinal is reverted with its volume":        as("StatefulSet", failedOrdinal),
 		"ordinals go in reverse, down to the user's partition":  as("StatefulSet", reverseOrdinals),
-		"a StatefulSet's own OnDelete is put back":              as("StatefulSet", ownOnDelete),
-		"a DaemonSet's own OnDelete is put back":                as("DaemonSet", ownOnDelete),
+		"a StatefulSet's own OnDelete is left alone":            as("StatefulSet", ownOnDelete),
+		"a DaemonSet's own OnDelete is left alone":              as("DaemonSet", ownOnDelete),
 		"kubectl rollout status waits for a StatefulSet":        as("StatefulSet", statusWaits),
 		"a rollout applied again takes up an abandoned hold":    as("StatefulSet", abandonedHoldTakenUp),
 	})
@@ -142,19 +142,16 @@ func namedAtDeadline(w target) {
 }
 
 func noDowntime(w target) {
-	w.startWith(1)
-	w.must(says(w.setImage("2"), "allows no pod to be down", "set maxUnavailable"))
+	w.startWith(1, func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = true })
+	w.setImage("2")
+	w.must(says(user.Message(w.awaitRollout(waiting("Paused")).Status.RolloutStatus), "allows no pod to be down", "set maxUnavailable"))
+	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = false }))
 	w.until(func(h observe.History) error { return h.AllRun(shop, "2") })
 	w.must(equal("the number of pods kept", kept(w.history()), 0))
 
-	surging := "strategy: {rollingUpdate: {maxUnavailable: 0}}"
-	w.submit(w.yaml("2", surging), "apply", "--server-side", "--force-conflicts")
-	w.settle(three)
-	w.must(says(w.submit(w.yaml("3", surging), "apply", "--server-side", "--force-conflicts", "--dry-run=server"), "allows no pod to be down"))
+	w.submit(w.yaml("2", "strategy: {rollingUpdate: {maxUnavailable: 0}}"), "apply", "--server-side", "--force-conflicts")
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1)) }))
-	eventually(w.t, func(context.Context) error {
-		return says(w.submit(w.yaml("3", surging), "apply", "--server-side", "--force-conflicts", "--dry-run=server"), "updated in place")
-	})
+	w.settle(three)
 	w.setImage("3")
 	w.awaitRollout(complete(three))
 	w.must(w.history().AllRun(shop, "3"), w.history().SamePods())
@@ -173,7 +170,6 @@ func scaledToOne(w target) {
 	w.must(equal("the fewest pods up", w.history().FewestUp, 1), w.untouched())
 }
 
-// A Deployment that keeps no history deletes its old ReplicaSet once that is empty, even while paused.
 func replicaSetLost(w target) {
 	const forgetful = "revisionHistoryLimit: 0"
 	w.create(w.gate(step("1", 0)))
@@ -181,10 +177,8 @@ func replicaSetLost(w target) {
 	w.submit(w.yaml("3-crash", forgetful))
 	w.awaitRollout(rolledBack(three))
 	w.scale(0)
-	eventually(w.t, func(context.Context) error {
-		return equal("the ReplicaSets", w.mustKubectl("get", "replicasets", "--output=name"), "")
-	})
-	w.awaitRollout(stalled("NoReplicaSet"))
+	w.awaitTags(map[string]int{})
+	w.mustKubectl("delete", "replicasets", "--all")
 	w.scale(three)
 	w.awaitNewPods("1")
 	w.awaitRollout(rolledBack(three))
@@ -200,7 +194,7 @@ func replacedAbovePartition(w target) {
 	unready := w.yaml("3-unready", "updateStrategy: {rollingUpdate: {partition: 2}}")
 	w.submit(strings.Replace(unready, "name: shop,", "name: shop, args: [--new],", 1))
 	w.awaitTags(map[string]int{"1": 2, "3-unready (down)": 1})
-	w.awaitRollout(waiting("AwaitingPods"))
+	w.awaitRollout(waiting("Updating"))
 }
 
 func pausedByManifest(w target) {
@@ -297,7 +291,8 @@ func ownOnDelete(w target) {
 	w.must(w.history().AllRun(shop, "2"), w.history().SamePods(), equal("the strategy", w.field("{.spec.updateStrategy}"), before))
 
 	w.mustKubectl("set", "env", w.ref(), "MODE=fast")
-	w.must(says(user.Message(w.awaitRollout(waiting("Replacing")).Status.RolloutStatus), "OnDelete"))
+	w.must(says(user.Message(w.awaitRollout(user.Want{Phase: refit.PhaseComplete, Reason: "PartlyUpdated"}).Status.RolloutStatus), "3 pods are left"),
+		w.history().SamePods())
 }
 
 func statusWaits(w target) {
@@ -311,13 +306,13 @@ func abandonedHoldTakenUp(w target) {
 	w.removeRollout()
 	// The injector may be the last to learn that the rollout has gone.
 	eventually(w.t, func(context.Context) error {
-		return says(w.submit(w.yaml("3"), "apply", "--server-side", "--dry-run=server"), "still held")
+		return says(w.submit(w.yaml("2"), "apply", "--server-side", "--dry-run=server"), "still held")
 	})
-	w.submit(w.yaml("3"))
+	w.begin()
 	w.must(w.Delete(w.t.Context(), w.gate()))
 	w.create(w.gate(step("1", 0)))
 	w.manage(w.gatedRollout)
 	run := w.awaitRollout(complete(three)).Status.Run
 	h := w.history()
-	w.must(h.AllRun(shop, "3"), h.SamePods(), w.untouched(), w.verdicts.Paced(w.t.Context(), run.Name, h.Given(shop, "3"), 1, observe.All))
+	w.must(h.AllRun(shop, "2"), h.SamePods(), w.untouched(), w.verdicts.Paced(w.t.Context(), run.Name, h.Given(shop, "2"), 1, observe.All))
 }

@@ -23,6 +23,7 @@ func TestReplacingPods(t *testing.T) {
 		"a change that needs new pods goes step by step":           replacedStepByStep,
 		"a rejected change stays out, and its fix is judged":       rejectedThenFixed,
 		"with no Gate, a broken pod gets the fix, and undo serves": brokenThenFixedThenUndone,
+		"fixes reach a workload that never served":                 fixOfAFirstInstall,
 		"a return to the previous revision is not judged":          returnIsNotJudged,
 		"a rejection outlasts deleting the workload as an orphan":  rejectionOutlastsOrphaning,
 		"a rollout that began before the InPlaceRollout is judged": nativeRolloutIsTakenOver,
@@ -134,6 +135,30 @@ func rejectedThenFixed(w target) {
 	w.approveStep(1)
 	w.kubectlWait()
 	w.must(w.history().AllRun(shop, "2"), w.history().CreatedWith(shop, "3-crash", 1), w.untouched())
+
+	w.awaitTidy()
+	w.mustKubectl("rollout", "undo", w.ref())
+	w.kubectlWait()
+	w.must(w.history().AllRun(shop, "1"), w.history().CreatedWith(shop, "3-crash", 1))
+}
+
+// fixOfAFirstInstall has the Gate ask for approval, so that a second fix finds the first half-way.
+func fixOfAFirstInstall(w target) {
+	ordered := map[string][]string{"StatefulSet": {"podManagementPolicy: OrderedReady"}}[w.kind]
+	w.create(w.gate(awaitsApproval("1"), step("2", 0)))
+	w.manage(w.gatedRollout)
+	w.submit(w.yaml("1-unready", ordered...))
+	w.awaitRollout(waiting("AwaitingPods"))
+	w.until(func(h observe.History) error { return equal("some pod existing", len(h.Now) > 0, true) })
+	w.submit(w.withEnv("2", ordered...))
+	first := w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name
+	w.submit(w.withEnv("3", ordered...))
+	eventually(w.t, func(context.Context) error {
+		return equal("a second run having begun", w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name != first, true)
+	})
+	w.approveStep(1)
+	w.kubectlWait()
+	w.must(w.history().AllRun(shop, "3"))
 }
 
 func brokenThenFixedThenUndone(w target) {

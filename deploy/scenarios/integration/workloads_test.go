@@ -30,6 +30,7 @@ func TestInPlaceUpdates(t *testing.T) {
 		"the user's own pause is kept":                          userPause,
 		"pods older than the rollout are updated":               olderPods,
 		"deleting the rollout does not ship an unproven image":  deletedWhileUnproven,
+		"a fix after that resumes the Deployment":               fixedAfterDeletion,
 		"deleting an ungated rollout lets the Deployment go on": deletedWhileDraining,
 		"a revert during a drain restarts nothing":              revertDuringDrain,
 		"a second rollout on one target is told so":             twoRollouts,
@@ -223,6 +224,14 @@ func deletedWhileUnproven(a *app) {
 
 	a.mustKubectl("rollout", "resume", "deployment/"+web)
 	a.awaitReplaced("2", 3)
+	a.must(equal("Refit's note of its pause", a.getDeployment().Annotations[refit.PausedByRefitAnnotation], ""))
+}
+
+func fixedAfterDeletion(a *app) {
+	a.holdWorkload()
+	a.deleteRollout()
+	a.setAppImage("3")
+	a.awaitReplaced("3", 3)
 }
 
 // drainOne starts an update whose first pod stays out of service and unchanged.

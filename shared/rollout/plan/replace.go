@@ -123,6 +123,7 @@ func (p *replacePlanner) roll() {
 	}
 	oldAtEnd := p.oldAtEndOfStep(p.wanted, surge)
 	oldNow := max(oldAtEnd, p.replicas-countFunc(p.onTarget, reliable)-mayBeDown)
+	oldAtEnd, oldNow = p.lessStandIns(oldAtEnd), p.lessStandIns(oldNow)
 
 	p.removeExcess(oldNow)
 	for _, pod := range unavailableFirst(p.withdrawn) {
@@ -139,7 +140,21 @@ func (p *replacePlanner) oldAtEndOfStep(onTarget, surge int) int {
 	if p.Goal.Gated() && p.limits.Identity == snapshot.Interchangeable {
 		remaining += min(surge, onTarget)
 	}
-	return remaining
+	// These would be old pods if they existed. A broken pod that holds them up has to get its turn without them.
+	return max(0, remaining-p.limits.Unstarted)
+}
+
+// lessStandIns lowers a wanted number of old pods, where serving pods of a withdrawn revision stand in for old pods
+// that are down or missing. Those can go only when others serve. If the stable revision does not start, the
+// candidate needs that room, or a fix would never get a pod.
+func (p *replacePlanner) lessStandIns(old int) int {
+	// Where a pod's replacement starts beside it, no pod stands in for another.
+	if p.Goal.Candidate == "" || p.wanted == 0 || p.paired() {
+		return old
+	}
+	available := func(pod *assess.Pod) bool { return pod.Available }
+	lacking := max(0, old-countFunc(p.old, available))
+	return old - min(lacking, countFunc(p.withdrawn, available))
 }
 
 // removeExcess scales a Deployment down. Like any scale-down, that waits for no budget.

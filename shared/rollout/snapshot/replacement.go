@@ -14,6 +14,8 @@ type Replacement struct {
 	OnDelete bool
 	// Terminating counts the pods that are being deleted. They are not members.
 	Terminating int
+	// Unstarted counts the pods that a StatefulSet will not create until an unready pod ahead of them is ready.
+	Unstarted int
 	// CreateRefused is set if the API server refuses new pods of the desired revision, as it does over a quota.
 	CreateRefused bool
 }

@@ -146,14 +146,8 @@ func (k Keeper) copy(ctx context.Context, name string, references []podconfig.Re
 		return record, err
 	}
 	suffix := sha256.Sum256([]byte(string(k.Rollout.UID) + name + digest))
-	// With two owners it lasts as long as either needs it: the rollout's record, or the workload's pods.
-	owners := []metav1.OwnerReference{
-		{APIVersion: refit.GroupVersion().String(), Kind: "InPlaceRollout", Name: k.Rollout.Name, UID: k.Rollout.UID},
-		k.Workload.ControllerReference(),
-	}
-	owners[1].Controller = nil
 	copied := &corev1.ConfigMap{Data: original.Data, BinaryData: original.BinaryData, Immutable: new(true), ObjectMeta: metav1.ObjectMeta{
-		Namespace: k.Rollout.Namespace, OwnerReferences: owners,
+		Namespace: k.Rollout.Namespace, OwnerReferences: k.owners(),
 		Name:   fmt.Sprintf("%s-refit-%x", strings.TrimRight(name[:min(len(name), maxNamePrefix)], ".-"), suffix[:5]),
 		Labels: map[string]string{refit.OwnerLabel: string(k.Rollout.UID)},
 	}}
@@ -169,6 +163,27 @@ func (k Keeper) copy(ctx context.Context, name string, references []podconfig.Re
 	return record, nil
 }
 
+// owners make a copy last as long as either needs it: the rollout's record, or the workload's pods.
+func (k Keeper) owners() []metav1.OwnerReference {
+	ofPods := k.Workload.ControllerReference()
+	ofPods.Controller, ofPods.BlockOwnerDeletion = nil, nil
+	ofRecord := metav1.OwnerReference{APIVersion: refit.GroupVersion().String(), Kind: "InPlaceRollout", Name: k.Rollout.Name, UID: k.Rollout.UID}
+	return []metav1.OwnerReference{ofRecord, ofPods}
+}
+
+// adopt gives a copy to a workload that was deleted as an orphan and created again. Otherwise the copy would be
+// deleted with the rollout, and the containers that read it could not restart.
+func (k Keeper) adopt(ctx context.Context, copied *metav1.PartialObjectMetadata) error {
+	isWorkload := func(owner metav1.OwnerReference) bool { return owner.UID == k.Workload.GetUID() }
+	if k.Workload.GetDeletionTimestamp() != nil || slices.ContainsFunc(copied.OwnerReferences, isWorkload) {
+		return nil
+	}
+	before := &corev1.ConfigMap{ObjectMeta: copied.ObjectMeta}
+	adopted := before.DeepCopy()
+	adopted.OwnerReferences = k.owners()
+	return client.IgnoreNotFound(k.Writer.Patch(ctx, adopted, client.MergeFrom(before)))
+}
+
 func (k Keeper) changedSecrets(ctx context.Context, configs *refit.Configs) (names []string, err error) {
 	for _, record := range configs.Secrets {
 		digest, err := k.RecentSecret(ctx, k.key(record.Name))
@@ -182,7 +197,7 @@ func (k Keeper) changedSecrets(ctx context.Context, configs *refit.Configs) (nam
 	return names, nil
 }
 
-// Prune deletes the copies that none of the records names, and that no pod reads.
+// Prune deletes the copies that none of the records names, and that no pod reads. It keeps the others' owners current.
 func (k Keeper) Prune(ctx context.Context, pods []*corev1.Pod, records ...*refit.Configs) error {
 	var needed []string
 	for _, configs := range records {
@@ -196,10 +211,12 @@ func (k Keeper) Prune(ctx context.Context, pods []*corev1.Pod, records ...*refit
 	copies := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
 	err := k.Metadata.List(ctx, copies, client.InNamespace(k.Rollout.Namespace), client.MatchingLabels{refit.OwnerLabel: string(k.Rollout.UID)})
 	for _, copied := range copies.Items {
-		if !slices.Contains(needed, copied.Name) {
-			unused := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: copied.Namespace, Name: copied.Name}}
-			err = errors.Join(err, client.IgnoreNotFound(k.Writer.Delete(ctx, unused, client.Preconditions{UID: &copied.UID})))
+		if slices.Contains(needed, copied.Name) {
+			err = errors.Join(err, k.adopt(ctx, &copied))
+			continue
 		}
+		unused := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: copied.Namespace, Name: copied.Name}}
+		err = errors.Join(err, client.IgnoreNotFound(k.Writer.Delete(ctx, unused, client.Preconditions{UID: &copied.UID})))
 	}
 	if err != nil {
 		return fmt.Errorf("pruning the copies of ConfigMaps: %w", err)

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -62,7 +64,16 @@ func (c Controls) Tidy(ctx context.Context) error {
 	return nil
 }
 
-// Abandon leaves the Deployment paused, for the user to revert or resume.
+// DropFromHistory deletes the empty ReplicaSets that have the template.
+func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTemplateSpec) error {
+	return c.deleteAll(ctx, slices.DeleteFunc(slices.Clone(c.ReplicaSets), func(replicaSet *appsv1.ReplicaSet) bool {
+		// A Deployment with the strategy Recreate would not wait for a terminating pod whose ReplicaSet is gone.
+		hasPods := slices.ContainsFunc(c.Pods, func(pod *corev1.Pod) bool { return ownerOf(pod) == replicaSet.UID })
+		return size(replicaSet) > 0 || hasPods || !hasTemplate(replicaSet, template)
+	}))
+}
+
+// Abandon leaves the Deployment paused until its template changes.
 func (c Controls) Abandon(ctx context.Context, _ target.Orders) error {
 	// With its mark still on, the Deployment would take the stable ReplicaSet for an old one after a revert.
 	for _, replicaSet := range c.ReplicaSets {

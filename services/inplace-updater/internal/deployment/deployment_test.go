@@ -65,6 +65,19 @@ func TestAReplicaSetShrinksOnlyOnceItsPodIsMarked(t *testing.T) {
 	check("called off", d.Size(orders(rollout.Replacing{})), "map[old:3] mark 0 unmark 1")
 }
 
+func TestAReplicaSetLosesAPodBeforeItGainsOne(t *testing.T) {
+	d := running(map[string]int32{"old": 3})
+	d.Pods[0].Annotations = map[string]string{corev1.PodDeletionCost: lowestCost()}
+	swap := orders(rollout.Replacing{Leaving: []rollout.Departure{{Pod: d.Pods[0], Drained: true}}, Add: map[string]int{"old": 1}})
+	if got := d.Size(swap).Sizes["old"]; got != 2 {
+		t.Errorf("with the pod still there, the size is %d", got)
+	}
+	d.Pods[0].DeletionTimestamp = new(metav1.Now())
+	if got := d.Size(swap).Sizes["old"]; got != 3 {
+		t.Errorf("with the pod terminating, the size is %d", got)
+	}
+}
+
 func TestNewPodsGoToTheReplicaSetOfTheirRevision(t *testing.T) {
 	d := running(map[string]int32{"old": 2})
 	d.add("empty-copy", "old", 0)

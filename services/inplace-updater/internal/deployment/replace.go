@@ -43,16 +43,23 @@ type Sizing struct {
 //
 // A pod is marked in one pass and its ReplicaSet shrinks in the next. The ReplicaSet's controller has a cache of
 // its own, and would delete another pod if it saw the new size before the mark.
+//
+// A ReplicaSet that is to lose a pod gains none until that pod is gone. The two would cancel out in its size,
+// and it would neither delete the one nor create the other.
 func (d Deployment) Size(orders target.Orders) Sizing {
 	sizing := Sizing{Sizes: map[types.UID]int{}, Create: map[string]int{}}
 	drained := map[types.UID]bool{}
 	for _, leaving := range orders.Replacing.Leaving {
 		drained[leaving.Pod.UID] = leaving.Drained
 	}
+	shrinking := map[types.UID]bool{}
 	for _, pod := range d.Pods {
 		marked := pod.Annotations[corev1.PodDeletionCost] == lowestCost()
 		switch {
-		case !podupdate.Active(pod), drained[pod.UID] && marked:
+		case !podupdate.Active(pod):
+			continue
+		case drained[pod.UID] && marked:
+			shrinking[ownerOf(pod)] = true
 			continue
 		case drained[pod.UID]:
 			sizing.Mark = append(sizing.Mark, pod)
@@ -62,10 +69,11 @@ func (d Deployment) Size(orders target.Orders) Sizing {
 		sizing.Sizes[ownerOf(pod)]++
 	}
 	for name, count := range orders.Replacing.Add {
-		if home := d.home(orders.Revision(name).Template); home != nil {
-			sizing.Sizes[home.UID] += count
-		} else if count > 0 {
+		switch home := d.home(orders.Revision(name).Template); {
+		case home == nil && count > 0:
 			sizing.Create[name] = count
+		case home != nil && !shrinking[home.UID]:
+			sizing.Sizes[home.UID] += count
 		}
 	}
 	return sizing

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
@@ -66,6 +69,21 @@ func (c Controls) Adopt(ctx context.Context) error {
 		record.Stable = hold.Revision{Hash: hash}
 	}
 	return c.Writer.Hold(ctx, c.Workload, hold.Hold{After: record.After, Stable: record.Stable})
+}
+
+// DropFromHistory deletes the set's own revisions that have the template, and that no pod runs.
+func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTemplateSpec) error {
+	for _, revision := range c.History {
+		runs := func(pod *corev1.Pod) bool { return pod.Labels[appsv1.ControllerRevisionHashLabelKey] == revision.Hash }
+		if slices.ContainsFunc(c.Pods, runs) || !equality.Semantic.DeepEqual(revision.Template, template) {
+			continue
+		}
+		unchanged := client.Preconditions{UID: &revision.Object.UID, ResourceVersion: &revision.Object.ResourceVersion}
+		if err := c.Writer.Client.Delete(ctx, revision.Object, unchanged); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting ControllerRevision %s: %w", revision.Object.Name, err)
+		}
+	}
+	return nil
 }
 
 // Abandon leaves the hold in force. A set has no state of its own, as a paused Deployment has, in which

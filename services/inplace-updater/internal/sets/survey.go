@@ -30,7 +30,7 @@ func (s Set) State() target.State {
 	hash := s.History.HashOf(s.Template)
 	state := target.State{
 		Workload: s.Workload, Labels: s.labels, Unrecorded: hash == "", Replacing: len(record.Candidates) > 0,
-		Incumbent: s.History.Template(record.Stable.Hash),
+		Incumbent: s.History.Template(record.Stable.Hash), Unstarted: s.unstarted(),
 	}
 	state.Replacing = state.Replacing || (s.Strategy.Surges() && len(s.podsByIdentity()) < len(s.Pods))
 	movable := 0
@@ -54,6 +54,29 @@ func (s Set) State() target.State {
 	}
 	state.Acknowledged = !state.Outdated && s.acknowledged(hash, movable)
 	return state
+}
+
+// unstarted counts the missing pods that come after the first unready one, if the set starts its pods in order.
+func (s Set) unstarted() int {
+	set, isStatefulSet := s.Object.(*appsv1.StatefulSet)
+	if !isStatefulSet || set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
+		return 0
+	}
+	present, firstUnready := map[int]bool{}, s.Replicas
+	for _, pod := range s.Pods {
+		index := s.Index(pod.Name)
+		present[index] = true
+		if index >= 0 && !podupdate.Available(pod, nil) {
+			firstUnready = min(firstUnready, index)
+		}
+	}
+	missing := 0
+	for index := firstUnready; index < s.Replicas; index++ {
+		if !present[index] {
+			missing++
+		}
+	}
+	return missing
 }
 
 // podsByIdentity counts the pods that have each identity. Only a surging DaemonSet has two on purpose.

@@ -21,6 +21,8 @@ type State struct {
 	Pods []Pod
 	// Terminating counts the pods that are being deleted, and may still run.
 	Terminating int
+	// Unstarted counts the pods that a StatefulSet will not create until an unready pod ahead of them is ready.
+	Unstarted int
 	// Base is the template of a Deployment's ReplicaSet, if only one has replicas.
 	Base *corev1.PodTemplateSpec
 	// Incumbent is the template that served before the present one, if the workload's own objects tell.
@@ -94,6 +96,8 @@ type Controls interface {
 	Adopt(ctx context.Context) error
 	// Tidy removes what a hold left on the workload's other objects.
 	Tidy(ctx context.Context) error
+	// DropFromHistory removes a template that no pod runs from the workload's own history.
+	DropFromHistory(ctx context.Context, template *corev1.PodTemplateSpec) error
 	// Abandon leaves a held workload such that its template reaches no pod until the user says so.
 	Abandon(ctx context.Context, orders Orders) error
 }

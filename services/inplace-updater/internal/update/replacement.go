@@ -30,7 +30,7 @@ func (s snapshot) replacement() *rollout.Replacement {
 	}
 	replacement := &rollout.Replacement{
 		Required: s.replacementRequired(), Recreate: w.Strategy.Recreate, OnDelete: w.Strategy.OnDelete,
-		Terminating: w.Terminating, CreateRefused: w.TemplateRefused,
+		Terminating: w.Terminating, Unstarted: w.Unstarted, CreateRefused: w.TemplateRefused,
 	}
 	replacement.MaxSurge, replacement.MaxUnavailable = w.ReplacementLimits(&s.rollout.Spec)
 	switch w.Kind {
@@ -95,8 +95,8 @@ func (s snapshot) replacementReason(i int) string {
 	if s.desired != s.stable() {
 		return ""
 	}
-	needed := slices.Collect(maps.Values(configs.Copies(s.configs.Stable, s.configs.Digests, false)))
-	stale := slices.DeleteFunc(podconfig.CopiesOf(pod.Pod), func(name string) bool { return slices.Contains(needed, name) })
+	kept := s.copiesToKeep()
+	stale := slices.DeleteFunc(podconfig.CopiesOf(pod.Pod), func(name string) bool { return slices.Contains(kept, name) })
 	switch {
 	// Such a pod would never see another change to the ConfigMap itself.
 	case len(stale) > 0:
@@ -108,12 +108,29 @@ func (s snapshot) replacementReason(i int) string {
 	}
 }
 
+// copiesToKeep names the copies of ConfigMaps that a stable pod may go on reading.
+func (s snapshot) copiesToKeep() (names []string) {
+	w := s.workload
+	maxSurge, _ := w.ReplacementLimits(&s.rollout.Spec)
+	lastPodGoesFirst := w.Replicas == 1 && maxSurge == 0
+	if !w.Strategy.Recreate && !w.Strategy.OnDelete && !lastPodGoesFirst {
+		return slices.Collect(maps.Values(configs.Copies(s.configs.Stable, s.configs.Digests, false)))
+	}
+	// Here a replacement is an outage, or is the user's to make. A copy with the stable revision's data is not worth that.
+	for _, record := range ptr.Deref(s.configs.Stable, refit.Configs{}).ConfigMaps {
+		names = append(names, record.Copy)
+	}
+	return names
+}
+
 func (s snapshot) resizeInfeasible(pod *corev1.Pod) bool {
 	if podupdate.Condition(pod, corev1.PodResizePending) == nil {
 		return false
 	}
 	records, _ := podupdate.Read(pod)
-	return records[rollout.RecordOwner(s.ref.Kind, s.ref.Name)].ResizePending(pod) == corev1.PodReasonInfeasible
+	record := records[rollout.RecordOwner(s.ref.Kind, s.ref.Name)]
+	// Until its update is closed the pod counts as unavailable, and would be removed with no drain and no budget.
+	return !record.Hooked && record.ResizePending(pod) == corev1.PodReasonInfeasible
 }
 
 // needsDrain reports whether a pod has to leave its Services before it stops. A grace period in the spec asks for

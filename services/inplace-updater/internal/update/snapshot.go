@@ -86,7 +86,7 @@ func (s snapshot) subject() rollout.Subject {
 	members, changes := s.members()
 	subject := rollout.Subject{
 		Ref: s.ref, Generation: s.rollout.Generation, Status: s.rollout.Status.RolloutStatus,
-		Desired: s.desired, Incumbent: s.incumbent, Proven: s.proven(), Gate: s.gate(),
+		Desired: s.desired, Incumbent: s.incumbent, Proven: s.proven(), Untried: s.rollout.Status.UntriedRevision, Gate: s.gate(),
 		Members: members, Limits: s.limits(), Changes: changes, Undo: s.pendingUndo(),
 		Priority: spec.PriorityStrategy, Scatter: spec.ScatterStrategy, Unfinished: s.unready(),
 	}

@@ -14,11 +14,11 @@ func (c *controller) take(ctx context.Context, s snapshot, decision rollout.Deci
 	w := s.workload.Workload
 	switch s.next(decision) {
 	case steer:
-		return controls.Steer(ctx, s.orders(decision))
+		return errors.Join(controls.Steer(ctx, s.orders(decision)), dropRejected(ctx, s, controls))
 	case adopt:
 		return errors.Join(c.relabel(ctx, s), controls.Adopt(ctx))
 	case release:
-		if err := c.relabel(ctx, s); err != nil {
+		if err := errors.Join(c.relabel(ctx, s), dropRejected(ctx, s, controls)); err != nil {
 			return err
 		}
 		return c.writer.Release(ctx, w)
@@ -33,8 +33,20 @@ func (c *controller) take(ctx context.Context, s snapshot, decision rollout.Deci
 		}
 		return c.letRolloutGo(ctx, s)
 	default:
-		return controls.Tidy(ctx)
+		return errors.Join(controls.Tidy(ctx), dropRejected(ctx, s, controls))
 	}
+}
+
+// dropRejected takes out of the workload's own history each rejected template that its spec has left behind.
+// Otherwise `kubectl rollout undo` after a fix would go to that template, and not to the one that served before.
+func dropRejected(ctx context.Context, s snapshot, controls target.Controls) error {
+	var failure error
+	for _, name := range s.rollout.Status.RejectedRevisions {
+		if template := s.template(name); template != nil && name != s.desired && name != s.stable() {
+			failure = errors.Join(failure, controls.DropFromHistory(ctx, template))
+		}
+	}
+	return failure
 }
 
 // abandon hands a held workload to the rollout that waits for it, if one does, whose Gate then judges its template.
