@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"testing"
 
@@ -19,7 +20,9 @@ import (
 func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	faults, workloads := map[FaultKind]bool{}, map[string]bool{}
 	var canary, hot, drain, replace bool
-	for seed := range uint64(50) {
+	// replaced holds each kind of workload that gets new pods, with whether the change is good.
+	replaced := map[string]bool{}
+	for seed := range uint64(100) {
 		plan := NewPlan(seed)
 		if again := NewPlan(seed); !reflect.DeepEqual(plan, again) {
 			t.Errorf("seed %d gave %v, and then %v", seed, plan, again)
@@ -28,6 +31,9 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 			faults[fault.Kind] = true
 		}
 		workloads[plan.Workload] = true
+		if plan.NewPods {
+			replaced[fmt.Sprint(plan.Workload, " ", plan.Tag == trial.GoodTag)] = true
+		}
 		canary, hot, drain, replace = canary || plan.Canary, hot || plan.Hot, drain || plan.Drains(), replace || plan.Replace
 	}
 	for _, kind := range []FaultKind{Kill, Freeze, StopNATS, WipeNATS, FailOverNATS, DisturbMessages, StopPrometheus, Recreate, RestartAPIServer} {
@@ -35,18 +41,21 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 			t.Errorf("no plan has the fault %q", kind)
 		}
 	}
+	if len(replaced) != 6 {
+		t.Errorf("pods are replaced only in %v, and not for a good and a bad change of each kind", replaced)
+	}
 	if !workloads[trial.Deployment] || !workloads[trial.StatefulSet] || !workloads[trial.DaemonSet] || !canary || !hot || !drain || !replace {
 		t.Errorf("workloads: %v, Canary: %t, hot upgrade: %t, drain: %t, replaced services: %t", workloads, canary, hot, drain, replace)
 	}
 }
 
 // These seeds all draw a NATS failover, and so share one stack. Between them they have a drain, a hot upgrade,
-// a rollback, and most of the faults.
+// a rollback, a good and a bad change that needs new pods, and most of the faults.
 func TestSomeSeeds(t *testing.T) {
 	t.Parallel()
 	var player Player
 	t.Cleanup(player.Close)
-	for _, seed := range []uint64{2, 20, 104} {
+	for _, seed := range []uint64{120, 20, 359, 53} {
 		plan := NewPlan(seed)
 		if !plan.Clustered() {
 			t.Fatalf("seed %d has a new plan, so choose the seeds again: %s", seed, plan)

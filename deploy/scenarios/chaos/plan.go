@@ -54,8 +54,17 @@ func newUpdate(dice *rand.Rand) trial.Change {
 		Tag: trial.GoodTag, Workload: pick(dice, trial.Deployment, trial.StatefulSet, trial.DaemonSet), Gated: dice.IntN(4) > 0,
 		Pods: trial.MaxPods - dice.Int32N(4), MaxUnavailable: 1 + dice.Int32N(3), Budget: 1 + dice.Int32N(2),
 	}
-	changes := dice.IntN(3)
-	c.Sidecar, c.App = changes != 0, changes != 1
+	switch dice.IntN(5) {
+	case 0:
+		c.App = true
+	case 1:
+		c.Sidecar = true
+	case 2:
+		c.Sidecar, c.App = true, true
+	default:
+		c.App, c.NewPods = true, true
+		c.MaxUnavailable, c.MaxSurge = newStrategy(dice, c.Workload)
+	}
 	c.Hot = c.Sidecar && dice.IntN(4) == 0
 	c.Measured = c.Gated && dice.IntN(3) == 0
 	// With two changes on the same pods, the bad one could rightly get the good one rejected too.
@@ -66,6 +75,21 @@ func newUpdate(dice *rand.Rand) trial.Change {
 		}
 	}
 	return c
+}
+
+// newStrategy returns one that Kubernetes accepts for the kind of workload.
+func newStrategy(dice *rand.Rand, workload string) (maxUnavailable, maxSurge int32) {
+	some := 1 + dice.Int32N(3)
+	switch {
+	case workload == trial.StatefulSet:
+		return 1, 0
+	case dice.IntN(2) == 0:
+		return some, 0
+	case workload == trial.DaemonSet:
+		return 0, some
+	default:
+		return dice.Int32N(2), some
+	}
 }
 
 func newRelease(dice *rand.Rand) trial.Change {

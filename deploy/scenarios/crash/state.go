@@ -33,11 +33,11 @@ func (s State) differsFrom(want State) error {
 
 func stateOf(scene *trial.Scene, history rules.History) (State, error) {
 	objects := history.Now()
-	chance := accidents(scene.Namespace, objects)
+	chance := accidents(scene.Namespace, history)
 	var texts []string
 	for _, object := range objects {
 		object = object.DeepCopyObject().(client.Object)
-		normalise(object, scene.Tag == trial.CrashingTag)
+		normalise(object, scene.Change)
 		kind := fmt.Sprintf("%T ", object)
 		text, err := json.MarshalIndent(object, kind, " ")
 		if err != nil {
@@ -49,7 +49,7 @@ func stateOf(scene *trial.Scene, history rules.History) (State, error) {
 	return strings.Split(strings.Join(texts, "\n"), "\n"), nil
 }
 
-func accidents(namespace string, objects []client.Object) *regexp.Regexp {
+func accidents(namespace string, history rules.History) *regexp.Regexp {
 	const (
 		uid       = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 		address   = `\d+\.\d+\.\d+\.\d+(:\d+)?`
@@ -59,22 +59,23 @@ func accidents(namespace string, objects []client.Object) *regexp.Regexp {
 		counters = `"(generation|observedGeneration|targetGeneration|sequence|calls)": \d+`
 	)
 	patterns := []string{namespace, timestamp, uid, address, uidInRun, generated, counters}
-	for _, object := range objects {
-		switch object := object.(type) {
-		case *corev1.Pod:
-			// A run may be called web-0a1b2c-1.
-			patterns = append(patterns, object.Name+`\b`)
-		case *appsv1.ReplicaSet:
-			// One that Refit has made to keep an old template has a hash of a UID.
-			if *object.Spec.Replicas == 0 {
-				patterns = append(patterns, object.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
-			}
+	// A rejection names the pod that failed, which may be gone.
+	for _, write := range history.Writes {
+		// A run may be called web-0a1b2c-1.
+		if pod, is := write.Object.(*corev1.Pod); is && !slices.Contains(patterns, pod.Name+`\b`) {
+			patterns = append(patterns, pod.Name+`\b`)
+		}
+	}
+	for _, object := range history.Now() {
+		// One that Refit has made to keep an old template has a hash of a UID.
+		if replicaSet, is := object.(*appsv1.ReplicaSet); is && *replicaSet.Spec.Replicas == 0 {
+			patterns = append(patterns, replicaSet.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
 		}
 	}
 	return regexp.MustCompile(strings.Join(patterns, "|"))
 }
 
-func normalise(object client.Object, crashed bool) {
+func normalise(object client.Object, change trial.Change) {
 	owners := object.GetManagedFields()
 	object.SetManagedFields(nil)
 	switch object := object.(type) {
@@ -84,7 +85,12 @@ func normalise(object client.Object, crashed bool) {
 		slices.SortFunc(owners, func(a, b metav1.ManagedFieldsEntry) int { return strings.Compare(a.Manager, b.Manager) })
 		object.SetManagedFields(owners)
 	case *corev1.Pod:
-		normalisePod(object, crashed)
+		normalisePod(object, change.Tag == trial.CrashingTag)
+	case *refit.GateRun:
+		// Whether a replaced pod was still there at the verdict depends on timing.
+		if change.NewPods {
+			object.Status.Health = nil
+		}
 	}
 }
 

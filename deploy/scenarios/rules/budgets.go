@@ -18,9 +18,7 @@ func (r *replay) checkDisruptionBudgets(taken *pod) {
 		} else {
 			needed = scaled(budget.Spec.MinAvailable, r.workload.replicas)
 		}
-		left := r.count(func(p *pod) bool {
-			return p.served && !p.taken && p.DeletionTimestamp == nil && selector.Matches(labels.Set(p.Labels))
-		})
+		left := r.count(func(p *pod) bool { return p.serving() && selector.Matches(labels.Set(p.Labels)) })
 		if left < needed {
 			r.report(Budgets, "taking %s left %d pods, and PodDisruptionBudget %s needs %d", taken.Name, left, budget.Name, needed)
 		}

@@ -25,6 +25,8 @@ type release struct {
 	steps map[int64]bool
 	// passed is set once a GateRun has promoted the run.
 	passed bool
+	// paused is the target's spec.paused, which the user never sets.
+	paused bool
 }
 
 // newRelease returns nil for a history without a Canary.
@@ -72,7 +74,9 @@ func (r *replay) applyRelease(write Write) {
 func (r *replay) applyArm(deployment *appsv1.Deployment) {
 	c := r.release
 	if deployment.Name == c.Spec.TargetRef.Name {
-		r.applyWorkload(readDeployment(deployment))
+		// A Canary scales its target, and may pause it while it serves.
+		r.checkIntent(deployment, []any{deployment.Spec.Template, deployment.Spec.Strategy})
+		r.workload, c.paused = readDeployment(deployment), deployment.Spec.Paused
 		return
 	}
 	c.primary = deployment
@@ -128,7 +132,7 @@ func (r *replay) checkReleaseEnd() {
 	if c.Status.Run == nil || c.Status.Run.Attempt != 1 {
 		r.report(SameEnd, "the Canary did not make exactly one run")
 	}
-	if _, guarded := r.workload.GetLabels()[refit.ServingLabel]; guarded || r.held() {
+	if _, guarded := r.workload.GetLabels()[refit.ServingLabel]; guarded || c.paused || r.workload.held() {
 		r.report(Intent, "the hold on %s was not undone", r.workload.GetName())
 	}
 }

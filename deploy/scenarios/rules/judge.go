@@ -27,6 +27,8 @@ type replay struct {
 	release *release
 	// lost names the pods that went without an eviction.
 	lost []string
+	// created counts the pods that are newer than the observer.
+	created int
 
 	violations []Violation
 }
@@ -94,7 +96,8 @@ func (r *replay) apply(write Write) {
 }
 
 func (r *replay) applyWorkload(next workload) {
-	r.checkIntent(next, next.template)
+	r.excusePause(next)
+	r.checkIntent(next, next.spec)
 	r.workload, r.inPlace.images = next, imagesOf(next.template.Spec.Containers)
 }
 
@@ -107,6 +110,7 @@ func (r *replay) applyPod(object *corev1.Pod, gone bool) {
 		p = newPod(object)
 		r.pods[object.UID] = p
 		r.checkProven(p, r.rollouts())
+		r.checkNewPod(p)
 	}
 	r.checkUntouched(p.Pod, object)
 	changed, took := p.advance(object)
@@ -124,6 +128,7 @@ func (r *replay) applyPod(object *corev1.Pod, gone bool) {
 	r.checkRolloutBudgets(p, movers)
 	if took {
 		r.checkDisruptionBudgets(p)
+		r.checkMaxUnavailable(p)
 	}
 	if gone {
 		delete(r.pods, object.UID)

@@ -146,7 +146,12 @@ func TestJudge(t *testing.T) {
 			s.give(2, proxy, "proxy:2")
 			s.say(refit.PhaseComplete, refit.ConditionReady)
 		}, []Rule{DoneIsSeen}},
-		"a lost annotation":       {func(s *script) { s.pods[0].Annotations = nil; s.upgrade(0) }, []Rule{OnlyItsOwn}},
+		"a lost annotation":   {func(s *script) { s.pods[0].Annotations = nil; s.upgrade(0) }, []Rule{OnlyItsOwn}},
+		"a paused Deployment": {func(s *script) { s.deployment.Spec.Paused = true; s.write(s.deployment) }, []Rule{Intent}},
+		"another strategy": {func(s *script) {
+			s.deployment.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
+			s.write(s.deployment)
+		}, []Rule{Intent}},
 		"Ready while Progressing": {func(s *script) { s.say(refit.PhaseProgressing, refit.ConditionReady) }, []Rule{TrueStatus}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,8 +3,6 @@ package rules
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
@@ -15,13 +13,17 @@ type Outcome struct {
 	Asked, Runs string
 	// Changes is how often at most one pod's container is given an image.
 	Changes int
+	// NewPods is how many pods are created at most, for a change that no running pod can take.
+	NewPods int
 }
 
 // JudgeEnd is Judge for a history that has come to rest. It also compares the end with outcomes.
 func JudgeEnd(history History, outcomes ...Outcome) []Violation {
 	r := play(history)
+	var newPods int
 	for _, outcome := range outcomes {
 		r.checkOutcome(outcome)
+		newPods += outcome.NewPods
 	}
 	if r.release != nil {
 		r.checkReleaseEnd()
@@ -30,18 +32,16 @@ func JudgeEnd(history History, outcomes ...Outcome) []Violation {
 	if up := r.count((*pod).up); up != r.workload.replicas {
 		r.report(SameEnd, "%d pods are up, not %d", up, r.workload.replicas)
 	}
-	if len(r.lost) > 0 {
+	if newPods > 0 && r.created > newPods {
+		r.report(SameEnd, "%d pods were created, where %d would do", r.created, newPods)
+	}
+	if newPods == 0 && len(r.lost) > 0 {
 		r.report(SameEnd, "pods were replaced: %v", r.lost)
 	}
-	if r.inPlace.status.Phase == refit.PhaseComplete && r.held() {
+	if r.inPlace.status.Phase == refit.PhaseComplete && r.workload.held() {
 		r.report(Intent, "the hold on %s was not undone", r.workload.GetName())
 	}
 	return r.violations
-}
-
-func (r *replay) held() bool {
-	_, marked := r.workload.GetAnnotations()[refit.HoldAnnotation]
-	return marked || !equality.Semantic.DeepEqual(r.workload.pacing, r.found.pacing)
 }
 
 func (r *replay) checkOutcome(want Outcome) {

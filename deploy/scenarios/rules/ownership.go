@@ -18,8 +18,19 @@ func (r *replay) checkIntent(object client.Object, spec any) {
 	}
 }
 
+// excusePause allows the one change that Refit makes to a workload's spec. A Deployment that loses its
+// InPlaceRollout is paused, since it would otherwise ship a template that no Gate has passed.
+func (r *replay) excusePause(next workload) {
+	before, wasDeployment := r.specs[next.GetUID()].(appsv1.DeploymentSpec)
+	after, _ := next.spec.(appsv1.DeploymentSpec)
+	if wasDeployment && after.Paused && r.inPlace.deleted {
+		before.Paused = true
+		r.specs[next.GetUID()] = before
+	}
+}
+
 func (r *replay) checkUntouched(before, after *corev1.Pod) {
-	if !equality.Semantic.DeepEqual(fixedPart(before), fixedPart(after)) || !equality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences) {
+	if !equality.Semantic.DeepEqual(fixedPart(&before.Spec), fixedPart(&after.Spec)) || !equality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences) {
 		r.report(OnlyItsOwn, "more than images changed in the spec or the owners of %s", after.Name)
 	}
 	for _, metadata := range [][2]map[string]string{{before.Labels, after.Labels}, {before.Annotations, after.Annotations}} {
@@ -32,8 +43,8 @@ func (r *replay) checkUntouched(before, after *corev1.Pod) {
 }
 
 // fixedPart leaves out what Refit and the scheduler set.
-func fixedPart(object *corev1.Pod) *corev1.PodSpec {
-	spec := object.Spec.DeepCopy()
+func fixedPart(whole *corev1.PodSpec) *corev1.PodSpec {
+	spec := whole.DeepCopy()
 	spec.NodeName = ""
 	for i := range spec.Containers {
 		spec.Containers[i].Image = ""

@@ -66,6 +66,9 @@ func (p *pod) up() bool {
 	return p.DeletionTimestamp == nil && len(p.restarting) == 0 && !p.drained() && p.condition(corev1.PodReady) == corev1.ConditionTrue
 }
 
+// serving is up, but for a pod that has failed by itself.
+func (p *pod) serving() bool { return p.served && !p.taken && p.DeletionTimestamp == nil }
+
 func (p *pod) drained() bool { return p.condition(readinessGate) == corev1.ConditionFalse }
 
 func (p *pod) condition(kind corev1.PodConditionType) corev1.ConditionStatus {

@@ -3,8 +3,6 @@ package rules
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +20,8 @@ type rollout struct {
 	// idle holds the empty image of each sidecar that is upgraded hot.
 	idle  map[string]string
 	gated bool
+	// deleted is set from the object's deletion until another takes its place.
+	deleted bool
 	// maxUnavailable is nil if it is left to the workload.
 	maxUnavailable       *intstr.IntOrString
 	generation, observed int64
@@ -68,7 +68,7 @@ func (r *rollout) identify(object client.Object) {
 	if r.uid != object.GetUID() {
 		r.uid, r.allowed = object.GetUID(), 0
 	}
-	r.generation = object.GetGeneration()
+	r.generation, r.deleted = object.GetGeneration(), object.GetDeletionTimestamp() != nil
 }
 
 func (r *rollout) readSet(set *kruise.SidecarSet) {
@@ -86,27 +86,6 @@ func (r *rollout) readInPlace(object *refit.InPlaceRollout) {
 	r.identify(object)
 	r.gated, r.maxUnavailable = object.Spec.GateRef != nil, object.Spec.MaxUnavailable
 	r.observed, r.status = object.Status.ObservedGeneration, object.Status.RolloutStatus
-}
-
-// workload is a Deployment, a StatefulSet or a DaemonSet.
-type workload struct {
-	client.Object
-	replicas int
-	template corev1.PodTemplateSpec
-	// pacing is the part of the spec that a hold changes.
-	pacing any
-}
-
-func readDeployment(d *appsv1.Deployment) workload {
-	return workload{Object: d, replicas: int(*d.Spec.Replicas), template: d.Spec.Template, pacing: []any{d.Spec.Paused, d.Spec.Strategy}}
-}
-
-func readStatefulSet(s *appsv1.StatefulSet) workload {
-	return workload{Object: s, replicas: int(*s.Spec.Replicas), template: s.Spec.Template, pacing: s.Spec.UpdateStrategy}
-}
-
-func readDaemonSet(d *appsv1.DaemonSet) workload {
-	return workload{Object: d, replicas: int(d.Status.DesiredNumberScheduled), template: d.Spec.Template, pacing: d.Spec.UpdateStrategy}
 }
 
 // scaled rounds a percentage up, as rollouts and PodDisruptionBudgets both do.

@@ -26,8 +26,10 @@ const (
 
 // Change describes a rollout.
 type Change struct {
-	// Sidecar and App say which containers change in place. If both do, a node is drained meanwhile.
+	// Sidecar and App say which containers change. If both do, a node is drained meanwhile.
 	Sidecar, App bool
+	// NewPods gives the app a variable with its image, which no running pod can take.
+	NewPods bool
 	// Hot makes the sidecar one that is upgraded hot.
 	Hot bool
 	// Canary releases a Deployment through a Canary instead.
@@ -37,7 +39,8 @@ type Change struct {
 	// Gated puts the change under a Gate, and Measured gives that a check that needs Prometheus.
 	Gated, Measured bool
 	// Budget is how many pods the PodDisruptionBudget can spare, and MaxUnavailable each rollout.
-	Pods, MaxUnavailable, Budget int32
+	// With NewPods, MaxUnavailable and MaxSurge are the workload's own.
+	Pods, MaxUnavailable, MaxSurge, Budget int32
 }
 
 // Drains reports whether a node is drained during the change.
@@ -70,6 +73,9 @@ func (c Change) String() string {
 	switch {
 	case c.Canary:
 		return fmt.Sprintf("Canary to :%s on a %s of %d, %s", c.Tag, c.Workload, c.Pods, gate)
+	case c.NewPods:
+		return fmt.Sprintf("app to :%s in new pods on a %s of %d, maxUnavailable %d, maxSurge %d, budget %d, %s",
+			c.Tag, c.Workload, c.Pods, c.MaxUnavailable, c.MaxSurge, c.Budget, gate)
 	case c.Drains():
 		what += " and app, during a drain,"
 	case c.App:

@@ -27,6 +27,9 @@ const (
 // crowdedNodes take all the pods but a DaemonSet's, so that a drain has several to evict.
 const crowdedNodes = 3
 
+// secondStepPods is how many pods the Gate's second step has, in a workload with more than that.
+const secondStepPods = 3
+
 func image(container, tag string) string { return "refit.local/examples/" + container + ":" + tag }
 
 func (s *Scene) named() metav1.ObjectMeta {
@@ -60,22 +63,33 @@ func template(nodes int32) corev1.PodTemplateSpec {
 }
 
 func (s *Scene) workload() client.Object {
+	// Nil leaves Kubernetes' defaults.
+	var maxUnavailable, maxSurge *intstr.IntOrString
+	if s.NewPods {
+		maxUnavailable, maxSurge = new(intstr.FromInt32(s.MaxUnavailable)), new(intstr.FromInt32(s.MaxSurge))
+	}
 	switch s.Workload {
 	case DaemonSet:
-		return &appsv1.DaemonSet{ObjectMeta: s.named(), Spec: appsv1.DaemonSetSpec{Selector: selector(), Template: template(s.Pods)}}
+		return &appsv1.DaemonSet{ObjectMeta: s.named(), Spec: appsv1.DaemonSetSpec{
+			Selector: selector(), Template: template(s.Pods),
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: maxUnavailable, MaxSurge: maxSurge}},
+		}}
 	case StatefulSet:
 		return &appsv1.StatefulSet{ObjectMeta: s.named(), Spec: appsv1.StatefulSetSpec{
 			Replicas: new(s.Pods), Selector: selector(), Template: template(crowdedNodes), PodManagementPolicy: appsv1.ParallelPodManagement,
 		}}
 	default:
-		return &appsv1.Deployment{ObjectMeta: s.named(), Spec: appsv1.DeploymentSpec{Replicas: new(s.Pods), Selector: selector(), Template: template(crowdedNodes)}}
+		return &appsv1.Deployment{ObjectMeta: s.named(), Spec: appsv1.DeploymentSpec{
+			Replicas: new(s.Pods), Selector: selector(), Template: template(crowdedNodes),
+			Strategy: appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: maxUnavailable, MaxSurge: maxSurge}},
+		}}
 	}
 }
 
 func (s *Scene) sidecarSet(tag string) *kruise.SidecarSet {
 	set := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}, Spec: kruise.SidecarSetSpec{
 		Namespace: s.Namespace, Selector: selector(), Containers: []kruise.SidecarContainer{{Container: container(sidecar, tag)}},
-		UpdateStrategy: kruise.UpdateStrategy{MaxUnavailable: new(intstr.FromInt32(s.MaxUnavailable))},
+		UpdateStrategy: kruise.UpdateStrategy{MaxUnavailable: new(intstr.FromInt32(max(s.MaxUnavailable, 1)))},
 	}}
 	if s.Hot {
 		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: image(sidecar, "empty")}
@@ -89,9 +103,11 @@ func (s *Scene) sidecarSet(tag string) *kruise.SidecarSet {
 func (s *Scene) inPlaceRollout() *refit.InPlaceRollout {
 	rollout := &refit.InPlaceRollout{ObjectMeta: s.named(), Spec: refit.InPlaceRolloutSpec{
 		TargetRef:             refit.TargetReference{Kind: s.Workload, Name: name},
-		MaxUnavailable:        new(intstr.FromInt32(s.MaxUnavailable)),
 		InPlaceUpdateStrategy: &refit.InPlaceUpdateStrategy{GracePeriodSeconds: new(int32(1))},
 	}}
+	if !s.NewPods {
+		rollout.Spec.MaxUnavailable = new(intstr.FromInt32(s.MaxUnavailable))
+	}
 	if s.Gated {
 		rollout.Spec.GateRef = &refit.GateReference{Namespace: embedded.Namespace, Name: s.Namespace}
 	}
@@ -118,7 +134,7 @@ func (s *Scene) gate() *refit.Gate {
 	second := &metav1.Duration{Duration: time.Second}
 	gate := &refit.Gate{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: s.Namespace}}
 	// Some pods are always left for after the promotion.
-	for _, pods := range []int32{1, 3} {
+	for _, pods := range []int32{1, secondStepPods} {
 		if pods < s.Pods {
 			gate.Spec.Steps = append(gate.Spec.Steps, refit.GateStep{Pods: intstr.FromInt32(pods), Hold: second})
 		}

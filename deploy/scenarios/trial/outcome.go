@@ -47,9 +47,22 @@ func (s *Scene) outcome(container string, changes bool) rules.Outcome {
 	switch {
 	case !changes:
 		return rules.Outcome{Container: container, Asked: stable, Runs: stable}
+	case s.NewPods && s.Tag == GoodTag:
+		return rules.Outcome{Container: container, Asked: candidate, Runs: candidate, NewPods: int(s.Pods)}
+	case s.NewPods:
+		// Each candidate may have cost a stable pod, which is made again.
+		return rules.Outcome{Container: container, Asked: candidate, Runs: stable, NewPods: s.mostCandidates() * (2 + thereAndBack)}
 	case s.Tag == GoodTag:
 		return rules.Outcome{Container: container, Asked: candidate, Runs: candidate, Changes: 1 + thereAndBack}
 	default:
 		return rules.Outcome{Container: container, Asked: candidate, Runs: stable, Changes: 2 + thereAndBack}
 	}
+}
+
+// mostCandidates is how many pods a bad image may reach. One that is ready passes a step that ends without evidence.
+func (s *Scene) mostCandidates() int {
+	if s.Tag == CrashingTag {
+		return 1
+	}
+	return secondStepPods
 }

@@ -40,7 +40,11 @@ func (s *Scene) resume(ctx context.Context) error {
 	if deployment.Annotations[refit.HoldAnnotation] == "" {
 		return errors.New("the new InPlaceRollout has not taken over the paused Deployment")
 	}
-	return s.user.Patch(ctx, &deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": false}}`)))
+	if err := s.user.Patch(ctx, &deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": false}}`))); err != nil {
+		return err
+	}
+	s.Observer.Edited(&deployment)
+	return nil
 }
 
 // Clear leaves nothing that Refit would work on during the next scene. The namespace stays, since deleting

@@ -123,7 +123,11 @@ func (s *Scene) Edit(ctx context.Context) error {
 }
 
 func (s *Scene) setImage(ctx context.Context, object client.Object, path, container string) error {
-	patch := fmt.Appendf(nil, `[{"op": "replace", "path": "%s/containers/0/image", "value": %q}]`, path, image(container, s.Tag))
+	operations := fmt.Sprintf(`{"op": "replace", "path": "%s/containers/0/image", "value": %q}`, path, image(container, s.Tag))
+	if s.NewPods {
+		operations += fmt.Sprintf(`, {"op": "add", "path": "%s/containers/0/env", "value": [{"name": "MODE", "value": "new"}]}`, path)
+	}
+	patch := []byte("[" + operations + "]")
 	if err := user.Await(ctx, func(ctx context.Context) error {
 		return s.user.Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
 	}); err != nil {

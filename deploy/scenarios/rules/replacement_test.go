@@ -1,0 +1,94 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
+)
+
+// newReplacement starts where the user has given the app an image and a variable, with a maxSurge of 1
+// and a maxUnavailable of 0.
+func newReplacement() *script {
+	s := newScript()
+	s.deployment.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))}
+	s.deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "shop", Image: "shop:2", Env: []corev1.EnvVar{{Name: "MODE"}}}}
+	s.edit(s.deployment)
+	return s
+}
+
+// add creates a ready pod with the template's variable.
+func (s *script) add(image string) {
+	p := s.pods[0].DeepCopy()
+	p.ObjectMeta = identity(fmt.Sprint("pod-", len(s.pods)))
+	p.Spec.Containers[shop].Image, p.Spec.Containers[shop].Env = image, s.deployment.Spec.Template.Spec.Containers[0].Env
+	s.pods = append(s.pods, p)
+	s.write(p)
+}
+
+func (s *script) remove(pod int) {
+	s.pods[pod].DeletionTimestamp = new(metav1.Now())
+	s.write(s.pods[pod])
+}
+
+func (s *script) replace(pods ...int) {
+	for _, pod := range pods {
+		s.add("shop:2")
+		s.remove(pod)
+	}
+}
+
+// allowOne puts the Deployment under a Gate that has allowed one pod.
+func (s *script) allowOne() *refit.InPlaceRollout {
+	rollout := &refit.InPlaceRollout{ObjectMeta: identity("rollout"), Spec: refit.InPlaceRolloutSpec{GateRef: &refit.GateReference{Name: "careful"}}}
+	s.write(rollout, &refit.GateRun{
+		Spec:   refit.GateRunSpec{Rollout: refit.RolloutReference{UID: rollout.UID}},
+		Status: refit.GateRunStatus{Verdict: &refit.Verdict{Action: refit.ActionAllow, Pods: 1}},
+	})
+	return rollout
+}
+
+func TestJudgeReplacement(t *testing.T) {
+	for name, c := range map[string]struct {
+		play func(*script)
+		want []Rule
+	}{
+		"each new pod before an old one goes":  {func(s *script) { s.replace(0, 1, 2) }, nil},
+		"more than maxSurge":                   {func(s *script) { s.add("shop:2"); s.add("shop:2") }, []Rule{Budgets}},
+		"more than maxUnavailable":             {func(s *script) { s.remove(0) }, []Rule{Budgets}},
+		"as many pods as a verdict allows":     {func(s *script) { s.allowOne(); s.replace(0) }, nil},
+		"more":                                 {func(s *script) { s.allowOne(); s.replace(0, 1) }, []Rule{OnlyProven}},
+		"the stable image with a new variable": {func(s *script) { s.add("shop:1") }, []Rule{OnlyProven}},
+		"a pause when the rollout is deleted": {func(s *script) {
+			rollout := s.allowOne()
+			rollout.DeletionTimestamp, s.deployment.Spec.Paused = new(metav1.Now()), true
+			s.write(rollout, s.deployment)
+		}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newReplacement()
+			c.play(s)
+			if got := Judge(s.History); !slices.Equal(broken(got), c.want) {
+				t.Errorf("got %v, want rules %v", got, c.want)
+			}
+		})
+	}
+}
+
+func TestJudgeEndOfReplacement(t *testing.T) {
+	s, want := newReplacement(), Outcome{Container: "shop", Asked: "shop:2", Runs: "shop:2", NewPods: 3}
+	s.replace(0, 1, 2)
+	if got := JudgeEnd(s.History, want); got != nil {
+		t.Errorf("undisturbed: %v", got)
+	}
+	s.replace(3)
+	if got := JudgeEnd(s.History, want); !slices.Equal(broken(got), []Rule{SameEnd}) {
+		t.Errorf("a pod replaced twice: %v", got)
+	}
+}
