@@ -87,6 +87,24 @@ func TestAnEarlyStepNeedsDataAndTheLastAPass(t *testing.T) {
 	r.expect(t, refit.ActionPromote, "Passed", "to stable ones. That passes: the candidate is shown to be less than 3 times as bad.")
 }
 
+func TestAStepDoesNotEndWhileTheCountsAreClearlyWorse(t *testing.T) {
+	for name, arms := range map[string]sequential.Stratum{
+		"long windows":  {Candidate: sequential.Arm{{Bad: 1500, Total: 30000}}, Stable: sequential.Arm{{Bad: 240, Total: 120000}}},
+		"short windows": {Candidate: sequential.Arm{{Bad: 100, Total: 2000}}, Stable: sequential.Arm{{Bad: 16, Total: 8000}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			worse := func(m *Measurement) {
+				m.Windows = []sequential.Window{{Start: m.From, End: m.To, Strata: []sequential.Stratum{arms}}}
+			}
+			r := newChecked(compare(), "", "1", "50%")
+			r.pass(stepWindows, worse)
+			r.expect(t, refit.ActionAllow, "AwaitingEvidence", "Step 1", "about 25 times as many", "That looks worse")
+			r.pass(10, worse)
+			r.expect(t, refit.ActionRollBack, "CheckFailed", "Step 1")
+		})
+	}
+}
+
 func TestAWindowIsCountedOnce(t *testing.T) {
 	r := newChecked(compare(), "", "1")
 	measurement := r.pass(1, requests(50, 1000))

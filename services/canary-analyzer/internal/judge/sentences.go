@@ -13,10 +13,16 @@ import (
 // fewWindows is up to how many more windows are not worth an estimate.
 const fewWindows = 3
 
+const looksWorse = "That looks worse, so the step waits. The check fails if more windows confirm it."
+
 func describeComparison(compare *refit.Comparison, test sequential.Test, evidence *refit.CheckEvidence, result sequential.Result, interval time.Duration) string {
 	counted := evidence.Comparison
 	if suspect := result.Suspect; suspect.Workload != "" && (result.Outcome == refit.OutcomeFail || result.Leaning) {
-		return fmt.Sprintf("In %s, %s. One workload may have %s times as many.", suspect.Workload, counts(compare, suspect.Candidate, suspect.Stable), rounded(test.Margin()))
+		text := fmt.Sprintf("In %s, %s.", suspect.Workload, counts(compare, suspect.Candidate, suspect.Stable))
+		if result.Leaning {
+			return text + " " + looksWorse
+		}
+		return fmt.Sprintf("%s One workload may have %s times as many.", text, rounded(test.Margin()))
 	}
 	text := counts(compare, counted.Candidate, counted.Stable)
 	passed := result.Outcome == refit.OutcomePass
@@ -28,7 +34,7 @@ func describeComparison(compare *refit.Comparison, test sequential.Test, evidenc
 	case result.Outcome == refit.OutcomeFail:
 		return fmt.Sprintf("%s. The Gate tolerates %s times.", text, rounded(test.Tolerance))
 	case result.Leaning:
-		return text + ". That looks worse, and takes more windows to be sure of."
+		return text + ". " + looksWorse
 	case result.Negligible:
 		return fmt.Sprintf("%s. That passes: the candidate's share is shown to be under %s.", text, percent(test.Negligible))
 	case passed:
@@ -61,9 +67,9 @@ func shortfall(test sequential.Test, evidence *refit.CheckEvidence, needed float
 	case math.IsInf(needed, 0):
 		return "With no bad requests at all, only a negligible share above zero can decide that."
 	case windows <= fewWindows:
-		return fmt.Sprintf("It takes a few more windows to show that the candidate is less than %s times as bad.", rounded(test.Margin()))
+		return fmt.Sprintf("It takes a few more windows to tell whether the candidate is less than %s times as bad.", rounded(test.Margin()))
 	default:
-		return fmt.Sprintf("That is too few to show that the candidate is less than %s times as bad: it takes about %s more requests to candidate pods, or %s at this rate.",
+		return fmt.Sprintf("That is too few to tell whether the candidate is less than %s times as bad: it takes about %s more requests to candidate pods, or %s at this rate.",
 			rounded(test.Margin()), rounded(needed), roughly(windows*interval.Seconds()))
 	}
 }

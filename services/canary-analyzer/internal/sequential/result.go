@@ -14,7 +14,7 @@ type Result struct {
 	Outcome refit.Outcome
 	// Suspect is where the evidence against the candidate is strongest, if it fails or is Leaning.
 	Suspect refit.Suspicion
-	// Leaning is set if the candidate looks worse, and that is not proven yet.
+	// Leaning is set if the candidate looks worse, and that is not proven yet. No step ends meanwhile.
 	Leaning bool
 	// Negligible is set on a pass that comes from the share being too small to matter.
 	Negligible bool
@@ -35,6 +35,7 @@ func (t Test) Result(evidence *refit.ComparisonEvidence) Result {
 		}
 	}
 	relative, absolute := math.Log(2*mean(scores.NoWorse)/noWorseGoal), scores.Negligible+math.Log(negligibleStake*passRisk)
+	counted, worseByCounts := t.worseByCounts(scores)
 	switch {
 	case result.Suspect.Disasters >= disasterWindows || worse >= float64(max(1, t.Peers))/worseRisk:
 		result.Outcome = refit.OutcomeFail
@@ -42,6 +43,8 @@ func (t Test) Result(evidence *refit.ComparisonEvidence) Result {
 		result.Leaning = true
 	case scores.Cleared || absolute >= 0:
 		result.Outcome, result.Negligible = refit.OutcomePass, !scores.Cleared
+	case worseByCounts:
+		result.Suspect, result.Leaning = counted, true
 	default:
 		result.Needed = t.needed(evidence, -relative, -absolute)
 	}
