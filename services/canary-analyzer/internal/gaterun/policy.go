@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,7 +16,9 @@ import (
 	"refit.dev/services/canary-analyzer/internal/reference"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/gatelabel"
 	"refit.dev/shared/validate"
+	"refit.dev/shared/workload"
 )
 
 // revetAfter is how often a Gate that cannot be used is looked at again.
@@ -49,9 +52,22 @@ func (c *controller) policy(ctx context.Context, run *refit.GateRun, progress bu
 		}
 	}
 	if unusable, is := errors.AsType[reference.Unusable](flaw); is {
-		return judge.Policy{Reason: unusable.Reason, Message: "No pod changes, since " + unusable.Message + "."}, true, nil
+		return judge.Policy{Reason: unusable.Reason, Message: describeUnusable(unusable, run.Spec, progress.Target)}, true, nil
 	}
 	return judge.Policy{Spec: &gate.Spec}, true, flaw
+}
+
+// describeUnusable says why a run cannot start. A rollout that is generated from the Gate label refers to Refit's
+// namespace when its own has no Gate of that name, so a Gate in either namespace would let it start.
+func describeUnusable(flaw reference.Unusable, run refit.GateRunSpec, target string) string {
+	message := "No pod changes, since " + flaw.Message + "."
+	generated := slices.ContainsFunc(workload.Kinds(), func(kind string) bool {
+		return run.Rollout.Name == gatelabel.RolloutName(kind, target)
+	})
+	if generated && flaw.Reason == "GateNotFound" && run.GateRef.Namespace != run.Rollout.Namespace {
+		message += fmt.Sprintf(" For the label %s, Gate %s/%s would also do.", gatelabel.Label, run.Rollout.Namespace, run.GateRef.Name)
+	}
+	return message
 }
 
 func (c *controller) vet(ctx context.Context, subject measure.Subject, gate *refit.GateSpec, progress bus.Progress) error {
