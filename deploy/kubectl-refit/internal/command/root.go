@@ -56,6 +56,8 @@ func Run(ctx context.Context, version string, args []string, streams genericioop
 	s := &session{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true), clock: clock}
 	root := &cobra.Command{
 		Use: "kubectl-refit", Short: "Show and steer SidecarSets, InPlaceRollouts and Canaries", Version: version,
+		Long: "Show and steer SidecarSets, InPlaceRollouts and Canaries.\n\n" +
+			"[KIND/]NAME is a rollout, such as canary/web, or the workload that one manages, such as deployment/web.",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}, SilenceUsage: true, SilenceErrors: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error {
 			if !slices.Contains([]string{"", "json", "yaml"}, s.output) {

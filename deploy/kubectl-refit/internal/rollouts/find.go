@@ -57,19 +57,13 @@ func (c Cluster) List(ctx context.Context) ([]Rollout, error) {
 	all := []Rollout{}
 	var refusals []error
 	for _, k := range kinds() {
-		err := c.Client.List(ctx, k.list, client.InNamespace(c.namespaceOf(k)))
-		if apierrors.IsForbidden(err) || meta.IsNoMatchError(err) {
+		ofKind, err := c.listKind(ctx, k)
+		if hidden(err) {
 			refusals = append(refusals, err)
-			continue
-		}
-		if err = cmp.Or(err, meta.EachListItem(k.list, func(item runtime.Object) error {
-			if object, ok := item.(client.Object); ok {
-				all = append(all, of(object))
-			}
-			return nil
-		})); err != nil {
+		} else if err != nil {
 			return nil, err
 		}
+		all = append(all, ofKind...)
 	}
 	if len(refusals) == len(kinds()) {
 		return nil, fmt.Errorf("no kind of rollout can be listed; is Refit installed? %w", refusals[0])
@@ -80,27 +74,32 @@ func (c Cluster) List(ctx context.Context) ([]Rollout, error) {
 	return all, nil
 }
 
+func (c Cluster) listKind(ctx context.Context, k kind) ([]Rollout, error) {
+	if err := c.Client.List(ctx, k.list, client.InNamespace(c.namespaceOf(k))); err != nil {
+		return nil, err
+	}
+	var all []Rollout
+	err := meta.EachListItem(k.list, func(item runtime.Object) error {
+		if object, ok := item.(client.Object); ok {
+			all = append(all, of(object))
+		}
+		return nil
+	})
+	return all, err
+}
+
+// hidden reports whether an error says that a kind is not installed, or that the user may not see it.
+func hidden(err error) bool { return apierrors.IsForbidden(err) || meta.IsNoMatchError(err) }
+
 // ErrNotFound is returned for a name that no rollout has.
 var ErrNotFound = errors.New("no such rollout")
 
-// Find returns the rollout that KIND/NAME stands for, or NAME if only one has it, with its evidence.
+// Find returns the rollout that a reference stands for, with its evidence. The reference is KIND/NAME, of a rollout
+// or of the workload that one manages. A bare NAME is a rollout's if any has it, and otherwise a workload's.
 func (c Cluster) Find(ctx context.Context, reference string) (Rollout, error) {
-	candidates := kinds()
-	word, name, qualified := strings.Cut(reference, "/")
-	if !qualified {
-		name = word
-	} else if candidates = slices.DeleteFunc(candidates, func(k kind) bool { return !slices.Contains(k.names, strings.ToLower(word)) }); len(candidates) == 0 {
-		return Rollout{}, fmt.Errorf("%q is no kind of rollout: use sidecarset, inplacerollout or canary", word)
-	}
-	var found []Rollout
-	for _, k := range candidates {
-		switch err := c.Get(ctx, client.ObjectKey{Namespace: c.namespaceOf(k), Name: name}, k.object); {
-		case err == nil:
-			found = append(found, of(k.object))
-		case apierrors.IsNotFound(err), !qualified && (apierrors.IsForbidden(err) || meta.IsNoMatchError(err)):
-		default:
-			return Rollout{}, err
-		}
+	found, err := c.matching(ctx, reference)
+	if err != nil {
+		return Rollout{}, err
 	}
 	switch len(found) {
 	case 0:
@@ -110,8 +109,75 @@ func (c Cluster) Find(ctx context.Context, reference string) (Rollout, error) {
 		err := errors.Join(c.addEvidence(ctx, r), c.compareTarget(ctx, r))
 		return *r, err
 	default:
-		return Rollout{}, fmt.Errorf("both %s and %s exist: say which", found[0], found[1])
+		var names []string
+		for _, r := range found {
+			names = append(names, r.String())
+		}
+		return Rollout{}, fmt.Errorf("%s could be any of %s: say which", reference, strings.Join(names, ", "))
 	}
+}
+
+// matching returns every rollout that a reference could stand for.
+func (c Cluster) matching(ctx context.Context, reference string) ([]Rollout, error) {
+	word, name, qualified := strings.Cut(reference, "/")
+	switch {
+	case reference == "" || (qualified && name == ""):
+		return nil, fmt.Errorf("%q has no name: use NAME or KIND/NAME", reference)
+	case !qualified:
+		return c.byBareName(ctx, reference)
+	case workloadKind(word) != "":
+		wanted := target{workloadKind(word), name}
+		found, err := c.byTarget(ctx, wanted)
+		if err == nil && len(found) == 0 {
+			err = fmt.Errorf("%w: no kind of rollout that you may see manages %s in namespace %s", ErrNotFound, wanted, c.Namespace)
+		}
+		return found, err
+	}
+	for _, k := range kinds() {
+		if slices.Contains(k.names, strings.ToLower(word)) {
+			return c.byName(ctx, k, name)
+		}
+	}
+	return nil, fmt.Errorf("%q is no kind of rollout or workload: use sidecarset, inplacerollout, canary, deployment, statefulset or daemonset", word)
+}
+
+// byName returns the rollout of that kind and name, or none.
+func (c Cluster) byName(ctx context.Context, k kind, name string) ([]Rollout, error) {
+	if err := c.Get(ctx, client.ObjectKey{Namespace: c.namespaceOf(k), Name: name}, k.object); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return []Rollout{of(k.object)}, nil
+}
+
+func (c Cluster) byBareName(ctx context.Context, name string) ([]Rollout, error) {
+	var found []Rollout
+	for _, k := range kinds() {
+		ofKind, err := c.byName(ctx, k, name)
+		if err != nil && !hidden(err) {
+			return nil, err
+		}
+		found = append(found, ofKind...)
+	}
+	if len(found) > 0 {
+		return found, nil
+	}
+	return c.byTarget(ctx, target{name: name})
+}
+
+func (c Cluster) byTarget(ctx context.Context, wanted target) ([]Rollout, error) {
+	var found []Rollout
+	for _, k := range kinds() {
+		// Only the kinds that are in a namespace have a target.
+		if k.global {
+			continue
+		}
+		ofKind, err := c.listKind(ctx, k)
+		if err != nil && !hidden(err) {
+			return nil, err
+		}
+		found = append(found, managing(ofKind, wanted)...)
+	}
+	return found, nil
 }
 
 func (c Cluster) addEvidence(ctx context.Context, r *Rollout) error {
