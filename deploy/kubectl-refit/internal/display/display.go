@@ -49,7 +49,7 @@ func progress(p rollouts.Progress) string {
 	if p.Unit == "percent" {
 		return fmt.Sprintf("%d%% of traffic", p.Done)
 	}
-	return fmt.Sprintf("%d/%d pods", p.Done, p.Total)
+	return fmt.Sprintf("%d/%d pods updated", p.Done, p.Total)
 }
 
 // List writes a line for each rollout.

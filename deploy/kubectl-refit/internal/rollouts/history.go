@@ -23,7 +23,7 @@ type Revision struct {
 	Images    []string    `json:"images,omitempty"`
 	// Role is stable, candidate, rejected, undone, previous or empty.
 	Role string `json:"role,omitempty"`
-	// Verdict is that of its latest run at a Gate.
+	// Verdict is that of its latest run at a Gate. A superseded run does not replace an earlier outcome.
 	Verdict *refit.Verdict `json:"verdict,omitempty"`
 }
 
@@ -45,10 +45,6 @@ func (c Cluster) History(ctx context.Context, r Rollout) ([]Revision, error) {
 	stored, err := c.Stored(ctx, r.Object)
 	err = cmp.Or(err, c.Client.List(ctx, &runs, client.InNamespace(cmp.Or(r.Namespace, c.RefitNamespace)), client.MatchingLabels{refit.OwnerLabel: string(r.Object.GetUID())}))
 	slices.SortFunc(runs.Items, func(a, b refit.GateRun) int { return cmp.Compare(a.Spec.Attempt, b.Spec.Attempt) })
-	verdicts := map[string]*refit.Verdict{}
-	for _, run := range runs.Items {
-		verdicts[run.Spec.Revision] = run.Status.Verdict
-	}
 	roles := map[string]string{r.Previous: "previous"}
 	roles[r.Stable], roles[r.Candidate], roles[r.Undone] = "stable", "candidate", "undone"
 	if r.Run != nil && r.Run.Rejected && r.Undone == "" {
@@ -56,9 +52,23 @@ func (c Cluster) History(ctx context.Context, r Rollout) ([]Revision, error) {
 	}
 	history := []Revision{}
 	for _, item := range stored {
-		history = append(history, Revision{item.Name, item.Revision, item.CreationTimestamp, imagesIn(r.Kind, &item), roles[item.Name], verdicts[item.Name]})
+		history = append(history, Revision{item.Name, item.Revision, item.CreationTimestamp, imagesIn(r.Kind, &item), roles[item.Name], verdictOn(item.Name, runs.Items)})
 	}
 	return history, err
+}
+
+// verdictOn returns the verdict of a revision's latest run, given the runs oldest first. A superseded run says
+// nothing about the revision, so it does not replace an earlier rejection or promotion.
+func verdictOn(revision string, runs []refit.GateRun) *refit.Verdict {
+	var shown refit.GateRunStatus
+	for _, run := range runs {
+		judged := shown.Phase == refit.RunRejected || shown.Phase == refit.RunPromoted
+		if run.Spec.Revision != revision || (judged && run.Status.Phase == refit.RunSuperseded) {
+			continue
+		}
+		shown = run.Status
+	}
+	return shown.Verdict
 }
 
 func imagesIn(kind string, stored *appsv1.ControllerRevision) (images []string) {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/workload"
 )
 
 // Order is a change of one annotation. An empty value removes it.
@@ -74,9 +76,33 @@ func Pause(Rollout) (Order, error) { return Order{refit.PausedAnnotation, "true"
 // Resume undoes Pause.
 func Resume(r Rollout) (Order, error) {
 	if !r.Paused {
-		return Order{}, fmt.Errorf("%s is not paused by %s. %s", r, refit.PausedAnnotation, r.Message)
+		return Order{}, fmt.Errorf("%s is not paused by %s. %s\nThese can also pause it:\n  %s",
+			r, refit.PausedAnnotation, r.Message, strings.Join(otherPauses(r), "\n  "))
 	}
 	return Order{Key: refit.PausedAnnotation}, nil
+}
+
+// otherPauses lists what can pause a rollout besides Pause, each with the command that lifts it.
+func otherPauses(r Rollout) (pauses []string) {
+	kubectl := "kubectl"
+	if r.Namespace != "" {
+		kubectl += " -n " + r.Namespace
+	}
+	ownField := func(path, patch string) string {
+		return fmt.Sprintf("its %s: %s patch %s --type=merge -p '%s'", path, kubectl, r, patch)
+	}
+	switch r.Kind {
+	case InPlaceRollout:
+		if r.target().kind == workload.Deployment {
+			pauses = append(pauses, fmt.Sprintf("the Deployment's spec.paused: %s rollout resume %s", kubectl, r.target()))
+		}
+		pauses = append(pauses, ownField("spec.paused", `{"spec":{"paused":false}}`))
+	case SidecarSet:
+		pauses = append(pauses, ownField("spec.updateStrategy.paused", `{"spec":{"updateStrategy":{"paused":false}}}`))
+	case Canary:
+		pauses = append(pauses, ownField("spec.suspend", `{"spec":{"suspend":false}}`))
+	}
+	return append(pauses, "a freeze of every rollout: kubectl refit thaw")
 }
 
 // Give writes an order on an object, and nothing else of it.

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
@@ -50,6 +51,26 @@ func TestWhatWasUndoneCannotBePromoted(t *testing.T) {
 	for _, object := range []client.Object{undoneCanary(""), rolledBack(refit.RolloutStatus{UndoneRevision: "b"})} {
 		if order, err := Promote(of(object)); err == nil || !strings.Contains(err.Error(), "retry it first") {
 			t.Errorf("%T: got %v and %v", object, order, err)
+		}
+	}
+}
+
+func TestResumeNamesWhatElseCanPause(t *testing.T) {
+	const ofWorkload = "kubectl -n shop rollout resume deployment/web"
+	for name, c := range map[string]struct {
+		object client.Object
+		want   string
+	}{
+		"a Deployment's":  {inPlace("shop", "auto", "Deployment", "web"), ofWorkload},
+		"a StatefulSet's": {inPlace("shop", "auto", "StatefulSet", "web"), `kubectl -n shop patch inplacerollout/auto --type=merge -p '{"spec":{"paused":false}}'`},
+		"a SidecarSet":    {&kruise.SidecarSet{}, "spec.updateStrategy.paused"},
+		"a Canary":        {&flagger.Canary{}, "spec.suspend"},
+	} {
+		_, err := Resume(of(c.object))
+		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "kubectl refit thaw") {
+			t.Errorf("%s: got %v, want it to name %q and thaw", name, err, c.want)
+		} else if c.want != ofWorkload && strings.Contains(err.Error(), "rollout resume") {
+			t.Errorf("%s: only a Deployment can be resumed, but got %v", name, err)
 		}
 	}
 }
