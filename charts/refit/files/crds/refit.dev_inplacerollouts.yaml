@@ -188,7 +188,7 @@ spec:
                 x-kubernetes-int-or-string: true
                 x-kubernetes-validations:
                 - message: must be from 1 to 1000000, or a percentage
-                  rule: type(self) == string || (self >= 1 && self <= 1000000)
+                  rule: type(self) == string || (self >= 0 && self <= 1000000)
               partition:
                 anyOf:
                 - type: integer

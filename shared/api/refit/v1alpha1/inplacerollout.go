@@ -63,8 +63,10 @@ type InPlaceRolloutSpec struct {
 	Policy UpdatePolicy `json:"policy,omitempty"`
 	// MaxUnavailable is how many pods may be down at once: a count, or a percentage rounded up.
 	// Default: the workload's own.
+	// ---
+	// The rule leaves 0 for the webhook to refuse, since the API server shows the value that a rule refuses as "".
 	// +optional
-	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 1 && self <= 1000000)",message="must be from 1 to 1000000, or a percentage"
+	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 0 && self <= 1000000)",message="must be from 1 to 1000000, or a percentage"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 	// Partition is how many pods are left on older revisions: a count, or a percentage rounded up.
 	// +optional
