@@ -149,5 +149,8 @@ func (s snapshot) unready() rollout.Remainder {
 		return rollout.Remainder{}
 	}
 	message := fmt.Sprintf("Waiting for %s, which has %d of %d pods ready.", s.workload, ready, s.workload.Replicas)
+	if ready >= s.workload.Replicas {
+		message = fmt.Sprintf("Waiting for the status of %s to catch up with its spec.", s.workload)
+	}
 	return rollout.Remainder{Reason: "AwaitingPods", Message: message, Always: true}
 }
