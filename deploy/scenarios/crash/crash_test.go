@@ -12,7 +12,7 @@ import (
 func TestEveryWriteIsFatal(t *testing.T) {
 	var player Player
 	t.Cleanup(player.Close)
-	// Kinds that play side by side wait for each other's kills. All at once, they would be taken for stalled on a busy machine.
+	// Kinds that play side by side wait for each other's kills. All at once, they would run out of time on a busy machine.
 	var inPlace, replacing []Kind
 	for _, kind := range Kinds() {
 		if kind.NewPods {

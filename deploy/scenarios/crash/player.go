@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"refit.dev/deploy/scenarios/rules"
 	"refit.dev/deploy/scenarios/trial"
@@ -88,6 +89,7 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 	}
 	played := make([]error, len(kinds))
 	failure := each(kinds, func(i int) error {
+		scenes[i].Hindered = r.stillKilling
 		if played[i] = scenes[i].Edit(ctx); played[i] == nil {
 			played[i] = scenes[i].AwaitEnd(ctx)
 		}
@@ -112,6 +114,18 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 		result.Ends[kind.Name] = ends[i]
 	}
 	return result, each(kinds, func(i int) error { return scenes[i].Clear(ctx) })
+}
+
+// stillKilling reports whether some service was killed a moment ago. To take a pod, a service has to live through two
+// writes in a row. It may not do so for one scene while every write for another is fatal.
+func (r *rig) stillKilling() bool {
+	const moment = 20 * time.Second
+	for _, tripwire := range r.tripwires {
+		if time.Since(time.Unix(0, tripwire.killedAt.Load())) < moment {
+			return true
+		}
+	}
+	return false
 }
 
 func judge(ctx context.Context, scene *trial.Scene, played error, want State) (end State, err error) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // tripwire stands between a service and the API server. It lets one write through at a time, and can kill
@@ -24,6 +25,8 @@ type tripwire struct {
 	kill func() error
 	// life counts the kills, so that writes which a dead process left waiting are not made.
 	life atomic.Int64
+	// killedAt is the time of the latest kill, in Unix nanoseconds.
+	killedAt atomic.Int64
 
 	mu    sync.Mutex
 	fatal func(Write) bool
@@ -85,6 +88,7 @@ func (t *tripwire) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if t.fatal != nil && answer.Code < http.StatusMultipleChoices && t.trips(request.Method+" "+request.URL.Path, body) {
 		t.err = errors.Join(t.err, t.kill())
 		t.life.Add(1)
+		t.killedAt.Store(time.Now().UnixNano())
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}

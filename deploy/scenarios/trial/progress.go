@@ -50,8 +50,9 @@ func (s *Scene) Await(ctx context.Context, check func(rules.History) error) erro
 	defer release()
 	waiting, giveUp := context.WithCancelCause(bounded)
 	defer giveUp(nil)
-	stall := time.AfterFunc(patience, func() { giveUp(errStalled) })
+	stall := time.NewTimer(patience)
 	defer stall.Stop()
+	go s.giveUpOnStall(waiting, stall, giveUp)
 
 	var objection error
 	var moves int
@@ -67,6 +68,21 @@ func (s *Scene) Await(ctx context.Context, check func(rules.History) error) erro
 		return rules.Violation{Rule: rules.SameEnd, Detail: fmt.Sprintf("%v: %v", context.Cause(waiting), objection)}
 	}
 	return err
+}
+
+func (s *Scene) giveUpOnStall(ctx context.Context, stall *time.Timer, giveUp context.CancelCauseFunc) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-stall.C:
+		}
+		if s.Hindered == nil || !s.Hindered() {
+			giveUp(errStalled)
+			return
+		}
+		stall.Reset(patience)
+	}
 }
 
 func countWrites(history rules.History) (count int) {

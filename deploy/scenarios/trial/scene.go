@@ -21,6 +21,8 @@ type Scene struct {
 	Change
 	Namespace string
 	Observer  *rules.Observer
+	// Hindered, if set, reports whether the test itself is keeping the rollout from moving. That is no stall.
+	Hindered func() bool
 
 	stage *Stage
 	user  *user.User
