@@ -122,7 +122,7 @@ func (p *replacePlanner) roll() {
 		surge -= min(surge, mayBeDown)
 	}
 	oldAtEnd := p.oldAtEndOfStep(p.wanted, surge)
-	oldNow := max(oldAtEnd, p.replicas-countFunc(p.onTarget, reliable)-mayBeDown)
+	oldNow := max(oldAtEnd, p.replicas-p.limits.Unstarted-countFunc(p.onTarget, reliable)-mayBeDown)
 	oldAtEnd, oldNow = p.lessStandIns(oldAtEnd), p.lessStandIns(oldNow)
 
 	p.removeExcess(oldNow)
