@@ -17,7 +17,7 @@ func patchUnowned(ctx context.Context, c client.Client, object client.Object, ed
 		return err
 	}
 	generation := object.GetGeneration()
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return retry.RetryOnConflict(patientBackoff(), func() error {
 		// Whoever has written the spec since has the better claim.
 		if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || object.GetGeneration() != generation {
 			return err

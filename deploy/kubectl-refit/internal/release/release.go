@@ -11,10 +11,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -130,10 +132,16 @@ func (j *job) pages(ctx context.Context, empty client.ObjectList, visit func(cli
 	}
 }
 
+// patientBackoff lasts about ten seconds. A workload's controller writes its status many times in a row once its
+// pods are back in service, and client-go's default would give up in the middle of that.
+func patientBackoff() wait.Backoff {
+	return wait.Backoff{Duration: 20 * time.Millisecond, Factor: 1.5, Jitter: 0.2, Steps: 14}
+}
+
 // afresh runs change until it meets no conflict, reading object again before each further try.
 func (j *job) afresh(ctx context.Context, object client.Object, change func() error) error {
 	key, name, first := client.ObjectKeyFromObject(object), j.name(object), true
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	err := retry.RetryOnConflict(patientBackoff(), func() error {
 		if !first {
 			if err := j.Client.Get(ctx, key, object); err != nil {
 				return err
