@@ -30,7 +30,7 @@ func seenByArgoCD(t *testing.T, r *rig) {
 		"an InPlaceRollout's health": synced.rolloutHealth,
 		"a SidecarSet":               synced.set,
 		"a Canary":                   synced.canary,
-		"a held Deployment":          func(s synced) { s.held("Deployment", "paused: false") },
+		"a held Deployment":          func(s synced) { s.held("Deployment", "replicas: 1") },
 		"a held StatefulSet":         func(s synced) { s.held("StatefulSet", "updateStrategy: {rollingUpdate: {partition: 0}}") },
 		"a held DaemonSet":           func(s synced) { s.held("DaemonSet", "updateStrategy: {type: RollingUpdate}") },
 	} {

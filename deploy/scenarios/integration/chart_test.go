@@ -137,7 +137,7 @@ func (a *app) promoteACanary() {
 func withoutBorrowedAPIs(a *app) {
 	a.must(equal("the CRDs", len(strings.Fields(a.mustKubectl("get", "crds", "--output=name"))), 3))
 	a.promoteThroughAGate()
-	a.noServiceMay("list apps.kruise.io/sidecarsets", "list flagger.app/canaries", "list flagger.app/metrictemplates", "get /secrets", "create /services", "create /configmaps")
+	a.noServiceMay("list apps.kruise.io/sidecarsets", "list flagger.app/canaries", "list flagger.app/metrictemplates", "list /secrets", "create /secrets", "create /services")
 	a.must(equal("the launch barrier, which is OpenKruise's to give", a.barrier(), ""))
 	if webhooks := a.mustKubectl("get", "validatingwebhookconfiguration/refit", "--output=jsonpath={.webhooks[*].rules[*].apiGroups}"); strings.Contains(webhooks, "kruise") || strings.Contains(webhooks, "flagger") {
 		a.t.Errorf("Refit admits the groups %s", webhooks)

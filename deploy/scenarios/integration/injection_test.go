@@ -184,7 +184,7 @@ func (a *app) tryPreflightAs(service bus.Service) (string, error) {
 func injectionSparesPreflight(a *app) {
 	a.installSet()
 	for service, want := range map[bus.Service]string{
-		bus.SidecarUpgrader: "preflight", bus.InPlaceUpdater: "preflight", bus.Injector: "proxy preflight", "": "proxy preflight",
+		bus.SidecarUpgrader: "preflight", bus.InPlaceUpdater: "preflight", "another-account": "proxy preflight", "": "proxy preflight",
 	} {
 		got, err := a.tryPreflightAs(service)
 		a.must(err, equal("the containers for "+string(service), got, want))

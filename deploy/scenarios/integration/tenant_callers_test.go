@@ -125,7 +125,7 @@ func strangersSeeNoStableTemplate(w target) {
 	var set appsv1.DaemonSet
 	w.must(w.Get(w.t.Context(), w.key(web), &set))
 	pod := w.siblingOf(w.history().Now[0].Name)
-	pod.Spec.Containers[0].Image = image(shop, "2")
+	pod.Spec.Containers[0].Image, pod.Spec.NodeName = image(shop, "2"), w.getPod(w.history().Now[0].Name).Spec.NodeName
 	pod.Labels = map[string]string{"pod-template-generation": set.Annotations[appsv1.DeprecatedTemplateGeneration]}
 
 	patch, err := w.review("/setpods", reviewv1.Create, "Pod", nil, disowned(pod))

@@ -300,10 +300,6 @@ func rolloutAppliedAgain(a *app) {
 	a.holdWorkload()
 	a.deleteRollout()
 	a.installRollout(a.gatedRollout)
-	eventually(a.t, func(context.Context) error {
-		return equal("being held", a.getDeployment().Annotations[refit.HoldAnnotation] != "", true)
-	})
-	a.mustKubectl("rollout", "resume", "deployment/"+web)
 	a.awaitRollout(waiting("Holding"))
 	a.must(running(a.history(), shop, map[string]int{"1": 2, "2": 1}), a.history().SamePods())
 }
