@@ -36,8 +36,6 @@ type simulatedPod struct {
 	place int
 }
 
-func (p *simulatedPod) ready() bool { return p.Status.Conditions[0].Status == corev1.ConditionTrue }
-
 func (p *simulatedPod) serves() bool {
 	records, _ := podupdate.Read(p.Pod)
 	return podupdate.Available(p.Pod, records)

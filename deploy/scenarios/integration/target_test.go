@@ -109,9 +109,9 @@ func (w target) hold(pods string) {
 	w.awaitRollout(waiting("Holding"))
 }
 
-func (w target) setImage(tag string) string {
+func (w target) setImage(tag string) {
 	w.t.Helper()
-	return w.mustKubectl("set", "image", w.ref(), shop+"="+image(shop, tag))
+	w.mustKubectl("set", "image", w.ref(), shop+"="+image(shop, tag))
 }
 
 func (w target) field(path string) string {

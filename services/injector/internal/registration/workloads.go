@@ -18,8 +18,8 @@ import (
 
 const replicaSetsEntry = "replicasets.refit.dev"
 
-func hasLabel(object, key string) string {
-	return fmt.Sprintf("%s.metadata.?labels[?'%s'].hasValue()", object, key)
+func hasLabel(key string) string {
+	return fmt.Sprintf("object.metadata.?labels[?'%s'].hasValue()", key)
 }
 
 func isHeld(object string) string {
@@ -80,7 +80,7 @@ func (e Entries) unclaimed(bundle []byte) []admissionv1.MutatingWebhook {
 	inNamespace := e.unclaimedEntry("namespaced.workloads.refit.dev", bundle, admissionv1.Update)
 	inNamespace.NamespaceSelector.MatchExpressions = append(inNamespace.NamespaceSelector.MatchExpressions, asksForGate...)
 	inNamespace.MatchConditions = append(inNamespace.MatchConditions,
-		admissionv1.MatchCondition{Name: "no-label-of-its-own", Expression: "!" + hasLabel("object", gatelabel.Label)})
+		admissionv1.MatchCondition{Name: "no-label-of-its-own", Expression: "!" + hasLabel(gatelabel.Label)})
 
 	others := e.unclaimedEntry("unclaimed.workloads.refit.dev", bundle, admissionv1.Create, admissionv1.Update)
 	others.FailurePolicy, others.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
@@ -103,7 +103,7 @@ func (e Entries) unclaimedEntry(name string, bundle []byte, operations ...admiss
 		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{e.Namespace},
 	}}
 	// An entry that has held the workload has also labelled it, so no later one answers for the same write.
-	claimed := hasLabel("object", refit.ManagedLabel) + " || " + hasLabel("object", refit.ServingLabel)
+	claimed := hasLabel(refit.ManagedLabel) + " || " + hasLabel(refit.ServingLabel)
 	entry.MatchConditions = []admissionv1.MatchCondition{
 		e.notByRefit(),
 		{Name: "unclaimed", Expression: "!(" + claimed + ")"},
@@ -121,7 +121,7 @@ func (e Entries) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
 	sizes.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets", admissionv1.Update)}
 	sizes.MatchConditions = []admissionv1.MatchCondition{byOthers, {
 		// The garbage collector must be able to orphan a ReplicaSet while no injector runs.
-		Name: "resized", Expression: "object.spec.?replicas != oldObject.spec.?replicas || !" + hasLabel("object", refit.HeldLabel),
+		Name: "resized", Expression: "object.spec.?replicas != oldObject.spec.?replicas || !" + hasLabel(refit.HeldLabel),
 	}}
 
 	// A Deployment's controller copies its annotations, and so its hold, to the ReplicaSet that has its template.

@@ -27,7 +27,7 @@ func running(sizes map[string]int32) Deployment {
 	return d
 }
 
-func (d *Deployment) add(name, image string, size int32) *appsv1.ReplicaSet {
+func (d *Deployment) add(name, image string, size int32) {
 	replicaSet := &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)}, Spec: appsv1.ReplicaSetSpec{Replicas: &size, Template: *template(image)},
 	}
@@ -37,7 +37,6 @@ func (d *Deployment) add(name, image string, size int32) *appsv1.ReplicaSet {
 			UID: types.UID(fmt.Sprint(name, i)), OwnerReferences: []metav1.OwnerReference{{UID: replicaSet.UID, Controller: new(true)}},
 		}})
 	}
-	return replicaSet
 }
 
 func orders(replacing rollout.Replacing) target.Orders {
