@@ -3,6 +3,8 @@ MODULES := $(shell sed -n 's|^\t\./||p' go.work)
 VERSION ?= $(shell sed -n 's/^appVersion: *"\{0,1\}\([^"]*\)"\{0,1\}/\1/p' charts/refit/Chart.yaml)
 # How many integration tests run at once. Each has a control plane of its own, and mostly waits.
 PARALLEL ?= 3
+# The packages that make test leaves to make integration, faults, e2e and judge.
+LONG_SUITES := /test/integration$$|/test/faults/(chaos|crash)$$|/e2e(/|$$)|/gate/simulation$$
 GENERATED := charts/refit/files shared/api docs/api.md docs/values.md
 
 # One set of flags for every build, so that binaries, images and tests share a build cache.
@@ -11,20 +13,20 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false -tags=grpcnotrace
 
 # Prints the path of a pinned program, after fetching it into .cache if need be.
-tool = $$(go run ./deploy/stack/cmd/tool $(1))
+tool = $$(go run ./deploy/test/cmd/tool $(1))
 # make lint runs go vet, and a second pass would analyse every dependency again.
 gotest = go test -count=1 -vet=off -timeout 35m
 compose = go build -o .cache/bin/ ./deploy/compose/cmd/compose && exec .cache/bin/compose
 
 .DEFAULT_GOAL := help
-.PHONY: help build install images push demo dev up restart down test e2e e2e-chart e2e-compose e2e-upgrade judge generate generated lint clean
+.PHONY: help build install images push demo dev up restart down test integration faults e2e e2e-chart e2e-compose e2e-upgrade judge generate generated lint clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 demo: $(if $(ON),,build) ## Play Helm releases, sidecar upgrades and rollbacks on the embedded stack, or with ON=compose after make up
 ifeq ($(ON),)
-	@go build -o .cache/bin/ ./deploy/scenarios/cmd/demo
+	@go build -o .cache/bin/ ./deploy/test/cmd/demo
 	@exec .cache/bin/demo
 else ifeq ($(ON),compose)
 	@$(compose) demo
@@ -42,39 +44,45 @@ down: ## Remove the compose stack, with its volumes, images and credentials
 	@$(compose) down
 
 dev: build ## Run the embedded stack until Ctrl-C, with its kubeconfig in .local/kubeconfig
-	@go build -o .cache/bin/ ./deploy/stack/cmd/dev
+	@go build -o .cache/bin/ ./deploy/test/cmd/dev
 	@exec .cache/bin/dev
 
 .PHONY: bench
 bench: build ## Measure Refit against the floor on the embedded stack (Linux); PODS sizes the fleet, PART picks parts
-	@go build -o .cache/bin/ ./deploy/scenarios/cmd/bench
+	@go build -o .cache/bin/ ./deploy/test/cmd/bench
 	@exec .cache/bin/bench $(if $(PODS),-pods '$(PODS)') $(if $(PART),-parts '$(PART)') $(if $(PROFILES),-profiles '$(PROFILES)')
 
-test: build ## Run the unit tests, and the integration tests on the embedded stack
-	$(gotest) -parallel $(PARALLEL) $(patsubst %,./%/...,$(filter-out deploy/e2e deploy/compose,$(MODULES)))
+test: build ## Run the quick tests: every decision, the controllers on a real API server, and the chart
+	$(gotest) $$(go list $(MODULES:%=./%/...) | grep -vE '$(LONG_SUITES)')
+
+integration: build ## Test the four services together on the embedded stack; RUN picks tests by name
+	$(gotest) -parallel $(PARALLEL) -run '$(RUN)' ./deploy/test/integration
+
+faults: build ## Play a fixed sample of make chaos and make crashes
+	$(gotest) -parallel $(PARALLEL) ./deploy/test/faults/chaos ./deploy/test/faults/crash
 
 e2e: e2e-chart e2e-compose e2e-upgrade ## Test the chart and the compose stack on a real kubelet (Linux, root), and an upgrade; -j2 runs two at once
 
 e2e-chart: images
-	cd deploy/e2e && $(gotest) -v -p 1 $$(go list ./... | grep -v /upgrade$$)
+	cd deploy/test/e2e && $(gotest) -v -p 1 $$(go list ./... | grep -v /upgrade$$)
 
 e2e-compose: images
-	cd deploy/compose && $(gotest) -v ./...
+	$(gotest) -v ./deploy/compose/e2e
 
 e2e-upgrade: build
-	cd deploy/e2e && $(gotest) -v ./upgrade
+	$(gotest) -v ./deploy/test/e2e/upgrade
 
 judge: ## Measure the Gate's judge on simulated releases; SEED and RUNS change them
-	@go run ./services/canary-analyzer/cmd/judge -seed $(or $(SEED),1) -runs $(or $(RUNS),1000)
+	@cd services/canary-analyzer/internal/gate/simulation && $(gotest) -seed $(or $(SEED),1) -runs $(or $(RUNS),1000)
 
 .PHONY: chaos
 chaos: build ## Play rollouts with faults on the embedded stack, and check the rules; SEED and RUNS choose them, PARALLEL how many at once
-	@go build -o .cache/bin/ ./deploy/scenarios/cmd/chaos
+	@go build -o .cache/bin/ ./deploy/test/cmd/chaos
 	@exec .cache/bin/chaos -seed $(or $(SEED),1) -runs $(or $(RUNS),10) -parallel $(PARALLEL)
 
 .PHONY: crashes
 crashes: build ## Play each kind of rollout once for each API write, and kill its writer there; KINDS picks some, PARALLEL how many at once
-	@go build -o .cache/bin/ ./deploy/scenarios/cmd/crashes
+	@go build -o .cache/bin/ ./deploy/test/cmd/crashes
 	@exec .cache/bin/crashes -parallel $(PARALLEL) $(if $(KINDS),-kinds '$(KINDS)')
 
 # These are counts and not times. Go may report the end of its time as a failure, and by default spends up to a minute
@@ -108,8 +116,8 @@ generate: ## Write the CRDs, deep copies and RBAC from the Go source
 		$$gen rbac:roleName=refit-$$service,fileName=$$service.yaml paths=./services/$$service/... output:rbac:dir=charts/refit/files/rbac; \
 	done; \
 	$$gen rbac:roleName=refit-release,fileName=release.yaml paths=./deploy/kubectl-refit/internal/release output:rbac:dir=charts/refit/files/rbac
-	@go run ./deploy/stack/cmd/apireference
-	@go run ./deploy/images/cmd/mkreference
+	@go run ./deploy/test/cmd/apireference
+	@go run ./deploy/test/cmd/chartreference
 
 generated:
 	@set -e; before=$$(mktemp -d); trap 'rm -rf "$$before"' EXIT; \
@@ -127,7 +135,7 @@ requirements:
 
 .PHONY: linter
 linter:
-	@go run ./deploy/stack/cmd/tool golangci-lint >/dev/null
+	@go run ./deploy/test/cmd/tool golangci-lint >/dev/null
 
 # The linter's shared cache replays findings from other checkouts, with paths that its exclusions cannot read.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint

@@ -10,9 +10,6 @@ require (
 	k8s.io/api v0.37.2
 	k8s.io/apimachinery v0.37.2
 	k8s.io/client-go v0.37.2
-	refit.dev/deploy/images v0.0.0
-	refit.dev/deploy/scenarios v0.0.0
-	refit.dev/deploy/stack v0.0.0
 	refit.dev/shared v0.0.0
 	sigs.k8s.io/controller-runtime v0.25.3
 )
@@ -203,7 +200,6 @@ require (
 	k8s.io/klog/v2 v2.140.0 // indirect
 	k8s.io/kube-openapi v0.0.0-20260721132016-d427ff9ee9ad // indirect
 	k8s.io/utils v0.0.0-20260626114624-be93311217bd // indirect
-	refit.dev/deploy/e2e v0.0.0
 	sigs.k8s.io/json v0.0.0-20250730193827-2d320260d730 // indirect
 	sigs.k8s.io/randfill v1.0.0 // indirect
 	sigs.k8s.io/structured-merge-diff/v6 v6.4.2 // indirect
@@ -212,10 +208,11 @@ require (
 
 replace refit.dev/shared => ../../shared
 
-replace refit.dev/deploy/stack => ../stack
-
-replace refit.dev/deploy/scenarios => ../scenarios
-
 replace refit.dev/deploy/images => ../images
 
-replace refit.dev/deploy/e2e => ../e2e
+replace refit.dev/deploy/test => ../test
+
+require (
+	refit.dev/deploy/images v0.0.0
+	refit.dev/deploy/test v0.0.0
+)

@@ -118,3 +118,7 @@ require (
 replace refit.dev/shared => ../../shared
 
 replace refit.dev/services/canary-analyzer => ../../services/canary-analyzer
+
+replace refit.dev/deploy/images => ../images
+
+replace refit.dev/deploy/test => ../test

@@ -14,6 +14,7 @@ require (
 require (
 	github.com/dennwc/varint v1.0.0 // indirect
 	github.com/go-logr/zapr v1.3.0 // indirect
+	github.com/gofrs/flock v0.13.2 // indirect
 	github.com/grafana/regexp v0.0.0-20250905093917-f7b3be9d1853 // indirect
 	github.com/hashicorp/go-cleanhttp v0.5.2 // indirect
 	github.com/nats-io/nats.go v1.56.0 // indirect
@@ -108,3 +109,9 @@ require (
 )
 
 replace refit.dev/shared => ../../shared
+
+replace refit.dev/deploy/images => ../../deploy/images
+
+replace refit.dev/deploy/test => ../../deploy/test
+
+require refit.dev/deploy/test v0.0.0

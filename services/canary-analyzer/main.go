@@ -5,10 +5,10 @@ import (
 	"context"
 	"os"
 
-	"refit.dev/services/canary-analyzer/internal/canary"
-	"refit.dev/services/canary-analyzer/internal/defaultgate"
-	"refit.dev/services/canary-analyzer/internal/gaterun"
-	"refit.dev/services/canary-analyzer/internal/measure"
+	"refit.dev/services/canary-analyzer/internal/canary/controller"
+	"refit.dev/services/canary-analyzer/internal/gate/defaultgate"
+	"refit.dev/services/canary-analyzer/internal/gate/gaterun"
+	"refit.dev/services/canary-analyzer/internal/metrics/measure"
 	"refit.dev/services/canary-analyzer/internal/notify"
 	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/shared/bus"
@@ -34,7 +34,7 @@ func main() {
 		Summary:  "Judges every rollout at its Gate, and runs Canaries.",
 		Flags:    o.addFlags,
 		Validate: o.validate,
-		Cache:    canary.Cache,
+		Cache:    controller.Cache,
 		Setup: func(_ context.Context, rt *service.Runtime) error {
 			if err := defaultgate.Setup(rt, o.defaultGate); err != nil {
 				return err
@@ -48,7 +48,7 @@ func main() {
 			if err := gaterun.Setup(rt, measurer, sender, o.keepRuns, gated); err != nil || !rt.Scope.Flagger {
 				return err
 			}
-			return canary.Setup(rt, &o.canaries, measurer, sender, gated)
+			return controller.Setup(rt, &o.canaries, measurer, sender, gated)
 		},
 	}))
 }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"refit.dev/services/canary-analyzer/internal/canary"
-	"refit.dev/services/canary-analyzer/internal/defaultgate"
+	"refit.dev/services/canary-analyzer/internal/canary/controller"
+	"refit.dev/services/canary-analyzer/internal/gate/defaultgate"
+	"refit.dev/services/canary-analyzer/internal/metrics/prometheus"
 	"refit.dev/services/canary-analyzer/internal/outbound"
-	"refit.dev/services/canary-analyzer/internal/prometheus"
 	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/shared/service"
 )
@@ -18,7 +18,7 @@ type options struct {
 	shared      []string
 	prometheus  prometheus.Own
 	outbound    outbound.Policy
-	canaries    canary.Options
+	canaries    controller.Options
 	defaultGate defaultgate.Options
 	keepRuns    int
 	cluster     string

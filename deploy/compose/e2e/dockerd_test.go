@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"refit.dev/deploy/compose/engine"
-	"refit.dev/deploy/e2e/sandbox"
-	"refit.dev/deploy/stack/process"
+	"refit.dev/deploy/test/e2e/sandbox"
+	"refit.dev/deploy/test/stack/process"
 )
 
 // These are the defaults, but in the sandbox's own /run.

@@ -13,7 +13,7 @@ import (
 
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/project"
-	"refit.dev/deploy/scenarios/user"
+	"refit.dev/deploy/test/scenarios/user"
 	"refit.dev/shared/bus"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/images"
-	"refit.dev/deploy/e2e/sandbox"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/e2e/sandbox"
+	"refit.dev/deploy/test/toolchain"
 )
 
 // TestMain uses the engine that is running. If none is, the tests run in a sandbox and start their own.

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/deploy/compose/project"
-	"refit.dev/deploy/scenarios/observe"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/jaegerserver"
+	"refit.dev/deploy/test/scenarios/observe"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/jaegerserver"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 )

@@ -19,9 +19,9 @@ import (
 
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/project"
-	"refit.dev/deploy/e2e/sandbox"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/ports"
+	"refit.dev/deploy/test/e2e/sandbox"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/ports"
 )
 
 // patience is how long a step may wait for one thing, which is generous for the sake of busy machines.

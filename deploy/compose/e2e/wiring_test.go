@@ -21,11 +21,11 @@ import (
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/images"
 	"refit.dev/deploy/compose/project"
-	"refit.dev/deploy/e2e/release"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/access"
-	"refit.dev/deploy/stack/promserver"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/e2e/install"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/access"
+	"refit.dev/deploy/test/stack/promserver"
+	"refit.dev/deploy/test/toolchain"
 	"refit.dev/shared/bus"
 )
 
@@ -107,7 +107,7 @@ func (r *rig) read(t *testing.T, container, path string) []byte {
 }
 
 func (r *rig) testAdmission(t *testing.T) {
-	must(t, user.Await(t.Context(), release.Release{Cluster: r.admin.Cluster}.CheckAdmission))
+	must(t, user.Await(t.Context(), install.Release{Cluster: r.admin.Cluster}.CheckAdmission))
 }
 
 func (r *rig) testShopAndMonitoring(t *testing.T) {

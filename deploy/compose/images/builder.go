@@ -18,9 +18,9 @@ import (
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/compose/rootfs"
-	"refit.dev/deploy/e2e/node"
 	"refit.dev/deploy/images/catalog"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/e2e/node"
+	"refit.dev/deploy/test/toolchain"
 	"refit.dev/shared/bus"
 )
 

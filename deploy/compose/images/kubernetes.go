@@ -12,10 +12,10 @@ import (
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/compose/rootfs"
-	"refit.dev/deploy/e2e/node"
 	"refit.dev/deploy/images/archive"
 	"refit.dev/deploy/images/catalog"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/e2e/node"
+	"refit.dev/deploy/test/toolchain"
 )
 
 func (b Builder) kubernetes(ctx context.Context, image *engine.Image) error {

@@ -9,7 +9,7 @@ import (
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/images/chart"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/toolchain"
 )
 
 const noPages = `<!doctype html>

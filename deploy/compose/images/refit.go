@@ -11,7 +11,7 @@ import (
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/images/catalog"
 	"refit.dev/deploy/images/chart"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/toolchain"
 )
 
 // runAsInChart gives an image the program of the chart's image of the same name.

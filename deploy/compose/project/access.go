@@ -15,8 +15,8 @@ import (
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/images/natsaccess"
-	"refit.dev/deploy/stack/access"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/stack/access"
+	"refit.dev/deploy/test/toolchain"
 	"refit.dev/shared/bus"
 )
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"refit.dev/deploy/scenarios/story"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/promserver"
+	"refit.dev/deploy/test/scenarios/story"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/promserver"
 )
 
 // Demo plays the demo's stories. It starts by removing what an earlier one left, and leaves its own

@@ -14,7 +14,7 @@ import (
 
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/images"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/toolchain"
 )
 
 // Project is the stack that the file and the environment describe, whether or not it is up.

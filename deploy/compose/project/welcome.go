@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/toolchain"
 	"refit.dev/shared/bus"
 )
 

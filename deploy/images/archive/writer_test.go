@@ -19,7 +19,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"refit.dev/deploy/images/catalog"
-	"refit.dev/deploy/stack/toolchain"
 )
 
 func must(t *testing.T, err error) {
@@ -31,7 +30,7 @@ func must(t *testing.T, err error) {
 
 func newWriter(t *testing.T, arch string) *Writer {
 	t.Helper()
-	root, err := toolchain.RepoRoot()
+	root, err := filepath.Abs("../../..")
 	must(t, err)
 	return NewWriter(root, arch)
 }

@@ -14,7 +14,8 @@ const (
 	// Pause is the image that holds a pod's namespaces on the test node.
 	Pause = Registry + "/node/pause:1"
 
-	ownModule = "deploy/images"
+	ownModule  = "deploy/images"
+	testModule = "deploy/test"
 )
 
 // Program is a Go main package.

@@ -20,7 +20,6 @@ import (
 
 	"refit.dev/deploy/images/archive"
 	"refit.dev/deploy/images/catalog"
-	"refit.dev/deploy/stack/toolchain"
 )
 
 func must(t *testing.T, err error) {
@@ -53,7 +52,7 @@ func startRegistry(t *testing.T, password string) string {
 func pause() catalog.Image { return catalog.Node.Images("")[0] }
 
 func TestEachArchitecturePullsItsOwnImage(t *testing.T) {
-	root, err := toolchain.RepoRoot()
+	root, err := filepath.Abs("../../..")
 	must(t, err)
 	address := startRegistry(t, "secret")
 	pushed, err := New(root, address+"/team").Push(t.Context(), pause())

@@ -5,8 +5,8 @@ package servable
 import (
 	"cmp"
 
-	"refit.dev/services/canary-analyzer/internal/limits"
-	"refit.dev/services/canary-analyzer/internal/querytemplate"
+	"refit.dev/services/canary-analyzer/internal/canary/limits"
+	"refit.dev/services/canary-analyzer/internal/metrics/querytemplate"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/providers"
 	flagger "refit.dev/shared/api/flagger/v1beta1"

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"refit.dev/deploy/scenarios/traffic"
+	"refit.dev/deploy/test/scenarios/traffic"
 )
 
 func main() {

@@ -13,10 +13,10 @@ import (
 
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/compose/manifests"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/access"
-	"refit.dev/deploy/stack/manifestfile"
-	"refit.dev/deploy/stack/process"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/access"
+	"refit.dev/deploy/test/stack/manifestfile"
+	"refit.dev/deploy/test/stack/process"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 

@@ -11,8 +11,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"refit.dev/deploy/e2e/sandbox"
-	"refit.dev/deploy/scenarios/traffic"
+	"refit.dev/deploy/test/e2e/sandbox"
+	"refit.dev/deploy/test/scenarios/traffic"
 )
 
 func main() {

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"refit.dev/deploy/compose/layout"
-	"refit.dev/deploy/e2e/node"
 	"refit.dev/deploy/images/archive"
 	"refit.dev/deploy/images/catalog"
-	"refit.dev/deploy/stack/access"
-	"refit.dev/deploy/stack/toolchain"
+	"refit.dev/deploy/test/e2e/node"
+	"refit.dev/deploy/test/stack/access"
+	"refit.dev/deploy/test/toolchain"
 )
 
 const (

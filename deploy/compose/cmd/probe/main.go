@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"refit.dev/deploy/stack/process"
+	"refit.dev/deploy/test/stack/process"
 )
 
 func main() {

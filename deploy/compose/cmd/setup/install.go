@@ -14,8 +14,8 @@ import (
 
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/compose/manifests"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/manifestfile"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/manifestfile"
 )
 
 const crdKind = "CustomResourceDefinition"

@@ -17,9 +17,9 @@ import (
 
 	"refit.dev/deploy/compose/layout"
 	"refit.dev/deploy/images/natsaccess"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/access"
-	"refit.dev/deploy/stack/controlplane"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/access"
+	"refit.dev/deploy/test/stack/controlplane"
 	"refit.dev/shared/bus"
 )
 

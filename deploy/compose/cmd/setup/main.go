@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"refit.dev/deploy/compose/layout"
-	"refit.dev/deploy/scenarios/user"
-	"refit.dev/deploy/stack/access"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/access"
 )
 
 const timeout = 3 * time.Minute

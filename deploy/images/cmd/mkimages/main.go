@@ -1,5 +1,5 @@
 // Command mkimages writes Refit's images as archives that `docker load` and `ctr images import`
-// take, or pushes the chart's to a registry. It needs only Go.
+// take, or pushes the chart's to a registry. It needs only Go, and runs in the repository's root.
 package main
 
 import (
@@ -20,7 +20,6 @@ import (
 	"refit.dev/deploy/images/catalog"
 	"refit.dev/deploy/images/chart"
 	"refit.dev/deploy/images/publish"
-	"refit.dev/deploy/stack/toolchain"
 )
 
 type options struct {
@@ -82,7 +81,7 @@ func parseGroups(names []string) ([]catalog.Group, error) {
 }
 
 func run(ctx context.Context, opts options, groups []catalog.Group, progress io.Writer) error {
-	root, err := toolchain.RepoRoot()
+	root, err := os.Getwd()
 	if err != nil {
 		return err
 	}

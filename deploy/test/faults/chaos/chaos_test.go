@@ -1,0 +1,100 @@
+package chaos
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/deploy/test/faults/rules"
+	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/stack/embedded"
+	kruise "refit.dev/shared/api/kruise/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+)
+
+func TestSeedsRepeatAndReachEverything(t *testing.T) {
+	faults, workloads := map[FaultKind]bool{}, map[string]bool{}
+	var canary, hot, drain, replace bool
+	// replaced holds each kind of workload that gets new pods, with whether the change is good.
+	replaced := map[string]bool{}
+	for seed := range uint64(100) {
+		plan := NewPlan(seed)
+		if again := NewPlan(seed); !reflect.DeepEqual(plan, again) {
+			t.Errorf("seed %d gave %v, and then %v", seed, plan, again)
+		}
+		for _, fault := range plan.Faults {
+			faults[fault.Kind] = true
+		}
+		workloads[plan.Workload] = true
+		if plan.NewPods {
+			replaced[fmt.Sprint(plan.Workload, " ", plan.Tag == trial.GoodTag)] = true
+		}
+		canary, hot, drain, replace = canary || plan.Canary, hot || plan.Hot, drain || plan.Drains(), replace || plan.Replace
+	}
+	for _, kind := range []FaultKind{Kill, Freeze, StopNATS, WipeNATS, FailOverNATS, DisturbMessages, StopPrometheus, Recreate, RestartAPIServer} {
+		if !faults[kind] {
+			t.Errorf("no plan has the fault %q", kind)
+		}
+	}
+	if len(replaced) != 6 {
+		t.Errorf("pods are replaced only in %v, and not for a good and a bad change of each kind", replaced)
+	}
+	if !workloads[trial.Deployment] || !workloads[trial.StatefulSet] || !workloads[trial.DaemonSet] || !canary || !hot || !drain || !replace {
+		t.Errorf("workloads: %v, Canary: %t, hot upgrade: %t, drain: %t, replaced services: %t", workloads, canary, hot, drain, replace)
+	}
+}
+
+// These seeds all draw a NATS failover, and so share one stack. Between them they have a drain, a hot upgrade,
+// a rollback, a good and a bad change that needs new pods, and most of the faults.
+func TestSomeSeeds(t *testing.T) {
+	t.Parallel()
+	var player Player
+	t.Cleanup(player.Close)
+	for _, seed := range []uint64{120, 20, 359, 53} {
+		plan := NewPlan(seed)
+		if !plan.Clustered() {
+			t.Fatalf("seed %d has a new plan, so choose the seeds again: %s", seed, plan)
+		}
+		if _, err := player.Play(t.Context(), plan); err != nil {
+			t.Errorf("seed %d: %s: %v", seed, plan, err)
+		}
+	}
+}
+
+// The real sidecar-upgrader breaks the budget here, because an annotation that the observer does not
+// know tells it to.
+func TestTheObserverSeesABrokenBudget(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	stage, err := trial.Open(ctx, "budget", embedded.Options{})
+	must(err)
+	t.Cleanup(stage.Close)
+	upgrade := func(ignoreBudget string) error {
+		t.Helper()
+		scene, err := stage.Set(ctx, trial.Change{Sidecar: true, Workload: trial.Deployment, Tag: trial.GoodTag, Pods: 4, MaxUnavailable: 4, Budget: 1})
+		must(err)
+		patch := `{"metadata": {"annotations": {"` + refit.IgnoreBudgetsAnnotation + `": "` + ignoreBudget + `"}}}`
+		set := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: scene.Namespace}}
+		must(stage.User.Patch(ctx, set, client.RawPatch(types.MergePatchType, []byte(patch))))
+		must(scene.Edit(ctx))
+		must(scene.AwaitEnd(ctx))
+		_, err = scene.Judge(ctx, nil)
+		return err
+	}
+	must(upgrade("false"))
+	err = upgrade("true")
+	if violation, _ := errors.AsType[rules.Violation](err); violation.Rule != rules.Budgets {
+		t.Fatalf("four pods went down under a budget of one, and the observer found: %v", err)
+	}
+}

@@ -1,0 +1,156 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/embedded"
+	"refit.dev/deploy/test/stack/process"
+	"refit.dev/shared/bus"
+)
+
+func (r *run) kill(ctx context.Context, fault Fault) error {
+	if err := r.awaitLeaders(ctx, fault.Services...); err != nil {
+		return err
+	}
+	for _, service := range fault.Services {
+		r.stage.Service(service).Kill()
+	}
+	var err error
+	for _, service := range fault.Services {
+		err = errors.Join(err, r.stage.Service(service).Start(ctx))
+	}
+	return err
+}
+
+// freeze stops a leader where it stands, and wakes it when a standby has taken over. Until it notices, it
+// carries on with what it had decided.
+func (r *run) freeze(ctx context.Context, fault Fault) error {
+	service := fault.Services[0]
+	if err := r.awaitLeaders(ctx, service); err != nil {
+		return err
+	}
+	leader := r.stage.Service(service)
+	pid := leader.PID()
+	if pid == 0 {
+		return fmt.Errorf("%s is not running", service)
+	}
+	frozen, err := os.FindProcess(pid)
+	if err != nil {
+		return err
+	}
+	if err := frozen.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	standby, err := r.depose(ctx, service)
+	if standby != nil {
+		defer standby.Kill()
+	}
+	if err := errors.Join(err, fault.last(ctx), frozen.Signal(syscall.SIGCONT)); err != nil {
+		return err
+	}
+	// The stack starts it again, as a kubelet would.
+	if err := user.Await(ctx, func(context.Context) error {
+		if now := leader.PID(); now == pid || now == 0 {
+			return fmt.Errorf("%s has not started again after losing its lease", service)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return standby.Stop(ctx)
+}
+
+// depose starts a standby and waits for it to hold the lease. The caller stops it, also after an error.
+func (r *run) depose(ctx context.Context, service bus.Service) (*embedded.Service, error) {
+	before, err := r.holder(ctx, service)
+	if err != nil {
+		return nil, err
+	}
+	standby, err := r.stage.StartReplica(ctx, service)
+	if err != nil {
+		return standby, err
+	}
+	return standby, user.Await(ctx, func(ctx context.Context) error {
+		now, err := r.holder(ctx, service)
+		if now == before {
+			return fmt.Errorf("%s still holds the lease", before)
+		}
+		return err
+	})
+}
+
+func (r *run) holder(ctx context.Context, service bus.Service) (string, error) {
+	var lease coordinationv1.Lease
+	err := r.stage.User.Get(ctx, client.ObjectKey{Namespace: embedded.Namespace, Name: "refit-" + string(service)}, &lease)
+	return ptr.Deref(lease.Spec.HolderIdentity, ""), err
+}
+
+func (r *run) awaitLeaders(ctx context.Context, services ...bus.Service) error {
+	return user.Await(ctx, func(ctx context.Context) error {
+		for _, service := range services {
+			if err := r.leads(ctx, service); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (r *run) leads(ctx context.Context, service bus.Service) error {
+	metrics, err := r.stage.Metrics(ctx, service)
+	if err == nil && !strings.Contains(metrics, `leader_election_master_status{name="refit-`+string(service)+`"} 1`) {
+		return fmt.Errorf("%s does not lead", service)
+	}
+	return err
+}
+
+// restartAPIServer also does a kubelet's job. A service that loses its lease starts again at once, and exits
+// if the API server is still away. The stack takes that for a crash, and leaves it down.
+func (r *run) restartAPIServer(ctx context.Context) error {
+	select {
+	case earlier := <-r.stage.Crashed():
+		return earlier
+	default:
+	}
+	err := r.stage.RestartAPIServer(ctx)
+	// On a very busy machine the API server gives up on its own start.
+	if _, exited := errors.AsType[*process.ExitError](err); exited {
+		select {
+		case <-r.stage.Crashed():
+		case <-ctx.Done():
+		}
+		err = r.stage.RestartAPIServer(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if err := user.Await(ctx, func(ctx context.Context) (err error) {
+		for _, service := range bus.Services() {
+			if r.stage.Service(service).PID() == 0 {
+				err = errors.Join(err, r.stage.Service(service).Start(ctx))
+			}
+			err = errors.Join(err, r.leads(ctx, service))
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	select {
+	case crash := <-r.stage.Crashed():
+		if exit, ok := errors.AsType[*process.ExitError](crash); !ok || r.stage.Service(bus.Service(exit.Name)) == nil {
+			return crash
+		}
+	default:
+	}
+	return nil
+}

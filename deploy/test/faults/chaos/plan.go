@@ -1,0 +1,167 @@
+// Package chaos plays a rollout on the embedded stack while parts of the stack fail, and has package
+// rules judge what happened.
+package chaos
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/shared/bus"
+)
+
+// Plan is all that a seed decides.
+type Plan struct {
+	Seed uint64
+	trial.Change
+	// Faults strike in turn.
+	Faults []Fault
+	// Replace stops and starts every service once the rollout is over, as an upgrade of Refit does.
+	Replace bool
+}
+
+// Fault is one thing that goes wrong.
+type Fault struct {
+	Kind FaultKind
+	// Services are those that it strikes. A failover with none strikes the leader of the event stream.
+	Services []bus.Service
+	// It waits for After more writes to the pods or the Canary, or for the end of the rollout.
+	After int
+	// Lasts is how long an outage goes on, or a frozen leader's successor works alone.
+	Lasts time.Duration
+}
+
+// NewPlan returns the same plan for the same seed.
+func NewPlan(seed uint64) Plan {
+	dice := rand.New(rand.NewPCG(seed, 0))
+	p := Plan{Seed: seed, Replace: dice.IntN(4) == 0}
+	if dice.IntN(6) == 0 {
+		p.Change = newRelease(dice)
+	} else {
+		p.Change = newUpdate(dice)
+	}
+	for range 2 + dice.IntN(2) {
+		p.Faults = append(p.Faults, p.newFault(dice))
+	}
+	return p
+}
+
+func newUpdate(dice *rand.Rand) trial.Change {
+	c := trial.Change{
+		Tag: trial.GoodTag, Workload: pick(dice, trial.Deployment, trial.StatefulSet, trial.DaemonSet), Gated: dice.IntN(4) > 0,
+		Pods: trial.MaxPods - dice.Int32N(4), MaxUnavailable: 1 + dice.Int32N(3), Budget: 1 + dice.Int32N(2),
+	}
+	switch dice.IntN(5) {
+	case 0:
+		c.App = true
+	case 1:
+		c.Sidecar = true
+	case 2:
+		c.Sidecar, c.App = true, true
+	default:
+		c.App, c.NewPods = true, true
+		c.MaxUnavailable, c.MaxSurge = newStrategy(dice, c.Workload)
+	}
+	c.Hot = c.Sidecar && dice.IntN(4) == 0
+	c.Measured = c.Gated && dice.IntN(3) == 0
+	// With two changes on the same pods, the bad one could rightly get the good one rejected too.
+	if c.Gated && !c.Drains() && dice.IntN(2) == 0 {
+		c.Tag = trial.CrashingTag
+		if c.Measured {
+			c.Tag = trial.FailingTag
+		}
+	}
+	return c
+}
+
+// newStrategy returns one that Kubernetes accepts for the kind of workload.
+func newStrategy(dice *rand.Rand, workload string) (maxUnavailable, maxSurge int32) {
+	some := 1 + dice.Int32N(3)
+	switch {
+	case workload == trial.StatefulSet:
+		return 1, 0
+	case dice.IntN(2) == 0:
+		return some, 0
+	case workload == trial.DaemonSet:
+		return 0, some
+	default:
+		return dice.Int32N(2), some
+	}
+}
+
+func newRelease(dice *rand.Rand) trial.Change {
+	c := trial.Change{Canary: true, Workload: trial.Deployment, Tag: pick(dice, trial.GoodTag, trial.FailingTag), Pods: 2 + dice.Int32N(2), Gated: dice.IntN(3) > 0}
+	c.Measured = c.Gated && dice.IntN(2) == 0
+	return c
+}
+
+// newFault chooses among the faults that can matter to the rollout.
+func (p Plan) newFault(dice *rand.Rand) Fault {
+	kinds := []FaultKind{Kill, Kill, Freeze}
+	// After a second one, watches back off for longer than a rollout may stall.
+	if !p.has(RestartAPIServer) {
+		kinds = append(kinds, RestartAPIServer)
+	}
+	// A Canary is judged where it is run, without NATS.
+	if p.Gated && !p.Canary {
+		kinds = append(kinds, StopNATS, WipeNATS, FailOverNATS, DisturbMessages)
+	}
+	if p.Measured {
+		kinds = append(kinds, StopPrometheus, StopPrometheus)
+	}
+	// Pods born while there is no SidecarSet rightly lack its sidecar, and a workload whose InPlaceRollout
+	// is deleted rightly finishes a proven change by replacing its pods.
+	if !p.Canary && (!p.App || p.Tag != trial.GoodTag) {
+		kinds = append(kinds, Recreate)
+	}
+	fault := Fault{Kind: pick(dice, kinds...), After: 1 + dice.IntN(p.writes()/2), Lasts: time.Duration(dice.IntN(30)) * 100 * time.Millisecond}
+	switch {
+	case fault.Kind == Kill && dice.IntN(3) == 0:
+		fault.Services = bus.Services()
+	case fault.Kind == Kill, fault.Kind == Freeze, fault.Kind == FailOverNATS && dice.IntN(3) > 0:
+		fault.Services = []bus.Service{pick(dice, p.Leaders()...)}
+	}
+	return fault
+}
+
+// writes is on the low side of how many the rollout makes, so that faults are spread over all of it.
+func (p Plan) writes() int {
+	switch {
+	case p.Canary:
+		return 16 * int(p.Pods)
+	case p.Tag != trial.GoodTag:
+		return 12
+	default:
+		return 5 * int(p.Pods)
+	}
+}
+
+func (p Plan) has(kind FaultKind) bool {
+	return slices.ContainsFunc(p.Faults, func(fault Fault) bool { return fault.Kind == kind })
+}
+
+// Clustered reports whether the plan needs three NATS servers.
+func (p Plan) Clustered() bool { return p.has(FailOverNATS) }
+
+func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
+
+func (p Plan) String() string {
+	var faults []string
+	for _, fault := range p.Faults {
+		faults = append(faults, fault.String())
+	}
+	if p.Replace {
+		faults = append(faults, "replace the services at rest")
+	}
+	return fmt.Sprintf("%s; %s", p.Change, strings.Join(faults, ", "))
+}
+
+func (f Fault) String() string {
+	if len(f.Services) == 0 {
+		return string(f.Kind)
+	}
+	return fmt.Sprint(f.Kind, " ", f.Services)
+}

@@ -1,0 +1,93 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+
+	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/stack/lossybus"
+	"refit.dev/shared/bus"
+)
+
+// Result says how much a run put to the test.
+type Result struct {
+	// Writes counts those that the observer judged.
+	Writes int
+	// Midway lists the faults that struck before the rollout had ended.
+	Midway   []FaultKind
+	Messages lossybus.Tally
+}
+
+// run is one plan on a stage.
+type run struct {
+	Plan
+	stage  *trial.Stage
+	proxy  *lossybus.Proxy
+	scene  *trial.Scene
+	result Result
+}
+
+// play leaves the stage as it found it, unless it returns an error.
+func (r *run) play(ctx context.Context) (_ Result, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if r.scene, err = r.stage.Set(ctx, r.Change); err != nil {
+		return r.result, err
+	}
+	if err = r.rollOut(ctx); err == nil {
+		err = r.rest(ctx)
+	}
+	history, err := r.scene.Judge(ctx, err)
+	r.result.Writes, r.result.Messages = len(history.Writes), r.proxy.Calm()
+	if err != nil {
+		return r.result, err
+	}
+	// A failover has left one server down.
+	if err := r.stage.NATS().Start(ctx); err != nil {
+		return r.result, err
+	}
+	return r.result, r.scene.Clear(ctx)
+}
+
+func (r *run) rollOut(ctx context.Context) error {
+	if err := r.scene.Edit(ctx); err != nil {
+		return err
+	}
+	drained := make(chan error, 1)
+	go func() { drained <- r.scene.Drain(ctx) }()
+	for _, fault := range r.Faults {
+		ended, err := r.scene.AwaitWrites(ctx, fault.After)
+		if err != nil {
+			return err
+		}
+		if !ended {
+			r.result.Midway = append(r.result.Midway, fault.Kind)
+		}
+		if err := r.strike(ctx, fault); err != nil {
+			return fmt.Errorf("%s: %w", fault, err)
+		}
+	}
+	// A stall is noticed only while the rollouts are waited for, and the drain may outlast them.
+	if err := r.scene.AwaitEnd(ctx); err != nil {
+		return err
+	}
+	if err := <-drained; err != nil {
+		return err
+	}
+	return r.scene.AwaitEnd(ctx)
+}
+
+func (r *run) rest(ctx context.Context) error {
+	r.scene.Observer.Rested()
+	if r.Replace {
+		for _, service := range bus.Services() {
+			if err := r.stage.Reconfigure(ctx, service); err != nil {
+				return err
+			}
+		}
+	}
+	if err := r.stage.AwaitSilence(ctx); err != nil {
+		return err
+	}
+	return r.scene.AwaitEnd(ctx)
+}

@@ -1,0 +1,48 @@
+// Package crash kills each service after each of its API writes, and compares the end of the rollout with that
+// of an undisturbed one.
+package crash
+
+import "refit.dev/deploy/test/faults/trial"
+
+// Kind is a kind of rollout.
+type Kind struct {
+	Name string
+	trial.Change
+}
+
+// Kinds returns the smallest rollouts that have every stage: with two pods, one is tried and one follows.
+func Kinds() []Kind {
+	sidecar := func(tag string, hot bool) trial.Change {
+		return trial.Change{Sidecar: true, Hot: hot, Workload: trial.Deployment, Tag: tag, Gated: true, Pods: 2, MaxUnavailable: 1, Budget: 1}
+	}
+	app := func(workload, tag string) trial.Change {
+		return trial.Change{App: true, Workload: workload, Tag: tag, Gated: true, Pods: 2, MaxUnavailable: 1, Budget: 1}
+	}
+	replace := func(workload, tag string, maxSurge int32) trial.Change {
+		change := app(workload, tag)
+		change.NewPods, change.MaxSurge, change.MaxUnavailable = true, maxSurge, 1-maxSurge
+		return change
+	}
+	canary := func(tag string, gated bool) trial.Change {
+		return trial.Change{Canary: true, Workload: trial.Deployment, Tag: tag, Gated: gated, Pods: 2}
+	}
+	return []Kind{
+		{"sidecar", sidecar(trial.GoodTag, false)},
+		{"sidecar-rollback", sidecar(trial.CrashingTag, false)},
+		{"hot-sidecar", sidecar(trial.GoodTag, true)},
+		{"deployment", app(trial.Deployment, trial.GoodTag)},
+		{"deployment-rollback", app(trial.Deployment, trial.CrashingTag)},
+		{"statefulset", app(trial.StatefulSet, trial.GoodTag)},
+		{"statefulset-rollback", app(trial.StatefulSet, trial.CrashingTag)},
+		{"daemonset", app(trial.DaemonSet, trial.GoodTag)},
+		{"daemonset-rollback", app(trial.DaemonSet, trial.CrashingTag)},
+		{"deployment-replace", replace(trial.Deployment, trial.GoodTag, 1)},
+		{"deployment-replace-rollback", replace(trial.Deployment, trial.CrashingTag, 0)},
+		{"statefulset-replace", replace(trial.StatefulSet, trial.GoodTag, 0)},
+		{"statefulset-replace-rollback", replace(trial.StatefulSet, trial.CrashingTag, 0)},
+		{"daemonset-replace", replace(trial.DaemonSet, trial.GoodTag, 1)},
+		{"daemonset-replace-rollback", replace(trial.DaemonSet, trial.CrashingTag, 0)},
+		{"canary", canary(trial.GoodTag, true)},
+		{"canary-rollback", canary(trial.FailingTag, false)},
+	}
+}

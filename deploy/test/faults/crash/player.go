@@ -1,0 +1,158 @@
+package crash
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"refit.dev/deploy/test/faults/rules"
+	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/stack/embedded"
+	"refit.dev/shared/bus"
+)
+
+// Fatal chooses the writes after which a service is killed.
+type Fatal func(service bus.Service, write Write) bool
+
+// Result is how a run went.
+type Result struct {
+	// Ends holds the end state of each kind, by its name.
+	Ends    map[string]State
+	Tallies map[bus.Service]Tally
+}
+
+// Player plays one run after another, on one stack for as long as nothing goes wrong. The zero value is usable,
+// and the caller must call Close.
+type Player struct{ rig *rig }
+
+// Undisturbed plays the kinds side by side, and kills nobody.
+func (p *Player) Undisturbed(ctx context.Context, kinds ...Kind) (Result, error) {
+	return p.Play(ctx, func(bus.Service, Write) bool { return false }, nil, kinds...)
+}
+
+// Play plays the kinds side by side. It fails if a rule is broken, or an end differs from the one in want.
+func (p *Player) Play(ctx context.Context, fatal Fatal, want map[string]State, kinds ...Kind) (result Result, err error) {
+	if p.rig == nil {
+		err = p.open(ctx)
+	}
+	if p.rig == nil {
+		return result, err
+	}
+	if err == nil {
+		result, err = p.rig.play(ctx, fatal, want, kinds)
+	}
+	if err = errors.Join(err, p.rig.Sound()); err != nil {
+		err = p.rig.Abandon(ctx, err)
+		p.rig.disconnect()
+		p.rig = nil
+	}
+	return result, err
+}
+
+func (p *Player) open(ctx context.Context) error {
+	stage, err := trial.Open(ctx, "crash", embedded.Options{})
+	if err != nil {
+		return err
+	}
+	p.rig = &rig{Stage: stage, tripwires: map[bus.Service]*tripwire{}}
+	for _, service := range bus.Services() {
+		if err := p.rig.interpose(ctx, service); err != nil {
+			return fmt.Errorf("putting a tripwire before %s: %w", service, err)
+		}
+	}
+	return nil
+}
+
+// Close stops the stack, if there is one.
+func (p *Player) Close() {
+	if p.rig != nil {
+		p.rig.Close()
+		p.rig.disconnect()
+		p.rig = nil
+	}
+}
+
+func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kinds []Kind) (Result, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	scenes := make([]*trial.Scene, len(kinds))
+	if err := each(kinds, func(i int) (err error) {
+		scenes[i], err = r.Set(ctx, kinds[i].Change)
+		return err
+	}); err != nil {
+		return Result{}, err
+	}
+	for service, tripwire := range r.tripwires {
+		tripwire.arm(func(write Write) bool { return fatal(service, write) })
+	}
+	played := make([]error, len(kinds))
+	failure := each(kinds, func(i int) error {
+		scenes[i].Hindered = r.stillKilling
+		if played[i] = scenes[i].Edit(ctx); played[i] == nil {
+			played[i] = scenes[i].AwaitEnd(ctx)
+		}
+		return nil
+	})
+	if errors.Join(played...) == nil {
+		failure = r.AwaitSilence(ctx)
+	}
+	result := Result{Ends: map[string]State{}, Tallies: map[bus.Service]Tally{}}
+	for service, tripwire := range r.tripwires {
+		tally, err := tripwire.disarm()
+		result.Tallies[service], failure = tally, errors.Join(failure, err)
+	}
+	ends := make([]State, len(kinds))
+	if err := errors.Join(failure, each(kinds, func(i int) (err error) {
+		ends[i], err = judge(ctx, scenes[i], played[i], want[kinds[i].Name])
+		return err
+	})); err != nil {
+		return result, err
+	}
+	for i, kind := range kinds {
+		result.Ends[kind.Name] = ends[i]
+	}
+	return result, each(kinds, func(i int) error { return scenes[i].Clear(ctx) })
+}
+
+// stillKilling reports whether some service was killed a moment ago. To take a pod, a service has to live through two
+// writes in a row. It may not do so for one scene while every write for another is fatal.
+func (r *rig) stillKilling() bool {
+	const moment = 20 * time.Second
+	for _, tripwire := range r.tripwires {
+		if time.Since(time.Unix(0, tripwire.killedAt.Load())) < moment {
+			return true
+		}
+	}
+	return false
+}
+
+func judge(ctx context.Context, scene *trial.Scene, played error, want State) (end State, err error) {
+	if played == nil {
+		// Refit is silent by now, but Kubernetes' own controllers may have a write or two to make.
+		played = scene.Await(ctx, func(history rules.History) (err error) {
+			if end, err = stateOf(scene, history); err != nil || want == nil {
+				return err
+			}
+			return end.differsFrom(want)
+		})
+	}
+	_, err = scene.Judge(ctx, played)
+	return end, err
+}
+
+// each does the same for every kind at once.
+func each(kinds []Kind, do func(i int) error) error {
+	failures := make([]error, len(kinds))
+	var group sync.WaitGroup
+	for i, kind := range kinds {
+		group.Go(func() {
+			if err := do(i); err != nil {
+				failures[i] = fmt.Errorf("%s: %w", kind.Name, err)
+			}
+		})
+	}
+	group.Wait()
+	return errors.Join(failures...)
+}

@@ -1,0 +1,108 @@
+package crash
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/deploy/test/faults/rules"
+	"refit.dev/deploy/test/faults/trial"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+)
+
+const timestamp = `\d{4}-\d\d-\d\dT[\d:.]+Z`
+
+// State is every observed object, as lines of JSON. It is all of each object but what chance and timing
+// decide, so that a field which nobody thought of is compared too.
+type State []string
+
+func (s State) differsFrom(want State) error {
+	if diff := cmp.Diff(want, s); diff != "" {
+		return fmt.Errorf("the end differs (-undisturbed +this run):\n%s", diff)
+	}
+	return nil
+}
+
+func stateOf(scene *trial.Scene, history rules.History) (State, error) {
+	objects := history.Now()
+	chance := accidents(scene.Namespace, history)
+	var texts []string
+	for _, object := range objects {
+		object = object.DeepCopyObject().(client.Object)
+		normalise(object, scene.Change)
+		kind := fmt.Sprintf("%T ", object)
+		text, err := json.MarshalIndent(object, kind, " ")
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, kind+chance.ReplaceAllString(string(text), "_"))
+	}
+	slices.Sort(texts)
+	return strings.Split(strings.Join(texts, "\n"), "\n"), nil
+}
+
+func accidents(namespace string, history rules.History) *regexp.Regexp {
+	const (
+		uid       = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
+		address   = `\d+\.\d+\.\d+\.\d+(:\d+)?`
+		uidInRun  = `-[0-9a-f]{6}-`
+		generated = `kube-api-access-\w+|"(traceParent|resourceVersion|containerID)": "[^"]*"`
+		// A write that is made again counts again.
+		counters = `"(generation|observedGeneration|targetGeneration|sequence|calls)": \d+`
+	)
+	patterns := []string{namespace, timestamp, uid, address, uidInRun, generated, counters}
+	// A rejection names the pod that failed, which may be gone.
+	for _, write := range history.Writes {
+		// A run may be called web-0a1b2c-1.
+		if pod, is := write.Object.(*corev1.Pod); is && !slices.Contains(patterns, pod.Name+`\b`) {
+			patterns = append(patterns, pod.Name+`\b`)
+		}
+	}
+	for _, object := range history.Now() {
+		// One that Refit has made to keep an old template has a hash of a UID.
+		if replicaSet, is := object.(*appsv1.ReplicaSet); is && *replicaSet.Spec.Replicas == 0 {
+			patterns = append(patterns, replicaSet.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
+		}
+	}
+	return regexp.MustCompile(strings.Join(patterns, "|"))
+}
+
+func normalise(object client.Object, change trial.Change) {
+	owners := object.GetManagedFields()
+	object.SetManagedFields(nil)
+	switch object := object.(type) {
+	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
+		// A hold has to be undone with the ownership of fields intact.
+		owners = slices.DeleteFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource != "" })
+		slices.SortFunc(owners, func(a, b metav1.ManagedFieldsEntry) int { return strings.Compare(a.Manager, b.Manager) })
+		object.SetManagedFields(owners)
+	case *corev1.Pod:
+		normalisePod(object, change.Tag == trial.CrashingTag)
+	case *refit.GateRun:
+		// Whether a replaced pod was still there at the verdict depends on timing.
+		if change.NewPods {
+			object.Status.Health = nil
+		}
+	}
+}
+
+func normalisePod(pod *corev1.Pod, crashed bool) {
+	pod.Spec.NodeName, pod.Spec.Affinity = "", nil
+	// The record is a string of times and container IDs. The containers' restart counts tell what it led to.
+	delete(pod.Annotations, refit.UpdateStateAnnotation)
+	slices.SortFunc(pod.Status.Conditions, func(a, b corev1.PodCondition) int { return strings.Compare(string(a.Type), string(b.Type)) })
+	for i := range pod.Status.ContainerStatuses {
+		// How often a bad image has crashed depends on how long it was left to.
+		if status := &pod.Status.ContainerStatuses[i]; crashed {
+			status.RestartCount, status.LastTerminationState = min(status.RestartCount, 1), corev1.ContainerState{}
+		}
+	}
+}

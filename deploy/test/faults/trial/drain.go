@@ -1,0 +1,65 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/deploy/test/scenarios/user"
+)
+
+const evictEvery = 200 * time.Millisecond
+
+// Drain empties a node if the change says so, and then opens it again. kubectl would ask again only every five
+// seconds, and so would hardly ever compete with Refit for the budget. It would also leave a DaemonSet's pods.
+func (s *Scene) Drain(ctx context.Context) error {
+	if !s.Drains() {
+		return nil
+	}
+	const node = "simulated-1"
+	var pods corev1.PodList
+	if err := s.cordon(ctx, node, true); err != nil {
+		return err
+	}
+	if err := user.Await(ctx, func(ctx context.Context) error {
+		return s.user.List(ctx, &pods, client.InNamespace(s.Namespace), client.MatchingLabels(selector().MatchLabels), client.MatchingFields{"spec.nodeName": node})
+	}); err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		// Refit may win the budget for as long as it has pods to update.
+		var refusal error
+		if err := wait.PollUntilContextTimeout(ctx, evictEvery, longest, true, func(ctx context.Context) (bool, error) {
+			refusal = s.evict(ctx, &pod)
+			return refusal == nil, nil
+		}); err != nil {
+			return fmt.Errorf("evicting %s: %w", pod.Name, errors.Join(err, refusal))
+		}
+	}
+	return s.cordon(ctx, node, false)
+}
+
+func (s *Scene) cordon(ctx context.Context, name string, closed bool) error {
+	node, patch := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, closed)
+	return user.Await(ctx, func(ctx context.Context) error {
+		return s.user.Patch(ctx, node, client.RawPatch(types.MergePatchType, patch))
+	})
+}
+
+func (s *Scene) evict(ctx context.Context, pod *corev1.Pod) error {
+	// If an answer was lost, a StatefulSet may already have another pod of that name.
+	var current corev1.Pod
+	if err := s.user.Get(ctx, client.ObjectKeyFromObject(pod), &current); err != nil || current.UID != pod.UID {
+		return client.IgnoreNotFound(err)
+	}
+	eviction := &policyv1.Eviction{DeleteOptions: metav1.NewPreconditionDeleteOptions(string(pod.UID))}
+	return s.user.SubResource("eviction").Create(ctx, &current, eviction)
+}

@@ -1,0 +1,91 @@
+package trial
+
+import (
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"refit.dev/deploy/test/faults/rules"
+	"refit.dev/deploy/test/scenarios/user"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	kruise "refit.dev/shared/api/kruise/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+)
+
+// unfinished says what is left to happen, if anything is.
+func (s *Scene) unfinished(history rules.History) error {
+	var left []error
+	var rollouts int
+	var generation, described int64
+	for _, object := range history.Now() {
+		if object.GetDeletionTimestamp() != nil {
+			left = append(left, fmt.Errorf("%s is being deleted", object.GetName()))
+		}
+		switch object := object.(type) {
+		case *kruise.SidecarSet:
+			status := object.Status
+			rollouts++
+			left = append(left, s.unsettled("the SidecarSet", s.Sidecar, status.RolloutStatus, status.ObservedGeneration == object.Generation, status.MatchedPods, status.ReadyPods))
+		case *refit.InPlaceRollout:
+			status := object.Status
+			rollouts, described = rollouts+1, status.TargetGeneration
+			left = append(left, s.unsettled("the InPlaceRollout", s.App, status.RolloutStatus, status.ObservedGeneration == object.Generation, status.Pods, status.ReadyPods))
+		case *flagger.Canary:
+			rollouts++
+			left = append(left, s.unreleased(object.Status))
+		case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
+			generation = object.GetGeneration()
+		case *policyv1.PodDisruptionBudget:
+			if status := object.Status; len(status.DisruptedPods) > 0 || status.DisruptionsAllowed != s.Budget {
+				left = append(left, fmt.Errorf("the budget allows %d disruptions, and has reserved %v", status.DisruptionsAllowed, status.DisruptedPods))
+			}
+		case *corev1.Pod:
+			if object.Labels[refit.PreflightLabel] != "" {
+				left = append(left, fmt.Errorf("preflight pod %s is still there", object.Name))
+			}
+		}
+	}
+	if !s.Canary && (rollouts != 2 || described != generation) {
+		left = append(left, errors.New("a rollout is missing, or has not seen its workload's latest change"))
+	}
+	return errors.Join(left...)
+}
+
+func (s *Scene) unsettled(kind string, changes bool, status refit.RolloutStatus, current bool, pods, ready int32) error {
+	want := refit.PhaseComplete
+	if s.edited && changes && s.Tag != GoodTag {
+		want = refit.PhaseRolledBack
+	}
+	switch {
+	case !current:
+		return fmt.Errorf("the status of %s is behind its spec", kind)
+	case status.Phase != want:
+		return fmt.Errorf("%s is %s, not %s: %s %v", kind, status.Phase, want, user.Message(status), status.BlockedPods)
+	case pods != s.Pods || ready != s.Pods:
+		return fmt.Errorf("%s has %d of %d pods ready, not %d", kind, ready, pods, s.Pods)
+	default:
+		return nil
+	}
+}
+
+func (s *Scene) unreleased(status flagger.CanaryStatus) error {
+	want := flagger.Failed
+	if !s.edited {
+		want = flagger.Initialized
+	} else if s.Tag == GoodTag {
+		want = flagger.Succeeded
+	}
+	if status.Phase == want && status.Run != nil && status.Run.Stage == flagger.StageEnded {
+		return nil
+	}
+	var message string
+	for _, condition := range status.Conditions {
+		if condition.Type == refit.ConditionReady {
+			message = condition.Message
+		}
+	}
+	return fmt.Errorf("the Canary is %s, and not at rest as %s: %s", status.Phase, want, message)
+}

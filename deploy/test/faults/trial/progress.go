@@ -1,0 +1,111 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"refit.dev/deploy/test/faults/rules"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+)
+
+const (
+	// patience is how long a rollout may stand still. Kubernetes' own clients may keep away from a restarted
+	// API server for a minute. A reservation that is left behind in a budget lapses after two, and must not pass.
+	patience = 90 * time.Second
+	// longest ends a rollout that goes round in circles.
+	longest = 8 * time.Minute
+)
+
+var errStalled = errors.New("no pod was created or changed for " + patience.String())
+
+// AwaitEnd waits until the rollouts have ended as they should.
+func (s *Scene) AwaitEnd(ctx context.Context) error {
+	return s.Await(ctx, s.unfinished)
+}
+
+// AwaitWrites waits for more writes to the pods or the Canary, or for the rollouts to end.
+func (s *Scene) AwaitWrites(ctx context.Context, more int) (ended bool, err error) {
+	target := -1
+	err = s.Await(ctx, func(history rules.History) error {
+		writes, waiting := countWrites(history), s.unfinished(history)
+		if target < 0 {
+			target = writes + more
+		}
+		if ended = waiting == nil; writes >= target {
+			return nil
+		}
+		return waiting
+	})
+	return ended, err
+}
+
+// Await returns when check does not object to the history, or with its objection when the rollout stalls.
+func (s *Scene) Await(ctx context.Context, check func(rules.History) error) error {
+	bounded, release := context.WithTimeout(ctx, longest)
+	defer release()
+	waiting, giveUp := context.WithCancelCause(bounded)
+	defer giveUp(nil)
+	stall := time.NewTimer(patience)
+	defer stall.Stop()
+	go s.giveUpOnStall(waiting, stall, giveUp)
+
+	var objection error
+	var moves int
+	_, err := s.Observer.Await(waiting, func(history rules.History) bool {
+		if now := countMoves(history); now > moves {
+			moves = now
+			stall.Reset(patience)
+		}
+		objection = check(history)
+		return objection == nil
+	})
+	if err != nil && ctx.Err() == nil && waiting.Err() != nil {
+		return rules.Violation{Rule: rules.SameEnd, Detail: fmt.Sprintf("%v: %v", context.Cause(waiting), objection)}
+	}
+	return err
+}
+
+func (s *Scene) giveUpOnStall(ctx context.Context, stall *time.Timer, giveUp context.CancelCauseFunc) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-stall.C:
+		}
+		if s.Hindered == nil || !s.Hindered() {
+			giveUp(errStalled)
+			return
+		}
+		stall.Reset(patience)
+	}
+}
+
+func countWrites(history rules.History) (count int) {
+	for _, write := range history.Writes {
+		switch write.Object.(type) {
+		case *corev1.Pod, *flagger.Canary:
+			count++
+		}
+	}
+	return count
+}
+
+// countMoves leaves out writes to status, which a crashing pod makes for ever.
+func countMoves(history rules.History) int {
+	type move struct {
+		pod        types.UID
+		generation int64
+	}
+	moves := map[move]bool{}
+	for _, write := range history.Writes {
+		if pod, is := write.Object.(*corev1.Pod); is {
+			moves[move{pod.UID, pod.Generation}] = true
+		}
+	}
+	return len(moves)
+}

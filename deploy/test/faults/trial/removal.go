@@ -1,0 +1,76 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/deploy/test/scenarios/user"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+)
+
+// Recreate deletes the rollout, and applies the same manifest again.
+func (s *Scene) Recreate(ctx context.Context) error {
+	s.recreated++
+	var object client.Object = s.inPlaceRollout()
+	if s.Sidecar {
+		object = s.sidecarSet(s.Tag)
+	}
+	if err := s.remove(ctx, object.DeepCopyObject().(client.Object)); err != nil {
+		return err
+	}
+	if err := s.create(ctx, object); err != nil || s.Sidecar || s.Workload != Deployment {
+		return err
+	}
+	return user.Await(ctx, s.resume)
+}
+
+// resume undoes the pause that a deleted InPlaceRollout leaves on a Deployment. Before the new one holds
+// it, that would be the user's order to ship the template.
+func (s *Scene) resume(ctx context.Context) error {
+	var deployment appsv1.Deployment
+	if err := s.user.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, &deployment); err != nil {
+		return err
+	}
+	if deployment.Annotations[refit.HoldAnnotation] == "" {
+		return errors.New("the new InPlaceRollout has not taken over the paused Deployment")
+	}
+	if err := s.user.Patch(ctx, &deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": false}}`))); err != nil {
+		return err
+	}
+	s.Observer.Edited(&deployment)
+	return nil
+}
+
+// Clear leaves nothing that Refit would work on during the next scene. The namespace stays, since deleting
+// one costs Kubernetes as much as a small rollout.
+func (s *Scene) Clear(ctx context.Context) error {
+	objects := []client.Object{s.workload(), s.inPlaceRollout(), s.sidecarSet(s.Tag), s.disruptionBudget(), s.gate()}
+	if s.Canary {
+		// The garbage collector may not know of Canaries yet.
+		primary := s.workload()
+		primary.SetName(name + "-primary")
+		objects = []client.Object{s.canary(), s.workload(), primary, s.gate()}
+	}
+	for _, object := range objects {
+		if err := s.remove(ctx, object); err != nil {
+			return fmt.Errorf("clearing %s: %w", s.Namespace, err)
+		}
+	}
+	return nil
+}
+
+func (s *Scene) remove(ctx context.Context, object client.Object) error {
+	return user.Await(ctx, func(ctx context.Context) error {
+		err := s.user.Delete(ctx, object)
+		if apierrors.IsNotFound(err) {
+			return nil
+		}
+		return errors.Join(fmt.Errorf("the %T is still there", object), err)
+	})
+}

@@ -1,0 +1,140 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/deploy/test/faults/rules"
+	"refit.dev/deploy/test/scenarios/user"
+	"refit.dev/deploy/test/stack/embedded"
+)
+
+// Scene is a change's workload. Unless it has a Canary, it has both a SidecarSet and an InPlaceRollout, so
+// the one with nothing to do is seen to do nothing.
+type Scene struct {
+	Change
+	Namespace string
+	Observer  *rules.Observer
+	// Hindered, if set, reports whether the test itself is keeping the rollout from moving. That is no stall.
+	Hindered func() bool
+
+	stage *Stage
+	user  *user.User
+	// edited is set once the change has been asked for, and recreated counts the calls of Recreate.
+	edited    bool
+	recreated int
+}
+
+// Set returns with a change's workload at rest in a new namespace, and observed until ctx ends.
+func (s *Stage) Set(ctx context.Context, change Change) (*Scene, error) {
+	scene := &Scene{Change: change, Namespace: fmt.Sprintf("scene-%05d", s.scenes.Add(1)), stage: s, user: s.User}
+	if err := scene.install(ctx); err != nil {
+		return nil, fmt.Errorf("setting up %s: %w", scene.Namespace, err)
+	}
+	return scene, nil
+}
+
+func (s *Scene) install(ctx context.Context) error {
+	if err := s.create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}, s.gate()); err != nil {
+		return err
+	}
+	prepare := s.prepareRollouts
+	if s.Canary {
+		prepare = s.prepareCanary
+	}
+	if err := prepare(ctx); err != nil {
+		return err
+	}
+	// The observer that judges has to start at rest, so another tells when that is.
+	settling, settled := context.WithCancel(ctx)
+	defer settled()
+	if err := s.observe(settling); err != nil {
+		return err
+	}
+	if err := s.AwaitEnd(ctx); err != nil {
+		return errors.Join(err, s.saveHistory(ctx))
+	}
+	return s.observe(ctx)
+}
+
+func (s *Scene) observe(ctx context.Context) (err error) {
+	s.Observer, err = rules.Watch(ctx, rules.Scope{Etcd: s.stage.EtcdURL(), Namespace: s.Namespace, Refit: embedded.Namespace})
+	return err
+}
+
+func (s *Scene) prepareRollouts(ctx context.Context) error {
+	rollout := s.inPlaceRollout()
+	if err := s.create(ctx, s.disruptionBudget(), s.sidecarSet(stableTag), rollout); err != nil {
+		return err
+	}
+	if err := s.user.AwaitGate(ctx, s.Namespace, rollout.Spec.TargetRef); err != nil {
+		return err
+	}
+	if err := user.Await(ctx, s.injects); err != nil {
+		return err
+	}
+	return s.create(ctx, s.workload())
+}
+
+func (s *Scene) prepareCanary(ctx context.Context) error {
+	if err := s.stage.installRoutes(ctx); err != nil {
+		return err
+	}
+	return s.create(ctx, s.workload(), s.canary())
+}
+
+// create tries again as a user would, since admission may be down.
+func (s *Scene) create(ctx context.Context, objects ...client.Object) error {
+	for _, object := range objects {
+		if err := user.Await(ctx, func(ctx context.Context) error { return s.user.Create(ctx, object) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scene) injects(ctx context.Context) error {
+	probe := s.probePod()
+	if err := s.user.Create(ctx, probe, client.DryRunAll); err != nil {
+		return err
+	}
+	if len(probe.Spec.Containers) == 1 {
+		return fmt.Errorf("new pods get no %s", sidecar)
+	}
+	return nil
+}
+
+// Edit starts the rollouts.
+func (s *Scene) Edit(ctx context.Context) error {
+	s.edited = true
+	if s.Sidecar {
+		if err := s.setImage(ctx, s.sidecarSet(stableTag), "/spec", sidecar); err != nil {
+			return err
+		}
+	}
+	if s.App || s.Canary {
+		return s.setImage(ctx, s.workload(), "/spec/template/spec", app)
+	}
+	return nil
+}
+
+func (s *Scene) setImage(ctx context.Context, object client.Object, path, container string) error {
+	operations := fmt.Sprintf(`{"op": "replace", "path": "%s/containers/0/image", "value": %q}`, path, image(container, s.Tag))
+	if s.NewPods {
+		operations += fmt.Sprintf(`, {"op": "add", "path": "%s/containers/0/env", "value": [{"name": "MODE", "value": "new"}]}`, path)
+	}
+	patch := []byte("[" + operations + "]")
+	if err := user.Await(ctx, func(ctx context.Context) error {
+		return s.user.Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
+	}); err != nil {
+		return fmt.Errorf("changing the image of %s: %w", container, err)
+	}
+	s.Observer.Edited(object)
+	return nil
+}

@@ -1,0 +1,128 @@
+package integration
+
+import (
+	"strings"
+	"testing"
+
+	"refit.dev/deploy/test/stack/embedded"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/bus"
+)
+
+// The scenarios take turns, since each holds a cache back for every namespace.
+func TestStaleCaches(t *testing.T) {
+	t.Parallel()
+	r := startCanaryRig(t, embedded.Options{})
+	first := r.newApp(t)
+	updater, upgrader, injector := first.lagOf(bus.InPlaceUpdater), first.lagOf(bus.SidecarUpgrader), first.lagOf(bus.Injector)
+	analyzer := first.lagOf(bus.CanaryAnalyzer)
+	first.startWorkload(1)
+	for name, scenario := range map[string]func(*app){
+		"an edit that is seen before the pods is gated":           func(a *app) { editBeforeUnseen(a, updater, "pods") },
+		"an edit that is seen before the ReplicaSet is gated":     func(a *app) { editBeforeUnseen(a, updater, "replicasets") },
+		"a rollout that is applied again waits for its label":     func(a *app) { rolloutAfterUnseenRelease(a, updater) },
+		"a pod that is seen before its rollout keeps its hooks":   func(a *app) { hooksOfAnUnseenRollout(a, updater) },
+		"a pod that is seen before its hooks keeps them":          func(a *app) { unseenHooks(a, updater) },
+		"a deletion that comes before its hook is held":           func(a *app) { deletionBeforeUnseenHook(a, injector) },
+		"an edit that comes before its policy is refused":         func(a *app) { editBeforeUnseenPolicy(a, injector) },
+		"a slot that is claimed with no answer is given back":     func(a *app) { unansweredClaim(a, injector) },
+		"a pod that is patched with no answer is counted":         func(a *app) { unansweredPatch(a, upgrader) },
+		"a pod that is patched with no answer is taken back":      func(a *app) { revertOfUnansweredPatch(a, upgrader) },
+		"a pod that the last leader patched is counted":           func(a *app) { unseenPatchOfPredecessor(a, upgrader) },
+		"a pod that loses two writes is set aside":                func(a *app) { writesThatKeepGettingLost(a, upgrader) },
+		"a pod that the last leader patched is taken back":        func(a *app) { deletionAfterUnseenPatch(a, upgrader) },
+		"an abort takes back a weight that is not yet seen":       func(a *app) { abortAfterUnseenWeight(a.forCanary(), analyzer) },
+		"an abort stops a canary that was started with no answer": func(a *app) { abortAfterUnansweredStart(a.forCanary(), analyzer) },
+	} {
+		t.Run(name, func(t *testing.T) { scenario(r.newApp(t)) })
+	}
+}
+
+func editBeforeUnseen(a *app, updater *lag, resource string) {
+	catchUp := a.holdBack(updater, resource)
+	a.create(a.gate(step("1", forever)))
+	// Without the rollout's readiness gate, the pods become ready whatever inplace-updater sees.
+	a.create(a.deployment(2))
+	a.mustKubectl("rollout", "status", "deployment/"+web, "--timeout=1m")
+	a.installRollout(a.gatedRollout)
+	a.mustKubectl("wait", "deployment/"+web, "--for=jsonpath={.metadata.labels.refit\\.dev/inplace-rollout}="+web, "--timeout=1m")
+	a.begin()
+	a.setAppImage("2")
+	if resource == "pods" {
+		// The Deployment's replicas show that there are pods to try the edit on.
+		a.mustKubectl("wait", "inplacerollout/"+web, "--for=jsonpath={.status.candidateRevision}", "--timeout=1m")
+	} else {
+		a.awaitDoubt(updater, resource)
+	}
+	catchUp()
+	status := a.awaitRollout(waiting("Holding")).Status
+	a.must(equal("the updated pods", status.UpdatedPods, 1), a.history().SamePods())
+}
+
+func rolloutAfterUnseenRelease(a *app, updater *lag) {
+	a.startWorkload(2)
+	catchUp := a.holdBack(updater, "deployments")
+	a.deleteRollout()
+	a.installRollout()
+	a.awaitDoubt(updater, "deployments")
+	catchUp()
+	a.awaitRollout(complete(2))
+	a.must(equal("the label", a.getDeployment().Labels[refit.ManagedLabel], web))
+}
+
+func bothHooks() *refit.Lifecycle {
+	return &refit.Lifecycle{PreNormal: byLabel(false), PreDelete: byLabel(false)}
+}
+
+func hooksOfAnUnseenRollout(a *app, updater *lag) {
+	a.holdBack(updater, "inplacerollouts")
+	a.installRollout(withHooks(*bothHooks()))
+	a.create(a.deployment(1))
+	a.passPreNormal()
+}
+
+func unseenHooks(a *app, updater *lag) {
+	a.startWorkload(0)
+	a.holdBack(updater, "inplacerollouts")
+	a.setHooks(bothHooks())
+	a.scale(1)
+	a.passPreNormal()
+}
+
+// passPreNormal checks that the one pod waits for its mark, and that the preDelete hook is still on it afterwards.
+func (a *app) passPreNormal() {
+	a.t.Helper()
+	pod := a.awaitStandings("PreparingNormal")[0]
+	a.mustKubectl("wait", "pod/"+pod, "--for=condition=ContainersReady", "--timeout=1m")
+	a.awaitStandings("PreparingNormal")
+	a.markPod(pod)
+	a.awaitStandings("Normal")
+	a.must(equal("the pod's deletion being watched", a.getPod(pod).Labels[refit.PreDeleteLabel] != "", true))
+}
+
+func deletionBeforeUnseenHook(a *app, injector *lag) {
+	a.startMarked(1, refit.Lifecycle{})
+	a.holdBack(injector, "inplacerollouts")
+	a.setHooks(new(preDelete(false)))
+	pod := a.awaitStandings("Normal")[0]
+	a.mustKubectl("wait", "pod/"+pod, "--for=jsonpath={.metadata.labels.refit\\.dev/pre-delete}", "--timeout=1m")
+	a.must(refused(a.deleteAs(replicaSetController, pod), "preDelete hook of InPlaceRollout web"))
+}
+
+func editBeforeUnseenPolicy(a *app, injector *lag) {
+	a.startWorkload(2)
+	a.holdBack(injector, "inplacerollouts")
+	a.must(tryEdit(a, a.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Policy = refit.InPlaceOnly }))
+	_, err := a.kubectl("set", "env", "deployment/"+web, "MODE=fast")
+	a.must(refused(err, "has policy InPlaceOnly"))
+}
+
+func adoptUnseenRevisions(a *app) {
+	upgrader := a.lagOf(bus.SidecarUpgrader)
+	a.newApp(a.t).installSet()
+	a.holdBack(upgrader, "controllerrevisions")
+	adoptCold(a)
+	// There are OpenKruise's three and the upgrade's.
+	names := a.mustKubectl("-n", embedded.Namespace, "get", "controllerrevisions", "-o=name", "-l=kruise.io/sidecarset-name=log")
+	a.must(equal("the count of "+names, len(strings.Fields(names)), 4))
+}

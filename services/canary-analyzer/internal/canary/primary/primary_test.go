@@ -1,0 +1,51 @@
+package primary
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"refit.dev/services/canary-analyzer/internal/canary/frozen"
+)
+
+func TestIncluded(t *testing.T) {
+	all := map[string]string{"team": "a", "cost/centre": "b", "kustomize.toolkit.fluxcd.io/name": "c", "refit.dev/hold": "d", corev1.LastAppliedConfigAnnotation: "e"}
+	for want, prefixes := range map[string][]string{"map[]": nil, "map[cost/centre:b]": {"cost/"}, "map[cost/centre:b team:a]": {"*"}} {
+		if got := fmt.Sprint(Rules{Prefixes: prefixes}.Included(all)); got != want {
+			t.Errorf("%v let through %s", prefixes, got)
+		}
+	}
+}
+
+func TestATemplateIsReadBackFromItsPrimary(t *testing.T) {
+	own := func() *metav1.LabelSelector {
+		return &metav1.LabelSelector{MatchLabels: map[string]string{"app": "shop"}}
+	}
+	target := &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "shop", "tier": "front"}}, Spec: corev1.PodSpec{
+		Containers:                []corev1.Container{{Image: "shop:1"}},
+		TopologySpreadConstraints: []corev1.TopologySpreadConstraint{{LabelSelector: own()}},
+		Affinity:                  &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: own()}}}},
+	}}
+	identity := Identity{Key: "app", Value: "shop", Selector: own()}
+	made := identity.Template("web", frozen.Revision{Template: target})
+	for _, labels := range []map[string]string{
+		made.Labels, made.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels,
+		made.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels,
+	} {
+		if labels["app"] != "shop-primary" {
+			t.Errorf("the primary goes by %v", labels)
+		}
+	}
+
+	edited := target.DeepCopy()
+	edited.Spec.Containers[0].Image = "shop:2"
+	made.Annotations = map[string]string{"flagger-id": "1"}
+	for _, live := range []*corev1.PodTemplateSpec{target, edited} {
+		if source, _ := identity.Source(made, live, Rules{}, "web"); !equality.Semantic.DeepEqual(source, target) {
+			t.Errorf("read back %v", source)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package stages
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/undo"
+)
+
+// flaw is what is wrong with a revision.
+type flaw string
+
+const (
+	sound        flaw = ""
+	breaches     flaw = "breaches"
+	deadAsCanary flaw = "dead as the canary"
+	deadAsStable flaw = "dead as the primary"
+)
+
+// disturb does one thing that a user or a fault might.
+func (h *history) disturb() {
+	switch roll := h.dice.IntN(20); {
+	case roll < 4:
+		h.release()
+	case roll < 6:
+		h.setTemplate(fmt.Sprint("v", 1+h.dice.IntN(len(h.flaws))))
+	case roll < 10:
+		key := oneOf(h.dice, refit.AbortAnnotation, refit.AbortAnnotation, refit.RetryAnnotation, refit.RetryAnnotation, refit.PromoteAnnotation)
+		h.forced[h.run().Revision] = h.forced[h.run().Revision] || key == refit.PromoteAnnotation
+		h.command(key, h.run().Name)
+	case roll < 11:
+		to := slices.DeleteFunc(slices.Clone(h.proven), func(revision string) bool { return h.flaws[revision] == deadAsStable })
+		h.command(refit.UndoAnnotation, undo.New(h.target.template, oneOf(h.dice, to...), h.Now.Format("150405")).Text)
+	case roll < 13:
+		h.edit().Spec.Suspend = h.dice.IntN(3) == 0
+		h.note("suspend", fmt.Sprint(h.Canary.Spec.Suspend))
+	case roll < 14:
+		h.Halt, h.woken = oneOf(h.dice, "", "", "Frozen."), true
+		h.note("halt", h.Halt)
+	case roll < 16:
+		side := oneOf(h.dice, "canary", "primary")
+		map[string]*fleet{"canary": &h.target, "primary": &h.primary}[side].crash()
+		h.cache.blind, h.overtaken = true, h.run().Route != h.route
+		h.note("crash", side)
+	case roll < 17:
+		// The process dies between storing a decision and acting on it, and forgets its call.
+		h.killedUntil, h.asked, h.woken = h.Now.Add(3*time.Second), nil, true
+		h.note("killed")
+	case roll < 18 && h.dice.IntN(3) == 0:
+		h.edit().DeletionTimestamp = new(metav1.NewTime(h.Now))
+		h.note("deleted")
+	}
+}
+
+func (h *history) release() {
+	revision := fmt.Sprint("v", len(h.flaws)+1)
+	h.flaws[revision] = oneOf(h.dice, sound, sound, sound, sound, breaches, breaches, deadAsCanary, deadAsStable)
+	h.setTemplate(revision)
+}
+
+func (h *history) setTemplate(revision string) {
+	h.target.write(revision, h.target.Wanted, h.target.guarded)
+	h.cache.blind = true
+	h.note("edited", revision, string(h.flaws[revision]))
+}
+
+func (h *history) command(key, value string) {
+	metav1.SetMetaDataAnnotation(&h.edit().ObjectMeta, key, value)
+	h.note(key, value)
+}
+
+// reply is that of hooks and metrics, which tell the truth once the history is left in peace.
+func (h *history) reply(call Call, run *flagger.Run) (answer Answer) {
+	switch {
+	case call.Rollback && len(h.Canary.Spec.Analysis.Hooks(flagger.Rollback)) > 0 && h.mishap(30):
+		return Answer{RollBack: "Go back."}
+	case call.Hooks != "" && h.mishap(12), call.Metrics && h.flaws[run.Revision] == breaches:
+		return Answer{Failure: "It failed."}
+	case call.Metrics && h.mishap(h.outages):
+		answer.NoData = "No data."
+	}
+	if len(h.Canary.Spec.Analysis.Hooks(call.Confirm)) > 0 && call.Confirm != "" && h.mishap(3) {
+		answer.Refusal = "Not yet."
+	}
+	// To proceed without data is the user's own choice.
+	if got := h.evidence[run.Name]; call.Metrics && (answer.NoData == "" || h.Settings.OnInconclusive == refit.InconclusiveProceed) {
+		h.evidence[run.Name] = evidence{got.passes + 1, max(got.topWeight, h.route.Weight)}
+	}
+	return answer
+}
+
+// judge moves a run's Gate on by one phase.
+func (h *history) judge() {
+	run := h.run()
+	gate := h.gates[run.Name]
+	switch {
+	case run.Gate == "" || run.Outcome != "" || gate.Phase.Ended():
+		return
+	case gate.Gate == nil:
+		gate.Gate = &refit.GateSpec{}
+	case run.Stage != flagger.StageAnalysing:
+		return
+	case h.mishap(20):
+		gate.Phase, gate.Verdict = refit.RunRejected, &refit.Verdict{Reason: "Worse"}
+	case run.Passed:
+		gate.Phase = refit.RunPromoted
+	default:
+		return
+	}
+	h.gates[run.Name], h.woken = gate, true
+}

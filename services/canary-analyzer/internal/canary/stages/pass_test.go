@@ -1,0 +1,114 @@
+package stages
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/undo"
+)
+
+// cache is the controller's. Each kind has an informer of its own, so a Canary and its Deployments lag
+// apart, and neither goes back in time.
+type cache struct {
+	canary          *flagger.Canary
+	target, primary fleet
+	// blind is set while it has yet to show what a user or a crash has done to the pods.
+	blind bool
+	// behind is set while it has yet to show the controller's own write to a Deployment, as consistency.Writes tells.
+	behind bool
+}
+
+// pass does what package canary does with a decision. It stores it before it acts, and writes nothing at
+// all from a Canary that has changed since it was read.
+func (h *history) pass() {
+	seen, snapshot := h.cache, h.Snapshot
+	if seen.behind {
+		return
+	}
+	snapshot.Canary, snapshot.Live, snapshot.Guarded = seen.canary, seen.target.template, seen.target.guarded
+	snapshot.Target, snapshot.Primary, snapshot.PrimaryRevision = seen.target.Pods, seen.primary.Pods, seen.primary.template
+	snapshot.Gate = h.gates[seen.canary.Status.Run.Name]
+	if seen.canary.DeletionTimestamp == nil {
+		snapshot.Undo = undo.Pending(seen.canary.Annotations, seen.canary.Status.Undo, snapshot.Live, func(string) bool { return true })
+	}
+	decision := Decide(snapshot)
+	if call := decision.Plan.Call; call == nil {
+		h.asked = nil
+	} else if snapshot.Answer = h.await(*call, decision.Status.Run); snapshot.Answer != nil {
+		decision = Decide(snapshot)
+	}
+	if h.last, h.woken = decision, false; seen.canary != h.Canary {
+		return
+	}
+	if !equality.Semantic.DeepEqual(decision.Status, h.Canary.Status) || len(decision.Events) > 0 {
+		h.save(&decision)
+	}
+	if h.Now.Before(h.killedUntil) {
+		h.woken = true
+		return
+	}
+	if h.gone = decision.Plan.Finish; !h.gone && !decision.Plan.Frozen {
+		h.act(&decision)
+	}
+	h.save(&decision)
+}
+
+// await makes a call in the background, and only for a stage that has been stored.
+func (h *history) await(call Call, run *flagger.Run) *Answer {
+	if stored := h.cache.canary.Status.Run; stored.Name != run.Name || stored.Stage != run.Stage {
+		return nil
+	}
+	if h.asked == nil || h.asked.Token != call.Token {
+		h.asked, h.answeredAt = new(h.reply(call, run)), h.Now.Add(time.Duration(1+h.dice.IntN(3))*time.Second)
+		h.asked.Token = call.Token
+	}
+	if h.Now.Before(h.answeredAt) {
+		return nil
+	}
+	return h.asked
+}
+
+func (h *history) save(decision *Decision) {
+	status := decision.Conclude(h.cache.target.template, 1, h.Now)
+	if decision.Status = *status.DeepCopy(); !equality.Semantic.DeepEqual(status, h.Canary.Status) {
+		h.edit().Status = status
+		h.note(string(status.Run.Stage), status.Run.Name, status.Run.Revision, status.Run.Reason, decision.Waiting.Reason)
+	}
+}
+
+// act writes a Deployment only if the cache shows it to differ, and under that copy's optimistic lock.
+func (h *history) act(decision *Decision) {
+	plan, run, seen := decision.Plan, decision.Status.Run, h.cache
+	replicas := seen.primary.Wanted
+	if plan.Primary != seen.primary.template {
+		replicas = cmp.Or(plan.PrimaryReplicas, replicas)
+	}
+	if replicas = max(replicas, plan.Floor); plan.Primary != seen.primary.template || replicas != seen.primary.Wanted {
+		if seen.primary.version == h.primary.version {
+			h.checkPrimary(plan.Primary)
+			h.primary.write(plan.Primary, replicas, false)
+			h.cache.behind = true
+			h.note("primary written", plan.Primary)
+		} else if run.Stage != flagger.StageReturning {
+			return
+		}
+	}
+	h.checkRoute(plan.Apex, run)
+	if run.Route != h.route {
+		h.route, h.routedAt = run.Route, h.Now
+		h.note("routed", fmt.Sprint(h.route))
+	}
+	h.apex, h.overtaken = plan.Apex, false
+	decision.Routed("", h.Settings, h.Now)
+
+	replicas = map[Size]int32{AsIs: seen.target.Wanted, Running: max(seen.target.Wanted, plan.TargetReplicas)}[plan.Target]
+	if (replicas != seen.target.Wanted || plan.Guard != seen.target.guarded) && seen.target.version == h.target.version {
+		h.checkTarget(replicas, plan.Guard)
+		h.target.write(h.target.template, replicas, plan.Guard)
+		h.cache.behind = true
+	}
+}

@@ -1,0 +1,72 @@
+package stages
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/undo"
+)
+
+// undo shows a request to one pass, as the controller does until status has its answer.
+func (w *world) undo(request undo.Request) {
+	w.t.Helper()
+	w.Undo = &request
+	if w.tick(); w.Canary.Status.Undo == nil || w.Canary.Status.Undo.Request != request.Text {
+		w.t.Fatalf("%s got no answer", request.Text)
+	}
+	w.Undo = nil
+}
+
+func TestUndoAtEveryMoment(t *testing.T) {
+	for _, analysis := range []flagger.Analysis{{StepWeights: []int32{20, 60}, StepWeightPromotion: 40}, {Iterations: 2, Mirror: true}} {
+		for _, suspend := range []bool{false, true} {
+			for moment, stage := 1, flagger.Stage(""); stage != flagger.StageEnded; moment++ {
+				w := newWorld(t, analysis, nil)
+				w.Live = "v2"
+				for range moment {
+					w.tick()
+				}
+				stage, w.Canary.Spec.Suspend = w.run().Stage, suspend
+				w.undo(undo.New("v2", "v1", "1"))
+				w.annotate(refit.PromoteAnnotation)
+				for range 100 {
+					w.tick()
+				}
+				if run := w.run(); run.Stage != flagger.StageEnded || run.Reason != flagger.ReasonUndone || w.PrimaryRevision != "v1" || w.route != (flagger.Route{}) || w.Target.Wanted != 0 {
+					t.Fatalf("an undo in stage %s, with suspend %v, left the primary on %s: %+v", stage, suspend, w.PrimaryRevision, run)
+				}
+				w.Canary.Spec.Suspend = false
+				w.annotate(refit.RetryAnnotation)
+				if w.until(flagger.Succeeded); w.PrimaryRevision != "v2" || w.Canary.Status.PreviousPromotedSpec != "v1" {
+					t.Fatalf("a retry of an undo in stage %s ended on %s, after %q", stage, w.PrimaryRevision, w.Canary.Status.PreviousPromotedSpec)
+				}
+			}
+		}
+	}
+}
+
+func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
+	w := newWorld(t, flagger.Analysis{StepWeights: []int32{20, 60}}, nil)
+	for w.Live = "v2"; w.route.Weight == 0; {
+		w.tick()
+	}
+	w.Canary.Spec.Suspend = true
+	for range 60 {
+		w.tick()
+	}
+	before := w.run().DeepCopy()
+	if w.undo(undo.Request{Text: "v2/v0/1", Refusal: "revision v0 is not kept"}); !equality.Semantic.DeepEqual(before, w.run()) || !w.last.Plan.Frozen {
+		t.Errorf("it went on to %d%%: %+v", w.route.Weight, w.run())
+	}
+}
+
+func TestAPrimaryWithNoPastCannotBeUndone(t *testing.T) {
+	w := newWorld(t, flagger.Analysis{StepWeight: 50}, nil)
+	w.PrimaryInherited = true
+	if w.undo(undo.New("v1", "v0", "1")); w.Canary.Status.Undo.Refusal == "" || w.Canary.Status.LastPromotedSpec != "v1" {
+		t.Errorf("got %+v", w.Canary.Status)
+	}
+}

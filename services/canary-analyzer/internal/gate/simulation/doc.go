@@ -1,0 +1,3 @@
+// Package simulation measures the judge on synthetic releases, and holds it to its targets. It has only tests.
+// Run it with make judge.
+package simulation
