@@ -10,11 +10,15 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - funlen
     - gochecknoglobals
     - gochecknoinits
     - gocognit
     - gocritic
+    - lll
     - misspell
+    - nakedret
+    - nestif
     - nilerr
     - noctx
     - nolintlint
@@ -23,8 +27,14 @@ linters:
     - unparam
     - usetesting
   settings:
+    funlen:
+      lines: 80
+      statements: 50
     gocognit:
-      min-complexity: 25
+      min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 1
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -32,11 +42,23 @@ linters:
     generated: strict
     presets:
       - std-error-handling
+    rules:
+      # A table of cases is long because it is complete, and splitting it would hide that.
+      - path: _test\.go
+        linters: [funlen]
+      # A marker or a link cannot be wrapped.
+      - source: '^\s*// (\+kubebuilder|https://)'
+        linters: [lll]
 formatters:
   enable:
     - gofmt
     - goimports
+    - golines
   settings:
+    golines:
+      max-len: 120
+      tab-len: 1
+      reformat-tags: false
     goimports:
       local-prefixes:
         - refit.dev

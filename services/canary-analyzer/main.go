@@ -44,7 +44,14 @@ func main() {
 				Served: rt.Scope.Namespaces, WithoutFlagger: !rt.Scope.Flagger,
 			}
 			measurer := measure.Measurer{Own: &o.prometheus, Resolver: resolver, Policy: o.outbound, Tracer: rt.Tracer}
-			sender, gated := notify.Sender{Resolver: resolver, Policy: o.outbound, Cluster: o.cluster}, make(chan bus.Progress, gatedBacklog)
+			sender, gated := notify.Sender{
+				Resolver: resolver,
+				Policy:   o.outbound,
+				Cluster:  o.cluster,
+			}, make(
+				chan bus.Progress,
+				gatedBacklog,
+			)
 			if err := gaterun.Setup(rt, measurer, sender, o.keepRuns, gated); err != nil || !rt.Scope.Flagger {
 				return err
 			}

@@ -38,7 +38,12 @@ func main() {
 		Summary: "Upgrades the sidecars of running pods in place, and takes back what a Gate rejects.",
 		Cache:   func(options service.Options) cache.Options { return upgrade.Cache(options, pods) },
 		Flags: func(flags *pflag.FlagSet) {
-			flags.StringVar(&kruiseNamespace, "kruise-namespace", "kruise-system", "`namespace` in which OpenKruise kept its revisions")
+			flags.StringVar(
+				&kruiseNamespace,
+				"kruise-namespace",
+				"kruise-system",
+				"`namespace` in which OpenKruise kept its revisions",
+			)
 		},
 		Validate: func() error { return service.ValidNamespace("--kruise-namespace", kruiseNamespace) },
 		Setup: func(ctx context.Context, rt *service.Runtime) error {

@@ -44,7 +44,8 @@ func (l *Limit) Wrap(next http.RoundTripper) http.RoundTripper { return transpor
 func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// A lease must not wait behind the work that it guards. An eviction is refused in the same words by a budget.
 	path := request.URL.Path
-	if request.Method == http.MethodGet || strings.Contains(path, "/apis/coordination.k8s.io/") || strings.HasSuffix(path, "/eviction") {
+	if request.Method == http.MethodGet || strings.Contains(path, "/apis/coordination.k8s.io/") ||
+		strings.HasSuffix(path, "/eviction") {
 		return t.next.RoundTrip(request)
 	}
 	if err := t.enter(request.Context()); err != nil {

@@ -56,7 +56,8 @@ func TestWritesAreHalvedByARefusalAndRecoverWithTime(t *testing.T) {
 		}
 		expect := func(when string, want int32) {
 			t.Helper()
-			if synctest.Wait(); s.holding.Load() != want {
+			synctest.Wait()
+			if s.holding.Load() != want {
 				t.Fatalf("%s, %d requests are in flight, not %d", when, s.holding.Load(), want)
 			}
 		}

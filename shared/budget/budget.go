@@ -44,7 +44,10 @@ func NewIndex(budgets []policyv1.PodDisruptionBudget) Index {
 		// The API server has validated the selector; the budget's controller would skip a bad one too.
 		if selector, err := metav1.LabelSelectorAsSelector(budgets[i].Spec.Selector); err == nil {
 			index[budgets[i].Namespace] = append(index[budgets[i].Namespace], &Budget{
-				object: &budgets[i], name: client.ObjectKeyFromObject(&budgets[i]).String(), selector: selector, before: map[string]*metav1.Time{},
+				object:   &budgets[i],
+				name:     client.ObjectKeyFromObject(&budgets[i]).String(),
+				selector: selector,
+				before:   map[string]*metav1.Time{},
 			})
 		}
 	}
@@ -93,7 +96,12 @@ func (b *Budget) ReservedAt(pod string) *metav1.Time {
 
 // Update adds or renews entries for the pods in reserve, and removes those in release. It fails with a conflict
 // if anyone has written the budget since it was read.
-func (b *Budget) Update(ctx context.Context, writer client.StatusClient, reserve, release []string, now time.Time) error {
+func (b *Budget) Update(
+	ctx context.Context,
+	writer client.StatusClient,
+	reserve, release []string,
+	now time.Time,
+) error {
 	next := b.object.DeepCopy()
 	if next.Status.DisruptedPods == nil {
 		next.Status.DisruptedPods = map[string]metav1.Time{}
@@ -109,7 +117,8 @@ func (b *Budget) Update(ctx context.Context, writer client.StatusClient, reserve
 		}
 		next.Status.DisruptedPods[pod] = metav1.NewTime(now)
 	}
-	if err := writer.Status().Patch(ctx, next, client.MergeFromWithOptions(b.object, client.MergeFromWithOptimisticLock{})); err != nil {
+	err := writer.Status().Patch(ctx, next, client.MergeFromWithOptions(b.object, client.MergeFromWithOptimisticLock{}))
+	if err != nil {
 		return fmt.Errorf("updating PodDisruptionBudget %s: %w", b.Name(), err)
 	}
 	b.object = next

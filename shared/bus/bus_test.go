@@ -23,11 +23,23 @@ const password = "secret"
 
 func startServer(t *testing.T) *server.Server {
 	t.Helper()
-	options := &server.Options{Host: "127.0.0.1", Port: server.RANDOM_PORT, JetStream: true, StoreDir: t.TempDir(), NoSigs: true}
+	options := &server.Options{
+		Host:      "127.0.0.1",
+		Port:      server.RANDOM_PORT,
+		JetStream: true,
+		StoreDir:  t.TempDir(),
+		NoSigs:    true,
+	}
 	for _, account := range Accounts() {
-		options.Users = append(options.Users, &server.User{Username: account.User, Password: password, Permissions: &server.Permissions{
-			Publish: &server.SubjectPermission{Allow: account.Publish}, Subscribe: &server.SubjectPermission{Allow: account.Subscribe},
-		}})
+		options.Users = append(
+			options.Users,
+			&server.User{Username: account.User, Password: password, Permissions: &server.Permissions{
+				Publish: &server.SubjectPermission{
+					Allow: account.Publish,
+				},
+				Subscribe: &server.SubjectPermission{Allow: account.Subscribe},
+			}},
+		)
 	}
 	s, err := server.NewServer(options)
 	if err != nil {
@@ -62,7 +74,13 @@ func connect(t *testing.T, s *server.Server, service Service, file string) *Clie
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	err := wait.PollUntilContextTimeout(t.Context(), 10*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) { return holds(), nil })
+	err := wait.PollUntilContextTimeout(
+		t.Context(),
+		10*time.Millisecond,
+		time.Minute,
+		true,
+		func(context.Context) (bool, error) { return holds(), nil },
+	)
 	if err != nil {
 		t.Fatalf("waiting until %s: %v", what, err)
 	}
@@ -77,9 +95,13 @@ func TestProgressCarriesItsTrace(t *testing.T) {
 	s, file := startServer(t), passwordFile(t, password)
 	analyzer, heard := connect(t, s, CanaryAnalyzer, file), make(chan string, 1)
 	err := errors.Join(
-		analyzer.OnProgress(t.Context(), func(ctx context.Context, p Progress) { heard <- p.Rollout.Name + " " + telemetry.TraceParent(ctx) }),
+		analyzer.OnProgress(
+			t.Context(),
+			func(ctx context.Context, p Progress) { heard <- p.Rollout.Name + " " + telemetry.TraceParent(ctx) },
+		),
 		analyzer.conn.Flush(),
-		connect(t, s, SidecarUpgrader, file).SendProgress(telemetry.Resume(t.Context(), parent), Progress{Rollout: set()}))
+		connect(t, s, SidecarUpgrader, file).SendProgress(telemetry.Resume(t.Context(), parent), Progress{Rollout: set()}),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,7 +120,8 @@ func TestAServiceCannotSpeakForAnother(t *testing.T) {
 		},
 	} {
 		client := connect(t, s, service, file)
-		if err := errors.Join(send(client), client.conn.Flush(), client.conn.LastError()); !errors.Is(err, nats.ErrPermissionViolation) {
+		err := errors.Join(send(client), client.conn.Flush(), client.conn.LastError())
+		if !errors.Is(err, nats.ErrPermissionViolation) {
 			t.Errorf("%s: got %v", service, err)
 		}
 	}

@@ -124,7 +124,10 @@ func (c *Client) OnProgress(ctx context.Context, handle func(context.Context, Pr
 
 // OnWorkloadProgress calls handle with the progress of the rollouts that each have one workload.
 func (c *Client) OnWorkloadProgress(ctx context.Context, handle func(context.Context, Progress)) error {
-	return errors.Join(subscribe(ctx, c, progressSubject(KindInPlaceRollout, anyToken), handle), subscribe(ctx, c, progressSubject(KindCanary, anyToken), handle))
+	return errors.Join(
+		subscribe(ctx, c, progressSubject(KindInPlaceRollout, anyToken), handle),
+		subscribe(ctx, c, progressSubject(KindCanary, anyToken), handle),
+	)
 }
 
 // OnVerdict calls handle with the verdicts for one kind of rollout, until ctx ends.

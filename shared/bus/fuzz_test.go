@@ -11,7 +11,10 @@ import (
 func FuzzDecode(f *testing.F) {
 	ref := refit.RolloutReference{Kind: KindSidecarSet, Name: "log", UID: "u"}
 	addSeed(f, Progress{Version: formatVersion, Rollout: ref, Candidates: []PodSample{{Name: "p"}}})
-	addSeed(f, Verdict{Version: formatVersion, Rollout: ref, Run: "r", Verdict: refit.Verdict{Action: refit.ActionAllow, Pods: 1}})
+	addSeed(
+		f,
+		Verdict{Version: formatVersion, Rollout: ref, Run: "r", Verdict: refit.Verdict{Action: refit.ActionAllow, Pods: 1}},
+	)
 	addSeed(f, Event{Version: formatVersion, Rollout: ref, Service: Injector})
 	f.Fuzz(func(t *testing.T, subject string, data []byte) {
 		resend[Progress](t, subject, data)

@@ -22,7 +22,11 @@ func Accounts() []Account {
 	analyzer.Subscribe = append(analyzer.Subscribe, progressSubject(anyToken, anyToken))
 
 	upgrader := ownerAccount(SidecarUpgrader, KindSidecarSet)
-	upgrader.Subscribe = append(upgrader.Subscribe, progressSubject(KindInPlaceRollout, anyToken), progressSubject(KindCanary, anyToken))
+	upgrader.Subscribe = append(
+		upgrader.Subscribe,
+		progressSubject(KindInPlaceRollout, anyToken),
+		progressSubject(KindCanary, anyToken),
+	)
 
 	return []Account{
 		serviceAccount(Injector),

@@ -25,9 +25,14 @@ type Options struct {
 func Of(canary *flagger.Canary) (options Options, errs field.ErrorList) {
 	options.OnInconclusive, options.OnUnconfirmed = refit.InconclusiveRollBack, refit.InconclusiveRollBack
 	durations := map[string]**time.Duration{
-		refit.DrainAnnotation: &options.Drain, refit.DeadlineAnnotation: &options.Deadline, refit.ConfirmDeadlineAnnotation: &options.ConfirmDeadline,
+		refit.DrainAnnotation:           &options.Drain,
+		refit.DeadlineAnnotation:        &options.Deadline,
+		refit.ConfirmDeadlineAnnotation: &options.ConfirmDeadline,
 	}
-	policies := map[string]*refit.InconclusivePolicy{refit.OnInconclusiveAnnotation: &options.OnInconclusive, refit.OnUnconfirmedAnnotation: &options.OnUnconfirmed}
+	policies := map[string]*refit.InconclusivePolicy{
+		refit.OnInconclusiveAnnotation: &options.OnInconclusive,
+		refit.OnUnconfirmedAnnotation:  &options.OnUnconfirmed,
+	}
 	others := []string{
 		refit.GateAnnotation, refit.ApproveAnnotation, refit.AbortAnnotation, refit.PromoteAnnotation, refit.RetryAnnotation,
 		refit.PausedAnnotation, refit.UndoAnnotation,
@@ -42,13 +47,15 @@ func Of(canary *flagger.Canary) (options Options, errs field.ErrorList) {
 				remedy = "must be a duration such as 30s"
 			}
 		case policies[key] != nil:
-			if policy := refit.InconclusivePolicy(value); policy == refit.InconclusiveHold || policy == refit.InconclusiveProceed || policy == refit.InconclusiveRollBack {
+			policy := refit.InconclusivePolicy(value)
+			if policy == refit.InconclusiveHold || policy == refit.InconclusiveProceed || policy == refit.InconclusiveRollBack {
 				*policies[key] = policy
 			} else {
 				remedy = "must be Hold, Proceed or RollBack"
 			}
 		case key == refit.GateAnnotation:
-			if gate := Gate(canary.Namespace, value); len(validation.IsDNS1123Subdomain(gate.Name)) > 0 || len(validation.IsDNS1123Label(gate.Namespace)) > 0 {
+			gate := Gate(canary.Namespace, value)
+			if len(validation.IsDNS1123Subdomain(gate.Name)) > 0 || len(validation.IsDNS1123Label(gate.Namespace)) > 0 {
 				remedy = "must be a Gate's name, or its namespace and name with a slash between"
 			}
 		// A mistyped option could leave a release with no Gate.

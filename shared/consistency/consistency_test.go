@@ -43,7 +43,11 @@ type fixture struct {
 }
 
 func newFixture(cached, stored *corev1.Pod) fixture {
-	f := fixture{cache: &reader{pod: cached}, live: &reader{pod: stored}, clock: clocktesting.NewFakeClock(time.Unix(1000, 0))}
+	f := fixture{
+		cache: &reader{pod: cached},
+		live:  &reader{pod: stored},
+		clock: clocktesting.NewFakeClock(time.Unix(1000, 0)),
+	}
 	f.Writes = (&Tracker{Cache: f.cache, Live: f.live, Clock: f.clock}).For(types.NamespacedName{Name: "owner"})
 	return f
 }

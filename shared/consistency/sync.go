@@ -179,7 +179,12 @@ func (w *Writes) recordIfChanged(before, stored client.Object) (changed bool) {
 
 // read returns nil for an object that does not exist. That includes one whose name the API server was to generate,
 // since there is no way to ask for it.
-func read(ctx context.Context, reader client.Reader, key objectKey, options ...client.GetOption) (client.Object, error) {
+func read(
+	ctx context.Context,
+	reader client.Reader,
+	key objectKey,
+	options ...client.GetOption,
+) (client.Object, error) {
 	if key.name.Name == "" {
 		return nil, nil
 	}

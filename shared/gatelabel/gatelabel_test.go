@@ -71,7 +71,10 @@ func TestRolloutNamesNeverChange(t *testing.T) {
 }
 
 func TestACopyIsNotGenerated(t *testing.T) {
-	rollout := &metav1.ObjectMeta{Name: "auto-deployment-web", Labels: map[string]string{GeneratedLabel: "auto-deployment-web"}}
+	rollout := &metav1.ObjectMeta{
+		Name:   "auto-deployment-web",
+		Labels: map[string]string{GeneratedLabel: "auto-deployment-web"},
+	}
 	if !Generated(rollout) {
 		t.Error("the original does not count as generated")
 	}

@@ -33,6 +33,8 @@ func Of(ctx context.Context, cache client.Reader, refitNamespace string, rollout
 
 // Changed lets through the events of namespaces that can freeze or thaw.
 func Changed(refitNamespace string) predicate.Predicate {
-	home := predicate.NewPredicateFuncs(func(namespace client.Object) bool { return namespace.GetName() == refitNamespace })
+	home := predicate.NewPredicateFuncs(
+		func(namespace client.Object) bool { return namespace.GetName() == refitNamespace },
+	)
 	return predicate.And[client.Object](home, predicate.AnnotationChangedPredicate{})
 }

@@ -54,7 +54,8 @@ func TestAHoldInTheSpecGivesBackTheUsersOwnSetting(t *testing.T) {
 		if record, _ := Of(held); !NeedsMigration(held) || record.Stable != (Revision{Hash: "h", Name: "n"}) {
 			t.Errorf("%s: the record in the spec is %+v", name, record)
 		}
-		if Lift(held); !equality.Semantic.DeepEqual(held, original) {
+		Lift(held)
+		if !equality.Semantic.DeepEqual(held, original) {
 			t.Errorf("%s: came back as %+v", name, held)
 		}
 	}

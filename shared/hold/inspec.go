@@ -54,7 +54,10 @@ func MoveIntoSpec(workload metav1.Object) {
 		rolling := ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
 		record.OnDelete, record.Partition = strategy.Type == appsv1.OnDeleteStatefulSetStrategyType, rolling.Partition
 		rolling.Partition = new(int32(math.MaxInt32))
-		*strategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &rolling}
+		*strategy = appsv1.StatefulSetUpdateStrategy{
+			Type:          appsv1.RollingUpdateStatefulSetStrategyType,
+			RollingUpdate: &rolling,
+		}
 	}
 	// A struct of plain values always encodes.
 	data, _ := json.Marshal(record)

@@ -63,7 +63,12 @@ func Priority(container *corev1.Container) (int, error) {
 		}
 		priority, err := strconv.Atoi(variable.Value)
 		if err != nil {
-			return 0, fmt.Errorf("%s of container %s must be a whole number, given as a value, not %q", PriorityEnv, container.Name, variable.Value)
+			return 0, fmt.Errorf(
+				"%s of container %s must be a whole number, given as a value, not %q",
+				PriorityEnv,
+				container.Name,
+				variable.Value,
+			)
 		}
 		return priority, nil
 	}

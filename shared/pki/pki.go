@@ -56,7 +56,13 @@ func NewPeer(authority Pair, hosts []string, now time.Time, lifetime time.Durati
 	return newLeaf(authority, hosts, now, lifetime, x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth)
 }
 
-func newLeaf(authority Pair, hosts []string, now time.Time, lifetime time.Duration, usages ...x509.ExtKeyUsage) (Pair, error) {
+func newLeaf(
+	authority Pair,
+	hosts []string,
+	now time.Time,
+	lifetime time.Duration,
+	usages ...x509.ExtKeyUsage,
+) (Pair, error) {
 	issuer, err := authority.TLS()
 	if err != nil {
 		return Pair{}, err

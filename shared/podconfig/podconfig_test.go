@@ -39,7 +39,10 @@ func TestEveryReferenceIsFound(t *testing.T) {
 
 func TestADigestFollowsOnlyTheData(t *testing.T) {
 	plain := &corev1.ConfigMap{Data: map[string]string{"a": "1"}}
-	relabelled := &corev1.ConfigMap{Data: plain.Data, ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"helm.sh/chart": "web-2"}}}
+	relabelled := &corev1.ConfigMap{
+		Data:       plain.Data,
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"helm.sh/chart": "web-2"}},
+	}
 	binary := &corev1.ConfigMap{Data: plain.Data, BinaryData: map[string][]byte{"b": {0}}}
 	if Digest(plain) != Digest(relabelled) || Digest(plain) == Digest(binary) {
 		t.Errorf("got %s, %s and %s", Digest(plain), Digest(relabelled), Digest(binary))

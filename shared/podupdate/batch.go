@@ -98,7 +98,10 @@ func (w Write) stateAfter(pod *corev1.Pod) State {
 	state.UpdateEnvFromMetadata = state.UpdateEnvFromMetadata || batch.Whole.UpdateEnvFromMetadata
 	state.Remainder = batch.Rest
 	for name := range w.Change.Images {
-		state.LastContainerStatuses = joined(state.LastContainerStatuses, map[string]LastStatus{name: {ImageID: w.Record.Containers.Of(name).ImageID}})
+		state.LastContainerStatuses = joined(
+			state.LastContainerStatuses,
+			map[string]LastStatus{name: {ImageID: w.Record.Containers.Of(name).ImageID}},
+		)
 	}
 	if len(batch.Containers) > 0 {
 		state.Batches = append(slices.Clip(state.Batches), BatchRecord{Timestamp: w.Record.At, Containers: batch.Containers})

@@ -9,7 +9,12 @@ import (
 
 // SetCondition writes some of a pod's conditions and leaves the others to their owners. It fails with a
 // conflict if the pod has changed since it was read.
-func SetCondition(ctx context.Context, writer client.StatusClient, pod *corev1.Pod, conditions ...corev1.PodCondition) error {
+func SetCondition(
+	ctx context.Context,
+	writer client.StatusClient,
+	pod *corev1.Pod,
+	conditions ...corev1.PodCondition,
+) error {
 	next := pod.DeepCopy()
 	for _, condition := range conditions {
 		if current := Condition(next, condition.Type); current != nil {

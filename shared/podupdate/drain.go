@@ -38,8 +38,18 @@ func GateStatus(pod *corev1.Pod, records Records) corev1.ConditionStatus {
 // Returning reports whether pod is unready only because of its gate, or because the kubelet has yet to
 // see the gate open, and until when that is a likely reason.
 func Returning(pod *corev1.Pod) (until time.Time, returning bool) {
-	gate, containers, ready := Condition(pod, ReadinessGate), Condition(pod, corev1.ContainersReady), Condition(pod, corev1.PodReady)
-	if gate == nil || containers == nil || ready == nil || containers.Status != corev1.ConditionTrue || ready.Status == corev1.ConditionTrue {
+	gate, containers, ready := Condition(
+		pod,
+		ReadinessGate,
+	), Condition(
+		pod,
+		corev1.ContainersReady,
+	), Condition(
+		pod,
+		corev1.PodReady,
+	)
+	if gate == nil || containers == nil || ready == nil || containers.Status != corev1.ConditionTrue ||
+		ready.Status == corev1.ConditionTrue {
 		return time.Time{}, false
 	}
 	until = gate.LastTransitionTime.Time

@@ -11,7 +11,8 @@ import (
 // OpenKruise's own workloads use gates of the same names.
 func KeepsGates(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	return (HasGate(pod) || HasSharedGate(pod)) && (owner == nil || !strings.HasPrefix(owner.APIVersion, "apps.kruise.io/"))
+	return (HasGate(pod) || HasSharedGate(pod)) &&
+		(owner == nil || !strings.HasPrefix(owner.APIVersion, "apps.kruise.io/"))
 }
 
 // GateChanges returns those of the pod's gates that are not as its records would have them.

@@ -43,7 +43,11 @@ func StateSince(pod *corev1.Pod) time.Time {
 
 // Metadata returns the labels and annotations of a pod that enters the state now.
 func (l Lifecycle) Metadata(now time.Time) (labels, annotations map[string]string) {
-	return map[string]string{LifecycleLabel: string(l)}, map[string]string{lifecycleAnnotation: now.UTC().Format(time.RFC3339)}
+	return map[string]string{
+			LifecycleLabel: string(l),
+		}, map[string]string{
+			lifecycleAnnotation: now.UTC().Format(time.RFC3339),
+		}
 }
 
 // Leaving reports whether a preDelete hook is preparing the pod for its deletion. The pods of

@@ -49,7 +49,8 @@ func SharedGateStatus(pod *corev1.Pod, records Records) (status corev1.Condition
 	current := cmp.Or(Condition(pod, SharedGate), &corev1.PodCondition{})
 	var stored []entry
 	// Whoever closed the gate in words that are not a list would lose them. The pod is out of service anyway.
-	if current.Message != "" && json.Unmarshal([]byte(current.Message), &stored) != nil && current.Status == corev1.ConditionFalse {
+	if current.Message != "" && json.Unmarshal([]byte(current.Message), &stored) != nil &&
+		current.Status == corev1.ConditionFalse {
 		return "", "", false
 	}
 	wanted := append(slices.DeleteFunc(slices.Clone(stored), entry.ours), ownEntries(pod, records)...)

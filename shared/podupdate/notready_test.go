@@ -32,10 +32,17 @@ func TestTheSharedGateChangesOnlyInRefitsOwnEntries(t *testing.T) {
 		"words that are not a list are kept":   {status: "False", message: "under repair", updating: true},
 		"such words do not keep the gate open": {status: "True", message: "fine", updating: true, want: "False [" + update + "]"},
 	} {
-		pod := &corev1.Pod{Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: SharedGate, Status: c.status, Message: c.message}}}}
+		pod := &corev1.Pod{
+			Status: corev1.PodStatus{
+				Conditions: []corev1.PodCondition{{Type: SharedGate, Status: c.status, Message: c.message}},
+			},
+		}
 		if c.leaving {
 			pod.ObjectMeta = metav1.ObjectMeta{
-				Labels:      map[string]string{LifecycleLabel: string(PreparingDelete), refit.PreDeleteLabel: refit.PreDeleteNotReady},
+				Labels: map[string]string{
+					LifecycleLabel:       string(PreparingDelete),
+					refit.PreDeleteLabel: refit.PreDeleteNotReady,
+				},
 				Annotations: map[string]string{refit.DeletionAskedAnnotation: "then"},
 			}
 		}

@@ -18,7 +18,8 @@ func Active(pod *corev1.Pod) bool {
 
 // Available reports whether pod serves, and no rollout is about to stop it from doing so.
 func Available(pod *corev1.Pod, records Records) bool {
-	if ready := Condition(pod, corev1.PodReady); ready == nil || ready.Status != corev1.ConditionTrue || gateClosed(pod) || sharedGateClosed(pod) {
+	ready := Condition(pod, corev1.PodReady)
+	if ready == nil || ready.Status != corev1.ConditionTrue || gateClosed(pod) || sharedGateClosed(pod) {
 		return false
 	}
 	for key := range pod.Labels {
@@ -93,5 +94,6 @@ func Image(pod *corev1.Pod, name string) string {
 // Replaceable reports whether pod would be replaced if it were evicted, with no work lost.
 func Replaceable(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
-	return owner != nil && owner.Kind != "Node" && (pod.Spec.RestartPolicy == "" || pod.Spec.RestartPolicy == corev1.RestartPolicyAlways)
+	return owner != nil && owner.Kind != "Node" &&
+		(pod.Spec.RestartPolicy == "" || pod.Spec.RestartPolicy == corev1.RestartPolicyAlways)
 }

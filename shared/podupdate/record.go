@@ -78,7 +78,11 @@ func Read(pod *corev1.Pod) (Records, error) {
 		return nil, fmt.Errorf("annotation %s is not valid; remove it: %w", refit.UpdateStateAnnotation, err)
 	}
 	if state.Version != formatVersion {
-		return nil, fmt.Errorf("annotation %s has version %d, which this Refit cannot read", refit.UpdateStateAnnotation, state.Version)
+		return nil, fmt.Errorf(
+			"annotation %s has version %d, which this Refit cannot read",
+			refit.UpdateStateAnnotation,
+			state.Version,
+		)
 	}
 	for _, record := range state.Updates {
 		if !plausible(&record.At) || !plausible(record.ReservedAt) {

@@ -24,7 +24,8 @@ func (r Record) ResizeUnsent(pod *corev1.Pod) bool {
 
 // ResizePending returns why the node has put off or refused the record's resize, or "".
 func (r Record) ResizePending(pod *corev1.Pod) string {
-	if pending := Condition(pod, corev1.PodResizePending); pending != nil && pending.Status == corev1.ConditionTrue && r.resizing(pod) {
+	pending := Condition(pod, corev1.PodResizePending)
+	if pending != nil && pending.Status == corev1.ConditionTrue && r.resizing(pod) {
 		return pending.Reason
 	}
 	return ""
@@ -43,7 +44,10 @@ func (r Record) resizing(pod *corev1.Pod) bool {
 
 // withUnmet adds to a change's values those of the record that the node has yet to grant, so that a
 // later update does not make a deferred resize look done.
-func (r Record) withUnmet(pod *corev1.Pod, change map[string]corev1.ResourceRequirements) map[string]corev1.ResourceRequirements {
+func (r Record) withUnmet(
+	pod *corev1.Pod,
+	change map[string]corev1.ResourceRequirements,
+) map[string]corev1.ResourceRequirements {
 	if !r.resizing(pod) {
 		return change
 	}

@@ -47,7 +47,9 @@ func TestStageOfAResize(t *testing.T) {
 		pod := podWith("app:1", generation, generation, container)
 		pod.Spec.Containers[1].Resources = memory("", spec)
 		if pending != "" {
-			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: pending}}
+			pod.Status.Conditions = []corev1.PodCondition{
+				{Type: corev1.PodResizePending, Status: corev1.ConditionTrue, Reason: pending},
+			}
 		}
 		return pod
 	}
@@ -65,7 +67,8 @@ func TestStageOfAResize(t *testing.T) {
 		"in status":                     {pod: sized(2, "2Mi", "2Mi", ""), stage: Done},
 		"resized since, by another one": {pod: sized(3, "5Mi", "2Mi", "Deferred"), stage: Done},
 	} {
-		if stage, unsent, pending := record.Stage(c.pod), record.ResizeUnsent(c.pod), record.ResizePending(c.pod); stage != c.stage || unsent != c.unsent || pending != c.pending {
+		stage, unsent, pending := record.Stage(c.pod), record.ResizeUnsent(c.pod), record.ResizePending(c.pod)
+		if stage != c.stage || unsent != c.unsent || pending != c.pending {
 			t.Errorf("%s: got %d, %v, %q", name, stage, unsent, pending)
 		}
 	}
@@ -73,7 +76,12 @@ func TestStageOfAResize(t *testing.T) {
 
 func TestAnUpgradeKeepsFieldsThatWeDoNotKnow(t *testing.T) {
 	const spec = `"spec":{"containers":[{"image":"other:1","name":"other","newer":1},{"image":"app:1","name":"app","newer":2}],"future":3}}`
-	patch, err := Write{Change: Change{Images: map[string]string{"app": "app:2"}}}.Patch(podWith("app:1", 1, 1, corev1.ContainerStatus{}), nil)
+	patch, err := Write{
+		Change: Change{Images: map[string]string{"app": "app:2"}},
+	}.Patch(
+		podWith("app:1", 1, 1, corev1.ContainerStatus{}),
+		nil,
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

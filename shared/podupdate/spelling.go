@@ -47,7 +47,8 @@ func (s spelling) possible() bool {
 	foreign := func(r rune) bool {
 		return r > unicode.MaxASCII || (!unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.-", r))
 	}
-	return digest != "" && repository == asRepository && (asTag == "" || asTag == cmp.Or(tag, spareTag)) && !strings.ContainsFunc(tag, foreign)
+	return digest != "" && repository == asRepository && (asTag == "" || asTag == cmp.Or(tag, spareTag)) &&
+		!strings.ContainsFunc(tag, foreign)
 }
 
 // GivenImage returns a container's image as it was before any respelling.
@@ -75,7 +76,8 @@ func Respell(pod *corev1.Pod, records Records, name string) (string, bool) {
 	}
 	for _, record := range records {
 		// This status is still that of the previous image, and its digest would bring that image back.
-		if before := record.Containers.Of(name); before.Name != "" && status.State.Running == nil && before.outgoing(pod, name) {
+		before := record.Containers.Of(name)
+		if before.Name != "" && status.State.Running == nil && before.outgoing(pod, name) {
 			return "", false
 		}
 	}
@@ -97,7 +99,8 @@ func splitImage(image string) (repository, tag, digest string) {
 func spellingsAfter(pod *corev1.Pod, change Change) map[string]spelling {
 	all := spellings(pod)
 	for name, image := range change.Images {
-		if delete(all, name); change.Batch.Respelled[name] {
+		delete(all, name)
+		if change.Batch.Respelled[name] {
 			all[name] = spelling{Image: GivenImage(pod, name), As: image}
 		}
 	}

@@ -12,20 +12,32 @@ import (
 
 func running(id, imageID string, restarts int32, ready bool) corev1.ContainerStatus {
 	return corev1.ContainerStatus{
-		Name: "app", ContainerID: id, ImageID: imageID, Image: "docker.io/library/app:1", RestartCount: restarts, Ready: ready,
-		State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}},
+		Name:         "app",
+		ContainerID:  id,
+		ImageID:      imageID,
+		Image:        "docker.io/library/app:1",
+		RestartCount: restarts,
+		Ready:        ready,
+		State:        corev1.ContainerState{Running: &corev1.ContainerStateRunning{}},
 	}
 }
 
 func stopped(id string, restarts int32) corev1.ContainerStatus {
-	return corev1.ContainerStatus{Name: "app", ContainerID: id, RestartCount: restarts, State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}}
+	return corev1.ContainerStatus{
+		Name:         "app",
+		ContainerID:  id,
+		RestartCount: restarts,
+		State:        corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}},
+	}
 }
 
 func podWith(image string, generation, observed int64, status corev1.ContainerStatus) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Generation: generation, ResourceVersion: "7"},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "other", Image: "other:1"}, {Name: "app", Image: image}}},
-		Status:     corev1.PodStatus{ObservedGeneration: observed, ContainerStatuses: []corev1.ContainerStatus{status}},
+		Spec: corev1.PodSpec{
+			Containers: []corev1.Container{{Name: "other", Image: "other:1"}, {Name: "app", Image: image}},
+		},
+		Status: corev1.PodStatus{ObservedGeneration: observed, ContainerStatuses: []corev1.ContainerStatus{status}},
 	}
 }
 
@@ -112,7 +124,10 @@ func TestPatchNamesOnlyWhatChangesAndKeepsOtherRecords(t *testing.T) {
 
 func TestRecordsThatCannotBeReadAreAnError(t *testing.T) {
 	for _, text := range []string{"", "{", "[]", `{"v":2,"updates":{}}`, `{"v":1,"updates":{"a":3}}`} {
-		if _, err := Read(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{refit.UpdateStateAnnotation: text}}}); err == nil {
+		_, err := Read(
+			&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{refit.UpdateStateAnnotation: text}}},
+		)
+		if err == nil {
 			t.Errorf("%q was read", text)
 		}
 	}

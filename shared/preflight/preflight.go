@@ -57,9 +57,15 @@ func (r Request) Name(owner types.UID) string {
 func (r Request) Pod(owner metav1.OwnerReference) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: r.Namespace, Name: r.Name(owner.UID), OwnerReferences: []metav1.OwnerReference{owner},
+			Namespace:       r.Namespace,
+			Name:            r.Name(owner.UID),
+			OwnerReferences: []metav1.OwnerReference{owner},
 			// The third label keeps the commonest other injector away.
-			Labels: map[string]string{refit.PreflightLabel: "true", refit.OwnerLabel: string(owner.UID), "sidecar.istio.io/inject": "false"},
+			Labels: map[string]string{
+				refit.PreflightLabel:      "true",
+				refit.OwnerLabel:          string(owner.UID),
+				"sidecar.istio.io/inject": "false",
+			},
 		},
 		Spec: corev1.PodSpec{
 			NodeName:                      r.Node,
@@ -71,20 +77,39 @@ func (r Request) Pod(owner metav1.OwnerReference) *corev1.Pod {
 			TerminationGracePeriodSeconds: new(int64(0)),
 			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 			SecurityContext: &corev1.PodSecurityContext{
-				RunAsNonRoot: new(true), RunAsUser: new(int64(nobody)), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				RunAsNonRoot: new(
+					true,
+				),
+				RunAsUser:      new(int64(nobody)),
+				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
 		},
 	}
 	for i, image := range r.Images {
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
-			Name: "pull-" + strconv.Itoa(i), Image: image.Name, ImagePullPolicy: image.Policy, Command: []string{"/nonexistent/refit-preflight"},
+			Name: "pull-" + strconv.Itoa(
+				i,
+			),
+			Image:           image.Name,
+			ImagePullPolicy: image.Policy,
+			Command:         []string{"/nonexistent/refit-preflight"},
 			// A quota refuses a pod that gives none of these.
 			Resources: corev1.ResourceRequirements{
-				Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1m"), corev1.ResourceMemory: resource.MustParse("1Mi")},
-				Limits:   corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse("64Mi")},
+				Requests: corev1.ResourceList{
+					corev1.ResourceCPU:    resource.MustParse("1m"),
+					corev1.ResourceMemory: resource.MustParse("1Mi"),
+				},
+				Limits: corev1.ResourceList{
+					corev1.ResourceCPU:    resource.MustParse("100m"),
+					corev1.ResourceMemory: resource.MustParse("64Mi"),
+				},
 			},
 			SecurityContext: &corev1.SecurityContext{
-				AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+				AllowPrivilegeEscalation: new(
+					false,
+				),
+				ReadOnlyRootFilesystem: new(true),
+				Capabilities:           &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 			},
 		})
 	}
@@ -144,7 +169,12 @@ func pullState(status *corev1.ContainerStatus) State {
 		return Pending
 	}
 	switch status.State.Waiting.Reason {
-	case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable", "SignatureValidationFailed":
+	case "ErrImagePull",
+		"ImagePullBackOff",
+		"InvalidImageName",
+		"ErrImageNeverPull",
+		"RegistryUnavailable",
+		"SignatureValidationFailed":
 		return Failed
 	// The kubelet gets as far as these only with the image in hand.
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":

@@ -15,7 +15,10 @@ func request() Request {
 func TestJudge(t *testing.T) {
 	pulled := corev1.ContainerStatus{Name: "pull-0", ImageID: "sha256:1"}
 	second := func(reason string) []corev1.ContainerStatus {
-		return []corev1.ContainerStatus{pulled, {Name: "pull-1", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}}}
+		return []corev1.ContainerStatus{
+			pulled,
+			{Name: "pull-1", State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}},
+		}
 	}
 	for name, c := range map[string]struct {
 		status corev1.PodStatus
@@ -41,8 +44,11 @@ func TestJudge(t *testing.T) {
 
 func TestPodsShareARequestOnlyIfTheyPullAlike(t *testing.T) {
 	otherNode, otherPlatform, otherSecrets := request(), request(), request()
-	otherNode.Node, otherPlatform.Platform, otherSecrets.Secrets = "two", "linux/arm64", []corev1.LocalObjectReference{{Name: "registry"}}
-	if name := request().Name("uid"); otherNode.Name("uid") != name || otherPlatform.Name("uid") == name || otherSecrets.Name("uid") == name {
+	otherNode.Node, otherPlatform.Platform, otherSecrets.Secrets = "two", "linux/arm64", []corev1.LocalObjectReference{
+		{Name: "registry"},
+	}
+	name := request().Name("uid")
+	if otherNode.Name("uid") != name || otherPlatform.Name("uid") == name || otherSecrets.Name("uid") == name {
 		t.Error("only the platform and the secrets may tell these apart")
 	}
 }

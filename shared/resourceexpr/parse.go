@@ -75,7 +75,8 @@ func (p *parser) chain(operand func() (term, error), operators ...string) (term,
 }
 
 func (p *parser) factor() (term, error) {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return term{}, fmt.Errorf("must be nested at most %d deep", maxDepth)
 	}
 	defer func() { p.depth-- }()

@@ -28,13 +28,19 @@ func NewPolicy(path *field.Path, spec *kruise.ResourcesPolicy) (Policy, field.Er
 	var errs field.ErrorList
 	policy := Policy{sum: spec.TargetContainersMode == modeSum}
 	if !policy.sum && spec.TargetContainersMode != modeMax {
-		errs = append(errs, field.NotSupported(path.Child("targetContainersMode"), spec.TargetContainersMode, []string{modeSum, modeMax}))
+		errs = append(
+			errs,
+			field.NotSupported(path.Child("targetContainersMode"), spec.TargetContainersMode, []string{modeSum, modeMax}),
+		)
 	}
 	var err error
 	if pattern := spec.TargetContainersNameRegex; len(pattern) > maxLength {
 		errs = append(errs, field.TooLong(path.Child("targetContainersNameRegex"), pattern, maxLength))
 	} else if policy.targets, err = regexp.Compile(pattern); err != nil {
-		errs = append(errs, field.Invalid(path.Child("targetContainersNameRegex"), pattern, "must be a regular expression: "+err.Error()))
+		errs = append(
+			errs,
+			field.Invalid(path.Child("targetContainersNameRegex"), pattern, "must be a regular expression: "+err.Error()),
+		)
 	}
 	path = path.Child("resourcesExpr")
 	if spec.ResourcesExpr.Limits == nil && spec.ResourcesExpr.Requests == nil {

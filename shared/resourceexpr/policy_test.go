@@ -26,7 +26,11 @@ func TestAPolicySizesAfterItsTargets(t *testing.T) {
 	} {
 		var spec kruise.ResourcesPolicy
 		var targets []corev1.Container
-		if err := errors.Join(yaml.UnmarshalStrict([]byte("{"+text+", "+all+"}"), &spec), yaml.UnmarshalStrict([]byte(containers), &targets)); err != nil {
+		err := errors.Join(
+			yaml.UnmarshalStrict([]byte("{"+text+", "+all+"}"), &spec),
+			yaml.UnmarshalStrict([]byte(containers), &targets),
+		)
+		if err != nil {
 			t.Fatal(err)
 		}
 		policy, errs := NewPolicy(nil, &spec)

@@ -85,9 +85,16 @@ func (s Store) Load(ctx context.Context, owner client.Object) (*History, error) 
 	if err != nil {
 		return nil, err
 	}
-	history.owners = []metav1.OwnerReference{{
-		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Name: owner.GetName(), UID: owner.GetUID(), Controller: new(true),
-	}}
+	history.owners = []metav1.OwnerReference{
+		{
+			APIVersion: kind.GroupVersion().
+				String(),
+			Kind:       kind.Kind,
+			Name:       owner.GetName(),
+			UID:        owner.GetUID(),
+			Controller: new(true),
+		},
+	}
 	return history, nil
 }
 
@@ -98,7 +105,8 @@ func (s Store) Load(ctx context.Context, owner client.Object) (*History, error) 
 // created it. Taken for deleted, it would stall the rollout, or be recorded again under another name.
 func (s Store) LoadUnowned(ctx context.Context, key, namespace string, expected ...string) (*History, error) {
 	history, err := s.list(ctx, s.Client, key, namespace)
-	if err != nil || !slices.ContainsFunc(expected, func(name string) bool { return name != "" && history.index(name) < 0 }) {
+	if err != nil ||
+		!slices.ContainsFunc(expected, func(name string) bool { return name != "" && history.index(name) < 0 }) {
 		return history, err
 	}
 	return s.list(ctx, s.Live, key, namespace)
@@ -106,7 +114,8 @@ func (s Store) LoadUnowned(ctx context.Context, key, namespace string, expected 
 
 func (s Store) list(ctx context.Context, reader client.Reader, key, namespace string) (*History, error) {
 	var list appsv1.ControllerRevisionList
-	if err := reader.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabels{refit.OwnerLabel: key}); err != nil {
+	err := reader.List(ctx, &list, client.InNamespace(namespace), client.MatchingLabels{refit.OwnerLabel: key})
+	if err != nil {
 		return nil, fmt.Errorf("listing revisions: %w", err)
 	}
 	slices.SortFunc(list.Items, byNumber)
@@ -222,7 +231,11 @@ func (h *History) nextNumber() int64 {
 
 // claim looks at a revision whose name we wanted, and returns nil if it holds something else. With
 // the same content it is ours and the cache lags, or it was left by an earlier owner of this name.
-func (h *History) claim(ctx context.Context, wanted *appsv1.ControllerRevision, content Content) (*appsv1.ControllerRevision, error) {
+func (h *History) claim(
+	ctx context.Context,
+	wanted *appsv1.ControllerRevision,
+	content Content,
+) (*appsv1.ControllerRevision, error) {
 	var found appsv1.ControllerRevision
 	if err := h.store.Live.Get(ctx, client.ObjectKeyFromObject(wanted), &found); err != nil {
 		return nil, err
@@ -248,7 +261,8 @@ func (h *History) MakeLatest(ctx context.Context, name string, extra map[string]
 	} else if labels.Equals(next.Labels, h.items[i].Labels) {
 		return nil
 	}
-	if err := h.store.Client.Patch(ctx, next, client.MergeFromWithOptions(&h.items[i], client.MergeFromWithOptimisticLock{})); err != nil {
+	err := h.store.Client.Patch(ctx, next, client.MergeFromWithOptions(&h.items[i], client.MergeFromWithOptimisticLock{}))
+	if err != nil {
 		return fmt.Errorf("renumbering revision %s: %w", name, err)
 	}
 	h.items = append(slices.Delete(h.items, i, i+1), *next)

@@ -48,7 +48,13 @@ type fleet struct {
 
 func newFleet(t *testing.T, pods int) *fleet {
 	f := &fleet{t: t, world: World{Now: time.Unix(1000, 0), BusUp: true}, subject: Subject{
-		Ref: refit.RolloutReference{Kind: "Kind", Name: "name"}, Desired: "a", Changes: imagePerRevision{}, Limits: Limits{MaxUnavailable: 1},
+		Ref: refit.RolloutReference{
+			Kind: "Kind",
+			Name: "name",
+		},
+		Desired: "a",
+		Changes: imagePerRevision{},
+		Limits:  Limits{MaxUnavailable: 1},
 	}}
 	for i := range pods {
 		pod := &corev1.Pod{
@@ -68,12 +74,19 @@ func (f *fleet) pod(i int) *corev1.Pod { return f.subject.Members[i].Pod }
 func (f *fleet) restart(i int, ready bool) {
 	status := &f.pod(i).Status.ContainerStatuses[0]
 	status.RestartCount++
-	status.ContainerID, status.Ready, status.State.Running = fmt.Sprint("id", status.RestartCount), ready, &corev1.ContainerStateRunning{}
+	status.ContainerID, status.Ready, status.State.Running = fmt.Sprint(
+		"id",
+		status.RestartCount,
+	), ready, &corev1.ContainerStateRunning{}
 	f.set(i, corev1.PodReady, ready)
 }
 
 func (f *fleet) set(i int, kind corev1.PodConditionType, holds bool) {
-	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(f.world.Now)}
+	condition := corev1.PodCondition{
+		Type:               kind,
+		Status:             corev1.ConditionFalse,
+		LastTransitionTime: metav1.NewTime(f.world.Now),
+	}
 	if holds {
 		condition.Status = corev1.ConditionTrue
 	}
@@ -128,7 +141,10 @@ func (f *fleet) expect(revisions, reason string) Decision {
 
 func (f *fleet) hear(action refit.Action, pods int32) {
 	run := f.subject.Status.Run
-	f.world.Verdict = &bus.Verdict{Run: run.Name, Verdict: refit.Verdict{Sequence: 1, Action: action, Pods: pods, Reason: string(action)}}
+	f.world.Verdict = &bus.Verdict{
+		Run:     run.Name,
+		Verdict: refit.Verdict{Sequence: 1, Action: action, Pods: pods, Reason: string(action)},
+	}
 	if run.Verdict != nil {
 		f.world.Verdict.Verdict.Sequence += run.Verdict.Sequence
 	}
@@ -212,7 +228,10 @@ func TestAGateTriesWorkingPodsAndReportsTheirCrashes(t *testing.T) {
 	for range 3 {
 		f.restart(1, false)
 	}
-	want := refit.HealthEvidence{Candidate: refit.ArmHealth{Pods: 1, Crashing: 1}, Stable: refit.ArmHealth{Pods: 2, Ready: 1}}
+	want := refit.HealthEvidence{
+		Candidate: refit.ArmHealth{Pods: 1, Crashing: 1},
+		Stable:    refit.ArmHealth{Pods: 2, Ready: 1},
+	}
 	if progress := f.expect("aba", "Allow").Progress; progress.Health != want || progress.Candidates[0].Name != "1" {
 		t.Errorf("got %+v", progress)
 	}
@@ -221,7 +240,8 @@ func TestAGateTriesWorkingPodsAndReportsTheirCrashes(t *testing.T) {
 	f.expect("aaa", "RollingBack")
 	f.expect("aaa", "RollingBack")
 	f.restart(1, true)
-	if decision := f.expect("aaa", "RollBack"); decision.Progress != nil || decision.Status.Phase != refit.PhaseRolledBack {
+	decision := f.expect("aaa", "RollBack")
+	if decision.Progress != nil || decision.Status.Phase != refit.PhaseRolledBack {
 		t.Errorf("got %+v", decision)
 	}
 }
@@ -257,7 +277,8 @@ func TestAPodGetsOneChangeAtATime(t *testing.T) {
 	f := newFleet(t, 2)
 	f.store(0, "Other/rollout", podupdate.Record{Draining: true})
 	f.subject.Desired = "b"
-	if blocked := f.expect("ab", "Updating").Status.BlockedPods; len(blocked) != 1 || !strings.Contains(blocked[0].Reason, "Other/rollout") {
+	blocked := f.expect("ab", "Updating").Status.BlockedPods
+	if len(blocked) != 1 || !strings.Contains(blocked[0].Reason, "Other/rollout") {
 		t.Errorf("got %+v", blocked)
 	}
 }
@@ -274,9 +295,14 @@ func TestAPodWhoseGateIsAboutToOpenIsNotTakenForFree(t *testing.T) {
 
 func TestAPodIsNotReservedTwiceInOneSecond(t *testing.T) {
 	f := newFleet(t, 1)
-	f.world.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{{
-		Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}}, Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1},
-	}})
+	f.world.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{
+		{
+			Spec: policyv1.PodDisruptionBudgetSpec{
+				Selector: &metav1.LabelSelector{},
+			},
+			Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1},
+		},
+	})
 	f.store(0, "Other/rollout", podupdate.Record{ReservedAt: new(metav1.NewTime(f.world.Now))})
 	f.subject.Desired = "b"
 	f.world.Now = f.expect("a", "Updating").WakeAt
@@ -302,7 +328,8 @@ func TestProgressIsBounded(t *testing.T) {
 	}
 	f.set(bus.SampleSize, corev1.PodReady, false)
 	progress := f.decide().Progress
-	if len(progress.Stable) != bus.SampleSize || len(progress.Candidates) != bus.SampleSize || progress.Candidates[0].UnreadySince.IsZero() {
+	if len(progress.Stable) != bus.SampleSize || len(progress.Candidates) != bus.SampleSize ||
+		progress.Candidates[0].UnreadySince.IsZero() {
 		t.Errorf("got %d and %d pods, the first %+v", len(progress.Stable), len(progress.Candidates), progress.Candidates[0])
 	}
 }
@@ -313,7 +340,9 @@ func TestAKubeletThatNeverActsIsReportedAndNotCountedAsDone(t *testing.T) {
 	f.expect("ba", "Updating")
 	f.world.Now = f.expect("ba", "Updating").WakeAt
 	decision := f.expect("ba", "ProgressDeadlineExceeded")
-	if blocked := decision.Status.BlockedPods; decision.Counts.UpdatedReady != 0 || len(blocked) != 1 || !strings.Contains(blocked[0].Reason, "kubelet has not acted") {
+	blocked := decision.Status.BlockedPods
+	if decision.Counts.UpdatedReady != 0 || len(blocked) != 1 ||
+		!strings.Contains(blocked[0].Reason, "kubelet has not acted") {
 		t.Errorf("got %+v", decision)
 	}
 	f.restart(0, true)
@@ -322,9 +351,14 @@ func TestAKubeletThatNeverActsIsReportedAndNotCountedAsDone(t *testing.T) {
 
 func TestAReservationThatLapsedUnderAHookIsMadeAgain(t *testing.T) {
 	allow := func(f *fleet, disruptions int32) {
-		f.world.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{{
-			Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}}, Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: disruptions},
-		}})
+		f.world.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{
+			{
+				Spec: policyv1.PodDisruptionBudgetSpec{
+					Selector: &metav1.LabelSelector{},
+				},
+				Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: disruptions},
+			},
+		})
 	}
 	f := newFleet(t, 1)
 	f.pod(0).Finalizers = []string{"hook"}
@@ -343,9 +377,14 @@ func TestAReservationThatLapsedUnderAHookIsMadeAgain(t *testing.T) {
 
 func TestAReservationIsRenewedUnderAHookAndReleasedAfterIt(t *testing.T) {
 	f := newFleet(t, 1)
-	pdb := []policyv1.PodDisruptionBudget{{
-		Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}}, Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1},
-	}}
+	pdb := []policyv1.PodDisruptionBudget{
+		{
+			Spec: policyv1.PodDisruptionBudgetSpec{
+				Selector: &metav1.LabelSelector{},
+			},
+			Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1},
+		},
+	}
 	reserve := func() { pdb[0].Status.DisruptedPods = map[string]metav1.Time{"0": metav1.NewTime(f.world.Now)} }
 	f.pod(0).Finalizers, f.world.Budgets = []string{"hook"}, budget.NewIndex(pdb)
 	f.subject.Desired, f.subject.Limits.Hook = "b", &refit.LifecycleHook{FinalizersHandler: []string{"hook"}}
@@ -384,6 +423,8 @@ func TestScatterOrdersThePodsThatAreDue(t *testing.T) {
 	for i := range 6 {
 		f.pod(i).Labels = map[string]string{"late": fmt.Sprint(i >= 3)}
 	}
-	f.subject.Desired, f.subject.Limits.MaxUnavailable, f.subject.Scatter = "b", 2, []refit.ScatterTerm{{Key: "late", Value: "true"}}
+	f.subject.Desired, f.subject.Limits.MaxUnavailable, f.subject.Scatter = "b", 2, []refit.ScatterTerm{
+		{Key: "late", Value: "true"},
+	}
 	f.expect("baabaa", "Updating")
 }

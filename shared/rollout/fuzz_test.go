@@ -45,7 +45,8 @@ func FuzzAPodsRecord(f *testing.F) {
 		if fleet.subject.Members[1].Revision != "b" {
 			t.Errorf("the other pod was held up: %+v", SummaryOf(status))
 		}
-		if unreadable != nil && !slices.ContainsFunc(status.BlockedPods, func(blocked refit.BlockedPod) bool { return blocked.Pod == "/0" }) {
+		if unreadable != nil &&
+			!slices.ContainsFunc(status.BlockedPods, func(blocked refit.BlockedPod) bool { return blocked.Pod == "/0" }) {
 			t.Errorf("the pod is not named: %+v", status.BlockedPods)
 		}
 	})

@@ -38,10 +38,15 @@ func TestCandidatesAreSpreadOverWorkloadsAndNodes(t *testing.T) {
 		f := gatedFleet(t, fmt.Sprint("run", run))
 		f.hear(refit.ActionAllow, 3)
 		f.decide()
-		workloads, nodes := f.candidatesBy(func(i int) string { return f.pod(i).Namespace }), f.candidatesBy(func(i int) string { return f.pod(i).Spec.NodeName })
+		workloads, nodes := f.candidatesBy(
+			func(i int) string { return f.pod(i).Namespace },
+		), f.candidatesBy(
+			func(i int) string { return f.pod(i).Spec.NodeName },
+		)
 		f.hear(refit.ActionAllow, 6)
 		f.decide()
-		if later := fmt.Sprint(f.candidatesBy(func(i int) string { return f.pod(i).Namespace })); len(workloads) != 3 || len(nodes) != 3 || later != "map[ns0:2 ns1:2 ns2:2]" {
+		later := fmt.Sprint(f.candidatesBy(func(i int) string { return f.pod(i).Namespace }))
+		if len(workloads) != 3 || len(nodes) != 3 || later != "map[ns0:2 ns1:2 ns2:2]" {
 			t.Fatalf("three are in %v on %v, and six in %v", workloads, nodes, later)
 		}
 	}
@@ -52,7 +57,8 @@ func TestStablePodsAreComparedOnlyInWorkloadsWithCandidates(t *testing.T) {
 	f.hear(refit.ActionAllow, 1)
 	f.decide()
 	progress := f.decide().Progress
-	if workload := progress.Candidates[0].Workload; progress.Health.Stable.Pods != 2 || len(progress.Stable) != 2 || progress.Stable[0].Workload != workload {
+	workload := progress.Candidates[0].Workload
+	if progress.Health.Stable.Pods != 2 || len(progress.Stable) != 2 || progress.Stable[0].Workload != workload {
 		t.Errorf("got %+v", progress)
 	}
 }
@@ -64,7 +70,8 @@ func TestAPodOutsideTheStepsIsNeitherTakenNorEvidence(t *testing.T) {
 	f.world.Verdict.Verdict.Namespaces = []metav1.LabelSelector{{MatchLabels: map[string]string{"name": "ns0"}}}
 	f.decide()
 	progress := f.decide().Progress
-	if got := fmt.Sprint(f.candidatesBy(func(i int) string { return f.pod(i).Namespace })); got != "map[ns0:2 ns2:1]" || progress.Total != 3 || progress.Health.Candidate.Pods != 2 {
+	got := fmt.Sprint(f.candidatesBy(func(i int) string { return f.pod(i).Namespace }))
+	if got != "map[ns0:2 ns2:1]" || progress.Total != 3 || progress.Health.Candidate.Pods != 2 {
 		t.Errorf("got %s and %+v", got, progress)
 	}
 }

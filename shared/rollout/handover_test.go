@@ -65,7 +65,10 @@ func TestARevertWaitsToLearnWhichCopyServes(t *testing.T) {
 func TestAFlappingCopyBesideASoundSidecarIsReverted(t *testing.T) {
 	f := newHandover(t)
 	status := &f.pod(0).Status
-	status.ContainerStatuses = append(status.ContainerStatuses, corev1.ContainerStatus{Name: "log", ContainerID: "log", Ready: true})
+	status.ContainerStatuses = append(
+		status.ContainerStatuses,
+		corev1.ContainerStatus{Name: "log", ContainerID: "log", Ready: true},
+	)
 	f.subject.Desired, f.subject.Members[0].Containers = "a", []string{"app", "log"}
 	for _, ready := range []bool{true, false, true} {
 		status.ContainerStatuses[0].Ready = ready

@@ -37,10 +37,17 @@ func (f *fleet) expectState(state podupdate.Lifecycle, notReady bool) Decision {
 		if err != nil || json.Unmarshal(data, &patch) != nil {
 			f.t.Fatalf("got %s, %v", data, err)
 		}
-		write.Pod.Labels, write.Pod.Annotations = labels.Merge(write.Pod.Labels, patch.Labels), labels.Merge(write.Pod.Annotations, patch.Annotations)
+		write.Pod.Labels, write.Pod.Annotations = labels.Merge(
+			write.Pod.Labels,
+			patch.Labels,
+		), labels.Merge(
+			write.Pod.Annotations,
+			patch.Annotations,
+		)
 	}
 	records, _ := podupdate.Read(f.pod(0))
-	if got, record := podupdate.StateOf(f.pod(0)), records[f.subject.RecordOwner()]; got != state || record.NotReady != notReady {
+	got, record := podupdate.StateOf(f.pod(0)), records[f.subject.RecordOwner()]
+	if got != state || record.NotReady != notReady {
 		f.t.Fatalf("got %s and %+v, want %s and notReady=%t", got, record, state, notReady)
 	}
 	return decision

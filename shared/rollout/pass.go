@@ -38,7 +38,12 @@ type pass struct {
 
 // Run makes one pass: it gathers, decides, stores status, and only then acts. record copies the decision into
 // object's status.
-func (d *Driver) Run(ctx context.Context, object client.Object, subject Subject, record func(Decision)) (Outcome, error) {
+func (d *Driver) Run(
+	ctx context.Context,
+	object client.Object,
+	subject Subject,
+	record func(Decision),
+) (Outcome, error) {
 	p := &pass{Driver: d, object: object, memory: d.memories.of(client.ObjectKeyFromObject(object)), subject: subject}
 	if err := p.gather(ctx); err != nil {
 		return Outcome{}, err

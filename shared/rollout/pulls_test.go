@@ -46,7 +46,8 @@ func TestNodesPullAheadAFewAtATime(t *testing.T) {
 	f := prePulling(t)
 	begun := f.pulls(plan.MaxNodePulls, preflight.Result{})
 	again := f.pulls(plan.MaxNodePulls, preflight.Result{State: preflight.Passed})
-	if len(again.Writes) > 0 || !slices.Equal(slices.Sorted(maps.Keys(begun.Pulls)), slices.Sorted(maps.Keys(again.Pulls))) {
+	if len(again.Writes) > 0 ||
+		!slices.Equal(slices.Sorted(maps.Keys(begun.Pulls)), slices.Sorted(maps.Keys(again.Pulls))) {
 		t.Errorf("while the pulls ran, got %+v", again)
 	}
 	if writes := f.pulls(3, preflight.Result{State: preflight.Passed}).Writes; len(writes) != 1 {
@@ -65,7 +66,8 @@ func TestAFailingPullDoesNotSpreadToEveryNode(t *testing.T) {
 	f := prePulling(t)
 	failed := preflight.Result{State: preflight.Failed, Message: "no such image"}
 	f.pulls(plan.MaxNodePulls, failed)
-	if decision := f.pulls(plan.MaxNodePulls, failed); SummaryOf(decision.Status).Reason != "ImagePullFailed" || len(decision.Writes) > 0 {
+	decision := f.pulls(plan.MaxNodePulls, failed)
+	if SummaryOf(decision.Status).Reason != "ImagePullFailed" || len(decision.Writes) > 0 {
 		t.Errorf("got %+v", decision)
 	}
 }

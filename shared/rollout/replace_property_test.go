@@ -90,7 +90,12 @@ func (w *replacedWorkload) create(revision string, place int) *simulatedPod {
 	w.made++
 	name := fmt.Sprintf("pod-%d", w.made)
 	pod := &simulatedPod{revision: revision, place: place, Pod: &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, UID: types.UID(name), CreationTimestamp: metav1.NewTime(w.now)},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:         "shop",
+			Name:              name,
+			UID:               types.UID(name),
+			CreationTimestamp: metav1.NewTime(w.now),
+		},
 		Status: corev1.PodStatus{
 			Conditions:        []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse}},
 			ContainerStatuses: []corev1.ContainerStatus{{Name: "app"}},
@@ -118,14 +123,28 @@ func (w *replacedWorkload) at(place int) int {
 
 func (w *replacedWorkload) decide() rollout.Decision {
 	subject := rollout.Subject{
-		Ref: refit.RolloutReference{Kind: "InPlaceRollout", Namespace: "shop", Name: "web"}, Status: w.status, Desired: w.desired,
-		Untried: w.untried, Changes: newPodsAlways{}, Replacement: &w.replacement, Limits: rollout.Limits{Replicas: &w.replicas, Paused: w.paused},
+		Ref: refit.RolloutReference{
+			Kind:      "InPlaceRollout",
+			Namespace: "shop",
+			Name:      "web",
+		},
+		Status:      w.status,
+		Desired:     w.desired,
+		Untried:     w.untried,
+		Changes:     newPodsAlways{},
+		Replacement: &w.replacement,
+		Limits:      rollout.Limits{Replicas: &w.replicas, Paused: w.paused},
 	}
 	if w.gated {
 		subject.Gate = &refit.GateReference{Name: "gate"}
 	}
 	for _, pod := range w.pods {
-		member := rollout.Member{Pod: pod.Pod, Revision: pod.revision, Containers: []string{"app"}, Node: fmt.Sprint(pod.place)}
+		member := rollout.Member{
+			Pod:        pod.Pod,
+			Revision:   pod.revision,
+			Containers: []string{"app"},
+			Node:       fmt.Sprint(pod.place),
+		}
 		if w.replacement.Identity == rollout.Ordinals {
 			member.Precedence = pod.place
 		}
@@ -290,7 +309,14 @@ func (w *replacedWorkload) disturb(step int) {
 }
 
 func (w *replacedWorkload) describe() string {
-	text := fmt.Sprintf("%d of %s, paused %v, %s on %s:", w.replicas, w.desired, w.paused, w.status.Phase, w.status.StableRevision)
+	text := fmt.Sprintf(
+		"%d of %s, paused %v, %s on %s:",
+		w.replicas,
+		w.desired,
+		w.paused,
+		w.status.Phase,
+		w.status.StableRevision,
+	)
 	for _, pod := range w.pods {
 		text += fmt.Sprintf(" %s@%d(%v)", pod.revision, pod.place, pod.serves())
 	}
@@ -298,7 +324,13 @@ func (w *replacedWorkload) describe() string {
 }
 
 func (w *replacedWorkload) fail(what string) {
-	w.Fatalf("%s, with %+v and gated %v:\n%s", what, w.replacement, w.gated, strings.Join(w.log[max(0, len(w.log)-14):], "\n"))
+	w.Fatalf(
+		"%s, with %+v and gated %v:\n%s",
+		what,
+		w.replacement,
+		w.gated,
+		strings.Join(w.log[max(0, len(w.log)-14):], "\n"),
+	)
 }
 
 func TestAFixEndsWhereTheStableRevisionDoesNotStart(t *testing.T) {
@@ -346,7 +378,9 @@ func TestReplacementKeepsItsLimitsAndEnds(t *testing.T) {
 			w.judge(w.pass().Progress)
 		}
 		want := map[bool]refit.RolloutPhase{true: refit.PhaseRolledBack, false: refit.PhaseComplete}[strings.HasPrefix(w.desired, "bad")]
-		if w.status.Phase != want || w.on(w.status.StableRevision) != w.replicas || w.count((*simulatedPod).serves) != len(w.pods) || len(w.pods) != w.replicas {
+		if w.status.Phase != want || w.on(w.status.StableRevision) != w.replicas ||
+			w.count((*simulatedPod).serves) != len(w.pods) ||
+			len(w.pods) != w.replicas {
 			w.fail(fmt.Sprintf("seed %d did not end %s with every pod stable", seed, want))
 		}
 		made, last := w.made, w.pass()

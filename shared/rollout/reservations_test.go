@@ -29,7 +29,8 @@ func TestAReservationThatWasLeftBehindIsTakenOver(t *testing.T) {
 	if f.world.Now = f.expect("aa", "Updating").WakeAt; f.world.Now.Sub(left) != assess.TakeOverAfter {
 		t.Fatalf("it wakes after %s", f.world.Now.Sub(left))
 	}
-	if write := f.expect("ab", "Updating").Writes[0]; len(write.Reserve) != 1 || !write.Write.Record.ReservedAt.Time.Equal(f.world.Now) {
+	write := f.expect("ab", "Updating").Writes[0]
+	if len(write.Reserve) != 1 || !write.Write.Record.ReservedAt.Time.Equal(f.world.Now) {
 		t.Errorf("the entry is not renewed: %+v", write)
 	}
 }

@@ -16,7 +16,11 @@ var errNotObject = errors.New("a copy of the rollout is not a Kubernetes object"
 
 // Report stores a summary for a rollout that cannot be driven now. record copies the new status into object.
 func (d *Driver) Report(
-	ctx context.Context, object client.Object, before refit.RolloutStatus, summary Summary, record func(refit.RolloutStatus),
+	ctx context.Context,
+	object client.Object,
+	before refit.RolloutStatus,
+	summary Summary,
+	record func(refit.RolloutStatus),
 ) error {
 	after := *before.DeepCopy()
 	after.BlockedPods = nil

@@ -10,7 +10,12 @@ import (
 
 func TestWhatClosesWork(t *testing.T) {
 	busy := func(stable, candidate string, withdrawn ...string) refit.RolloutStatus {
-		return refit.RolloutStatus{StartedAt: &metav1.Time{}, StableRevision: stable, CandidateRevision: candidate, WithdrawnRevisions: withdrawn}
+		return refit.RolloutStatus{
+			StartedAt:          &metav1.Time{},
+			StableRevision:     stable,
+			CandidateRevision:  candidate,
+			WithdrawnRevisions: withdrawn,
+		}
 	}
 	atRest := refit.RolloutStatus{StableRevision: "a"}
 	for name, test := range map[string]struct {

@@ -10,7 +10,9 @@ import (
 
 var (
 	errEdge = errors.New(`must be a duration such as 250ms, or a number in quotes such as "1024"`)
-	errUnit = errors.New("must be a number in quotes, since the histogram's name does not end in _seconds or _milliseconds")
+	errUnit = errors.New(
+		"must be a number in quotes, since the histogram's name does not end in _seconds or _milliseconds",
+	)
 )
 
 // Edge returns a bucket edge in the unit of the histogram that s selects.

@@ -33,7 +33,10 @@ func Parse(text string) (Selector, error) {
 	}
 	matchers, err := parser.NewParser(parser.Options{}).ParseMetricSelector(text)
 	if err != nil {
-		return Selector{}, fmt.Errorf(`must be a series selector such as requests_total{code="500"}, with no functions or range: %w`, err)
+		return Selector{}, fmt.Errorf(
+			`must be a series selector such as requests_total{code="500"}, with no functions or range: %w`,
+			err,
+		)
 	}
 	var s Selector
 	for _, matcher := range matchers {

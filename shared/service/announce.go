@@ -33,6 +33,14 @@ func (a Announcer) Announce(ctx context.Context, about client.Object, event bus.
 	if event.Warning {
 		severity = corev1.EventTypeWarning
 	}
-	a.recorder.Eventf(about, nil, severity, event.Reason, event.Reason, "%s", event.Message[:min(len(event.Message), maxNote)])
+	a.recorder.Eventf(
+		about,
+		nil,
+		severity,
+		event.Reason,
+		event.Reason,
+		"%s",
+		event.Message[:min(len(event.Message), maxNote)],
+	)
 	a.bus.Announce(ctx, event)
 }

@@ -28,7 +28,8 @@ func TestABadFlagGetsOneLine(t *testing.T) {
 		"--nats-password-file=/not/there": "--nats-password-file",
 	} {
 		code, stdout, stderr := runWith(t, arg)
-		if code != exitBadUsage || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.Contains(stderr, want) || strings.Contains(stderr, "pw@") {
+		if code != exitBadUsage || stdout != "" || strings.Count(stderr, "\n") != 1 || !strings.Contains(stderr, want) ||
+			strings.Contains(stderr, "pw@") {
 			t.Errorf("%s: got exit %d, %q and %q", arg, code, stdout, stderr)
 		}
 	}

@@ -36,19 +36,44 @@ type Options struct {
 const minLeaseDuration = 2 * time.Second
 
 func (o *Options) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "kubeconfig `file`; by default $KUBECONFIG, ~/.kube/config, then the pod's service account")
+	flags.StringVar(
+		&o.kubeconfig,
+		"kubeconfig",
+		"",
+		"kubeconfig `file`; by default $KUBECONFIG, ~/.kube/config, then the pod's service account",
+	)
 	flags.StringVar(&o.Namespace, "namespace", "refit-system", "Refit's own namespace")
 	o.Scope.addFlags(flags)
 	flags.StringVar(&o.metricsAddress, "metrics-address", ":8080", "`address` that serves /metrics")
 	flags.StringVar(&o.healthAddress, "health-address", ":8081", "`address` that serves /healthz and /readyz")
-	flags.StringVar(&o.profileAddress, "profile-address", "", "`address` that serves Go's profiles at /debug/pprof, with no login; by default none")
+	flags.StringVar(
+		&o.profileAddress,
+		"profile-address",
+		"",
+		"`address` that serves Go's profiles at /debug/pprof, with no login; by default none",
+	)
 	flags.BoolVar(&o.leaderElect, "leader-elect", true, "write only while holding this service's lease")
-	flags.DurationVar(&o.leaseDuration, "lease-duration", 15*time.Second, "how long a leader that died keeps the others waiting")
+	flags.DurationVar(
+		&o.leaseDuration,
+		"lease-duration",
+		15*time.Second,
+		"how long a leader that died keeps the others waiting",
+	)
 	flags.StringVar(&o.logLevel, "log-level", "info", "debug, info or error")
 	flags.StringVar(&o.logFormat, "log-format", "json", "json or console")
 	flags.StringVar(&o.bus.URL, "nats-url", "nats://127.0.0.1:4222", "NATS servers, separated by commas")
-	flags.StringVar(&o.bus.PasswordFile, "nats-password-file", "", "`file` with the password of the NATS user named after this service")
-	flags.StringVar(&o.bus.CAFile, "nats-ca-file", "", "`file` with the authority that signed the NATS servers' certificates")
+	flags.StringVar(
+		&o.bus.PasswordFile,
+		"nats-password-file",
+		"",
+		"`file` with the password of the NATS user named after this service",
+	)
+	flags.StringVar(
+		&o.bus.CAFile,
+		"nats-ca-file",
+		"",
+		"`file` with the authority that signed the NATS servers' certificates",
+	)
 }
 
 func (o *Options) validate() error {

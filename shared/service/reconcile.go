@@ -39,7 +39,8 @@ func Routine(inner reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		result, err := inner.Reconcile(ctx, request)
 		stopping := errors.Is(err, context.Canceled) || errors.Is(err, fence.ErrLapsed)
-		if stopping || errors.Is(err, ErrStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
+		if stopping || errors.Is(err, ErrStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) ||
+			apierrors.IsNotFound(err) {
 			telemetry.Log(ctx).V(1).Info("Trying again on fresher data", "cause", err.Error())
 			return reconcile.Result{RequeueAfter: staleDelay}, nil
 		}

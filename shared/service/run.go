@@ -56,7 +56,12 @@ type Runtime struct {
 // NewScheme registers every kind that Refit reads or writes.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(clientscheme.AddToScheme, refit.AddToScheme, kruise.AddToScheme, flagger.AddToScheme)
+	builder := runtime.NewSchemeBuilder(
+		clientscheme.AddToScheme,
+		refit.AddToScheme,
+		kruise.AddToScheme,
+		flagger.AddToScheme,
+	)
 	return scheme, builder.AddToScheme(scheme)
 }
 

@@ -16,7 +16,12 @@ type Scope struct {
 }
 
 func (s *Scope) addFlags(flags *pflag.FlagSet) {
-	flags.StringSliceVar(&s.Namespaces, "watch-namespaces", nil, "the only `namespaces` to serve, besides Refit's own; by default all")
+	flags.StringSliceVar(
+		&s.Namespaces,
+		"watch-namespaces",
+		nil,
+		"the only `namespaces` to serve, besides Refit's own; by default all",
+	)
 	flags.BoolVar(&s.OpenKruise, "openkruise-api", true, "serve SidecarSets and container launch priorities")
 	flags.BoolVar(&s.Flagger, "flagger-api", true, "serve Canaries, MetricTemplates and AlertProviders")
 }

@@ -61,7 +61,10 @@ func (s Stamps) Encode() (string, error) {
 
 // InjectedSets names the sets that a pod says it was injected from.
 func InjectedSets(pod *corev1.Pod) []string {
-	return slices.DeleteFunc(strings.Split(pod.Annotations[InjectedListAnnotation], ","), func(name string) bool { return name == "" })
+	return slices.DeleteFunc(
+		strings.Split(pod.Annotations[InjectedListAnnotation], ","),
+		func(name string) bool { return name == "" },
+	)
 }
 
 // InjectedFrom reports whether a pod says that it was injected from a set.

@@ -38,7 +38,11 @@ type Index struct {
 
 // NewIndex makes an empty index for a Refit that runs in refitNamespace.
 func NewIndex(refitNamespace string) *Index {
-	return &Index{exempt: ExemptNamespaces(refitNamespace), byName: map[string]*Entry{}, byNamespace: map[string][]*Entry{}}
+	return &Index{
+		exempt:      ExemptNamespaces(refitNamespace),
+		byName:      map[string]*Entry{},
+		byNamespace: map[string][]*Entry{},
+	}
 }
 
 // Follow keeps the index in step with a cache.
@@ -102,7 +106,8 @@ func (x *Index) remove(name string) {
 	}
 	delete(x.byName, name)
 	for _, key := range entry.keys() {
-		if x.byNamespace[key] = slices.DeleteFunc(x.byNamespace[key], func(other *Entry) bool { return other == entry }); len(x.byNamespace[key]) == 0 {
+		x.byNamespace[key] = slices.DeleteFunc(x.byNamespace[key], func(other *Entry) bool { return other == entry })
+		if len(x.byNamespace[key]) == 0 {
 			delete(x.byNamespace, key)
 		}
 	}
@@ -154,7 +159,8 @@ func NamedNamespaces(spec *kruise.SidecarSetSpec) []string {
 		return []string{name}
 	}
 	for _, requirement := range spec.NamespaceSelector.MatchExpressions {
-		if requirement.Key == corev1.LabelMetadataName && requirement.Operator == metav1.LabelSelectorOpIn && !slices.Contains(requirement.Values, "") {
+		if requirement.Key == corev1.LabelMetadataName && requirement.Operator == metav1.LabelSelectorOpIn &&
+			!slices.Contains(requirement.Values, "") {
 			return slices.Compact(slices.Sorted(slices.Values(requirement.Values)))
 		}
 	}

@@ -81,9 +81,18 @@ func (r *optionReader) invalid(key, remedy string) {
 // refuseUnknown catches a mistyped option, which could leave a fleet with no Gate.
 func (r *optionReader) refuseUnknown() {
 	known := []string{
-		refit.GateAnnotation, refit.DrainAnnotation, refit.LifecycleAnnotation,
-		refit.RecreateAnnotation, refit.IgnoreBudgetsAnnotation, refit.ProgressDeadlineAnnotation,
-		refit.ApproveAnnotation, refit.AbortAnnotation, refit.PromoteAnnotation, refit.RetryAnnotation, refit.PausedAnnotation, refit.UndoAnnotation,
+		refit.GateAnnotation,
+		refit.DrainAnnotation,
+		refit.LifecycleAnnotation,
+		refit.RecreateAnnotation,
+		refit.IgnoreBudgetsAnnotation,
+		refit.ProgressDeadlineAnnotation,
+		refit.ApproveAnnotation,
+		refit.AbortAnnotation,
+		refit.PromoteAnnotation,
+		refit.RetryAnnotation,
+		refit.PausedAnnotation,
+		refit.UndoAnnotation,
 	}
 	for _, key := range slices.Sorted(maps.Keys(r.annotations)) {
 		if strings.HasPrefix(key, "refit.dev/") && !slices.Contains(known, key) {
@@ -123,8 +132,10 @@ func (r *optionReader) hook() *refit.LifecycleHook {
 	}
 	hook := &lifecycle.InPlaceUpdate
 	if yaml.UnmarshalStrict([]byte(text), &lifecycle) != nil || len(hook.LabelsHandler)+len(hook.FinalizersHandler) == 0 {
-		r.invalid(refit.LifecycleAnnotation,
-			`must look like {"inPlaceUpdate": {"labelsHandler": {"key": "value"}, "finalizersHandler": ["name"], "markPodNotReady": true}}, with a label or a finalizer`)
+		r.invalid(
+			refit.LifecycleAnnotation,
+			`must look like {"inPlaceUpdate": {"labelsHandler": {"key": "value"}, "finalizersHandler": ["name"], "markPodNotReady": true}}, with a label or a finalizer`,
+		)
 		return nil
 	}
 	return hook

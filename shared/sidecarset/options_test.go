@@ -30,7 +30,9 @@ func TestPatchedAnnotations(t *testing.T) {
 		{PatchPolicy: kruise.Overwrite, Annotations: map[string]string{"replaced": "set", "same": "pod"}},
 		{PatchPolicy: kruise.MergePatchJSON, Annotations: map[string]string{"merged": `{"b":null,"c":3}`, "has": `{"a":1}`}},
 	}}
-	got, err := template.PatchedAnnotations(map[string]string{"kept": "pod", "replaced": "pod", "same": "pod", "merged": `{"a":1,"b":2}`, "has": `{ "a": 1 }`})
+	got, err := template.PatchedAnnotations(
+		map[string]string{"kept": "pod", "replaced": "pod", "same": "pod", "merged": `{"a":1,"b":2}`, "has": `{ "a": 1 }`},
+	)
 	if want := `map[filled:set merged:{"a":1,"c":3} replaced:set]`; err != nil || fmt.Sprint(got) != want {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -42,10 +44,16 @@ func TestPatchedAnnotations(t *testing.T) {
 func TestIndex(t *testing.T) {
 	index := NewIndex("refit-system")
 	put := func(name, namespace string, annotations map[string]string, selected ...string) {
-		index.Put(&kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: annotations}, Spec: kruise.SidecarSetSpec{
-			Namespace: namespace,
-			Selector:  &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "app", Operator: metav1.LabelSelectorOpIn, Values: selected}}},
-		}})
+		index.Put(
+			&kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: annotations}, Spec: kruise.SidecarSetSpec{
+				Namespace: namespace,
+				Selector: &metav1.LabelSelector{
+					MatchExpressions: []metav1.LabelSelectorRequirement{
+						{Key: "app", Operator: metav1.LabelSelectorOpIn, Values: selected},
+					},
+				},
+			}},
+		)
 	}
 	put("everywhere", "", nil, "web", "early")
 	put("canary", "", map[string]string{CanaryAnnotation: "true", BaseAnnotation: "everywhere"}, "early")

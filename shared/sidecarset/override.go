@@ -11,7 +11,11 @@ import (
 )
 
 // Overridden returns a sidecar's resources with the pod's annotation for it, if any, laid over them.
-func Overridden(pod *corev1.Pod, sidecar string, resources corev1.ResourceRequirements) (corev1.ResourceRequirements, error) {
+func Overridden(
+	pod *corev1.Pod,
+	sidecar string,
+	resources corev1.ResourceRequirements,
+) (corev1.ResourceRequirements, error) {
 	key := refit.ResourcesAnnotationPrefix + sidecar
 	text, found := pod.Annotations[key]
 	if !found {
@@ -22,21 +26,42 @@ func Overridden(pod *corev1.Pod, sidecar string, resources corev1.ResourceRequir
 		Limits   corev1.ResourceList `json:"limits"`
 	}
 	if err := yaml.UnmarshalStrict([]byte(text), &override); err != nil {
-		return resources, fmt.Errorf(`annotation %s must look like {"requests": {"cpu": "100m"}, "limits": {"memory": "256Mi"}}: %w`, key, err)
+		return resources, fmt.Errorf(
+			`annotation %s must look like {"requests": {"cpu": "100m"}, "limits": {"memory": "256Mi"}}: %w`,
+			key,
+			err,
+		)
 	}
 	for _, list := range []corev1.ResourceList{override.Requests, override.Limits} {
 		for name, quantity := range list {
 			if (name != corev1.ResourceCPU && name != corev1.ResourceMemory) || quantity.Sign() <= 0 {
-				return resources, fmt.Errorf("annotation %s may set only cpu and memory, above zero, not %s to %s", key, name, quantity.String())
+				return resources, fmt.Errorf(
+					"annotation %s may set only cpu and memory, above zero, not %s to %s",
+					key,
+					name,
+					quantity.String(),
+				)
 			}
 		}
 		roundUp(list)
 	}
 
-	resources.Requests, resources.Limits = layOver(resources.Requests, override.Requests), layOver(resources.Limits, override.Limits)
+	resources.Requests, resources.Limits = layOver(
+		resources.Requests,
+		override.Requests,
+	), layOver(
+		resources.Limits,
+		override.Limits,
+	)
 	for name, request := range resources.Requests {
 		if limit, limited := resources.Limits[name]; limited && request.Cmp(limit) > 0 {
-			return resources, fmt.Errorf("annotation %s leaves the %s request, %s, above the limit, %s; set both", key, name, request.String(), limit.String())
+			return resources, fmt.Errorf(
+				"annotation %s leaves the %s request, %s, above the limit, %s; set both",
+				key,
+				name,
+				request.String(),
+				limit.String(),
+			)
 		}
 	}
 	return resources, nil

@@ -11,7 +11,11 @@ import (
 )
 
 // Resizes returns the CPU and memory that change in pod, by the name of the container.
-func Resizes(pod *corev1.Pod, from, to *Template, names []string) (changes map[string]corev1.ResourceRequirements, obstacle string) {
+func Resizes(
+	pod *corev1.Pod,
+	from, to *Template,
+	names []string,
+) (changes map[string]corev1.ResourceRequirements, obstacle string) {
 	if len(names) == 0 {
 		return nil, ""
 	}

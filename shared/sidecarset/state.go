@@ -27,7 +27,11 @@ type lastStatus struct {
 
 // UpdateState returns the annotation's value for a pod whose containers are about to get this revision.
 func (r *Revision) UpdateState(pod *corev1.Pod, containers []string, now time.Time) (string, error) {
-	state := updateState{Revision: r.Hashes.Full, UpdateTimestamp: metav1.NewTime(now), LastContainerStatuses: map[string]lastStatus{}}
+	state := updateState{
+		Revision:              r.Hashes.Full,
+		UpdateTimestamp:       metav1.NewTime(now),
+		LastContainerStatuses: map[string]lastStatus{},
+	}
 	for _, name := range containers {
 		if status := podupdate.ContainerStatus(pod, name); status != nil {
 			state.LastContainerStatuses[name] = lastStatus{ImageID: status.ImageID}

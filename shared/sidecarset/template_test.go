@@ -12,7 +12,9 @@ import (
 )
 
 func logSet(image string) *kruise.SidecarSetSpec {
-	return &kruise.SidecarSetSpec{Containers: []kruise.SidecarContainer{{Container: corev1.Container{Name: "log", Image: image}}}}
+	return &kruise.SidecarSetSpec{
+		Containers: []kruise.SidecarContainer{{Container: corev1.Container{Name: "log", Image: image}}},
+	}
 }
 
 func TestHashesAreThoseOfOpenKruise(t *testing.T) {
@@ -29,8 +31,12 @@ func TestHashesAreThoseOfOpenKruise(t *testing.T) {
 func TestRevisionDataHasSortedKeysAndReadsBack(t *testing.T) {
 	template := TemplateOf(logSet("log:2"))
 	data, err := template.Encode()
-	if err != nil || !strings.HasPrefix(string(data), `{"spec":{"$patch":"replace","containers":[{"image":"log:2","imagePullPolicy":`) ||
-		!strings.HasSuffix(string(data), `"imagePullSecrets":null,"initContainers":null,"patchPodMetadata":null,"volumes":null}}`) {
+	if err != nil ||
+		!strings.HasPrefix(string(data), `{"spec":{"$patch":"replace","containers":[{"image":"log:2","imagePullPolicy":`) ||
+		!strings.HasSuffix(
+			string(data),
+			`"imagePullSecrets":null,"initContainers":null,"patchPodMetadata":null,"volumes":null}}`,
+		) {
 		t.Fatalf("got %s, %v", data, err)
 	}
 	if !template.Matches(data) || TemplateOf(logSet("log:3")).Matches(data) {
@@ -83,7 +89,8 @@ func TestStampsReadInBothFormats(t *testing.T) {
 		HashAnnotation: `{"old":"h1","new":{"hash":"h2","controllerRevision":"new-x"}}`,
 	}}}
 	got, err := ReadStamps(pod, HashAnnotation)
-	if diff := cmp.Diff(Stamps{"old": {Hash: "h1"}, "new": {Hash: "h2", ControllerRevision: "new-x"}}, got); diff != "" || err != nil {
+	diff := cmp.Diff(Stamps{"old": {Hash: "h1"}, "new": {Hash: "h2", ControllerRevision: "new-x"}}, got)
+	if diff != "" || err != nil {
 		t.Error(diff, err)
 	}
 }

@@ -22,7 +22,13 @@ func SeedOf(object types.UID, generation int64) Seed {
 type seedKey struct{}
 
 // StartRoot starts a trace. Its IDs follow from seed, or are random if that is empty.
-func StartRoot(ctx context.Context, tracer trace.Tracer, seed Seed, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
+func StartRoot(
+	ctx context.Context,
+	tracer trace.Tracer,
+	seed Seed,
+	name string,
+	options ...trace.SpanStartOption,
+) (context.Context, trace.Span) {
 	_, span := tracer.Start(context.WithValue(ctx, seedKey{}, seed), name, append(options, trace.WithNewRoot())...)
 	return trace.ContextWithSpan(ctx, span), span
 }

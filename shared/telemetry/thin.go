@@ -39,7 +39,11 @@ type series struct {
 // tally counts a series' spans, and remembers the number of the last that was kept.
 type tally struct{ seen, kept int }
 
-func (t *thinned) Start(ctx context.Context, name string, options ...trace.SpanStartOption) (context.Context, trace.Span) {
+func (t *thinned) Start(
+	ctx context.Context,
+	name string,
+	options ...trace.SpanStartOption,
+) (context.Context, trace.Span) {
 	parent := trace.SpanContextFromContext(ctx)
 	if config := trace.NewSpanStartConfig(options...); !parent.IsSampled() || config.NewRoot() {
 		return t.Tracer.Start(ctx, name, options...)

@@ -10,7 +10,10 @@ import (
 
 func recording(options ...sdktrace.TracerProviderOption) (trace.Tracer, *tracetest.SpanRecorder) {
 	recorder := tracetest.NewSpanRecorder()
-	return Thin(sdktrace.NewTracerProvider(append(options, sdktrace.WithSpanProcessor(recorder), sdktrace.WithIDGenerator(ids{}))...).Tracer("test")), recorder
+	return Thin(
+		sdktrace.NewTracerProvider(append(options, sdktrace.WithSpanProcessor(recorder), sdktrace.WithIDGenerator(ids{}))...).
+			Tracer("test"),
+	), recorder
 }
 
 func TestTenThousandBatchesLeaveAReadableTrace(t *testing.T) {
@@ -55,7 +58,8 @@ func TestTwoServicesAgreeOnASeededTrace(t *testing.T) {
 		_, root := StartRoot(t.Context(), upgrader, SeedOf("uid", generation), "rollout")
 
 		spans := admitted.Ended()
-		if root.SpanContext().IsSampled() != (len(spans) == 1) || (len(spans) == 1 && !spans[0].Parent().Equal(root.SpanContext().WithRemote(true))) {
+		if root.SpanContext().IsSampled() != (len(spans) == 1) ||
+			(len(spans) == 1 && !spans[0].Parent().Equal(root.SpanContext().WithRemote(true))) {
 			t.Fatalf("generation %d: the root is %v, and admission exported %v", generation, root.SpanContext(), spans)
 		}
 		sampled += len(spans)

@@ -47,14 +47,24 @@ func TestWhatARunningPodCanTake(t *testing.T) {
 	none := both()
 	burstable := sized(list("1", "1Gi"), list("2", "2Gi"))
 	readsLimit := func(t *corev1.PodTemplateSpec) {
-		t.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "GOMEMLIMIT", ValueFrom: &corev1.EnvVarSource{ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: "limits.memory"}}}}
+		t.Spec.Containers[0].Env = []corev1.EnvVar{
+			{
+				Name:      "GOMEMLIMIT",
+				ValueFrom: &corev1.EnvVarSource{ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: "limits.memory"}},
+			},
+		}
 	}
 	restartsForMemory := func(t *corev1.PodTemplateSpec) {
-		t.Spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer}}
+		t.Spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{
+			{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer},
+		}
 	}
 	initReads := func(t *corev1.PodTemplateSpec) {
 		t.Spec.InitContainers = []corev1.Container{{Name: "setup", Env: []corev1.EnvVar{
-			{Name: "MODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['mode']"}}},
+			{
+				Name:      "MODE",
+				ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['mode']"}},
+			},
 		}}}
 	}
 	spreads := func(t *corev1.PodTemplateSpec) {
@@ -99,7 +109,14 @@ func TestWhatARunningPodCanTake(t *testing.T) {
 		c.start(from)
 		to := from.DeepCopy()
 		c.edit(to)
-		diff, err := Between(from, to, AnnotationRules{InPlace: []string{"a", "b", "mode", "exact*", "vault.io/*", "checksum/*"}, Restart: []string{"exact", "vault.io/*"}})
+		diff, err := Between(
+			from,
+			to,
+			AnnotationRules{
+				InPlace: []string{"a", "b", "mode", "exact*", "vault.io/*", "checksum/*"},
+				Restart: []string{"exact", "vault.io/*"},
+			},
+		)
 		if got := strings.TrimPrefix(diff.Obstacle(), "spec.template."); got != c.fixed || diff.Empty() || err != nil {
 			t.Errorf("%s: got %+v and %v, want %q fixed", name, diff, err, c.fixed)
 		}

@@ -22,7 +22,8 @@ func (d *Diff) takeSizes(from, to *corev1.PodSpec) {
 		if !possible {
 			return
 		}
-		if d.TakeResources(before, after); slices.Contains(d.Resized, after.Name) && len(change.Requests)+len(change.Limits) > 0 {
+		d.TakeResources(before, after)
+		if slices.Contains(d.Resized, after.Name) && len(change.Requests)+len(change.Limits) > 0 {
 			d.Resources[after.Name] = change
 		}
 	})

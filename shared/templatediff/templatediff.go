@@ -69,7 +69,8 @@ func Between(from, to *corev1.PodTemplateSpec, rules AnnotationRules) (Diff, err
 func (d Diff) restarts(spec *corev1.PodSpec) bool {
 	changed := func(key Key) bool { return slices.Contains(d.Keys, key) }
 	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
-		if podupdate.ResizeRestarts(&container, d.Resources[container.Name]) || slices.ContainsFunc(Reads(&container), changed) {
+		if podupdate.ResizeRestarts(&container, d.Resources[container.Name]) ||
+			slices.ContainsFunc(Reads(&container), changed) {
 			return true
 		}
 	}

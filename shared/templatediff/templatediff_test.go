@@ -10,8 +10,11 @@ import (
 
 func TestBetween(t *testing.T) {
 	from := &corev1.PodTemplateSpec{Spec: corev1.PodSpec{
-		InitContainers: []corev1.Container{{Name: "setup", Image: "setup:1"}, {Name: "mesh", Image: "mesh:1", RestartPolicy: new(corev1.ContainerRestartPolicyAlways)}},
-		Containers:     []corev1.Container{{Name: "app", Image: "app:1", Env: []corev1.EnvVar{{Name: "A", Value: "1"}}}},
+		InitContainers: []corev1.Container{
+			{Name: "setup", Image: "setup:1"},
+			{Name: "mesh", Image: "mesh:1", RestartPolicy: new(corev1.ContainerRestartPolicyAlways)},
+		},
+		Containers: []corev1.Container{{Name: "app", Image: "app:1", Env: []corev1.EnvVar{{Name: "A", Value: "1"}}}},
 	}}
 	from.Annotations = map[string]string{"example.com/a": "1"}
 	for name, c := range map[string]struct {

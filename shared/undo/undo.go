@@ -42,7 +42,12 @@ func Parse(text string) (Request, bool) {
 
 // Pending returns the request that has not been answered, or nil. asked is the revision of the present
 // spec, and kept reports whether the rollout still has a revision.
-func Pending(annotations map[string]string, last *refit.UndoAnswer, asked string, kept func(revision string) bool) *Request {
+func Pending(
+	annotations map[string]string,
+	last *refit.UndoAnswer,
+	asked string,
+	kept func(revision string) bool,
+) *Request {
 	request, valid := Parse(annotations[refit.UndoAnnotation])
 	switch {
 	case !valid || (last != nil && last.Request == request.Text):

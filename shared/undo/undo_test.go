@@ -23,7 +23,12 @@ func TestPending(t *testing.T) {
 		"a pruned revision cannot be gone back to":  {value: "b/z/1", pending: true, refusal: "revision z is not kept"},
 		"nor can the spec's own":                    {value: "b/b/1", pending: true, refusal: "b is what the spec asks for"},
 	} {
-		request := Pending(map[string]string{refit.UndoAnnotation: c.value}, &refit.UndoAnswer{Request: c.answered}, "b", kept)
+		request := Pending(
+			map[string]string{refit.UndoAnnotation: c.value},
+			&refit.UndoAnswer{Request: c.answered},
+			"b",
+			kept,
+		)
 		if (request != nil) != c.pending || (request != nil && request.Refusal != c.refusal) {
 			t.Errorf("%s: got %+v", name, request)
 		}

@@ -28,7 +28,9 @@ func TestInPlaceRolloutAnnotations(t *testing.T) {
 }
 
 func TestOnlyUnchangedAnnotationsCountAsStored(t *testing.T) {
-	old := &metav1.ObjectMeta{Annotations: map[string]string{"refit.dev/kept": "1", "refit.dev/changed": "1", "refit.dev/paused": "true"}}
+	old := &metav1.ObjectMeta{
+		Annotations: map[string]string{"refit.dev/kept": "1", "refit.dev/changed": "1", "refit.dev/paused": "true"},
+	}
 	next := old.DeepCopy()
 	next.Annotations["refit.dev/changed"] = "2"
 	next.Annotations["refit.dev/added"] = ""

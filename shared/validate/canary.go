@@ -25,23 +25,50 @@ func Canary(canary *flagger.Canary) field.ErrorList {
 		errs = append(errs, field.NotSupported(path.Child("targetRef", "kind"), spec.TargetRef.Kind, kinds))
 	}
 	if len(validation.IsDNS1123Subdomain(spec.TargetRef.Name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("targetRef", "name"), spec.TargetRef.Name, "must be the name of an object, without a kind or namespace"))
+		errs = append(
+			errs,
+			field.Invalid(
+				path.Child("targetRef", "name"),
+				spec.TargetRef.Name,
+				"must be the name of an object, without a kind or namespace",
+			),
+		)
 	} else if len(validation.IsDNS1035Label(canary.PrimaryService())) > 0 {
-		errs = append(errs, field.Invalid(path.Child("service", "name"), canary.ServiceName(), "must be the name of a Service, with room for -primary"))
+		errs = append(
+			errs,
+			field.Invalid(
+				path.Child("service", "name"),
+				canary.ServiceName(),
+				"must be the name of a Service, with room for -primary",
+			),
+		)
 	}
 	if strings.HasPrefix(spec.TargetRef.APIVersion, "serving.knative.dev/") && spec.Provider != "knative" {
-		errs = append(errs, field.Invalid(path.Child("targetRef", "apiVersion"), spec.TargetRef.APIVersion, "a Knative Service is not supported"))
+		errs = append(
+			errs,
+			field.Invalid(
+				path.Child("targetRef", "apiVersion"),
+				spec.TargetRef.APIVersion,
+				"a Knative Service is not supported",
+			),
+		)
 	}
 	for _, ref := range []struct {
 		name   string
 		object *flagger.ObjectReference
 	}{{"targetRef", &spec.TargetRef}, {"ingressRef", spec.IngressRef}} {
 		if ref.object != nil && ref.object.Namespace != "" && ref.object.Namespace != canary.Namespace {
-			errs = append(errs, field.Invalid(path.Child(ref.name, "namespace"), ref.object.Namespace, "must be the Canary's own"))
+			errs = append(
+				errs,
+				field.Invalid(path.Child(ref.name, "namespace"), ref.object.Namespace, "must be the Canary's own"),
+			)
 		}
 	}
 	if spec.IngressRef != nil && len(validation.IsDNS1123Subdomain(spec.IngressRef.Name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("ingressRef", "name"), spec.IngressRef.Name, "must be the name of an Ingress"))
+		errs = append(
+			errs,
+			field.Invalid(path.Child("ingressRef", "name"), spec.IngressRef.Name, "must be the name of an Ingress"),
+		)
 	}
 	if spec.RouteRef != nil && len(validation.IsDNS1123Subdomain(spec.RouteRef.Name)) > 0 {
 		errs = append(errs, field.Invalid(path.Child("routeRef", "name"), spec.RouteRef.Name, "must be the name of a route"))
@@ -71,7 +98,13 @@ func CanaryChange(old, next *flagger.Canary) (errs field.ErrorList) {
 	// an A/B release, which is of the requests that match, would become one of all requests.
 	fixed := func(path *field.Path, changed bool) {
 		if changed {
-			errs = append(errs, field.Forbidden(path, "cannot change while the canary has traffic; wait for the run to end, or annotate the Canary with "+refit.AbortAnnotation+"="+run.Name))
+			errs = append(
+				errs,
+				field.Forbidden(
+					path,
+					"cannot change while the canary has traffic; wait for the run to end, or annotate the Canary with "+refit.AbortAnnotation+"="+run.Name,
+				),
+			)
 		}
 	}
 	ingress := func(c *flagger.Canary) string { return ptr.Deref(c.Spec.IngressRef, flagger.ObjectReference{}).Name }
@@ -89,11 +122,21 @@ func analysis(path *field.Path, a *flagger.Analysis) (errs field.ErrorList) {
 	}
 	for i, weight := range a.StepWeights {
 		if weight < 1 || weight > 100 || (i > 0 && weight <= a.StepWeights[i-1]) {
-			errs = append(errs, field.Invalid(path.Child("stepWeights").Index(i), weight, "must be from 1 to 100, and more than the one before"))
+			errs = append(
+				errs,
+				field.Invalid(path.Child("stepWeights").Index(i), weight, "must be from 1 to 100, and more than the one before"),
+			)
 		}
 	}
 	if affinity := a.SessionAffinity; affinity != nil && affinity.CookieName == affinity.PrimaryCookieName {
-		errs = append(errs, field.Invalid(path.Child("sessionAffinity", "primaryCookieName"), affinity.PrimaryCookieName, "must differ from cookieName"))
+		errs = append(
+			errs,
+			field.Invalid(
+				path.Child("sessionAffinity", "primaryCookieName"),
+				affinity.PrimaryCookieName,
+				"must differ from cookieName",
+			),
+		)
 	}
 	for i, metric := range a.Metrics {
 		if !metric.Builtin() && strings.TrimSpace(metric.Query) == "" && metric.TemplateRef == nil {
@@ -103,8 +146,12 @@ func analysis(path *field.Path, a *flagger.Analysis) (errs field.ErrorList) {
 	}
 	for i, hook := range a.Webhooks {
 		// The value is not repeated, since a URL can be a secret.
-		if parsed, err := url.Parse(hook.URL); err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" {
-			errs = append(errs, field.Invalid(path.Child("webhooks").Index(i).Child("url"), field.OmitValueType{}, "must be an http or https URL"))
+		parsed, err := url.Parse(hook.URL)
+		if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" {
+			errs = append(
+				errs,
+				field.Invalid(path.Child("webhooks").Index(i).Child("url"), field.OmitValueType{}, "must be an http or https URL"),
+			)
 		}
 	}
 	return errs

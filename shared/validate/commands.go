@@ -14,11 +14,25 @@ func Commands(before, after map[string]string, run string) (errs field.ErrorList
 	paused, given := after[refit.PausedAnnotation]
 	wasPaused, wasGiven := before[refit.PausedAnnotation]
 	if given && (!wasGiven || paused != wasPaused) && paused != "true" && paused != "false" {
-		errs = append(errs, field.Invalid(field.NewPath("metadata", "annotations").Key(refit.PausedAnnotation), paused, `must be "true" or "false"`))
+		errs = append(
+			errs,
+			field.Invalid(
+				field.NewPath("metadata", "annotations").Key(refit.PausedAnnotation),
+				paused,
+				`must be "true" or "false"`,
+			),
+		)
 	}
 	text := after[refit.UndoAnnotation]
 	if _, valid := undo.Parse(text); !valid && text != "" && text != before[refit.UndoAnnotation] {
-		errs = append(errs, field.Invalid(field.NewPath("metadata", "annotations").Key(refit.UndoAnnotation), text, "must be "+undo.Form+", as kubectl refit undo writes it"))
+		errs = append(
+			errs,
+			field.Invalid(
+				field.NewPath("metadata", "annotations").Key(refit.UndoAnnotation),
+				text,
+				"must be "+undo.Form+", as kubectl refit undo writes it",
+			),
+		)
 	}
 	_, retriesUndo := undo.Parse(commands.Retry)
 	for _, command := range [][2]string{
@@ -28,7 +42,14 @@ func Commands(before, after map[string]string, run string) (errs field.ErrorList
 		switch key, named := command[0], command[1]; {
 		case after[key] == before[key] || after[key] == "" || (key == refit.RetryAnnotation && retriesUndo):
 		case key == refit.ApproveAnnotation && commands.Step == 0:
-			errs = append(errs, field.Invalid(field.NewPath("metadata", "annotations").Key(key), after[key], "must be <run>/<step>, as the rollout's status gives it"))
+			errs = append(
+				errs,
+				field.Invalid(
+					field.NewPath("metadata", "annotations").Key(key),
+					after[key],
+					"must be <run>/<step>, as the rollout's status gives it",
+				),
+			)
 		case named != run && run == "":
 			warnings = append(warnings, key+" does nothing: there is no run")
 		case named != run:

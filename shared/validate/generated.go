@@ -31,5 +31,7 @@ func GeneratedGateChange(old, next *refit.Gate) field.ErrorList {
 	if !gatelabel.Generated(next) || equality.Semantic.DeepEqual(old.Spec, next.Spec) {
 		return nil
 	}
-	return field.ErrorList{field.Forbidden(field.NewPath("spec"), "follows the chart's value defaultGate.spec; change that, "+takeOver)}
+	return field.ErrorList{
+		field.Forbidden(field.NewPath("spec"), "follows the chart's value defaultGate.spec; change that, "+takeOver),
+	}
 }

@@ -20,7 +20,14 @@ func InPlaceRollout(spec *refit.InPlaceRolloutSpec) field.ErrorList {
 		errs = append(errs, field.NotSupported(path.Child("targetRef", "kind"), spec.TargetRef.Kind, workload.Kinds()))
 	}
 	if len(validation.IsDNS1123Subdomain(spec.TargetRef.Name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("targetRef", "name"), spec.TargetRef.Name, "must be the name of a workload, without a kind or namespace"))
+		errs = append(
+			errs,
+			field.Invalid(
+				path.Child("targetRef", "name"),
+				spec.TargetRef.Name,
+				"must be the name of a workload, without a kind or namespace",
+			),
+		)
 	}
 	if spec.GateRef != nil {
 		errs = append(errs, gateName(path.Child("gateRef", "name"), spec.GateRef.Name)...)
@@ -38,7 +45,10 @@ func InPlaceRollout(spec *refit.InPlaceRolloutSpec) field.ErrorList {
 func annotationKeys(path *field.Path, keys []string) (errs field.ErrorList) {
 	for i, key := range keys {
 		if strings.Contains(strings.TrimSuffix(key, "*"), "*") || key == "" || strings.ContainsAny(key, " =") {
-			errs = append(errs, field.Invalid(path.Index(i), key, "must be the key of an annotation, or the start of one and then *"))
+			errs = append(
+				errs,
+				field.Invalid(path.Index(i), key, "must be the key of an annotation, or the start of one and then *"),
+			)
 		}
 	}
 	return errs

@@ -17,8 +17,10 @@ func lifecycle(path *field.Path, hooks *refit.Lifecycle) field.ErrorList {
 	}
 	var errs field.ErrorList
 	if hooks.PreNormal != nil && hooks.PreNormal.MarkPodNotReady {
-		errs = append(errs, field.Forbidden(path.Child("preNormal", "markPodNotReady"),
-			"applies only to inPlaceUpdate and preDelete; to keep a new pod out of its Services, give it a readiness gate of your own"))
+		errs = append(errs, field.Forbidden(
+			path.Child("preNormal", "markPodNotReady"),
+			"applies only to inPlaceUpdate and preDelete; to keep a new pod out of its Services, give it a readiness gate of your own",
+		))
 	}
 	return concat(errs,
 		lifecycleHook(path.Child("preNormal"), hooks.PreNormal),
@@ -42,14 +44,20 @@ func lifecycleHook(path *field.Path, hook *refit.LifecycleHook) (errs field.Erro
 		case len(validation.IsValidLabelValue(value)) > 0:
 			errs = append(errs, field.Invalid(at, value, "must be the value of a label"))
 		case controllersOwn(key):
-			errs = append(errs, field.Forbidden(at, "this label is written by Refit or the workload's controller; use one of your own"))
+			errs = append(
+				errs,
+				field.Forbidden(at, "this label is written by Refit or the workload's controller; use one of your own"),
+			)
 		}
 	}
 	for i, name := range hook.FinalizersHandler {
 		at := path.Child("finalizersHandler").Index(i)
 		switch {
 		case len(validation.IsQualifiedName(name)) > 0 || !strings.Contains(name, "/"):
-			errs = append(errs, field.Invalid(at, name, "must be the name of a finalizer, with a domain, such as example.com/balancer"))
+			errs = append(
+				errs,
+				field.Invalid(at, name, "must be the name of a finalizer, with a domain, such as example.com/balancer"),
+			)
 		case slices.Index(hook.FinalizersHandler, name) < i:
 			errs = append(errs, field.Duplicate(at, name))
 		}

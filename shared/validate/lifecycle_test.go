@@ -24,7 +24,8 @@ func TestHooksThatCouldNotWorkAreRefused(t *testing.T) {
 		"[1]: Duplicate":             {FinalizersHandler: []string{"a.io/b", "a.io/b"}},
 		"preNormal.markPodNotReady":  {FinalizersHandler: []string{"a.io/b"}, MarkPodNotReady: true},
 	} {
-		if got := fmt.Sprint(lifecycle(field.NewPath("lifecycle"), &refit.Lifecycle{PreNormal: &hook}).ToAggregate()); !strings.Contains(got, want) {
+		got := fmt.Sprint(lifecycle(field.NewPath("lifecycle"), &refit.Lifecycle{PreNormal: &hook}).ToAggregate())
+		if !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

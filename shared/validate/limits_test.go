@@ -43,7 +43,8 @@ func TestTheLimitOnAStrategysTerms(t *testing.T) {
 		})
 		checkLimit(t, 64, "spec."+test.field, func(count int) string {
 			var spec refit.InPlaceRolloutSpec
-			if err := yaml.UnmarshalStrict([]byte(`{targetRef: {kind: Deployment, name: web}, `+strategy(count)+`}`), &spec); err != nil {
+			err := yaml.UnmarshalStrict([]byte(`{targetRef: {kind: Deployment, name: web}, `+strategy(count)+`}`), &spec)
+			if err != nil {
 				t.Fatal(err)
 			}
 			return firstField(InPlaceRollout(&spec))

@@ -40,7 +40,13 @@ func steps(path *field.Path, steps []refit.GateStep) field.ErrorList {
 	widest := map[measure]int{}
 	for i, step := range steps {
 		errs = append(errs, podcount.Validate(path.Index(i).Child("pods"), &step.Pods, 1)...)
-		errs = append(errs, metavalidation.ValidateLabelSelector(step.NamespaceSelector, metavalidation.LabelSelectorValidationOptions{}, path.Index(i).Child("namespaceSelector"))...)
+		errs = append(
+			errs,
+			metavalidation.ValidateLabelSelector(
+				step.NamespaceSelector,
+				metavalidation.LabelSelectorValidationOptions{},
+				path.Index(i).Child("namespaceSelector"),
+			)...)
 		size, key := podcount.Of(step.Pods, 100), measure{step.Pods.Type, metav1.FormatLabelSelector(step.NamespaceSelector)}
 		if size > 0 && size < widest[key] {
 			errs = append(errs, field.Invalid(path.Index(i).Child("pods"), step.Pods.String(),
@@ -69,7 +75,9 @@ func check(path *field.Path, check *refit.Check) field.ErrorList {
 	case (check.Compare == nil) == (check.TemplateRef == nil):
 		return field.ErrorList{field.Invalid(path, check.Name, "must have either compare or templateRef")}
 	case check.Compare != nil && (limits != nil || len(check.TemplateVariables) > 0):
-		return field.ErrorList{field.Forbidden(path, "thresholdRange and templateVariables go with templateRef, not with compare")}
+		return field.ErrorList{
+			field.Forbidden(path, "thresholdRange and templateVariables go with templateRef, not with compare"),
+		}
 	case check.Compare != nil:
 		return comparison(path.Child("compare"), check.Compare)
 	case limits == nil || (limits.Min == nil && limits.Max == nil):
@@ -96,7 +104,10 @@ func comparison(path *field.Path, compare *refit.Comparison) (errs field.ErrorLi
 	case histogram && compare.Bad+compare.Total == "":
 		parsed, ok := parse("histogram", compare.Histogram)
 		if ok && (strings.HasSuffix(parsed.Metric, "_bucket") || parsed.Mentions("le")) {
-			errs = append(errs, field.Invalid(path.Child("histogram"), compare.Histogram, "must name the histogram itself, without _bucket or le"))
+			errs = append(
+				errs,
+				field.Invalid(path.Child("histogram"), compare.Histogram, "must name the histogram itself, without _bucket or le"),
+			)
 		} else if _, err := parsed.Edge(compare.Above); ok && err != nil {
 			errs = append(errs, field.Invalid(path.Child("above"), compare.Above, err.Error()))
 		}

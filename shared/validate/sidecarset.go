@@ -81,7 +81,10 @@ func sidecarSetMetadata(set *kruise.SidecarSet) field.ErrorList {
 		errs = append(errs, field.Invalid(annotations.Key(sidecarset.BaseAnnotation), options.Base, "must name another set"))
 	}
 	if kind := set.Spec.UpdateStrategy.Type; kind != kruise.NotUpdate {
-		errs = append(errs, field.Invalid(field.NewPath("spec", "updateStrategy", "type"), kind, "must be NotUpdate in a canary set"))
+		errs = append(
+			errs,
+			field.Invalid(field.NewPath("spec", "updateStrategy", "type"), kind, "must be NotUpdate in a canary set"),
+		)
 	}
 	return errs
 }
@@ -98,8 +101,16 @@ func selector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList 
 	case terms == 0:
 		return field.ErrorList{field.Invalid(path, "{}", "must have matchLabels or matchExpressions")}
 	case terms > maxSelectorTerms || items > maxSelectorItems:
-		return field.ErrorList{field.Forbidden(path,
-			fmt.Sprintf("may have %d requirements and %d values; select by a label that they share", maxSelectorTerms, maxSelectorItems))}
+		return field.ErrorList{
+			field.Forbidden(
+				path,
+				fmt.Sprintf(
+					"may have %d requirements and %d values; select by a label that they share",
+					maxSelectorTerms,
+					maxSelectorItems,
+				),
+			),
+		}
 	default:
 		return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
 	}
@@ -109,7 +120,9 @@ func customVersion(path *field.Path, version string) field.ErrorList {
 	if len(validation.IsValidLabelValue(version)) == 0 {
 		return nil
 	}
-	return field.ErrorList{field.Invalid(path, version, "must be a label's value: at most 63 letters, digits, dashes, dots and underscores")}
+	return field.ErrorList{
+		field.Invalid(path, version, "must be a label's value: at most 63 letters, digits, dashes, dots and underscores"),
+	}
 }
 
 func pin(path *field.Path, pin *kruise.InjectRevision) field.ErrorList {

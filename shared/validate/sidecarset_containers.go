@@ -52,7 +52,10 @@ func sidecar(path *field.Path, container *kruise.SidecarContainer, names, volume
 		return errs
 	}
 	if len(container.Resources.Limits)+len(container.Resources.Requests)+len(container.Resources.Claims) > 0 {
-		errs = append(errs, field.Forbidden(path.Child("resourcesPolicy"), "cannot be used with resources; remove one of them"))
+		errs = append(
+			errs,
+			field.Forbidden(path.Child("resourcesPolicy"), "cannot be used with resources; remove one of them"),
+		)
 	}
 	_, policyErrs := resourceexpr.NewPolicy(path.Child("resourcesPolicy"), container.ResourcesPolicy)
 	return append(errs, policyErrs...)
@@ -61,10 +64,22 @@ func sidecar(path *field.Path, container *kruise.SidecarContainer, names, volume
 func initContainer(path *field.Path, container *kruise.SidecarContainer) field.ErrorList {
 	var errs field.ErrorList
 	if sidecarset.Hot(container) {
-		errs = append(errs, field.Forbidden(path.Child("upgradeStrategy", "upgradeType"), "HotUpgrade is for spec.containers only; move the sidecar there"))
+		errs = append(
+			errs,
+			field.Forbidden(
+				path.Child("upgradeStrategy", "upgradeType"),
+				"HotUpgrade is for spec.containers only; move the sidecar there",
+			),
+		)
 	}
 	if container.ResourcesPolicy != nil && !templatediff.NativeSidecar(&container.Container) {
-		errs = append(errs, field.Forbidden(path.Child("resourcesPolicy"), "needs restartPolicy: Always in an init container; otherwise use resources"))
+		errs = append(
+			errs,
+			field.Forbidden(
+				path.Child("resourcesPolicy"),
+				"needs restartPolicy: Always in an init container; otherwise use resources",
+			),
+		)
 	}
 	return errs
 }
@@ -73,7 +88,10 @@ func hot(path *field.Path, container *kruise.SidecarContainer, names sets.Set[st
 	if !sidecarset.Hot(container) {
 		return nil
 	}
-	emptyPath, empty := path.Child("upgradeStrategy", "hotUpgradeEmptyImage"), container.UpgradeStrategy.HotUpgradeEmptyImage
+	emptyPath, empty := path.Child(
+		"upgradeStrategy",
+		"hotUpgradeEmptyImage",
+	), container.UpgradeStrategy.HotUpgradeEmptyImage
 	errs := image(emptyPath, empty)
 	switch empty {
 	case "":
@@ -104,11 +122,14 @@ func transferSource(path *field.Path, from *kruise.SourceContainerNameSource) fi
 	}
 	rest, closed := strings.CutSuffix(from.FieldRef.FieldPath, "']")
 	source, key, _ := strings.Cut(rest, "['")
-	if closed && (source == "metadata.labels" || source == "metadata.annotations") && len(validation.IsQualifiedName(strings.ToLower(key))) == 0 {
+	if closed && (source == "metadata.labels" || source == "metadata.annotations") &&
+		len(validation.IsQualifiedName(strings.ToLower(key))) == 0 {
 		return nil
 	}
-	return field.ErrorList{field.Invalid(path.Child("sourceContainerNameFrom", "fieldRef", "fieldPath"), from.FieldRef.FieldPath,
-		"must be metadata.labels['key'] or metadata.annotations['key']")}
+	return field.ErrorList{
+		field.Invalid(path.Child("sourceContainerNameFrom", "fieldRef", "fieldPath"), from.FieldRef.FieldPath,
+			"must be metadata.labels['key'] or metadata.annotations['key']"),
+	}
 }
 
 func uniqueName(path *field.Path, name string, seen sets.Set[string]) field.ErrorList {

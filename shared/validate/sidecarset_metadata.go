@@ -48,10 +48,14 @@ func jsonObject(text string) bool {
 func reserved(key string) bool {
 	key = strings.ToLower(key)
 	domain, _, _ := strings.Cut(key, "/")
-	return slices.ContainsFunc([]string{".refit.dev", ".sidecarset.kruise.io", ".lifecycle.apps.kruise.io"}, func(suffix string) bool {
-		return strings.HasSuffix("."+domain, suffix)
-	}) || slices.ContainsFunc([]string{
-		"kruise.io/sidecarset-", "apps.kruise.io/inplace-update-", "apps.kruise.io/runtime-containers-meta",
-		launchorder.CompletedAnnotation, corev1.MirrorPodAnnotationKey,
-	}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	return slices.ContainsFunc(
+		[]string{".refit.dev", ".sidecarset.kruise.io", ".lifecycle.apps.kruise.io"},
+		func(suffix string) bool {
+			return strings.HasSuffix("."+domain, suffix)
+		},
+	) ||
+		slices.ContainsFunc([]string{
+			"kruise.io/sidecarset-", "apps.kruise.io/inplace-update-", "apps.kruise.io/runtime-containers-meta",
+			launchorder.CompletedAnnotation, corev1.MirrorPodAnnotationKey,
+		}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 }

@@ -27,7 +27,10 @@ func updateStrategy(path *field.Path, strategy *kruise.UpdateStrategy) field.Err
 		priority(path.Child("priorityStrategy"), strategy.PriorityStrategy),
 		scatter(path.Child("scatterStrategy"), strategy.ScatterStrategy))
 	if strategy.Selector != nil && strategy.Partition != nil && podcount.Of(*strategy.Partition, 100) > 0 {
-		errs = append(errs, field.Forbidden(path.Child("partition"), "cannot be used with updateStrategy.selector; remove one of them"))
+		errs = append(
+			errs,
+			field.Forbidden(path.Child("partition"), "cannot be used with updateStrategy.selector; remove one of them"),
+		)
 	}
 	return errs
 }

@@ -80,7 +80,8 @@ func TestASetCannotPatchTheRecordOfAPodsSidecars(t *testing.T) {
 		"refit.dev/claim", "resources.refit.dev/side", "kruise.io/sidecarset-hash", "version.sidecarset.kruise.io/side-1",
 		"apps.kruise.io/container-launch-priority-completed", "kubernetes.io/config.mirror",
 	} {
-		if got := checkSet(t, fmt.Sprintf(`spec: {patchPodMetadata: [{annotations: {%s: x}}]}`, key)); got != "spec.patchPodMetadata[0].annotations["+key+"]" {
+		got := checkSet(t, fmt.Sprintf(`spec: {patchPodMetadata: [{annotations: {%s: x}}]}`, key))
+		if got != "spec.patchPodMetadata[0].annotations["+key+"]" {
 			t.Errorf("%s: got %q", key, got)
 		}
 	}

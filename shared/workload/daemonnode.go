@@ -41,7 +41,11 @@ func bindToNode(pod *corev1.Pod, node string) {
 	if pod.Spec.Affinity.NodeAffinity == nil {
 		pod.Spec.Affinity.NodeAffinity = &corev1.NodeAffinity{}
 	}
-	byName := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}
+	byName := corev1.NodeSelectorRequirement{
+		Key:      metav1.ObjectNameField,
+		Operator: corev1.NodeSelectorOpIn,
+		Values:   []string{node},
+	}
 	pod.Spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: []corev1.NodeSelectorRequirement{byName}}},
 	}
@@ -53,13 +57,21 @@ func daemonTolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
 		for _, key := range keys {
 			added := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect}
-			tolerations = slices.DeleteFunc(tolerations, func(given corev1.Toleration) bool { return given.MatchToleration(&added) })
+			tolerations = slices.DeleteFunc(
+				tolerations,
+				func(given corev1.Toleration) bool { return given.MatchToleration(&added) },
+			)
 			tolerations = append(tolerations, added)
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule,
-		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	tolerate(
+		corev1.TaintEffectNoSchedule,
+		corev1.TaintNodeDiskPressure,
+		corev1.TaintNodeMemoryPressure,
+		corev1.TaintNodePIDPressure,
+		corev1.TaintNodeUnschedulable,
+	)
 	if spec.HostNetwork {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}

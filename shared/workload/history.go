@@ -39,7 +39,8 @@ func (w Workload) History(ctx context.Context, reader client.Reader) (History, e
 		return nil, fmt.Errorf("reading the selector of %s: %w", w, err)
 	}
 	var list appsv1.ControllerRevisionList
-	if err := reader.List(ctx, &list, client.InNamespace(w.GetNamespace()), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	err = reader.List(ctx, &list, client.InNamespace(w.GetNamespace()), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
 		return nil, fmt.Errorf("listing the revisions of %s: %w", w, err)
 	}
 	var history History

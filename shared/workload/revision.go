@@ -45,7 +45,8 @@ func ReadRevision(ctx context.Context, reader client.Reader, namespace, name str
 		return nil, nil
 	}
 	var revision appsv1.ControllerRevision
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &revision); client.IgnoreNotFound(err) != nil {
+	err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &revision)
+	if client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading revision %s: %w", name, err)
 	}
 	return DecodeRevision(revision.Data.Raw), nil

@@ -75,8 +75,14 @@ func giveStatefulIdentity(pod *corev1.Pod, set *appsv1.StatefulSet, name string)
 	var claims []corev1.Volume
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + name}
-		claims = append(claims, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
-		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim.Name })
+		claims = append(
+			claims,
+			corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}},
+		)
+		pod.Spec.Volumes = slices.DeleteFunc(
+			pod.Spec.Volumes,
+			func(volume corev1.Volume) bool { return volume.Name == claim.Name },
+		)
 	}
 	pod.Spec.Volumes = append(claims, pod.Spec.Volumes...)
 }

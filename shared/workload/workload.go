@@ -110,6 +110,10 @@ func (w Workload) Reference() refit.TargetReference {
 // deletion, which would take the right to update the workload's finalizers.
 func (w Workload) ControllerReference() metav1.OwnerReference {
 	return metav1.OwnerReference{
-		APIVersion: appsv1.SchemeGroupVersion.String(), Kind: w.Kind, Name: w.GetName(), UID: w.GetUID(), Controller: new(true),
+		APIVersion: appsv1.SchemeGroupVersion.String(),
+		Kind:       w.Kind,
+		Name:       w.GetName(),
+		UID:        w.GetUID(),
+		Controller: new(true),
 	}
 }

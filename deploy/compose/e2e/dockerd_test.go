@@ -38,7 +38,10 @@ func startDocker(t *testing.T) {
 	}
 	must(t, os.WriteFile(state("containerd.toml"), fmt.Appendf(nil, containerdConfig, state("containerd")), 0o644))
 	containerd, err := process.Start(process.Spec{
-		Name: "containerd", Path: "containerd", Args: []string{"--config=" + state("containerd.toml")}, Log: state("containerd.log"),
+		Name: "containerd",
+		Path: "containerd",
+		Args: []string{"--config=" + state("containerd.toml")},
+		Log:  state("containerd.log"),
 	})
 	must(t, err)
 	must(t, containerd.Await(ctx, func(context.Context) error {

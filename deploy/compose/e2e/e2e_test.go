@@ -102,7 +102,13 @@ func (r *rig) testRestart(t *testing.T) {
 
 // testTestcontainersUp keeps only the volumes, and so also shows that the cluster outlasts its container.
 func (r *rig) testTestcontainersUp(t *testing.T) {
-	pods := []string{"--namespace", shopNamespace, "get", "pods", "--output=jsonpath={.items[*].metadata.uid} {.items[*].spec.containers[*].image}"}
+	pods := []string{
+		"--namespace",
+		shopNamespace,
+		"get",
+		"pods",
+		"--output=jsonpath={.items[*].metadata.uid} {.items[*].spec.containers[*].image}",
+	}
 	before := r.kubectl(t, pods...)
 	_, err := engine.Output(r.Compose(t.Context(), "down"))
 	must(t, err)
@@ -134,7 +140,8 @@ func (r *rig) testDown(t *testing.T) {
 			t.Errorf("a %s is left: %s", list[0], left)
 		}
 	}
-	if left := docker(t, "image", "ls", "--quiet", "--all", "--filter=label=dev.refit.compose.project="+r.Name); left != "" {
+	left := docker(t, "image", "ls", "--quiet", "--all", "--filter=label=dev.refit.compose.project="+r.Name)
+	if left != "" {
 		t.Errorf("images with no name are left: %s", left)
 	}
 	if _, err := os.Stat(r.Dir()); err == nil {

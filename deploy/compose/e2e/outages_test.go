@@ -38,7 +38,14 @@ func (r *rig) testOutages(t *testing.T) {
 	verdicts, err := observe.WatchVerdicts(ctx, r.admin)
 	must(t, err)
 	r.kubectl(t, "--namespace", shopNamespace, "set", "image", "deployment/web", "shop=refit.local/examples/shop:2")
-	r.kubectl(t, "patch", "sidecarset", "depot", "--type=json", `--patch=[{"op":"replace","path":"/spec/containers/0/image","value":"refit.local/examples/proxy:2"}]`)
+	r.kubectl(
+		t,
+		"patch",
+		"sidecarset",
+		"depot",
+		"--type=json",
+		`--patch=[{"op":"replace","path":"/spec/containers/0/image","value":"refit.local/examples/proxy:2"}]`,
+	)
 
 	victims := []string{project.NATS}
 	for _, service := range bus.Services() {
@@ -63,10 +70,18 @@ func (r *rig) testOutages(t *testing.T) {
 		must(t, r.admin.Get(ctx, client.ObjectKeyFromObject(o.object), o.object))
 		history, err := o.pods.History(ctx)
 		must(t, err)
-		if err := errors.Join(
-			history.AllRun(o.changed, "2"), history.Restarted(o.changed, 1), history.Restarted(o.other, 0), history.SamePods(), history.AtMostDown(2),
+		err = errors.Join(
+			history.AllRun(
+				o.changed,
+				"2",
+			),
+			history.Restarted(o.changed, 1),
+			history.Restarted(o.other, 0),
+			history.SamePods(),
+			history.AtMostDown(2),
 			verdicts.Paced(ctx, o.status.Run.Name, history.Given(o.changed, "2"), 1, 2, 3, 4, 5, observe.All),
-		); err != nil {
+		)
+		if err != nil {
 			t.Errorf("the rollout of %s did not end as it would have: %v", o.owner, err)
 		}
 		r.awaitTrace(t, o)
@@ -117,7 +132,13 @@ func (r *rig) awaitReach(t *testing.T, o rollout, pods int) {
 // approve tries again, since admission may have been away a moment ago.
 func (r *rig) approve(t *testing.T, o rollout, step int) {
 	t.Helper()
-	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"%s/%d"}}}`, refit.ApproveAnnotation, o.status.Run.Name, step)
+	patch := fmt.Appendf(
+		nil,
+		`{"metadata":{"annotations":{%q:"%s/%d"}}}`,
+		refit.ApproveAnnotation,
+		o.status.Run.Name,
+		step,
+	)
 	must(t, user.Await(t.Context(), func(ctx context.Context) error {
 		return r.admin.Patch(ctx, o.object, client.RawPatch(types.MergePatchType, patch))
 	}))
@@ -148,7 +169,10 @@ func (r *rig) awaitTrace(t *testing.T, o rollout) {
 	must(t, user.Await(t.Context(), func(ctx context.Context) error {
 		spans, err := jaeger.Trace(ctx, fields[1])
 		for _, service := range []bus.Service{o.owner, bus.CanaryAnalyzer} {
-			if !slices.ContainsFunc(spans, func(span jaegerserver.Span) bool { return span.Service == "refit-"+string(service) }) {
+			if !slices.ContainsFunc(
+				spans,
+				func(span jaegerserver.Span) bool { return span.Service == "refit-"+string(service) },
+			) {
 				err = errors.Join(err, fmt.Errorf("trace %s has no span of %s", fields[1], service))
 			}
 		}

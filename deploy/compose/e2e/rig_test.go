@@ -59,7 +59,11 @@ func newRig(t *testing.T) *rig {
 
 	p, err := project.Open(t.Context(), t.Output())
 	must(t, err)
-	stack, err := compose.NewDockerComposeWith(compose.WithStackFiles(p.File()), compose.StackIdentifier(p.Name), compose.WithLogger(log.TestLogger(t)))
+	stack, err := compose.NewDockerComposeWith(
+		compose.WithStackFiles(p.File()),
+		compose.StackIdentifier(p.Name),
+		compose.WithLogger(log.TestLogger(t)),
+	)
 	must(t, err)
 	stack.WithOsEnv()
 	t.Cleanup(func() {

@@ -41,7 +41,8 @@ func (r *rig) testHealthAndPorts(t *testing.T) {
 	published := 0
 	for _, container := range containers {
 		names = append(names, container.Service)
-		if done := container.Service == "setup" && container.State == "exited" && container.ExitCode == 0; !done && container.Health != "healthy" {
+		done := container.Service == "setup" && container.State == "exited" && container.ExitCode == 0
+		if !done && container.Health != "healthy" {
 			t.Errorf("%s is not healthy: %+v", container.Service, container)
 		}
 		for _, port := range container.Publishers {
@@ -51,14 +52,18 @@ func (r *rig) testHealthAndPorts(t *testing.T) {
 			}
 		}
 	}
-	if slices.Sort(names); !slices.Equal(names, images.Containers()) || published != len(portNames()) {
+	slices.Sort(names)
+	if !slices.Equal(names, images.Containers()) || published != len(portNames()) {
 		t.Errorf("the containers are %v, with %d ports", names, published)
 	}
-	_, err = engine.Output(r.Compose(t.Context(), "exec", "-T", project.Prometheus, "probe", "http://127.0.0.1:9090/nothing"))
+	_, err = engine.Output(
+		r.Compose(t.Context(), "exec", "-T", project.Prometheus, "probe", "http://127.0.0.1:9090/nothing"),
+	)
 	if err == nil || !strings.Contains(err.Error(), "404") {
 		t.Errorf("a health check of a page that is not there ended with %v", err)
 	}
-	if runtime := r.kubectl(t, "get", "nodes", "--output=jsonpath={.items[*].status.nodeInfo.containerRuntimeVersion}"); !strings.HasPrefix(runtime, "containerd://") {
+	runtime := r.kubectl(t, "get", "nodes", "--output=jsonpath={.items[*].status.nodeInfo.containerRuntimeVersion}")
+	if !strings.HasPrefix(runtime, "containerd://") {
 		t.Errorf("the node's runtime is %q", runtime)
 	}
 }
@@ -74,7 +79,9 @@ func (r *rig) testCredentials(t *testing.T) {
 		config.Host = cluster.Config.Host
 		api, err := kubernetes.NewForConfig(config)
 		must(t, err)
-		self, err := api.AuthenticationV1().SelfSubjectReviews().Create(t.Context(), &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+		self, err := api.AuthenticationV1().
+			SelfSubjectReviews().
+			Create(t.Context(), &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 		must(t, err)
 		if got := self.Status.UserInfo.Username; got != "system:serviceaccount:refit-system:refit-"+name {
 			t.Errorf("%s is %s", name, got)
@@ -90,7 +97,8 @@ func (r *rig) testCredentials(t *testing.T) {
 			t.Error("NATS does not require TLS")
 		}
 		conn.Close()
-		if _, err := nats.Connect(cluster.NATSURL, append(access.NATSUser(bus.Operator, password), trust)...); !errors.Is(err, nats.ErrAuthorization) {
+		_, err = nats.Connect(cluster.NATSURL, append(access.NATSUser(bus.Operator, password), trust)...)
+		if !errors.Is(err, nats.ErrAuthorization) {
 			t.Errorf("another user with the password of %s: got %v, want a refusal", name, err)
 		}
 	}
@@ -127,7 +135,10 @@ func (r *rig) testShopAndMonitoring(t *testing.T) {
 func (r *rig) awaitShop(t *testing.T) {
 	t.Helper()
 	r.awaitPage(t, project.Shop, "/", "shop ")
-	r.awaitMetric(t, fmt.Sprintf(`count(rate(http_requests_total{namespace=%q,code="200"}[3s]) > 2) == %d`, shopNamespace, 2*replicas))
+	r.awaitMetric(
+		t,
+		fmt.Sprintf(`count(rate(http_requests_total{namespace=%q,code="200"}[3s]) > 2) == %d`, shopNamespace, 2*replicas),
+	)
 }
 
 func (r *rig) awaitMetric(t *testing.T, expression string) {

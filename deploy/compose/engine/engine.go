@@ -21,7 +21,11 @@ func Check(ctx context.Context) error {
 		return fmt.Errorf("no Docker engine answers: start one, and be root or in the group docker\n%w", err)
 	}
 	security, err := docker(ctx, "info", "--format={{.SecurityOptions}}")
-	if err == nil && slices.ContainsFunc([]string{"name=rootless", "name=userns"}, func(option string) bool { return strings.Contains(security, option) }) {
+	if err == nil &&
+		slices.ContainsFunc(
+			[]string{"name=rootless", "name=userns"},
+			func(option string) bool { return strings.Contains(security, option) },
+		) {
 		return errors.New("this Docker engine is rootless or remaps users, and a kubelet needs real root")
 	}
 	return err

@@ -40,7 +40,8 @@ func Import(ctx context.Context, image Image) (changed bool, err error) {
 	}
 	digest := hex.EncodeToString(hash.Sum(nil))
 	// This fails if there is no such image.
-	if present, _ := docker(ctx, "image", "inspect", fmt.Sprintf("--format={{index .Config.Labels %q}}", digestLabel), name); present == digest {
+	present, _ := docker(ctx, "image", "inspect", fmt.Sprintf("--format={{index .Config.Labels %q}}", digestLabel), name)
+	if present == digest {
 		return false, nil
 	}
 

@@ -53,7 +53,9 @@ func Containers() []string { return slices.Sorted(maps.Keys(Builder{}.recipes())
 // Check reports the first thing that the images need from this machine and cannot have.
 func Check() error {
 	if runtime.GOOS != "linux" {
-		return errors.New("the compose stack takes its container runtime from this machine, and so needs Linux; make dev runs anywhere")
+		return errors.New(
+			"the compose stack takes its container runtime from this machine, and so needs Linux; make dev runs anywhere",
+		)
 	}
 	if _, err := exec.LookPath("ip"); err != nil {
 		return errors.New("ip is not on the PATH: install iproute2")
@@ -90,7 +92,11 @@ func (b Builder) Assemble(ctx context.Context, containers ...string) ([]engine.I
 	var images []engine.Image
 	for _, container := range containers {
 		image := engine.Image{Project: b.Project, Container: container, Files: rootfs.New(), User: layout.NonRoot}
-		if err := errors.Join(image.Files.Program(ctx, path.Join(layout.Programs, "probe"), probe), b.recipes()[container](ctx, &image)); err != nil {
+		err := errors.Join(
+			image.Files.Program(ctx, path.Join(layout.Programs, "probe"), probe),
+			b.recipes()[container](ctx, &image),
+		)
+		if err != nil {
 			return nil, fmt.Errorf("building the image of %s: %w", container, err)
 		}
 		images = append(images, image)

@@ -45,7 +45,9 @@ func (b Builder) setup(ctx context.Context, image *engine.Image) error {
 	if err != nil {
 		return err
 	}
-	rendered, err := engine.Output(exec.CommandContext(ctx, helm, "template", "refit", chart.Dir(b.Root), "--no-hooks", "--namespace", layout.Namespace))
+	rendered, err := engine.Output(
+		exec.CommandContext(ctx, helm, "template", "refit", chart.Dir(b.Root), "--no-hooks", "--namespace", layout.Namespace),
+	)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,8 @@ func (p *Project) Containers(ctx context.Context) ([]Container, error) {
 
 func (p *Project) requireUp(ctx context.Context) error {
 	containers, err := p.Containers(ctx)
-	if err == nil && !slices.ContainsFunc(containers, func(c Container) bool { return c.Service == Kubernetes && c.Health == healthy }) {
+	if err == nil &&
+		!slices.ContainsFunc(containers, func(c Container) bool { return c.Service == Kubernetes && c.Health == healthy }) {
 		return errors.New("the compose stack is not up: run make up")
 	}
 	return err

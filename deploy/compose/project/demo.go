@@ -35,14 +35,24 @@ func (p *Project) Demo(ctx context.Context) error {
 	}
 	fmt.Fprint(p.out, "\nSo far the Gate has looked at pod health alone. Some bad versions are perfectly Ready.\n"+
 		"From here on it also reads Prometheus, which scrapes the pods' counters.\n")
-	options := story.MetricsOptions{Prometheus: promserver.At(p.Address(Prometheus)), Traffic: true, Crowd: p.crowd, Short: true}
+	options := story.MetricsOptions{
+		Prometheus: promserver.At(p.Address(Prometheus)),
+		Traffic:    true,
+		Crowd:      p.crowd,
+		Short:      true,
+	}
 	if err := story.PlayMetrics(ctx, cluster, options, p.out); err != nil {
 		return err
 	}
 	if err := clearStage(ctx, admin, "--wait=false"); err != nil {
 		return err
 	}
-	fmt.Fprintf(p.out, "\nEvery outcome was right, in %s. Each rollout's trace is at http://%s\n", time.Since(started).Round(time.Second), p.Address(Jaeger))
+	fmt.Fprintf(
+		p.out,
+		"\nEvery outcome was right, in %s. Each rollout's trace is at http://%s\n",
+		time.Since(started).Round(time.Second),
+		p.Address(Jaeger),
+	)
 	return nil
 }
 

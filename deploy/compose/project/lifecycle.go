@@ -90,7 +90,8 @@ func (p *Project) start(ctx context.Context, args ...string) error {
 	}
 	containers, _ := p.Containers(ctx)
 	for _, container := range containers {
-		if container.ExitCode != 0 || (container.Health != "" && container.Health != healthy) || container.State == "restarting" {
+		if container.ExitCode != 0 || (container.Health != "" && container.Health != healthy) ||
+			container.State == "restarting" {
 			logs, _ := engine.Output(p.Compose(ctx, "logs", "--tail=15", container.Service))
 			err = fmt.Errorf("%w\n\n%s is %s %s:\n%s", err, container.Service, container.State, container.Health, logs)
 		}
@@ -101,7 +102,8 @@ func (p *Project) start(ctx context.Context, args ...string) error {
 // reloadNATS makes the server read the permissions that setup wrote. Its clients stay connected.
 func (p *Project) reloadNATS(ctx context.Context) error {
 	containers, err := p.Containers(ctx)
-	if err != nil || !slices.ContainsFunc(containers, func(c Container) bool { return c.Service == NATS && c.Health == healthy }) {
+	if err != nil ||
+		!slices.ContainsFunc(containers, func(c Container) bool { return c.Service == NATS && c.Health == healthy }) {
 		return err
 	}
 	_, err = engine.Output(p.Compose(ctx, "exec", "-T", NATS, "nats-server", "--signal=reload=1"))

@@ -66,7 +66,10 @@ func checkFree(ctx context.Context, ports []port, ours []string) error {
 		if err == nil {
 			_ = listener.Close()
 		} else if errors.Is(err, syscall.EADDRINUSE) {
-			taken = append(taken, fmt.Errorf("%s, the address for %s, is taken: free it, or set %s to another port", p, p.Name, PortVariable(p.Name)))
+			taken = append(
+				taken,
+				fmt.Errorf("%s, the address for %s, is taken: free it, or set %s to another port", p, p.Name, PortVariable(p.Name)),
+			)
 		}
 	}
 	return errors.Join(taken...)

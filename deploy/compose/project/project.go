@@ -59,7 +59,9 @@ func findCompose(ctx context.Context, tools *toolchain.Cache) ([]string, error) 
 		return []string{pinned}, err
 	}
 	if exec.CommandContext(ctx, "docker", "compose", "version").Run() != nil {
-		return nil, errors.New("there is no Compose: install Docker's compose plugin, or put micromamba on the PATH to have one fetched")
+		return nil, errors.New(
+			"there is no Compose: install Docker's compose plugin, or put micromamba on the PATH to have one fetched",
+		)
 	}
 	return []string{"docker", "compose"}, nil
 }

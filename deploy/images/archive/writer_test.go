@@ -77,7 +77,8 @@ func TestAnImageIsStaticNonRootAndForItsArchitecture(t *testing.T) {
 			must(t, validate.Image(archive.Image))
 			config, err := archive.Image.ConfigFile()
 			must(t, err)
-			if archive.Reference != catalog.Pause || config.Platform().String() != "linux/"+arch || config.Config.User != "65532:65532" {
+			if archive.Reference != catalog.Pause || config.Platform().String() != "linux/"+arch ||
+				config.Config.User != "65532:65532" {
 				t.Errorf("got %s for %s, run by %q", archive.Reference, config.Platform(), config.Config.User)
 			}
 
@@ -136,7 +137,8 @@ func TestAFailureSaysWhyAndWritesNothing(t *testing.T) {
 	badProgram.Program.Package = "./cmd/absent"
 	for cause, image := range map[string]catalog.Image{"1.0+build": badTag, "cmd/absent": badProgram} {
 		dir := filepath.Join(t.TempDir(), "images")
-		if err := newWriter(t, runtime.GOARCH).Write(t.Context(), image, dir); err == nil || !strings.Contains(err.Error(), cause) {
+		err := newWriter(t, runtime.GOARCH).Write(t.Context(), image, dir)
+		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want an error about %s", err, cause)
 		}
 		if left, _ := os.ReadDir(dir); len(left) > 0 {

@@ -70,7 +70,12 @@ func Ensure(ctx context.Context, secrets Secrets, accounts []bus.Account, now ti
 }
 
 // EnsureUsers is the part of Ensure that concerns the users. They are told to trust authority, if there is one.
-func EnsureUsers(ctx context.Context, secrets Secrets, accounts []bus.Account, authority pki.Pair) (Credentials, error) {
+func EnsureUsers(
+	ctx context.Context,
+	secrets Secrets,
+	accounts []bus.Account,
+	authority pki.Pair,
+) (Credentials, error) {
 	credentials := Credentials{Authority: authority}
 	for _, account := range accounts {
 		stored, err := fill(ctx, secrets, UserSecret(account.User), func(data secretData) error {

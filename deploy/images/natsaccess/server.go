@@ -103,8 +103,13 @@ func (c Credentials) WriteServerFiles(dir string, hosts []string, now time.Time)
 func (c Credentials) WriteFiles(dir string, server Server, now time.Time) error {
 	certificates := cmp.Or(server.Issued, dir)
 	config := serverConfig{TLS: tlsConfig{
-		CertFile: filepath.Join(certificates, corev1.TLSCertKey), KeyFile: filepath.Join(certificates, corev1.TLSPrivateKeyKey),
-		CAFile: filepath.Join(certificates, AuthorityKey), Timeout: 10,
+		CertFile: filepath.Join(
+			certificates,
+			corev1.TLSCertKey,
+		),
+		KeyFile: filepath.Join(certificates, corev1.TLSPrivateKeyKey),
+		CAFile:  filepath.Join(certificates, AuthorityKey),
+		Timeout: 10,
 	}}
 	if server.Issued == "" {
 		if err := c.writeCertificate(config.TLS, server, now); err != nil {
@@ -157,7 +162,13 @@ func (c Credentials) writeCertificate(files tlsConfig, server Server, now time.T
 }
 
 func (s Server) cluster(files tlsConfig) *clusterConfig {
-	cluster := &clusterConfig{Name: "refit", Port: routePort, NoAdvertise: true, TLS: files, Authorization: login{routeUser, s.RoutePassword}}
+	cluster := &clusterConfig{
+		Name:          "refit",
+		Port:          routePort,
+		NoAdvertise:   true,
+		TLS:           files,
+		Authorization: login{routeUser, s.RoutePassword},
+	}
 	for _, peer := range s.Peers {
 		route := url.URL{Scheme: "nats-route", Host: peer, User: url.UserPassword(routeUser, s.RoutePassword)}
 		cluster.Routes = append(cluster.Routes, route.String())

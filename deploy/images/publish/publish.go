@@ -31,7 +31,11 @@ func (p Publisher) Push(ctx context.Context, spec catalog.Image) (string, error)
 	// Without a host of its own, a name would go to Docker Hub unasked.
 	tag, err := name.NewTag(p.registry+strings.TrimPrefix(spec.Reference, catalog.Registry), name.StrictValidation)
 	if err != nil || strings.Contains(p.registry, "://") || strings.HasSuffix(p.registry, "/") {
-		return "", fmt.Errorf("cannot push %s to %q: the registry must be a host, with an optional port and path, and no scheme", spec.Reference, p.registry)
+		return "", fmt.Errorf(
+			"cannot push %s to %q: the registry must be a host, with an optional port and path, and no scheme",
+			spec.Reference,
+			p.registry,
+		)
 	}
 	// Compiling takes minutes, and a wrong address or login should not take as long to show.
 	if err := remote.CheckPushPermission(tag, authn.DefaultKeychain, remote.DefaultTransport); err != nil {
@@ -41,7 +45,8 @@ func (p Publisher) Push(ctx context.Context, spec catalog.Image) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if err := remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+	err = remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	if err != nil {
 		return "", fmt.Errorf("pushing %s: %w", tag, err)
 	}
 	digest, err := index.Digest()

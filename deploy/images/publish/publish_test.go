@@ -43,7 +43,14 @@ func startRegistry(t *testing.T, password string) string {
 	}))
 	t.Cleanup(server.Close)
 	address, dir := server.Listener.Addr().String(), t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "config.json"), fmt.Appendf(nil, `{"auths": {%q: {"username": "me", "password": %q}}}`, address, password), 0o600))
+	must(
+		t,
+		os.WriteFile(
+			filepath.Join(dir, "config.json"),
+			fmt.Appendf(nil, `{"auths": {%q: {"username": "me", "password": %q}}}`, address, password),
+			0o600,
+		),
+	)
 	t.Setenv("DOCKER_CONFIG", dir)
 	return address
 }
@@ -87,7 +94,8 @@ func TestMistakesShowBeforeAnythingIsCompiled(t *testing.T) {
 		address + "/":       "must be a host",
 		address + "/Team":   "must be a host",
 	} {
-		if _, err := New(t.TempDir(), registry).Push(t.Context(), pause()); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := New(t.TempDir(), registry).Push(t.Context(), pause())
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", registry, err, want)
 		}
 	}

@@ -80,9 +80,16 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		if !stack.wanted || ctx.Err() != nil {
 			continue
 		}
-		if err := onCluster(ctx, options, filepath.Join(options.LogDir, stack.name), stack.nodes, func(ctx context.Context, c *cluster) error {
-			return stack.measure(ctx, c, report)
-		}); err != nil {
+		err := onCluster(
+			ctx,
+			options,
+			filepath.Join(options.LogDir, stack.name),
+			stack.nodes,
+			func(ctx context.Context, c *cluster) error {
+				return stack.measure(ctx, c, report)
+			},
+		)
+		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", stack.name, err))
 		}
 	}

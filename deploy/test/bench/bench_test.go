@@ -35,7 +35,9 @@ func TestOnlyRefitsRequestsInTheSpanAreCounted(t *testing.T) {
 }
 
 func TestAReportTellsMetFromMissedFromNotMeasured(t *testing.T) {
-	report := &Report{creation: &creationResult{floor: 2 * time.Millisecond, oneSet: 4 * time.Millisecond, manySets: 4 * time.Millisecond}}
+	report := &Report{
+		creation: &creationResult{floor: 2 * time.Millisecond, oneSet: 4 * time.Millisecond, manySets: 4 * time.Millisecond},
+	}
 	text := strings.Join(strings.Fields(report.String()), " ")
 	for _, row := range []string{
 		"Pod creation with injection 2.00 x floor 1.60 x floor MISSED",

@@ -19,22 +19,44 @@ import (
 func (c *cluster) addBystanders(ctx context.Context) error {
 	const name = "bystanders"
 	meta, pod, set := metav1.ObjectMeta{Namespace: name, Name: app}, newPod(""), newSet(name)
-	rollout := &refit.InPlaceRollout{ObjectMeta: meta, Spec: refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: "Deployment", Name: app}}}
-	if err := errors.Join(c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), c.Create(ctx, set), c.awaitSets(ctx, 1)); err != nil {
+	rollout := &refit.InPlaceRollout{
+		ObjectMeta: meta,
+		Spec:       refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: "Deployment", Name: app}},
+	}
+	err := errors.Join(
+		c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}),
+		c.Create(ctx, set),
+		c.awaitSets(ctx, 1),
+	)
+	if err != nil {
 		return err
 	}
-	if err := errors.Join(c.Create(ctx, rollout), c.Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
-		Selector: &metav1.LabelSelector{MatchLabels: pod.Labels},
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec},
-	}})); err != nil {
+	err = errors.Join(
+		c.Create(ctx, rollout),
+		c.Create(ctx, &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
+			Selector: &metav1.LabelSelector{MatchLabels: pod.Labels},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec},
+		}}),
+	)
+	if err != nil {
 		return err
 	}
 	return user.Await(ctx, func(ctx context.Context) error {
-		if err := errors.Join(c.Get(ctx, client.ObjectKeyFromObject(set), set), c.Get(ctx, client.ObjectKeyFromObject(rollout), rollout)); err != nil {
+		err := errors.Join(
+			c.Get(ctx, client.ObjectKeyFromObject(set), set),
+			c.Get(ctx, client.ObjectKeyFromObject(rollout), rollout),
+		)
+		if err != nil {
 			return err
 		}
-		if set.Status.Phase != refit.PhaseComplete || set.Status.UpdatedReadyPods != 1 || rollout.Status.Phase != refit.PhaseComplete {
-			return fmt.Errorf("the set is %s with %d pods ready, and the rollout is %s", set.Status.Phase, set.Status.UpdatedReadyPods, rollout.Status.Phase)
+		if set.Status.Phase != refit.PhaseComplete || set.Status.UpdatedReadyPods != 1 ||
+			rollout.Status.Phase != refit.PhaseComplete {
+			return fmt.Errorf(
+				"the set is %s with %d pods ready, and the rollout is %s",
+				set.Status.Phase,
+				set.Status.UpdatedReadyPods,
+				rollout.Status.Phase,
+			)
 		}
 		return nil
 	})

@@ -67,10 +67,18 @@ func newCanary(name string) (*corev1.ConfigMap, *appsv1.Deployment, *flagger.Can
 	config := &corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{"GREETING": "hello"}}
 	target := &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 		Selector: &metav1.LabelSelector{MatchLabels: labels},
-		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.PodSpec{Containers: []corev1.Container{{
-			Name: app, Image: image(app, "1"),
-			EnvFrom: []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}}},
-		}}}},
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec: corev1.PodSpec{Containers: []corev1.Container{
+				{
+					Name:  app,
+					Image: image(app, "1"),
+					EnvFrom: []corev1.EnvFromSource{
+						{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}},
+					},
+				},
+			}},
+		},
 	}}
 	return config, target, &flagger.Canary{ObjectMeta: meta, Spec: flagger.CanarySpec{
 		Provider:  "kubernetes",
@@ -88,7 +96,8 @@ func (c *cluster) canariesAtRest(ctx context.Context) error {
 		return err
 	}
 	resting := slices.DeleteFunc(canaries.Items, func(canary flagger.Canary) bool {
-		return canary.Status.Phase != flagger.Initialized || canary.Status.Run == nil || canary.Status.Run.Stage != flagger.StageEnded
+		return canary.Status.Phase != flagger.Initialized || canary.Status.Run == nil ||
+			canary.Status.Run.Stage != flagger.StageEnded
 	})
 	if len(resting) != canaryCount || len(pods.Items) != canaryCount {
 		return fmt.Errorf("%d of %d Canaries are initialized, with %d pods", len(resting), canaryCount, len(pods.Items))

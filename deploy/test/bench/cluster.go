@@ -30,7 +30,13 @@ type cluster struct {
 }
 
 // onCluster runs measure on a new stack, and ends it if any of the stack's processes crashes.
-func onCluster(ctx context.Context, options Options, logDir string, nodes simnode.Options, measure func(context.Context, *cluster) error) (err error) {
+func onCluster(
+	ctx context.Context,
+	options Options,
+	logDir string,
+	nodes simnode.Options,
+	measure func(context.Context, *cluster) error,
+) (err error) {
 	c := &cluster{Options: options}
 	c.say("Starting a stack")
 	if c.audit, err = newAuditLog(logDir); err != nil {
@@ -100,10 +106,11 @@ func (c *cluster) removeRefit(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := errors.Join(
+	err := errors.Join(
 		c.DeleteAllOf(ctx, &admissionv1.ValidatingWebhookConfiguration{}),
 		c.DeleteAllOf(ctx, &admissionv1.MutatingWebhookConfiguration{}),
-	); err != nil {
+	)
+	if err != nil {
 		return err
 	}
 	// A selected pod is refused for as long as the API server remembers the webhooks.

@@ -66,7 +66,11 @@ func measureCreation(ctx context.Context, c *cluster, report *Report) error {
 
 	// The floor tells how much faster or slower the machine has become since the first measurement.
 	drift := many[floorNamespace].Seconds() / one[floorNamespace].Seconds()
-	report.creation = &creationResult{oneSet: one[namespace], manySets: time.Duration(float64(many[namespace]) / drift), floor: one[floorNamespace]}
+	report.creation = &creationResult{
+		oneSet:   one[namespace],
+		manySets: time.Duration(float64(many[namespace]) / drift),
+		floor:    one[floorNamespace],
+	}
 	return c.measureOtherWebhooks(ctx)
 }
 
@@ -79,7 +83,8 @@ func (c *cluster) measureOtherWebhooks(ctx context.Context) error {
 	server := httptest.NewTLSServer(http.HandlerFunc(answerReview))
 	defer server.Close()
 	// Once the second adds its sidecar, the API server knows of both.
-	if err := errors.Join(c.addWebhook(ctx, server, idleNamespace), c.addWebhook(ctx, server, fixedNamespace)); err != nil {
+	err := errors.Join(c.addWebhook(ctx, server, idleNamespace), c.addWebhook(ctx, server, fixedNamespace))
+	if err != nil {
 		return err
 	}
 	bare, err := c.timeCreations(ctx, floorNamespace, idleNamespace, fixedNamespace)
@@ -105,28 +110,41 @@ func answerReview(w http.ResponseWriter, request *http.Request) {
 	response := &reviewv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
 	if review.Request.Namespace == fixedNamespace {
 		response.PatchType = new(reviewv1.PatchTypeJSONPatch)
-		response.Patch = fmt.Appendf(nil, `[{"op": "add", "path": "/spec/containers/0", "value": {"name": %q, "image": %q}}]`, sidecar, sidecarContainer().Image)
+		response.Patch = fmt.Appendf(
+			nil,
+			`[{"op": "add", "path": "/spec/containers/0", "value": {"name": %q, "image": %q}}]`,
+			sidecar,
+			sidecarContainer().Image,
+		)
 	}
 	// The API server reports an answer that it could not read.
-	_ = json.NewEncoder(w).Encode(reviewv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Response: response})
+	_ = json.NewEncoder(w).
+		Encode(reviewv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Response: response})
 }
 
 // addWebhook makes a namespace whose pods go to server.
 func (c *cluster) addWebhook(ctx context.Context, server *httptest.Server, name string) error {
 	named := metav1.ObjectMeta{Name: name}
-	return errors.Join(c.Create(ctx, &corev1.Namespace{ObjectMeta: named}), c.Create(ctx, &admissionv1.MutatingWebhookConfiguration{
-		ObjectMeta: named, Webhooks: []admissionv1.MutatingWebhook{{
-			Name: name + ".bench.refit.dev", SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-			ClientConfig: admissionv1.WebhookClientConfig{
-				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+	return errors.Join(
+		c.Create(ctx, &corev1.Namespace{ObjectMeta: named}),
+		c.Create(ctx, &admissionv1.MutatingWebhookConfiguration{
+			ObjectMeta: named, Webhooks: []admissionv1.MutatingWebhook{
+				{
+					Name:                    name + ".bench.refit.dev",
+					SideEffects:             new(admissionv1.SideEffectClassNone),
+					AdmissionReviewVersions: []string{"v1"},
+					ClientConfig: admissionv1.WebhookClientConfig{
+						URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+					},
+					NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: name}},
+					Rules: []admissionv1.RuleWithOperations{{
+						Operations: []admissionv1.OperationType{admissionv1.Create},
+						Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+					}},
+				},
 			},
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: name}},
-			Rules: []admissionv1.RuleWithOperations{{
-				Operations: []admissionv1.OperationType{admissionv1.Create},
-				Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
-			}},
-		}},
-	}))
+		}),
+	)
 }
 
 // awaitSets waits for Refit to finish with the sets, so that none of that work is timed.
@@ -144,7 +162,10 @@ func (c *cluster) setsComplete(ctx context.Context, count int) error {
 	if err := c.List(ctx, &sets); err != nil {
 		return err
 	}
-	complete := slices.DeleteFunc(sets.Items, func(set kruise.SidecarSet) bool { return set.Status.Phase != refit.PhaseComplete })
+	complete := slices.DeleteFunc(
+		sets.Items,
+		func(set kruise.SidecarSet) bool { return set.Status.Phase != refit.PhaseComplete },
+	)
 	if len(complete) != count {
 		return fmt.Errorf("%d of %d sets are complete", len(complete), count)
 	}

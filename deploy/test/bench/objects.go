@@ -24,7 +24,10 @@ func image(name, tag string) string { return "refit.local/examples/" + name + ":
 func appContainer() corev1.Container {
 	container := corev1.Container{Name: app, Image: image(app, "1")}
 	for i := range appVariables {
-		container.Env = append(container.Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: fmt.Sprint("value-of-setting-", i)})
+		container.Env = append(
+			container.Env,
+			corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: fmt.Sprint("value-of-setting-", i)},
+		)
 	}
 	return container
 }
@@ -53,5 +56,8 @@ func newSet(name string) *kruise.SidecarSet {
 
 // replaceImage changes the image of the first container in a list.
 func replaceImage(containers, image string) client.Patch {
-	return client.RawPatch(types.JSONPatchType, fmt.Appendf(nil, `[{"op": "replace", "path": "%s/0/image", "value": %q}]`, containers, image))
+	return client.RawPatch(
+		types.JSONPatchType,
+		fmt.Appendf(nil, `[{"op": "replace", "path": "%s/0/image", "value": %q}]`, containers, image),
+	)
 }

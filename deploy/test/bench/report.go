@@ -40,6 +40,8 @@ func (r *Report) String() string {
 	if r.rollout != nil || len(r.rollbacks) > 0 {
 		fmt.Fprintf(&text, "The fleet had %d pods. The targets are for %d.\n", r.pods, TargetPods)
 	}
-	text.WriteString("Not measured by any part: an in-place update against a rolling one, and planning. See docs/performance.md.\n")
+	text.WriteString(
+		"Not measured by any part: an in-place update against a rolling one, and planning. See docs/performance.md.\n",
+	)
 	return text.String()
 }

@@ -62,7 +62,12 @@ func (f *fleet) upgrade(ctx context.Context) (result rolloutResult, err error) {
 		result.used[name] = used
 	}
 	upgrader := result.used[bus.SidecarUpgrader]
-	f.say("That took %.1f s, in which sidecar-upgrader used %.1f s and peaked at %.0f MiB", result.took.Seconds(), upgrader.cpuSeconds, upgrader.peakMiB)
+	f.say(
+		"That took %.1f s, in which sidecar-upgrader used %.1f s and peaked at %.0f MiB",
+		result.took.Seconds(),
+		upgrader.cpuSeconds,
+		upgrader.peakMiB,
+	)
 	result.requests, err = f.audit.between(began, ended)
 	if err := errors.Join(err, stopProfile(), f.profile(ctx, "heap?gc=1", "heap")); err != nil {
 		return result, err
@@ -102,12 +107,13 @@ func (f *fleet) floor(ctx context.Context) (time.Duration, error) {
 	f.stable = image(sidecar, "3")
 	patch := fmt.Appendf(nil, `{"spec": {"containers": [{"name": %q, "image": %q}]}}`, sidecar, f.stable)
 	began := f.Clock.Now()
-	if err := inParallel(ctx, f.Pods, func(ctx context.Context, i int) error {
+	err := inParallel(ctx, f.Pods, func(ctx context.Context, i int) error {
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: podName(i)}}
 		return f.Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, patch))
-	}); err != nil {
+	})
+	if err != nil {
 		return 0, err
 	}
-	err := f.sidecars.await(ctx, f.stable, f.Pods)
+	err = f.sidecars.await(ctx, f.stable, f.Pods)
 	return f.Clock.Since(began), err
 }

@@ -39,13 +39,19 @@ func watchSidecars(ctx context.Context, config *rest.Config, clock clock.Clock) 
 	if err != nil {
 		return nil, err
 	}
-	s := &sidecars{clock: clock, changed: make(chan struct{}, 1), running: map[string]int{}, firstGiven: map[string]time.Time{}}
+	s := &sidecars{
+		clock:      clock,
+		changed:    make(chan struct{}, 1),
+		running:    map[string]int{},
+		firstGiven: map[string]time.Time{},
+	}
 	informer := coreinformers.NewPodInformer(api, namespace, 0, cache.Indexers{})
-	if _, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+	_, err = informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(pod any) { s.record(nil, pod) },
 		UpdateFunc: s.record,
 		DeleteFunc: func(pod any) { s.record(pod, nil) },
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, fmt.Errorf("watching pods: %w", err)
 	}
 	go informer.RunWithContext(ctx)

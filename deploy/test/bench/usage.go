@@ -38,7 +38,11 @@ func usageOf(pid int) (usage, error) {
 		return usage{}, err
 	}
 	status, err := process.NewStatus()
-	return usage{cpuSeconds: stat.CPUTime(), peakMiB: float64(status.VmHWM) / (1 << 20), programMiB: float64(status.RssFile) / (1 << 20)}, err
+	return usage{
+		cpuSeconds: stat.CPUTime(),
+		peakMiB:    float64(status.VmHWM) / (1 << 20),
+		programMiB: float64(status.RssFile) / (1 << 20),
+	}, err
 }
 
 // processIDs tells whether a service has restarted, which would have reset its usage.

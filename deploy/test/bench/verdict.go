@@ -33,11 +33,17 @@ func (f *fleet) rollbacks(ctx context.Context) ([]time.Duration, error) {
 	if err != nil {
 		return nil, err
 	}
-	gate := &refit.Gate{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "careful"}, Spec: refit.GateSpec{
-		Steps: []refit.GateStep{{Pods: intstr.FromInt32(trialPods), Hold: &metav1.Duration{Duration: time.Hour}}},
-	}}
+	gate := &refit.Gate{
+		ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "careful"},
+		Spec: refit.GateSpec{
+			Steps: []refit.GateStep{{Pods: intstr.FromInt32(trialPods), Hold: &metav1.Duration{Duration: time.Hour}}},
+		},
+	}
 	gated := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, refit.GateAnnotation, gate.Name)
-	if err := errors.Join(f.Create(ctx, gate), f.Patch(ctx, newSet(namespace), client.RawPatch(types.MergePatchType, gated))); err != nil {
+	if err := errors.Join(
+		f.Create(ctx, gate),
+		f.Patch(ctx, newSet(namespace), client.RawPatch(types.MergePatchType, gated)),
+	); err != nil {
 		return nil, err
 	}
 	times := make([]time.Duration, rollbackTrials)
@@ -52,14 +58,16 @@ func (f *fleet) rollbacks(ctx context.Context) ([]time.Duration, error) {
 // hearRejections delivers the moment of each run's first RollBack verdict. A verdict may be repeated.
 func (f *fleet) hearRejections(conn *nats.Conn) (<-chan time.Time, error) {
 	rejections, heard := make(chan time.Time, rollbackTrials), map[string]bool{}
-	if _, err := conn.Subscribe("refit.verdict.>", func(msg *nats.Msg) {
+	_, err := conn.Subscribe("refit.verdict.>", func(msg *nats.Msg) {
 		now := f.Clock.Now()
 		var verdict bus.Verdict
-		if json.Unmarshal(msg.Data, &verdict) == nil && verdict.Verdict.Action == refit.ActionRollBack && !heard[verdict.Run] {
+		if json.Unmarshal(msg.Data, &verdict) == nil && verdict.Verdict.Action == refit.ActionRollBack &&
+			!heard[verdict.Run] {
 			heard[verdict.Run] = true
 			rejections <- now
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, fmt.Errorf("subscribing to verdicts: %w", err)
 	}
 	return rejections, conn.Flush()

@@ -33,7 +33,15 @@ func selects(t *testing.T, selector *metav1.LabelSelector, pod labels.Set) bool 
 
 func TestWhatKeepsRunningIsSpreadBudgetedAndHasPriority(t *testing.T) {
 	rendered := render(t, everything)
-	budgets, class := objects[policyv1.PodDisruptionBudget](t, rendered, "PodDisruptionBudget"), objects[schedulingv1.PriorityClass](t, rendered, "PriorityClass")
+	budgets, class := objects[policyv1.PodDisruptionBudget](
+		t,
+		rendered,
+		"PodDisruptionBudget",
+	), objects[schedulingv1.PriorityClass](
+		t,
+		rendered,
+		"PriorityClass",
+	)
 	for name, pod := range templates(t, rendered) {
 		if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 			// After an uninstall the class is gone, and a pod that named it would be refused.
@@ -51,9 +59,13 @@ func TestWhatKeepsRunningIsSpreadBudgetedAndHasPriority(t *testing.T) {
 }
 
 func TestSchedulingValuesReachEveryPod(t *testing.T) {
-	rendered := render(t, `{priorityClassName: ours, nodeSelector: {pool: system}, tolerations: [{key: system, operator: Exists}]}`)
+	rendered := render(
+		t,
+		`{priorityClassName: ours, nodeSelector: {pool: system}, tolerations: [{key: system, operator: Exists}]}`,
+	)
 	for name, pod := range pods(t, rendered) {
-		if len(pod.NodeSelector) != 2 || len(pod.Tolerations) != 1 || (pod.PriorityClassName == "ours") == (pod.RestartPolicy == corev1.RestartPolicyNever) {
+		if len(pod.NodeSelector) != 2 || len(pod.Tolerations) != 1 ||
+			(pod.PriorityClassName == "ours") == (pod.RestartPolicy == corev1.RestartPolicyNever) {
 			t.Errorf("%s has %v, %v and class %q", name, pod.NodeSelector, pod.Tolerations, pod.PriorityClassName)
 		}
 	}
@@ -63,7 +75,8 @@ func TestSchedulingValuesReachEveryPod(t *testing.T) {
 }
 
 func TestNamingTheChartsOwnPriorityClassKeepsIt(t *testing.T) {
-	if _, made := objects[schedulingv1.PriorityClass](t, render(t, "priorityClassName: refit"), "PriorityClass")["refit"]; !made {
+	_, made := objects[schedulingv1.PriorityClass](t, render(t, "priorityClassName: refit"), "PriorityClass")["refit"]
+	if !made {
 		t.Error("the pods name a class that the chart does not make")
 	}
 }
@@ -78,11 +91,13 @@ func TestNetworkPoliciesAdmitOnlyWhoNeedsAPort(t *testing.T) {
 	admitted := func(to string, port int32) (names []string) {
 		policy := policies["refit-"+to].Spec
 		for _, name := range slices.Sorted(maps.Keys(peers)) {
-			if !selects(t, &policy.PodSelector, peers[to]) || slices.ContainsFunc(policy.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {
-				return rule.Ports[0].Port.IntVal == port && (len(rule.From) == 0 || slices.ContainsFunc(rule.From, func(peer networkingv1.NetworkPolicyPeer) bool {
-					return selects(t, peer.PodSelector, peers[name])
-				}))
-			}) {
+			if !selects(t, &policy.PodSelector, peers[to]) ||
+				slices.ContainsFunc(policy.Ingress, func(rule networkingv1.NetworkPolicyIngressRule) bool {
+					return rule.Ports[0].Port.IntVal == port &&
+						(len(rule.From) == 0 || slices.ContainsFunc(rule.From, func(peer networkingv1.NetworkPolicyPeer) bool {
+							return selects(t, peer.PodSelector, peers[name])
+						}))
+				}) {
 				names = append(names, name)
 			}
 		}
@@ -105,7 +120,8 @@ func TestNetworkPoliciesAdmitOnlyWhoNeedsAPort(t *testing.T) {
 			t.Errorf("who reaches port %d of %s (-want +got):\n%s", test.port, test.to, diff)
 		}
 	}
-	if from := policies["refit-injector"].Spec.Ingress[0].From; !selects(t, from[1].NamespaceSelector, labels.Set{corev1.LabelMetadataName: "monitoring"}) {
+	from := policies["refit-injector"].Spec.Ingress[0].From
+	if !selects(t, from[1].NamespaceSelector, labels.Set{corev1.LabelMetadataName: "monitoring"}) {
 		t.Errorf("Prometheus is not among %v", from)
 	}
 }
@@ -123,14 +139,24 @@ type serviceMonitor struct {
 
 func TestEachServiceMonitorLeadsToItsServicesMetrics(t *testing.T) {
 	rendered := render(t, everything)
-	monitors, services := objects[serviceMonitor](t, rendered, "ServiceMonitor"), objects[corev1.Service](t, rendered, "Service")
+	monitors, services := objects[serviceMonitor](
+		t,
+		rendered,
+		"ServiceMonitor",
+	), objects[corev1.Service](
+		t,
+		rendered,
+		"Service",
+	)
 	for name, deployment := range objects[appsv1.Deployment](t, rendered, "Deployment") {
 		monitor, pod := monitors[name], deployment.Spec.Template
 		var scraped []int32
 		for _, service := range services {
 			port := service.Spec.Ports
-			if selects(t, &monitor.Spec.Selector, service.Labels) && labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) &&
-				port[0].Name == monitor.Spec.Endpoints[0].Port && port[0].TargetPort.StrVal == pod.Spec.Containers[0].Ports[0].Name {
+			if selects(t, &monitor.Spec.Selector, service.Labels) &&
+				labels.SelectorFromSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) &&
+				port[0].Name == monitor.Spec.Endpoints[0].Port &&
+				port[0].TargetPort.StrVal == pod.Spec.Containers[0].Ports[0].Name {
 				scraped = append(scraped, pod.Spec.Containers[0].Ports[0].ContainerPort)
 			}
 		}
@@ -150,11 +176,19 @@ func TestConfinementLeavesOnlyClusterScopedRightsClusterWide(t *testing.T) {
 			}
 		}
 	}
-	want := []string{"mutatingwebhookconfigurations", "namespaces", "nodes", "sidecarsets", "sidecarsets/status", "validatingwebhookconfigurations"}
+	want := []string{
+		"mutatingwebhookconfigurations",
+		"namespaces",
+		"nodes",
+		"sidecarsets",
+		"sidecarsets/status",
+		"validatingwebhookconfigurations",
+	}
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(wide))); diff != "" {
 		t.Errorf("resources (-want +got):\n%s", diff)
 	}
-	if args := containers(t, rendered)["kubectl-refit"].Args; !slices.Contains(args, "--only-namespaces=123,elsewhere,shop") {
+	args := containers(t, rendered)["kubectl-refit"].Args
+	if !slices.Contains(args, "--only-namespaces=123,elsewhere,shop") {
 		t.Errorf("the uninstall would look where it has no rights: %v", args)
 	}
 }
@@ -173,12 +207,18 @@ func TestABorrowedAPIThatIsOffLeavesNoTrace(t *testing.T) {
 }
 
 func TestAnExistingNATSReplacesTheCharts(t *testing.T) {
-	rendered := render(t, `{certManager: {enabled: true}, nats: {external: {url: "tls://a:4222,tls://b:4222", secretName: ours, caKey: root}}}`)
+	rendered := render(
+		t,
+		`{certManager: {enabled: true}, nats: {external: {url: "tls://a:4222,tls://b:4222", secretName: ours, caKey: root}}}`,
+	)
 	if strings.Contains(string(rendered), "refit-nats") {
 		t.Error("the chart's own NATS is still mentioned")
 	}
 	pod := pods(t, rendered)["refit-injector"]
-	want := &corev1.SecretVolumeSource{SecretName: "ours", Items: []corev1.KeyToPath{{Key: "injector", Path: "password"}, {Key: "root", Path: "ca.crt"}}}
+	want := &corev1.SecretVolumeSource{
+		SecretName: "ours",
+		Items:      []corev1.KeyToPath{{Key: "injector", Path: "password"}, {Key: "root", Path: "ca.crt"}},
+	}
 	if diff := cmp.Diff(want, pod.Volumes[0].Secret); diff != "" {
 		t.Errorf("the injector's credentials (-want +got):\n%s", diff)
 	}
@@ -203,7 +243,10 @@ type certificate struct {
 }
 
 func TestIssuedCertificatesFitThoseWhoUseThem(t *testing.T) {
-	rendered := render(t, `{nats: {replicas: 3}, certManager: {enabled: true, issuerRef: {name: company, kind: ClusterIssuer}}}`)
+	rendered := render(
+		t,
+		`{nats: {replicas: 3}, certManager: {enabled: true, issuerRef: {name: company, kind: ClusterIssuer}}}`,
+	)
 	certificates, all := objects[certificate](t, rendered, "Certificate"), pods(t, rendered)
 	injector, nats := certificates["refit-injector"].Spec, certificates["refit-nats"].Spec
 	if len(certificates) != 2 || injector.IssuerRef.Name != "company" || nats.IssuerRef.Kind != "ClusterIssuer" {
@@ -214,12 +257,15 @@ func TestIssuedCertificatesFitThoseWhoUseThem(t *testing.T) {
 	}
 	args := all["refit-nats"].InitContainers[0].Args
 	for _, peer := range append(strings.Split(strings.TrimPrefix(args[len(args)-1], "--peers="), ","), "refit-nats.elsewhere.svc") {
-		if !slices.Contains(nats.DNSNames, strings.TrimSuffix(peer, ":6222")) || !slices.Contains(nats.Usages, "client auth") {
+		if !slices.Contains(nats.DNSNames, strings.TrimSuffix(peer, ":6222")) ||
+			!slices.Contains(nats.Usages, "client auth") {
 			t.Errorf("%+v does not do for %s", nats, peer)
 		}
 	}
 	trusted := all["refit-inplace-updater"].Volumes[0].Projected.Sources[1].Secret
-	if all["refit-nats"].Volumes[0].Secret.SecretName != nats.SecretName || trusted.Name != nats.SecretName || len(trusted.Items) != 1 || trusted.Items[0].Key != "ca.crt" {
+	if all["refit-nats"].Volumes[0].Secret.SecretName != nats.SecretName || trusted.Name != nats.SecretName ||
+		len(trusted.Items) != 1 ||
+		trusted.Items[0].Key != "ca.crt" {
 		t.Errorf("the server should mount %s, and a client only its ca.crt: %+v", nats.SecretName, trusted)
 	}
 }

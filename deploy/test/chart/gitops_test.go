@@ -35,7 +35,8 @@ func TestArgoCDIgnoresTheFinalizerThatEachKindGets(t *testing.T) {
 	for kind, finalizer := range map[string]string{
 		"refit.dev_InPlaceRollout": refit.ReleaseFinalizer, "apps.kruise.io_SidecarSet": refit.ReleaseFinalizer, "flagger.app_Canary": flagger.Finalizer,
 	} {
-		if rules := config.Data["resource.customizations.ignoreDifferences."+kind]; !strings.Contains(rules, strconv.Quote(finalizer)) {
+		rules := config.Data["resource.customizations.ignoreDifferences."+kind]
+		if !strings.Contains(rules, strconv.Quote(finalizer)) {
 			t.Errorf("%s gets %s, and its rules are:\n%s", kind, finalizer, rules)
 		}
 	}

@@ -33,7 +33,8 @@ func TestAlertsAndTheDashboardAreShippedOnRequest(t *testing.T) {
 		rendered := render(t, values)
 		rule := objects[prometheusRule](t, rendered, "PrometheusRule")["refit-monitoring"]
 		alerts := rule.Spec.Groups[0].Rules
-		if got := slices.ContainsFunc(alerts, func(r alertRule) bool { return r.Alert == "RefitInjectorDown" }); got != watchesInjector {
+		got := slices.ContainsFunc(alerts, func(r alertRule) bool { return r.Alert == "RefitInjectorDown" })
+		if got != watchesInjector {
 			t.Errorf("with %s: the injector is watched: %v", values, got)
 		}
 		if rule.Labels["release"] != "ours" || !strings.Contains(alerts[0].Annotations["summary"], "{{ $labels.rollout }}") {

@@ -10,7 +10,10 @@ import (
 )
 
 func TestImageValuesReachEveryContainer(t *testing.T) {
-	rendered := render(t, `image: {registry: "mirror.test:5000/team", tag: "1.20", pullPolicy: Always, pullSecrets: [a, b]}`)
+	rendered := render(
+		t,
+		`image: {registry: "mirror.test:5000/team", tag: "1.20", pullPolicy: Always, pullSecrets: [a, b]}`,
+	)
 	for name, container := range containers(t, rendered) {
 		if container.Image != "mirror.test:5000/team/"+name+":1.20" || container.ImagePullPolicy != corev1.PullAlways {
 			t.Errorf("%s has image %s and policy %s", name, container.Image, container.ImagePullPolicy)
@@ -90,7 +93,8 @@ func TestMistakesAreRefusedByName(t *testing.T) {
 		`nats: {replicas: 2}`:                               "replicas",
 		`nats: {resources: {requests: {memory: 64 megas}}}`: "memory",
 	} {
-		if _, err := tryRender(t, values); err == nil || !strings.Contains(err.Error(), "schema") || !strings.Contains(err.Error(), culprit) {
+		_, err := tryRender(t, values)
+		if err == nil || !strings.Contains(err.Error(), "schema") || !strings.Contains(err.Error(), culprit) {
 			t.Errorf("%s: got %v, want the schema to refuse %s", values, err, culprit)
 		}
 	}

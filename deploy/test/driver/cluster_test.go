@@ -92,13 +92,22 @@ func startCluster(t *testing.T) *cluster {
 	})
 	must(t, nats.Start(t.Context()))
 	t.Cleanup(nats.Stop)
-	return &cluster{api: api, updater: connect(t, nats, bus.InPlaceUpdater), analyzer: connect(t, nats, bus.CanaryAnalyzer)}
+	return &cluster{
+		api:      api,
+		updater:  connect(t, nats, bus.InPlaceUpdater),
+		analyzer: connect(t, nats, bus.CanaryAnalyzer),
+	}
 }
 
 func connect(t *testing.T, nats *natsserver.Server, as bus.Service) *bus.Client {
 	password := filepath.Join(t.TempDir(), "password")
 	must(t, os.WriteFile(password, []byte(nats.Password(string(as))), 0o600))
-	connection, err := bus.Connect(as, bus.Config{URL: nats.URL(), PasswordFile: password}, clock.RealClock{}, logr.Discard())
+	connection, err := bus.Connect(
+		as,
+		bus.Config{URL: nats.URL(), PasswordFile: password},
+		clock.RealClock{},
+		logr.Discard(),
+	)
 	must(t, err)
 	t.Cleanup(connection.Close)
 	eventually(t, "NATS", connection.Connected)
@@ -179,7 +188,13 @@ func (p *process) GetClient() client.Client {
 	})
 }
 
-func (p *process) cachedGet(ctx context.Context, api client.WithWatch, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+func (p *process) cachedGet(
+	ctx context.Context,
+	api client.WithWatch,
+	key client.ObjectKey,
+	into client.Object,
+	options ...client.GetOption,
+) error {
 	items, frozen := p.frozen[reflect.TypeOf(into).Elem()]
 	if !frozen {
 		return api.Get(ctx, key, into, options...)
@@ -192,7 +207,12 @@ func (p *process) cachedGet(ctx context.Context, api client.WithWatch, key clien
 	return nil
 }
 
-func (p *process) cachedList(ctx context.Context, api client.WithWatch, into client.ObjectList, options ...client.ListOption) error {
+func (p *process) cachedList(
+	ctx context.Context,
+	api client.WithWatch,
+	into client.ObjectList,
+	options ...client.ListOption,
+) error {
 	// The Driver's one index is of its preflight pods.
 	if asked := (&client.ListOptions{}).ApplyOptions(options); asked.FieldSelector != nil {
 		return api.List(ctx, into, client.InNamespace(asked.Namespace), client.HasLabels{refit.PreflightLabel})
@@ -203,7 +223,13 @@ func (p *process) cachedList(ctx context.Context, api client.WithWatch, into cli
 	return api.List(ctx, into, options...)
 }
 
-func (p *process) patch(ctx context.Context, api client.WithWatch, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+func (p *process) patch(
+	ctx context.Context,
+	api client.WithWatch,
+	object client.Object,
+	patch client.Patch,
+	options ...client.PatchOption,
+) error {
 	p.note("patch", object)
 	if _, isPod := object.(*corev1.Pod); !isPod || p.fault == noFault {
 		return api.Patch(ctx, object, patch, options...)

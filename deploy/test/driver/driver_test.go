@@ -205,7 +205,10 @@ func progressAndVerdict(r *rig) {
 
 	progress := heard.Load()
 	verdict := refit.Verdict{Sequence: 1, Action: refit.ActionAllow, Pods: 1, Reason: "Holding"}
-	must(r.t, r.analyzer.SendVerdict(ctx, bus.Verdict{Rollout: progress.Rollout, Run: progress.Run.Name, Verdict: verdict}))
+	must(
+		r.t,
+		r.analyzer.SendVerdict(ctx, bus.Verdict{Rollout: progress.Rollout, Run: progress.Run.Name, Verdict: verdict}),
+	)
 	eventually(r.t, "the rollout to be woken", func() bool { return queue.Len() > 0 })
 	r.pass()
 	r.expectImages("baa")

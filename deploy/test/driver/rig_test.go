@@ -96,7 +96,9 @@ func newRig(t *testing.T, c *cluster) *rig {
 			ObjectMeta: r.named(fmt.Sprint(i)),
 			Spec:       corev1.PodSpec{SchedulerName: "none", Containers: []corev1.Container{{Name: "app", Image: "a"}}},
 		}
-		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
+		pod.OwnerReferences = []metav1.OwnerReference{
+			*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap")),
+		}
 		eventually(t, "the namespace to admit pods", func() bool { return c.api.Create(t.Context(), pod) == nil })
 		r.restart(pod.Name)
 	}
@@ -245,7 +247,10 @@ func (r *rig) budget() *policyv1.PodDisruptionBudget {
 func (r *rig) addBudget(allowed int32) {
 	must(r.t, r.api.Create(r.t.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: r.named("web"),
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}, MinAvailable: new(intstr.FromInt32(3 - allowed))},
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector:     &metav1.LabelSelector{},
+			MinAvailable: new(intstr.FromInt32(3 - allowed)),
+		},
 	}))
 	eventually(r.t, "the budget to be counted", func() bool {
 		status := r.budget().Status

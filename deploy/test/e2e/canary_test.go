@@ -69,7 +69,8 @@ func (i installation) testCanary(t *testing.T) {
 	// Unlike the other phases, this one begins as the route changes, and not once it has drained.
 	returned := time.Now().Add(settling)
 	m.checkShare(steps, 20, "200 shop 3", flakyAnswer)
-	if status := m.kubectl("get", "canary/web", "-o=jsonpath={.status.conditions}"); !strings.Contains(status, "request-success-rate") || steps[50] != nil {
+	status := m.kubectl("get", "canary/web", "-o=jsonpath={.status.conditions}")
+	if !strings.Contains(status, "request-success-rate") || steps[50] != nil {
 		t.Errorf("the flaky image should have failed its first step by its success rate: %s", status)
 	}
 	m.checkAlone(returned, "app=web", "200 shop 2")
@@ -153,7 +154,8 @@ func (m market) checkNoneLost(began time.Time) {
 			continue
 		}
 		// The first few show when it began, and hundreds would bury the cluster's report.
-		if lost++; lost <= 10 {
+		lost++
+		if lost <= 10 {
 			m.Errorf("a request at %s was lost: %s", got.sent.Format("15:04:05.000"), got.text)
 		}
 	}

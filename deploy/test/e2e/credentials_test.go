@@ -108,14 +108,16 @@ func (i installation) testSecretsArePrivate(t *testing.T) {
 
 func (i installation) mayRead(t *testing.T, account, verb, secret string) bool {
 	t.Helper()
-	review, err := i.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
-		Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: "system:serviceaccount:" + i.Namespace + ":" + account,
-			ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Namespace: i.Namespace, Verb: verb, Resource: "secrets", Name: secret,
+	review, err := i.Client.AuthorizationV1().
+		SubjectAccessReviews().
+		Create(t.Context(), &authorizationv1.SubjectAccessReview{
+			Spec: authorizationv1.SubjectAccessReviewSpec{
+				User: "system:serviceaccount:" + i.Namespace + ":" + account,
+				ResourceAttributes: &authorizationv1.ResourceAttributes{
+					Namespace: i.Namespace, Verb: verb, Resource: "secrets", Name: secret,
+				},
 			},
-		},
-	}, metav1.CreateOptions{})
+		}, metav1.CreateOptions{})
 	must(t, err)
 	return review.Status.Allowed
 }

@@ -62,5 +62,8 @@ func (i installation) testMetricsStory(t *testing.T) {
 	defer cancel()
 	cluster, err := i.Access(ctx)
 	must(t, err)
-	must(t, story.PlayMetrics(ctx, cluster, story.MetricsOptions{Prometheus: i.rig.Prometheus(), Traffic: true}, t.Output()))
+	must(
+		t,
+		story.PlayMetrics(ctx, cluster, story.MetricsOptions{Prometheus: i.rig.Prometheus(), Traffic: true}, t.Output()),
+	)
 }

@@ -128,9 +128,18 @@ func (i installation) testRanCleanly(t *testing.T) {
 	for _, pod := range pods {
 		for _, status := range containerStatuses(pod) {
 			if status.RestartCount > 0 {
-				t.Errorf("%s of %s restarted %d times: %v", status.Name, pod.Name, status.RestartCount, status.LastTerminationState.Terminated)
+				t.Errorf(
+					"%s of %s restarted %d times: %v",
+					status.Name,
+					pod.Name,
+					status.RestartCount,
+					status.LastTerminationState.Terminated,
+				)
 			}
-			log, err := i.Client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{Container: status.Name}).DoRaw(t.Context())
+			log, err := i.Client.CoreV1().
+				Pods(pod.Namespace).
+				GetLogs(pod.Name, &corev1.PodLogOptions{Container: status.Name}).
+				DoRaw(t.Context())
 			must(t, err)
 			if len(log) == 0 {
 				t.Errorf("%s of %s logged nothing", status.Name, pod.Name)

@@ -37,7 +37,9 @@ func (i installation) generated(t *testing.T) generated {
 	must(t, err)
 	validating, err := admission.ValidatingWebhookConfigurations().Get(t.Context(), "refit", metav1.GetOptions{})
 	must(t, err)
-	secrets, err := i.Client.CoreV1().Secrets(i.Namespace).List(t.Context(), metav1.ListOptions{LabelSelector: install.Selector})
+	secrets, err := i.Client.CoreV1().
+		Secrets(i.Namespace).
+		List(t.Context(), metav1.ListOptions{LabelSelector: install.Selector})
 	must(t, err)
 
 	state := generated{
@@ -63,7 +65,9 @@ func (i installation) containers(t *testing.T, namespaces ...string) map[string]
 	t.Helper()
 	ids := map[string]string{}
 	for _, namespace := range namespaces {
-		pods, err := i.Client.CoreV1().Pods(namespace).List(t.Context(), metav1.ListOptions{LabelSelector: "!" + refit.PreflightLabel})
+		pods, err := i.Client.CoreV1().
+			Pods(namespace).
+			List(t.Context(), metav1.ListOptions{LabelSelector: "!" + refit.PreflightLabel})
 		must(t, err)
 		for _, pod := range pods.Items {
 			if pod.DeletionTimestamp != nil {
@@ -146,10 +150,12 @@ func (i installation) testUninstall(t *testing.T) {
 
 	// Entries left behind would fail closed, with nothing to answer them.
 	admission := i.Client.AdmissionregistrationV1()
-	if _, err := admission.MutatingWebhookConfigurations().Get(t.Context(), "refit", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	_, err = admission.MutatingWebhookConfigurations().Get(t.Context(), "refit", metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
 		t.Errorf("getting the mutating webhooks: got %v, want not found", err)
 	}
-	if _, err := admission.ValidatingWebhookConfigurations().Get(t.Context(), "refit", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	_, err = admission.ValidatingWebhookConfigurations().Get(t.Context(), "refit", metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
 		t.Errorf("getting the validating webhooks: got %v, want not found", err)
 	}
 	if kept := i.crds(t); crds == "" || kept != crds {

@@ -56,7 +56,8 @@ func (i installation) bystanders(t *testing.T) (gated, ungated bystander) {
 
 func (b bystander) deploy(rollout string) {
 	b.Helper()
-	if err := b.admin.Create(b.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: b.namespace}}); err != nil {
+	err := b.admin.Create(b.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: b.namespace}})
+	if err != nil {
 		must(b.T, client.IgnoreAlreadyExists(err))
 		return
 	}
@@ -116,7 +117,8 @@ func drainedPods(ctx context.Context, admin *user.User, namespace string) (names
 	err := admin.List(ctx, &pods, client.InNamespace(namespace))
 	for _, pod := range pods.Items {
 		if pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Status == corev1.ConditionFalse && slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: c.Type})
+			return c.Status == corev1.ConditionFalse &&
+				slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: c.Type})
 		}) {
 			names = append(names, pod.Namespace+"/"+pod.Name)
 		}
@@ -163,11 +165,17 @@ func (i installation) releasing(t *testing.T, uninstall func() (output string)) 
 	if drained, err := drainedPods(t.Context(), gated.admin, ""); err != nil || len(drained) > 0 {
 		t.Errorf("pods are left drained: %v %v", drained, err)
 	}
-	if finalizers := gated.kubectl("", "get", "inplacerollouts,sidecarsets,canaries", "-A", "-o=jsonpath={..finalizers}"); finalizers != "" {
+	finalizers := gated.kubectl("", "get", "inplacerollouts,sidecarsets,canaries", "-A", "-o=jsonpath={..finalizers}")
+	if finalizers != "" {
 		t.Errorf("finalizers are left: %s", finalizers)
 	}
-	held := gated.kubectl("", "get", "deployments,statefulsets,daemonsets", "-A",
-		`-o=jsonpath={range .items[?(@.metadata.annotations.refit\.dev/hold)]}/{.metadata.name} in {.metadata.namespace}{"\n"}{end}`)
+	held := gated.kubectl(
+		"",
+		"get",
+		"deployments,statefulsets,daemonsets",
+		"-A",
+		`-o=jsonpath={range .items[?(@.metadata.annotations.refit\.dev/hold)]}/{.metadata.name} in {.metadata.namespace}{"\n"}{end}`,
+	)
 	for name := range strings.SplitSeq(held, "\n") {
 		if !slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool {
 			return strings.Contains(line, name) && strings.Contains(line, "stays held")

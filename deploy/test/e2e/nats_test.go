@@ -33,7 +33,9 @@ func (i installation) testEventsAreReplicated(t *testing.T) {
 			return err
 		}
 		info := stream.CachedInfo()
-		if info.State.Msgs == 0 || info.Cluster == nil || len(info.Cluster.Replicas) != 2 || !info.Cluster.Replicas[0].Current || !info.Cluster.Replicas[1].Current {
+		if info.State.Msgs == 0 || info.Cluster == nil || len(info.Cluster.Replicas) != 2 ||
+			!info.Cluster.Replicas[0].Current ||
+			!info.Cluster.Replicas[1].Current {
 			return fmt.Errorf("%d events are in %+v", info.State.Msgs, info.Cluster)
 		}
 		return nil
@@ -47,7 +49,10 @@ func (i installation) existingNATS(t *testing.T) []string {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "our-nats"}, StringData: map[string]string{}}
 	for _, account := range bus.Accounts() {
 		secret.StringData[account.User] = "password-of-" + account.User
-		t.Setenv("REFIT_"+strings.ToUpper(strings.ReplaceAll(account.User, "-", "_"))+"_PASSWORD", secret.StringData[account.User])
+		t.Setenv(
+			"REFIT_"+strings.ToUpper(strings.ReplaceAll(account.User, "-", "_"))+"_PASSWORD",
+			secret.StringData[account.User],
+		)
 	}
 	account, err := os.ReadFile(filepath.Join(chart.Dir(i.rig.root), "files", "nats-account.conf"))
 	must(t, err)

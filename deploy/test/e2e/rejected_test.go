@@ -40,7 +40,14 @@ func (i installation) rejectNewPods(t *testing.T) (workloads []rejectedWorkload)
 		must(t, admin.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: w.namespace}}))
 		w.pods, err = observe.WatchPods(t.Context(), admin, w.namespace, nil)
 		must(t, err)
-		w.kubectl(strings.Join([]string{approvalGate, fmt.Sprintf(gatedRollout, kind), fmt.Sprintf(onePodWorkload, kind, "1")}, "\n---\n"), "apply", "--filename=-")
+		w.kubectl(
+			strings.Join(
+				[]string{approvalGate, fmt.Sprintf(gatedRollout, kind), fmt.Sprintf(onePodWorkload, kind, "1")},
+				"\n---\n",
+			),
+			"apply",
+			"--filename=-",
+		)
 		workloads = append(workloads, w)
 	}
 	for _, w := range workloads {
@@ -61,7 +68,12 @@ func (i installation) rejectNewPods(t *testing.T) (workloads []rejectedWorkload)
 func (w rejectedWorkload) checkStillHeld() {
 	w.Helper()
 	eventually(w.T, "the "+w.kind+"'s own controller has had its turn", func(context.Context) error {
-		generations := w.kubectl("", "get", w.kind+"/web", "--output=jsonpath={.metadata.generation} {.status.observedGeneration}")
+		generations := w.kubectl(
+			"",
+			"get",
+			w.kind+"/web",
+			"--output=jsonpath={.metadata.generation} {.status.observedGeneration}",
+		)
 		if latest, observed, _ := strings.Cut(generations, " "); latest != observed {
 			return fmt.Errorf("it has observed generation %s of %s", observed, latest)
 		}

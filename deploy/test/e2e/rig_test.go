@@ -95,13 +95,19 @@ func must(t testing.TB, err error) {
 func eventually(t testing.TB, what string, check func(context.Context) error) {
 	t.Helper()
 	var complaint error
-	if wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, patience, true, func(context.Context) (bool, error) {
-		// With the poll's own context, the last complaint would be that time ran out.
-		attempt, cancel := context.WithTimeout(t.Context(), patience/6)
-		defer cancel()
-		complaint = check(attempt)
-		return complaint == nil, nil
-	}) != nil {
+	if wait.PollUntilContextTimeout(
+		t.Context(),
+		200*time.Millisecond,
+		patience,
+		true,
+		func(context.Context) (bool, error) {
+			// With the poll's own context, the last complaint would be that time ran out.
+			attempt, cancel := context.WithTimeout(t.Context(), patience/6)
+			defer cancel()
+			complaint = check(attempt)
+			return complaint == nil, nil
+		},
+	) != nil {
 		t.Fatalf("waiting until %s: %v", what, complaint)
 	}
 }

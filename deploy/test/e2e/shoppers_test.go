@@ -33,7 +33,10 @@ type answer struct {
 }
 
 func newShoppers(url string) *shoppers {
-	return &shoppers{url: url, client: &http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: shopperCount}}}
+	return &shoppers{
+		url:    url,
+		client: &http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: shopperCount}},
+	}
 }
 
 // ask returns the status and the body, or what went wrong.

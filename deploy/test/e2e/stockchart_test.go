@@ -103,7 +103,15 @@ type team struct {
 func newTeam(t *testing.T, release stockchart.Release, gate, manifest string) team {
 	t.Helper()
 	ctx, admin := t.Context(), release.User
-	must(t, admin.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: release.Namespace, Labels: map[string]string{gatelabel.Label: gate}}}))
+	must(
+		t,
+		admin.Create(
+			ctx,
+			&corev1.Namespace{
+				ObjectMeta: metav1.ObjectMeta{Name: release.Namespace, Labels: map[string]string{gatelabel.Label: gate}},
+			},
+		),
+	)
 	if manifest != "" {
 		_, err := admin.KubectlWith(ctx, "---\n"+manifest, "apply", "--filename=-", "--namespace", release.Namespace)
 		must(t, err)
@@ -113,7 +121,12 @@ func newTeam(t *testing.T, release stockchart.Release, gate, manifest string) te
 	must(t, release.Install(ctx))
 	var service corev1.Service
 	must(t, admin.Get(ctx, client.ObjectKey{Namespace: release.Namespace, Name: stockchart.Name}, &service))
-	return team{T: t, release: release, pods: pods, service: traffic.Target{Address: net.JoinHostPort(service.Spec.ClusterIP, "8080")}}
+	return team{
+		T:       t,
+		release: release,
+		pods:    pods,
+		service: traffic.Target{Address: net.JoinHostPort(service.Spec.ClusterIP, "8080")},
+	}
 }
 
 // begin starts a new history, and steady load. Each request has a connection of its own, since one that is kept
@@ -167,7 +180,8 @@ func (t team) promoted(values, tag string) observe.History {
 	t.Helper()
 	began := metav1.Now().Rfc3339Copy()
 	history := t.succeeds(values, tag, func() error { return t.release.Upgrade(t.Context(), values) })
-	if _, run := t.await(refit.PhaseComplete); run.Status.Phase != refit.RunPromoted || run.CreationTimestamp.Before(&began) {
+	_, run := t.await(refit.PhaseComplete)
+	if run.Status.Phase != refit.RunPromoted || run.CreationTimestamp.Before(&began) {
 		t.Fatalf("%s was not promoted by a run of its own: %+v", values, run.Status)
 	}
 	return history

@@ -87,7 +87,16 @@ func (r *racer) meta() metav1.ObjectMeta {
 
 func (r *racer) manage(b *testing.B) {
 	target := refit.TargetReference{Kind: "Deployment", Name: r.name}
-	must(b, r.Create(b.Context(), &refit.InPlaceRollout{ObjectMeta: r.meta(), Spec: refit.InPlaceRolloutSpec{TargetRef: target, InPlaceUpdateStrategy: r.inPlace}}))
+	must(
+		b,
+		r.Create(
+			b.Context(),
+			&refit.InPlaceRollout{
+				ObjectMeta: r.meta(),
+				Spec:       refit.InPlaceRolloutSpec{TargetRef: target, InPlaceUpdateStrategy: r.inPlace},
+			},
+		),
+	)
 	must(b, r.AwaitGate(b.Context(), metav1.NamespaceDefault, target))
 }
 
@@ -96,7 +105,9 @@ func (r *racer) pod() corev1.PodSpec {
 		healthy := corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(port)}}
 		return &corev1.Probe{ProbeHandler: healthy, InitialDelaySeconds: delay, PeriodSeconds: 1, TimeoutSeconds: 5}
 	}
-	spec := corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image: shopImage("1"), ReadinessProbe: probe(8080, 0)}}}
+	spec := corev1.PodSpec{
+		Containers: []corev1.Container{{Name: "shop", Image: shopImage("1"), ReadinessProbe: probe(8080, 0)}},
+	}
 	if r.sidecarSeconds > 0 {
 		spec.InitContainers = []corev1.Container{{
 			Name: "proxy", Image: catalog.Registry + "/examples/proxy:1",
@@ -118,7 +129,8 @@ func (r *racer) deploy(b *testing.B) {
 		}},
 		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: r.pod()},
 	}}))
-	if r.settledPods(b, "1"); r.undrained {
+	r.settledPods(b, "1")
+	if r.undrained {
 		r.manage(b)
 	}
 	r.await(b)
@@ -127,7 +139,11 @@ func (r *racer) deploy(b *testing.B) {
 // update times from the edit until the Deployment is rolled out. A replaced pod need not be gone by then.
 func (r *racer) update(b *testing.B, tag string) {
 	before, began := r.settledPods(b, ""), time.Now()
-	patch := fmt.Appendf(nil, `[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`, shopImage(tag))
+	patch := fmt.Appendf(
+		nil,
+		`[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`,
+		shopImage(tag),
+	)
 	must(b, r.Patch(b.Context(), &appsv1.Deployment{ObjectMeta: r.meta()}, client.RawPatch(types.JSONPatchType, patch)))
 	r.await(b)
 	r.times = append(r.times, time.Since(began).Round(10*time.Millisecond))
@@ -141,7 +157,8 @@ func (r *racer) await(b *testing.B) {
 	must(b, user.Await(b.Context(), func(ctx context.Context) error {
 		var deployment appsv1.Deployment
 		err := r.Get(ctx, key, &deployment)
-		if status := deployment.Status; deployment.Spec.Paused || status.ObservedGeneration != deployment.Generation ||
+		status := deployment.Status
+		if deployment.Spec.Paused || status.ObservedGeneration != deployment.Generation ||
 			status.Replicas != updatedPods || status.UpdatedReplicas != updatedPods || status.AvailableReplicas != updatedPods {
 			return errors.Join(err, fmt.Errorf("%s is not rolled out: %+v", r.name, status))
 		}

@@ -62,10 +62,20 @@ spec:
 	eventually(a.t, func(ctx context.Context) error {
 		pod = a.pod("probe")
 		pod.Spec.AutomountServiceAccountToken = new(false)
-		return errors.Join(a.Create(ctx, pod, client.DryRunAll), equal("the containers", containerNames(pod.Spec.Containers), "[shop logs]"))
+		return errors.Join(
+			a.Create(ctx, pod, client.DryRunAll),
+			equal("the containers", containerNames(pod.Spec.Containers), "[shop logs]"),
+		)
 	})
-	a.must(equal("the init containers", containerNames(pod.Spec.InitContainers), "[setup]"),
-		equal("the number of volumes", len(pod.Spec.Volumes), 1), equal("the pull secrets", fmt.Sprint(pod.Spec.ImagePullSecrets), "[{registry}]"))
+	a.must(
+		equal("the init containers", containerNames(pod.Spec.InitContainers), "[setup]"),
+		equal(
+			"the number of volumes",
+			len(pod.Spec.Volumes),
+			1,
+		),
+		equal("the pull secrets", fmt.Sprint(pod.Spec.ImagePullSecrets), "[{registry}]"),
+	)
 
 	output, err := a.apply(manifest)
 	a.must(err, says(output, "unchanged"), equal("the set's generation", a.awaitSet(complete(0)).Generation, 1))
@@ -74,21 +84,31 @@ spec:
 func systemNamespaces(a *app) {
 	a.installSet(func(set *kruise.SidecarSet) {
 		set.Spec.NamespaceSelector.MatchLabels = nil
-		set.Spec.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{
-			Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: []string{a.name, "kube-system", "kube-public", embedded.Namespace},
-		}}
+		set.Spec.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{
+			{
+				Key:      corev1.LabelMetadataName,
+				Operator: metav1.LabelSelectorOpIn,
+				Values:   []string{a.name, "kube-system", "kube-public", embedded.Namespace},
+			},
+		}
 	})
 	for _, namespace := range []string{"kube-system", "kube-public", embedded.Namespace, "default"} {
 		pod := a.pod("probe")
 		pod.Namespace = namespace
-		a.must(a.Create(a.t.Context(), pod, client.DryRunAll), equal("the containers in "+namespace, containerNames(pod.Spec.Containers), "[shop]"))
+		a.must(
+			a.Create(a.t.Context(), pod, client.DryRunAll),
+			equal("the containers in "+namespace, containerNames(pod.Spec.Containers), "[shop]"),
+		)
 	}
 }
 
 func nameClash(a *app) {
 	a.installSet()
 	output := a.mustKubectl("run", proxy, "--image=mine:1", "--labels=app=web", "-o=jsonpath={.spec.containers[*].image}")
-	a.must(says(output, "was not injected", "already has a container named proxy"), equal("the images", output[strings.LastIndex(output, "\n")+1:], "mine:1"))
+	a.must(
+		says(output, "was not injected", "already has a container named proxy"),
+		equal("the images", output[strings.LastIndex(output, "\n")+1:], "mine:1"),
+	)
 }
 
 func badManifests(a *app) {

@@ -33,9 +33,12 @@ func TestSharingACluster(t *testing.T) {
 		"a hot upgrade that OpenKruise began is finished":    adoptHot,
 		"a policy that pins tags to digests changes nothing": digestPolicy,
 	})
-	t.Run("pods that OpenKruise injected are adopted without a restart, whatever the cache has of its revisions", func(t *testing.T) {
-		adoptUnseenRevisions(r.newApp(t))
-	})
+	t.Run(
+		"pods that OpenKruise injected are adopted without a restart, whatever the cache has of its revisions",
+		func(t *testing.T) {
+			adoptUnseenRevisions(r.newApp(t))
+		},
+	)
 }
 
 // restoreFrom creates objects as OpenKruise left them.
@@ -50,26 +53,48 @@ func (a *app) restoreFrom(file string) {
 func adoptCold(a *app) {
 	a.restoreFrom("kruise-cold.yaml")
 	set, err := a.AwaitSet(a.t.Context(), "log", complete(3))
-	a.must(err, equal("updatedPods", set.Status.UpdatedPods, 3), equal("latestRevision", set.Status.LatestRevision, "log-kruise2"))
+	a.must(
+		err,
+		equal("updatedPods", set.Status.UpdatedPods, 3),
+		equal("latestRevision", set.Status.LatestRevision, "log-kruise2"),
+	)
 	a.begin()
 	for _, pod := range a.history().Now {
-		a.must(equal("the restarts of "+pod.Name, pod.Containers["log"].Restarts, 0), equal("its record", a.getPod(pod.Name).Annotations[refit.UpdateStateAnnotation], ""))
+		a.must(
+			equal("the restarts of "+pod.Name, pod.Containers["log"].Restarts, 0),
+			equal("its record", a.getPod(pod.Name).Annotations[refit.UpdateStateAnnotation], ""),
+		)
 	}
 	a.mustKubectl("-n", embedded.Namespace, "get", "controllerrevision", "log-kruise1")
 
-	a.must(tryEdit(a, client.ObjectKey{Name: "log"}, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = "log:3" }))
+	a.must(
+		tryEdit(a, client.ObjectKey{Name: "log"}, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = "log:3" }),
+	)
 	_, err = a.AwaitSet(a.t.Context(), "log", complete(3))
 	h := a.history()
-	a.must(err, h.AllRun("log", "3"), h.Restarted("log", 1), h.Restarted("app", 0), h.AtMostDown(1),
-		says(a.getPod("current").Annotations["kruise.io/sidecarset-inplace-update-state"], `"lastContainerStatuses":{"log":{"imageID":"`))
+	a.must(
+		err,
+		h.AllRun("log", "3"),
+		h.Restarted("log", 1),
+		h.Restarted("app", 0),
+		h.AtMostDown(1),
+		says(
+			a.getPod("current").Annotations["kruise.io/sidecarset-inplace-update-state"],
+			`"lastContainerStatuses":{"log":{"imageID":"`,
+		),
+	)
 }
 
 func (a *app) slots(pod string) string {
 	p := a.getPod(pod)
 	text := p.Annotations["kruise.io/sidecarset-working-hotupgrade-container"]
 	for _, container := range p.Spec.Containers[:2] {
-		text += fmt.Sprintf(" %s %s/%s", container.Image,
-			p.Annotations["version.sidecarset.kruise.io/"+container.Name], p.Annotations["versionalt.sidecarset.kruise.io/"+container.Name])
+		text += fmt.Sprintf(
+			" %s %s/%s",
+			container.Image,
+			p.Annotations["version.sidecarset.kruise.io/"+container.Name],
+			p.Annotations["versionalt.sidecarset.kruise.io/"+container.Name],
+		)
 	}
 	return text
 }
@@ -86,7 +111,9 @@ func adoptHot(a *app) {
 	}
 
 	a.begin()
-	a.must(tryEdit(a, client.ObjectKey{Name: "mesh"}, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = "mesh:3" }))
+	a.must(
+		tryEdit(a, client.ObjectKey{Name: "mesh"}, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = "mesh:3" }),
+	)
 	_, err = a.AwaitSet(a.t.Context(), "mesh", complete(2))
 	a.must(err, a.history().Restarted("app", 0), a.history().AtMostDown(1),
 		equal("the fresh pod", a.slots("fresh"), `{"mesh":"mesh-2"} mesh:empty 0/2 mesh:3 2/0`),
@@ -105,27 +132,48 @@ func pin(reference string) string {
 // pinImages installs a webhook, after Refit's, that pins every image in the namespace's pods.
 func (a *app) pinImages() {
 	a.t.Helper()
-	server := httptest.NewTLSServer(http.Handler(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
-		var pod corev1.Pod
-		if err := json.Unmarshal(request.Object.Raw, &pod); err != nil {
-			return admission.Errored(http.StatusBadRequest, err)
-		}
-		var patch []jsonpatch.Operation
-		for i, container := range pod.Spec.Containers {
-			patch = append(patch, jsonpatch.NewOperation("replace", fmt.Sprintf("/spec/containers/%d/image", i), pin(container.Image)))
-		}
-		return admission.Patched("", patch...)
-	})}))
+	server := httptest.NewTLSServer(
+		http.Handler(
+			&admission.Webhook{
+				Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
+					var pod corev1.Pod
+					if err := json.Unmarshal(request.Object.Raw, &pod); err != nil {
+						return admission.Errored(http.StatusBadRequest, err)
+					}
+					var patch []jsonpatch.Operation
+					for i, container := range pod.Spec.Containers {
+						patch = append(
+							patch,
+							jsonpatch.NewOperation("replace", fmt.Sprintf("/spec/containers/%d/image", i), pin(container.Image)),
+						)
+					}
+					return admission.Patched("", patch...)
+				}),
+			},
+		),
+	)
 	a.t.Cleanup(server.Close)
-	a.create(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: a.name}, Webhooks: []admissionv1.MutatingWebhook{{
-		Name: "pin.example.com", SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		ClientConfig:      admissionv1.WebhookClientConfig{URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})},
-		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.name}},
-		Rules: []admissionv1.RuleWithOperations{{
-			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
-		}},
-	}}})
+	a.create(
+		&admissionv1.MutatingWebhookConfiguration{
+			ObjectMeta: metav1.ObjectMeta{Name: a.name},
+			Webhooks: []admissionv1.MutatingWebhook{
+				{
+					Name:                    "pin.example.com",
+					SideEffects:             new(admissionv1.SideEffectClassNone),
+					AdmissionReviewVersions: []string{"v1"},
+					ClientConfig: admissionv1.WebhookClientConfig{
+						URL:      &server.URL,
+						CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+					},
+					NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.name}},
+					Rules: []admissionv1.RuleWithOperations{{
+						Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+						Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+					}},
+				},
+			},
+		},
+	)
 	eventually(a.t, func(ctx context.Context) error {
 		pod := a.pod("probe")
 		return errors.Join(a.Create(ctx, pod, client.DryRunAll), says(pod.Spec.Containers[0].Image, "@sha256:"))
@@ -136,7 +184,10 @@ func digestPolicy(a *app) {
 	a.pinImages()
 	a.startFleet(2, annotated(refit.DrainAnnotation, "0s"), func(set *kruise.SidecarSet) {
 		hot := kruise.SidecarContainer{Container: container("mesh")}
-		hot.UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: image("mesh", "empty")}
+		hot.UpgradeStrategy = kruise.UpgradeStrategy{
+			UpgradeType:          kruise.HotUpgrade,
+			HotUpgradeEmptyImage: image("mesh", "empty"),
+		}
 		set.Spec.Containers = append(set.Spec.Containers, hot)
 	})
 	a.editSet(func(set *kruise.SidecarSet) {
@@ -144,10 +195,19 @@ func digestPolicy(a *app) {
 	})
 	a.awaitSet(complete(2))
 	upgraded := func(h observe.History) error {
-		errs := []error{equal("the number of pods", len(h.Now), 2), h.Restarted(proxy, 1), h.Restarted("mesh-2", 1), h.AtMostDown(1)}
+		errs := []error{
+			equal("the number of pods", len(h.Now), 2),
+			h.Restarted(proxy, 1),
+			h.Restarted("mesh-2", 1),
+			h.AtMostDown(1),
+		}
 		for name, want := range map[string]string{proxy: image(proxy, "2"), "mesh-2": image("mesh", "2"), "mesh-1": image("mesh", "empty")} {
 			for _, pod := range h.Now {
-				errs = append(errs, equal("the image of "+name, pod.Containers[name].Image, pin(want)), equal(pod.Name+" being down", pod.Down(), false))
+				errs = append(
+					errs,
+					equal("the image of "+name, pod.Containers[name].Image, pin(want)),
+					equal(pod.Name+" being down", pod.Down(), false),
+				)
 			}
 		}
 		return errors.Join(errs...)

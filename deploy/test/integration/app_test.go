@@ -164,12 +164,18 @@ func step(pods string, hold time.Duration) refit.GateStep {
 }
 
 func (a *app) gate(steps ...refit.GateStep) *refit.Gate {
-	return &refit.Gate{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: a.name}, Spec: refit.GateSpec{Steps: steps}}
+	return &refit.Gate{
+		ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: a.name},
+		Spec:       refit.GateSpec{Steps: steps},
+	}
 }
 
 func (a *app) budget(maxUnavailable int32) *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{ObjectMeta: a.meta(web), Spec: policyv1.PodDisruptionBudgetSpec{
-		MaxUnavailable: new(intstr.FromInt32(maxUnavailable)), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": web}},
+		MaxUnavailable: new(
+			intstr.FromInt32(maxUnavailable),
+		),
+		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": web}},
 	}}
 }
 
@@ -215,7 +221,10 @@ func (a *app) awaitInjection() {
 	a.t.Helper()
 	eventually(a.t, func(ctx context.Context) error {
 		pod := a.pod("probe")
-		return errors.Join(a.Create(ctx, pod, client.DryRunAll), says(pod.Annotations["kruise.io/sidecarset-injected-list"], a.name))
+		return errors.Join(
+			a.Create(ctx, pod, client.DryRunAll),
+			says(pod.Annotations["kruise.io/sidecarset-injected-list"], a.name),
+		)
 	})
 }
 
@@ -312,7 +321,10 @@ func (a *app) awaitRun(namespace, name string, phase refit.RunPhase) *refit.Gate
 	a.t.Helper()
 	var run refit.GateRun
 	eventually(a.t, func(ctx context.Context) error {
-		return errors.Join(a.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &run), equal("the GateRun's phase", run.Status.Phase, phase))
+		return errors.Join(
+			a.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &run),
+			equal("the GateRun's phase", run.Status.Phase, phase),
+		)
 	})
 	return &run
 }

@@ -71,7 +71,10 @@ func (s synced) inSync(manifest, name string) {
 		with, withErr := s.settings.Difference(ctx, s.parse(manifest), live)
 		without, withoutErr := argocd.Settings{}.Difference(ctx, s.parse(manifest), live)
 		s.must(withErr, withoutErr)
-		return errors.Join(equal("the difference", with, ""), equal(name+" differing without the settings", without != "", true))
+		return errors.Join(
+			equal("the difference", with, ""),
+			equal(name+" differing without the settings", without != "", true),
+		)
 	})
 }
 
@@ -82,7 +85,11 @@ func (s synced) rolloutHealth() {
 	s.create(gate)
 	s.startWorkload(2, s.gatedRollout)
 	s.is(s.live(name), "Healthy")
-	s.is(s.parse(s.mustKubectl("patch", name, "--type=merge", `--patch={"spec": {"maxUnavailable": 2}}`, "--output=json")), "Progressing", "latest change")
+	s.is(
+		s.parse(s.mustKubectl("patch", name, "--type=merge", `--patch={"spec": {"maxUnavailable": 2}}`, "--output=json")),
+		"Progressing",
+		"latest change",
+	)
 	s.awaitRollout(complete(2))
 
 	// A sync must not look finished between the write to the workload and the rollout's first step.
@@ -159,7 +166,11 @@ func (s synced) held(kind, strategy string) {
 
 	s.apply(s.workload(kind, strategy, "2"))
 	w.awaitStep(1)
-	difference, err := argocd.Settings{}.Difference(s.t.Context(), s.parse(s.workload(kind, strategy, "2")), s.live(w.ref()))
+	difference, err := argocd.Settings{}.Difference(
+		s.t.Context(),
+		s.parse(s.workload(kind, strategy, "2")),
+		s.live(w.ref()),
+	)
 	s.must(err, equal("the difference", difference, ""))
 	health("Progressing")
 	w.approveStep(1)

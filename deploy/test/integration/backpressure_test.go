@@ -17,20 +17,30 @@ import (
 func (a *app) ration() {
 	a.t.Helper()
 	name := metav1.ObjectMeta{Name: "rationed"}
-	a.create(&flowcontrolv1.PriorityLevelConfiguration{ObjectMeta: name, Spec: flowcontrolv1.PriorityLevelConfigurationSpec{
-		Type: flowcontrolv1.PriorityLevelEnablementLimited,
-		Limited: &flowcontrolv1.LimitedPriorityLevelConfiguration{
-			NominalConcurrencyShares: new(int32(0)), BorrowingLimitPercent: new(int32(0)),
-			LimitResponse: flowcontrolv1.LimitResponse{Type: flowcontrolv1.LimitResponseTypeReject},
-		},
-	}})
+	a.create(
+		&flowcontrolv1.PriorityLevelConfiguration{ObjectMeta: name, Spec: flowcontrolv1.PriorityLevelConfigurationSpec{
+			Type: flowcontrolv1.PriorityLevelEnablementLimited,
+			Limited: &flowcontrolv1.LimitedPriorityLevelConfiguration{
+				NominalConcurrencyShares: new(int32(0)), BorrowingLimitPercent: new(int32(0)),
+				LimitResponse: flowcontrolv1.LimitResponse{Type: flowcontrolv1.LimitResponseTypeReject},
+			},
+		}},
+	)
 	schema := &flowcontrolv1.FlowSchema{ObjectMeta: name, Spec: flowcontrolv1.FlowSchemaSpec{
-		PriorityLevelConfiguration: flowcontrolv1.PriorityLevelConfigurationReference{Name: name.Name}, MatchingPrecedence: 500,
+		PriorityLevelConfiguration: flowcontrolv1.PriorityLevelConfigurationReference{
+			Name: name.Name,
+		},
+		MatchingPrecedence: 500,
 		Rules: []flowcontrolv1.PolicyRulesWithSubjects{{
-			Subjects: []flowcontrolv1.Subject{{
-				Kind:           flowcontrolv1.SubjectKindServiceAccount,
-				ServiceAccount: &flowcontrolv1.ServiceAccountSubject{Namespace: embedded.Namespace, Name: "refit-" + string(bus.SidecarUpgrader)},
-			}},
+			Subjects: []flowcontrolv1.Subject{
+				{
+					Kind: flowcontrolv1.SubjectKindServiceAccount,
+					ServiceAccount: &flowcontrolv1.ServiceAccountSubject{
+						Namespace: embedded.Namespace,
+						Name:      "refit-" + string(bus.SidecarUpgrader),
+					},
+				},
+			},
 			ResourceRules: []flowcontrolv1.ResourcePolicyRule{{
 				Verbs: []string{"patch"}, APIGroups: []string{""}, Resources: []string{"pods"}, Namespaces: []string{a.name},
 			}},

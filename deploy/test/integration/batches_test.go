@@ -37,7 +37,12 @@ const (
 
 func threeContainers(t *corev1.PodTemplateSpec) {
 	first, last := container(launchesFirst), container(launchesLast)
-	first.Env, last.Env = []corev1.EnvVar{{Name: launchorder.PriorityEnv, Value: "10"}}, append(readsMode(), corev1.EnvVar{Name: launchorder.PriorityEnv, Value: "-1"})
+	first.Env, last.Env = []corev1.EnvVar{
+		{Name: launchorder.PriorityEnv, Value: "10"},
+	}, append(
+		readsMode(),
+		corev1.EnvVar{Name: launchorder.PriorityEnv, Value: "-1"},
+	)
 	t.Spec.Containers = append(t.Spec.Containers, last, first)
 }
 
@@ -52,7 +57,12 @@ func launchTags(first, second, last string) func(*corev1.PodTemplateSpec) {
 
 func threePriorities(a *app) {
 	a.startTemplate(2, threeContainers)
-	a.must(a.Delete(a.t.Context(), &corev1.ConfigMap{ObjectMeta: a.meta(launchorder.BarrierOf(a.getPod(a.history().Now[0].Name)))}))
+	a.must(
+		a.Delete(
+			a.t.Context(),
+			&corev1.ConfigMap{ObjectMeta: a.meta(launchorder.BarrierOf(a.getPod(a.history().Now[0].Name)))},
+		),
+	)
 	a.changeTemplate(launchTags("2", "2", "2"))
 	a.awaitRollout(complete(2))
 	h := a.history()
@@ -60,8 +70,12 @@ func threePriorities(a *app) {
 	for _, name := range []string{launchesFirst, shop, launchesLast} {
 		a.must(h.AllRun(name, "2"), h.Restarted(name, 1), h.Drained(name))
 	}
-	a.must(says(h.Changes[0].Annotations[podupdate.StateAnnotation],
-		`"updateImages":true`, `"nextContainerImages":{"last":"`+image(launchesLast, "2"), `"preCheckBeforeNext":{"containersRequiredReady":["first"]}`))
+	a.must(says(
+		h.Changes[0].Annotations[podupdate.StateAnnotation],
+		`"updateImages":true`,
+		`"nextContainerImages":{"last":"`+image(launchesLast, "2"),
+		`"preCheckBeforeNext":{"containersRequiredReady":["first"]}`,
+	))
 	state := podupdate.ReadState(a.getPod(h.Now[0].Name))
 	a.must(equal("the number of batches", len(state.Batches), 3), equal("nothing remaining", state.Empty(), true))
 }
@@ -79,10 +93,17 @@ func laterBatchWaitsWhole(a *app) {
 	})
 	a.awaitRollout(complete(2))
 	h := a.history()
-	a.must(h.InTurn(launchesFirst, shop, launchesLast), h.Restarted(shop, 1), h.Restarted(launchesLast, 1), a.inEveryPod(runsWithCPU("200m")))
+	a.must(
+		h.InTurn(launchesFirst, shop, launchesLast),
+		h.Restarted(shop, 1),
+		h.Restarted(launchesLast, 1),
+		a.inEveryPod(runsWithCPU("200m")),
+	)
 	for _, change := range h.Changes {
 		_, present := change.Annotations[modeKey]
-		a.must(equal("the annotation being there at the turn of "+change.Container, present, change.Container != launchesLast))
+		a.must(
+			equal("the annotation being there at the turn of "+change.Container, present, change.Container != launchesLast),
+		)
 	}
 }
 
@@ -102,8 +123,16 @@ func revertInMidBatch(a *app) {
 	a.changeTemplate(launchTags("1", "1", "1"))
 	a.awaitRollout(complete(2))
 	h := a.history()
-	a.must(h.AllRun(launchesFirst, "1"), h.AllRun(shop, "1"), h.Restarted(launchesLast, 0), h.Reached(launchesFirst, "2", 1),
-		h.SamePods(), h.AtMostDown(1), h.Drained(shop), a.released())
+	a.must(
+		h.AllRun(launchesFirst, "1"),
+		h.AllRun(shop, "1"),
+		h.Restarted(launchesLast, 0),
+		h.Reached(launchesFirst, "2", 1),
+		h.SamePods(),
+		h.AtMostDown(1),
+		h.Drained(shop),
+		a.released(),
+	)
 }
 
 func (a *app) finishesFromShop() {
@@ -111,8 +140,16 @@ func (a *app) finishesFromShop() {
 	a.changeTemplate(launchTags("2", "3", "2"))
 	a.awaitRollout(complete(2))
 	h := a.history()
-	a.must(h.AllRun(launchesFirst, "2"), h.AllRun(shop, "3"), h.AllRun(launchesLast, "2"), h.Restarted(launchesFirst, 1), h.Restarted(launchesLast, 1),
-		h.SamePods(), h.AtMostDown(1), h.Returned(1))
+	a.must(
+		h.AllRun(launchesFirst, "2"),
+		h.AllRun(shop, "3"),
+		h.AllRun(launchesLast, "2"),
+		h.Restarted(launchesFirst, 1),
+		h.Restarted(launchesLast, 1),
+		h.SamePods(),
+		h.AtMostDown(1),
+		h.Returned(1),
+	)
 	for _, change := range h.Given(launchesLast, "2") {
 		a.must(equal("the containers that were not ready at the last batch", len(change.Unsettled), 0))
 	}
@@ -125,7 +162,15 @@ func newRevisionInMidBatch(a *app) {
 
 func damagedBatchState(a *app) {
 	a.stickAtShop()
-	a.mustKubectl("annotate", "pods", "-l", "app="+web, "--overwrite", podupdate.StateAnnotation+"={not json", podupdate.GraceAnnotation+"=[")
+	a.mustKubectl(
+		"annotate",
+		"pods",
+		"-l",
+		"app="+web,
+		"--overwrite",
+		podupdate.StateAnnotation+"={not json",
+		podupdate.GraceAnnotation+"=[",
+	)
 	a.finishesFromShop()
 }
 
@@ -135,21 +180,38 @@ func stateUnderOldName(a *app) {
 	name := a.history().Now[0].Name
 	a.mustKubectl("set", "image", "pod/"+name, launchesLast+"="+image(launchesLast, "0"))
 	a.until(func(h observe.History) error {
-		return errors.Join(equal("the restarts", h.Now[0].Containers[launchesLast].Restarts, 1), equal("the pod being down", h.Now[0].Down(), false))
+		return errors.Join(
+			equal("the restarts", h.Now[0].Containers[launchesLast].Restarts, 1),
+			equal("the pod being down", h.Now[0].Down(), false),
+		)
 	})
 	a.begin()
 	a.must(tryEdit(a, a.key(name), func(pod *corev1.Pod) {
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "inplace-update-state",
-			`{"revision":"web-1","updateTimestamp":"2020-01-01T00:00:00Z","lastContainerStatuses":null,"nextContainerImages":{"last":"`+image(launchesLast, "1")+`"}}`)
+		metav1.SetMetaDataAnnotation(
+			&pod.ObjectMeta,
+			"inplace-update-state",
+			`{"revision":"web-1","updateTimestamp":"2020-01-01T00:00:00Z","lastContainerStatuses":null,"nextContainerImages":{"last":"`+image(
+				launchesLast,
+				"1",
+			)+`"}}`,
+		)
 	}))
 	a.until(func(h observe.History) error { return h.AllRun(launchesLast, "1") })
 	a.awaitRollout(complete(2))
 	h := a.history()
-	a.must(h.Drained(launchesLast), equal("the number of image changes", len(h.Changes), 1), equal("the old annotation", a.getPod(name).Annotations["inplace-update-state"], ""))
+	a.must(
+		h.Drained(launchesLast),
+		equal("the number of image changes", len(h.Changes), 1),
+		equal("the old annotation", a.getPod(name).Annotations["inplace-update-state"], ""),
+	)
 }
 
 func graceAnnotation(a *app) {
-	a.startTemplate(2, shopReadsMode, func(r *refit.InPlaceRollout) { *r.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 })
+	a.startTemplate(
+		2,
+		shopReadsMode,
+		func(r *refit.InPlaceRollout) { *r.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 },
+	)
 	graces := func() (all string) {
 		for _, pod := range a.history().Now {
 			all += a.getPod(pod.Name).Annotations[podupdate.GraceAnnotation]
@@ -160,7 +222,12 @@ func graceAnnotation(a *app) {
 		t.Labels[modeKey], t.Spec.Containers[1].Image = "fast", image(proxy, "2")
 	})
 	eventually(a.t, func(context.Context) error {
-		return says(graces(), `"containerImages":{"proxy":"`+image(proxy, "2"), `"containerRefMetadata":{"shop":{"labels":{"`+modeKey+`":"fast"}`, `"graceSeconds":3600`)
+		return says(
+			graces(),
+			`"containerImages":{"proxy":"`+image(proxy, "2"),
+			`"containerRefMetadata":{"shop":{"labels":{"`+modeKey+`":"fast"}`,
+			`"graceSeconds":3600`,
+		)
 	})
 	a.changeTemplate(func(t *corev1.PodTemplateSpec) {
 		delete(t.Labels, modeKey)

@@ -50,7 +50,10 @@ func TestCanaryCapacityAndConfigs(t *testing.T) {
 }
 
 func (c released) ownService() *corev1.Service {
-	return &corev1.Service{ObjectMeta: c.meta(web), Spec: corev1.ServiceSpec{Selector: map[string]string{"app": web}, Ports: []corev1.ServicePort{{Port: 80}}}}
+	return &corev1.Service{
+		ObjectMeta: c.meta(web),
+		Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": web}, Ports: []corev1.ServicePort{{Port: 80}}},
+	}
 }
 
 // apexNeverEmpty checks that the apex Service has had a ready pod ever since it first had one.
@@ -73,10 +76,17 @@ func takenOverLive(c released) {
 	c.serves(web, "1", "1")
 	c.create(c.canary(deadline(2), func(canary *flagger.Canary) { canary.Spec.SkipAnalysis = true }))
 	c.awaitSaying("PrimaryNotReady")
-	c.must(equal("the selector", c.get("service/web", "{.spec.selector.app}"), web), equal("the replicas", *c.getDeployment().Spec.Replicas, 2))
+	c.must(
+		equal("the selector", c.get("service/web", "{.spec.selector.app}"), web),
+		equal("the replicas", *c.getDeployment().Spec.Replicas, 2),
+	)
 	pods.allow(everyPod)
 	c.await(flagger.Initialized, 0)
-	c.must(c.apexNeverEmpty(), c.noGap(), equal("the selector", c.get("service/web", "{.spec.selector.app}"), primaryService))
+	c.must(
+		c.apexNeverEmpty(),
+		c.noGap(),
+		equal("the selector", c.get("service/web", "{.spec.selector.app}"), primaryService),
+	)
 }
 
 func promotionFails(c released) {
@@ -138,9 +148,17 @@ func autoscaled(kind string) canaryEdit {
 }
 
 func autoscaledPrimary(c released) {
-	c.create(&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: c.meta(web), Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
-		ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: web}, MinReplicas: new(int32(2)), MaxReplicas: 12,
-	}})
+	c.create(
+		&autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: c.meta(web), Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+			ScaleTargetRef: autoscalingv2.CrossVersionObjectReference{
+				APIVersion: "apps/v1",
+				Kind:       "Deployment",
+				Name:       web,
+			},
+			MinReplicas: new(int32(2)),
+			MaxReplicas: 12,
+		}},
+	)
 	c.start(c.deployment(10), autoscaled("HorizontalPodAutoscaler"), weights(80), c.stoppingAtTheEnd)
 	bounds := func() string {
 		return c.get("hpa/web-primary", "{.spec.scaleTargetRef.name} {.spec.minReplicas} {.spec.maxReplicas}")
@@ -149,7 +167,10 @@ func autoscaledPrimary(c released) {
 	c.mustKubectl("patch", "hpa", web, `--patch={"spec": {"maxReplicas": 20}}`)
 	c.setAppImage("2")
 	c.await(flagger.WaitingPromotion, 1)
-	c.must(equal("the primary's autoscaler", bounds(), "web-primary 10 12"), equal("the canary's size", *c.getDeployment().Spec.Replicas, 8))
+	c.must(
+		equal("the primary's autoscaler", bounds(), "web-primary 10 12"),
+		equal("the canary's size", *c.getDeployment().Spec.Replicas, 8),
+	)
 
 	c.steer(refit.AbortAnnotation)
 	c.await(flagger.Failed, 1)
@@ -220,7 +241,10 @@ func drainPasses(c released) {
 	c.await(flagger.WaitingPromotion, 1)
 	c.edit(option(refit.DrainAnnotation, "1h"))
 	c.steer(refit.AbortAnnotation)
-	c.must(equal("the weight", c.awaitSaying("1h0m0s to take effect").CanaryWeight, 0), equal("the canary's size", *c.getDeployment().Spec.Replicas, 2))
+	c.must(
+		equal("the weight", c.awaitSaying("1h0m0s to take effect").CanaryWeight, 0),
+		equal("the canary's size", *c.getDeployment().Spec.Replicas, 2),
+	)
 	c.edit(option(refit.DrainAnnotation, "1s"))
 	c.await(flagger.Failed, 1)
 	c.serves(canaryService)
@@ -244,8 +268,17 @@ spec:
 	paused := func() string {
 		return c.get("scaledobjects.keda.sh", `{.items[*].metadata.annotations.autoscaling\.keda\.sh/paused-replicas}`)
 	}
-	c.must(equal("the pauses", paused(), "0"), equal("the copy", c.get("scaledobjects.keda.sh/web-primary", "{..scaleTargetRef.name} {..newerField} {..horizontalPodAutoscalerConfig.name} {..query}"),
-		`web-primary kept own-primary web_requests{namespace="web",service="web-primary",pod=~"web-primary-.*"}`))
+	c.must(
+		equal("the pauses", paused(), "0"),
+		equal(
+			"the copy",
+			c.get(
+				"scaledobjects.keda.sh/web-primary",
+				"{..scaleTargetRef.name} {..newerField} {..horizontalPodAutoscalerConfig.name} {..query}",
+			),
+			`web-primary kept own-primary web_requests{namespace="web",service="web-primary",pod=~"web-primary-.*"}`,
+		),
+	)
 	c.setAppImage("2")
 	c.await(flagger.WaitingPromotion, 1)
 	c.must(equal("the pauses", paused(), ""), equal("the canary's size", *c.getDeployment().Spec.Replicas, 2))
@@ -268,7 +301,10 @@ func (c released) instance(target *appsv1.Deployment, edits ...canaryEdit) {
 func twoInstances(c released) {
 	instance := func(name, tag string) *appsv1.Deployment {
 		target, own := c.deployment(1), map[string]string{"app.kubernetes.io/name": shop, "app.kubernetes.io/instance": name}
-		target.Spec.Selector.MatchLabels, target.Spec.Template.Labels, target.Spec.Template.Spec.Containers[0].Image = own, own, image(shop, tag)
+		target.Spec.Selector.MatchLabels, target.Spec.Template.Labels, target.Spec.Template.Spec.Containers[0].Image = own, own, image(
+			shop,
+			tag,
+		)
 		return target
 	}
 	c.start(instance("a", "1"))
@@ -309,8 +345,12 @@ spec:
 	status := c.await(flagger.Initialized, 0)
 	mounted := func() string { return c.primary().Spec.Template.Spec.Volumes[0].ConfigMap.Name }
 	spec := fmt.Sprintf("%v", &c.primary().Spec.Template.Spec)
-	c.must(equal("the tracked configs", len(status.TrackedConfigs), 8), equal("the copies in use", strings.Count(spec, "-primary-"), 8), says(spec, "Name:rotated,", "Name:later,"),
-		equal("the binary data", c.get("configmap/"+mounted(), "{.binaryData.key}"), "AP8="))
+	c.must(
+		equal("the tracked configs", len(status.TrackedConfigs), 8),
+		equal("the copies in use", strings.Count(spec, "-primary-"), 8),
+		says(spec, "Name:rotated,", "Name:later,"),
+		equal("the binary data", c.get("configmap/"+mounted(), "{.binaryData.key}"), "AP8="),
+	)
 
 	c.mustKubectl("patch", "secret/rotated", `--patch={"stringData": {"key": "new"}}`)
 	c.mustKubectl("patch", "configmap/volume", `--patch={"binaryData": {"key": "AQE="}}`)
@@ -323,13 +363,22 @@ spec:
 
 	log, err := os.ReadFile(c.stack.Service(bus.CanaryAnalyzer).LogPath)
 	shown := string(log) + c.mustKubectl("get", "canaries,events,controllerrevisions", "--output=yaml")
-	c.must(err, equal("the secret being shown", strings.Contains(shown, value) || strings.Contains(shown, "aHVudGVyMi1uZXZlci1zaG93bg"), false))
+	c.must(
+		err,
+		equal(
+			"the secret being shown",
+			strings.Contains(shown, value) || strings.Contains(shown, "aHVudGVyMi1uZXZlci1zaG93bg"),
+			false,
+		),
+	)
 }
 
 func (c released) reading(config string, app string) *appsv1.Deployment {
 	target := c.deployment(1)
 	target.Spec.Selector.MatchLabels["app"] = app
-	target.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: config}}}}
+	target.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{
+		{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: config}}},
+	}
 	return target
 }
 
@@ -344,7 +393,10 @@ func sharedConfig(c released) {
 	c.instance(c.reading("shared", "other"))
 	c.mustKubectl("patch", "configmap/shared", `--patch={"data": {"colour": "blue"}}`)
 	c.await(flagger.Failed, 1)
-	eventually(c.t, func(context.Context) error { return equal("the other's colour", c.colourOf("other-primary"), "blue") })
+	eventually(
+		c.t,
+		func(context.Context) error { return equal("the other's colour", c.colourOf("other-primary"), "blue") },
+	)
 
 	// The last good revision is stored, so even a primary that is lost comes back with it.
 	c.must(c.Delete(c.t.Context(), c.primary()))
@@ -358,12 +410,19 @@ func deletionHandsBack(c released) {
 	c.start(target, reverting)
 	pods.allow(func(isPrimary bool, _ string) bool { return isPrimary })
 	c.mustKubectl("delete", "canary", web, "--wait=false")
-	c.must(equal("the phase", c.awaitSaying("AwaitingTarget").Phase, flagger.Terminating), equal("the selector", c.get("service/web", "{.spec.selector.app}"), primaryService))
+	c.must(
+		equal("the phase", c.awaitSaying("AwaitingTarget").Phase, flagger.Terminating),
+		equal("the selector", c.get("service/web", "{.spec.selector.app}"), primaryService),
+	)
 
 	c.edit(option(refit.DrainAnnotation, "1h"))
 	pods.allow(everyPod)
 	c.awaitSaying("Draining")
-	c.must(equal("the selector", c.get("service/web", "{.spec.selector.app}"), web), equal("the primary's pods", c.primary().Status.AvailableReplicas, 2), c.noGap())
+	c.must(
+		equal("the selector", c.get("service/web", "{.spec.selector.app}"), web),
+		equal("the primary's pods", c.primary().Status.AvailableReplicas, 2),
+		c.noGap(),
+	)
 	c.edit(option(refit.DrainAnnotation, "0s"))
 	eventually(c.t, func(context.Context) error {
 		return equal("what is left", c.get("canaries,deployments,services", "{.items[*].metadata.name}"), "web web")
@@ -378,22 +437,38 @@ func deletionAfterFailure(c released) {
 	c.await(flagger.Failed, 1)
 	c.mustKubectl("delete", "canary", web, "--timeout=2m")
 	c.serves(web, "1")
-	c.must(equal("the primary's owners", len(c.primary().OwnerReferences), 0), equal("the target's size", *c.getDeployment().Spec.Replicas, 0))
+	c.must(
+		equal("the primary's owners", len(c.primary().OwnerReferences), 0),
+		equal("the target's size", *c.getDeployment().Spec.Replicas, 0),
+	)
 
 	c.create(c.canary(c.calling(flagger.PreRollout)))
 	c.await(flagger.Failed, 1)
-	c.must(c.neverServed("2", canaryService, primaryService), c.apexNeverEmpty(), equal("the primary's owners", len(c.primary().OwnerReferences), 1))
+	c.must(
+		c.neverServed("2", canaryService, primaryService),
+		c.apexNeverEmpty(),
+		equal("the primary's owners", len(c.primary().OwnerReferences), 1),
+	)
 }
 
 func deletionWhileUnusable(c released) {
 	c.start(c.deployment(1), c.stoppingAtTheEnd, reverting)
 	c.setAppImage("2")
 	c.await(flagger.WaitingPromotion, 1)
-	c.must(refused(tryEdit(c.app, c.key(web), func(canary *flagger.Canary) { canary.Spec.Provider = "kubernetes" }), "while the canary has traffic"))
+	c.must(
+		refused(
+			tryEdit(c.app, c.key(web), func(canary *flagger.Canary) { canary.Spec.Provider = "kubernetes" }),
+			"while the canary has traffic",
+		),
+	)
 	c.edit(func(canary *flagger.Canary) { canary.Spec.Service.GatewayRefs = nil })
 	c.awaitSaying("gatewayRefs")
 	c.mustKubectl("delete", "canary", web, "--timeout=1m")
-	c.must(equal("the primary's owners", len(c.primary().OwnerReferences), 0), equal("the target's label", c.getDeployment().Labels[refit.ServingLabel], ""), c.noGap())
+	c.must(
+		equal("the primary's owners", len(c.primary().OwnerReferences), 0),
+		equal("the target's label", c.getDeployment().Labels[refit.ServingLabel], ""),
+		c.noGap(),
+	)
 }
 
 func deletionRestoresRoute(c released) {
@@ -466,7 +541,13 @@ func (c released) asFlaggerLeftIt(phase flagger.Phase, tag string) (versions fun
 	c.awaitSaying("ProviderNotSupported")
 	c.leaveAsFlaggerWould(canary, phase, tag)
 	versions = func() string {
-		return c.get("deployments", "{.items[*].metadata.generation}") + c.get("services,httproutes,pods", "{.items[*].metadata.resourceVersion}")
+		return c.get(
+			"deployments",
+			"{.items[*].metadata.generation}",
+		) + c.get(
+			"services,httproutes,pods",
+			"{.items[*].metadata.resourceVersion}",
+		)
 	}
 	return versions
 }
@@ -484,8 +565,12 @@ func adoptedFromFlagger(c released) {
 
 	c.mustKubectl("patch", "configmap/shop", `--patch={"data": {"colour": "blue"}}`)
 	c.await(flagger.Succeeded, 1)
-	c.must(equal("the colour", c.colourOf(primaryService), "blue"), equal("the selector", c.get("service/web", "{.spec.selector}"), `{"app":"web-primary","tier":"front"}`),
-		c.noGap(), c.apexNeverEmpty())
+	c.must(
+		equal("the colour", c.colourOf(primaryService), "blue"),
+		equal("the selector", c.get("service/web", "{.spec.selector}"), `{"app":"web-primary","tier":"front"}`),
+		c.noGap(),
+		c.apexNeverEmpty(),
+	)
 }
 
 func adoptedFailure(c released) {

@@ -23,7 +23,10 @@ func TestCanaryEvidence(t *testing.T) {
 		"a Gate compares the canary with the primary":    gatedCanary,
 		"a hook that hangs delays only its own Canary":   hangingHook,
 	}))
-	t.Run("steps keep their pace with two controllers, restarts and no NATS", func(t *testing.T) { pacedThroughRestarts(r.newApp(t).forCanary()) })
+	t.Run(
+		"steps keep their pace with two controllers, restarts and no NATS",
+		func(t *testing.T) { pacedThroughRestarts(r.newApp(t).forCanary()) },
+	)
 }
 
 func measuring(metrics ...flagger.Metric) canaryEdit {
@@ -36,16 +39,30 @@ func successRate() flagger.Metric {
 
 func builtinMetrics(c released) {
 	// Over the primary's pods as well, a flaky canary's rate would be within the limit.
-	c.start(c.deployment(1), weights(20, 40, 60), measuring(successRate(), flagger.Metric{Name: flagger.Duration, Interval: "2s", Threshold: new(450.0)}))
+	c.start(
+		c.deployment(1),
+		weights(20, 40, 60),
+		measuring(successRate(), flagger.Metric{Name: flagger.Duration, Interval: "2s", Threshold: new(450.0)}),
+	)
 	c.setAppImage("3-flaky")
 	status := c.await(flagger.Failed, 1)
-	c.must(says(status.Run.Message, "request-success-rate is 9", "at least 97"), says(status.Run.Readings[0].Query, c.name))
+	c.must(
+		says(status.Run.Message, "request-success-rate is 9", "at least 97"),
+		says(status.Run.Readings[0].Query, c.name),
+	)
 	c.setAppImage("3-slow")
 	c.must(says(c.await(flagger.Failed, 2).Run.Message, "request-duration", "at most 450"))
 	c.setAppImage("2")
 	c.await(flagger.Succeeded, 3)
-	c.awaitMetrics(c.t, bus.CanaryAnalyzer, fmt.Sprintf(`flagger_canary_metric_analysis{metric="request-success-rate",name="web",namespace=%q} 99`, c.name),
-		fmt.Sprintf(`flagger_canary_failures_total{analysis_status="completed",deployment_strategy="canary",name="web",namespace=%q} 2`, c.name))
+	c.awaitMetrics(
+		c.t,
+		bus.CanaryAnalyzer,
+		fmt.Sprintf(`flagger_canary_metric_analysis{metric="request-success-rate",name="web",namespace=%q} 99`, c.name),
+		fmt.Sprintf(
+			`flagger_canary_failures_total{analysis_status="completed",deployment_strategy="canary",name="web",namespace=%q} 2`,
+			c.name,
+		),
+	)
 }
 
 func builtinOfDaemonSet(c released) {
@@ -57,7 +74,17 @@ func builtinOfDaemonSet(c released) {
 func noDataHolds(c released) {
 	prometheus := fmt.Sprintf("type: prometheus, address: %q", c.stack.Prometheus().URL())
 	c.applyTemplate(prometheus, `rate(absent_metric{owner="{{ variables.owner }}"}[{{ interval }}])`)
-	c.start(c.deployment(1), measuring(flagger.Metric{Name: "queue", TemplateRef: &refit.Reference{Name: "queue"}, TemplateVariables: map[string]string{"owner": `a"b`}, Threshold: new(1.0)}))
+	c.start(
+		c.deployment(1),
+		measuring(
+			flagger.Metric{
+				Name:              "queue",
+				TemplateRef:       &refit.Reference{Name: "queue"},
+				TemplateVariables: map[string]string{"owner": `a"b`},
+				Threshold:         new(1.0),
+			},
+		),
+	)
 	c.setAppImage("2")
 	c.must(equal("the query", c.awaitSaying("no series").Run.Readings[0].Query, `rate(absent_metric{owner="a\"b"}[1m])`))
 	c.applyTemplate(prometheus, "vector(0) / 0")
@@ -108,7 +135,10 @@ func hangingHook(c released) {
 	}
 	c.mustKubectl("wait", "--for=condition=promoted", "canaries", "--all", "--timeout=2m")
 	c.mustKubectl("set", "image", "deployments", "--selector=app=web", shop+"="+image(shop, "2"))
-	eventually(c.t, func(context.Context) error { return equal("the hanging calls", len(c.hooks.to("confirm-rollout")), 9) })
+	eventually(
+		c.t,
+		func(context.Context) error { return equal("the hanging calls", len(c.hooks.to("confirm-rollout")), 9) },
+	)
 	c.start(c.deployment(1))
 	c.setAppImage("2")
 	c.await(flagger.Succeeded, 1)
@@ -138,7 +168,13 @@ func pacedThroughRestarts(c released) {
 	}
 	steps := c.await(flagger.WaitingPromotion, 1).Run.Steps
 	for i := 1; i < len(steps); i++ {
-		c.must(equal(fmt.Sprintf("the steps %v being an interval apart", steps), steps[i].At.Sub(steps[i-1].At.Time) >= 4*time.Second, true))
+		c.must(
+			equal(
+				fmt.Sprintf("the steps %v being an interval apart", steps),
+				steps[i].At.Sub(steps[i-1].At.Time) >= 4*time.Second,
+				true,
+			),
+		)
 	}
 	c.must(equal("the weights", c.weightsSeen(), "[0 10 20 30]"))
 }

@@ -120,7 +120,11 @@ func (c released) calling(kinds ...flagger.HookType) canaryEdit {
 	return func(canary *flagger.Canary) {
 		for _, kind := range kinds {
 			canary.Spec.Analysis.Webhooks = append(canary.Spec.Analysis.Webhooks, flagger.Webhook{
-				Name: "test", Type: kind, URL: c.hooks.URL + "/" + string(kind), Timeout: "10m", Metadata: map[string]string{"kind": string(kind)},
+				Name:     "test",
+				Type:     kind,
+				URL:      c.hooks.URL + "/" + string(kind),
+				Timeout:  "10m",
+				Metadata: map[string]string{"kind": string(kind)},
 			})
 		}
 	}
@@ -134,8 +138,20 @@ func (c released) stoppingAtTheEnd(canary *flagger.Canary) {
 
 // alerting sends the Canary's errors to the hook server's path alerts.
 func (c released) alerting(canary *flagger.Canary) {
-	c.must(client.IgnoreAlreadyExists(c.Create(c.t.Context(), &flagger.AlertProvider{ObjectMeta: c.meta("chat"), Spec: flagger.AlertProviderSpec{Type: "slack", Address: c.hooks.URL + "/alerts"}})))
-	canary.Spec.Analysis.Alerts = []refit.Alert{{Name: "chat", Severity: refit.SeverityError, ProviderRef: refit.Reference{Name: "chat"}}}
+	c.must(
+		client.IgnoreAlreadyExists(
+			c.Create(
+				c.t.Context(),
+				&flagger.AlertProvider{
+					ObjectMeta: c.meta("chat"),
+					Spec:       flagger.AlertProviderSpec{Type: "slack", Address: c.hooks.URL + "/alerts"},
+				},
+			),
+		),
+	)
+	canary.Spec.Analysis.Alerts = []refit.Alert{
+		{Name: "chat", Severity: refit.SeverityError, ProviderRef: refit.Reference{Name: "chat"}},
+	}
 }
 
 func weights(steps ...int32) canaryEdit {
@@ -199,7 +215,11 @@ func (c released) when(check func(flagger.CanaryStatus) error) flagger.CanarySta
 		if err := c.Get(ctx, c.key(web), &canary); err != nil {
 			return err
 		}
-		if err := errors.Join(equal("the observed generation", canary.Status.ObservedGeneration, canary.Generation), check(canary.Status)); err != nil {
+		err := errors.Join(
+			equal("the observed generation", canary.Status.ObservedGeneration, canary.Generation),
+			check(canary.Status),
+		)
+		if err != nil {
 			return fmt.Errorf("%w: %s", err, readyMessage(canary.Status))
 		}
 		return nil
@@ -222,7 +242,11 @@ func (c released) await(phase flagger.Phase, attempt int64) flagger.CanaryStatus
 	return c.when(func(status flagger.CanaryStatus) error {
 		run := ptr.Deref(status.Run, flagger.Run{})
 		last := phase == flagger.Initialized || phase == flagger.Succeeded || phase == flagger.Failed
-		return errors.Join(equal("the phase", status.Phase, phase), equal("the attempt", run.Attempt, attempt), equal("the run having ended", run.Stage == flagger.StageEnded, last))
+		return errors.Join(
+			equal("the phase", status.Phase, phase),
+			equal("the attempt", run.Attempt, attempt),
+			equal("the run having ended", run.Stage == flagger.StageEnded, last),
+		)
 	})
 }
 
@@ -307,10 +331,16 @@ func (c released) gatedDeployment(replicas int32) (*appsv1.Deployment, *starter)
 		_ = c.List(ctx, &pods, client.InNamespace(c.name))
 		for i := range pods.Items {
 			pod, wanted := &pods.Items[i], corev1.ConditionFalse
-			if (*s.rule.Load())(strings.HasSuffix(pod.Labels["app"], "-primary"), pod.Spec.Containers[0].Image[len(image(shop, "")):]) {
+			if (*s.rule.Load())(
+				strings.HasSuffix(pod.Labels["app"], "-primary"),
+				pod.Spec.Containers[0].Image[len(image(shop, "")):],
+			) {
 				wanted = corev1.ConditionTrue
 			}
-			if !slices.ContainsFunc(pod.Status.Conditions, func(has corev1.PodCondition) bool { return has.Type == testGate && has.Status == wanted }) {
+			if !slices.ContainsFunc(
+				pod.Status.Conditions,
+				func(has corev1.PodCondition) bool { return has.Type == testGate && has.Status == wanted },
+			) {
 				patch := fmt.Sprintf(`{"status": {"conditions": [{"type": %q, "status": %q}]}}`, testGate, wanted)
 				_ = c.Status().Patch(ctx, pod, client.RawPatch(types.StrategicMergePatchType, []byte(patch)))
 			}

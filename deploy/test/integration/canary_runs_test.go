@@ -46,35 +46,83 @@ func TestCanaryRuns(t *testing.T) {
 
 func weightedRelease(c released) {
 	c.hooks.refuse(flagger.Rollback)
-	c.start(c.deployment(2), weights(), func(canary *flagger.Canary) { canary.Spec.Analysis.StepWeight, canary.Spec.Analysis.MaxWeight = 20, 50 },
-		c.calling(flagger.ConfirmRollout, flagger.PreRollout, flagger.Rollout, flagger.ConfirmTrafficIncrease, flagger.PostRollout, flagger.Rollback, flagger.Event), c.stoppingAtTheEnd)
+	c.start(
+		c.deployment(2),
+		weights(),
+		func(canary *flagger.Canary) { canary.Spec.Analysis.StepWeight, canary.Spec.Analysis.MaxWeight = 20, 50 },
+		c.calling(
+			flagger.ConfirmRollout,
+			flagger.PreRollout,
+			flagger.Rollout,
+			flagger.ConfirmTrafficIncrease,
+			flagger.PostRollout,
+			flagger.Rollback,
+			flagger.Event,
+		),
+		c.stoppingAtTheEnd,
+	)
 	c.mustKubectl("wait", "--for=condition=promoted", "canary/"+web, "--timeout=0")
 	c.serves(web, "1", "1")
 	c.serves(canaryService)
 
 	c.setAppImage("2")
 	status := c.await(flagger.WaitingPromotion, 1)
-	c.must(equal("the weight in status", status.CanaryWeight, 50), equal("the weights", c.weightsSeen(), "[0 20 40 50]"), equal("the steps stored", len(status.Run.Steps), 3))
+	c.must(
+		equal("the weight in status", status.CanaryWeight, 50),
+		equal("the weights", c.weightsSeen(), "[0 20 40 50]"),
+		equal("the steps stored", len(status.Run.Steps), 3),
+	)
 	c.hooks.agree(flagger.ConfirmPromotion)
 	c.mustKubectl("wait", "--for=condition=promoted", "canary/"+web, "--timeout=2m")
 	status = c.await(flagger.Succeeded, 1)
 	c.serves(web, "2", "2")
 	c.serves(canaryService)
-	c.must(c.noGap(), equal("the promoted spec", status.LastPromotedSpec, status.LastAppliedSpec), equal("the target's label", c.getDeployment().Labels[refit.ServingLabel], ""))
+	c.must(
+		c.noGap(),
+		equal("the promoted spec", status.LastPromotedSpec, status.LastAppliedSpec),
+		equal("the target's label", c.getDeployment().Labels[refit.ServingLabel], ""),
+	)
 
 	checksum := status.LastPromotedSpec[strings.LastIndex(status.LastPromotedSpec, "-")+1:]
 	for kind, phase := range map[string]string{"confirm-rollout": "Waiting", "pre-rollout": "Progressing", "post-rollout": "Succeeded"} {
 		calls := c.hooks.to(kind)
 		c.must(equal("the calls to "+kind, len(calls), 1))
-		c.must(equal("the payload", calls[0].body, fmt.Sprintf(`{"name":"web","namespace":%q,"phase":%q,"checksum":%q,"metadata":{"kind":%q}}`, c.name, phase, checksum, kind)))
+		c.must(
+			equal(
+				"the payload",
+				calls[0].body,
+				fmt.Sprintf(
+					`{"name":"web","namespace":%q,"phase":%q,"checksum":%q,"metadata":{"kind":%q}}`,
+					c.name,
+					phase,
+					checksum,
+					kind,
+				),
+			),
+		)
 	}
-	c.must(equal("the confirmed increases", len(c.hooks.to("confirm-traffic-increase")), 4), says(fmt.Sprint(c.hooks.to("rollout"), c.hooks.to("rollback")), `"kind":"rollout"`, `"kind":"rollback"`))
+	c.must(
+		equal("the confirmed increases", len(c.hooks.to("confirm-traffic-increase")), 4),
+		says(fmt.Sprint(c.hooks.to("rollout"), c.hooks.to("rollback")), `"kind":"rollout"`, `"kind":"rollback"`),
+	)
 	eventually(c.t, func(context.Context) error {
 		return says(fmt.Sprint(c.hooks.to("event")), `"eventMessage":"Promoted`, `"eventType":"Normal"`, `"timestamp":"`)
 	})
-	c.awaitMetrics(c.t, bus.CanaryAnalyzer, fmt.Sprintf(`flagger_canary_status{name="web",namespace=%q} 1`, c.name), `flagger_info{mesh_provider="gatewayapi:v1"`,
-		fmt.Sprintf(`flagger_canary_successes_total{analysis_status="completed",deployment_strategy="canary",name="web",namespace=%q} 1`, c.name),
-		fmt.Sprintf(`flagger_canary_weight{namespace=%q,workload="web-primary"} 100`, c.name), fmt.Sprintf(`flagger_canary_total{namespace=%q} 1`, c.name))
+	c.awaitMetrics(
+		c.t,
+		bus.CanaryAnalyzer,
+		fmt.Sprintf(`flagger_canary_status{name="web",namespace=%q} 1`, c.name),
+		`flagger_info{mesh_provider="gatewayapi:v1"`,
+		fmt.Sprintf(
+			`flagger_canary_successes_total{analysis_status="completed",deployment_strategy="canary",name="web",namespace=%q} 1`,
+			c.name,
+		),
+		fmt.Sprintf(
+			`flagger_canary_weight{namespace=%q,workload="web-primary"} 100`,
+			c.name,
+		),
+		fmt.Sprintf(`flagger_canary_total{namespace=%q} 1`, c.name),
+	)
 }
 
 func iterations(count int32) canaryEdit {
@@ -84,13 +132,25 @@ func iterations(count int32) canaryEdit {
 }
 
 func blueGreenRelease(c released) {
-	c.start(c.deployment(2), iterations(2), c.stoppingAtTheEnd, func(canary *flagger.Canary) { canary.Spec.Analysis.Mirror = true })
+	c.start(
+		c.deployment(2),
+		iterations(2),
+		c.stoppingAtTheEnd,
+		func(canary *flagger.Canary) { canary.Spec.Analysis.Mirror = true },
+	)
 	c.setAppImage("2")
-	c.must(equal("the iterations", c.await(flagger.WaitingPromotion, 1).Iterations, 2), equal("the weights", c.weightsSeen(), "[0]"),
-		equal("the mirror", c.get("httproute/web", "{..requestMirror.backendRef.name}"), canaryService))
+	c.must(
+		equal("the iterations", c.await(flagger.WaitingPromotion, 1).Iterations, 2),
+		equal("the weights", c.weightsSeen(), "[0]"),
+		equal("the mirror", c.get("httproute/web", "{..requestMirror.backendRef.name}"), canaryService),
+	)
 	c.hooks.agree(flagger.ConfirmPromotion)
 	c.await(flagger.Succeeded, 1)
-	c.must(equal("the weights", c.weightsSeen(), "[0 100 0]"), c.noGap(), equal("the mirror", c.get("httproute/web", "{..requestMirror}"), ""))
+	c.must(
+		equal("the weights", c.weightsSeen(), "[0 100 0]"),
+		c.noGap(),
+		equal("the mirror", c.get("httproute/web", "{..requestMirror}"), ""),
+	)
 }
 
 func matchedRelease(c released) {
@@ -99,27 +159,50 @@ func matchedRelease(c released) {
 	})
 	c.setAppImage("2")
 	c.await(flagger.WaitingPromotion, 1)
-	c.must(equal("the first rule", c.get("httproute/web", "{.spec.rules[0].matches[0].headers[0].name} {.spec.rules[0].backendRefs[*].weight}"), "x-tester 0 100"))
+	c.must(
+		equal(
+			"the first rule",
+			c.get("httproute/web", "{.spec.rules[0].matches[0].headers[0].name} {.spec.rules[0].backendRefs[*].weight}"),
+			"x-tester 0 100",
+		),
+	)
 	c.hooks.agree(flagger.ConfirmPromotion)
 	c.await(flagger.Succeeded, 1)
 
 	c.edit(iterations(0), weights(30), c.stoppingAtTheEnd, func(canary *flagger.Canary) {
-		canary.Spec.Analysis.Match, canary.Spec.Analysis.SessionAffinity = nil, &flagger.SessionAffinity{CookieName: "version", MaxAge: 60}
+		canary.Spec.Analysis.Match, canary.Spec.Analysis.SessionAffinity = nil, &flagger.SessionAffinity{
+			CookieName: "version",
+			MaxAge:     60,
+		}
 	})
 	c.setAppImage("3")
 	cookie := c.await(flagger.WaitingPromotion, 2).SessionAffinityCookie
 	c.must(says(cookie, "version="), says(c.get("httproute/web", "{.spec}"), cookie+"; Max-Age=60"))
 	c.steer(refit.AbortAnnotation)
-	c.must(equal("the previous cookie", c.await(flagger.Failed, 2).PreviousSessionAffinityCookie, cookie), says(c.get("httproute/web", "{.spec}"), "Max-Age=-1"))
+	c.must(
+		equal("the previous cookie", c.await(flagger.Failed, 2).PreviousSessionAffinityCookie, cookie),
+		says(c.get("httproute/web", "{.spec}"), "Max-Age=-1"),
+	)
 }
 
 func unroutedRelease(c released) {
 	target := c.deployment(2)
-	target.Spec.Template.Spec.Containers[0].Ports = []corev1.ContainerPort{{Name: "web", ContainerPort: 8080}, {ContainerPort: 9090}}
+	target.Spec.Template.Spec.Containers[0].Ports = []corev1.ContainerPort{
+		{Name: "web", ContainerPort: 8080},
+		{ContainerPort: 9090},
+	}
 	c.start(target, iterations(3), c.calling(flagger.Rollout), func(canary *flagger.Canary) {
-		canary.Spec.Provider, canary.Spec.Service.PortDiscovery, canary.Spec.Service.TargetPort = "kubernetes", true, new(intstr.FromString("web"))
+		canary.Spec.Provider, canary.Spec.Service.PortDiscovery, canary.Spec.Service.TargetPort = "kubernetes", true, new(
+			intstr.FromString("web"),
+		)
 	})
-	c.must(equal("the ports", c.get("service/web", "{.spec.ports[*].name} {.spec.ports[*].targetPort}"), "http tcp-shop-1 web 9090"))
+	c.must(
+		equal(
+			"the ports",
+			c.get("service/web", "{.spec.ports[*].name} {.spec.ports[*].targetPort}"),
+			"http tcp-shop-1 web 9090",
+		),
+	)
 	c.setAppImage("2")
 	c.await(flagger.Succeeded, 1)
 	c.serves(web, "2", "2")
@@ -142,7 +225,10 @@ func steppedReturn(c released) {
 
 func (c released) daemonSet() *appsv1.DaemonSet {
 	spec := c.deployment(0).Spec
-	return &appsv1.DaemonSet{ObjectMeta: c.meta(web), Spec: appsv1.DaemonSetSpec{Selector: spec.Selector, Template: spec.Template}}
+	return &appsv1.DaemonSet{
+		ObjectMeta: c.meta(web),
+		Spec:       appsv1.DaemonSetSpec{Selector: spec.Selector, Template: spec.Template},
+	}
 }
 
 func ofKind(kind string) canaryEdit {
@@ -161,7 +247,11 @@ func daemonSetRelease(c released) {
 	c.await(flagger.Succeeded, 2)
 	c.serves(web, "3", "3", "3")
 	c.serves(canaryService)
-	c.must(c.noGap(), equal("the primary's node selector", c.get("daemonset/web-primary", "{..nodeSelector}"), ""), equal("the strategy", c.get("daemonset/web", "{.spec.updateStrategy.type}"), "RollingUpdate"))
+	c.must(
+		c.noGap(),
+		equal("the primary's node selector", c.get("daemonset/web-primary", "{..nodeSelector}"), ""),
+		equal("the strategy", c.get("daemonset/web", "{.spec.updateStrategy.type}"), "RollingUpdate"),
+	)
 
 	c.mustKubectl("delete", "canary", web, "--timeout=2m")
 	c.serves(web, "3", "3", "3")
@@ -173,14 +263,23 @@ func serviceRelease(c released) {
 		pod.Labels["version"], pod.Spec.Containers[0].Image = tag, image(shop, tag)
 		c.create(pod)
 	}
-	c.start(&corev1.Service{ObjectMeta: c.meta(web), Spec: corev1.ServiceSpec{Selector: map[string]string{"version": "1"}, Ports: []corev1.ServicePort{{Port: 80}}}},
-		ofKind("Service"))
+	c.start(
+		&corev1.Service{
+			ObjectMeta: c.meta(web),
+			Spec:       corev1.ServiceSpec{Selector: map[string]string{"version": "1"}, Ports: []corev1.ServicePort{{Port: 80}}},
+		},
+		ofKind("Service"),
+	)
 	c.mustKubectl("set", "selector", "service/web", "version=3-unready")
 	c.expire(func() { c.must(equal("the reason", c.await(flagger.Failed, 1).Run.Reason, "CanaryNotReady")) })
 	c.mustKubectl("set", "selector", "service/web", "version=2")
 	c.await(flagger.Succeeded, 2)
 	c.serves(primaryService, "2")
-	c.must(equal("the weights", c.weightsSeen(), "[0 50 0]"), c.noGap(), equal("the copy's owner", c.get("service/web-primary", "{.metadata.ownerReferences[0].kind}"), "Canary"))
+	c.must(
+		equal("the weights", c.weightsSeen(), "[0 50 0]"),
+		c.noGap(),
+		equal("the copy's owner", c.get("service/web-primary", "{.metadata.ownerReferences[0].kind}"), "Canary"),
+	)
 }
 
 func suspendedCanary(c released) {
@@ -204,7 +303,11 @@ func abortWhileUnroutable(c released) {
 	c.edit(func(canary *flagger.Canary) { canary.Spec.Service.Match = []flagger.Match{{Port: 8080}} })
 	c.awaitSaying("RouteNotSupported")
 	c.steer(refit.AbortAnnotation)
-	c.must(equal("the weight", c.await(flagger.Failed, 1).CanaryWeight, 0), equal("the weights", c.weightsSeen(), "[0 50 0]"), c.noGap())
+	c.must(
+		equal("the weight", c.await(flagger.Failed, 1).CanaryWeight, 0),
+		equal("the weights", c.weightsSeen(), "[0 50 0]"),
+		c.noGap(),
+	)
 	c.serves(canaryService)
 }
 
@@ -218,9 +321,19 @@ func editDuringLastCheck(c released) {
 	c.start(c.deployment(1), c.calling(flagger.ConfirmPromotion))
 	c.setAppImage("2")
 	c.when(func(status flagger.CanaryStatus) error {
-		return errors.Join(equal("the attempt", status.Run.Attempt, 2), equal("the stage", status.Run.Stage, flagger.StageStarting))
+		return errors.Join(
+			equal("the attempt", status.Run.Attempt, 2),
+			equal("the stage", status.Run.Stage, flagger.StageStarting),
+		)
 	})
-	c.must(equal("the edit being in the primary", strings.Contains(c.get("replicasets", `{.items[?(@.metadata.labels.app=="web-primary")]..image}`), "3-unready"), false), c.noGap())
+	c.must(
+		equal(
+			"the edit being in the primary",
+			strings.Contains(c.get("replicasets", `{.items[?(@.metadata.labels.app=="web-primary")]..image}`), "3-unready"),
+			false,
+		),
+		c.noGap(),
+	)
 }
 
 func editDuringPromotion(c released) {
@@ -236,7 +349,11 @@ func editDuringPromotion(c released) {
 	c.await(flagger.Progressing, 2)
 	c.serves(canaryService, "3", "3")
 	c.serves(primaryService, "2", "2")
-	c.must(c.neverServed("3", canaryService, primaryService), c.noGap(), equal("the target being held", c.getDeployment().Annotations[refit.HoldAnnotation] != "", false))
+	c.must(
+		c.neverServed("3", canaryService, primaryService),
+		c.noGap(),
+		equal("the target being held", c.getDeployment().Annotations[refit.HoldAnnotation] != "", false),
+	)
 }
 
 func editDuringInitialization(c released) {
@@ -258,21 +375,35 @@ func revertEndsRun(c released) {
 	c.setAppImage("1")
 	status := c.await(flagger.Succeeded, 1)
 	c.serves(canaryService)
-	c.must(equal("the promoted spec", status.LastPromotedSpec, stable), equal("the applied spec", status.LastAppliedSpec, stable),
-		equal("the primary's generation", c.primary().Generation, before), c.noGap())
+	c.must(
+		equal("the promoted spec", status.LastPromotedSpec, stable),
+		equal("the applied spec", status.LastAppliedSpec, stable),
+		equal("the primary's generation", c.primary().Generation, before),
+		c.noGap(),
+	)
 }
 
 func retriedOnce(c released) {
 	c.hooks.refuse(flagger.Rollout)
-	c.start(c.deployment(1), c.calling(flagger.Rollout), func(canary *flagger.Canary) { canary.Spec.Analysis.Threshold = 2 })
+	c.start(
+		c.deployment(1),
+		c.calling(flagger.Rollout),
+		func(canary *flagger.Canary) { canary.Spec.Analysis.Threshold = 2 },
+	)
 	c.setAppImage("2")
 	failed, template := c.await(flagger.Failed, 1), c.get("deployment/web", "{.spec.template}")
-	c.must(equal("the failed checks", failed.FailedChecks, 2), says(readyMessage(failed), "rollout hook test failed", "403", refit.RetryAnnotation))
+	c.must(
+		equal("the failed checks", failed.FailedChecks, 2),
+		says(readyMessage(failed), "rollout hook test failed", "403", refit.RetryAnnotation),
+	)
 	for range 2 {
 		c.mustKubectl("annotate", "--overwrite", "canary/"+web, refit.RetryAnnotation+"="+failed.Run.Name)
 		c.await(flagger.Failed, 2)
 	}
-	c.must(equal("the template", c.get("deployment/web", "{.spec.template}"), template), equal("the checks", len(c.hooks.to("rollout")), 4))
+	c.must(
+		equal("the template", c.get("deployment/web", "{.spec.template}"), template),
+		equal("the checks", len(c.hooks.to("rollout")), 4),
+	)
 
 	c.steer(refit.PromoteAnnotation)
 	c.await(flagger.Succeeded, 3)
@@ -289,7 +420,10 @@ func unansweredHook(c released) {
 
 	c.edit(option(refit.OnUnconfirmedAnnotation, "Hold"))
 	c.setAppImage("1")
-	_, approval, _ := strings.Cut(readyMessage(c.awaitSaying("annotate the Canary with "+refit.ApproveAnnotation)), "annotate the Canary with ")
+	_, approval, _ := strings.Cut(
+		readyMessage(c.awaitSaying("annotate the Canary with "+refit.ApproveAnnotation)),
+		"annotate the Canary with ",
+	)
 	c.mustKubectl("annotate", "canary/"+web, strings.TrimSuffix(approval, "."))
 	c.await(flagger.Succeeded, 3)
 }
@@ -320,7 +454,10 @@ func waysToFail(c released) {
 		}
 		c.must(equal("the reason", c.await(flagger.Failed, int64(i+1)).Run.Reason, way.reason))
 		c.when(func(status flagger.CanaryStatus) error { return equal("the alerts to send", len(status.Notices), 0) })
-		c.must(equal("the alerts", len(c.hooks.to("alerts")), i+1), says(c.hooks.to("post-rollout")[i].body, `"phase":"Failed"`))
+		c.must(
+			equal("the alerts", len(c.hooks.to("alerts")), i+1),
+			says(c.hooks.to("post-rollout")[i].body, `"phase":"Failed"`),
+		)
 		c.serves(web, "1")
 	}
 	c.must(c.noGap())
@@ -372,9 +509,18 @@ func foreignMarksSurvive(c released) {
 	c.edit(weights(30, 40), func(canary *flagger.Canary) { canary.Spec.Service.Apex = nil })
 	c.when(func(status flagger.CanaryStatus) error { return equal("the weight", status.CanaryWeight, 40) })
 	for _, object := range []string{"httproute/web", "service/web"} {
-		c.must(equal("the marks on "+object, c.get(object, "{.metadata.labels.foreign} {.metadata.annotations.foreign}"), "label annotation"))
+		c.must(
+			equal(
+				"the marks on "+object,
+				c.get(object, "{.metadata.labels.foreign} {.metadata.annotations.foreign}"),
+				"label annotation",
+			),
+		)
 	}
-	c.must(equal("the weights", c.weightsSeen(), "[0 30 40]"), equal("the dropped label", c.get("service/web", "{.metadata.labels.team}"), ""))
+	c.must(
+		equal("the weights", c.weightsSeen(), "[0 30 40]"),
+		equal("the dropped label", c.get("service/web", "{.metadata.labels.team}"), ""),
+	)
 }
 
 func unsupportedProviders(c released) {
@@ -385,14 +531,22 @@ func unsupportedProviders(c released) {
 	c.edit(func(canary *flagger.Canary) { canary.Spec.Provider = "istio" })
 	c.awaitSaying("KindNotInstalled", "networking.istio.io")
 	c.edit(func(canary *flagger.Canary) {
-		canary.Spec.Provider, canary.Spec.Analysis.Metrics = "", []flagger.Metric{{Name: "queue", TemplateRef: &refit.Reference{Name: "queue"}}}
+		canary.Spec.Provider, canary.Spec.Analysis.Metrics = "", []flagger.Metric{
+			{Name: "queue", TemplateRef: &refit.Reference{Name: "queue"}},
+		}
 		// A template that is only missing holds up no initialization, so the analyzer has to have seen this one.
 		canary.Spec.Suspend = true
 	})
 	c.awaitSaying("ProviderNotSupported", "datadog")
 	c.edit(func(canary *flagger.Canary) { canary.Spec.Suspend = false })
 	c.awaitSaying("ProviderNotSupported", "datadog", "only prometheus")
-	c.must(equal("the objects", c.get("deployments,services,httproutes", "{.items[*].metadata.name} {.items[*].spec.replicas}"), "web 1"))
+	c.must(
+		equal(
+			"the objects",
+			c.get("deployments,services,httproutes", "{.items[*].metadata.name} {.items[*].spec.replicas}"),
+			"web 1",
+		),
+	)
 
 	err := tryEdit(c.app, c.key(web), option("refit.dev/gates", "careful"))
 	c.must(refused(err, "is not an option"), refused(tryEdit(c.app, c.key(web), weights(50, 10)), "stepWeights[1]"))

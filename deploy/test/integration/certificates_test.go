@@ -51,9 +51,15 @@ func (a *app) servesFrom(authority []byte) {
 		if err != nil {
 			return err
 		}
-		return errors.Join(conn.Close(), equal("the authority being trusted", bytes.Contains(config.CABundle, authority), true))
+		return errors.Join(
+			conn.Close(),
+			equal("the authority being trusted", bytes.Contains(config.CABundle, authority), true),
+		)
 	})
-	a.refuses(a.sidecarSet(func(set *kruise.SidecarSet) { set.Spec.Containers[0].Name = "Not_A_Name" }), "spec.containers[0].name")
+	a.refuses(
+		a.sidecarSet(func(set *kruise.SidecarSet) { set.Spec.Containers[0].Name = "Not_A_Name" }),
+		"spec.containers[0].name",
+	)
 }
 
 // prepareIssuer lets the chart's cert-manager objects be created, and issues the first certificate.
@@ -71,8 +77,11 @@ func issuedCertificates(t *testing.T, r *rig) {
 	a.must(a.Get(t.Context(), injectorSecret(), &secret))
 	a.servesFrom(secret.Data["ca.crt"])
 	a.servesFrom(a.issue())
-	a.must(a.Get(t.Context(), injectorSecret(), &secret), equal("the number of keys in the issuer's Secret", len(secret.Data), 3),
-		r.appIn(t, embedded.Namespace).may(accountOf(bus.Injector), "create /secrets", false))
+	a.must(
+		a.Get(t.Context(), injectorSecret(), &secret),
+		equal("the number of keys in the issuer's Secret", len(secret.Data), 3),
+		r.appIn(t, embedded.Namespace).may(accountOf(bus.Injector), "create /secrets", false),
+	)
 }
 
 // builtInAgain follows issuedCertificates.

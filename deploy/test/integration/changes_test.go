@@ -45,7 +45,11 @@ func TestWhatChangesInPlace(t *testing.T) {
 const modeKey = "example.com/mode"
 
 // startTemplate runs a managed workload whose template has been through edit.
-func (w target) startTemplate(replicas int32, edit func(*corev1.PodTemplateSpec), edits ...func(*refit.InPlaceRollout)) {
+func (w target) startTemplate(
+	replicas int32,
+	edit func(*corev1.PodTemplateSpec),
+	edits ...func(*refit.InPlaceRollout),
+) {
 	w.t.Helper()
 	w.manage(edits...)
 	d := w.deployment(replicas)
@@ -97,7 +101,14 @@ func metadataAlone(a *app) {
 	}, func(r *refit.InPlaceRollout) { r.Spec.InPlaceAnnotations = []string{"added", "removed"} })
 	a.mustKubectl("label", "pods", "--all", "--overwrite", "kept=by-hand", "foreign=1")
 	a.changeTemplate(func(t *corev1.PodTemplateSpec) {
-		t.Labels, t.Annotations = map[string]string{"app": web, "changed": "2", "kept": "1", "added": ""}, map[string]string{"added": "2"}
+		t.Labels, t.Annotations = map[string]string{
+			"app":     web,
+			"changed": "2",
+			"kept":    "1",
+			"added":   "",
+		}, map[string]string{
+			"added": "2",
+		}
 	})
 	a.awaitRollout(complete(3))
 	h := a.history()
@@ -105,8 +116,10 @@ func metadataAlone(a *app) {
 		delete(pod.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 		delete(pod.Labels, podupdate.LifecycleLabel)
 		delete(pod.Labels, "refit.dev/admitted")
-		return errors.Join(equal("the labels", fmt.Sprint(pod.Labels), "map[added: app:web changed:2 foreign:1 kept:by-hand]"),
-			equal("the annotations", pod.Annotations["added"]+pod.Annotations["removed"], "2"))
+		return errors.Join(
+			equal("the labels", fmt.Sprint(pod.Labels), "map[added: app:web changed:2 foreign:1 kept:by-hand]"),
+			equal("the annotations", pod.Annotations["added"]+pod.Annotations["removed"], "2"),
+		)
 	}))
 }
 
@@ -135,7 +148,14 @@ func templateSidecar(a *app) {
 	})
 	a.awaitRollout(complete(2))
 	h := a.history()
-	a.must(h.AllRun("mesh", "2"), h.SamePods(), h.Drained("mesh"), h.Restarted("mesh", 1), h.Restarted(shop, 0), h.Restarted(proxy, 0))
+	a.must(
+		h.AllRun("mesh", "2"),
+		h.SamePods(),
+		h.Drained("mesh"),
+		h.Restarted("mesh", 1),
+		h.Restarted(shop, 0),
+		h.Restarted(proxy, 0),
+	)
 }
 
 func requestCPU(cpu string) func(*corev1.PodTemplateSpec) {
@@ -146,7 +166,11 @@ func requestCPU(cpu string) func(*corev1.PodTemplateSpec) {
 
 func runsWithCPU(cpu string) func(*corev1.Pod) error {
 	return func(pod *corev1.Pod) error {
-		return equal("the CPU in the status of "+pod.Name, podupdate.ContainerStatus(pod, shop).Resources.Requests.Cpu().String(), cpu)
+		return equal(
+			"the CPU in the status of "+pod.Name,
+			podupdate.ContainerStatus(pod, shop).Resources.Requests.Cpu().String(),
+			cpu,
+		)
 	}
 }
 
@@ -163,7 +187,9 @@ func quietResize(a *app) {
 func restartingResize(a *app) {
 	a.startTemplate(2, func(t *corev1.PodTemplateSpec) {
 		requestCPU("100m")(t)
-		t.Spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer}}
+		t.Spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{
+			{ResourceName: corev1.ResourceCPU, RestartPolicy: corev1.RestartContainer},
+		}
 	})
 	a.changeTemplate(requestCPU("200m"))
 	a.awaitRollout(complete(2))
@@ -173,13 +199,21 @@ func restartingResize(a *app) {
 
 func impossibleResize(a *app) {
 	a.startTemplate(2, func(t *corev1.PodTemplateSpec) {
-		t.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1"), corev1.ResourceMemory: resource.MustParse("1Gi")}
+		t.Spec.Containers[0].Resources.Limits = corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse("1"),
+			corev1.ResourceMemory: resource.MustParse("1Gi"),
+		}
 	}, func(r *refit.InPlaceRollout) { r.Spec.Policy = refit.InPlaceOnly })
 	for _, edit := range []func(*corev1.PodTemplateSpec){
 		requestCPU("500m"),
 		func(t *corev1.PodTemplateSpec) { delete(t.Spec.Containers[0].Resources.Limits, corev1.ResourceCPU) },
 	} {
-		a.must(refused(tryEdit(a, a.key(web), func(d *appsv1.Deployment) { edit(&d.Spec.Template) }), "spec.template.spec.containers[0].resources"))
+		a.must(
+			refused(
+				tryEdit(a, a.key(web), func(d *appsv1.Deployment) { edit(&d.Spec.Template) }),
+				"spec.template.spec.containers[0].resources",
+			),
+		)
 	}
 	// The request follows the limit, so the pods stay Guaranteed.
 	a.mustKubectl("set", "resources", "deployment/"+web, "--limits=cpu=2")
@@ -232,7 +266,9 @@ func infeasibleResize(a *app) {
 // readsMode is env fed by both a label and an annotation.
 func readsMode() []corev1.EnvVar {
 	from := func(field string) *corev1.EnvVarSource {
-		return &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata." + field + "['" + modeKey + "']"}}
+		return &corev1.EnvVarSource{
+			FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata." + field + "['" + modeKey + "']"},
+		}
 	}
 	return []corev1.EnvVar{{Name: "MODE", ValueFrom: from("labels")}, {Name: "OPTIONS", ValueFrom: from("annotations")}}
 }
@@ -244,7 +280,8 @@ func shopReadsMode(t *corev1.PodTemplateSpec) {
 
 func setOptions(value string) func(*corev1.PodTemplateSpec) {
 	return func(t *corev1.PodTemplateSpec) {
-		if metav1.SetMetaDataAnnotation(&t.ObjectMeta, modeKey, value); value == "" {
+		metav1.SetMetaDataAnnotation(&t.ObjectMeta, modeKey, value)
+		if value == "" {
 			delete(t.Annotations, modeKey)
 		}
 	}
@@ -254,7 +291,11 @@ func setOptions(value string) func(*corev1.PodTemplateSpec) {
 func restartedWith(h observe.History, label, annotation string) error {
 	errs := []error{equal("the number of image changes", len(h.Changes), len(h.Before))}
 	for _, change := range h.Changes {
-		errs = append(errs, equal("the label", change.Labels[modeKey], label), equal("the annotation", change.Annotations[modeKey], annotation))
+		errs = append(
+			errs,
+			equal("the label", change.Labels[modeKey], label),
+			equal("the annotation", change.Annotations[modeKey], annotation),
+		)
 	}
 	return errors.Join(errs...)
 }
@@ -268,8 +309,15 @@ func envFromMetadata(a *app) {
 		a.changeTemplate(setOptions(step.value))
 		a.awaitRollout(complete(2))
 		h := a.history()
-		a.must(h.SamePods(), h.Restarted(shop, 1), h.Restarted(proxy, 0), h.Drained(shop), h.AtMostDown(1), restartedWith(h, "", step.value),
-			equal("the image", h.Now[0].Containers[shop].Image, step.image))
+		a.must(
+			h.SamePods(),
+			h.Restarted(shop, 1),
+			h.Restarted(proxy, 0),
+			h.Drained(shop),
+			h.AtMostDown(1),
+			restartedWith(h, "", step.value),
+			equal("the image", h.Now[0].Containers[shop].Image, step.image),
+		)
 		a.awaitWorkload(2)
 	}
 
@@ -300,8 +348,11 @@ func envWithoutDigest(a *app) {
 	}, func(r *refit.InPlaceRollout) { r.Spec.Policy = refit.InPlaceOnly })
 	a.changeTemplate(setOptions("fast"))
 	rollout := a.awaitRollout(stalled("NeedsRecreation"))
-	a.must(says(user.Message(rollout.Status.RolloutStatus), "container shop", modeKey, "no digest"), a.history().AtMostDown(0),
-		a.inEveryPod(func(pod *corev1.Pod) error { return equal("the annotation", pod.Annotations[modeKey], "") }))
+	a.must(
+		says(user.Message(rollout.Status.RolloutStatus), "container shop", modeKey, "no digest"),
+		a.history().AtMostDown(0),
+		a.inEveryPod(func(pod *corev1.Pod) error { return equal("the annotation", pod.Annotations[modeKey], "") }),
+	)
 }
 
 func envBeforeStart(a *app) {
@@ -325,18 +376,28 @@ func envBeforeStart(a *app) {
 	}
 	a.awaitRollout(complete(2))
 	h := a.history()
-	a.must(equal("the number of image changes", len(h.Changes), 0), equal("the first pod", h.Now[0].UID, h.Before[0].UID), equal("its restarts", h.Now[0].Containers[shop].Restarts, 0))
+	a.must(
+		equal("the number of image changes", len(h.Changes), 0),
+		equal("the first pod", h.Now[0].UID, h.Before[0].UID),
+		equal("its restarts", h.Now[0].Containers[shop].Restarts, 0),
+	)
 }
 
 func envWhileCreating(a *app) {
 	// The node reports a container as being created until its hook has ended.
 	a.startTemplate(2, func(t *corev1.PodTemplateSpec) {
 		shopReadsMode(t)
-		t.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PostStart: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 4}}}
+		t.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{
+			PostStart: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 4}},
+		}
 	})
 	a.scale(3)
 	a.until(func(h observe.History) error {
-		return equal("a third pod being on a node", len(h.Now) == 3 && len(a.getPod(h.Now[2].Name).Status.ContainerStatuses) > 0, true)
+		return equal(
+			"a third pod being on a node",
+			len(h.Now) == 3 && len(a.getPod(h.Now[2].Name).Status.ContainerStatuses) > 0,
+			true,
+		)
 	})
 	a.begin()
 	a.changeTemplate(setOptions("fast"))

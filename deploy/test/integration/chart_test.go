@@ -70,9 +70,19 @@ func (a *app) may(user, right string, want bool) error {
 	verb, path, _ := strings.Cut(right, " ")
 	parts := strings.Split(path+"/", "/")
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: a.name, Verb: verb, Group: parts[0], Resource: parts[1], Subresource: parts[2]},
+		User: user,
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Namespace:   a.name,
+			Verb:        verb,
+			Group:       parts[0],
+			Resource:    parts[1],
+			Subresource: parts[2],
+		},
 	}}
-	return errors.Join(a.Create(a.t.Context(), review), equal(fmt.Sprintf("whether %s may %s in %s", user, right, a.name), review.Status.Allowed, want))
+	return errors.Join(
+		a.Create(a.t.Context(), review),
+		equal(fmt.Sprintf("whether %s may %s in %s", user, right, a.name), review.Status.Allowed, want),
+	)
 }
 
 func accountOf(service bus.Service) string {
@@ -137,14 +147,28 @@ func (a *app) promoteACanary() {
 func withoutBorrowedAPIs(a *app) {
 	a.must(equal("the CRDs", len(strings.Fields(a.mustKubectl("get", "crds", "--output=name"))), 3))
 	a.promoteThroughAGate()
-	a.noServiceMay("list apps.kruise.io/sidecarsets", "list flagger.app/canaries", "list flagger.app/metrictemplates", "list /secrets", "create /secrets", "create /services")
+	a.noServiceMay(
+		"list apps.kruise.io/sidecarsets",
+		"list flagger.app/canaries",
+		"list flagger.app/metrictemplates",
+		"list /secrets",
+		"create /secrets",
+		"create /services",
+	)
 	a.must(equal("the launch barrier, which is OpenKruise's to give", a.barrier(), ""))
-	if webhooks := a.mustKubectl("get", "validatingwebhookconfiguration/refit", "--output=jsonpath={.webhooks[*].rules[*].apiGroups}"); strings.Contains(webhooks, "kruise") || strings.Contains(webhooks, "flagger") {
+	webhooks := a.mustKubectl(
+		"get",
+		"validatingwebhookconfiguration/refit",
+		"--output=jsonpath={.webhooks[*].rules[*].apiGroups}",
+	)
+	if strings.Contains(webhooks, "kruise") || strings.Contains(webhooks, "flagger") {
 		a.t.Errorf("Refit admits the groups %s", webhooks)
 	}
 
 	a.must(tryEdit(a, client.ObjectKey{Namespace: embedded.Namespace, Name: a.name}, func(gate *refit.Gate) {
-		gate.Spec.Checks = []refit.Check{{Name: "queue", TemplateRef: &refit.Reference{Name: "queue"}, ThresholdRange: &refit.ThresholdRange{Max: new(1.0)}}}
+		gate.Spec.Checks = []refit.Check{
+			{Name: "queue", TemplateRef: &refit.Reference{Name: "queue"}, ThresholdRange: &refit.ThresholdRange{Max: new(1.0)}},
+		}
 	}))
 	a.setAppImage("3")
 	eventually(a.t, func(context.Context) error {
@@ -159,7 +183,13 @@ func confined(t *testing.T, r *rig) {
 		"an InPlaceRollout passes a Gate": func(outside *app) { r.appIn(outside.t, "apps").promoteThroughAGate() },
 		"a Canary is promoted":            func(outside *app) { r.appIn(outside.t, "canaries").promoteACanary() },
 		"other namespaces are left alone": func(outside *app) {
-			outside.noServiceMay("list /pods", "patch /pods", "get /secrets", "patch apps/deployments", "list refit.dev/inplacerollouts")
+			outside.noServiceMay(
+				"list /pods",
+				"patch /pods",
+				"get /secrets",
+				"patch apps/deployments",
+				"list refit.dev/inplacerollouts",
+			)
 			outside.refuses(outside.rollout(), "does not serve this namespace", "apps, canaries")
 			outside.refuses(released{app: outside}.blueGreen(), "does not serve this namespace")
 			outside.refuses(outside.sidecarSet(), "does not serve namespace "+outside.name)
@@ -176,14 +206,19 @@ func confined(t *testing.T, r *rig) {
 func confinedSet(a, outside *app) {
 	only := &metav1.LabelSelector{MatchLabels: map[string]string{"app": web, "in": a.name}}
 	a.create(a.gate(step("1", 0)))
-	a.create(a.sidecarSet(a.gatedSet, func(set *kruise.SidecarSet) { set.Spec.Selector, set.Spec.NamespaceSelector = only, nil }))
+	a.create(
+		a.sidecarSet(a.gatedSet, func(set *kruise.SidecarSet) { set.Spec.Selector, set.Spec.NamespaceSelector = only, nil }),
+	)
 	a.awaitSet(complete(0))
 	a.must(says(a.mustKubectl("annotate", "sidecarset/"+a.name, "edited=yes"), "applies only in the namespaces"))
 	for _, in := range []*app{a, outside} {
 		eventually(a.t, func(ctx context.Context) error {
 			pod := in.pod("probe")
 			pod.Labels = only.MatchLabels
-			return errors.Join(a.Create(ctx, pod, client.DryRunAll), equal("having the sidecar in "+in.name, len(pod.Spec.Containers) == 2, in == a))
+			return errors.Join(
+				a.Create(ctx, pod, client.DryRunAll),
+				equal("having the sidecar in "+in.name, len(pod.Spec.Containers) == 2, in == a),
+			)
 		})
 		workload := in.deployment(2)
 		workload.Spec.Template.Labels = only.MatchLabels
@@ -199,7 +234,10 @@ func confinedSet(a, outside *app) {
 	}
 	eventually(a.t, func(ctx context.Context) error {
 		var events corev1.EventList
-		return errors.Join(a.List(ctx, &events, client.MatchingFields{"involvedObject.kind": "SidecarSet"}), equal("the set having Events", len(events.Items) > 0, true))
+		return errors.Join(
+			a.List(ctx, &events, client.MatchingFields{"involvedObject.kind": "SidecarSet"}),
+			equal("the set having Events", len(events.Items) > 0, true),
+		)
 	})
 	a.must(a.Delete(a.t.Context(), a.sidecarSet()))
 }

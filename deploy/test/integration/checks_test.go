@@ -70,8 +70,14 @@ func (a *app) mustApply(manifest string) {
 // applyGate gives the app a Gate of its own with one-second windows. fields adds to its spec.
 func (a *app) applyGate(steps, check string, fields ...string) {
 	a.t.Helper()
-	a.mustApply(fmt.Sprintf("apiVersion: refit.dev/v1alpha1\nkind: Gate\nmetadata: {name: web}\nspec: {steps: [%s], interval: 1s, warmup: 1s, checks: [%s], %s}",
-		steps, check, strings.Join(fields, ", ")))
+	a.mustApply(
+		fmt.Sprintf(
+			"apiVersion: refit.dev/v1alpha1\nkind: Gate\nmetadata: {name: web}\nspec: {steps: [%s], interval: 1s, warmup: 1s, checks: [%s], %s}",
+			steps,
+			check,
+			strings.Join(fields, ", "),
+		),
+	)
 }
 
 func (a *app) startChecked(steps, check string, fields ...string) {
@@ -104,22 +110,42 @@ func evidenceKept(a *app) {
 		return fmt.Sprintf("%.2f", float64(requests.Bad)/float64(requests.Total))
 	}
 	h := a.history()
-	a.must(h.Reached(shop, "3-flaky", 1), h.AllRun(shop, "1"), h.SamePods(), equal("the outcome", evidence.Outcome, refit.OutcomeFail),
-		equal("the candidate's share", share(evidence.Comparison.Candidate), "0.05"), equal("the stable share", share(evidence.Comparison.Stable), "0.00"),
-		says(evidence.Message, "about "+evidence.Comparison.Ratio+" times"), says(evidence.Queries[0], `code=~"5.."`, `namespace=~"`+a.name, h.Now[0].Name))
+	a.must(
+		h.Reached(shop, "3-flaky", 1),
+		h.AllRun(shop, "1"),
+		h.SamePods(),
+		equal("the outcome", evidence.Outcome, refit.OutcomeFail),
+		equal(
+			"the candidate's share",
+			share(evidence.Comparison.Candidate),
+			"0.05",
+		),
+		equal("the stable share", share(evidence.Comparison.Stable), "0.00"),
+		says(
+			evidence.Message,
+			"about "+evidence.Comparison.Ratio+" times",
+		),
+		says(evidence.Queries[0], `code=~"5.."`, `namespace=~"`+a.name, h.Now[0].Name),
+	)
 }
 
 func newPodsChecked(a *app) {
 	gate := a.gate(step("1", forever))
 	gate.Spec.Interval, gate.Spec.Warmup = &metav1.Duration{Duration: time.Second}, &metav1.Duration{Duration: time.Second}
-	gate.Spec.Checks = []refit.Check{{Name: "errors", Compare: &refit.Comparison{Bad: `http_requests_total{code=~"5.."}`, Total: "http_requests_total"}}}
+	gate.Spec.Checks = []refit.Check{
+		{Name: "errors", Compare: &refit.Comparison{Bad: `http_requests_total{code=~"5.."}`, Total: "http_requests_total"}},
+	}
 	a.create(gate)
 	a.startFleet(3, a.gatedSet)
 	a.editSet(reconfigured("3-flaky"))
 	a.awaitSlots(1)
 	a.scale(5)
 	status := a.awaitSet(user.Want{Phase: refit.PhaseRolledBack, Reason: "CheckFailed", Ready: 5}).Status
-	a.must(says(user.Message(status.RolloutStatus), "check errors", "times as many"), a.history().AllRun(proxy, "1"), a.history().Restarted(proxy, 0))
+	a.must(
+		says(user.Message(status.RolloutStatus), "check errors", "times as many"),
+		a.history().AllRun(proxy, "1"),
+		a.history().Restarted(proxy, 0),
+	)
 }
 
 func damagedRun(a *app) {
@@ -131,7 +157,10 @@ func damagedRun(a *app) {
 		a.mustKubectl("patch", "gaterun", name, "--subresource=status", "--type=merge", `--patch={"status":`+damage+"}")
 		eventually(a.t, func(context.Context) error {
 			status := a.awaitRun(a.name, name, refit.RunRunning).Status
-			return errors.Join(equal("the step", status.Step, 1), equal("the Gate being whole", equality.Semantic.DeepEqual(status.Gate, whole.Gate), true))
+			return errors.Join(
+				equal("the step", status.Step, 1),
+				equal("the Gate being whole", equality.Semantic.DeepEqual(status.Gate, whole.Gate), true),
+			)
 		})
 	}
 	a.must(a.history().Reached(shop, "2", 1))
@@ -160,20 +189,32 @@ func noData(a *app) {
 	const absent = "{name: errors, compare: {bad: absent_errors, total: absent_total}}"
 	a.startChecked("{pods: 1}, {pods: 2}", absent, "deadline: 5s, onInconclusive: RollBack")
 	a.setAppImage("2")
-	run := a.awaitSaying(user.Want{Phase: refit.PhaseRolledBack, Reason: "Inconclusive"}, "Step 1 of 2", "inconclusive after 5s")
+	run := a.awaitSaying(
+		user.Want{Phase: refit.PhaseRolledBack, Reason: "Inconclusive"},
+		"Step 1 of 2",
+		"inconclusive after 5s",
+	)
 	a.must(a.history().Reached(shop, "2", 1))
 
 	a.applyGate("{pods: 1}", absent, "deadline: 1s, onInconclusive: Proceed")
 	a.steer("inplacerollout", refit.RetryAnnotation, run)
 	run = a.awaitSaying(complete(4))
-	a.must(equal("the reason", a.awaitRun(a.name, run, refit.RunPromoted).Status.Verdict.Reason, "PromotedWithoutEvidence"))
+	a.must(
+		equal("the reason", a.awaitRun(a.name, run, refit.RunPromoted).Status.Verdict.Reason, "PromotedWithoutEvidence"),
+	)
 }
 
 func confinedSelector(a *app) {
 	other := a.newApp(a.t)
 	other.create(other.deployment(1))
 	a.must(a.stack.Prometheus().Await(a.t.Context(), fmt.Sprintf("http_requests_total{namespace=%q} > 0", other.name)))
-	a.startChecked("{pods: 1}", fmt.Sprintf(`{name: spy, compare: {bad: 'http_requests_total{namespace=%[1]q}', total: 'http_requests_total{namespace=%[1]q}'}}`, other.name))
+	a.startChecked(
+		"{pods: 1}",
+		fmt.Sprintf(
+			`{name: spy, compare: {bad: 'http_requests_total{namespace=%[1]q}', total: 'http_requests_total{namespace=%[1]q}'}}`,
+			other.name,
+		),
+	)
 	a.setAppImage("2")
 	run := a.awaitSaying(waiting("AwaitingEvidence"), "no series of http_requests_total")
 	a.must(equal("what was counted", a.awaitRun(a.name, run, refit.RunRunning).Status.Checks[0].Comparison, nil))
@@ -181,18 +222,34 @@ func confinedSelector(a *app) {
 
 func (a *app) applyTemplate(provider, query string) {
 	a.t.Helper()
-	a.mustApply(fmt.Sprintf("apiVersion: flagger.app/v1beta1\nkind: MetricTemplate\nmetadata: {name: queue}\nspec: {provider: {%s}, query: %q}", provider, query))
+	a.mustApply(
+		fmt.Sprintf(
+			"apiVersion: flagger.app/v1beta1\nkind: MetricTemplate\nmetadata: {name: queue}\nspec: {provider: {%s}, query: %q}",
+			provider,
+			query,
+		),
+	)
 }
 
 func (a *app) loginProvider() string {
 	a.t.Helper()
-	a.mustKubectl("create", "secret", "generic", "login", "--from-literal=username="+login, "--from-literal=password="+login)
+	a.mustKubectl(
+		"create",
+		"secret",
+		"generic",
+		"login",
+		"--from-literal=username="+login,
+		"--from-literal=password="+login,
+	)
 	return fmt.Sprintf("type: prometheus, address: %q, secretRef: {name: login}", a.stack.Prometheus().URL())
 }
 
 func flawedChecks(a *app) {
 	a.startChecked("{pods: 1}", "{name: latency, compare: {histogram: http_request_duration_seconds, above: 300ms}}")
-	a.must(a.stack.Prometheus().Await(a.t.Context(), fmt.Sprintf("count(count by (pod) (http_request_duration_seconds_bucket{namespace=%q})) >= 4 and on() min(count_over_time(http_requests_total{namespace=%[1]q,code=\"200\"}[1m])) > 2", a.name)))
+	a.must(
+		a.stack.Prometheus().
+			Await(a.t.Context(), fmt.Sprintf("count(count by (pod) (http_request_duration_seconds_bucket{namespace=%q})) >= 4 and on() min(count_over_time(http_requests_total{namespace=%[1]q,code=\"200\"}[1m])) > 2", a.name)),
+	)
 	a.setAppImage("2")
 	a.awaitSaying(stalled("CheckInvalid"), "no edge at 0.3", "0.25, 0.5")
 
@@ -213,7 +270,10 @@ func flawedChecks(a *app) {
 
 func templateLimit(a *app) {
 	const pods = `namespace="{{ namespace }}",pod=~"{{ candidatePods }}"`
-	a.applyTemplate(a.loginProvider(), `(sum(rate(http_requests_total{`+pods+`,code="500"}[2s])) or vector(0)) / sum(rate(http_requests_total{`+pods+`}[2s]))`)
+	a.applyTemplate(
+		a.loginProvider(),
+		`(sum(rate(http_requests_total{`+pods+`,code="500"}[2s])) or vector(0)) / sum(rate(http_requests_total{`+pods+`}[2s]))`,
+	)
 	a.startChecked("{pods: 1}", queueCheck)
 	// Over all four pods the share would be within the limit.
 	a.setAppImage("3-flaky")
@@ -262,7 +322,13 @@ func prometheusOutage(a *app) {
 	// Each of two candidates at most served a thousand requests a second since the run began.
 	evidence := run.Status.Checks[0]
 	most := 2000 * evidence.Cursor.Sub(run.CreationTimestamp.Time).Seconds()
-	a.must(equal(fmt.Sprintf("%d requests being at most %g", evidence.Comparison.Candidate.Total, most), float64(evidence.Comparison.Candidate.Total) <= most, true))
+	a.must(
+		equal(
+			fmt.Sprintf("%d requests being at most %g", evidence.Comparison.Candidate.Total, most),
+			float64(evidence.Comparison.Candidate.Total) <= most,
+			true,
+		),
+	)
 }
 
 // chat is a provider that refuses every alert until it is opened.
@@ -306,14 +372,27 @@ func alertsSurvive(a *app) {
 	const kind = "apiVersion: flagger.app/v1beta1\nkind: AlertProvider\n"
 	a.mustApply(kind + "metadata: {name: all}\nspec: {type: slack, secretRef: {name: hook}}")
 	a.mustApply(kind + fmt.Sprintf("metadata: {name: pager}\nspec: {type: msteams, address: %s/pager}", provider.URL))
-	a.startChecked("{pods: 1}", errorsCheck, "alerts: [{name: all, providerRef: {name: all}}, {name: pager, severity: error, providerRef: {name: pager}}]")
+	a.startChecked(
+		"{pods: 1}",
+		errorsCheck,
+		"alerts: [{name: all, providerRef: {name: all}}, {name: pager, severity: error, providerRef: {name: pager}}]",
+	)
 	a.setAppImage("3-broken")
 	name := a.awaitSaying(failedCheck())
 	eventually(a.t, func(context.Context) error {
 		notices := a.awaitRun(a.name, name, refit.RunRejected).Status.Notices
-		return errors.Join(equal("the number of notices", len(notices), 3), equal("the failures", strings.Count(fmt.Sprint(notices), "status 503"), 3))
+		return errors.Join(
+			equal("the number of notices", len(notices), 3),
+			equal("the failures", strings.Count(fmt.Sprint(notices), "status 503"), 3),
+		)
 	})
-	a.must(equal("the secret address being in the run", strings.Contains(a.mustKubectl("get", "gaterun", name, "--output=yaml"), "hidden-path"), false))
+	a.must(
+		equal(
+			"the secret address being in the run",
+			strings.Contains(a.mustKubectl("get", "gaterun", name, "--output=yaml"), "hidden-path"),
+			false,
+		),
+	)
 
 	analyzer := a.stack.Service(bus.CanaryAnalyzer)
 	a.must(analyzer.Stop(a.t.Context()))
@@ -326,5 +405,9 @@ func alertsSurvive(a *app) {
 	})
 	all, pager := provider.messages("/hidden-path"), provider.messages("/pager")
 	a.must(equal("the number of alerts", fmt.Sprint(len(all), len(pager)), "2 1"))
-	a.must(says(all[0], "Started", web+"."+a.name), says(all[1], "Rejected", "check errors"), says(pager[0], "MessageCard", "Rejected"))
+	a.must(
+		says(all[0], "Started", web+"."+a.name),
+		says(all[1], "Rejected", "check errors"),
+		says(pager[0], "MessageCard", "Rejected"),
+	)
 }

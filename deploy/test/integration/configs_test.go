@@ -29,7 +29,10 @@ func TestConfigsOfTheStableRevision(t *testing.T) {
 
 // reading is the workload's manifest with env from a ConfigMap and a Secret. It has no checksum of either.
 func (w target) reading(tag, configMap string, fields ...string) string {
-	sources := fmt.Sprintf("name: shop, envFrom: [{configMapRef: {name: %s}}, {secretRef: {name: login, optional: true}}],", configMap)
+	sources := fmt.Sprintf(
+		"name: shop, envFrom: [{configMapRef: {name: %s}}, {secretRef: {name: login, optional: true}}],",
+		configMap,
+	)
 	return strings.Replace(w.yaml(tag, fields...), "name: shop,", sources, 1)
 }
 
@@ -75,7 +78,11 @@ func stablePodsKeepTheirConfig(w target) {
 	w.submit(w.reading("2", "settings"))
 	w.awaitStep(1)
 	h := w.history()
-	w.must(h.Reached(shop, "2", 0), equal("the candidate's mode", w.modeOf(h.Created[0]), "bad"), equal("a stable pod's mode", w.modeOfReplacement(), "good"))
+	w.must(
+		h.Reached(shop, "2", 0),
+		equal("the candidate's mode", w.modeOf(h.Created[0]), "bad"),
+		equal("a stable pod's mode", w.modeOfReplacement(), "good"),
+	)
 
 	w.begin()
 	w.plugin(0, "", "abort", web)
@@ -118,7 +125,12 @@ func copyOutlastsItsOwners(w target) {
 	w.submit(w.reading("3-crash", "settings"))
 	w.awaitRollout(rolledBack(three))
 	eventually(w.t, func(context.Context) error {
-		owners := w.mustKubectl("get", "configmaps", "--selector=refit.dev/owner", "--output=jsonpath={..ownerReferences[*].uid}")
+		owners := w.mustKubectl(
+			"get",
+			"configmaps",
+			"--selector=refit.dev/owner",
+			"--output=jsonpath={..ownerReferences[*].uid}",
+		)
 		return says(owners, w.field("{.metadata.uid}"))
 	})
 }

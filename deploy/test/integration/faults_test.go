@@ -89,8 +89,12 @@ func wipedBus(a *app) {
 
 	set := a.awaitSet(complete(4))
 	h := a.history()
-	a.must(h.AllRun(proxy, "2"), h.Restarted(proxy, 1), a.verdicts.Paced(a.t.Context(), set.Status.Run.Name, h.Given(proxy, "2"), 1, 2, observe.All),
-		a.listen().Carried(a.t.Context(), "refit.event.sidecar-upgrader."))
+	a.must(
+		h.AllRun(proxy, "2"),
+		h.Restarted(proxy, 1),
+		a.verdicts.Paced(a.t.Context(), set.Status.Run.Name, h.Given(proxy, "2"), 1, 2, observe.All),
+		a.listen().Carried(a.t.Context(), "refit.event.sidecar-upgrader."),
+	)
 }
 
 func killedServices(a *app) {
@@ -110,9 +114,17 @@ func killedServices(a *app) {
 	}
 	set, rollout := a.awaitSet(complete(5)), a.awaitRollout(complete(5))
 	h := a.history()
-	a.must(h.AllRun(proxy, "2"), h.AllRun(shop, "2"), h.Restarted(proxy, 1), h.Restarted(shop, 1), h.SamePods(), h.Drained(shop), a.released(),
+	a.must(
+		h.AllRun(proxy, "2"),
+		h.AllRun(shop, "2"),
+		h.Restarted(proxy, 1),
+		h.Restarted(shop, 1),
+		h.SamePods(),
+		h.Drained(shop),
+		a.released(),
 		a.verdicts.Paced(a.t.Context(), set.Status.Run.Name, h.Given(proxy, "2"), 1, 3, observe.All),
-		a.verdicts.Paced(a.t.Context(), rollout.Status.Run.Name, h.Given(shop, "2"), 1, 3, observe.All))
+		a.verdicts.Paced(a.t.Context(), rollout.Status.Run.Name, h.Given(shop, "2"), 1, 3, observe.All),
+	)
 }
 
 func upgraderDown(a *app) {
@@ -126,7 +138,10 @@ func upgraderDown(a *app) {
 	eventually(a.t, func(ctx context.Context) error {
 		pod = a.pod("probe")
 		pod.Labels["app"] = "other"
-		return errors.Join(a.Create(ctx, pod, client.DryRunAll), equal("the containers", containerNames(pod.Spec.Containers), "[proxy shop]"))
+		return errors.Join(
+			a.Create(ctx, pod, client.DryRunAll),
+			equal("the containers", containerNames(pod.Spec.Containers), "[proxy shop]"),
+		)
 	})
 	a.must(equal("the sidecar's image", pod.Spec.Containers[0].Image, image(proxy, "1")))
 
@@ -139,7 +154,11 @@ func upgraderDown(a *app) {
 func injectorDown(a *app) {
 	a.startWorkload(2)
 	a.must(a.stack.Service(bus.Injector).Stop(a.t.Context()))
-	err := tryEdit(a, a.key(web), func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = image(shop, "2") })
+	err := tryEdit(
+		a,
+		a.key(web),
+		func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = image(shop, "2") },
+	)
 	a.must(refused(err, "workloads.refit.dev"))
 
 	other, own := a.deployment(0), a.pod("injector")
@@ -152,7 +171,10 @@ func lostAuthority(a *app) {
 	a.must(a.Get(a.t.Context(), client.ObjectKeyFromObject(secret), secret), a.Delete(a.t.Context(), secret))
 	eventually(a.t, func(ctx context.Context) error {
 		var again corev1.Secret
-		return errors.Join(a.Get(ctx, client.ObjectKeyFromObject(secret), &again), equal("the Secret being new", again.UID != secret.UID, true))
+		return errors.Join(
+			a.Get(ctx, client.ObjectKeyFromObject(secret), &again),
+			equal("the Secret being new", again.UID != secret.UID, true),
+		)
 	})
 	// A restart ends the API server's open connections, so the next request has to verify afresh.
 	a.must(a.stack.Service(bus.Injector).Stop(a.t.Context()))
@@ -170,7 +192,10 @@ func gracefulStop(a *app) {
 		eventually(a.t, func(ctx context.Context) error {
 			return says(a.metrics(ctx, name), `leader_election_master_status{name="refit-`+string(name)+`"} 1`)
 		})
-		a.must(equal(string(name)+" holding its lease", holder(a.t.Context()) != "", true), a.stack.Service(name).Stop(a.t.Context()),
-			equal("the holder of the lease", holder(a.t.Context()), ""))
+		a.must(
+			equal(string(name)+" holding its lease", holder(a.t.Context()) != "", true),
+			a.stack.Service(name).Stop(a.t.Context()),
+			equal("the holder of the lease", holder(a.t.Context()), ""),
+		)
 	}
 }

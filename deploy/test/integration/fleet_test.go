@@ -103,7 +103,11 @@ func unreadyPods(a *app) {
 
 	a.setSidecarImage("3-crash")
 	a.until(func(h observe.History) error {
-		return equal("a pod having crashed", slices.ContainsFunc(h.Now, func(pod observe.Pod) bool { return pod.Containers[proxy].Restarts >= 2 }), true)
+		return equal(
+			"a pod having crashed",
+			slices.ContainsFunc(h.Now, func(pod observe.Pod) bool { return pod.Containers[proxy].Restarts >= 2 }),
+			true,
+		)
 	})
 	a.must(a.history().Reached(proxy, "3-crash", 1))
 
@@ -121,7 +125,9 @@ func pendingPod(a *app) {
 
 func priorityOrder(a *app) {
 	a.installSet(func(set *kruise.SidecarSet) {
-		set.Spec.UpdateStrategy.PriorityStrategy = &refit.PriorityStrategy{OrderPriority: []refit.OrderTerm{{OrderedKey: "zone"}}}
+		set.Spec.UpdateStrategy.PriorityStrategy = &refit.PriorityStrategy{
+			OrderPriority: []refit.OrderTerm{{OrderedKey: "zone"}},
+		}
 	})
 	a.startPods(4, func(i int, pod *corev1.Pod) {
 		if zone := []string{"zone-2", "", "zone-10", "zone-1"}[i]; zone != "" {
@@ -215,7 +221,10 @@ func pullFailsWithSecrets(a *app) {
 
 func preflightRefused(a *app) {
 	a.startFleet(2, withPullSecret)
-	quota := &corev1.ResourceQuota{ObjectMeta: a.meta(web), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("2")}}}
+	quota := &corev1.ResourceQuota{
+		ObjectMeta: a.meta(web),
+		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("2")}},
+	}
 	a.create(quota)
 	eventually(a.t, func(ctx context.Context) error {
 		return refused(a.Create(ctx, a.pod("probe"), client.DryRunAll), "exceeded quota")
@@ -224,7 +233,11 @@ func preflightRefused(a *app) {
 	a.awaitSet(complete(2))
 	a.must(a.history().AllRun(proxy, "2"))
 	eventually(a.t, func(context.Context) error {
-		return says(a.mustKubectl("get", "events", "-A", "--field-selector=involvedObject.name="+a.name), "PreflightSkipped", "exceeded quota")
+		return says(
+			a.mustKubectl("get", "events", "-A", "--field-selector=involvedObject.name="+a.name),
+			"PreflightSkipped",
+			"exceeded quota",
+		)
 	})
 }
 
@@ -232,7 +245,9 @@ func annotationOnly(a *app) {
 	// The allow-list is one ConfigMap for the cluster, and no other test here has one.
 	a.create(&corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "kruise-configuration"},
-		Data:       map[string]string{"SidecarSet_PatchPodMetadata_WhiteList": `{"rules":[{"allowedAnnotationKeyExprs":["example.com/.*"]}]}`},
+		Data: map[string]string{
+			"SidecarSet_PatchPodMetadata_WhiteList": `{"rules":[{"allowedAnnotationKeyExprs":["example.com/.*"]}]}`,
+		},
 	})
 	patch := func(annotations map[string]string) func(*kruise.SidecarSet) {
 		return func(set *kruise.SidecarSet) {
@@ -245,14 +260,20 @@ func annotationOnly(a *app) {
 	h := a.history()
 	for _, pod := range h.Now {
 		annotations := a.getPod(pod.Name).Annotations
-		a.must(equal("the level", annotations["example.com/level"], "debug"), equal("the dropped annotation", annotations["example.com/old"], ""))
+		a.must(
+			equal("the level", annotations["example.com/level"], "debug"),
+			equal("the dropped annotation", annotations["example.com/old"], ""),
+		)
 	}
 	a.must(h.Restarted(proxy, 0))
 }
 
 func sized(cpu, memory string) func(*kruise.SidecarSet) {
 	return func(set *kruise.SidecarSet) {
-		set.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
+		set.Spec.Containers[0].Resources.Limits = corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse(cpu),
+			corev1.ResourceMemory: resource.MustParse(memory),
+		}
 	}
 }
 
@@ -286,12 +307,17 @@ func classChange(a *app) {
 		set.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("50m")}
 	})
 	set := a.awaitSet(stalled("NeedsRecreation"))
-	a.must(says(user.Message(set.Status.RolloutStatus), "spec.containers[0].resources", "quality-of-service"), a.history().Reached(proxy, "2", 0))
+	a.must(
+		says(user.Message(set.Status.RolloutStatus), "spec.containers[0].resources", "quality-of-service"),
+		a.history().Reached(proxy, "2", 0),
+	)
 }
 
 func initImageFollows(a *app) {
 	a.startFleet(2, func(set *kruise.SidecarSet) {
-		set.Spec.InitContainers = []kruise.SidecarContainer{{Container: corev1.Container{Name: "setup", Image: image("setup", "1")}}}
+		set.Spec.InitContainers = []kruise.SidecarContainer{
+			{Container: corev1.Container{Name: "setup", Image: image("setup", "1")}},
+		}
 	})
 	a.editSet(func(set *kruise.SidecarSet) {
 		set.Spec.InitContainers[0].Image, set.Spec.Containers[0].Image = image("setup", "2"), image(proxy, "2")
@@ -316,15 +342,20 @@ func (a *app) awaitUpgradable(pod, want string) {
 func volumeNeedsRecreation(a *app) {
 	volume := func(medium corev1.StorageMedium) func(*kruise.SidecarSet) {
 		return func(set *kruise.SidecarSet) {
-			set.Spec.Volumes = []corev1.Volume{{Name: "cache", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: medium}}}}
+			set.Spec.Volumes = []corev1.Volume{
+				{Name: "cache", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{Medium: medium}}},
+			}
 			set.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: "cache", MountPath: "/cache"}}
 		}
 	}
 	a.startFleet(2, volume(""))
 	a.editSet(volume(corev1.StorageMediumMemory))
 	status, pod := a.awaitSet(stalled("NeedsRecreation")).Status, a.history().Now[0].Name
-	a.must(says(user.Message(status.RolloutStatus), "spec.volumes[0].emptyDir"), equal("needRecreationPods", status.NeedRecreationPods, 2),
-		equal("updatedPods", status.UpdatedPods, 0))
+	a.must(
+		says(user.Message(status.RolloutStatus), "spec.volumes[0].emptyDir"),
+		equal("needRecreationPods", status.NeedRecreationPods, 2),
+		equal("updatedPods", status.UpdatedPods, 0),
+	)
 	a.awaitUpgradable(pod, fmt.Sprintf(`False {%q:false}`, a.name))
 
 	a.editSet(volume(""))

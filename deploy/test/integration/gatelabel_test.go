@@ -91,7 +91,9 @@ func labelledThenUnlabelled(w target) {
 	w.must(w.history().SamePods(), w.history().Restarted(shop, 0), equal("the spec", w.field("{.spec}"), spec))
 
 	rejected := w.rejectUnderLabel()
-	w.must(equal("the Gate", rejected.Status.Run.Gate, refit.GateReference{Namespace: embedded.Namespace, Name: "default"}))
+	w.must(
+		equal("the Gate", rejected.Status.Run.Gate, refit.GateReference{Namespace: embedded.Namespace, Name: "default"}),
+	)
 	w.submit(w.yaml("1"))
 	w.awaitGenerated(complete(three))
 	w.begin()
@@ -244,7 +246,12 @@ func TestDefaultGate(t *testing.T) {
 	awaitGate := func(want string) {
 		t.Helper()
 		eventually(t, func(context.Context) error {
-			got := a.mustKubectl("get", "gate/default", "--ignore-not-found", "--output=jsonpath={.spec.steps[*].pods} {.spec.readyTimeout}")
+			got := a.mustKubectl(
+				"get",
+				"gate/default",
+				"--ignore-not-found",
+				"--output=jsonpath={.spec.steps[*].pods} {.spec.readyTimeout}",
+			)
 			return equal("the Gate's steps and timeout", got, want)
 		})
 	}

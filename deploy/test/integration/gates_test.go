@@ -46,7 +46,10 @@ func missingGate(a *app) {
 
 	a.create(a.gate(step("1", 0)))
 	set := a.awaitSet(complete(3))
-	a.must(a.verdicts.Paced(a.t.Context(), set.Status.Run.Name, a.history().Given(proxy, "2"), 1, observe.All), a.history().AllRun(proxy, "2"))
+	a.must(
+		a.verdicts.Paced(a.t.Context(), set.Status.Run.Name, a.history().Given(proxy, "2"), 1, observe.All),
+		a.history().AllRun(proxy, "2"),
+	)
 	a.mustKubectl("-n", embedded.Namespace, "wait", "--for=condition=Promoted", "gaterun/"+set.Status.Run.Name)
 }
 
@@ -58,9 +61,20 @@ func neverReady(a *app) {
 	a.setSidecarImage("3-unready")
 	set := a.awaitSet(user.Want{Phase: refit.PhaseRolledBack, Reason: "ReadyTimeout", Ready: 3})
 	h := a.history()
-	a.must(says(user.Message(set.Status.RolloutStatus), "container proxy is not ready"), h.Reached(proxy, "3-unready", 1), h.AllRun(proxy, "1"), h.SamePods())
+	a.must(
+		says(user.Message(set.Status.RolloutStatus), "container proxy is not ready"),
+		h.Reached(proxy, "3-unready", 1),
+		h.AllRun(proxy, "1"),
+		h.SamePods(),
+	)
 	run := a.awaitRun(embedded.Namespace, set.Status.Run.Name, refit.RunRejected)
-	a.must(equal("the evidence", *run.Status.Health, refit.HealthEvidence{Candidate: refit.ArmHealth{Pods: 1}, Stable: refit.ArmHealth{Pods: 2, Ready: 2}}))
+	a.must(
+		equal(
+			"the evidence",
+			*run.Status.Health,
+			refit.HealthEvidence{Candidate: refit.ArmHealth{Pods: 1}, Stable: refit.ArmHealth{Pods: 2, Ready: 2}},
+		),
+	)
 }
 
 func (a *app) addPendingPod() {
@@ -98,7 +112,9 @@ func setAppliedAgain(a *app) {
 	a.awaitSet(rolledBack(3))
 	a.deleteSet()
 
-	a.create(a.sidecarSet(a.gatedSet, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = image(proxy, "3-crash") }))
+	a.create(
+		a.sidecarSet(a.gatedSet, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = image(proxy, "3-crash") }),
+	)
 	a.awaitSet(rolledBack(3))
 	a.scale(4)
 	a.awaitSet(rolledBack(4))
@@ -116,7 +132,10 @@ func gateReachesNoPod(a *app) {
 func hotAndResizeRejected(a *app) {
 	a.create(a.gate(step("1", 0)))
 	a.startFleet(2, a.gatedSet, sized("100m", "64Mi"), func(set *kruise.SidecarSet) {
-		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: image(proxy, "empty")}
+		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{
+			UpgradeType:          kruise.HotUpgrade,
+			HotUpgradeEmptyImage: image(proxy, "empty"),
+		}
 	})
 	a.editSet(func(set *kruise.SidecarSet) {
 		sized("200m", "64Mi")(set)
@@ -124,7 +143,11 @@ func hotAndResizeRejected(a *app) {
 	})
 	a.awaitSet(rolledBack(2))
 	h := a.history()
-	a.must(h.Reached("proxy-2", "3-crash", 1), running(h, "proxy-1", map[string]int{"1": 1, "empty": 1}), running(h, "proxy-2", map[string]int{"1": 1, "empty": 1}))
+	a.must(
+		h.Reached("proxy-2", "3-crash", 1),
+		running(h, "proxy-1", map[string]int{"1": 1, "empty": 1}),
+		running(h, "proxy-2", map[string]int{"1": 1, "empty": 1}),
+	)
 	for _, slot := range a.getPod(h.Changes[0].Pod).Spec.Containers[:2] {
 		a.must(equal("the CPU of "+slot.Name, slot.Resources.Limits.Cpu().String(), "100m"))
 	}
@@ -132,7 +155,13 @@ func hotAndResizeRejected(a *app) {
 
 func lostStableRevision(a *app) {
 	a.holdSidecars(2, "1")
-	a.mustKubectl("-n", embedded.Namespace, "delete", "controllerrevision", a.awaitSet(waiting("Holding")).Status.StableRevision)
+	a.mustKubectl(
+		"-n",
+		embedded.Namespace,
+		"delete",
+		"controllerrevision",
+		a.awaitSet(waiting("Holding")).Status.StableRevision,
+	)
 	a.awaitSet(stalled("StableRevisionMissing"))
 	a.setSidecarImage("1")
 	a.awaitSet(complete(2))

@@ -89,7 +89,9 @@ func hookHolds(a *app) {
 
 		a.must(equal("the pod that was updated", a.awaitState("Updated"), pod), a.history().Reached(proxy, "2", done+1))
 		// Until its owner has given this pod back, no other is asked for.
-		a.must(equal("the pods being asked for", a.mustKubectl("get", "pods", "-o=name", "-l", stateLabel+"=PreparingUpdate"), ""))
+		a.must(
+			equal("the pods being asked for", a.mustKubectl("get", "pods", "-o=name", "-l", stateLabel+"=PreparingUpdate"), ""),
+		)
 		a.mustKubectl("label", "pod", pod, hookLabel+"=true")
 	}
 	a.awaitSet(complete(2))
@@ -99,7 +101,12 @@ func hookHolds(a *app) {
 }
 
 func finalizerHook(a *app) {
-	a.installSet(annotated(refit.LifecycleAnnotation, `{"inPlaceUpdate":{"finalizersHandler":["example.com/balancer"],"markPodNotReady":true}}`))
+	a.installSet(
+		annotated(
+			refit.LifecycleAnnotation,
+			`{"inPlaceUpdate":{"finalizersHandler":["example.com/balancer"],"markPodNotReady":true}}`,
+		),
+	)
 	a.startPods(1, func(_ int, pod *corev1.Pod) { pod.Finalizers = []string{"example.com/balancer"} })
 	a.setSidecarImage("2")
 	a.until(func(h observe.History) error { return running(h, proxy, map[string]int{"1 (down)": 1}) })
@@ -107,7 +114,10 @@ func finalizerHook(a *app) {
 	a.must(tryEdit(a, a.key("pod-0"), func(pod *corev1.Pod) { pod.Finalizers = nil }))
 	a.awaitState("Updated")
 	a.until(func(h observe.History) error { return h.AllRun(proxy, "2") })
-	a.must(a.history().Drained(proxy), tryEdit(a, a.key("pod-0"), func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/balancer"} }))
+	a.must(
+		a.history().Drained(proxy),
+		tryEdit(a, a.key("pod-0"), func(pod *corev1.Pod) { pod.Finalizers = []string{"example.com/balancer"} }),
+	)
 	a.awaitSet(complete(1))
 }
 
@@ -130,7 +140,9 @@ func revertWhileHooked(a *app) {
 func (a *app) upgradeHookedFirst(deadline string) {
 	a.t.Helper()
 	a.startHooked(3, annotated(refit.ProgressDeadlineAnnotation, deadline), func(set *kruise.SidecarSet) {
-		set.Spec.UpdateStrategy.PriorityStrategy = &refit.PriorityStrategy{OrderPriority: []refit.OrderTerm{{OrderedKey: "pod-template-hash"}}}
+		set.Spec.UpdateStrategy.PriorityStrategy = &refit.PriorityStrategy{
+			OrderPriority: []refit.OrderTerm{{OrderedKey: "pod-template-hash"}},
+		}
 	})
 	a.create(a.pod("unhooked"))
 	a.awaitSet(complete(4))

@@ -64,7 +64,10 @@ func launchesByPriority(a *app) {
 	a.awaitBarrierKeys(wanted, "[p_10]")
 
 	bad := a.unscheduledPod("bad")
-	bad.Spec.Containers = append(bad.Spec.Containers, corev1.Container{Name: "b", Image: "x:1", Env: []corev1.EnvVar{{Name: launchorder.PriorityEnv, Value: "high"}}})
+	bad.Spec.Containers = append(
+		bad.Spec.Containers,
+		corev1.Container{Name: "b", Image: "x:1", Env: []corev1.EnvVar{{Name: launchorder.PriorityEnv, Value: "high"}}},
+	)
 	a.must(refused(a.Create(a.t.Context(), bad), launchorder.PriorityEnv, "whole number"))
 }
 
@@ -75,8 +78,10 @@ func launchesOrderedExample(a *app) {
 		eventually(a.t, func(ctx context.Context) error {
 			a.must(a.Get(ctx, a.key("ordered"), &pod))
 			status := podupdate.ContainerStatus(&pod, proxy)
-			return errors.Join(equal("the proxy running", status != nil && status.Ready && status.RestartCount == restarts, true),
-				equal("the launch being complete", pod.Annotations[launchorder.CompletedAnnotation], "true"))
+			return errors.Join(
+				equal("the proxy running", status != nil && status.Ready && status.RestartCount == restarts, true),
+				equal("the launch being complete", pod.Annotations[launchorder.CompletedAnnotation], "true"),
+			)
 		})
 	}
 	awaitProxy(0)
@@ -104,11 +109,16 @@ func launchAdoptsBarriers(a *app) {
 	a.create(&corev1.ConfigMap{ObjectMeta: a.meta("old-barrier"), Data: map[string]string{"p_0": "true"}})
 	pod := waiting("old", "old-barrier")
 	a.must(tryEdit(a, a.key("old-barrier"), func(barrier *corev1.ConfigMap) {
-		barrier.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)}}
+		barrier.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)},
+		}
 	}))
 	a.reportContainersReady(pod, shop)
 	a.awaitBarrierKeys(pod, "[p_-1 p_0]")
 
 	version := own.ResourceVersion
-	a.must(a.Get(a.t.Context(), a.key(own.Name), own), equal("the version of the user's ConfigMap", own.ResourceVersion, version))
+	a.must(
+		a.Get(a.t.Context(), a.key(own.Name), own),
+		equal("the version of the user's ConfigMap", own.ResourceVersion, version),
+	)
 }

@@ -53,7 +53,9 @@ func (a *app) labelledPod(name string, labels map[string]string) *corev1.Pod {
 
 func (a *app) replicaPod(deployment string) *corev1.Pod {
 	pod := a.labelledPod(deployment, map[string]string{appsv1.DefaultDeploymentUniqueLabelKey: "hash"})
-	pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: deployment + "-hash", UID: "none", Controller: new(true)}}
+	pod.OwnerReferences = []metav1.OwnerReference{
+		{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: deployment + "-hash", UID: "none", Controller: new(true)},
+	}
 	return pod
 }
 
@@ -68,7 +70,11 @@ func TestAnInjectorOutageHoldsUpOnlySelectedPods(t *testing.T) {
 		set.Spec.Containers[0].Name = "mesh"
 		set.Spec.NamespaceSelector.MatchLabels = map[string]string{"mesh": "on"}
 		set.Spec.Selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
-			{Key: "tier", Operator: metav1.LabelSelectorOpExists}, {Key: "opt-out", Operator: metav1.LabelSelectorOpDoesNotExist},
+			{
+				Key:      "tier",
+				Operator: metav1.LabelSelectorOpExists,
+			},
+			{Key: "opt-out", Operator: metav1.LabelSelectorOpDoesNotExist},
 			{Key: "tier", Operator: metav1.LabelSelectorOpNotIn, Values: []string{"db", "cache"}},
 		}}
 	}))
@@ -109,7 +115,10 @@ func TestAnInjectorOutageHoldsUpOnlySelectedPods(t *testing.T) {
 
 func TestAnInjectorOutageUnderIgnoreAdmitsSelectedPods(t *testing.T) {
 	t.Parallel()
-	a := startRig(t, embedded.Options{Env: []string{"REFIT_POD_FAILURE_POLICY=Ignore", "REFIT_ALLOW_ANY_POD_ANNOTATION=true"}}).newApp(t)
+	a := startRig(
+		t,
+		embedded.Options{Env: []string{"REFIT_POD_FAILURE_POLICY=Ignore", "REFIT_ALLOW_ANY_POD_ANNOTATION=true"}},
+	).newApp(t)
 	a.installSet(func(set *kruise.SidecarSet) {
 		set.Spec.PatchPodMetadata = []kruise.PodMetadataPatch{{Annotations: map[string]string{"unlisted": "true"}}}
 	})

@@ -28,22 +28,36 @@ func (a *app) patchPodsAfterRefit(patch string) {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		review.Response = &reviewv1.AdmissionResponse{UID: review.Request.UID, Allowed: true, Patch: []byte(patch), PatchType: new(reviewv1.PatchTypeJSONPatch)}
+		review.Response = &reviewv1.AdmissionResponse{
+			UID:       review.Request.UID,
+			Allowed:   true,
+			Patch:     []byte(patch),
+			PatchType: new(reviewv1.PatchTypeJSONPatch),
+		}
 		// The API server reports an answer that it could not read.
 		_ = json.NewEncoder(w).Encode(review)
 	}))
 	a.t.Cleanup(server.Close)
-	a.create(&admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: a.name}, Webhooks: []admissionv1.MutatingWebhook{{
-		Name: "later.example.com", SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		ClientConfig: admissionv1.WebhookClientConfig{
-			URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+	a.create(
+		&admissionv1.MutatingWebhookConfiguration{
+			ObjectMeta: metav1.ObjectMeta{Name: a.name},
+			Webhooks: []admissionv1.MutatingWebhook{
+				{
+					Name:                    "later.example.com",
+					SideEffects:             new(admissionv1.SideEffectClassNone),
+					AdmissionReviewVersions: []string{"v1"},
+					ClientConfig: admissionv1.WebhookClientConfig{
+						URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+					},
+					NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.name}},
+					Rules: []admissionv1.RuleWithOperations{{
+						Operations: []admissionv1.OperationType{admissionv1.Create},
+						Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
+					}},
+				},
+			},
 		},
-		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.name}},
-		Rules: []admissionv1.RuleWithOperations{{
-			Operations: []admissionv1.OperationType{admissionv1.Create},
-			Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
-		}},
-	}}})
+	)
 }
 
 func injectsAfterAnotherWebhook(a *app) {
@@ -63,7 +77,13 @@ func injectsAfterAnotherWebhook(a *app) {
 	a.must(equal("the sidecar's user", *pod.Spec.Containers[1].SecurityContext.RunAsUser, 1337))
 	for i := range pod.Spec.Containers {
 		wait, _ := launchorder.WaitOf(&pod.Spec.Containers[i])
-		a.must(equal("the wait of "+pod.Spec.Containers[i].Name, wait, launchorder.Wait{Barrier: launchorder.BarrierOf(pod), Priority: -i}))
+		a.must(
+			equal(
+				"the wait of "+pod.Spec.Containers[i].Name,
+				wait,
+				launchorder.Wait{Barrier: launchorder.BarrierOf(pod), Priority: -i},
+			),
+		)
 	}
 }
 
@@ -81,7 +101,11 @@ func injectsInOneCall(a *app) {
 	before, pod := calls(), a.pod("probe")
 	a.must(a.Create(a.t.Context(), pod, client.DryRunAll))
 	mounts := func(i int) string { return fmt.Sprint(pod.Spec.Containers[i].VolumeMounts) }
-	a.must(equal("the calls", calls()-before, 1), says(mounts(0), "kube-api-access-"), equal("the sidecar's token", mounts(0), mounts(1)))
+	a.must(
+		equal("the calls", calls()-before, 1),
+		says(mounts(0), "kube-api-access-"),
+		equal("the sidecar's token", mounts(0), mounts(1)),
+	)
 
 	// A token that the author gives to one container stays there.
 	a.create(&corev1.ServiceAccount{ObjectMeta: a.meta("manual"), AutomountServiceAccountToken: new(false)})

@@ -51,7 +51,9 @@ func TestAThousandSetsAreEachGuardedExactly(t *testing.T) {
 			values[i] = fmt.Sprintf("%063d", i)
 		}
 		set.Name, set.Spec.Containers[0].Name, set.Spec.NamespaceSelector = "huge", "huge", nil
-		set.Spec.Selector = &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "id", Operator: metav1.LabelSelectorOpIn, Values: values}}}
+		set.Spec.Selector = &metav1.LabelSelector{
+			MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "id", Operator: metav1.LabelSelectorOpIn, Values: values}},
+		}
 	}))
 	// This edit comes last, so entries that mention it have all the others too.
 	a.editSet(func(set *kruise.SidecarSet) { set.Spec.Containers[0].Name = "last" })
@@ -63,7 +65,10 @@ func TestAThousandSetsAreEachGuardedExactly(t *testing.T) {
 	eventually(t, func(ctx context.Context) error {
 		return a.heldUp(ctx, unselected.labelledPod("listed", map[string]string{"id": fmt.Sprintf("%063d", 1023)}), true)
 	})
-	a.must(a.heldUp(t.Context(), a.labelledPod("bare", nil), false), a.heldUp(t.Context(), unselected.pod("elsewhere"), false))
+	a.must(
+		a.heldUp(t.Context(), a.labelledPod("bare", nil), false),
+		a.heldUp(t.Context(), unselected.pod("elsewhere"), false),
+	)
 }
 
 // BenchmarkPodCreation times the dry run of an injected pod, through the API server.
@@ -89,8 +94,18 @@ func BenchmarkPodCreation(b *testing.B) {
 
 	for _, sets := range []int{1, crowdedSets} {
 		check(crowdSets(ctx, a, sets-1), user.Await(ctx, admit), user.Await(ctx, func(ctx context.Context) error {
-			entries, err := a.Kubectl(ctx, "get", "mutatingwebhookconfiguration", "refit", "-o=jsonpath={.webhooks[*].namespaceSelector}")
-			return errors.Join(err, says(entries, a.name), equal("the guarded tenants", strings.Count(entries, "tenant-"), sets-1))
+			entries, err := a.Kubectl(
+				ctx,
+				"get",
+				"mutatingwebhookconfiguration",
+				"refit",
+				"-o=jsonpath={.webhooks[*].namespaceSelector}",
+			)
+			return errors.Join(
+				err,
+				says(entries, a.name),
+				equal("the guarded tenants", strings.Count(entries, "tenant-"), sets-1),
+			)
 		}))
 		b.Run(fmt.Sprint("sets=", sets), func(b *testing.B) {
 			for b.Loop() {

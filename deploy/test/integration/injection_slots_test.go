@@ -61,7 +61,10 @@ func TestABurstOfNewPodsTakesOnlyTheOpenSlots(t *testing.T) {
 	var carried, claimed []string
 	for _, pod := range pods {
 		id := pod.Annotations[refit.ClaimAnnotation]
-		a.must(equal(pod.Name+" having the candidate", podupdate.Container(pod, "next") != nil, id != ""), equal("its containers", len(pod.Spec.Containers), 2))
+		a.must(
+			equal(pod.Name+" having the candidate", podupdate.Container(pod, "next") != nil, id != ""),
+			equal("its containers", len(pod.Spec.Containers), 2),
+		)
 		if id != "" {
 			carried = append(carried, id)
 		}
@@ -93,6 +96,13 @@ func unansweredClaim(a *app, injector *lag) {
 	}
 	slices.Sort(claimants)
 	log, err := os.ReadFile(a.stack.Service(bus.Injector).LogPath)
-	a.must(err, equal("the images of the pods that end a claim", fmt.Sprint(claimants), fmt.Sprint([]string{image(proxy, "1"), image(proxy, "2")})),
-		says(string(log), "Cannot take a slot"))
+	a.must(
+		err,
+		equal(
+			"the images of the pods that end a claim",
+			fmt.Sprint(claimants),
+			fmt.Sprint([]string{image(proxy, "1"), image(proxy, "2")}),
+		),
+		says(string(log), "Cannot take a slot"),
+	)
 }

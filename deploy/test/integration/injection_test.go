@@ -85,18 +85,27 @@ func injectsLogsExample(a *app) {
 func injectsHotSlots(a *app) {
 	a.installSet(func(set *kruise.SidecarSet) {
 		set.Annotations = map[string]string{refit.DrainAnnotation: "1s"}
-		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: image(proxy, "3")}
+		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{
+			UpgradeType:          kruise.HotUpgrade,
+			HotUpgradeEmptyImage: image(proxy, "3"),
+		}
 	})
 	pod := a.admittedAs(a.pod("probe"), admittedWith("[proxy-1 proxy-2 shop]"))
-	a.must(equal("the idle image", podupdate.Image(pod, "proxy-2"), image(proxy, "3")), equal("having the gate", podupdate.HasGate(pod), true),
-		equal("the working slot", pod.Annotations[sidecarset.WorkingAnnotation], `{"proxy":"proxy-1"}`))
+	a.must(
+		equal("the idle image", podupdate.Image(pod, "proxy-2"), image(proxy, "3")),
+		equal("having the gate", podupdate.HasGate(pod), true),
+		equal("the working slot", pod.Annotations[sidecarset.WorkingAnnotation], `{"proxy":"proxy-1"}`),
+	)
 }
 
 func injectsOnce(a *app) {
 	a.installSet()
 	// Another webhook changes the pod after injection, so the API server asks a second time.
 	a.patchPodsAfterRefit(`[{"op": "add", "path": "/metadata/labels/later", "value": "true"}]`)
-	a.admittedAs(a.pod("probe"), func(pod *corev1.Pod) error { return equal("the later label", pod.Labels["later"], "true") })
+	a.admittedAs(
+		a.pod("probe"),
+		func(pod *corev1.Pod) error { return equal("the later label", pod.Labels["later"], "true") },
+	)
 	pod := a.pod("first")
 	a.create(pod)
 	clashing := a.pod("clashing")
@@ -107,27 +116,41 @@ func injectsOnce(a *app) {
 	again.Annotations, again.Spec = pod.Annotations, *pod.Spec.DeepCopy()
 	again.Spec.Containers[0].SecurityContext = &corev1.SecurityContext{RunAsUser: new(int64(1337))}
 	a.create(again)
-	a.must(admittedWith("[proxy shop]")(again), equal("the edited user", *again.Spec.Containers[0].SecurityContext.RunAsUser, 1337),
+	a.must(
+		admittedWith("[proxy shop]")(again),
+		equal("the edited user", *again.Spec.Containers[0].SecurityContext.RunAsUser, 1337),
 		says(a.metrics(a.t.Context(), bus.Injector),
 			fmt.Sprintf("refit_injections_total{outcome=\"Injected\",sidecarset=%q} 1\n", a.name),
-			fmt.Sprintf("refit_injections_total{outcome=\"Skipped\",sidecarset=%q} 1\n", a.name)))
+			fmt.Sprintf("refit_injections_total{outcome=\"Skipped\",sidecarset=%q} 1\n", a.name)),
+	)
 }
 
 func injectsInitContainers(a *app) {
 	a.installSet(func(set *kruise.SidecarSet) {
 		set.Spec.Containers, set.Spec.Volumes = nil, []corev1.Volume{{Name: "config"}}
 		set.Spec.InitContainers = []kruise.SidecarContainer{
-			{Container: corev1.Container{Name: "z", Image: "z:1", VolumeMounts: []corev1.VolumeMount{{Name: "config", MountPath: "/config"}}}},
+			{
+				Container: corev1.Container{
+					Name:         "z",
+					Image:        "z:1",
+					VolumeMounts: []corev1.VolumeMount{{Name: "config", MountPath: "/config"}},
+				},
+			},
 			{Container: corev1.Container{Name: "a", Image: "a:1"}},
 		}
 	})
 	pod := a.pod("probe")
 	pod.Spec.AutomountServiceAccountToken = new(false)
 	pod.Spec.InitContainers = []corev1.Container{container("own")}
-	pod.Spec.InitContainers[0].ReadinessProbe, pod.Spec.InitContainers[0].RestartPolicy = nil, new(corev1.ContainerRestartPolicyAlways)
+	pod.Spec.InitContainers[0].ReadinessProbe, pod.Spec.InitContainers[0].RestartPolicy = nil, new(
+		corev1.ContainerRestartPolicyAlways,
+	)
 	pod = a.admittedAs(pod, admittedWith("[shop]"))
-	a.must(equal("the init containers", containerNames(pod.Spec.InitContainers), "[own z a]"), equal("the number of volumes", len(pod.Spec.Volumes), 1),
-		equal("the pod's own staying a sidecar", pod.Spec.InitContainers[0].RestartPolicy != nil, true))
+	a.must(
+		equal("the init containers", containerNames(pod.Spec.InitContainers), "[own z a]"),
+		equal("the number of volumes", len(pod.Spec.Volumes), 1),
+		equal("the pod's own staying a sidecar", pod.Spec.InitContainers[0].RestartPolicy != nil, true),
+	)
 }
 
 func injectionClashIsVisible(a *app) {
@@ -143,14 +166,20 @@ func injectionClashIsVisible(a *app) {
 		if i < 0 || len(pods.Items) == 0 {
 			return errors.New("there is no pod, or no Event about it")
 		}
-		return errors.Join(says(events.Items[i].Note, a.name, "container named proxy"), equal("its subject", events.Items[i].Regarding.Kind, "ReplicaSet"),
+		return errors.Join(
+			says(events.Items[i].Note, a.name, "container named proxy"),
+			equal("its subject", events.Items[i].Regarding.Kind, "ReplicaSet"),
 			says(pods.Items[0].Annotations["skipped.refit.dev/"+a.name], "container named proxy"),
-			equal("the pod's own image", podupdate.Image(&pods.Items[0], proxy), image(shop, "1")))
+			equal("the pod's own image", podupdate.Image(&pods.Items[0], proxy), image(shop, "1")),
+		)
 	})
 }
 
 func (a *app) canaryOfSet(set *kruise.SidecarSet) {
-	set.Name, set.Annotations = a.name+"-canary", map[string]string{sidecarset.CanaryAnnotation: "true", sidecarset.BaseAnnotation: a.name}
+	set.Name, set.Annotations = a.name+"-canary", map[string]string{
+		sidecarset.CanaryAnnotation: "true",
+		sidecarset.BaseAnnotation:   a.name,
+	}
 	set.Spec.Selector.MatchLabels["track"], set.Spec.UpdateStrategy.Type = "canary", kruise.NotUpdate
 	set.Spec.Containers[0].Image = image(proxy, "3")
 }
@@ -161,7 +190,13 @@ func injectsCanarySet(a *app) {
 	a.create(a.sidecarSet(a.canaryOfSet))
 	canary := a.pod("probe")
 	canary.Labels["track"] = "canary"
-	a.must(equal("the sets", a.admittedAs(canary, admittedProxy("3")).Annotations[sidecarset.InjectedListAnnotation], a.name+"-canary"))
+	a.must(
+		equal(
+			"the sets",
+			a.admittedAs(canary, admittedProxy("3")).Annotations[sidecarset.InjectedListAnnotation],
+			a.name+"-canary",
+		),
+	)
 	a.setSidecarImage("2")
 	a.admittedAs(a.pod("probe"), admittedProxy("2"))
 
@@ -174,9 +209,20 @@ func injectsCanarySet(a *app) {
 // tryPreflightAs dry-runs a pod with the preflight label as one of Refit's services, or with "" as anyone
 // else, and returns its containers.
 func (a *app) tryPreflightAs(service bus.Service) (string, error) {
-	args := []string{"run", "preflight", "--image=x:1", "--labels=app=web," + refit.PreflightLabel + "=true", "--dry-run=server", "-o=jsonpath={.spec.containers[*].name}"}
+	args := []string{
+		"run",
+		"preflight",
+		"--image=x:1",
+		"--labels=app=web," + refit.PreflightLabel + "=true",
+		"--dry-run=server",
+		"-o=jsonpath={.spec.containers[*].name}",
+	}
 	if service != "" {
-		args = append(args, "--as=system:serviceaccount:"+embedded.Namespace+":refit-"+string(service), "--as-group=system:masters")
+		args = append(
+			args,
+			"--as=system:serviceaccount:"+embedded.Namespace+":refit-"+string(service),
+			"--as-group=system:masters",
+		)
 	}
 	return a.kubectl(args...)
 }
@@ -208,7 +254,9 @@ func injectsPinnedRevision(a *app) {
 		candidate = set.Status.CandidateRevision
 		return errors.Join(err, says(candidate, a.name))
 	})
-	a.must(refused(tryEdit(a, client.ObjectKey{Name: a.name}, pinTo("none", "")), "spec.injectionStrategy.revision", "exists"))
+	a.must(
+		refused(tryEdit(a, client.ObjectKey{Name: a.name}, pinTo("none", "")), "spec.injectionStrategy.revision", "exists"),
+	)
 	a.editSet(pinTo(candidate, ""))
 	a.admittedAs(a.pod("probe"), admittedProxy("2"))
 

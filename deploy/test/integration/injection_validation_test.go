@@ -44,11 +44,16 @@ func validatesAsAPod(a *app) {
 func validatesOverlap(a *app) {
 	a.installSet()
 	second := func(set *kruise.SidecarSet) { set.Name += "-second" }
-	a.must(refused(a.Create(a.t.Context(), a.sidecarSet(second)), "spec.containers[0].name", "SidecarSet "+a.name, "rename"))
+	a.must(
+		refused(a.Create(a.t.Context(), a.sidecarSet(second)), "spec.containers[0].name", "SidecarSet "+a.name, "rename"),
+	)
 	a.create(a.sidecarSet(second, func(set *kruise.SidecarSet) { set.Spec.Selector.MatchLabels["app"] = "other" }))
 
 	a.must(refused(tryEdit(a, client.ObjectKey{Name: a.name}, func(set *kruise.SidecarSet) {
-		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: "empty"}
+		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{
+			UpgradeType:          kruise.HotUpgrade,
+			HotUpgradeEmptyImage: "empty",
+		}
 	}), "spec.containers[0].upgradeStrategy.upgradeType", "new name"))
 	a.editSet(func(set *kruise.SidecarSet) { set.Spec.Containers[0].Name = "renamed" })
 }
@@ -89,18 +94,32 @@ func validatesAllowList(a *app) {
 			set.Spec.PatchPodMetadata = []kruise.PodMetadataPatch{{Annotations: map[string]string{"example.com/x": "y"}}}
 		}), client.DryRunAll)
 	}
-	a.must(refused(try(a.t.Context()), "spec.patchPodMetadata[0].annotations[example.com/x]", "refit-system/kruise-configuration"))
+	a.must(
+		refused(
+			try(a.t.Context()),
+			"spec.patchPodMetadata[0].annotations[example.com/x]",
+			"refit-system/kruise-configuration",
+		),
+	)
 	a.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "kruise-system"}})
 	a.create(&corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "kruise-system", Name: "kruise-configuration"},
-		Data:       map[string]string{"SidecarSet_PatchPodMetadata_WhiteList": `{"rules": [{"allowedAnnotationKeyExprs": ["example.com/.*"]}]}`},
+		Data: map[string]string{
+			"SidecarSet_PatchPodMetadata_WhiteList": `{"rules": [{"allowedAnnotationKeyExprs": ["example.com/.*"]}]}`,
+		},
 	})
 	a.must(try(a.t.Context()))
 
 	_, err := a.Kubectl(a.t.Context(), "apply", "-f", injectionExamples+"annotations.yaml")
 	a.must(err, refused(try(a.t.Context()), "allow-list"))
 	pod := a.pod("probe")
-	pod.Labels, pod.Annotations = map[string]string{"example.refit.dev/exporter": "true"}, map[string]string{"prometheus.io/port": "9000"}
+	pod.Labels, pod.Annotations = map[string]string{
+		"example.refit.dev/exporter": "true",
+	}, map[string]string{
+		"prometheus.io/port": "9000",
+	}
 	annotations := a.admittedAs(pod, admittedWith("[exporter shop]")).Annotations
-	a.must(equal("the annotations", annotations["prometheus.io/scrape"]+" "+annotations["prometheus.io/port"], "true 9000"))
+	a.must(
+		equal("the annotations", annotations["prometheus.io/scrape"]+" "+annotations["prometheus.io/port"], "true 9000"),
+	)
 }

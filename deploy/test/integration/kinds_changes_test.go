@@ -47,10 +47,18 @@ func everythingAtOnce(w target) {
 	w.kubectlWait()
 	w.mustKubectl("rollout", "status", w.ref(), "--timeout=1m")
 	h := w.history()
-	w.must(h.InTurn(launchesFirst, shop, launchesLast), h.Restarted(shop, 1), h.Restarted(launchesLast, 1), h.SamePods(), h.AtMostDown(1),
-		w.untouched(), w.inEveryPod(runsWithCPU("200m")), w.inEveryPod(func(pod *corev1.Pod) error {
+	w.must(
+		h.InTurn(launchesFirst, shop, launchesLast),
+		h.Restarted(shop, 1),
+		h.Restarted(launchesLast, 1),
+		h.SamePods(),
+		h.AtMostDown(1),
+		w.untouched(),
+		w.inEveryPod(runsWithCPU("200m")),
+		w.inEveryPod(func(pod *corev1.Pod) error {
 			return equal("the new metadata", pod.Labels["added"]+pod.Annotations[modeKey], "1fast")
-		}))
+		}),
+	)
 }
 
 func replacementIsWhollyStable(w target) {
@@ -66,18 +74,30 @@ func replacementIsWhollyStable(w target) {
 	})
 	is := func(cpu, metadata string) func(*corev1.Pod) error {
 		return func(pod *corev1.Pod) error {
-			return errors.Join(runsWithCPU(cpu)(pod), equal("the metadata", pod.Labels["removed"]+pod.Labels["added"]+pod.Annotations[modeKey], metadata))
+			return errors.Join(
+				runsWithCPU(cpu)(pod),
+				equal("the metadata", pod.Labels["removed"]+pod.Labels["added"]+pod.Annotations[modeKey], metadata),
+			)
 		}
 	}
 	w.until(func(observe.History) error { return w.inEveryPod(is("200m", "newnew")) })
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = true }))
 	w.awaitRollout(waiting("Holding"))
 	w.replacePod(w.history().Now[0].Name)
-	stable := slices.DeleteFunc(w.history().Now, func(pod observe.Pod) bool { return is("100m", "old")(w.getPod(pod.Name)) != nil })
+	stable := slices.DeleteFunc(
+		w.history().Now,
+		func(pod observe.Pod) bool { return is("100m", "old")(w.getPod(pod.Name)) != nil },
+	)
 	w.must(equal("the number of stable pods", len(stable), 1))
 
 	w.begin()
-	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused, rollout.Spec.GateRef = false, nil }))
+	w.must(
+		tryEdit(
+			w.app,
+			w.key(web),
+			func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused, rollout.Spec.GateRef = false, nil },
+		),
+	)
 	w.awaitRollout(complete(three))
 	w.must(w.inEveryPod(is("200m", "newnew")), w.history().SamePods(), w.untouched())
 }
@@ -90,7 +110,10 @@ func halfWayIsReplaced(w target) {
 	halfWay := w.getPod(podWith(w.history(), "2-unready"))
 	w.removeRollout()
 	w.until(func(h observe.History) error {
-		whole := slices.ContainsFunc(h.Now, func(pod observe.Pod) bool { return pod.UID != halfWay.UID && pod.Containers[launchesLast].Tag == "2" })
+		whole := slices.ContainsFunc(
+			h.Now,
+			func(pod observe.Pod) bool { return pod.UID != halfWay.UID && pod.Containers[launchesLast].Tag == "2" },
+		)
 		return equal("a new pod having the last batch", whole, true)
 	})
 }
@@ -104,7 +127,10 @@ func unfitReplaced(w target) {
 	w.kubectlWait()
 	w.must(equal("the number of pods kept", kept(w.history()), 0))
 	w.awaitNewPods("1")
-	w.must(w.untouched(), w.inEveryPod(func(pod *corev1.Pod) error { return equal("the annotation", pod.Annotations[modeKey], "fast") }))
+	w.must(
+		w.untouched(),
+		w.inEveryPod(func(pod *corev1.Pod) error { return equal("the annotation", pod.Annotations[modeKey], "fast") }),
+	)
 }
 
 func replacedPodKeepsItsHook(w target) {

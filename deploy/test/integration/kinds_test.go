@@ -115,7 +115,12 @@ func rejectedThenReverted(w target) {
 	w.submit(w.yaml("3-crash"))
 	w.awaitRollout(rolledBack(three))
 	h := w.history()
-	w.must(h.AllRun(shop, "1"), h.SamePods(), h.Reached(shop, "3-crash", 1), says(w.field("{.spec.template..image}"), "3-crash"))
+	w.must(
+		h.AllRun(shop, "1"),
+		h.SamePods(),
+		h.Reached(shop, "3-crash", 1),
+		says(w.field("{.spec.template..image}"), "3-crash"),
+	)
 	_, err := w.kubectl("wait", "--for=condition=Ready", "inplacerollout/"+web, "--timeout=0")
 	w.must(refused(err), equal("the replacement's tag", w.replacePod(podWith(h, "1")), "1"))
 
@@ -141,7 +146,13 @@ func promotedThenOvertaken(w target) {
 	})
 	w.must(equal("the replacement's tag", w.replacePod(podWith(w.history(), "1")), "2"))
 
-	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused, rollout.Spec.Partition = false, nil }))
+	w.must(
+		tryEdit(
+			w.app,
+			w.key(web),
+			func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused, rollout.Spec.Partition = false, nil },
+		),
+	)
 	w.awaitRollout(complete(three))
 	w.must(w.history().AllRun(shop, "3"), equal("the number of pods kept", kept(w.history()), 2), w.untouched(),
 		equal("the history", w.historyTags(), "[1 2 3]"))
@@ -156,7 +167,11 @@ func deletedUnproven(w target) {
 	w.begin()
 	w.submit(w.yaml("1"))
 	w.mustKubectl("rollout", "status", w.ref(), "--timeout=1m")
-	w.must(w.history().SamePods(), w.untouched(), equal("the label", w.field(`{.metadata.labels.refit\.dev/inplace-rollout}`), ""))
+	w.must(
+		w.history().SamePods(),
+		w.untouched(),
+		equal("the label", w.field(`{.metadata.labels.refit\.dev/inplace-rollout}`), ""),
+	)
 }
 
 func deletedUngated(w target) {

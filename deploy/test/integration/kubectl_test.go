@@ -37,7 +37,10 @@ func TestKubectlRefit(t *testing.T) {
 		"kubectl completes a rollout's name":        completedByPlugin,
 	})
 	r.run(t, scenarios)
-	t.Run("a freeze stops every kind but no rollback", func(t *testing.T) { frozenCluster(r.newApp(t), r.newApp(t), r.newApp(t).forCanary()) })
+	t.Run(
+		"a freeze stops every kind but no rollback",
+		func(t *testing.T) { frozenCluster(r.newApp(t), r.newApp(t), r.newApp(t).forCanary()) },
+	)
 }
 
 // plugin runs kubectl refit as a user would, and checks its exit code.
@@ -51,7 +54,10 @@ func (a *app) plugin(code int, input string, args ...string) string {
 func (a *app) tryPlugin(ctx context.Context, input string, args ...string) (output string, code int) {
 	root, err := toolchain.RepoRoot()
 	a.must(err)
-	command := exec.CommandContext(ctx, a.Cluster.Kubectl, append([]string{"refit", args[0], "--namespace=" + a.name}, args[1:]...)...)
+	command := exec.CommandContext(
+		ctx,
+		a.Cluster.Kubectl,
+		append([]string{"refit", args[0], "--namespace=" + a.name}, args[1:]...)...)
 	command.Env = append(os.Environ(), "PATH="+filepath.Join(root, "bin"), "KUBECONFIG="+a.Cluster.Kubeconfig)
 	var text bytes.Buffer
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), &text, &text
@@ -78,15 +84,21 @@ func (a *app) approvedGate() *refit.Gate {
 func steeredByPlugin(a *app) {
 	a.create(a.approvedGate())
 	a.startWorkload(3, a.gatedRollout)
-	a.must(says(a.plugin(0, "", "status", web), "Complete", "[########################] 3/3 pods"), says(a.plugin(1, "", "abort", web), "no run under way"))
+	a.must(
+		says(a.plugin(0, "", "status", web), "Complete", "[########################] 3/3 pods"),
+		says(a.plugin(1, "", "abort", web), "no run under way"),
+	)
 	spec := a.mustKubectl("get", "inplacerollout", web, "--output=jsonpath={.spec}")
 
 	a.setAppImage("2")
 	a.awaitStatus(web, "step 1 of 1", "1/3 pods", "1 of 1 candidate pods are ready", "waiting for approval")
 	a.plugin(3, "", "status", web, "--watch", "--timeout=1ms")
 	a.plugin(0, "", "abort", web)
-	a.must(says(a.plugin(2, "", "status", web, "--watch"), "RolledBack"), says(a.plugin(1, "", "promote", web), "retry it first"),
-		says(a.plugin(0, "", "history", web), "stable", "rejected", image(shop, "2"), "RollBack: It was aborted"))
+	a.must(
+		says(a.plugin(2, "", "status", web, "--watch"), "RolledBack"),
+		says(a.plugin(1, "", "promote", web), "retry it first"),
+		says(a.plugin(0, "", "history", web), "stable", "rejected", image(shop, "2"), "RollBack: It was aborted"),
+	)
 
 	a.begin()
 	a.plugin(0, "", "retry", web)
@@ -103,8 +115,11 @@ func steeredByPlugin(a *app) {
 	a.plugin(0, "", "promote", web)
 	var view struct{ State, Kind string }
 	a.plugin(0, "", "status", web, "--watch")
-	a.must(yaml.Unmarshal([]byte(a.plugin(0, "", "status", web, "-o", "yaml")), &view), equal("the view", view.Kind+" "+view.State, "InPlaceRollout Done"),
-		equal("the spec", a.mustKubectl("get", "inplacerollout", web, "--output=jsonpath={.spec}"), spec))
+	a.must(
+		yaml.Unmarshal([]byte(a.plugin(0, "", "status", web, "-o", "yaml")), &view),
+		equal("the view", view.Kind+" "+view.State, "InPlaceRollout Done"),
+		equal("the spec", a.mustKubectl("get", "inplacerollout", web, "--output=jsonpath={.spec}"), spec),
+	)
 }
 
 func canaryByPlugin(c released) {
@@ -112,13 +127,19 @@ func canaryByPlugin(c released) {
 	c.setAppImage("2")
 	c.plugin(3, "", "status", web)
 	c.await(flagger.WaitingPromotion, 1)
-	c.must(says(c.plugin(3, "", "status", web), "40% of traffic", "step 2 of 2"), says(c.plugin(0, "", "list"), "canary/web", "WaitingPromotion"))
+	c.must(
+		says(c.plugin(3, "", "status", web), "40% of traffic", "step 2 of 2"),
+		says(c.plugin(0, "", "list"), "canary/web", "WaitingPromotion"),
+	)
 	c.plugin(0, "", "abort", web)
 	c.plugin(2, "", "status", web, "--watch")
 	c.plugin(0, "", "retry", web)
 	c.await(flagger.WaitingPromotion, 2)
 	c.plugin(0, "", "approve", "canary/"+web)
-	c.must(says(c.plugin(0, "", "status", web, "--watch"), "Succeeded"), says(c.plugin(0, "", "history", web), image(shop, "1"), image(shop, "2")))
+	c.must(
+		says(c.plugin(0, "", "status", web, "--watch"), "Succeeded"),
+		says(c.plugin(0, "", "history", web), image(shop, "1"), image(shop, "2")),
+	)
 }
 
 func (a *app) edited(object, from, to string) string {
@@ -134,19 +155,38 @@ func plannedSet(a *app) {
 	a.create(a.budget(1))
 	set := "sidecarset/" + a.name
 	a.must(
-		says(a.plugin(0, a.edited(set, image(proxy, "1"), image(proxy, "2")), "plan", "-f", "-"),
-			"2 in place: proxy restarts on "+image(proxy, "2"), "1 to recreate: it lacks the sidecars", a.name+"/older", "PodDisruptionBudget "+a.name+"/"),
-		says(a.plugin(0, a.edited(set, "name: proxy", "name: proxy\n    workingDir: /tmp"), "plan", "-f", "-"), "2 to recreate: spec.containers[0].workingDir"),
+		says(
+			a.plugin(0, a.edited(set, image(proxy, "1"), image(proxy, "2")), "plan", "-f", "-"),
+			"2 in place: proxy restarts on "+image(
+				proxy,
+				"2",
+			),
+			"1 to recreate: it lacks the sidecars",
+			a.name+"/older",
+			"PodDisruptionBudget "+a.name+"/",
+		),
+		says(
+			a.plugin(0, a.edited(set, "name: proxy", "name: proxy\n    workingDir: /tmp"), "plan", "-f", "-"),
+			"2 to recreate: spec.containers[0].workingDir",
+		),
 		says(a.plugin(0, a.edited(set, "v1beta1", "v1alpha1"), "plan", "-f", "-"), "2 unchanged"),
-		says(a.plugin(2, a.edited(set, "name: proxy", "name: proxy\n    imagine: x"), "plan", "-f", "-"), "Refused", "imagine"),
+		says(
+			a.plugin(2, a.edited(set, "name: proxy", "name: proxy\n    imagine: x"), "plan", "-f", "-"),
+			"Refused",
+			"imagine",
+		),
 		equal("the set's generation", a.mustKubectl("get", set, "--output=jsonpath={.metadata.generation}"), "1"),
-		says(a.plugin(0, "", "why", "older"), set, "older than the set"))
+		says(a.plugin(0, "", "why", "older"), set, "older than the set"),
+	)
 
 	stranger := a.pod("stranger")
 	stranger.Labels["app"] = "other"
 	a.create(stranger)
 	pod := strings.Fields(a.mustKubectl("get", "pods", "--output=name"))[2]
-	a.must(says(a.plugin(0, "", "why", "stranger"), "its labels do not meet app=web"), says(a.plugin(0, "", "why", pod), "it has the sidecars", a.awaitSet(complete(2)).Status.StableRevision))
+	a.must(
+		says(a.plugin(0, "", "why", "stranger"), "its labels do not meet app=web"),
+		says(a.plugin(0, "", "why", pod), "it has the sidecars", a.awaitSet(complete(2)).Status.StableRevision),
+	)
 }
 
 func plannedWorkload(a *app) {
@@ -165,22 +205,39 @@ func plannedWorkload(a *app) {
 	// Admission's warnings come first.
 	_, list, _ := strings.Cut(a.plugin(0, newImage, "plan", "-f", "-", "-o", "json"), "[\n")
 	a.must(json.Unmarshal([]byte("["+list), &plans))
-	a.must(equal("the effect", plans[0].Groups[0].Effect, "InPlace"), equal("the pods", len(plans[0].Groups[0].Pods), 4),
-		says(a.plugin(2, a.edited("deployment/"+web, "name: shop", "name: shop\n        workingDir: /tmp"), "plan", "-f", "-"), "Refused", "workingDir"),
-		equal("the image", a.getDeployment().Spec.Template.Spec.Containers[0].Image, image(shop, "1")))
+	a.must(
+		equal("the effect", plans[0].Groups[0].Effect, "InPlace"),
+		equal("the pods", len(plans[0].Groups[0].Pods), 4),
+		says(
+			a.plugin(2, a.edited("deployment/"+web, "name: shop", "name: shop\n        workingDir: /tmp"), "plan", "-f", "-"),
+			"Refused",
+			"workingDir",
+		),
+		equal("the image", a.getDeployment().Spec.Template.Spec.Containers[0].Image, image(shop, "1")),
+	)
 	a.plugin(0, "", "status", web)
 }
 
 func teamsView(a *app) {
 	a.startWorkload(2)
-	a.create(&rbacv1.Role{ObjectMeta: a.meta("team"), Rules: []rbacv1.PolicyRule{{APIGroups: []string{"refit.dev", "flagger.app"}, Resources: []string{"*"}, Verbs: []string{"get", "list"}}}})
+	a.create(
+		&rbacv1.Role{
+			ObjectMeta: a.meta("team"),
+			Rules: []rbacv1.PolicyRule{
+				{APIGroups: []string{"refit.dev", "flagger.app"}, Resources: []string{"*"}, Verbs: []string{"get", "list"}},
+			},
+		},
+	)
 	a.mustKubectl("create", "rolebinding", "team", "--role=team", "--user=team")
 	eventually(a.t, func(ctx context.Context) error {
 		output, _ := a.tryPlugin(ctx, "", "list", "--as=team")
 		return says(output, "inplacerollout/web", "Warning: sidecarsets.apps.kruise.io is forbidden")
 	})
 	a.plugin(0, "", "status", web, "--as=team")
-	a.must(says(a.plugin(1, "", "pause", web, "--as=team"), "forbidden"), says(a.plugin(1, "", "freeze", "--as=team"), "forbidden"))
+	a.must(
+		says(a.plugin(1, "", "pause", web, "--as=team"), "forbidden"),
+		says(a.plugin(1, "", "freeze", "--as=team"), "forbidden"),
+	)
 }
 
 func completedByPlugin(a *app) {
@@ -188,8 +245,20 @@ func completedByPlugin(a *app) {
 	root, err := toolchain.RepoRoot()
 	links := a.t.TempDir()
 	a.must(err, os.Symlink(filepath.Join(root, "bin", "kubectl-refit"), filepath.Join(links, "kubectl_complete-refit")))
-	command := exec.CommandContext(a.t.Context(), a.Cluster.Kubectl, "__complete", "refit", "status", "--namespace="+a.name, "")
-	command.Env = append(os.Environ(), "PATH="+filepath.Join(root, "bin")+string(filepath.ListSeparator)+links, "KUBECONFIG="+a.Cluster.Kubeconfig)
+	command := exec.CommandContext(
+		a.t.Context(),
+		a.Cluster.Kubectl,
+		"__complete",
+		"refit",
+		"status",
+		"--namespace="+a.name,
+		"",
+	)
+	command.Env = append(
+		os.Environ(),
+		"PATH="+filepath.Join(root, "bin")+string(filepath.ListSeparator)+links,
+		"KUBECONFIG="+a.Cluster.Kubeconfig,
+	)
 	offered, err := command.Output()
 	a.must(err, says(string(offered), "inplacerollout/web\n"))
 }
@@ -234,7 +303,11 @@ func frozenCluster(fleet, gated *app, c released) {
 	c.await(flagger.Failed, 1)
 	c.hooks.agree(flagger.Rollout)
 	c.setAppImage("3")
-	c.must(equal("the weight", c.awaitSaying(frozen).CanaryWeight, 0), c.neverServed("2", primaryService), fleet.history().Reached(proxy, "2", 0))
+	c.must(
+		equal("the weight", c.awaitSaying(frozen).CanaryWeight, 0),
+		c.neverServed("2", primaryService),
+		fleet.history().Reached(proxy, "2", 0),
+	)
 	born := fleet.pod("born")
 	fleet.create(born)
 	fleet.must(equal("a new pod's containers", len(born.Spec.Containers), 2))

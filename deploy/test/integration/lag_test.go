@@ -130,7 +130,8 @@ func (l *lag) readsOf(path string) int {
 func (l *lag) losesAnswer(response *http.Response) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if response.Request.Method != http.MethodPatch || response.Request.URL.Path != l.unanswered || response.StatusCode != http.StatusOK {
+	if response.Request.Method != http.MethodPatch || response.Request.URL.Path != l.unanswered ||
+		response.StatusCode != http.StatusOK {
 		return false
 	}
 	l.unanswered = ""
@@ -175,7 +176,10 @@ func (a *app) awaitDoubt(l *lag, resource string) {
 	eventually(a.t, func(context.Context) error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		lists := slices.DeleteFunc(slices.Clone(l.reads), func(read string) bool { return path.Base(read) != resource || path.Base(path.Dir(read)) != a.name })
+		lists := slices.DeleteFunc(
+			slices.Clone(l.reads),
+			func(read string) bool { return path.Base(read) != resource || path.Base(path.Dir(read)) != a.name },
+		)
 		return equal("the lists of "+resource+", up to two", min(len(lists), 2), 2)
 	})
 }

@@ -57,7 +57,10 @@ func (a *app) markedDeployment(replicas int32) *appsv1.Deployment {
 
 func (a *app) markedStatefulSet(replicas int32) *appsv1.StatefulSet {
 	like := a.markedDeployment(replicas).Spec
-	return &appsv1.StatefulSet{ObjectMeta: a.meta(web), Spec: appsv1.StatefulSetSpec{Replicas: like.Replicas, Selector: like.Selector, Template: like.Template}}
+	return &appsv1.StatefulSet{
+		ObjectMeta: a.meta(web),
+		Spec:       appsv1.StatefulSetSpec{Replicas: like.Replicas, Selector: like.Selector, Template: like.Template},
+	}
 }
 
 func (a *app) releasePod(name string) {
@@ -114,7 +117,11 @@ func (a *app) awaitStandings(want ...string) (names []string) {
 				}
 			}
 		}
-		return equal("how the pods stand", fmt.Sprintf("%q", slices.Sorted(slices.Values(got))), fmt.Sprintf("%q", slices.Sorted(slices.Values(want))))
+		return equal(
+			"how the pods stand",
+			fmt.Sprintf("%q", slices.Sorted(slices.Values(got))),
+			fmt.Sprintf("%q", slices.Sorted(slices.Values(want))),
+		)
 	})
 	return names
 }
@@ -123,7 +130,10 @@ func (a *app) awaitSharedGate(pod string, status corev1.ConditionStatus, entries
 	a.t.Helper()
 	eventually(a.t, func(context.Context) error {
 		gate := conditionNamed(a.getPod(pod), sharedGate)
-		return errors.Join(equal("the shared gate", gate.Status, status), equal("its entries", gate.Message, "["+strings.Join(entries, ",")+"]"))
+		return errors.Join(
+			equal("the shared gate", gate.Status, status),
+			equal("its entries", gate.Message, "["+strings.Join(entries, ",")+"]"),
+		)
 	})
 }
 
@@ -149,7 +159,12 @@ func (a *app) followStates() *stateTrail {
 	for i := range pods.Items {
 		trail.note(&pods.Items[i])
 	}
-	watch, err := a.Watch(a.t.Context(), &pods, client.InNamespace(a.name), &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: pods.ResourceVersion}})
+	watch, err := a.Watch(
+		a.t.Context(),
+		&pods,
+		client.InNamespace(a.name),
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: pods.ResourceVersion}},
+	)
 	a.must(err)
 	a.t.Cleanup(watch.Stop)
 	go func() {

@@ -40,7 +40,8 @@ func preDelete(notReady bool) refit.Lifecycle { return refit.Lifecycle{PreDelete
 
 // deleteAs deletes a pod as one of the cluster's own controllers.
 func (a *app) deleteAs(user, pod string, flags ...string) error {
-	_, err := a.kubectl(append([]string{"delete", "pod", pod, "--wait=false", "--as=" + user, "--as-group=system:masters"}, flags...)...)
+	_, err := a.kubectl(
+		append([]string{"delete", "pod", pod, "--wait=false", "--as=" + user, "--as-group=system:masters"}, flags...)...)
 	return err
 }
 
@@ -57,7 +58,9 @@ func scaleDownHeld(a *app) {
 	// The controller may name any pod when it tries again.
 	a.must(refused(a.deleteAs(replicaSetController, pods[2]), "preDelete hook of InPlaceRollout web"))
 	a.releasePod(pods[0])
-	a.must(equal("the pod that is still held", a.awaitStandings("PreparingDelete", "Normal", "Normal", "Normal")[0], pods[1]))
+	a.must(
+		equal("the pod that is still held", a.awaitStandings("PreparingDelete", "Normal", "Normal", "Normal")[0], pods[1]),
+	)
 	a.releasePod(pods[1])
 	for _, pod := range a.awaitStandings("Normal", "Normal", "Normal") {
 		eventually(a.t, func(context.Context) error {
@@ -111,7 +114,12 @@ func statefulSetHeld(a *app) {
 func daemonSetHeld(a *app) {
 	target{a, "DaemonSet"}.manage(withHooks(preDelete(false)))
 	like := a.markedDeployment(0).Spec
-	a.create(&appsv1.DaemonSet{ObjectMeta: a.meta(web), Spec: appsv1.DaemonSetSpec{Selector: like.Selector, Template: like.Template}})
+	a.create(
+		&appsv1.DaemonSet{
+			ObjectMeta: a.meta(web),
+			Spec:       appsv1.DaemonSetSpec{Selector: like.Selector, Template: like.Template},
+		},
+	)
 	a.awaitStandings("Normal", "Normal", "Normal")
 	a.begin()
 	a.must(tryEdit(a, a.key(web), func(set *appsv1.DaemonSet) { needNewPods(&set.Spec.Template) }))
@@ -131,7 +139,10 @@ func leavingPodNotUpdated(a *app) {
 	pod := a.awaitStandings("PreparingDelete", "Normal", "Normal")[0]
 	a.setAppImage("2")
 	eventually(a.t, func(context.Context) error {
-		return errors.Join(a.history().Reached(shop, "2", 2), says(fmt.Sprint(a.awaitRollout(waiting("")).Status.BlockedPods), pod, "preDelete"))
+		return errors.Join(
+			a.history().Reached(shop, "2", 2),
+			says(fmt.Sprint(a.awaitRollout(waiting("")).Status.BlockedPods), pod, "preDelete"),
+		)
 	})
 	a.must(equal("the image", a.getPod(pod).Spec.Containers[0].Image, image(shop, "1")))
 	a.releasePod(pod)
@@ -144,8 +155,16 @@ func othersDeletionsPass(a *app) {
 	a.mustKubectl("delete", "pod", pods[0])
 	a.must(a.SubResource("eviction").Create(a.t.Context(), a.getPod(pods[1]), &policyv1.Eviction{}))
 	// This is how the controller manager takes a pod off a node that is tainted or gone.
-	a.mustKubectl("patch", "pod", pods[2], "--subresource=status",
-		`-p={"status":{"conditions":[{"type":"DisruptionTarget","status":"True","lastTransitionTime":"`+time.Now().UTC().Format(time.RFC3339)+`"}]}}`)
+	a.mustKubectl(
+		"patch",
+		"pod",
+		pods[2],
+		"--subresource=status",
+		`-p={"status":{"conditions":[{"type":"DisruptionTarget","status":"True","lastTransitionTime":"`+time.Now().
+			UTC().
+			Format(time.RFC3339)+
+			`"}]}}`,
+	)
 	a.must(a.deleteAs(controllerManager, pods[2]))
 	for _, pod := range pods {
 		a.awaitAbsent(a.key(pod), &corev1.Pod{})
@@ -195,7 +214,10 @@ func dryRunLeavesNoTrace(a *app) {
 	a.startMarked(1, preDelete(false))
 	pod := a.awaitStandings("Normal")[0]
 	before := a.getPod(pod).ResourceVersion
-	a.must(refused(a.deleteAs(replicaSetController, pod, "--dry-run=server"), "preDelete hook"), equal("the pod's version", a.getPod(pod).ResourceVersion, before))
+	a.must(
+		refused(a.deleteAs(replicaSetController, pod, "--dry-run=server"), "preDelete hook"),
+		equal("the pod's version", a.getPod(pod).ResourceVersion, before),
+	)
 }
 
 func TestLifecycleAndTheServices(t *testing.T) {
@@ -221,8 +243,16 @@ func TestLifecycleAndTheServices(t *testing.T) {
 		hooked, unhooked := a.awaitStandings("Normal")[0], plain.awaitStandings("Normal")[0]
 		a.must(a.stack.Service(bus.Injector).Stop(t.Context()))
 		const dry = "--dry-run=server"
-		a.must(refused(a.deleteAs(replicaSetController, hooked, dry), "failed calling webhook", "deletions.refit.dev"),
-			plain.deleteAs(replicaSetController, unhooked, dry), a.deleteAs("someone", hooked, dry), a.deleteAs(controllerManager, hooked, dry))
+		a.must(
+			refused(a.deleteAs(replicaSetController, hooked, dry), "failed calling webhook", "deletions.refit.dev"),
+			plain.deleteAs(
+				replicaSetController,
+				unhooked,
+				dry,
+			),
+			a.deleteAs("someone", hooked, dry),
+			a.deleteAs(controllerManager, hooked, dry),
+		)
 	})
 	t.Run("without inplace-updater no pod gets a gate, and no deletion is held", func(t *testing.T) {
 		a, drained := r.newApp(t), r.newApp(t)
@@ -236,7 +266,12 @@ func TestLifecycleAndTheServices(t *testing.T) {
 		drained.admittedAs(drained.pod("probe"), gates(1))
 
 		a.must(a.stack.Service(bus.InPlaceUpdater).Stop(t.Context()))
-		a.must(a.Delete(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "refit-inplace-updater"}}))
+		a.must(
+			a.Delete(
+				t.Context(),
+				&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "refit-inplace-updater"}},
+			),
+		)
 		drained.admittedAs(drained.pod("probe"), gates(0))
 		a.scale(2)
 		a.awaitStandings("Normal", "")

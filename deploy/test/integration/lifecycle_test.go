@@ -52,7 +52,11 @@ func sixStates(a *app) {
 	a.awaitStandings("PreparingUpdate/unready")
 	a.awaitSharedGate(pod, corev1.ConditionFalse, updateEntry)
 	since, err := time.Parse(time.RFC3339, a.getPod(pod).Annotations["lifecycle.apps.kruise.io/timestamp"])
-	a.must(err, equal("the timestamp being older than the update", since.Before(started), false), a.history().Reached(shop, "2", 0))
+	a.must(
+		err,
+		equal("the timestamp being older than the update", since.Before(started), false),
+		a.history().Reached(shop, "2", 0),
+	)
 	a.releasePod(pod)
 	a.awaitStandings("Updated")
 	a.awaitSharedGate(pod, corev1.ConditionTrue)
@@ -87,8 +91,10 @@ func statesWithoutHooks(a *app) {
 }
 
 func finalizerMarks(a *app) {
-	a.installRollout(withHooks(refit.Lifecycle{PreNormal: byFinalizer(), InPlaceUpdate: byFinalizer(), PreDelete: byFinalizer()}),
-		func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1)) })
+	a.installRollout(
+		withHooks(refit.Lifecycle{PreNormal: byFinalizer(), InPlaceUpdate: byFinalizer(), PreDelete: byFinalizer()}),
+		func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1)) },
+	)
 	a.create(a.deployment(1))
 	pod := a.awaitStandings("PreparingNormal")[0]
 	a.finalizePod(pod)
@@ -111,8 +117,11 @@ func finalizerMarks(a *app) {
 func (a *app) awaitThrottled(pod string) {
 	a.t.Helper()
 	eventually(a.t, func(context.Context) error {
-		return errors.Join(a.history().Reached(shop, "2", 1), equal("the image", a.getPod(pod).Spec.Containers[0].Image, image(shop, "2")),
-			says(user.Message(a.awaitRollout(waiting("Updating")).Status.RolloutStatus), "maxUnavailable is 1"))
+		return errors.Join(
+			a.history().Reached(shop, "2", 1),
+			equal("the image", a.getPod(pod).Spec.Containers[0].Image, image(shop, "2")),
+			says(user.Message(a.awaitRollout(waiting("Updating")).Status.RolloutStatus), "maxUnavailable is 1"),
+		)
 	})
 }
 
@@ -167,7 +176,13 @@ func revertBeforeRelease(a *app) {
 
 func revertAfterRelease(a *app) {
 	a.startMarked(2, refit.Lifecycle{InPlaceUpdate: byLabel(true)})
-	a.must(tryEdit(a, a.key(web), func(rollout *refit.InPlaceRollout) { *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 }))
+	a.must(
+		tryEdit(
+			a,
+			a.key(web),
+			func(rollout *refit.InPlaceRollout) { *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 },
+		),
+	)
 	pod := a.holdForUpdate()
 	a.releasePod(pod)
 	a.awaitStandings("Updating/unready", "Normal")
@@ -245,7 +260,10 @@ func (a *app) awaitOneFreePod() {
 	name := a.awaitStandings("Normal")[0]
 	eventually(a.t, func(context.Context) error {
 		pod := a.getPod(name)
-		return errors.Join(equal("the preDelete label", pod.Labels[refit.PreDeleteLabel], ""), equal("the request", pod.Annotations[refit.DeletionAskedAnnotation], ""))
+		return errors.Join(
+			equal("the preDelete label", pod.Labels[refit.PreDeleteLabel], ""),
+			equal("the request", pod.Annotations[refit.DeletionAskedAnnotation], ""),
+		)
 	})
 }
 
@@ -272,7 +290,19 @@ func hooksRemovedInPreparingDelete(a *app) {
 
 func badHooksRefused(a *app) {
 	err := a.Create(a.t.Context(), a.rollout(withHooks(refit.Lifecycle{
-		PreNormal: byLabel(true), InPlaceUpdate: &refit.LifecycleHook{}, PreDelete: &refit.LifecycleHook{FinalizersHandler: []string{"balancer"}},
+		PreNormal: byLabel(
+			true,
+		),
+		InPlaceUpdate: &refit.LifecycleHook{},
+		PreDelete:     &refit.LifecycleHook{FinalizersHandler: []string{"balancer"}},
 	})))
-	a.must(refused(err, "spec.lifecycle.preNormal.markPodNotReady", "spec.lifecycle.inPlaceUpdate", "needs a mark", "spec.lifecycle.preDelete.finalizersHandler[0]"))
+	a.must(
+		refused(
+			err,
+			"spec.lifecycle.preNormal.markPodNotReady",
+			"spec.lifecycle.inPlaceUpdate",
+			"needs a mark",
+			"spec.lifecycle.preDelete.finalizersHandler[0]",
+		),
+	)
 }

@@ -139,7 +139,10 @@ func (m monitor) panels(t *testing.T) (expressions []string) {
 	}
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
-			expressions = append(expressions, strings.NewReplacer("$namespace", ".*", "$__rate_interval", "1m").Replace(target.Expr))
+			expressions = append(
+				expressions,
+				strings.NewReplacer("$namespace", ".*", "$__rate_interval", "1m").Replace(target.Expr),
+			)
 		}
 	}
 	must(t, equal("there being queries", len(expressions) > len(dashboard.Panels), true))

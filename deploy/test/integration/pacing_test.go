@@ -144,13 +144,25 @@ func namedAtDeadline(w target) {
 func noDowntime(w target) {
 	w.startWith(1, func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = true })
 	w.setImage("2")
-	w.must(says(user.Message(w.awaitRollout(waiting("Paused")).Status.RolloutStatus), "allows no pod to be down", "set maxUnavailable"))
+	w.must(
+		says(
+			user.Message(w.awaitRollout(waiting("Paused")).Status.RolloutStatus),
+			"allows no pod to be down",
+			"set maxUnavailable",
+		),
+	)
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = false }))
 	w.until(func(h observe.History) error { return h.AllRun(shop, "2") })
 	w.must(equal("the number of pods kept", kept(w.history()), 0))
 
 	w.submit(w.yaml("2", "strategy: {rollingUpdate: {maxUnavailable: 0}}"), "apply", "--server-side", "--force-conflicts")
-	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1)) }))
+	w.must(
+		tryEdit(
+			w.app,
+			w.key(web),
+			func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1)) },
+		),
+	)
 	w.settle(three)
 	w.setImage("3")
 	w.awaitRollout(complete(three))
@@ -225,7 +237,10 @@ func canaryTarget(w target) {
 	primary.Name, primary.Spec.Selector.MatchLabels["app"] = web+"-primary", "primary"
 	// The owner has to exist, or the garbage collector would disown the copy. Refit has no such router, and so leaves it alone.
 	canary := &flagger.Canary{ObjectMeta: w.meta("release"), Spec: flagger.CanarySpec{
-		Provider: "linkerd", TargetRef: flagger.ObjectReference{Kind: w.kind, Name: web}, Service: flagger.Service{Port: 80}, Analysis: flagger.Analysis{StepWeight: 10},
+		Provider:  "linkerd",
+		TargetRef: flagger.ObjectReference{Kind: w.kind, Name: web},
+		Service:   flagger.Service{Port: 80},
+		Analysis:  flagger.Analysis{StepWeight: 10},
 	}}
 	w.create(canary)
 	primary.OwnerReferences = []metav1.OwnerReference{canary.OwnerReference()}
@@ -239,10 +254,19 @@ func canaryTarget(w target) {
 
 func failedOrdinal(w target) {
 	for i := range 5 {
-		w.submit(fmt.Sprintf(`{"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "%s-%d"}, "spec": {"storageClassName": "%[1]s",
-			"capacity": {"storage": "1Mi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/none"}, "claimRef": {"namespace": "%[1]s", "name": "data-web-%[2]d"}}}`, w.name, i))
+		w.submit(
+			fmt.Sprintf(
+				`{"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "%s-%d"}, "spec": {"storageClassName": "%[1]s",
+			"capacity": {"storage": "1Mi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/none"}, "claimRef": {"namespace": "%[1]s", "name": "data-web-%[2]d"}}}`,
+				w.name,
+				i,
+			),
+		)
 	}
-	claims := fmt.Sprintf("volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}]", w.name)
+	claims := fmt.Sprintf(
+		"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}]",
+		w.name,
+	)
 	w.create(w.gate(step("1", 0)))
 	w.manage(w.gatedRollout)
 	w.submit(w.yaml("1", "replicas: 5", claims))
@@ -264,7 +288,11 @@ func failedOrdinal(w target) {
 
 func reverseOrdinals(w target) {
 	shape := func(partition int) []string {
-		return []string{"replicas: 4", "ordinals: {start: 8}", fmt.Sprintf("updateStrategy: {rollingUpdate: {partition: %d}}", partition)}
+		return []string{
+			"replicas: 4",
+			"ordinals: {start: 8}",
+			fmt.Sprintf("updateStrategy: {rollingUpdate: {partition: %d}}", partition),
+		}
 	}
 	w.manage()
 	w.submit(w.yaml("1", shape(0)...))
@@ -288,11 +316,20 @@ func ownOnDelete(w target) {
 	w.submit(w.yaml("2", strategy))
 	w.submit(w.yaml("2", strategy))
 	w.awaitRollout(complete(three))
-	w.must(w.history().AllRun(shop, "2"), w.history().SamePods(), equal("the strategy", w.field("{.spec.updateStrategy}"), before))
+	w.must(
+		w.history().AllRun(shop, "2"),
+		w.history().SamePods(),
+		equal("the strategy", w.field("{.spec.updateStrategy}"), before),
+	)
 
 	w.mustKubectl("set", "env", w.ref(), "MODE=fast")
-	w.must(says(user.Message(w.awaitRollout(user.Want{Phase: refit.PhaseComplete, Reason: "PartlyUpdated"}).Status.RolloutStatus), "3 pods are left"),
-		w.history().SamePods())
+	w.must(
+		says(
+			user.Message(w.awaitRollout(user.Want{Phase: refit.PhaseComplete, Reason: "PartlyUpdated"}).Status.RolloutStatus),
+			"3 pods are left",
+		),
+		w.history().SamePods(),
+	)
 }
 
 func statusWaits(w target) {
@@ -314,5 +351,10 @@ func abandonedHoldTakenUp(w target) {
 	w.manage(w.gatedRollout)
 	run := w.awaitRollout(complete(three)).Status.Run
 	h := w.history()
-	w.must(h.AllRun(shop, "2"), h.SamePods(), w.untouched(), w.verdicts.Paced(w.t.Context(), run.Name, h.Given(shop, "2"), 1, observe.All))
+	w.must(
+		h.AllRun(shop, "2"),
+		h.SamePods(),
+		w.untouched(),
+		w.verdicts.Paced(w.t.Context(), run.Name, h.Given(shop, "2"), 1, observe.All),
+	)
 }

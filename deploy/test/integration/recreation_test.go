@@ -121,13 +121,27 @@ func appliedAgainWithNewPods(a *app) {
 	stable := a.awaitSet(rolledBack(2)).Status.StableRevision
 	a.deleteSet()
 	a.create(a.sidecarSet(a.gatedSet, recreate, reconfigured("3-crash")))
-	a.must(equal("the stable revision", a.awaitSet(rolledBack(2)).Status.StableRevision, stable), a.history().AllRun(proxy, "1"))
+	a.must(
+		equal("the stable revision", a.awaitSet(rolledBack(2)).Status.StableRevision, stable),
+		a.history().AllRun(proxy, "1"),
+	)
 
 	// The revisions outlast the set only for as long as its pods do.
 	a.deleteSet()
 	a.scale(0)
 	eventually(a.t, func(context.Context) error {
-		return equal("the revisions", a.mustKubectl("-n", embedded.Namespace, "get", "controllerrevisions", "-o=name", "-l=kruise.io/sidecarset-name="+a.name), "")
+		return equal(
+			"the revisions",
+			a.mustKubectl(
+				"-n",
+				embedded.Namespace,
+				"get",
+				"controllerrevisions",
+				"-o=name",
+				"-l=kruise.io/sidecarset-name="+a.name,
+			),
+			"",
+		)
 	})
 }
 
@@ -153,7 +167,10 @@ func (a *app) awaitMissing(pods int32) {
 	a.t.Helper()
 	eventually(a.t, func(ctx context.Context) error {
 		var set kruise.SidecarSet
-		return errors.Join(a.Get(ctx, client.ObjectKey{Name: a.name}, &set), equal("missingPods", set.Status.MissingPods, pods))
+		return errors.Join(
+			a.Get(ctx, client.ObjectKey{Name: a.name}, &set),
+			equal("missingPods", set.Status.MissingPods, pods),
+		)
 	})
 }
 
@@ -210,5 +227,10 @@ func missedByInjector(a *app) {
 	a.create(a.pod("missed"))
 	a.must(a.stack.Service(bus.Injector).Start(a.t.Context()))
 	a.awaitMissing(1)
-	a.must(says(a.mustKubectl("get", "sidecarset", a.name, `-o=jsonpath={.status.conditions[?(@.type=="Injected")].message}`), a.name+"/missed"))
+	a.must(
+		says(
+			a.mustKubectl("get", "sidecarset", a.name, `-o=jsonpath={.status.conditions[?(@.type=="Injected")].message}`),
+			a.name+"/missed",
+		),
+	)
 }

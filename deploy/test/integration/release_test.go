@@ -41,7 +41,10 @@ func TestRelease(t *testing.T) {
 	canary.setAppImage("2")
 	canary.await(flagger.WaitingPromotion, 1)
 	fleet.startFleet(1)
-	fleet.must(says(fleet.plugin(1, "", "release"), "has to be down", "refit-injector"), says(fleet.plugin(1, "", "release", "--refit-namespace=default"), "has to be down"))
+	fleet.must(
+		says(fleet.plugin(1, "", "release"), "has to be down", "refit-injector"),
+		says(fleet.plugin(1, "", "release", "--refit-namespace=default"), "has to be down"),
+	)
 
 	must(t, r.stack.Service(bus.InPlaceUpdater).Stop(t.Context()))
 	ordered := fleet.pod("ordered")
@@ -55,7 +58,15 @@ func TestRelease(t *testing.T) {
 	fleet.must(refused(fleet.Create(t.Context(), fleet.pod("blocked")), "webhook"))
 
 	_, left, _ := strings.Cut(fleet.plugin(0, "", "release", "--wait=1m"), "Left for you:")
-	must(t, says(left, "deployment/web in "+judged.name+": It stays held, since its Gate has not passed", "in "+judged.name+": It runs", "still sends 20%"))
+	must(
+		t,
+		says(
+			left,
+			"deployment/web in "+judged.name+": It stays held, since its Gate has not passed",
+			"in "+judged.name+": It runs",
+			"still sends 20%",
+		),
+	)
 	together(t, draining, func(w target) {
 		w.must(w.untouched(), equal("being left", strings.Contains(left, w.name), false))
 		w.awaitNewPods("2")
@@ -70,7 +81,11 @@ func TestRelease(t *testing.T) {
 	canary.must(equal("its finalizers", canary.get("canary/web", "{.metadata.finalizers}"), ""))
 
 	for _, w := range rejected {
-		w.must(says(left, w.ref()+" in "+w.name+": It stays held, since its Gate rejected"), w.history().AllRun(shop, "1"), w.history().SamePods())
+		w.must(
+			says(left, w.ref()+" in "+w.name+": It stays held, since its Gate rejected"),
+			w.history().AllRun(shop, "1"),
+			w.history().SamePods(),
+		)
 		w.setImage("1")
 	}
 	_, left, _ = strings.Cut(fleet.plugin(0, "", "release"), "Left for you:")
@@ -88,7 +103,10 @@ func TestRelease(t *testing.T) {
 	judged.must(judged.history().AllRun(shop, "2"), judged.history().SamePods())
 	eventually(t, func(ctx context.Context) error {
 		var pod corev1.Pod
-		return errors.Join(fleet.Get(ctx, fleet.key("ordered"), &pod), equal("its launch being complete", pod.Annotations[launchorder.CompletedAnnotation], "true"))
+		return errors.Join(
+			fleet.Get(ctx, fleet.key("ordered"), &pod),
+			equal("its launch being complete", pod.Annotations[launchorder.CompletedAnnotation], "true"),
+		)
 	})
 }
 
@@ -105,7 +123,8 @@ func together(t *testing.T, targets []target, do func(target)) {
 			})
 		})
 	}
-	if running.Wait(); t.Failed() {
+	running.Wait()
+	if t.Failed() {
 		t.FailNow()
 	}
 }

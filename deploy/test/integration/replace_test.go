@@ -52,7 +52,12 @@ func TestReplacingPods(t *testing.T) {
 
 // withEnv is the workload's manifest with a variable, which no running pod can take. Its value is the tag.
 func (w target) withEnv(tag string, more ...string) string {
-	return strings.Replace(w.yaml(tag, more...), "name: shop,", fmt.Sprintf(`name: shop, env: [{name: MODE, value: %q}],`, tag), 1)
+	return strings.Replace(
+		w.yaml(tag, more...),
+		"name: shop,",
+		fmt.Sprintf(`name: shop, env: [{name: MODE, value: %q}],`, tag),
+		1,
+	)
 }
 
 func awaitsApproval(pods string) refit.GateStep {
@@ -76,14 +81,21 @@ func (w target) startGated(pods int32, steps []string, more ...string) {
 func (w target) awaitStep(number int) {
 	w.t.Helper()
 	eventually(w.t, func(context.Context) error {
-		return says(user.Message(w.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus), fmt.Sprintf("Step %d of", number))
+		return says(
+			user.Message(w.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus),
+			fmt.Sprintf("Step %d of", number),
+		)
 	})
 }
 
 func (w target) approveStep(number int) {
 	w.t.Helper()
 	w.awaitStep(number)
-	w.steer("inplacerollout", refit.ApproveAnnotation, fmt.Sprintf("%s/%d", w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name, number))
+	w.steer(
+		"inplacerollout",
+		refit.ApproveAnnotation,
+		fmt.Sprintf("%s/%d", w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name, number),
+	)
 }
 
 // stableBeside is how many stable pods run beside some candidates. A Deployment's first candidate is an extra pod.
@@ -102,7 +114,13 @@ func replacedStepByStep(w target) {
 	w.submit(w.withEnv("2"))
 	w.awaitStep(1)
 	w.awaitTags(map[string]int{"1": w.stableBeside(1), "2": 1})
-	w.must(says(user.Message(w.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus), "Pods are replaced", "containers[0].env"))
+	w.must(
+		says(
+			user.Message(w.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus),
+			"Pods are replaced",
+			"containers[0].env",
+		),
+	)
 	w.approveStep(1)
 	w.awaitStep(2)
 	w.awaitTags(map[string]int{"1": w.stableBeside(2), "2": 2})
@@ -262,7 +280,12 @@ func replacementKeepsBudget(w target) {
 func (w target) awaitBudget(allowed string) {
 	w.t.Helper()
 	w.mustKubectl("wait", "poddisruptionbudget/"+web, "--for=jsonpath={.status.expectedPods}=3", "--timeout=1m")
-	w.mustKubectl("wait", "poddisruptionbudget/"+web, "--for=jsonpath={.status.disruptionsAllowed}="+allowed, "--timeout=1m")
+	w.mustKubectl(
+		"wait",
+		"poddisruptionbudget/"+web,
+		"--for=jsonpath={.status.disruptionsAllowed}="+allowed,
+		"--timeout=1m",
+	)
 }
 
 func policyReplace(w target) {
@@ -294,7 +317,12 @@ func replacedWithoutSurge(w target) {
 	w.approveStep(1)
 	w.kubectlWait()
 	h := w.history()
-	w.must(h.AllRun(shop, "2"), equal("the most pods", h.MostPods, three), equal("the fewest pods up", h.FewestUp, 2), h.CreatedWith(shop, "1", 0))
+	w.must(
+		h.AllRun(shop, "2"),
+		equal("the most pods", h.MostPods, three),
+		equal("the fewest pods up", h.FewestUp, 2),
+		h.CreatedWith(shop, "1", 0),
+	)
 }
 
 func recreated(w target) {
@@ -316,7 +344,11 @@ func recreated(w target) {
 	w.awaitTags(map[string]int{"2": three})
 	w.must(refused(w.rolloutStatus("2s"), "timed out"))
 	w.approveStep(1)
-	w.must(w.rolloutStatus("1m"), equal("two revisions having run at once", len(mixed), 0), w.history().CreatedWith(shop, "2", three))
+	w.must(
+		w.rolloutStatus("1m"),
+		equal("two revisions having run at once", len(mixed), 0),
+		w.history().CreatedWith(shop, "2", three),
+	)
 }
 
 func (w target) rolloutStatus(timeout string) error {
@@ -364,7 +396,12 @@ func scalesThroughout(w target) {
 func fullQuota(w target) {
 	const strategy = "strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 1}}"
 	w.startGated(three, []string{"1"}, strategy)
-	w.create(&corev1.ResourceQuota{ObjectMeta: w.meta(web), Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("3")}}})
+	w.create(
+		&corev1.ResourceQuota{
+			ObjectMeta: w.meta(web),
+			Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("3")}},
+		},
+	)
 	w.mustKubectl("wait", "resourcequota/"+web, "--for=jsonpath={.status.used.pods}=3", "--timeout=1m")
 	w.submit(w.withEnv("2", strategy))
 	w.approveStep(1)
@@ -377,7 +414,11 @@ func replacedDownToPartition(w target) {
 	w.startGated(three, []string{"1"})
 	w.submit(w.withEnv("2", partition(1)))
 	w.approveStep(1)
-	w.must(w.rolloutStatus("1m"), running(w.history(), shop, map[string]int{"1": 1, "2": 2}), equal("web-0's tag", w.replacePod("web-0"), "1"))
+	w.must(
+		w.rolloutStatus("1m"),
+		running(w.history(), shop, map[string]int{"1": 1, "2": 2}),
+		equal("web-0's tag", w.replacePod("web-0"), "1"),
+	)
 
 	w.submit(w.withEnv("2", partition(0)))
 	w.kubectlWait()
@@ -393,10 +434,16 @@ func onDeleteWaits(w target) {
 	w.begin()
 	w.submit(w.withEnv("2", strategy))
 	eventually(w.t, func(context.Context) error {
-		return errors.Join(says(user.Message(w.awaitRollout(waiting("WaitingForPods")).Status.RolloutStatus), "delete pod web-2"),
-			says(w.field(`{.metadata.annotations.refit\.dev/hold}`), "web-2"))
+		return errors.Join(
+			says(user.Message(w.awaitRollout(waiting("WaitingForPods")).Status.RolloutStatus), "delete pod web-2"),
+			says(w.field(`{.metadata.annotations.refit\.dev/hold}`), "web-2"),
+		)
 	})
-	w.must(w.history().SamePods(), equal("web-0's tag", w.replacePod("web-0"), "1"), equal("web-2's tag", w.replacePod("web-2"), "2"))
+	w.must(
+		w.history().SamePods(),
+		equal("web-0's tag", w.replacePod("web-0"), "1"),
+		equal("web-2's tag", w.replacePod("web-2"), "2"),
+	)
 	w.approveStep(1)
 	w.awaitRollout(user.Want{Phase: refit.PhaseComplete, Reason: "PartlyUpdated"})
 	w.must(running(w.history(), shop, map[string]int{"1": 2, "2": 1}), equal("web-0's tag", w.replacePod("web-0"), "2"))
@@ -418,12 +465,18 @@ func daemonSetSurges(w target) {
 	w.approveStep(1)
 	w.must(w.rolloutStatus("1m"))
 	h := w.history()
-	w.must(h.AllRun(shop, "3"), equal("the fewest pods up", h.FewestUp, three), equal("the most pods", h.MostPods, three+1))
+	w.must(
+		h.AllRun(shop, "3"),
+		equal("the fewest pods up", h.FewestUp, three),
+		equal("the most pods", h.MostPods, three+1),
+	)
 }
 
 func wrongNodeSelector(w target) {
 	w.startGated(three, []string{"1"})
-	w.submit(strings.Replace(w.yaml("2"), "      containers:", "      nodeSelector: {no-such: label}\n      containers:", 1))
+	w.submit(
+		strings.Replace(w.yaml("2"), "      containers:", "      nodeSelector: {no-such: label}\n      containers:", 1),
+	)
 	w.awaitRollout(waiting("WaitingForPods"))
 	eventually(w.t, func(context.Context) error {
 		return says(w.mustKubectl("events", "--for="+w.ref()), "Refit holds DaemonSet web")

@@ -34,8 +34,14 @@ func (a *app) reserve(at time.Time, pods ...string) (reserved *budget.Budget) {
 
 func (a *app) reserved(ctx context.Context, pods ...string) error {
 	var stored policyv1.PodDisruptionBudget
-	return errors.Join(a.Get(ctx, a.key(web), &stored),
-		equal("the reserved pods", strings.Join(slices.Sorted(maps.Keys(stored.Status.DisruptedPods)), " "), strings.Join(pods, " ")))
+	return errors.Join(
+		a.Get(ctx, a.key(web), &stored),
+		equal(
+			"the reserved pods",
+			strings.Join(slices.Sorted(maps.Keys(stored.Status.DisruptedPods)), " "),
+			strings.Join(pods, " "),
+		),
+	)
 }
 
 // awaitReleased waits until the budget has no entries, and checks that none had to lapse. A service
@@ -66,7 +72,10 @@ func reservationTakenOver(a *app) {
 	pods := a.history().Now
 	slow := a.reserve(time.Now().Add(-time.Minute), pods[0].Name, pods[1].Name)
 	heir := a.reserve(time.Now(), pods[0].Name)
-	a.must(slow.Abandon(a.t.Context(), a, []string{pods[0].Name, pods[1].Name}), heir.Abandon(a.t.Context(), a, []string{pods[0].Name}))
+	a.must(
+		slow.Abandon(a.t.Context(), a, []string{pods[0].Name, pods[1].Name}),
+		heir.Abandon(a.t.Context(), a, []string{pods[0].Name}),
+	)
 	a.must(a.reserved(a.t.Context(), pods[0].Name))
 	// It has its old time again, so an heir that keeps failing cannot keep it alive.
 	a.must(slow.Abandon(a.t.Context(), a, []string{pods[0].Name}))
@@ -79,10 +88,14 @@ func resizeRefusedHalfWay(a *app) {
 	pod := a.history().Now[0].Name
 	a.installBudget(1)
 	var rehearsed atomic.Bool
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
-		rehearsed.Store(true)
-		return admission.ValidationResponse(*request.DryRun, "no room")
-	})})
+	server := httptest.NewTLSServer(
+		&admission.Webhook{
+			Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
+				rehearsed.Store(true)
+				return admission.ValidationResponse(*request.DryRun, "no room")
+			}),
+		},
+	)
 	a.t.Cleanup(server.Close)
 	a.create(a.guard("quota.example.com", server, "pods/resize", nil))
 	eventually(a.t, func(context.Context) error {

@@ -37,7 +37,9 @@ func TestRestartingAContainer(t *testing.T) {
 func secondTagOfApp(a *app) {
 	// The old container stays ready all through its hook, with the same image ID as its successor.
 	a.startTemplate(2, func(t *corev1.PodTemplateSpec) {
-		t.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 2}}}
+		t.Spec.Containers[0].Lifecycle = &corev1.Lifecycle{
+			PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 2}},
+		}
 	})
 	before := podupdate.ContainerStatus(a.getPod(a.history().Now[0].Name), shop)
 	a.setAppImage("1-alias")
@@ -57,8 +59,16 @@ func statusNamesAnotherImage(a *app) {
 		a.changeTemplate(edit)
 		a.awaitRollout(complete(2))
 		h := a.history()
-		a.must(h.AllRun(shop, "2"), h.Restarted(shop, 1), h.SamePods(),
-			equal("the image in status", podupdate.ContainerStatus(a.getPod(h.Now[0].Name), shop).Image, "docker.io/library/shop:2"))
+		a.must(
+			h.AllRun(shop, "2"),
+			h.Restarted(shop, 1),
+			h.SamePods(),
+			equal(
+				"the image in status",
+				podupdate.ContainerStatus(a.getPod(h.Now[0].Name), shop).Image,
+				"docker.io/library/shop:2",
+			),
+		)
 		a.awaitWorkload(2)
 	}
 }
@@ -72,8 +82,13 @@ func agentsWord(a *app) {
 	for i, tag := range []string{"1", "2"} {
 		hash := fnv.New32a()
 		_, _ = fmt.Fprintf(hash, "([]uint8)%d", fmt.Appendf(nil, `{"image":%q,"name":%q}`, image(shop, tag), shop))
-		a.mustKubectl("annotate", "--overwrite", "pod/"+pod.Name, fmt.Sprintf(`%s={"containers":[{"name":%q,"containerID":%q,"hashes":{"plainHash":%d}}]}`,
-			podupdate.RuntimeMetaAnnotation, shop, podupdate.ContainerStatus(pod, shop).ContainerID, hash.Sum32()))
+		a.mustKubectl(
+			"annotate",
+			"--overwrite",
+			"pod/"+pod.Name,
+			fmt.Sprintf(`%s={"containers":[{"name":%q,"containerID":%q,"hashes":{"plainHash":%d}}]}`,
+				podupdate.RuntimeMetaAnnotation, shop, podupdate.ContainerStatus(pod, shop).ContainerID, hash.Sum32()),
+		)
 		a.awaitRollout(waiting([]string{"WaitingForPods", "Holding"}[i]))
 	}
 	a.must(a.history().Restarted(shop, 1))
@@ -87,7 +102,10 @@ func contestedGate(a *app) {
 	defer stop()
 	var mu sync.Mutex
 	reopened := map[string]int{}
-	open := client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"InPlaceUpdateReady","status":"True"}]}}`))
+	open := client.RawPatch(
+		types.StrategicMergePatchType,
+		[]byte(`{"status":{"conditions":[{"type":"InPlaceUpdateReady","status":"True"}]}}`),
+	)
 	_, err := observe.WatchPods(ctx, a.User, a.name, func(pods []observe.Pod) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -104,18 +122,32 @@ func contestedGate(a *app) {
 	mu.Lock()
 	defer mu.Unlock()
 	h := a.history()
-	a.must(equal("the number of contested pods", len(reopened), 3), h.AllRun(shop, "2"), h.Drained(shop), h.Restarted(shop, 1))
+	a.must(
+		equal("the number of contested pods", len(reopened), 3),
+		h.AllRun(shop, "2"),
+		h.Drained(shop),
+		h.Restarted(shop, 1),
+	)
 }
 
 // kubeletSlowToDrain keeps everyone from marking a pod unready. An updater that wrote Ready along with
 // its own condition could not even close the gate.
 func kubeletSlowToDrain(a *app) {
 	a.startWorkload(2, func(r *refit.InPlaceRollout) { r.Spec.ProgressDeadlineSeconds = new(int32(3)) })
-	policy := a.installPolicy("pods/status",
-		`!has(object.metadata.labels.app) || object.status.conditions.all(c, c.type != "Ready" || c.status == "True")`, "this pod stays ready")
-	unready := client.RawPatch(types.StrategicMergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"False"}]}}`))
+	policy := a.installPolicy(
+		"pods/status",
+		`!has(object.metadata.labels.app) || object.status.conditions.all(c, c.type != "Ready" || c.status == "True")`,
+		"this pod stays ready",
+	)
+	unready := client.RawPatch(
+		types.StrategicMergePatchType,
+		[]byte(`{"status":{"conditions":[{"type":"Ready","status":"False"}]}}`),
+	)
 	eventually(a.t, func(ctx context.Context) error {
-		return refused(a.Status().Patch(ctx, a.pod(a.history().Now[0].Name), unready, client.DryRunAll), "this pod stays ready")
+		return refused(
+			a.Status().Patch(ctx, a.pod(a.history().Now[0].Name), unready, client.DryRunAll),
+			"this pod stays ready",
+		)
 	})
 
 	a.setAppImage("2")
@@ -145,9 +177,15 @@ func revertOfUnpullable(a *app) {
 	a.setAppImage("1")
 	a.awaitRollout(complete(3))
 	h := a.history()
-	a.must(h.AllRun(shop, "1"), h.Reached(shop, "2-missing", 1), h.SamePods(), a.released(), a.inEveryPod(func(pod *corev1.Pod) error {
-		return equal("the image ID", podupdate.ContainerStatus(pod, shop).ImageID, imageID)
-	}))
+	a.must(
+		h.AllRun(shop, "1"),
+		h.Reached(shop, "2-missing", 1),
+		h.SamePods(),
+		a.released(),
+		a.inEveryPod(func(pod *corev1.Pod) error {
+			return equal("the image ID", podupdate.ContainerStatus(pod, shop).ImageID, imageID)
+		}),
+	)
 }
 
 func prePulling(r *refit.InPlaceRollout) { r.Spec.InPlaceUpdateStrategy.PrePull = true }
@@ -167,7 +205,10 @@ func pulledAhead(a *app) {
 	a.setAppImage("2")
 	a.awaitRollout(waiting("Holding"))
 	eventually(a.t, func(context.Context) error {
-		return errors.Join(equal("the nodes that pulled", fmt.Sprint(pulls.Nodes()), fmt.Sprint(nodes)), equal("the number of preflights", a.preflights(), 0))
+		return errors.Join(
+			equal("the nodes that pulled", fmt.Sprint(pulls.Nodes()), fmt.Sprint(nodes)),
+			equal("the number of preflights", a.preflights(), 0),
+		)
 	})
 	a.must(a.history().Reached(shop, "2", 1))
 }

@@ -49,9 +49,11 @@ func (r *rig) checkLogs(t *testing.T) {
 		text, err := os.ReadFile(r.stack.Service(name).LogPath)
 		must(t, err)
 		for line := range strings.Lines(string(text)) {
-			if strings.Contains(line, `is forbidden: User`) || strings.Contains(line, "panic") || strings.Contains(line, "Permissions Violation") {
+			if strings.Contains(line, `is forbidden: User`) || strings.Contains(line, "panic") ||
+				strings.Contains(line, "Permissions Violation") {
 				t.Errorf("%s logged: %s", name, line)
-			} else if t.Failed() && strings.Contains(line, `"level":"error"`) {
+			} else if t.Failed() &&
+				strings.Contains(line, `"level":"error"`) {
 				t.Logf("%s logged: %s", name, line)
 			}
 		}

@@ -67,7 +67,9 @@ func unknownAnnotation(w target) {
 
 func labelBringsSidecar(w target) {
 	w.installSet(func(set *kruise.SidecarSet) {
-		set.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: "mesh", Operator: metav1.LabelSelectorOpDoesNotExist}}
+		set.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{
+			{Key: "mesh", Operator: metav1.LabelSelectorOpDoesNotExist},
+		}
 	})
 	w.start()
 	w.changeTemplate(func(t *corev1.PodTemplateSpec) { t.Labels["team"] = "shop" })
@@ -76,7 +78,9 @@ func labelBringsSidecar(w target) {
 
 	w.changeTemplate(func(t *corev1.PodTemplateSpec) { t.Labels["mesh"] = "off" })
 	w.kubectlWait()
-	w.must(w.inEveryPod(func(pod *corev1.Pod) error { return equal("the number of containers", len(pod.Spec.Containers), 1) }))
+	w.must(
+		w.inEveryPod(func(pod *corev1.Pod) error { return equal("the number of containers", len(pod.Spec.Containers), 1) }),
+	)
 }
 
 func defaultGracePeriod(rollout *refit.InPlaceRollout) { rollout.Spec.InPlaceUpdateStrategy = nil }

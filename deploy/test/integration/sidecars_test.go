@@ -111,7 +111,10 @@ func needsRecreation(a *app) {
 		set.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "MODE", Value: "fast"}}
 	})
 	set := a.awaitSet(stalled("NeedsRecreation"))
-	a.must(says(user.Message(set.Status.RolloutStatus), "3 pods", "spec.containers[0].env"), a.history().Reached(proxy, "2", 0))
+	a.must(
+		says(user.Message(set.Status.RolloutStatus), "3 pods", "spec.containers[0].env"),
+		a.history().Reached(proxy, "2", 0),
+	)
 
 	a.mustKubectl("rollout", "restart", "deployment/"+web)
 	a.awaitSet(complete(3))
@@ -123,8 +126,11 @@ func (a *app) installBudget(maxUnavailable int32) {
 	budget := a.budget(maxUnavailable)
 	a.create(budget)
 	eventually(a.t, func(ctx context.Context) error {
-		return errors.Join(a.Get(ctx, a.key(web), budget), equal("the budget's generation", budget.Status.ObservedGeneration, 1),
-			equal("the disruptions allowed", budget.Status.DisruptionsAllowed, maxUnavailable))
+		return errors.Join(
+			a.Get(ctx, a.key(web), budget),
+			equal("the budget's generation", budget.Status.ObservedGeneration, 1),
+			equal("the disruptions allowed", budget.Status.DisruptionsAllowed, maxUnavailable),
+		)
 	})
 }
 
@@ -144,7 +150,10 @@ func (a *app) awaitBlocked(pods int, reason string) {
 	a.t.Helper()
 	eventually(a.t, func(ctx context.Context) error {
 		var set kruise.SidecarSet
-		err := errors.Join(a.Get(ctx, client.ObjectKey{Name: a.name}, &set), equal("the number of blocked pods", len(set.Status.BlockedPods), pods))
+		err := errors.Join(
+			a.Get(ctx, client.ObjectKey{Name: a.name}, &set),
+			equal("the number of blocked pods", len(set.Status.BlockedPods), pods),
+		)
 		for _, blocked := range set.Status.BlockedPods {
 			err = errors.Join(err, says(blocked.Reason, reason))
 		}
@@ -158,7 +167,9 @@ func closedBudget(a *app) {
 	free := a.pod("free")
 	free.Labels["free"] = "true"
 	a.must(tryEdit(a, a.key(web), func(budget *policyv1.PodDisruptionBudget) {
-		budget.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: "free", Operator: metav1.LabelSelectorOpDoesNotExist}}
+		budget.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{
+			{Key: "free", Operator: metav1.LabelSelectorOpDoesNotExist},
+		}
 	}))
 	a.create(free)
 	a.awaitSet(complete(3))
@@ -198,12 +209,20 @@ func revisionHistory(a *app) {
 	}
 	eventually(a.t, func(ctx context.Context) error {
 		var list appsv1.ControllerRevisionList
-		err := a.List(ctx, &list, client.InNamespace(embedded.Namespace), client.MatchingLabels{"kruise.io/sidecarset-name": a.name})
+		err := a.List(
+			ctx,
+			&list,
+			client.InNamespace(embedded.Namespace),
+			client.MatchingLabels{"kruise.io/sidecarset-name": a.name},
+		)
 		numbers := map[string]int64{}
 		for _, revision := range list.Items {
 			numbers[revision.Name] = revision.Revision
 		}
-		return errors.Join(err, equal("the revisions", fmt.Sprint(numbers), fmt.Sprint(map[string]int64{first: 1, latest: 5})))
+		return errors.Join(
+			err,
+			equal("the revisions", fmt.Sprint(numbers), fmt.Sprint(map[string]int64{first: 1, latest: 5})),
+		)
 	})
 	a.must(a.history().Restarted(proxy, 0))
 }
@@ -234,7 +253,11 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 // protect has admission refuse a new image for one pod.
 func (a *app) protect(pod string) {
 	a.t.Helper()
-	a.installPolicy("pods", fmt.Sprintf("object.metadata.name != %q || object.spec.containers == oldObject.spec.containers", pod), "this pod is frozen")
+	a.installPolicy(
+		"pods",
+		fmt.Sprintf("object.metadata.name != %q || object.spec.containers == oldObject.spec.containers", pod),
+		"this pod is frozen",
+	)
 	eventually(a.t, func(context.Context) error {
 		_, err := a.kubectl("set", "image", "pod/"+pod, shop+"=other", "--dry-run=server")
 		return refused(err, "this pod is frozen")

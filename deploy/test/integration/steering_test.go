@@ -47,12 +47,18 @@ func approvals(a *app) {
 	a.setAppImage("2")
 	status := a.awaitRollout(waiting("AwaitingApproval")).Status
 	_, err := a.kubectl("annotate", "inplacerollout/"+web, refit.ApproveAnnotation+"="+status.Run.Name)
-	a.must(refused(err, "<run>/<step>"), says(a.steer("inplacerollout", refit.ApproveAnnotation, "other/2"), "does nothing"))
+	a.must(
+		refused(err, "<run>/<step>"),
+		says(a.steer("inplacerollout", refit.ApproveAnnotation, "other/2"), "does nothing"),
+	)
 
 	for step := 1; step <= 2; step++ {
 		var command string
 		eventually(a.t, func(context.Context) error {
-			_, command, _ = strings.Cut(user.Message(a.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus), "kubectl ")
+			_, command, _ = strings.Cut(
+				user.Message(a.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus),
+				"kubectl ",
+			)
 			return says(command, fmt.Sprint(status.Run.Name, "/", step))
 		})
 		a.must(a.history().Reached(shop, "2", step))
@@ -79,8 +85,11 @@ func abortRetryPromote(a *app) {
 	run := a.holdSidecars(3, "1")
 	for attempt := int64(2); attempt <= 3; attempt++ {
 		a.steer("sidecarset", refit.AbortAnnotation, run)
-		a.must(says(user.Message(a.awaitSet(rolledBack(3)).Status.RolloutStatus), "aborted", refit.RetryAnnotation+"="+run), a.history().AllRun(proxy, "1"),
-			equal("the reason", a.awaitRun(embedded.Namespace, run, refit.RunRejected).Status.Verdict.Reason, "Aborted"))
+		a.must(
+			says(user.Message(a.awaitSet(rolledBack(3)).Status.RolloutStatus), "aborted", refit.RetryAnnotation+"="+run),
+			a.history().AllRun(proxy, "1"),
+			equal("the reason", a.awaitRun(embedded.Namespace, run, refit.RunRejected).Status.Verdict.Reason, "Aborted"),
+		)
 		a.steer("sidecarset", refit.RetryAnnotation, run)
 		a.steer("sidecarset", refit.RetryAnnotation, run)
 		run = a.awaitAttempt(attempt, waiting("Holding"))
@@ -162,7 +171,10 @@ func stepsForOthers(a *app) {
 	a.installSet(a.gatedSet)
 	a.startWorkload(3, a.gatedRollout)
 	a.setAppImage("2")
-	a.must(says(user.Message(a.awaitRollout(waiting("Holding")).Status.RolloutStatus), "Step 2 of 2"), a.history().Reached(shop, "2", 1))
+	a.must(
+		says(user.Message(a.awaitRollout(waiting("Holding")).Status.RolloutStatus), "Step 2 of 2"),
+		a.history().Reached(shop, "2", 1),
+	)
 
 	a.setSidecarImage("2")
 	a.awaitSetSaying(waiting("NoPodsInNamespaces"), "tier=none")
@@ -174,12 +186,16 @@ func oomKilled(a *app) {
 	a.startWorkload(3, a.gatedRollout)
 	a.setAppImage("3-oom")
 	status := a.awaitRollout(user.Want{Phase: refit.PhaseRolledBack, Reason: "PodsOOMKilled", Ready: 3}).Status
-	a.must(says(user.Message(status.RolloutStatus), "1 of 1 candidate pods ran out of memory, against 0 of 2", "container shop"))
+	a.must(
+		says(user.Message(status.RolloutStatus), "1 of 1 candidate pods ran out of memory, against 0 of 2", "container shop"),
+	)
 }
 
 func restartsCount(a *app) {
 	run := a.holdSidecars(4, "2")
-	a.must(equal("the restarts", a.awaitRun(embedded.Namespace, run, refit.RunRunning).Status.Health.Candidate.Restarted, 0))
+	a.must(
+		equal("the restarts", a.awaitRun(embedded.Namespace, run, refit.RunRunning).Status.Health.Candidate.Restarted, 0),
+	)
 	a.setSidecarImage("3-restart")
 	a.awaitSet(user.Want{Phase: refit.PhaseRolledBack, Reason: "PodsRestarting", Ready: 4})
 }

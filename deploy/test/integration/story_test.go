@@ -26,7 +26,13 @@ import (
 
 func TestMainJob(t *testing.T) {
 	spans := newSpanSink(t)
-	r := startRig(t, embedded.Options{ShortLease: true, Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + spans.URL, "OTEL_BSP_SCHEDULE_DELAY=200"}})
+	r := startRig(
+		t,
+		embedded.Options{
+			ShortLease: true,
+			Env:        []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + spans.URL, "OTEL_BSP_SCHEDULE_DELAY=200"},
+		},
+	)
 	must(t, story.Play(t.Context(), r.Cluster, t.Output()))
 
 	t.Run("the rollback is one trace, named in status and in the logs", func(t *testing.T) {
@@ -44,7 +50,12 @@ func TestMainJob(t *testing.T) {
 	})
 	t.Run("every service exports spans", func(t *testing.T) {
 		eventually(t, func(context.Context) error {
-			return says(spans.of(""), "refit-injector: inject", "refit-injector: admit Deployment", "refit-inplace-updater: update pods")
+			return says(
+				spans.of(""),
+				"refit-injector: inject",
+				"refit-injector: admit Deployment",
+				"refit-inplace-updater: update pods",
+			)
 		})
 	})
 	t.Run("metrics count what happened", func(t *testing.T) {
@@ -95,7 +106,12 @@ func requests(metrics string) (puts, others int) {
 
 // metrics returns what a service exports, or the error in fetching it.
 func (r *rig) metrics(ctx context.Context, name bus.Service) string {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.stack.Service(name).MetricsAddress+"/metrics", nil)
+	request, err := http.NewRequestWithContext(
+		ctx,
+		http.MethodGet,
+		"http://"+r.stack.Service(name).MetricsAddress+"/metrics",
+		nil,
+	)
 	if err != nil {
 		return err.Error()
 	}

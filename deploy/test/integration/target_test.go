@@ -122,7 +122,9 @@ func (w target) field(path string) string {
 // untouched checks that the workload is as its manifest has it.
 func (w target) untouched() error {
 	want := map[string]string{"Deployment": "", "StatefulSet": "RollingUpdate0", "DaemonSet": "RollingUpdate"}[w.kind]
-	got := w.field(`{.spec.paused}{.spec.updateStrategy.type}{.spec.updateStrategy.rollingUpdate.partition}{.metadata.annotations.refit\.dev/hold}`)
+	got := w.field(
+		`{.spec.paused}{.spec.updateStrategy.type}{.spec.updateStrategy.rollingUpdate.partition}{.metadata.annotations.refit\.dev/hold}`,
+	)
 	return equal("what holds the workload", got, want)
 }
 
@@ -190,7 +192,11 @@ func (w target) removeRollout() {
 func (w target) awaitTidy() {
 	w.t.Helper()
 	eventually(w.t, func(context.Context) error {
-		return equal("the holds", w.mustKubectl("get", "replicasets,controllerrevisions", `--output=jsonpath={..annotations.refit\.dev/hold}`), "")
+		return equal(
+			"the holds",
+			w.mustKubectl("get", "replicasets,controllerrevisions", `--output=jsonpath={..annotations.refit\.dev/hold}`),
+			"",
+		)
 	})
 }
 

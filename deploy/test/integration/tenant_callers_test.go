@@ -50,12 +50,21 @@ func (a *app) podsEntry() (*url.URL, []byte) {
 }
 
 // review sends the stack's injector a review that no API server made, and describes the answer.
-func (a *app) review(path string, operation reviewv1.Operation, kind string, old, next runtime.Object, certificates ...tls.Certificate) (string, error) {
+func (a *app) review(
+	path string,
+	operation reviewv1.Operation,
+	kind string,
+	old, next runtime.Object,
+	certificates ...tls.Certificate,
+) (string, error) {
 	a.t.Helper()
 	address, authority := a.podsEntry()
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(authority)
-	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots, Certificates: certificates}}
+	transport := &http.Transport{
+		DisableKeepAlives: true,
+		TLSClientConfig:   &tls.Config{RootCAs: roots, Certificates: certificates},
+	}
 	body, err := json.Marshal(reviewv1.AdmissionReview{
 		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
 		Request: &reviewv1.AdmissionRequest{
@@ -64,7 +73,12 @@ func (a *app) review(path string, operation reviewv1.Operation, kind string, old
 		},
 	})
 	a.must(err)
-	request, err := http.NewRequestWithContext(a.t.Context(), http.MethodPost, "https://"+address.Host+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(
+		a.t.Context(),
+		http.MethodPost,
+		"https://"+address.Host+path,
+		bytes.NewReader(body),
+	)
 	a.must(err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := transport.RoundTrip(request)
@@ -175,8 +189,11 @@ func presenting(t *testing.T, pair pki.Pair) string {
 	t.Helper()
 	dir := t.TempDir()
 	plugin := func(name string) string {
-		return fmt.Sprintf("{name: %s, configuration: {apiVersion: apiserver.config.k8s.io/v1, kind: WebhookAdmissionConfiguration, kubeConfigFile: %q}}",
-			name, filepath.Join(dir, "kubeconfig"))
+		return fmt.Sprintf(
+			"{name: %s, configuration: {apiVersion: apiserver.config.k8s.io/v1, kind: WebhookAdmissionConfiguration, kubeConfigFile: %q}}",
+			name,
+			filepath.Join(dir, "kubeconfig"),
+		)
 	}
 	for name, text := range map[string]string{
 		"tls.crt": string(pair.Cert), "tls.key": string(pair.Key),
@@ -192,7 +209,9 @@ func presenting(t *testing.T, pair pki.Pair) string {
 
 func onlyCertifiedClients(a *app, authority pki.Pair) {
 	a.checkLogs(a.t)
-	a.must(a.stack.Upgrade(a.t.Context(), embedded.Chart{Values: fmt.Sprintf("admission: {clientCA: %q}", authority.Cert)}))
+	a.must(
+		a.stack.Upgrade(a.t.Context(), embedded.Chart{Values: fmt.Sprintf("admission: {clientCA: %q}", authority.Cert)}),
+	)
 	a.refuses(a.gate(step("50%", 0), step("10%", 0)), "earlier step")
 	a.installSet()
 

@@ -34,7 +34,10 @@ func (a *app) forgeUpdate(set string) {
 	pod.Spec.Containers = append(pod.Spec.Containers, sidecar)
 	pod.Annotations = map[string]string{
 		sidecarset.InjectedListAnnotation: set,
-		refit.UpdateStateAnnotation:       fmt.Sprintf(`{"v": 1, "updates": {"SidecarSet/%s": {"hooked": true, "containers": {"proxy": {"image": "x"}}}}}`, set),
+		refit.UpdateStateAnnotation: fmt.Sprintf(
+			`{"v": 1, "updates": {"SidecarSet/%s": {"hooked": true, "containers": {"proxy": {"image": "x"}}}}}`,
+			set,
+		),
 	}
 	a.create(pod)
 }
@@ -55,7 +58,13 @@ func (a *app) approvedDespite(tenant *app) {
 	a.steer("sidecarset", refit.ApproveAnnotation, run+"/1")
 	a.until(func(h observe.History) error { return running(h, proxy, map[string]int{"2": 2}) })
 	a.awaitSet(waiting("Holding"))
-	a.must(equal("the failing candidates", a.awaitRun(a.gate().Namespace, run, refit.RunRunning).Status.Health.Candidate.Crashing, 0))
+	a.must(
+		equal(
+			"the failing candidates",
+			a.awaitRun(a.gate().Namespace, run, refit.RunRunning).Status.Health.Candidate.Crashing,
+			0,
+		),
+	)
 }
 
 func podWithSidecar(h observe.History, tag string) string {

@@ -43,7 +43,10 @@ func TestTenants(t *testing.T) {
 		"corrupt hashes affect only their pod, which is named":     corruptHash,
 		"a corrupt record affects only its pod of a workload, too": corruptWorkloadRecord,
 	})
-	t.Run("with a client authority, only the API server is answered", func(t *testing.T) { onlyCertifiedClients(r.newApp(t), authority) })
+	t.Run(
+		"with a client authority, only the API server is answered",
+		func(t *testing.T) { onlyCertifiedClients(r.newApp(t), authority) },
+	)
 }
 
 // asTenant returns the app as seen by an account that is the admin of its namespace, and nothing else. Only
@@ -75,7 +78,10 @@ func (a *app) startAwaitingApproval() string {
 	gate := a.gate(first)
 	gate.Namespace = a.name
 	a.create(gate)
-	a.startWorkload(2, func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: gate.Name} })
+	a.startWorkload(
+		2,
+		func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: gate.Name} },
+	)
 	a.setAppImage("2")
 	return a.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name
 }
@@ -94,13 +100,23 @@ func foreignRollout(victim *app) {
 	}
 	forged := victim.awaitRun(victim.name, theirs, refit.RunRunning)
 	forged.Namespace, forged.ResourceVersion = tenant.name, ""
-	tenant.must(refused(command(victim, refit.ApproveAnnotation, theirs+"/1"), "forbidden"), refused(tenant.Create(ctx, forged), "forbidden"))
+	tenant.must(
+		refused(command(victim, refit.ApproveAnnotation, theirs+"/1"), "forbidden"),
+		refused(tenant.Create(ctx, forged), "forbidden"),
+	)
 
 	// The tenant's own rollout has the same name, and is given commands for the other's run.
-	tenant.must(command(tenant, refit.ApproveAnnotation, theirs+"/1"), command(tenant, refit.PromoteAnnotation, theirs), command(tenant, refit.AbortAnnotation, theirs))
+	tenant.must(
+		command(tenant, refit.ApproveAnnotation, theirs+"/1"),
+		command(tenant, refit.PromoteAnnotation, theirs),
+		command(tenant, refit.AbortAnnotation, theirs),
+	)
 	tenant.must(command(tenant, refit.ApproveAnnotation, own+"/1"))
 	tenant.awaitRollout(complete(2))
-	victim.must(equal("the other's run", victim.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name, theirs), victim.history().Reached(shop, "2", 1))
+	victim.must(
+		equal("the other's run", victim.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name, theirs),
+		victim.history().Reached(shop, "2", 1),
+	)
 }
 
 func foreignReferences(victim *app) {
@@ -108,37 +124,72 @@ func foreignReferences(victim *app) {
 	theirs := victim.gate(step("1", 0))
 	theirs.Namespace = victim.name
 	victim.create(theirs)
-	victim.create(&flagger.AlertProvider{ObjectMeta: victim.meta(victim.name), Spec: flagger.AlertProviderSpec{Type: "slack", Address: "https://chat.invalid"}})
-	victim.mustApply(fmt.Sprintf("{apiVersion: flagger.app/v1beta1, kind: MetricTemplate, metadata: {name: %s}, spec: {provider: {type: prometheus}, query: up}}", victim.name))
+	victim.create(
+		&flagger.AlertProvider{
+			ObjectMeta: victim.meta(victim.name),
+			Spec:       flagger.AlertProviderSpec{Type: "slack", Address: "https://chat.invalid"},
+		},
+	)
+	victim.mustApply(
+		fmt.Sprintf(
+			"{apiVersion: flagger.app/v1beta1, kind: MetricTemplate, metadata: {name: %s}, spec: {provider: {type: prometheus}, query: up}}",
+			victim.name,
+		),
+	)
 	foreign := refit.Reference{Namespace: victim.name, Name: victim.name}
 
-	tenant.startWorkload(2, func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = new(refit.GateReference(foreign)) })
+	tenant.startWorkload(
+		2,
+		func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = new(refit.GateReference(foreign)) },
+	)
 	tenant.setAppImage("2")
 	tenant.awaitRollout(stalled("GateNotShared"))
 
 	own := tenant.gate(step("1", 0))
 	own.Namespace, own.Spec.Alerts = tenant.name, []refit.Alert{{Name: "theirs", ProviderRef: foreign}}
 	tenant.create(own)
-	tenant.must(tryEdit(tenant, tenant.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: own.Name} }))
+	tenant.must(
+		tryEdit(
+			tenant,
+			tenant.key(web),
+			func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: own.Name} },
+		),
+	)
 	tenant.awaitRollout(stalled("AlertProviderNotShared"))
 
 	tenant.must(tryEdit(tenant, tenant.key(own.Name), func(gate *refit.Gate) {
-		gate.Spec.Alerts, gate.Spec.Checks = nil, []refit.Check{{Name: "theirs", TemplateRef: &foreign, ThresholdRange: &refit.ThresholdRange{Max: new(1.0)}}}
+		gate.Spec.Alerts, gate.Spec.Checks = nil, []refit.Check{
+			{Name: "theirs", TemplateRef: &foreign, ThresholdRange: &refit.ThresholdRange{Max: new(1.0)}},
+		}
 	}))
 	tenant.awaitRollout(stalled("MetricTemplateNotShared"))
 
 	canary := released{app: tenant}.blueGreen()
 	canary.Spec.TargetRef.Namespace = victim.name
-	tenant.must(refused(tenant.Create(tenant.t.Context(), canary), "spec.targetRef.namespace"), tenant.history().Reached(shop, "2", 0))
+	tenant.must(
+		refused(tenant.Create(tenant.t.Context(), canary), "spec.targetRef.namespace"),
+		tenant.history().Reached(shop, "2", 0),
+	)
 
 	// A label names a rollout only in the workload's own namespace.
-	victim.create(victim.rollout(func(rollout *refit.InPlaceRollout) { rollout.Name, rollout.Spec.TargetRef.Name = "theirs", "other" }))
+	victim.create(
+		victim.rollout(func(rollout *refit.InPlaceRollout) { rollout.Name, rollout.Spec.TargetRef.Name = "theirs", "other" }),
+	)
 	labelled := tenant.deployment(0)
 	labelled.Name, labelled.Labels[refit.ManagedLabel] = "other", "theirs"
 	tenant.create(labelled)
-	tenant.must(tryEdit(tenant, tenant.key("other"), func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = image(shop, "2") }))
+	tenant.must(
+		tryEdit(
+			tenant,
+			tenant.key("other"),
+			func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = image(shop, "2") },
+		),
+	)
 	var rollout refit.InPlaceRollout
-	victim.must(victim.Get(victim.t.Context(), victim.key("theirs"), &rollout), equal("the change that it expects", rollout.Status.Incoming, nil))
+	victim.must(
+		victim.Get(victim.t.Context(), victim.key("theirs"), &rollout),
+		equal("the change that it expects", rollout.Status.Incoming, nil),
+	)
 }
 
 func ownSubjectsOnly(a *app) {
@@ -146,9 +197,14 @@ func ownSubjectsOnly(a *app) {
 	a.must(equal("a client with no credentials being refused", errors.Is(err, nats.ErrAuthorization), true))
 
 	owners := map[string]bus.Service{
-		"refit.progress.sidecarset.none": bus.SidecarUpgrader, "refit.progress.inplacerollout.none": bus.InPlaceUpdater, "refit.progress.canary.none": bus.CanaryAnalyzer,
-		"refit.verdict.sidecarset.none": bus.CanaryAnalyzer, "refit.verdict.inplacerollout.none": bus.CanaryAnalyzer,
-		"$JS.API.STREAM.DELETE." + bus.EventStream: "", "$JS.API.STREAM.UPDATE." + bus.EventStream: "", "$JS.API.STREAM.PURGE." + bus.EventStream: "",
+		"refit.progress.sidecarset.none":           bus.SidecarUpgrader,
+		"refit.progress.inplacerollout.none":       bus.InPlaceUpdater,
+		"refit.progress.canary.none":               bus.CanaryAnalyzer,
+		"refit.verdict.sidecarset.none":            bus.CanaryAnalyzer,
+		"refit.verdict.inplacerollout.none":        bus.CanaryAnalyzer,
+		"$JS.API.STREAM.DELETE." + bus.EventStream: "",
+		"$JS.API.STREAM.UPDATE." + bus.EventStream: "",
+		"$JS.API.STREAM.PURGE." + bus.EventStream:  "",
 	}
 	for _, service := range bus.Services() {
 		owners["refit.event."+string(service)+".none.sidecarset.none"] = service
@@ -170,7 +226,14 @@ func corruptHash(a *app) {
 	pods := a.history().Now
 	victim, spared := pods[0].Name, pods[1].Name
 	// One hash is enough to tell what a pod needs, and to repair the other. So the victim loses both in one write.
-	a.mustKubectl("annotate", "--overwrite", "pod", victim, sidecarset.HashAnnotation+"={not json", sidecarset.HashWithoutImageAnnotation+"={not json")
+	a.mustKubectl(
+		"annotate",
+		"--overwrite",
+		"pod",
+		victim,
+		sidecarset.HashAnnotation+"={not json",
+		sidecarset.HashWithoutImageAnnotation+"={not json",
+	)
 	a.mustKubectl("annotate", "--overwrite", "pod", spared, sidecarset.HashAnnotation+"={not json")
 	eventually(a.t, func(ctx context.Context) error {
 		var pod corev1.Pod
@@ -195,7 +258,11 @@ func corruptWorkloadRecord(a *app) {
 	a.mustKubectl("annotate", "pod", victim, refit.UpdateStateAnnotation+"-", "apps.kruise.io/inplace-update-state=[")
 	a.awaitRollout(complete(3))
 	eventually(a.t, func(context.Context) error {
-		return says(a.mustKubectl("get", "events", "--namespace", a.name, "--field-selector=reason=AnnotationIgnored"), victim, "inplace-update-state")
+		return says(
+			a.mustKubectl("get", "events", "--namespace", a.name, "--field-selector=reason=AnnotationIgnored"),
+			victim,
+			"inplace-update-state",
+		)
 	})
 	a.must(a.history().AllRun(shop, "2"), a.history().SamePods())
 }

@@ -33,7 +33,8 @@ func (w target) chart(manifests ...string) (upgrade func(tag string, flags ...st
 		os.WriteFile(filepath.Join(dir, "Chart.yaml"), []byte("{apiVersion: v2, name: web, version: 1.0.0}"), 0o600),
 		os.WriteFile(filepath.Join(dir, "templates", "web.yaml"), []byte(strings.Join(manifests, "\n---\n")), 0o600))
 	return func(tag string, flags ...string) error {
-		return w.helm(append([]string{"upgrade", "--install", web, dir, "--set-string", "tag=" + tag, "--namespace", w.name}, flags...)...)
+		return w.helm(
+			append([]string{"upgrade", "--install", web, dir, "--set-string", "tag=" + tag, "--namespace", w.name}, flags...)...)
 	}
 }
 
@@ -88,7 +89,11 @@ func helmIsRight(w target, inside bool, wait string) {
 	w.must(refused(upgrade("3-crash", wait, "--rollback-on-failure"), "has been rolled back", "Failed"))
 	w.must(w.history().AllRun(shop, "2"), w.history().CreatedWith(shop, "3-crash", 1), w.untouched())
 
-	w.must(refused(upgrade("3-crash", wait), "Failed"), w.helm("rollback", web, "1", wait, "--namespace", w.name), w.history().AllRun(shop, "1"))
+	w.must(
+		refused(upgrade("3-crash", wait), "Failed"),
+		w.helm("rollback", web, "1", wait, "--namespace", w.name),
+		w.history().AllRun(shop, "1"),
+	)
 }
 
 func legacyWaitIsRight(w target) {
@@ -126,7 +131,12 @@ func kubectlRolloutIsRight(w target) {
 
 	w.setImage("3-crash")
 	w.awaitReportedFailed()
-	w.must(refused(w.rolloutStatus("3s"), map[bool]string{true: "exceeded its progress deadline", false: "timed out"}[w.kind == "Deployment"]))
+	w.must(
+		refused(
+			w.rolloutStatus("3s"),
+			map[bool]string{true: "exceeded its progress deadline", false: "timed out"}[w.kind == "Deployment"],
+		),
+	)
 	w.mustKubectl("rollout", "undo", w.ref())
 	w.must(w.rolloutStatus("1m"), w.history().AllRun(shop, "1"))
 
@@ -160,5 +170,8 @@ func gateOutlastsDeadline(w target) {
 func stallFails(w target) {
 	w.start(func(rollout *refit.InPlaceRollout) { rollout.Spec.ProgressDeadlineSeconds = new(int32(2)) })
 	w.submit(w.withEnv("3-unready"))
-	w.must(refused(w.rolloutStatus("1m"), "exceeded its progress deadline"), says(w.field("{.status.conditions}"), "is not ready"))
+	w.must(
+		refused(w.rolloutStatus("1m"), "exceeded its progress deadline"),
+		says(w.field("{.status.conditions}"), "is not ready"),
+	)
 }

@@ -23,10 +23,19 @@ func TestObservability(t *testing.T) {
 	t.Parallel()
 	tools, err := toolchain.Open(t.Output())
 	must(t, err)
-	jaeger, err := jaegerserver.Start(t.Context(), jaegerserver.Options{Tools: tools, Log: filepath.Join(t.TempDir(), "jaeger.log")})
+	jaeger, err := jaegerserver.Start(
+		t.Context(),
+		jaegerserver.Options{Tools: tools, Log: filepath.Join(t.TempDir(), "jaeger.log")},
+	)
 	must(t, err)
 	t.Cleanup(jaeger.Stop)
-	r := startCanaryRig(t, embedded.Options{Prometheus: true, Env: []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + jaeger.OTLPEndpoint(), "OTEL_BSP_SCHEDULE_DELAY=100"}})
+	r := startCanaryRig(
+		t,
+		embedded.Options{
+			Prometheus: true,
+			Env:        []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + jaeger.OTLPEndpoint(), "OTEL_BSP_SCHEDULE_DELAY=100"},
+		},
+	)
 	monitor := r.startMonitor(t, tools)
 	t.Run("no alert is raised by a healthy Refit", monitor.quiet)
 
@@ -61,10 +70,20 @@ func (a traced) await(traceParent string, paths ...string) (spans []jaegerserver
 				roots++
 			}
 		}
-		errs := []error{equal("the number of roots", roots, 1), equal("a parent being missing", strings.Contains(fmt.Sprint(found), "?"), false)}
+		errs := []error{
+			equal("the number of roots", roots, 1),
+			equal("a parent being missing", strings.Contains(fmt.Sprint(found), "?"), false),
+		}
 		for _, path := range paths {
 			if !slices.Contains(found, path) {
-				errs = append(errs, fmt.Errorf("there is no %s, only:\n%s", path, strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), "\n")))
+				errs = append(
+					errs,
+					fmt.Errorf(
+						"there is no %s, only:\n%s",
+						path,
+						strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), "\n"),
+					),
+				)
 			}
 		}
 		return errors.Join(errs...)
@@ -90,7 +109,12 @@ func spansCalled(spans []jaegerserver.Span, name string) []jaegerserver.Span {
 
 // verdictPath leads from the analyzer's verdict to the plan that follows from it.
 func verdictPath(owner bus.Service, action refit.Action, phase refit.RolloutPhase) string {
-	return fmt.Sprintf("canary-analyzer judge: %[2]s > canary-analyzer send verdict: %[2]s > %[1]s receive verdict: %[2]s > %[1]s plan: %[3]s", owner, action, phase)
+	return fmt.Sprintf(
+		"canary-analyzer judge: %[2]s > canary-analyzer send verdict: %[2]s > %[1]s receive verdict: %[2]s > %[1]s plan: %[3]s",
+		owner,
+		action,
+		phase,
+	)
 }
 
 func failedCheckTrace(a traced) {
@@ -98,21 +122,41 @@ func failedCheckTrace(a traced) {
 	a.setAppImage("3-flaky")
 	status := a.awaitRollout(failedCheck()).Status
 	const root = "inplace-updater rollout > "
-	spans := a.await(status.TraceParent,
+	spans := a.await(
+		status.TraceParent,
 		root+"injector admit Deployment",
 		root+"inplace-updater send progress > "+verdictPath(bus.InPlaceUpdater, refit.ActionAllow, refit.PhaseProgressing),
 		root+"inplace-updater send progress > canary-analyzer query",
-		root+"inplace-updater send progress > "+verdictPath(bus.InPlaceUpdater, refit.ActionRollBack, refit.PhaseRollingBack)+" > inplace-updater roll back pods",
-		root+"inplace-updater plan: RolledBack")
+		root+"inplace-updater send progress > "+verdictPath(
+			bus.InPlaceUpdater,
+			refit.ActionRollBack,
+			refit.PhaseRollingBack,
+		)+" > inplace-updater roll back pods",
+		root+"inplace-updater plan: RolledBack",
+	)
 	verdict := spansCalled(spans, "judge: RollBack")[0].Attributes
-	a.must(says(verdict["refit.message"], "check errors"), equal("the verdict being marked", verdict["error"], "true"),
+	a.must(
+		says(verdict["refit.message"], "check errors"),
+		equal("the verdict being marked", verdict["error"], "true"),
 		says(spansCalled(spans, "query")[0].Attributes["refit.queries"], "http_requests_total"),
 		says(spansCalled(spans, "update pods")[0].Attributes["refit.first_pods"], a.name+"/web-"),
-		equal("the GateRun's trace", traceID(a.awaitRun(a.name, status.Run.Name, refit.RunRejected).Spec.TraceParent), traceID(status.TraceParent)),
-		says(a.plugin(2, "", "status", web), traceID(status.TraceParent)))
+		equal(
+			"the GateRun's trace",
+			traceID(a.awaitRun(a.name, status.Run.Name, refit.RunRejected).Spec.TraceParent),
+			traceID(status.TraceParent),
+		),
+		says(a.plugin(2, "", "status", web), traceID(status.TraceParent)),
+	)
 	for _, name := range []bus.Service{bus.InPlaceUpdater, bus.CanaryAnalyzer} {
 		log, err := os.ReadFile(a.stack.Service(name).LogPath)
-		a.must(err, equal("the log of "+string(name)+" having the trace", strings.Contains(string(log), `"traceID":"`+traceID(status.TraceParent)), true))
+		a.must(
+			err,
+			equal(
+				"the log of "+string(name)+" having the trace",
+				strings.Contains(string(log), `"traceID":"`+traceID(status.TraceParent)),
+				true,
+			),
+		)
 	}
 }
 
@@ -122,7 +166,13 @@ func canaryTrace(a traced) {
 	c.hooks.refuse(flagger.Rollout)
 	c.setAppImage("2")
 	const root = "canary-analyzer rollout > canary-analyzer "
-	spans := a.await(c.await(flagger.Failed, 1).Run.TraceParent, root+"analysing", root+"webhook", root+"returning", root+"ended")
+	spans := a.await(
+		c.await(flagger.Failed, 1).Run.TraceParent,
+		root+"analysing",
+		root+"webhook",
+		root+"returning",
+		root+"ended",
+	)
 	a.must(equal("the rollback being marked", spansCalled(spans, "returning")[0].Attributes["error"], "true"))
 }
 
@@ -131,8 +181,14 @@ func longTrace(a traced) {
 	a.startFleet(pods, setBudget("1"))
 	a.setSidecarImage("2")
 	traceParent := a.awaitSet(complete(pods)).Status.TraceParent
-	batches := spansCalled(a.await(traceParent, "sidecar-upgrader rollout > sidecar-upgrader plan: Complete"), "update pods")
-	a.must(equal("the number of batches with a span", len(batches), 41), equal("those left out", batches[40].Attributes["refit.omitted_before"], "9"))
+	batches := spansCalled(
+		a.await(traceParent, "sidecar-upgrader rollout > sidecar-upgrader plan: Complete"),
+		"update pods",
+	)
+	a.must(
+		equal("the number of batches with a span", len(batches), 41),
+		equal("those left out", batches[40].Attributes["refit.omitted_before"], "9"),
+	)
 }
 
 func restartedTrace(a traced) {
@@ -147,6 +203,15 @@ func restartedTrace(a traced) {
 	a.plugin(0, "", "approve", a.name)
 	a.must(equal("the trace", a.awaitSet(complete(4)).Status.TraceParent, before))
 	const root = "sidecar-upgrader rollout > "
-	a.await(before, root+"injector admit SidecarSet", root+"injector inject", root+"sidecar-upgrader plan: Complete",
-		root+"sidecar-upgrader send progress > "+verdictPath(bus.SidecarUpgrader, refit.ActionPromote, refit.PhaseProgressing))
+	a.await(
+		before,
+		root+"injector admit SidecarSet",
+		root+"injector inject",
+		root+"sidecar-upgrader plan: Complete",
+		root+"sidecar-upgrader send progress > "+verdictPath(
+			bus.SidecarUpgrader,
+			refit.ActionPromote,
+			refit.PhaseProgressing,
+		),
+	)
 }

@@ -36,15 +36,24 @@ func (w target) promoteAndUndo() {
 	w.settle(three)
 	w.must(says(w.plugin(0, "", "undo", web), "is going back to"))
 	w.awaitRollout(undone(three))
-	w.must(w.history().AllRun(shop, "1"), w.history().SamePods(), w.history().AtMostDown(1), says(w.field("{.spec.template..image}"), image(shop, "2")))
+	w.must(
+		w.history().AllRun(shop, "1"),
+		w.history().SamePods(),
+		w.history().AtMostDown(1),
+		says(w.field("{.spec.template..image}"), image(shop, "2")),
+	)
 }
 
 func undoneAfterPromotion(w target) {
 	w.promoteAndUndo()
 	w.submit(w.yaml("2"))
 	w.mustKubectl("annotate", "inplacerollout", web, refit.UndoAnnotation+"-")
-	w.must(equal("the replacement's tag", w.replacePod(podWith(w.history(), "1")), "1"), says(w.plugin(2, "", "status", web, "--watch"), "Undone"),
-		says(w.plugin(1, "", "undo", web), "already"), says(w.plugin(0, "", "history", web), "undone"))
+	w.must(
+		equal("the replacement's tag", w.replacePod(podWith(w.history(), "1")), "1"),
+		says(w.plugin(2, "", "status", web, "--watch"), "Undone"),
+		says(w.plugin(1, "", "undo", web), "already"),
+		says(w.plugin(0, "", "history", web), "undone"),
+	)
 
 	w.begin()
 	w.submit(w.yaml("1"))
@@ -101,7 +110,11 @@ func undoneSet(a *app) {
 	for tag, args := range [][]string{{}, {"--to-revision=1"}} {
 		a.plugin(0, "", append([]string{"undo", a.name}, args...)...)
 		set, want := a.awaitSet(undone(3)), []string{"2", "1"}[tag]
-		a.must(a.history().AllRun(proxy, want), newPodGets(want), equal("the spec's image", set.Spec.Containers[0].Image, image(proxy, "3")))
+		a.must(
+			a.history().AllRun(proxy, want),
+			newPodGets(want),
+			equal("the spec's image", set.Spec.Containers[0].Image, image(proxy, "3")),
+		)
 	}
 	a.plugin(0, "", "retry", a.name)
 	a.awaitSet(complete(3))
@@ -130,7 +143,10 @@ func undoneCanary(c released) {
 	c.plugin(0, "", "undo", web)
 	c.plugin(2, "", "status", web, "--watch")
 	c.serves(primaryService, "1", "1")
-	c.must(c.noGap(), equal("the target's image", strings.HasSuffix(c.getDeployment().Spec.Template.Spec.Containers[0].Image, ":2"), true))
+	c.must(
+		c.noGap(),
+		equal("the target's image", strings.HasSuffix(c.getDeployment().Spec.Template.Spec.Containers[0].Image, ":2"), true),
+	)
 
 	c.setAppImage("3")
 	c.await(flagger.Succeeded, 4)

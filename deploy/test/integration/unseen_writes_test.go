@@ -20,7 +20,10 @@ import (
 // held back, the upgrader would never see one pass.
 func pulled(set *kruise.SidecarSet) {
 	for _, tag := range []string{"1", "2"} {
-		set.Spec.Containers = append(set.Spec.Containers, kruise.SidecarContainer{Container: corev1.Container{Name: "has-" + tag, Image: image(proxy, tag)}})
+		set.Spec.Containers = append(
+			set.Spec.Containers,
+			kruise.SidecarContainer{Container: corev1.Container{Name: "has-" + tag, Image: image(proxy, tag)}},
+		)
 	}
 }
 
@@ -30,7 +33,12 @@ func (a *app) startReserving() {
 	a.t.Helper()
 	a.create(a.gate(step("1", forever)))
 	a.create(a.budget(3))
-	a.startFleet(3, pulled, a.gatedSet, func(set *kruise.SidecarSet) { set.Spec.UpdateStrategy.MaxUnavailable = new(intstr.FromInt32(1)) })
+	a.startFleet(
+		3,
+		pulled,
+		a.gatedSet,
+		func(set *kruise.SidecarSet) { set.Spec.UpdateStrategy.MaxUnavailable = new(intstr.FromInt32(1)) },
+	)
 	a.mustKubectl("wait", "pdb/"+web, "--for=jsonpath={.status.disruptionsAllowed}=3", "--timeout=1m")
 }
 
@@ -119,7 +127,11 @@ func deletionAfterUnseenPatch(a *app, upgrader *lag) {
 	a.mustKubectl("delete", "sidecarset", a.name, "--wait=false")
 	eventually(a.t, func(ctx context.Context) error {
 		gone := apierrors.IsNotFound(a.Get(ctx, client.ObjectKey{Name: a.name}, &kruise.SidecarSet{}))
-		return equal("having let the set go or asked about its pod", gone || a.hasAsked(upgrader, a.history().Now[0].Name), true)
+		return equal(
+			"having let the set go or asked about its pod",
+			gone || a.hasAsked(upgrader, a.history().Now[0].Name),
+			true,
+		)
 	})
 	catchUp()
 	a.mustKubectl("wait", "sidecarset/"+a.name, "--for=delete", "--timeout=1m")
@@ -153,7 +165,11 @@ func abortAfterUnansweredStart(c released, analyzer *lag) {
 	before := asked()
 	c.steer(refit.AbortAnnotation)
 	c.when(func(status flagger.CanaryStatus) error {
-		return equal("having ended the run or asked about the target", status.Run.Stage == flagger.StageEnded || asked() > before, true)
+		return equal(
+			"having ended the run or asked about the target",
+			status.Run.Stage == flagger.StageEnded || asked() > before,
+			true,
+		)
 	})
 	catchUp()
 	c.await(flagger.Failed, 1)

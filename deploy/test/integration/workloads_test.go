@@ -45,7 +45,10 @@ func TestInPlaceUpdates(t *testing.T) {
 // released checks that nothing of a hold is left on the Deployment.
 func (a *app) released() error {
 	d := a.getDeployment()
-	return errors.Join(equal("spec.paused", d.Spec.Paused, false), equal("the hold", d.Annotations[refit.HoldAnnotation], ""))
+	return errors.Join(
+		equal("spec.paused", d.Spec.Paused, false),
+		equal("the hold", d.Annotations[refit.HoldAnnotation], ""),
+	)
 }
 
 func historyAndUndo(a *app) {
@@ -61,7 +64,9 @@ func historyAndUndo(a *app) {
 		a.must(h.AllRun(shop, tag), h.SamePods(), h.Restarted(shop, 1), h.Drained(shop), h.AtMostDown(1), a.released())
 		a.awaitWorkload(3)
 
-		a.must(equal("the history", target{a, "Deployment"}.historyTags(), map[string]string{"1": "[2 1]", "2": "[1 2]"}[tag]))
+		a.must(
+			equal("the history", target{a, "Deployment"}.historyTags(), map[string]string{"1": "[2 1]", "2": "[1 2]"}[tag]),
+		)
 	}
 	a.scale(4)
 	a.awaitRollout(complete(4))
@@ -69,9 +74,12 @@ func historyAndUndo(a *app) {
 }
 
 func (a *app) manifest(tag string) string {
-	return fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: %s}, spec: {replicas: 3, paused: false,
+	return fmt.Sprintf(
+		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: %s}, spec: {replicas: 3, paused: false,
   selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: shop, image: "%s"}]}}}}`,
-		a.name, image(shop, tag))
+		a.name,
+		image(shop, tag),
+	)
 }
 
 func (a *app) send(tag string, verb ...string) string {
@@ -86,7 +94,9 @@ func serverSideApply(a *app) {
 	a.send("1", "apply", "--server-side")
 	for _, tag := range []string{"2", "3"} {
 		a.awaitWorkload(3)
-		a.must(equal("kubectl warning of something", strings.Contains(a.send(tag, "apply", "--server-side"), "Warning"), false))
+		a.must(
+			equal("kubectl warning of something", strings.Contains(a.send(tag, "apply", "--server-side"), "Warning"), false),
+		)
 		a.awaitRollout(complete(3))
 		a.must(a.history().AllRun(shop, tag), a.history().SamePods(), a.released())
 	}
@@ -109,8 +119,16 @@ func rejectedImage(a *app) {
 	a.scale(4)
 	a.awaitRollout(rolledBack(4))
 	d := a.getDeployment()
-	a.must(a.history().AllRun(shop, "1"), a.history().Reached(shop, "3-crash", 1),
-		equal("spec.paused", d.Spec.Paused, false), equal("the template", d.Spec.Template.Spec.Containers[0].Image, image(shop, "3-crash")))
+	a.must(
+		a.history().AllRun(shop, "1"),
+		a.history().Reached(shop, "3-crash", 1),
+		equal(
+			"spec.paused",
+			d.Spec.Paused,
+			false,
+		),
+		equal("the template", d.Spec.Template.Spec.Containers[0].Image, image(shop, "3-crash")),
+	)
 
 	a.begin()
 	a.setAppImage("1")
@@ -220,7 +238,11 @@ func (a *app) deleteRollout() {
 func deletedWhileUnproven(a *app) {
 	a.holdWorkload()
 	a.deleteRollout()
-	a.must(a.history().AllRun(shop, "1"), a.history().SamePods(), equal("spec.paused", a.getDeployment().Spec.Paused, true))
+	a.must(
+		a.history().AllRun(shop, "1"),
+		a.history().SamePods(),
+		equal("spec.paused", a.getDeployment().Spec.Paused, true),
+	)
 
 	a.mustKubectl("rollout", "resume", "deployment/"+web)
 	a.awaitReplaced("2", 3)
@@ -237,7 +259,10 @@ func fixedAfterDeletion(a *app) {
 // drainOne starts an update whose first pod stays out of service and unchanged.
 func (a *app) drainOne() {
 	a.t.Helper()
-	a.startWorkload(3, func(rollout *refit.InPlaceRollout) { *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 })
+	a.startWorkload(
+		3,
+		func(rollout *refit.InPlaceRollout) { *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 },
+	)
 	a.setAppImage("2")
 	a.until(func(h observe.History) error { return running(h, shop, map[string]int{"1": 2, "1 (down)": 1}) })
 }
@@ -278,7 +303,10 @@ func refusedBeforeDrain(a *app) {
 		return says(fmt.Sprint(a.awaitRollout(waiting("Updating")).Status.BlockedPods), frozen, "this pod is frozen")
 	})
 	var pod corev1.Pod
-	a.must(a.Get(a.t.Context(), a.key(frozen), &pod), equal("the pod's record", pod.Annotations[refit.UpdateStateAnnotation], ""))
+	a.must(
+		a.Get(a.t.Context(), a.key(frozen), &pod),
+		equal("the pod's record", pod.Annotations[refit.UpdateStateAnnotation], ""),
+	)
 }
 
 func scaledToNothing(a *app) {
@@ -293,7 +321,10 @@ func scaledToNothing(a *app) {
 	a.until(func(h observe.History) error { return equal("the number of pods", len(h.Now), 0) })
 	a.scale(2)
 	a.until(func(h observe.History) error { return running(h, shop, map[string]int{"2": 2}) })
-	a.must(equal("the stable revision", a.awaitRollout(rolledBack(2)).Status.StableRevision, stable), a.history().Reached(shop, "3-crash", 1))
+	a.must(
+		equal("the stable revision", a.awaitRollout(rolledBack(2)).Status.StableRevision, stable),
+		a.history().Reached(shop, "3-crash", 1),
+	)
 }
 
 func rolloutAppliedAgain(a *app) {
@@ -312,12 +343,22 @@ func orphanedWhileDraining(a *app) {
 
 func sharedBudget(a *app) {
 	a.installSet(setBudget("100%"))
-	a.startWorkload(6, func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromString("100%")) })
+	a.startWorkload(
+		6,
+		func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromString("100%")) },
+	)
 	a.installBudget(2)
 	a.setSidecarImage("2")
 	a.setAppImage("2")
 	a.awaitSet(complete(6))
 	a.awaitRollout(complete(6))
 	h := a.history()
-	a.must(h.AllRun(shop, "2"), h.AllRun(proxy, "2"), h.Restarted(shop, 1), h.Restarted(proxy, 1), h.SamePods(), h.AtMostDown(2))
+	a.must(
+		h.AllRun(shop, "2"),
+		h.AllRun(proxy, "2"),
+		h.Restarted(shop, 1),
+		h.Restarted(proxy, 1),
+		h.SamePods(),
+		h.AtMostDown(2),
+	)
 }

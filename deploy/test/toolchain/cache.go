@@ -23,7 +23,9 @@ const (
 )
 
 // ErrCondaOnly is the error for a program that cannot be built, when it cannot be downloaded either.
-var ErrCondaOnly = errors.New("it comes only from conda-forge: put micromamba on the PATH, and do not set " + SourceVariable + "=" + sourceGo)
+var ErrCondaOnly = errors.New(
+	"it comes only from conda-forge: put micromamba on the PATH, and do not set " + SourceVariable + "=" + sourceGo,
+)
 
 // Cache provides programs. Any number of goroutines and processes may share its directory.
 type Cache struct {
@@ -63,7 +65,14 @@ func Open(progress io.Writer) (*Cache, error) {
 			return nil, fmt.Errorf("%s=%s needs micromamba on PATH", SourceVariable, source)
 		}
 	default:
-		return nil, fmt.Errorf("%s must be %s, %s or %s, not %q", SourceVariable, sourceConda, sourceGo, sourceKubernetes, source)
+		return nil, fmt.Errorf(
+			"%s must be %s, %s or %s, not %q",
+			SourceVariable,
+			sourceConda,
+			sourceGo,
+			sourceKubernetes,
+			source,
+		)
 	}
 	return cache, nil
 }

@@ -96,7 +96,8 @@ func TestManyCallersShareOneDownloadFromCondaForgeAlone(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	if calls := c.calls(); len(calls) != 1 || !strings.HasSuffix(calls[0], "--override-channels -c conda-forge etcd==3.4.16") {
+	calls := c.calls()
+	if len(calls) != 1 || !strings.HasSuffix(calls[0], "--override-channels -c conda-forge etcd==3.4.16") {
 		t.Errorf("micromamba was called as %q", calls)
 	}
 }
@@ -169,7 +170,8 @@ func TestEachRecipeNamesTheVersionThatItsModulePins(t *testing.T) {
 		pinned := false
 		for line := range strings.Lines(string(pins)) {
 			words := strings.Fields(line)
-			pinned = pinned || len(words) >= 2 && strings.HasPrefix(recipe.build.main, words[0]) && words[1] == recipe.build.version
+			pinned = pinned ||
+				len(words) >= 2 && strings.HasPrefix(recipe.build.main, words[0]) && words[1] == recipe.build.version
 		}
 		if !pinned {
 			t.Errorf("%s: module %s does not pin %s", program, recipe.build.module, recipe.build.version)

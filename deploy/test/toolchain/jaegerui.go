@@ -69,7 +69,10 @@ func copyPages(ctx context.Context, program, dir string) error {
 	}
 	defer server.Kill()
 	// Its own transport uses no proxy.
-	pages := site{url: "http://" + web.String() + "/", client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	pages := site{
+		url:    "http://" + web.String() + "/",
+		client: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}},
+	}
 	if err := server.Await(ctx, process.HTTPOK(pages.url)); err != nil {
 		return err
 	}

@@ -85,7 +85,11 @@ func recipes() map[Program]recipe {
 			goBuild{module: "golangci-lint", main: "github.com/golangci/golangci-lint/v2/cmd/golangci-lint", version: "v2.12.2"},
 		},
 		ControllerGen: {
-			build: goBuild{module: "controller-gen", main: "sigs.k8s.io/controller-tools/cmd/controller-gen", version: "v0.23.0"},
+			build: goBuild{
+				module:  "controller-gen",
+				main:    "sigs.k8s.io/controller-tools/cmd/controller-gen",
+				version: "v0.23.0",
+			},
 		},
 	}
 }

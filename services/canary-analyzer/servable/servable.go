@@ -14,7 +14,10 @@ import (
 
 // Route says why no router can express the Canary. provider is that of a Canary that names none.
 func Route(canary *flagger.Canary, provider string) error {
-	found, err := providers.Find(cmp.Or(canary.Spec.Provider, provider), router.Access{IngressPrefix: "nginx.ingress.kubernetes.io"})
+	found, err := providers.Find(
+		cmp.Or(canary.Spec.Provider, provider),
+		router.Access{IngressPrefix: "nginx.ingress.kubernetes.io"},
+	)
 	if err != nil {
 		return err
 	}

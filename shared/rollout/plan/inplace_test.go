@@ -123,7 +123,10 @@ func TestInPlace(t *testing.T) {
 func TestRandomFleetsConvergeWithinTheirBudget(t *testing.T) {
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		in := input{Goal: revisions.Goal{Stable: "a", Candidate: "c", Withdrawn: []string{"b"}}, MaxUnavailable: 1 + random.IntN(4)}
+		in := input{
+			Goal:           revisions.Goal{Stable: "a", Candidate: "c", Withdrawn: []string{"b"}},
+			MaxUnavailable: 1 + random.IntN(4),
+		}
 		for range 1 + random.IntN(30) {
 			in.Pods = append(in.Pods, up([]string{"a", "b", "old"}[random.IntN(3)]))
 		}

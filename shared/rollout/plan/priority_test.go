@@ -31,7 +31,8 @@ func TestPriority(t *testing.T) {
 		"[4 2 3 5 1 0]": {OrderPriority: []refit.OrderTerm{{OrderedKey: "a"}, {OrderedKey: "b"}}},
 	} {
 		pods := indices(len(sets))
-		if prioritize(pods, func(i int) labels.Set { return sets[i] }, strategy); fmt.Sprint(pods) != want {
+		prioritize(pods, func(i int) labels.Set { return sets[i] }, strategy)
+		if fmt.Sprint(pods) != want {
 			t.Errorf("got %v, want %s", pods, want)
 		}
 	}
@@ -60,7 +61,12 @@ func TestScatterKeepsItsRhythmWhenRunAfreshOnEveryPass(t *testing.T) {
 func TestScatterByEveryValueLosesNoPod(t *testing.T) {
 	zone := func(i int) labels.Set { return labels.Set{"zone": strconv.Itoa(i / 4)} }
 	for count := range 30 {
-		got := scatter(indices(count), indices(count), zone, []refit.ScatterTerm{{Key: "zone", Value: "*"}, {Key: "zone", Value: "1"}})
+		got := scatter(
+			indices(count),
+			indices(count),
+			zone,
+			[]refit.ScatterTerm{{Key: "zone", Value: "*"}, {Key: "zone", Value: "1"}},
+		)
 		if !slices.Equal(slices.Sorted(slices.Values(got)), indices(count)) || (count == 12 && got[0]/4 == got[1]/4) {
 			t.Errorf("%d pods: got %v", count, got)
 		}

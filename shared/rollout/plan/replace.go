@@ -255,7 +255,10 @@ func (p *replacePlanner) tryRemove(pod *assess.Pod, mayBeDown int) bool {
 
 // nodeServedWithout reports whether a pod's node has another pod that is available and stays.
 func (p *replacePlanner) nodeServedWithout(pod *assess.Pod) bool {
-	return slices.ContainsFunc(p.onNode[pod.Node], func(other *assess.Pod) bool { return other != pod && reliable(other) && p.stays(other) })
+	return slices.ContainsFunc(
+		p.onNode[pod.Node],
+		func(other *assess.Pod) bool { return other != pod && reliable(other) && p.stays(other) },
+	)
 }
 
 func (p *replacePlanner) blockedReason(pod *assess.Pod) string {

@@ -36,7 +36,8 @@ func (p *replacePlanner) countWithoutRoom() (count int) {
 // waitsForRoom reports whether a pod has no node or no sandbox yet, and from when that counts as a lack of room.
 // A pod whose image cannot be pulled has both.
 func waitsForRoom(pod *corev1.Pod) (stuckAt time.Time, waiting bool) {
-	if scheduled := podupdate.Condition(pod, corev1.PodScheduled); scheduled != nil && scheduled.Reason == corev1.PodReasonUnschedulable {
+	scheduled := podupdate.Condition(pod, corev1.PodScheduled)
+	if scheduled != nil && scheduled.Reason == corev1.PodReasonUnschedulable {
 		return pod.CreationTimestamp.Add(unschedulableFor), true
 	}
 	sandbox := podupdate.Condition(pod, corev1.PodReadyToStartContainers)

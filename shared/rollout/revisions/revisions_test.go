@@ -17,7 +17,13 @@ type life struct {
 }
 
 func newLife() *life {
-	l := &life{subject: snapshot.Subject{Ref: refit.RolloutReference{Name: "set", UID: "uid"}, Gate: &refit.GateReference{Name: "gate"}, Members: []snapshot.Member{{Pod: &corev1.Pod{}}}}}
+	l := &life{
+		subject: snapshot.Subject{
+			Ref:     refit.RolloutReference{Name: "set", UID: "uid"},
+			Gate:    &refit.GateReference{Name: "gate"},
+			Members: []snapshot.Member{{Pod: &corev1.Pod{}}},
+		},
+	}
 	return l.want("a")
 }
 
@@ -38,7 +44,10 @@ func (l *life) noPods() *life {
 }
 
 func (l *life) hear(attempt, sequence int64, action refit.Action, pods int32) *life {
-	verdict := bus.Verdict{Run: RunName(l.subject.Ref, attempt), Verdict: refit.Verdict{Sequence: sequence, Action: action, Pods: pods}}
+	verdict := bus.Verdict{
+		Run:     RunName(l.subject.Ref, attempt),
+		Verdict: refit.Verdict{Sequence: sequence, Action: action, Pods: pods},
+	}
 	l.subject.Status = Next(l.subject, snapshot.World{Verdict: &verdict}).Status
 	return l
 }

@@ -14,7 +14,9 @@ func TestPodsThatWouldBeMissedLeastGoFirst(t *testing.T) {
 		p.CreationTimestamp = metav1.NewTime(time.Unix(created, 0))
 		p.Status = corev1.PodStatus{Phase: phase, ContainerStatuses: []corev1.ContainerStatus{{RestartCount: restarts}}}
 		if readySince > 0 {
-			p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Unix(readySince, 0)}}
+			p.Status.Conditions = []corev1.PodCondition{
+				{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: metav1.Unix(readySince, 0)},
+			}
 		}
 		return p
 	}

@@ -40,7 +40,11 @@ func run(ctx context.Context, shop string, rate int) error {
 		defer traffic.CrowdOf(ctx, shop, rate)()
 	}
 	// From here on the shop is the user's to break, so its answers are no part of this one's health.
-	health := &http.Server{Addr: "127.0.0.1:8081", Handler: http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), ReadHeaderTimeout: time.Minute}
+	health := &http.Server{
+		Addr:              "127.0.0.1:8081",
+		Handler:           http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),
+		ReadHeaderTimeout: time.Minute,
+	}
 	context.AfterFunc(ctx, func() { _ = health.Close() })
 	return health.ListenAndServe()
 }

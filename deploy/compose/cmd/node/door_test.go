@@ -15,7 +15,9 @@ func TestTheDoorPassesOnOnlyScrapesOfPods(t *testing.T) {
 		if err != nil {
 			t.Skipf("this system's loopback lacks %s: %v", host, err)
 		}
-		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "up 1") }))
+		server := httptest.NewUnstartedServer(
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "up 1") }),
+		)
 		server.Listener.Close()
 		server.Listener = listener
 		server.Start()

@@ -35,7 +35,11 @@ func serve(ctx context.Context) error {
 		return err
 	}
 	log.Print("Kubernetes is ready.")
-	door := &http.Server{Addr: doorAddress, Handler: newDoor(netip.MustParsePrefix(node.PodCIDR)), ReadHeaderTimeout: time.Minute}
+	door := &http.Server{
+		Addr:              doorAddress,
+		Handler:           newDoor(netip.MustParsePrefix(node.PodCIDR)),
+		ReadHeaderTimeout: time.Minute,
+	}
 	go func() { fail(door.ListenAndServe()) }()
 	<-ctx.Done()
 	return context.Cause(ctx)
@@ -51,7 +55,13 @@ func start(ctx context.Context, onCrash func(error)) error {
 		return err
 	}
 	cluster, err := node.Start(ctx, node.Options{
-		Tools: toolchain.Installed(layout.Programs), PauseArchive: pause[0].Path, LogDir: logDir, PublicPort: apiPort, OnCrash: onCrash,
+		Tools: toolchain.Installed(
+			layout.Programs,
+		),
+		PauseArchive: pause[0].Path,
+		LogDir:       logDir,
+		PublicPort:   apiPort,
+		OnCrash:      onCrash,
 	})
 	if err != nil {
 		return err
@@ -62,7 +72,13 @@ func start(ctx context.Context, onCrash func(error)) error {
 		}
 	}
 	admin := cluster.Access().Config
-	if err := access.WriteKubeconfig(layout.Kubeconfig, fmt.Sprintf("https://kubernetes:%d", apiPort), admin.CAData, admin.BearerToken); err != nil {
+	err = access.WriteKubeconfig(
+		layout.Kubeconfig,
+		fmt.Sprintf("https://kubernetes:%d", apiPort),
+		admin.CAData,
+		admin.BearerToken,
+	)
+	if err != nil {
 		return err
 	}
 	return os.Chown(layout.Kubeconfig, layout.NonRoot, layout.NonRoot)

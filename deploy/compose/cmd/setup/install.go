@@ -22,7 +22,10 @@ const crdKind = "CustomResourceDefinition"
 
 // aboutPods reports whether an object of the chart is one that containers take the place of.
 func aboutPods(object *unstructured.Unstructured) bool {
-	return slices.Contains([]string{"Deployment", "StatefulSet", "Job", "Pod", "Service", "PodDisruptionBudget", "PriorityClass"}, object.GetKind())
+	return slices.Contains(
+		[]string{"Deployment", "StatefulSet", "Job", "Pod", "Service", "PodDisruptionBudget", "PriorityClass"},
+		object.GetKind(),
+	)
 }
 
 func install(ctx context.Context, admin *user.User) error {
@@ -34,7 +37,8 @@ func install(ctx context.Context, admin *user.User) error {
 	if err != nil {
 		return err
 	}
-	if err := admin.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: layout.Namespace}}); client.IgnoreAlreadyExists(err) != nil {
+	err = admin.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: layout.Namespace}})
+	if client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating namespace %s: %w", layout.Namespace, err)
 	}
 	chart = slices.DeleteFunc(chart, aboutPods)

@@ -34,7 +34,8 @@ func issue(ctx context.Context, admin *user.User, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	if err := nats.WriteServerFiles(filepath.Join(layout.Issued, "nats"), []string{"nats", "localhost", "127.0.0.1"}, now); err != nil {
+	err = nats.WriteServerFiles(filepath.Join(layout.Issued, "nats"), []string{"nats", "localhost", "127.0.0.1"}, now)
+	if err != nil {
 		return err
 	}
 	for _, account := range nats.Users {
@@ -42,11 +43,12 @@ func issue(ctx context.Context, admin *user.User, now time.Time) error {
 			continue
 		}
 		dir := filepath.Join(layout.Issued, account.User)
-		if err := errors.Join(
+		err := errors.Join(
 			writeKubeconfig(ctx, admin, "refit-"+account.User, dir),
 			os.WriteFile(filepath.Join(dir, "nats-password"), []byte(account.Password), 0o600),
 			os.WriteFile(filepath.Join(dir, "nats-ca.crt"), nats.Authority.Cert, 0o600),
-		); err != nil {
+		)
+		if err != nil {
 			return err
 		}
 	}

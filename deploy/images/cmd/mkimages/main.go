@@ -48,7 +48,9 @@ func newCommand() *cobra.Command {
 		SilenceErrors: true,
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("push") && (opts.push == "" || len(args) > 0) {
-				return errors.New("--push needs a registry, as in make push REGISTRY=registry.example.com/refit, and takes no groups")
+				return errors.New(
+					"--push needs a registry, as in make push REGISTRY=registry.example.com/refit, and takes no groups",
+				)
 			}
 			groups, err := parseGroups(args)
 			if err != nil {
@@ -57,10 +59,13 @@ func newCommand() *cobra.Command {
 			return run(command.Context(), opts, groups, command.OutOrStdout())
 		},
 	}
-	command.Flags().StringVar(&opts.output, "output", "", "directory for the archives (default: the repository's dist/images)")
+	command.Flags().
+		StringVar(&opts.output, "output", "", "directory for the archives (default: the repository's dist/images)")
 	command.Flags().StringVar(&opts.arch, "arch", runtime.GOARCH, "architecture, as in GOARCH")
-	command.Flags().StringVar(&opts.version, "version", "", "tag and version of the chart's images (default: its appVersion)")
-	command.Flags().StringVar(&opts.push, "push", "", "push the chart's images, for amd64 and arm64, to this `registry` and write no archives")
+	command.Flags().
+		StringVar(&opts.version, "version", "", "tag and version of the chart's images (default: its appVersion)")
+	command.Flags().
+		StringVar(&opts.push, "push", "", "push the chart's images, for amd64 and arm64, to this `registry` and write no archives")
 	command.MarkFlagsMutuallyExclusive("push", "arch")
 	command.MarkFlagsMutuallyExclusive("push", "output")
 	return command

@@ -44,8 +44,10 @@ func main() {
 	command.Flags().StringVar(&opts.namespace, "namespace", "", "namespace of the Secrets")
 	command.Flags().StringVar(&opts.output, "output", "", "directory for the server's files")
 	command.Flags().StringSliceVar(&opts.server.Hosts, "hosts", nil, "names by which clients reach the server")
-	command.Flags().StringVar(&opts.server.Issued, "issued", "", "directory in which the server will find an issuer's tls.crt, tls.key and ca.crt")
-	command.Flags().StringSliceVar(&opts.server.Peers, "peers", nil, "host:port of the routes of every server in the cluster")
+	command.Flags().
+		StringVar(&opts.server.Issued, "issued", "", "directory in which the server will find an issuer's tls.crt, tls.key and ca.crt")
+	command.Flags().
+		StringSliceVar(&opts.server.Peers, "peers", nil, "host:port of the routes of every server in the cluster")
 	command.MarkFlagsOneRequired("hosts", "issued")
 	command.MarkFlagsMutuallyExclusive("hosts", "issued")
 	for _, flag := range []string{"namespace", "output"} {

@@ -24,7 +24,13 @@ func main() {
 func run(ctx context.Context, args []string) error {
 	flags := flag.NewFlagSet("nats-server", flag.ExitOnError)
 	watched := flags.String("reload-on", "", "Reload the configuration whenever this `file` changes.")
-	options, err := server.ConfigureOptions(flags, args, server.PrintServerAndExit, func() { flags.Usage(); os.Exit(0) }, server.PrintTLSHelpAndDie)
+	options, err := server.ConfigureOptions(
+		flags,
+		args,
+		server.PrintServerAndExit,
+		func() { flags.Usage(); os.Exit(0) },
+		server.PrintTLSHelpAndDie,
+	)
 	if err != nil || options.CheckConfig {
 		return err
 	}

@@ -31,8 +31,16 @@ func issue(t *testing.T, dir string) {
 	must(t, err)
 	pair, err := pki.NewPeer(authority, []string{"127.0.0.1"}, time.Now(), time.Hour)
 	must(t, err)
-	must(t, os.WriteFile(filepath.Join(dir, "ca.crt"), authority.Cert, 0o600),
-		os.WriteFile(filepath.Join(dir, "tls.key"), pair.Key, 0o600), os.WriteFile(filepath.Join(dir, "tls.crt"), pair.Cert, 0o600))
+	must(
+		t,
+		os.WriteFile(filepath.Join(dir, "ca.crt"), authority.Cert, 0o600),
+		os.WriteFile(
+			filepath.Join(dir, "tls.key"),
+			pair.Key,
+			0o600,
+		),
+		os.WriteFile(filepath.Join(dir, "tls.crt"), pair.Cert, 0o600),
+	)
 }
 
 func TestARenewedCertificateIsServedAndNoClientIsDropped(t *testing.T) {
@@ -51,10 +59,21 @@ func TestARenewedCertificateIsServedAndNoClientIsDropped(t *testing.T) {
 	t.Cleanup(running.Shutdown)
 	connect := func() (conn *nats.Conn) {
 		var last error
-		_ = wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-			conn, last = nats.Connect(running.ClientURL(), nats.UserInfo("me", "secret"), nats.RootCAs(filepath.Join(issued, "ca.crt")), nats.NoReconnect())
-			return last == nil, nil
-		})
+		_ = wait.PollUntilContextTimeout(
+			t.Context(),
+			20*time.Millisecond,
+			time.Minute,
+			true,
+			func(context.Context) (bool, error) {
+				conn, last = nats.Connect(
+					running.ClientURL(),
+					nats.UserInfo("me", "secret"),
+					nats.RootCAs(filepath.Join(issued, "ca.crt")),
+					nats.NoReconnect(),
+				)
+				return last == nil, nil
+			},
+		)
 		must(t, last)
 		t.Cleanup(conn.Close)
 		return conn

@@ -35,7 +35,10 @@ func (i installation) checkService(ctx context.Context, service string) error {
 		return errors.New("it has no pods")
 	}
 	for _, pod := range staying {
-		if !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }) {
+		if !slices.ContainsFunc(
+			pod.Status.Conditions,
+			func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue },
+		) {
 			return fmt.Errorf("pod %s is not ready", pod.Name)
 		}
 		if err := onTheBus(ctx, "http://"+net.JoinHostPort(pod.Status.PodIP, "8080")+"/metrics"); err != nil {
@@ -70,7 +73,8 @@ const invalidGate = `{"apiVersion": "refit.dev/v1alpha1", "kind": "Gate", "metad
 // checkAdmission looks for a refusal, since an object is also accepted when no webhook is asked.
 func (i installation) checkAdmission(ctx context.Context) error {
 	err := i.core.RESTClient().Post().AbsPath("/apis/refit.dev/v1alpha1/namespaces", i.namespace, "gates").
-		Param("dryRun", metav1.DryRunAll).SetHeader("Content-Type", "application/json").Body([]byte(invalidGate)).Do(ctx).Error()
+		Param("dryRun", metav1.DryRunAll).
+		SetHeader("Content-Type", "application/json").Body([]byte(invalidGate)).Do(ctx).Error()
 	switch {
 	case err == nil:
 		return errors.New("an invalid Gate was accepted, so no webhook is registered")

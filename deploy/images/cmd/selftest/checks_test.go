@@ -13,7 +13,9 @@ func TestOnlyAConnectedServicePasses(t *testing.T) {
 		"# HELP refit_bus_connected 1 while NATS is reachable\nrefit_bus_connected 0\n": false,
 		"404 page not found\n": false,
 	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) }))
+		server := httptest.NewServer(
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, page) }),
+		)
 		if err := onTheBus(t.Context(), server.URL); (err == nil) != want {
 			t.Errorf("%q: got %v", page, err)
 		}

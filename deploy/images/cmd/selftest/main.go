@@ -66,7 +66,10 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 		}
 	}
 	for _, service := range opts.services {
-		check(service+" is ready and connected to NATS", func(ctx context.Context) error { return refit.checkService(ctx, service) })
+		check(
+			service+" is ready and connected to NATS",
+			func(ctx context.Context) error { return refit.checkService(ctx, service) },
+		)
 	}
 	if slices.Contains(opts.services, string(bus.Injector)) {
 		check("the API server reaches the injector", refit.checkAdmission)

@@ -24,20 +24,36 @@ import (
 
 func (s *session) why() *cobra.Command {
 	return &cobra.Command{
-		Use: "why POD", Short: "Say which rollouts match a pod and why, what it runs, and what holds it", Args: cobra.ExactArgs(1),
+		Use:   "why POD",
+		Short: "Say which rollouts match a pod and why, what it runs, and what holds it",
+		Args:  cobra.ExactArgs(1),
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, args []string) error {
 			var pod corev1.Pod
-			if err := cluster.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: strings.TrimPrefix(args[0], "pod/")}, &pod); err != nil {
+			err := cluster.Get(
+				ctx,
+				client.ObjectKey{Namespace: cluster.Namespace, Name: strings.TrimPrefix(args[0], "pod/")},
+				&pod,
+			)
+			if err != nil {
 				return err
 			}
 			var namespace corev1.Namespace
 			var budgets policyv1.PodDisruptionBudgetList
 			all, err := cluster.List(ctx)
-			if err = cmp.Or(err, cluster.Get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace), cluster.Client.List(ctx, &budgets, client.InNamespace(pod.Namespace))); err != nil {
+			err = cmp.Or(
+				err,
+				cluster.Get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace),
+				cluster.Client.List(ctx, &budgets, client.InNamespace(pod.Namespace)),
+			)
+			if err != nil {
 				return err
 			}
 			return show(s, explain.Pod(explain.Facts{
-				Pod: &pod, NamespaceLabels: namespace.Labels, RefitNamespace: s.refitNamespace, Rollouts: all, Budgets: budget.NewIndex(budgets.Items),
+				Pod:             &pod,
+				NamespaceLabels: namespace.Labels,
+				RefitNamespace:  s.refitNamespace,
+				Rollouts:        all,
+				Budgets:         budget.NewIndex(budgets.Items),
 			}), display.Screen.Why)
 		}),
 	}
@@ -65,13 +81,15 @@ func (s *session) plan() *cobra.Command {
 					return err
 				}
 			}
-			if err = show(s, plans, display.Screen.Plans); err == nil && slices.ContainsFunc(plans, func(plan preview.Plan) bool { return plan.Refusal != "" }) {
+			err = show(s, plans, display.Screen.Plans)
+			if err == nil && slices.ContainsFunc(plans, func(plan preview.Plan) bool { return plan.Refusal != "" }) {
 				return exitStopped
 			}
 			return err
 		}),
 	}
-	command.Flags().StringSliceVarP(&files.Filenames, "filename", "f", nil, "`files` or directories with manifests, or - for standard input")
+	command.Flags().
+		StringSliceVarP(&files.Filenames, "filename", "f", nil, "`files` or directories with manifests, or - for standard input")
 	command.Flags().BoolVarP(&files.Recursive, "recursive", "R", false, "look in directories within them too")
 	return command
 }

@@ -13,7 +13,9 @@ import (
 func (s *session) migrate() *cobra.Command {
 	var provider string
 	check := &cobra.Command{
-		Use: "check", Short: "Say what Refit would treat differently, or cannot serve, of OpenKruise's and Flagger's objects", Args: cobra.NoArgs,
+		Use:   "check",
+		Short: "Say what Refit would treat differently, or cannot serve, of OpenKruise's and Flagger's objects",
+		Args:  cobra.NoArgs,
 		Long: "Say what Refit would treat differently, or cannot serve, of OpenKruise's and Flagger's objects in the whole cluster.\n\n" +
 			"It changes nothing, and works before Refit is installed. It exits with 2 if something would stop working.",
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, _ []string) error {
@@ -28,9 +30,15 @@ func (s *session) migrate() *cobra.Command {
 			return exitStopped
 		}),
 	}
-	check.Flags().StringVar(&provider, "mesh-provider", "", "`router` of a Canary that names none; the default is that of the cluster's Flagger")
+	check.Flags().
+		StringVar(&provider, "mesh-provider", "", "`router` of a Canary that names none; the default is that of the cluster's Flagger")
 	// With no body, a command would take any word that follows it for a request for help.
-	command := &cobra.Command{Use: "migrate", Short: "Prepare a move from OpenKruise or Flagger", Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() }}
+	command := &cobra.Command{
+		Use:   "migrate",
+		Short: "Prepare a move from OpenKruise or Flagger",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
 	command.AddCommand(check)
 	return command
 }

@@ -21,7 +21,12 @@ func (s *session) release() *cobra.Command {
 		Long: "With every Refit service down, lift its holds, gates and finalizers, and stop its admission.\n\n" +
 			"A workload whose template a Gate has not passed stays held, and is named.",
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, _ []string) error {
-			releaser := release.Releaser{Client: cluster.Client, Clock: s.clock, RefitNamespace: s.refitNamespace, Namespaces: namespaces}
+			releaser := release.Releaser{
+				Client:         cluster.Client,
+				Clock:          s.clock,
+				RefitNamespace: s.refitNamespace,
+				Namespaces:     namespaces,
+			}
 			if stop {
 				if err := releaser.Stop(ctx); err != nil {
 					return err
@@ -36,6 +41,7 @@ func (s *session) release() *cobra.Command {
 	}
 	command.Flags().BoolVar(&stop, "stop", false, "scale Refit's services to zero first")
 	command.Flags().DurationVar(&patience, "wait", 0, "how long to wait for the services' leases to run out")
-	command.Flags().StringSliceVar(&namespaces, "only-namespaces", nil, "the `namespaces` to look in, for a Refit that was confined to them; the default is all")
+	command.Flags().
+		StringSliceVar(&namespaces, "only-namespaces", nil, "the `namespaces` to look in, for a Refit that was confined to them; the default is all")
 	return command
 }

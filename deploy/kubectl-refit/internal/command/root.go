@@ -51,14 +51,26 @@ type session struct {
 }
 
 // Run carries out a command line, and returns its exit code.
-func Run(ctx context.Context, version string, args []string, streams genericiooptions.IOStreams, clock clock.Clock) int {
+func Run(
+	ctx context.Context,
+	version string,
+	args []string,
+	streams genericiooptions.IOStreams,
+	clock clock.Clock,
+) int {
 	ctrllog.SetLogger(logr.Discard())
 	s := &session{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true), clock: clock}
 	root := &cobra.Command{
-		Use: "kubectl-refit", Short: "Show and steer SidecarSets, InPlaceRollouts and Canaries", Version: version,
+		Use:     "kubectl-refit",
+		Short:   "Show and steer SidecarSets, InPlaceRollouts and Canaries",
+		Version: version,
 		Long: "Show and steer SidecarSets, InPlaceRollouts and Canaries.\n\n" +
 			"[KIND/]NAME is a rollout, such as canary/web, or the workload that one manages, such as deployment/web.",
-		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl refit"}, SilenceUsage: true, SilenceErrors: true,
+		Annotations: map[string]string{
+			cobra.CommandDisplayNameAnnotation: "kubectl refit",
+		},
+		SilenceUsage:  true,
+		SilenceErrors: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error {
 			if !slices.Contains([]string{"", "json", "yaml"}, s.output) {
 				return fmt.Errorf("--output is %q, and must be json or yaml", s.output)
@@ -68,14 +80,32 @@ func Run(ctx context.Context, version string, args []string, streams genericioop
 	}
 	s.flags.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().StringVarP(&s.output, "output", "o", "", "json or yaml")
-	root.PersistentFlags().StringVar(&s.refitNamespace, "refit-namespace", cmp.Or(os.Getenv("REFIT_NAMESPACE"), "refit-system"), "Refit's own namespace [$REFIT_NAMESPACE]")
-	root.AddCommand(s.list(), s.status(), s.history(), s.why(), s.plan(), s.undo(), s.freeze(), s.thaw(), s.release(), s.migrate())
+	root.PersistentFlags().
+		StringVar(&s.refitNamespace, "refit-namespace", cmp.Or(os.Getenv("REFIT_NAMESPACE"), "refit-system"), "Refit's own namespace [$REFIT_NAMESPACE]")
+	root.AddCommand(
+		s.list(),
+		s.status(),
+		s.history(),
+		s.why(),
+		s.plan(),
+		s.undo(),
+		s.freeze(),
+		s.thaw(),
+		s.release(),
+		s.migrate(),
+	)
 	root.AddCommand(s.orders()...)
 	root.SetArgs(args)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
 
-	err := cmp.Or(root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)), root.ExecuteContext(ctx))
+	err := cmp.Or(
+		root.RegisterFlagCompletionFunc(
+			"output",
+			cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp),
+		),
+		root.ExecuteContext(ctx),
+	)
 	if code, is := errors.AsType[exit](err); is || err == nil {
 		return int(code)
 	}
@@ -84,7 +114,10 @@ func Run(ctx context.Context, version string, args []string, streams genericioop
 }
 
 func (s *session) connect() (rollouts.Cluster, error) {
-	cluster := rollouts.Cluster{RefitNamespace: s.refitNamespace, Warn: func(message string) { fmt.Fprintln(s.ErrOut, "Warning:", message) }}
+	cluster := rollouts.Cluster{
+		RefitNamespace: s.refitNamespace,
+		Warn:           func(message string) { fmt.Fprintln(s.ErrOut, "Warning:", message) },
+	}
 	config, err := s.flags.ToRESTConfig()
 	if err != nil {
 		return cluster, err
@@ -92,14 +125,24 @@ func (s *session) connect() (rollouts.Cluster, error) {
 	config.QPS, config.WarningHandler = -1, rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	scheme := runtime.NewScheme()
 	cluster.Namespace, _, err = s.flags.ToRawKubeConfigLoader().Namespace()
-	if err = errors.Join(err, clientscheme.AddToScheme(scheme), refit.AddToScheme(scheme), kruise.AddToScheme(scheme), flagger.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme)); err == nil {
+	err = errors.Join(
+		err,
+		clientscheme.AddToScheme(scheme),
+		refit.AddToScheme(scheme),
+		kruise.AddToScheme(scheme),
+		flagger.AddToScheme(scheme),
+		apiextensionsv1.AddToScheme(scheme),
+	)
+	if err == nil {
 		cluster.Client, err = client.New(config, client.Options{Scheme: scheme})
 	}
 	return cluster, err
 }
 
 // connected makes a command's body of one that needs the cluster.
-func (s *session) connected(body func(context.Context, rollouts.Cluster, []string) error) func(*cobra.Command, []string) error {
+func (s *session) connected(
+	body func(context.Context, rollouts.Cluster, []string) error,
+) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		cluster, err := s.connect()
 		if err != nil {
@@ -126,7 +169,11 @@ func show[T any](s *session, result T, forPeople func(display.Screen, T)) error 
 	return err
 }
 
-func (s *session) completeRollout(command *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+func (s *session) completeRollout(
+	command *cobra.Command,
+	args []string,
+	_ string,
+) (names []string, _ cobra.ShellCompDirective) {
 	if cluster, err := s.connect(); err == nil && len(args) == 0 {
 		cluster.Warn = func(string) {}
 		all, _ := cluster.List(command.Context())

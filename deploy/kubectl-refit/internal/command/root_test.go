@@ -25,7 +25,8 @@ func TestATerminalGetsColourUnlessNoColorIsSet(t *testing.T) {
 			t.Fatal(err)
 		}
 		s := &session{IOStreams: genericiooptions.IOStreams{Out: terminal}, clock: clock.RealClock{}}
-		if err := show(s, rollouts.Rollout{Kind: rollouts.Canary, Name: "web", State: rollouts.Done}, display.Screen.Status); err != nil {
+		err = show(s, rollouts.Rollout{Kind: rollouts.Canary, Name: "web", State: rollouts.Done}, display.Screen.Status)
+		if err != nil {
 			t.Fatal(err)
 		}
 		line, err := bufio.NewReader(screen).ReadString('\n')

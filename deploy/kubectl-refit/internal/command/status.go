@@ -51,7 +51,8 @@ func (s *session) status() *cobra.Command {
 			if err == nil && watch {
 				r, err = s.follow(ctx, cluster, r, timeout)
 			}
-			if code := map[rollouts.State]exit{rollouts.Stopped: exitStopped, rollouts.Working: exitWorking}[r.State]; err == nil && code != 0 {
+			code := map[rollouts.State]exit{rollouts.Stopped: exitStopped, rollouts.Working: exitWorking}[r.State]
+			if err == nil && code != 0 {
 				return code
 			}
 			return err
@@ -63,7 +64,12 @@ func (s *session) status() *cobra.Command {
 }
 
 // follow outlasts an API server that is away for a while, since a job must not fail a release for that.
-func (s *session) follow(ctx context.Context, cluster rollouts.Cluster, shown rollouts.Rollout, timeout time.Duration) (rollouts.Rollout, error) {
+func (s *session) follow(
+	ctx context.Context,
+	cluster rollouts.Cluster,
+	shown rollouts.Rollout,
+	timeout time.Duration,
+) (rollouts.Rollout, error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
@@ -94,7 +100,10 @@ func (s *session) follow(ctx context.Context, cluster rollouts.Cluster, shown ro
 
 func (s *session) history() *cobra.Command {
 	return &cobra.Command{
-		Use: "history [KIND/]NAME", Short: "List a rollout's revisions, and what a Gate made of each", Args: cobra.ExactArgs(1), ValidArgsFunction: s.completeRollout,
+		Use:               "history [KIND/]NAME",
+		Short:             "List a rollout's revisions, and what a Gate made of each",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: s.completeRollout,
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, args []string) error {
 			r, err := cluster.Find(ctx, args[0])
 			if err != nil {

@@ -18,7 +18,11 @@ type receipt struct {
 }
 
 func (s *session) confirm(object, result string) error {
-	return show(s, receipt{object, result}, func(screen display.Screen, r receipt) { fmt.Fprintln(screen.Out, r.Object, r.Result) })
+	return show(
+		s,
+		receipt{object, result},
+		func(screen display.Screen, r receipt) { fmt.Fprintln(screen.Out, r.Object, r.Result) },
+	)
 }
 
 func (s *session) orders() (commands []*cobra.Command) {

@@ -47,12 +47,19 @@ func (s *session) undo() *cobra.Command {
 			return s.confirm(r.String(), "is going back to "+request.To)
 		}),
 	}
-	command.Flags().StringVar(&wanted, "to-revision", "", "name or number of the `revision` to go to, as history lists them; no Gate judges it")
+	command.Flags().
+		StringVar(&wanted, "to-revision", "", "name or number of the `revision` to go to, as history lists them; no Gate judges it")
 	command.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long to wait for Refit to accept the request")
 	return command
 }
 
-func (s *session) awaitAnswer(ctx context.Context, cluster rollouts.Cluster, r rollouts.Rollout, request undo.Request, timeout time.Duration) error {
+func (s *session) awaitAnswer(
+	ctx context.Context,
+	cluster rollouts.Cluster,
+	r rollouts.Rollout,
+	request undo.Request,
+	timeout time.Duration,
+) error {
 	for deadline := s.clock.Now().Add(timeout); ; {
 		latest, err := cluster.Find(ctx, r.String())
 		if err == nil {
@@ -62,7 +69,13 @@ func (s *session) awaitAnswer(ctx context.Context, cluster rollouts.Cluster, r r
 			return err
 		}
 		if !s.clock.Now().Before(deadline) {
-			fmt.Fprintf(s.ErrOut, "The request is recorded on %s, but Refit has not answered in %s. Is it running? %s\n", r, timeout, latest.Message)
+			fmt.Fprintf(
+				s.ErrOut,
+				"The request is recorded on %s, but Refit has not answered in %s. Is it running? %s\n",
+				r,
+				timeout,
+				latest.Message,
+			)
 			return exitWorking
 		}
 		select {

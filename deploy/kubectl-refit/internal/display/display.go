@@ -56,7 +56,10 @@ func progress(p rollouts.Progress) string {
 func (s Screen) List(all []rollouts.Rollout) {
 	rows := [][]string{{"NAMESPACE", "NAME", "PHASE", "PROGRESS", "REASON", "AGE"}}
 	for _, r := range all {
-		rows = append(rows, []string{cmp.Or(r.Namespace, "-"), r.String(), phase(r), progress(r.Progress), r.Reason, s.age(r.CreatedAt.Time)})
+		rows = append(
+			rows,
+			[]string{cmp.Or(r.Namespace, "-"), r.String(), phase(r), progress(r.Progress), r.Reason, s.age(r.CreatedAt.Time)},
+		)
 	}
 	s.table(rows...)
 }
@@ -71,7 +74,13 @@ func phase(r rollouts.Rollout) string {
 // Status writes all there is to say of one.
 func (s Screen) Status(r rollouts.Rollout) {
 	filled := int(min(barWidth, max(0, barWidth*r.Progress.Done/max(1, r.Progress.Total))))
-	headline := fmt.Sprintf("%s  [%s%s] %s", phase(r), strings.Repeat("#", filled), strings.Repeat("-", barWidth-filled), progress(r.Progress))
+	headline := fmt.Sprintf(
+		"%s  [%s%s] %s",
+		phase(r),
+		strings.Repeat("#", filled),
+		strings.Repeat("-", barWidth-filled),
+		progress(r.Progress),
+	)
 	if s.Colour {
 		headline = "\x1b[" + map[rollouts.State]string{rollouts.Done: "32", rollouts.Working: "33", rollouts.Stopped: "31"}[r.State] + "m" + headline + "\x1b[0m"
 	}
@@ -105,7 +114,13 @@ func (s Screen) Status(r rollouts.Rollout) {
 func (s Screen) History(history []rollouts.Revision) {
 	rows := [][]string{{"REVISION", "NAME", "ROLE", "IMAGES", "AGE", "VERDICT"}}
 	for _, revision := range history {
-		row := []string{fmt.Sprint(revision.Number), revision.Name, cmp.Or(revision.Role, "-"), strings.Join(revision.Images, ","), s.age(revision.CreatedAt.Time)}
+		row := []string{
+			fmt.Sprint(revision.Number),
+			revision.Name,
+			cmp.Or(revision.Role, "-"),
+			strings.Join(revision.Images, ","),
+			s.age(revision.CreatedAt.Time),
+		}
 		if revision.Verdict != nil {
 			row = append(row, string(revision.Verdict.Action)+": "+revision.Verdict.Message)
 		}
@@ -118,7 +133,15 @@ func (s Screen) History(history []rollouts.Revision) {
 func (s Screen) Why(report explain.Report) {
 	rows := [][]string{{"ROLLOUT", "MATCHES", "REVISION", "WHY"}}
 	for _, finding := range report.Rollouts {
-		rows = append(rows, []string{finding.Rollout, map[bool]string{true: "yes", false: "no"}[finding.Matches], cmp.Or(finding.Revision, "-"), finding.Why})
+		rows = append(
+			rows,
+			[]string{
+				finding.Rollout,
+				map[bool]string{true: "yes", false: "no"}[finding.Matches],
+				cmp.Or(finding.Revision, "-"),
+				finding.Why,
+			},
+		)
 	}
 	if len(rows) == 1 {
 		rows = [][]string{{"No rollout bears on " + report.Pod + "."}}
@@ -134,7 +157,11 @@ func (s Screen) Why(report explain.Report) {
 
 // Plans writes what each object would do.
 func (s Screen) Plans(plans []preview.Plan) {
-	words := map[preview.Effect]string{preview.Unchanged: "unchanged", preview.InPlace: "in place", preview.NeedsRecreation: "to recreate"}
+	words := map[preview.Effect]string{
+		preview.Unchanged:       "unchanged",
+		preview.InPlace:         "in place",
+		preview.NeedsRecreation: "to recreate",
+	}
 	for _, plan := range plans {
 		rows := [][]string{{plan.Object}}
 		add := func(parts ...string) {
@@ -184,12 +211,25 @@ func (s Screen) Release(report release.Report) {
 
 // Migration writes the findings under their levels, and then how much was looked at.
 func (s Screen) Migration(report migrate.Report) {
-	titles := map[migrate.Level]string{migrate.Unsupported: "Refit cannot serve:", migrate.ToDo: "To do:", migrate.Differs: "Refit treats differently:"}
+	titles := map[migrate.Level]string{
+		migrate.Unsupported: "Refit cannot serve:",
+		migrate.ToDo:        "To do:",
+		migrate.Differs:     "Refit treats differently:",
+	}
 	for i, finding := range report.Findings {
 		if i == 0 || finding.Level != report.Findings[i-1].Level {
 			s.table([]string{titles[finding.Level]})
 		}
 		s.table([]string{"  " + finding.Object + ": " + finding.Message})
 	}
-	s.table([]string{fmt.Sprintf("SidecarSets checked: %d. Canaries checked: %d. Findings: %d.", report.SidecarSets, report.Canaries, len(report.Findings))})
+	s.table(
+		[]string{
+			fmt.Sprintf(
+				"SidecarSets checked: %d. Canaries checked: %d. Findings: %d.",
+				report.SidecarSets,
+				report.Canaries,
+				len(report.Findings),
+			),
+		},
+	)
 }

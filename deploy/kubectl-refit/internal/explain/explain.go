@@ -87,14 +87,28 @@ func (f Facts) find(r rollouts.Rollout, record podupdate.Record) (finding Findin
 		if r.State == rollouts.Done && r.Candidate == "" {
 			revision = r.Stable
 		}
-		return Finding{Matches: true, Revision: revision, Why: "it belongs to " + target.Kind + " " + target.Name}, workload.Owns(target, f.Pod)
+		return Finding{
+				Matches:  true,
+				Revision: revision,
+				Why:      "it belongs to " + target.Kind + " " + target.Name,
+			}, workload.Owns(
+				target,
+				f.Pod,
+			)
 	case *flagger.Canary:
 		target := refit.TargetReference{Kind: object.Spec.TargetRef.Kind, Name: object.Spec.TargetRef.Name}
 		if workload.Owns(target, f.Pod) {
 			return Finding{Matches: true, Revision: cmp.Or(r.Candidate, r.Stable), Why: "it is one of the canary's pods"}, true
 		}
 		target.Name += flagger.PrimarySuffix
-		return Finding{Matches: true, Revision: r.Stable, Why: "it is one of the primary's pods"}, workload.Owns(target, f.Pod)
+		return Finding{
+				Matches:  true,
+				Revision: r.Stable,
+				Why:      "it is one of the primary's pods",
+			}, workload.Owns(
+				target,
+				f.Pod,
+			)
 	default:
 		return Finding{}, false
 	}

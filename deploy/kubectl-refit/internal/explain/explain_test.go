@@ -10,7 +10,9 @@ import (
 )
 
 func TestANewPodIsHeldUntilItsGateOpens(t *testing.T) {
-	pod := &corev1.Pod{Spec: corev1.PodSpec{ReadinessGates: []corev1.PodReadinessGate{{ConditionType: podupdate.ReadinessGate}}}}
+	pod := &corev1.Pod{
+		Spec: corev1.PodSpec{ReadinessGates: []corev1.PodReadinessGate{{ConditionType: podupdate.ReadinessGate}}},
+	}
 	if holds := Pod(Facts{Pod: pod}).Holds; len(holds) != 1 || !strings.Contains(holds[0], "readiness gate") {
 		t.Errorf("with its gate unset: got %q", holds)
 	}

@@ -22,8 +22,12 @@ func (c *checker) flagger() {
 		canary := &c.Canaries[i]
 		name, flags := nameOf("Canary", canary), flagsFor(running, canary.Namespace)
 		provider := cmp.Or(c.Provider, flags["mesh-provider"], "istio")
-		c.addIf(canary.Spec.Provider == "" && c.Provider == "" && len(running) == 0, ToDo, name,
-			"It names no provider, and no Flagger was found to tell the default. It was checked for istio; pass --mesh-provider for another.")
+		c.addIf(
+			canary.Spec.Provider == "" && c.Provider == "" && len(running) == 0,
+			ToDo,
+			name,
+			"It names no provider, and no Flagger was found to tell the default. It was checked for istio; pass --mesh-provider for another.",
+		)
 		errs := validate.Canary(canary)
 		for _, err := range errs {
 			c.add(Unsupported, name, err.Error()+".")
@@ -39,7 +43,12 @@ func (c *checker) flagger() {
 		c.analysis(name, canary)
 		measured = measured || len(canary.Spec.Analysis.Metrics) > 0
 	}
-	c.addIf(measured, Differs, "every Canary with metrics", "No data holds a step until its deadline, and is not a failed check.")
+	c.addIf(
+		measured,
+		Differs,
+		"every Canary with metrics",
+		"No data holds a step until its deadline, and is not a failed check.",
+	)
 }
 
 // flagsFor picks the Flagger that serves a namespace.
@@ -67,14 +76,20 @@ func (c *checker) target(name string, canary *flagger.Canary, selectorLabels []s
 		check("DaemonSet", &c.DaemonSets[i], c.DaemonSets[i].Spec.Selector)
 	}
 	// One that Refit serves already has a run on record.
-	underWay := canary.Status.Run == nil && slices.Contains([]flagger.Phase{flagger.Waiting, flagger.Progressing, flagger.WaitingPromotion}, canary.Status.Phase)
+	underWay := canary.Status.Run == nil &&
+		slices.Contains([]flagger.Phase{flagger.Waiting, flagger.Progressing, flagger.WaitingPromotion}, canary.Status.Phase)
 	c.addIf(underWay, Differs, name, "Its run is under way, and would start again.")
 }
 
 func (c *checker) metrics(name string, canary *flagger.Canary) {
 	for _, metric := range canary.Spec.Analysis.Metrics {
 		refuse := func(cause string) { c.add(Unsupported, name, fmt.Sprintf("Metric %s: %s.", metric.Name, cause)) }
-		c.addIf(metric.Builtin() && canary.Spec.TargetRef.Kind == "DaemonSet", Differs, name, "Its built-in metrics measure the canary's pods alone, without the primary's.")
+		c.addIf(
+			metric.Builtin() && canary.Spec.TargetRef.Kind == "DaemonSet",
+			Differs,
+			name,
+			"Its built-in metrics measure the canary's pods alone, without the primary's.",
+		)
 		if metric.Query != "" {
 			if err := servable.Query(canary, metric, metric.Query, canary.Namespace); err != nil {
 				refuse(err.Error())
@@ -102,7 +117,12 @@ func (c *checker) metrics(name string, canary *flagger.Canary) {
 // reference returns the namespace that a reference leads to.
 func (c *checker) reference(name string, canary *flagger.Canary, ref refit.Reference) string {
 	namespace := cmp.Or(ref.Namespace, canary.Namespace)
-	c.addIf(namespace != canary.Namespace && namespace != c.RefitNamespace, ToDo, name, "It refers to namespace "+namespace+": list that in REFIT_SHARED_NAMESPACES.")
+	c.addIf(
+		namespace != canary.Namespace && namespace != c.RefitNamespace,
+		ToDo,
+		name,
+		"It refers to namespace "+namespace+": list that in REFIT_SHARED_NAMESPACES.",
+	)
 	return namespace
 }
 
@@ -110,11 +130,23 @@ func (c *checker) analysis(name string, canary *flagger.Canary) {
 	analysis := &canary.Spec.Analysis
 	c.addIf(analysis.StepWeight > 0 && analysis.MaxWeight%max(1, analysis.StepWeight) != 0, Differs, name,
 		fmt.Sprintf("Its last step stops at maxWeight, %d%%, where Flagger's goes past it.", analysis.MaxWeight))
-	c.addIf(analysis.Iterations > 0 && len(analysis.Match) == 0, Differs, name,
-		fmt.Sprintf("It is checked %s, where Flagger checks it once more.", counted(int(analysis.Iterations), "time", "times")))
+	c.addIf(
+		analysis.Iterations > 0 && len(analysis.Match) == 0,
+		Differs,
+		name,
+		fmt.Sprintf(
+			"It is checked %s, where Flagger checks it once more.",
+			counted(int(analysis.Iterations), "time", "times"),
+		),
+	)
 	for _, alert := range analysis.Alerts {
 		c.reference(name, canary, alert.ProviderRef)
-		c.addIf(alert.Severity == "", Differs, name, "Alert "+alert.Name+" has no severity. It gets every notice, where Flagger sends it none.")
+		c.addIf(
+			alert.Severity == "",
+			Differs,
+			name,
+			"Alert "+alert.Name+" has no severity. It gets every notice, where Flagger sends it none.",
+		)
 	}
 	for _, hook := range analysis.Webhooks {
 		c.address(name, "Webhook "+hook.Name, hook.URL)
@@ -125,7 +157,12 @@ func (c *checker) analysis(name string, canary *flagger.Canary) {
 func (c *checker) address(name, what, address string) {
 	if parsed, err := url.Parse(address); err == nil {
 		ip, _ := netip.ParseAddr(parsed.Hostname())
-		c.addIf(ip.IsLinkLocalUnicast(), ToDo, name, what+" has a link-local address, which is called only with REFIT_ALLOW_LINK_LOCAL=true.")
+		c.addIf(
+			ip.IsLinkLocalUnicast(),
+			ToDo,
+			name,
+			what+" has a link-local address, which is called only with REFIT_ALLOW_LINK_LOCAL=true.",
+		)
 		c.addIf(qualified(address, c.RefitNamespace) != address, ToDo, name,
 			what+" names the Service "+parsed.Hostname()+" with no namespace. Add Flagger's, or Refit will look in its own.")
 	}

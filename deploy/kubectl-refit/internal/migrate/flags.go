@@ -33,7 +33,8 @@ func flagsOf(container corev1.Container) map[string]string {
 // qualified adds a namespace to an address whose host is a bare Service's name, which is looked up in the caller's own.
 func qualified(address, namespace string) string {
 	parsed, err := url.Parse(address)
-	if err != nil || slices.Contains([]string{"", "localhost"}, parsed.Hostname()) || strings.ContainsAny(parsed.Hostname(), ".:") {
+	if err != nil || slices.Contains([]string{"", "localhost"}, parsed.Hostname()) ||
+		strings.ContainsAny(parsed.Hostname(), ".:") {
 		return address
 	}
 	parsed.Host = strings.Replace(parsed.Host, parsed.Hostname(), parsed.Hostname()+"."+namespace, 1)
@@ -85,6 +86,13 @@ func (c *checker) carryOver(deployment *appsv1.Deployment, container corev1.Cont
 			c.add(Differs, name, "It serves only namespace "+value+". Refit serves every one, unless the chart confines it.")
 		}
 	}
-	c.add(ToDo, name, "Scale it to zero before Refit starts, and set in services.canary-analyzer.extraEnv: "+strings.Join(settings, " ")+".")
+	c.add(
+		ToDo,
+		name,
+		"Scale it to zero before Refit starts, and set in services.canary-analyzer.extraEnv: "+strings.Join(
+			settings,
+			" ",
+		)+".",
+	)
 	return flags
 }

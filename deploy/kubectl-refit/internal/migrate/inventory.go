@@ -77,11 +77,20 @@ func (inv *Inventory) Read(ctx context.Context, reader client.Reader) error {
 }
 
 // readKind asks for the stored version, which needs no webhook of a tool that may have been stopped.
-func (inv *Inventory) readKind(ctx context.Context, reader client.Reader, definition *apiextensionsv1.CustomResourceDefinition) error {
+func (inv *Inventory) readKind(
+	ctx context.Context,
+	reader client.Reader,
+	definition *apiextensionsv1.CustomResourceDefinition,
+) error {
 	spec := definition.Spec
-	stored := slices.IndexFunc(spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Storage })
+	stored := slices.IndexFunc(
+		spec.Versions,
+		func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Storage },
+	)
 	var list unstructured.UnstructuredList
-	list.SetGroupVersionKind(schema.GroupVersionKind{Group: spec.Group, Version: spec.Versions[stored].Name, Kind: spec.Names.ListKind})
+	list.SetGroupVersionKind(
+		schema.GroupVersionKind{Group: spec.Group, Version: spec.Versions[stored].Name, Kind: spec.Names.ListKind},
+	)
 	if err := reader.List(ctx, &list); err != nil {
 		return err
 	}
@@ -106,7 +115,10 @@ func (inv *Inventory) readKind(ctx context.Context, reader client.Reader, defini
 }
 
 // decode notes each field of a spec that Refit's schema would drop.
-func decode[T kruise.SidecarSet | flagger.Canary | flagger.MetricTemplate | flagger.AlertProvider](inv *Inventory, items []unstructured.Unstructured) (decoded []T) {
+func decode[T kruise.SidecarSet | flagger.Canary | flagger.MetricTemplate | flagger.AlertProvider](
+	inv *Inventory,
+	items []unstructured.Unstructured,
+) (decoded []T) {
 	for _, item := range items {
 		var object T
 		err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(item.Object, &object, true)
@@ -118,7 +130,14 @@ func decode[T kruise.SidecarSet | flagger.Canary | flagger.MetricTemplate | flag
 		}
 		for i := 0; onlyUnknown && i < len(strict.Errors()); i++ {
 			if _, field, inSpec := strings.Cut(strict.Errors()[i].Error(), `"spec.`); inSpec {
-				inv.Unreadable = append(inv.Unreadable, Finding{Unsupported, name, "Refit has no field spec." + strings.TrimSuffix(field, `"`) + ", and its CRD would drop it."})
+				inv.Unreadable = append(
+					inv.Unreadable,
+					Finding{
+						Unsupported,
+						name,
+						"Refit has no field spec." + strings.TrimSuffix(field, `"`) + ", and its CRD would drop it.",
+					},
+				)
 			}
 		}
 		decoded = append(decoded, object)
@@ -136,8 +155,14 @@ func (inv *Inventory) readSurroundings(ctx context.Context, reader client.Reader
 		mutating    admissionv1.MutatingWebhookConfigurationList
 		validating  admissionv1.ValidatingWebhookConfigurationList
 	)
-	err := cmp.Or(reader.List(ctx, &deployments), reader.List(ctx, &daemonSets), reader.List(ctx, &mutating), reader.List(ctx, &validating))
-	if pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList")); err == nil && len(inv.Sets) > 0 {
+	err := cmp.Or(
+		reader.List(ctx, &deployments),
+		reader.List(ctx, &daemonSets),
+		reader.List(ctx, &mutating),
+		reader.List(ctx, &validating),
+	)
+	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
+	if err == nil && len(inv.Sets) > 0 {
 		err = errors.Join(reader.List(ctx, &namespaces), reader.List(ctx, &budgets), reader.List(ctx, &pods))
 	}
 	inv.Deployments, inv.DaemonSets, inv.Namespaces, inv.Budgets, inv.Pods = deployments.Items, daemonSets.Items, namespaces.Items, budgets.Items, pods.Items

@@ -17,19 +17,42 @@ import (
 
 func (c *checker) kruise() {
 	for _, name := range slices.Sorted(maps.Keys(c.OtherKinds)) {
-		c.add(Unsupported, "crd/"+name, fmt.Sprintf("It has %s, and of OpenKruise's kinds Refit serves only SidecarSet. Keep OpenKruise, and install Refit with that API off.",
-			counted(c.OtherKinds[name], "object", "objects")))
+		c.add(
+			Unsupported,
+			"crd/"+name,
+			fmt.Sprintf(
+				"It has %s, and of OpenKruise's kinds Refit serves only SidecarSet. Keep OpenKruise, and install Refit with that API off.",
+				counted(c.OtherKinds[name], "object", "objects"),
+			),
+		)
 	}
-	c.addIf(c.Converted, ToDo, "crd/sidecarsets.apps.kruise.io", "OpenKruise converts its versions. Set spec.conversion to the strategy None when you stop OpenKruise.")
+	c.addIf(
+		c.Converted,
+		ToDo,
+		"crd/sidecarsets.apps.kruise.io",
+		"OpenKruise converts its versions. Set spec.conversion to the strategy None when you stop OpenKruise.",
+	)
 	for _, name := range c.Webhooks {
 		c.add(ToDo, name, "It refuses pods while OpenKruise is stopped. Delete it once Refit is ready.")
 	}
 	for i := range c.Deployments {
 		if manager := &c.Deployments[i]; manager.Name == "kruise-controller-manager" {
 			name := nameOf("Deployment", manager)
-			c.addIf(manager.Namespace != "kruise-system", ToDo, name, "Set REFIT_KRUISE_NAMESPACE="+manager.Namespace+" in the chart's extraEnv, so that Refit finds the sets' revisions.")
-			c.addIf(strings.Contains(flagsOf(manager.Spec.Template.Spec.Containers[0])["feature-gates"], "SidecarSetPatchPodMetadataDefaultsAllowed=true"),
-				ToDo, name, "It lets sets patch any annotation. Set REFIT_ALLOW_ANY_POD_ANNOTATION=true in the chart's extraEnv.")
+			c.addIf(
+				manager.Namespace != "kruise-system",
+				ToDo,
+				name,
+				"Set REFIT_KRUISE_NAMESPACE="+manager.Namespace+" in the chart's extraEnv, so that Refit finds the sets' revisions.",
+			)
+			c.addIf(
+				strings.Contains(
+					flagsOf(manager.Spec.Template.Spec.Containers[0])["feature-gates"],
+					"SidecarSetPatchPodMetadataDefaultsAllowed=true",
+				),
+				ToDo,
+				name,
+				"It lets sets patch any annotation. Set REFIT_ALLOW_ANY_POD_ANNOTATION=true in the chart's extraEnv.",
+			)
 		}
 	}
 	for i := range c.Sets {
@@ -48,11 +71,30 @@ func (c *checker) kruise() {
 func (c *checker) setSpec(name string, spec *kruise.SidecarSetSpec) {
 	all := slices.Concat(spec.InitContainers, spec.Containers)
 	some := func(test func(kruise.SidecarContainer) bool) bool { return slices.ContainsFunc(all, test) }
-	c.addIf(!slices.IsSortedFunc(spec.InitContainers, func(a, b kruise.SidecarContainer) int { return strings.Compare(a.Name, b.Name) }),
-		Differs, name, "New pods get its init containers in the order written, and not by name.")
-	c.addIf(slices.ContainsFunc(spec.InitContainers, func(sidecar kruise.SidecarContainer) bool { return sidecar.RestartPolicy != nil }),
-		Differs, name, "Its native sidecars are upgraded in place, unless its updateStrategy is NotUpdate.")
-	c.addIf(len(spec.PatchPodMetadata) > 0, Differs, name, "A change to its patchPodMetadata reaches running pods at once, and not with the next image.")
+	c.addIf(
+		!slices.IsSortedFunc(
+			spec.InitContainers,
+			func(a, b kruise.SidecarContainer) int { return strings.Compare(a.Name, b.Name) },
+		),
+		Differs,
+		name,
+		"New pods get its init containers in the order written, and not by name.",
+	)
+	c.addIf(
+		slices.ContainsFunc(
+			spec.InitContainers,
+			func(sidecar kruise.SidecarContainer) bool { return sidecar.RestartPolicy != nil },
+		),
+		Differs,
+		name,
+		"Its native sidecars are upgraded in place, unless its updateStrategy is NotUpdate.",
+	)
+	c.addIf(
+		len(spec.PatchPodMetadata) > 0,
+		Differs,
+		name,
+		"A change to its patchPodMetadata reaches running pods at once, and not with the next image.",
+	)
 	c.addIf(some(func(sidecar kruise.SidecarContainer) bool { return len(sidecar.TransferEnv) > 0 }),
 		Differs, name, "Its transferred variables come before their first use, so $(NAME) expands.")
 	c.addIf(some(func(sidecar kruise.SidecarContainer) bool { return sidecar.ResourcesPolicy != nil }),
@@ -89,6 +131,13 @@ func (c *checker) setPods(name string, set *kruise.SidecarSet) {
 		}
 	}
 	c.addIf(behind > 0 && set.Spec.UpdateStrategy.Type != kruise.NotUpdate, Differs, name, fmt.Sprintf(
-		"It has %s on an older revision. Refit goes on upgrading by the set's strategy, changes of CPU and memory included. Pause the set first if none may restart.", counted(behind, "pod", "pods")))
-	c.addIf(budgeted > 0, Differs, name, fmt.Sprintf("It has %s under a PodDisruptionBudget, which its upgrades will keep.", counted(budgeted, "pod", "pods")))
+		"It has %s on an older revision. Refit goes on upgrading by the set's strategy, changes of CPU and memory included. Pause the set first if none may restart.",
+		counted(behind, "pod", "pods"),
+	))
+	c.addIf(
+		budgeted > 0,
+		Differs,
+		name,
+		fmt.Sprintf("It has %s under a PodDisruptionBudget, which its upgrades will keep.", counted(budgeted, "pod", "pods")),
+	)
 }

@@ -50,9 +50,16 @@ func Check(inventory Inventory) Report {
 	c.flagger()
 	order := []Level{Unsupported, ToDo, Differs}
 	slices.SortStableFunc(c.findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(slices.Index(order, a.Level), slices.Index(order, b.Level)), cmp.Compare(a.Object, b.Object))
+		return cmp.Or(
+			cmp.Compare(slices.Index(order, a.Level), slices.Index(order, b.Level)),
+			cmp.Compare(a.Object, b.Object),
+		)
 	})
-	return Report{SidecarSets: len(inventory.Sets), Canaries: len(inventory.Canaries), Findings: slices.Compact(append([]Finding{}, c.findings...))}
+	return Report{
+		SidecarSets: len(inventory.Sets),
+		Canaries:    len(inventory.Canaries),
+		Findings:    slices.Compact(append([]Finding{}, c.findings...)),
+	}
 }
 
 type checker struct {

@@ -63,12 +63,16 @@ type planner struct {
 func Of(ctx context.Context, cluster rollouts.Cluster, wanted *unstructured.Unstructured) (Plan, error) {
 	p := &planner{Cluster: cluster, plan: Plan{Object: wanted.GetKind() + " " + wanted.GetName()}}
 	kind := wanted.GroupVersionKind()
-	isSet, isWorkload := kind.GroupKind().String() == "SidecarSet.apps.kruise.io", kind.Group == "apps" && workload.New(kind.Kind) != nil
+	isSet, isWorkload := kind.GroupKind().
+		String() ==
+		"SidecarSet.apps.kruise.io", kind.Group == "apps" &&
+		workload.New(kind.Kind) != nil
 	if !isSet && !isWorkload {
 		p.note("It is no SidecarSet, Deployment, StatefulSet or DaemonSet, and was not looked at.")
 		return p.plan, nil
 	}
-	if wanted.SetNamespace(cmp.Or(wanted.GetNamespace(), cluster.Namespace)); isSet {
+	wanted.SetNamespace(cmp.Or(wanted.GetNamespace(), cluster.Namespace))
+	if isSet {
 		wanted.SetNamespace("")
 	}
 	live, err := p.rehearse(ctx, wanted)
@@ -136,7 +140,8 @@ func (p *planner) add(pod *corev1.Pod, effect Effect, why string) {
 	}
 	plan.Groups[i].Pods = append(plan.Groups[i].Pods, pod.Namespace+"/"+pod.Name)
 	for _, covering := range p.budgets.Covering(pod) {
-		if applies := (Budget{covering.Name(), covering.Allowed()}); effect != Unchanged && !slices.Contains(plan.Budgets, applies) {
+		applies := (Budget{covering.Name(), covering.Allowed()})
+		if effect != Unchanged && !slices.Contains(plan.Budgets, applies) {
 			plan.Budgets = append(plan.Budgets, applies)
 		}
 	}

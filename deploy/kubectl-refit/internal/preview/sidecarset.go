@@ -34,7 +34,12 @@ func (p *planner) sidecarSet(ctx context.Context, wanted *unstructured.Unstructu
 		labelsOf[namespace.Name] = namespace.Labels
 	}
 	options, _ := sidecarset.OptionsOf(&set)
-	change := setChange{set: &set, to: sidecarset.TemplateOf(&set.Spec), ungated: options.Gate == "", byHash: map[string]*sidecarset.Template{}}
+	change := setChange{
+		set:     &set,
+		to:      sidecarset.TemplateOf(&set.Spec),
+		ungated: options.Gate == "",
+		byHash:  map[string]*sidecarset.Template{},
+	}
 	for _, item := range stored {
 		if template, err := sidecarset.DecodeTemplate(item.Data.Raw); err == nil {
 			hashes, _ := template.Hashes()
@@ -45,7 +50,8 @@ func (p *planner) sidecarSet(ctx context.Context, wanted *unstructured.Unstructu
 		p.budgets = nil
 	}
 	for _, pod := range pods {
-		if matcher.Matches(pod.Labels, labelsOf[pod.Namespace]) && !slices.Contains(sidecarset.ExemptNamespaces(p.RefitNamespace), pod.Namespace) {
+		if matcher.Matches(pod.Labels, labelsOf[pod.Namespace]) &&
+			!slices.Contains(sidecarset.ExemptNamespaces(p.RefitNamespace), pod.Namespace) {
 			effect, why := change.of(pod)
 			p.add(pod, effect, why)
 		}

@@ -69,7 +69,11 @@ func (p *planner) workload(ctx context.Context, live, wanted *unstructured.Unstr
 }
 
 // keptTemplates returns the revisions of a held workload, whose pods need not have its template.
-func (p *planner) keptTemplates(ctx context.Context, w workload.Workload, rollout *refit.InPlaceRollout) (map[string]*corev1.PodTemplateSpec, error) {
+func (p *planner) keptTemplates(
+	ctx context.Context,
+	w workload.Workload,
+	rollout *refit.InPlaceRollout,
+) (map[string]*corev1.PodTemplateSpec, error) {
 	kept := map[string]*corev1.PodTemplateSpec{}
 	if _, held := hold.Of(w); !held || rollout == nil {
 		return kept, nil
@@ -97,7 +101,10 @@ func (c workloadChange) of(pod *corev1.Pod) (Effect, string) {
 		return NeedsRecreation, "no InPlaceRollout manages it"
 	}
 	diff := c.from(cmp.Or(pod.Annotations[refit.RevisionAnnotation], c.rollout.Status.StableRevision))
-	drains := ptr.Deref(ptr.Deref(c.rollout.Spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).GracePeriodSeconds, 0) > 0
+	drains := ptr.Deref(
+		ptr.Deref(c.rollout.Spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).GracePeriodSeconds,
+		0,
+	) > 0
 	switch obstacle := c.to.Obstacle(diff, c.rollout); {
 	case diff.Empty():
 		return Unchanged, "it runs that template already"
@@ -134,14 +141,18 @@ func (c workloadChange) notes() (notes []string) {
 	own := c.to.Strategy
 	if spec.Paused || own.Paused || c.rollout.Annotations[refit.PausedAnnotation] == "true" ||
 		podcount.Partition(spec.Partition, c.to.Replicas) > 0 || own.Partition > 0 {
-		notes = append(notes, "It or its InPlaceRollout is paused or has a partition, which may keep it from some of these pods.")
+		notes = append(
+			notes,
+			"It or its InPlaceRollout is paused or has a partition, which may keep it from some of these pods.",
+		)
 	}
 	return notes
 }
 
 func (p *planner) canaryOf(ctx context.Context, target workload.Workload) (string, error) {
 	var canaries flagger.CanaryList
-	if err := p.Client.List(ctx, &canaries, client.InNamespace(target.GetNamespace())); err != nil && !meta.IsNoMatchError(err) {
+	err := p.Client.List(ctx, &canaries, client.InNamespace(target.GetNamespace()))
+	if err != nil && !meta.IsNoMatchError(err) {
 		return "", err
 	}
 	for _, canary := range canaries.Items {
@@ -153,11 +164,22 @@ func (p *planner) canaryOf(ctx context.Context, target workload.Workload) (strin
 }
 
 // pods lists those that run, a page at a time: a set may select a whole fleet.
-func (p *planner) pods(ctx context.Context, namespace string, selector *metav1.LabelSelector) (all []*corev1.Pod, err error) {
+func (p *planner) pods(
+	ctx context.Context,
+	namespace string,
+	selector *metav1.LabelSelector,
+) (all []*corev1.Pod, err error) {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	for next := ""; err == nil; {
 		var page corev1.PodList
-		err = p.Client.List(ctx, &page, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: parsed}, client.Limit(500), client.Continue(next))
+		err = p.Client.List(
+			ctx,
+			&page,
+			client.InNamespace(namespace),
+			client.MatchingLabelsSelector{Selector: parsed},
+			client.Limit(500),
+			client.Continue(next),
+		)
 		for i := range page.Items {
 			if podupdate.Active(&page.Items[i]) {
 				all = append(all, &page.Items[i])

@@ -26,8 +26,12 @@ func heldEdit(t *testing.T, image string) workloadChange {
 	rollout := &refit.InPlaceRollout{Spec: refit.InPlaceRolloutSpec{GateRef: &refit.GateReference{Name: "careful"}}}
 	rollout.Status.StableRevision = "a"
 	return workloadChange{
-		to:      workload.Of(&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32(0)), Template: *template(image)}}),
-		rollout: rollout, diff: diff, kept: map[string]*corev1.PodTemplateSpec{"a": template("a"), "b": template("b")},
+		to: workload.Of(
+			&appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32(0)), Template: *template(image)}},
+		),
+		rollout: rollout,
+		diff:    diff,
+		kept:    map[string]*corev1.PodTemplateSpec{"a": template("a"), "b": template("b")},
 	}
 }
 
@@ -47,7 +51,8 @@ func TestARevertChangesOnlyThePodsThatLeftStable(t *testing.T) {
 func TestWhatWouldHoldAnEditBackIsNoted(t *testing.T) {
 	edit := heldEdit(t, "c")
 	edit.rollout.Spec.Paused = true
-	if notes := strings.Join(edit.notes(), " "); !strings.Contains(notes, "Gate careful") || !strings.Contains(notes, "paused") {
+	notes := strings.Join(edit.notes(), " ")
+	if !strings.Contains(notes, "Gate careful") || !strings.Contains(notes, "paused") {
 		t.Errorf("got %q", notes)
 	}
 }

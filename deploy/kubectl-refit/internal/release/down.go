@@ -32,7 +32,10 @@ func (r Releaser) AwaitDown(ctx context.Context, patience time.Duration) error {
 			return err
 		}
 		if !r.Clock.Now().Before(deadline) {
-			return fmt.Errorf("every service has to be down, and these hold their leases: %s. Scale them to zero, and pass --wait=1m", strings.Join(running, ", "))
+			return fmt.Errorf(
+				"every service has to be down, and these hold their leases: %s. Scale them to zero, and pass --wait=1m",
+				strings.Join(running, ", "),
+			)
 		}
 		select {
 		case <-ctx.Done():
@@ -51,7 +54,8 @@ func (r Releaser) running(ctx context.Context) (names []string, err error) {
 	for _, lease := range leases {
 		spec := lease.Spec
 		lasts := time.Duration(ptr.Deref(spec.LeaseDurationSeconds, 0)) * time.Second
-		if ptr.Deref(spec.HolderIdentity, "") != "" && spec.RenewTime != nil && spec.RenewTime.Add(lasts).After(r.Clock.Now()) {
+		if ptr.Deref(spec.HolderIdentity, "") != "" && spec.RenewTime != nil &&
+			spec.RenewTime.Add(lasts).After(r.Clock.Now()) {
 			names = append(names, lease.Namespace+"/"+lease.Name)
 		}
 	}
@@ -72,7 +76,9 @@ func (r Releaser) leases(ctx context.Context, namespace string) ([]coordinationv
 // Stop scales Refit's services to zero.
 func (r Releaser) Stop(ctx context.Context) error {
 	for _, service := range bus.Services() {
-		deployment := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: r.RefitNamespace, Name: "refit-" + string(service)}}
+		deployment := &appsv1.Deployment{
+			ObjectMeta: metav1.ObjectMeta{Namespace: r.RefitNamespace, Name: "refit-" + string(service)},
+		}
 		err := r.Client.Patch(ctx, deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"replicas":0}}`)))
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("scaling %s to zero: %w", deployment.Name, err)
@@ -114,7 +120,8 @@ func (j *job) stopAdmission(ctx context.Context) error {
 		if len(mutating.Webhooks)+len(validating.Webhooks) == 0 {
 			continue
 		}
-		if err := patch(ctx, j.Client, configuration, func(client.Object) { mutating.Webhooks, validating.Webhooks = nil, nil }); err != nil {
+		err := patch(ctx, j.Client, configuration, func(client.Object) { mutating.Webhooks, validating.Webhooks = nil, nil })
+		if err != nil {
 			return fmt.Errorf("emptying the webhook configurations: %w", err)
 		}
 		j.released(configuration, "It is empty, so new pods get no sidecars.")

@@ -28,7 +28,11 @@ func (f holdFacts) keep() string {
 	if cause == "" {
 		return ""
 	}
-	message := fmt.Sprintf("It stays held, since %s. Revert its template, or annotate it with %s=true, and run kubectl refit release.", cause, refit.AllowReplaceAnnotation)
+	message := fmt.Sprintf(
+		"It stays held, since %s. Revert its template, or annotate it with %s=true, and run kubectl refit release.",
+		cause,
+		refit.AllowReplaceAnnotation,
+	)
 	if f.workload.Kind == workload.DaemonSet {
 		message += " Until then its new pods get that template."
 	}

@@ -24,7 +24,9 @@ func halfWay() *holdFacts {
 		Name: "web", Labels: map[string]string{refit.ManagedLabel: "web"},
 		Annotations: map[string]string{refit.HoldAnnotation: hold.Hold{Stable: hold.Revision{Hash: "a"}}.String()},
 	}}
-	r := &refit.InPlaceRollout{Spec: refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: workload.StatefulSet, Name: "web"}}}
+	r := &refit.InPlaceRollout{
+		Spec: refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: workload.StatefulSet, Name: "web"}},
+	}
 	r.Status.StableRevision, r.Status.CandidateRevision = "a", "b"
 	return &holdFacts{workload: workload.Of(set), rollout: r, stable: templateOf("a")}
 }

@@ -23,7 +23,10 @@ func patchUnowned(ctx context.Context, c client.Client, object client.Object, ed
 			return err
 		}
 		return patch(ctx, c, object, func(next client.Object) {
-			status := slices.DeleteFunc(slices.Clone(next.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool { return !ofStatus(entry) })
+			status := slices.DeleteFunc(
+				slices.Clone(next.GetManagedFields()),
+				func(entry metav1.ManagedFieldsEntry) bool { return !ofStatus(entry) },
+			)
 			next.SetManagedFields(slices.Concat(owners, status))
 		})
 	})

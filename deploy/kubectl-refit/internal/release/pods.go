@@ -100,7 +100,8 @@ func (j *job) openGates(ctx context.Context, pod *corev1.Pod) (bool, error) {
 func (j *job) openBarrier(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	name := launchorder.BarrierOf(pod)
 	// OpenKruise may be the one that keeps a barrier with so plain a name.
-	if name == "" || name == pod.Name+launchorder.BarrierSuffix || pod.Annotations[launchorder.CompletedAnnotation] == "true" {
+	if name == "" || name == pod.Name+launchorder.BarrierSuffix ||
+		pod.Annotations[launchorder.CompletedAnnotation] == "true" {
 		return false, nil
 	}
 	keys := map[string]string{}
@@ -108,8 +109,12 @@ func (j *job) openBarrier(ctx context.Context, pod *corev1.Pod) (bool, error) {
 		keys[launchorder.Key(priority)] = "true"
 	}
 	barrier := &corev1.ConfigMap{Data: keys, ObjectMeta: metav1.ObjectMeta{
-		Namespace: pod.Namespace, Name: name, Labels: map[string]string{launchorder.BarrierLabel: "true"},
-		OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)}},
+		Namespace: pod.Namespace,
+		Name:      name,
+		Labels:    map[string]string{launchorder.BarrierLabel: "true"},
+		OwnerReferences: []metav1.OwnerReference{
+			{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)},
+		},
 	}}
 	var stored corev1.ConfigMap
 	switch err := j.Client.Get(ctx, client.ObjectKeyFromObject(barrier), &stored); {
@@ -130,7 +135,10 @@ func (j *job) nameIfOnTrial(pod *corev1.Pod) {
 		for _, namespace := range []string{"", pod.Namespace} {
 			status, known := j.rollouts.statuses[client.ObjectKey{Namespace: namespace, Name: owner}]
 			if revision := records[owner].Revision; known && rollout.OnTrial(status, revision) {
-				j.left(pod, fmt.Sprintf("It runs %s of %s, which was not promoted. It keeps that until it is deleted.", revision, owner))
+				j.left(
+					pod,
+					fmt.Sprintf("It runs %s of %s, which was not promoted. It keeps that until it is deleted.", revision, owner),
+				)
 			}
 		}
 	}

@@ -104,7 +104,12 @@ func (j *job) left(object client.Object, message string) {
 }
 
 // each visits the objects of a namespaced kind.
-func (j *job) each(ctx context.Context, list client.ObjectList, visit func(client.Object) error, options ...client.ListOption) (err error) {
+func (j *job) each(
+	ctx context.Context,
+	list client.ObjectList,
+	visit func(client.Object) error,
+	options ...client.ListOption,
+) (err error) {
 	if len(j.Namespaces) == 0 {
 		return j.pages(ctx, list, visit, options...)
 	}
@@ -114,10 +119,16 @@ func (j *job) each(ctx context.Context, list client.ObjectList, visit func(clien
 	return err
 }
 
-func (j *job) pages(ctx context.Context, empty client.ObjectList, visit func(client.Object) error, options ...client.ListOption) (failure error) {
+func (j *job) pages(
+	ctx context.Context,
+	empty client.ObjectList,
+	visit func(client.Object) error,
+	options ...client.ListOption,
+) (failure error) {
 	for next := ""; ; {
 		list, _ := empty.DeepCopyObject().(client.ObjectList)
-		if err := j.Client.List(ctx, list, append(slices.Clone(options), client.Limit(pageSize), client.Continue(next))...); err != nil {
+		err := j.Client.List(ctx, list, append(slices.Clone(options), client.Limit(pageSize), client.Continue(next))...)
+		if err != nil {
 			return errors.Join(failure, err)
 		}
 		_ = meta.EachListItem(list, func(item runtime.Object) error {

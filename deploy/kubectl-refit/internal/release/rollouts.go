@@ -34,7 +34,9 @@ type rollouts struct {
 
 func (j *job) readRollouts(ctx context.Context) (rollouts, error) {
 	r := rollouts{
-		inPlace: map[client.ObjectKey]*refit.InPlaceRollout{}, canaries: map[client.ObjectKey]*flagger.Canary{}, statuses: map[client.ObjectKey]refit.RolloutStatus{},
+		inPlace:  map[client.ObjectKey]*refit.InPlaceRollout{},
+		canaries: map[client.ObjectKey]*flagger.Canary{},
+		statuses: map[client.ObjectKey]refit.RolloutStatus{},
 	}
 	add := func(object client.Object) error {
 		key := client.ObjectKeyFromObject(object)
@@ -46,7 +48,10 @@ func (j *job) readRollouts(ctx context.Context) (rollouts, error) {
 			r.statuses[client.ObjectKey{Namespace: o.Namespace, Name: rollout.RecordOwner(bus.KindInPlaceRollout, o.Name)}] = o.Status.RolloutStatus
 		case *flagger.Canary:
 			// Flagger may be the one that serves them, and it has no such condition.
-			if !slices.ContainsFunc(o.Status.Conditions, func(condition flagger.Condition) bool { return condition.Type == refit.ConditionReady }) {
+			if !slices.ContainsFunc(
+				o.Status.Conditions,
+				func(condition flagger.Condition) bool { return condition.Type == refit.ConditionReady },
+			) {
 				return nil
 			}
 			r.canaries[key] = o
@@ -90,7 +95,10 @@ func (j *job) removeFinalizers(ctx context.Context) (failure error) {
 			finalizer = flagger.Finalizer
 			j.left(canary, aftermath(canary))
 		}
-		failure = errors.Join(failure, j.afresh(ctx, object, func() error { return j.removeFinalizer(ctx, object, finalizer) }))
+		failure = errors.Join(
+			failure,
+			j.afresh(ctx, object, func() error { return j.removeFinalizer(ctx, object, finalizer) }),
+		)
 	}
 	return failure
 }
@@ -105,7 +113,8 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 			return err
 		}
 	}
-	if err := patch(ctx, j.Client, object, func(next client.Object) { controllerutil.RemoveFinalizer(next, finalizer) }); err != nil {
+	err := patch(ctx, j.Client, object, func(next client.Object) { controllerutil.RemoveFinalizer(next, finalizer) })
+	if err != nil {
 		return err
 	}
 	j.released(object, "Its finalizer is removed.")
@@ -115,7 +124,12 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 func aftermath(canary *flagger.Canary) string {
 	message := "Its primary goes on serving, and edits of its target reach no traffic. Delete it only with --cascade=orphan."
 	if weight := canary.Status.CanaryWeight; weight > 0 {
-		return fmt.Sprintf("Its route still sends %d%% of the traffic to %s, which was not promoted: set that weight to 0. %s", weight, canary.Status.LastAppliedSpec, message)
+		return fmt.Sprintf(
+			"Its route still sends %d%% of the traffic to %s, which was not promoted: set that weight to 0. %s",
+			weight,
+			canary.Status.LastAppliedSpec,
+			message,
+		)
 	}
 	return message
 }

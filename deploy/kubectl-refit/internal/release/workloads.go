@@ -100,9 +100,15 @@ func (j *job) releaseWorkload(ctx context.Context, w workload.Workload) error {
 	if err != nil {
 		return err
 	}
-	j.released(w.Object, map[bool]string{true: "Its own strategy finishes its update.", false: "Its own strategy makes its next update."}[held])
+	j.released(
+		w.Object,
+		map[bool]string{true: "Its own strategy finishes its update.", false: "Its own strategy makes its next update."}[held],
+	)
 	if pod := (&corev1.Pod{Spec: w.Template.Spec}); podupdate.HasGate(pod) || podupdate.HasSharedGate(pod) {
-		j.left(w.Object, "Its template lists a readiness gate that only Refit opens: remove that, or new pods will never be ready.")
+		j.left(
+			w.Object,
+			"Its template lists a readiness gate that only Refit opens: remove that, or new pods will never be ready.",
+		)
 	}
 	return nil
 }
@@ -131,7 +137,8 @@ func (j *job) unmark(ctx context.Context, w workload.Workload) error {
 	}
 	return j.pages(ctx, &appsv1.ReplicaSetList{}, func(object client.Object) error {
 		set, _ := object.(*appsv1.ReplicaSet)
-		marked := set.Spec.Template.Annotations[refit.RevisionAnnotation] != "" || hold.Held(set) || set.Labels[refit.HeldLabel] != ""
+		marked := set.Spec.Template.Annotations[refit.RevisionAnnotation] != "" || hold.Held(set) ||
+			set.Labels[refit.HeldLabel] != ""
 		if !metav1.IsControlledBy(set, w) || !marked {
 			return nil
 		}

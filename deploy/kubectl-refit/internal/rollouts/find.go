@@ -103,7 +103,12 @@ func (c Cluster) Find(ctx context.Context, reference string) (Rollout, error) {
 	}
 	switch len(found) {
 	case 0:
-		return Rollout{}, fmt.Errorf("%w: %s, among those that you may see in namespace %s", ErrNotFound, reference, c.Namespace)
+		return Rollout{}, fmt.Errorf(
+			"%w: %s, among those that you may see in namespace %s",
+			ErrNotFound,
+			reference,
+			c.Namespace,
+		)
 	case 1:
 		r := &found[0]
 		err := errors.Join(c.addEvidence(ctx, r), c.compareTarget(ctx, r))
@@ -129,7 +134,12 @@ func (c Cluster) matching(ctx context.Context, reference string) ([]Rollout, err
 		wanted := target{workloadKind(word), name}
 		found, err := c.byTarget(ctx, wanted)
 		if err == nil && len(found) == 0 {
-			err = fmt.Errorf("%w: no kind of rollout that you may see manages %s in namespace %s", ErrNotFound, wanted, c.Namespace)
+			err = fmt.Errorf(
+				"%w: no kind of rollout that you may see manages %s in namespace %s",
+				ErrNotFound,
+				wanted,
+				c.Namespace,
+			)
 		}
 		return found, err
 	}
@@ -138,7 +148,10 @@ func (c Cluster) matching(ctx context.Context, reference string) ([]Rollout, err
 			return c.byName(ctx, k, name)
 		}
 	}
-	return nil, fmt.Errorf("%q is no kind of rollout or workload: use sidecarset, inplacerollout, canary, deployment, statefulset or daemonset", word)
+	return nil, fmt.Errorf(
+		"%q is no kind of rollout or workload: use sidecarset, inplacerollout, canary, deployment, statefulset or daemonset",
+		word,
+	)
 }
 
 // byName returns the rollout of that kind and name, or none.
@@ -214,7 +227,8 @@ func (c Cluster) compareTarget(ctx context.Context, r *Rollout) error {
 		return err
 	}
 	live := workload.Of(target).Template
-	if delete(live.Spec.NodeSelector, flagger.ParkingLabel); !equality.Semantic.DeepEqual(live, TemplateIn(&applied)) {
+	delete(live.Spec.NodeSelector, flagger.ParkingLabel)
+	if !equality.Semantic.DeepEqual(live, TemplateIn(&applied)) {
 		r.pending()
 	}
 	return nil

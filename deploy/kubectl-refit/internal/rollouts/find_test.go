@@ -41,15 +41,18 @@ func shop(t *testing.T, hidden func(client.ObjectList) bool) Cluster {
 		}
 		return c.List(ctx, list, options...)
 	}
-	return Cluster{Namespace: "shop", Client: fake.NewClientBuilder().WithScheme(scheme).WithInterceptorFuncs(interceptor.Funcs{List: list}).WithObjects(
-		canary,
-		inPlace("shop", "auto-deployment-web", "Deployment", "web"),
-		inPlace("shop", "auto-deployment-cache", "Deployment", "cache"),
-		inPlace("shop", "auto-statefulset-cache", "StatefulSet", "cache"),
-		inPlace("shop", "auto-daemonset-logs", "DaemonSet", "logs"),
-		inPlace("other", "auto-deployment-mail", "Deployment", "mail"),
-		&kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: "logs"}},
-	).Build()}
+	return Cluster{
+		Namespace: "shop",
+		Client: fake.NewClientBuilder().WithScheme(scheme).WithInterceptorFuncs(interceptor.Funcs{List: list}).WithObjects(
+			canary,
+			inPlace("shop", "auto-deployment-web", "Deployment", "web"),
+			inPlace("shop", "auto-deployment-cache", "Deployment", "cache"),
+			inPlace("shop", "auto-statefulset-cache", "StatefulSet", "cache"),
+			inPlace("shop", "auto-daemonset-logs", "DaemonSet", "logs"),
+			inPlace("other", "auto-deployment-mail", "Deployment", "mail"),
+			&kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: "logs"}},
+		).Build(),
+	}
 }
 
 func TestFindTakesARolloutOrItsWorkload(t *testing.T) {

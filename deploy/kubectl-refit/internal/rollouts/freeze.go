@@ -22,5 +22,9 @@ func (c Cluster) Freeze(ctx context.Context, reason string) error {
 	} else if err != nil {
 		return err
 	}
-	return c.Give(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.RefitNamespace}}, Order{refit.FrozenAnnotation, reason})
+	return c.Give(
+		ctx,
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.RefitNamespace}},
+		Order{refit.FrozenAnnotation, reason},
+	)
 }

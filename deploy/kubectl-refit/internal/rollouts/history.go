@@ -34,7 +34,12 @@ func (c Cluster) Stored(ctx context.Context, rollout client.Object) ([]appsv1.Co
 		owner = rollout.GetName()
 	}
 	var stored appsv1.ControllerRevisionList
-	err := c.Client.List(ctx, &stored, client.InNamespace(cmp.Or(rollout.GetNamespace(), c.RefitNamespace)), client.MatchingLabels{refit.OwnerLabel: owner})
+	err := c.Client.List(
+		ctx,
+		&stored,
+		client.InNamespace(cmp.Or(rollout.GetNamespace(), c.RefitNamespace)),
+		client.MatchingLabels{refit.OwnerLabel: owner},
+	)
 	slices.SortFunc(stored.Items, func(a, b appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
 	return stored.Items, err
 }
@@ -43,7 +48,15 @@ func (c Cluster) Stored(ctx context.Context, rollout client.Object) ([]appsv1.Co
 func (c Cluster) History(ctx context.Context, r Rollout) ([]Revision, error) {
 	var runs refit.GateRunList
 	stored, err := c.Stored(ctx, r.Object)
-	err = cmp.Or(err, c.Client.List(ctx, &runs, client.InNamespace(cmp.Or(r.Namespace, c.RefitNamespace)), client.MatchingLabels{refit.OwnerLabel: string(r.Object.GetUID())}))
+	err = cmp.Or(
+		err,
+		c.Client.List(
+			ctx,
+			&runs,
+			client.InNamespace(cmp.Or(r.Namespace, c.RefitNamespace)),
+			client.MatchingLabels{refit.OwnerLabel: string(r.Object.GetUID())},
+		),
+	)
 	slices.SortFunc(runs.Items, func(a, b refit.GateRun) int { return cmp.Compare(a.Spec.Attempt, b.Spec.Attempt) })
 	roles := map[string]string{r.Previous: "previous"}
 	roles[r.Stable], roles[r.Candidate], roles[r.Undone] = "stable", "candidate", "undone"
@@ -52,7 +65,17 @@ func (c Cluster) History(ctx context.Context, r Rollout) ([]Revision, error) {
 	}
 	history := []Revision{}
 	for _, item := range stored {
-		history = append(history, Revision{item.Name, item.Revision, item.CreationTimestamp, imagesIn(r.Kind, &item), roles[item.Name], verdictOn(item.Name, runs.Items)})
+		history = append(
+			history,
+			Revision{
+				item.Name,
+				item.Revision,
+				item.CreationTimestamp,
+				imagesIn(r.Kind, &item),
+				roles[item.Name],
+				verdictOn(item.Name, runs.Items),
+			},
+		)
 	}
 	return history, err
 }

@@ -101,10 +101,18 @@ func of(object client.Object) Rollout {
 	var observed int64
 	switch o := object.(type) {
 	case *kruise.SidecarSet:
-		r.Kind, r.Progress, observed = SidecarSet, Progress{o.Status.UpdatedReadyPods, o.Status.MatchedPods, "pods"}, o.Status.ObservedGeneration
+		r.Kind, r.Progress, observed = SidecarSet, Progress{
+			o.Status.UpdatedReadyPods,
+			o.Status.MatchedPods,
+			"pods",
+		}, o.Status.ObservedGeneration
 		r.readPods(o.Status.RolloutStatus)
 	case *refit.InPlaceRollout:
-		r.Kind, r.Progress, observed = InPlaceRollout, Progress{o.Status.UpdatedReadyPods, o.Status.Pods, "pods"}, o.Status.ObservedGeneration
+		r.Kind, r.Progress, observed = InPlaceRollout, Progress{
+			o.Status.UpdatedReadyPods,
+			o.Status.Pods,
+			"pods",
+		}, o.Status.ObservedGeneration
 		r.readPods(o.Status.RolloutStatus)
 	case *flagger.Canary:
 		r.Kind, r.Progress, observed = Canary, Progress{o.Status.CanaryWeight, 100, "percent"}, o.Status.ObservedGeneration
@@ -122,13 +130,17 @@ func of(object client.Object) Rollout {
 // moves no generation on, so a job that gives one and asks at once would otherwise be told of the failure before.
 func (r Rollout) revived() bool {
 	// A Canary that could not start another run says why, in place of how to retry.
-	if r.State != Stopped || (r.Phase != string(refit.PhaseRolledBack) && (r.Kind != Canary || !strings.Contains(r.Message, refit.RetryAnnotation))) {
+	if r.State != Stopped ||
+		(r.Phase != string(refit.PhaseRolledBack) && (r.Kind != Canary || !strings.Contains(r.Message, refit.RetryAnnotation))) {
 		return false
 	}
-	return slices.ContainsFunc([]func(Rollout) (Order, error){Retry, Promote}, func(verb func(Rollout) (Order, error)) bool {
-		order, err := verb(r)
-		return err == nil && order.Value != "" && r.Object.GetAnnotations()[order.Key] == order.Value
-	})
+	return slices.ContainsFunc(
+		[]func(Rollout) (Order, error){Retry, Promote},
+		func(verb func(Rollout) (Order, error)) bool {
+			order, err := verb(r)
+			return err == nil && order.Value != "" && r.Object.GetAnnotations()[order.Key] == order.Value
+		},
+	)
 }
 
 const pendingPhase = "Pending"
@@ -140,24 +152,43 @@ func (r *Rollout) pending() {
 
 func (r *Rollout) readPods(status refit.RolloutStatus) {
 	summary := rollout.SummaryOf(status)
-	r.Phase, r.Reason, r.Message, r.BlockedPods = string(summary.Phase), summary.Reason, summary.Message, status.BlockedPods
+	r.Phase, r.Reason, r.Message, r.BlockedPods = string(
+		summary.Phase,
+	), summary.Reason, summary.Message, status.BlockedPods
 	r.Stable, r.Candidate, r.TraceID = status.StableRevision, status.CandidateRevision, traceID(status.TraceParent)
-	r.Previous, r.Undone, r.lastUndo = status.PreviousRevision, status.UndoneRevision, ptr.Deref(status.Undo, refit.UndoAnswer{})
-	r.State = cmp.Or(map[refit.RolloutPhase]State{refit.PhaseComplete: Done, refit.PhaseRolledBack: Stopped, refit.PhaseStalled: Stopped}[status.Phase], Working)
+	r.Previous, r.Undone, r.lastUndo = status.PreviousRevision, status.UndoneRevision, ptr.Deref(
+		status.Undo,
+		refit.UndoAnswer{},
+	)
+	r.State = cmp.Or(
+		map[refit.RolloutPhase]State{refit.PhaseComplete: Done, refit.PhaseRolledBack: Stopped, refit.PhaseStalled: Stopped}[status.Phase],
+		Working,
+	)
 	if rollout.Unproven(status) {
-		r.Run = &Run{Name: status.Run.Name, Open: !status.Run.Ended(), Rejected: status.Run.Ended(), gateRun: cmp.Or(r.Namespace, status.Run.Gate.Namespace)}
+		r.Run = &Run{
+			Name:     status.Run.Name,
+			Open:     !status.Run.Ended(),
+			Rejected: status.Run.Ended(),
+			gateRun:  cmp.Or(r.Namespace, status.Run.Gate.Namespace),
+		}
 	}
 }
 
 func (r *Rollout) readCanary(canary *flagger.Canary) {
 	status, run := canary.Status, ptr.Deref(canary.Status.Run, flagger.Run{})
-	r.State, r.Phase, r.Stable, r.TraceID = Working, cmp.Or(string(status.Phase), "Pending"), status.LastPromotedSpec, traceID(run.TraceParent)
+	r.State, r.Phase, r.Stable, r.TraceID = Working, cmp.Or(
+		string(status.Phase),
+		"Pending",
+	), status.LastPromotedSpec, traceID(
+		run.TraceParent,
+	)
 	r.Previous, r.lastUndo = status.PreviousPromotedSpec, ptr.Deref(status.Undo, refit.UndoAnswer{})
 	for _, condition := range status.Conditions {
 		if condition.Type == refit.ConditionReady {
 			r.Reason, r.Message = condition.Reason, condition.Message
 		}
-		if state := map[string]State{refit.ConditionReady: Done, refit.ConditionStalled: Stopped}[condition.Type]; state != "" && condition.Status == metav1.ConditionTrue {
+		state := map[string]State{refit.ConditionReady: Done, refit.ConditionStalled: Stopped}[condition.Type]
+		if state != "" && condition.Status == metav1.ConditionTrue {
 			r.State = state
 		}
 	}
@@ -168,8 +199,10 @@ func (r *Rollout) readCanary(canary *flagger.Canary) {
 		r.Undone = r.Candidate
 	}
 	r.Run = &Run{
-		Name: run.Name, Open: run.Outcome == "" || run.Outcome == flagger.OutcomePromoted, Rejected: run.Outcome == flagger.OutcomeRejected,
-		Steps: int32(len(canary.Spec.Analysis.StepWeights)),
+		Name:     run.Name,
+		Open:     run.Outcome == "" || run.Outcome == flagger.OutcomePromoted,
+		Rejected: run.Outcome == flagger.OutcomeRejected,
+		Steps:    int32(len(canary.Spec.Analysis.StepWeights)),
 	}
 	if canary.Spec.Analysis.Mirror {
 		r.Run.Steps = 0
@@ -191,8 +224,14 @@ func (r *Rollout) readGateRun(status refit.GateRunStatus) {
 	}
 	var found []Evidence
 	if health := status.Health; health != nil {
-		found = append(found, Evidence{Name: "pod health", Message: fmt.Sprintf("%d of %d candidate pods are ready and %d are crashing; %d of %d stable ones are ready.",
-			health.Candidate.Ready, health.Candidate.Pods, health.Candidate.Crashing, health.Stable.Ready, health.Stable.Pods)})
+		found = append(
+			found,
+			Evidence{
+				Name: "pod health",
+				Message: fmt.Sprintf("%d of %d candidate pods are ready and %d are crashing; %d of %d stable ones are ready.",
+					health.Candidate.Ready, health.Candidate.Pods, health.Candidate.Crashing, health.Stable.Ready, health.Stable.Pods),
+			},
+		)
 	}
 	for _, check := range status.Checks {
 		found = append(found, Evidence{check.Name, check.Outcome, check.Message})

@@ -19,9 +19,14 @@ func rolledBack(status refit.RolloutStatus) client.Object {
 
 func undoneCanary(next string) client.Object {
 	return &flagger.Canary{Status: flagger.CanaryStatus{
-		Phase: flagger.Failed, LastPromotedSpec: "a", LastAppliedSpec: "b",
-		Run:        &flagger.Run{Name: "web-2", Outcome: flagger.OutcomeRejected, Reason: flagger.ReasonUndone},
-		Conditions: []flagger.Condition{{Type: refit.ConditionReady, Message: next}, {Type: refit.ConditionStalled, Status: metav1.ConditionTrue}},
+		Phase:            flagger.Failed,
+		LastPromotedSpec: "a",
+		LastAppliedSpec:  "b",
+		Run:              &flagger.Run{Name: "web-2", Outcome: flagger.OutcomeRejected, Reason: flagger.ReasonUndone},
+		Conditions: []flagger.Condition{
+			{Type: refit.ConditionReady, Message: next},
+			{Type: refit.ConditionStalled, Status: metav1.ConditionTrue},
+		},
 	}}
 }
 

@@ -18,7 +18,10 @@ func Undo(r Rollout, history []Revision, wanted string) (undo.Request, error) {
 	case r.Phase == pendingPhase || from == "":
 		return undo.Request{}, fmt.Errorf("%s has a change that Refit has not seen yet: try again in a moment", r)
 	case wanted != "":
-		i := slices.IndexFunc(history, func(kept Revision) bool { return kept.Name == wanted || fmt.Sprint(kept.Number) == wanted })
+		i := slices.IndexFunc(
+			history,
+			func(kept Revision) bool { return kept.Name == wanted || fmt.Sprint(kept.Number) == wanted },
+		)
 		if i < 0 {
 			return undo.Request{}, fmt.Errorf("%s keeps no revision %s: see kubectl refit history", r, wanted)
 		}

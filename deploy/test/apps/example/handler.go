@@ -59,7 +59,11 @@ func newHandler(env environment) (http.Handler, error) {
 func newApp(env environment) (http.Handler, error) {
 	upstream := env.get("EXAMPLE_UPSTREAM")
 	if upstream == "" {
-		return shop{identity: env.identity(), dependency: env.get("EXAMPLE_DEPENDENCY"), client: &http.Client{Timeout: dependencyLimit}}, nil
+		return shop{
+			identity:   env.identity(),
+			dependency: env.get("EXAMPLE_DEPENDENCY"),
+			client:     &http.Client{Timeout: dependencyLimit},
+		}, nil
 	}
 	target, err := url.Parse(upstream)
 	if err != nil {

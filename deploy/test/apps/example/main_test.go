@@ -30,7 +30,9 @@ func handlerFor(t *testing.T, variables ...string) http.Handler {
 }
 
 func TestAnswers(t *testing.T) {
-	shop := httptest.NewServer(handlerFor(t, "EXAMPLE_NAME=shop", "EXAMPLE_VERSION=2", "COLOUR=red", "EXAMPLE_FAULT=unready"))
+	shop := httptest.NewServer(
+		handlerFor(t, "EXAMPLE_NAME=shop", "EXAMPLE_VERSION=2", "COLOUR=red", "EXAMPLE_FAULT=unready"),
+	)
 	defer shop.Close()
 	proxy := handlerFor(t, "EXAMPLE_NAME=proxy", "EXAMPLE_UPSTREAM="+shop.URL, "COLOUR=blue")
 
@@ -40,12 +42,17 @@ func TestAnswers(t *testing.T) {
 		status  int
 		body    string
 	}{
-		"the proxy forwards to the shop":       {proxy, "/cart", http.StatusOK, "shop 2\n"},
-		"the proxy's health is its own":        {proxy, "/healthz", http.StatusOK, "ok\n"},
-		"the proxy's environment is its own":   {proxy, "/env/COLOUR", http.StatusOK, "blue"},
-		"an unset variable is not found":       {proxy, "/env/SIZE", http.StatusNotFound, ""},
-		"an unready image fails its probe":     {shop.Config.Handler, "/healthz", http.StatusServiceUnavailable, ""},
-		"a crashing image is not ready before": {handlerFor(t, "EXAMPLE_FAULT=crash"), "/healthz", http.StatusServiceUnavailable, ""},
+		"the proxy forwards to the shop":     {proxy, "/cart", http.StatusOK, "shop 2\n"},
+		"the proxy's health is its own":      {proxy, "/healthz", http.StatusOK, "ok\n"},
+		"the proxy's environment is its own": {proxy, "/env/COLOUR", http.StatusOK, "blue"},
+		"an unset variable is not found":     {proxy, "/env/SIZE", http.StatusNotFound, ""},
+		"an unready image fails its probe":   {shop.Config.Handler, "/healthz", http.StatusServiceUnavailable, ""},
+		"a crashing image is not ready before": {
+			handlerFor(t, "EXAMPLE_FAULT=crash"),
+			"/healthz",
+			http.StatusServiceUnavailable,
+			"",
+		},
 	}
 	for reason, c := range cases {
 		t.Run(reason, func(t *testing.T) {

@@ -16,7 +16,9 @@ func instrument(next http.Handler) (counted, metrics http.Handler) {
 	}, []string{"code"})
 	// Flagger's built-in queries call this label status, which promhttp's own middleware cannot.
 	durations := prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "http_request_duration_seconds", Help: "Time taken to answer.", Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5},
+		Name:    "http_request_duration_seconds",
+		Help:    "Time taken to answer.",
+		Buckets: []float64{0.05, 0.1, 0.25, 0.5, 1, 2.5},
 	}, []string{"status"})
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(requests, durations)

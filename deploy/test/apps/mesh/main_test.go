@@ -110,10 +110,12 @@ func TestTheOldCopyFinishesItsRequests(t *testing.T) {
 	<-p.entered
 	p.start(2, 1)
 	slow.Go(stopOld)
-	p.must(wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-		_, err := os.Stat(p.base.controlPath(1))
-		return errors.Is(err, os.ErrNotExist), nil
-	}))
+	p.must(
+		wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+			_, err := os.Stat(p.base.controlPath(1))
+			return errors.Is(err, os.ErrNotExist), nil
+		}),
+	)
 	p.expectAnswerFrom("2")
 	close(p.release)
 	slow.Wait()

@@ -40,21 +40,26 @@ func newServer(own slot, socket *os.File) *server {
 		}
 		return nil
 	}
-	s.http = &http.Server{Handler: proxy, ReadHeaderTimeout: 10 * time.Second, ConnState: func(_ net.Conn, state http.ConnState) {
-		switch state {
-		case http.StateNew:
-			s.busy.Add(1)
-		case http.StateClosed, http.StateHijacked:
-			s.busy.Done()
-		}
-	}}
+	s.http = &http.Server{
+		Handler:           proxy,
+		ReadHeaderTimeout: 10 * time.Second,
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			switch state {
+			case http.StateNew:
+				s.busy.Add(1)
+			case http.StateClosed, http.StateHijacked:
+				s.busy.Done()
+			}
+		},
+	}
 	return s
 }
 
 func (s *server) pause() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pauses++; s.listener != nil {
+	s.pauses++
+	if s.listener != nil {
 		s.leaving.Store(true)
 		_ = s.listener.Close()
 		s.listener = nil
@@ -64,7 +69,8 @@ func (s *server) pause() {
 func (s *server) resume() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pauses--; s.pauses > 0 {
+	s.pauses--
+	if s.pauses > 0 {
 		return nil
 	}
 	listener, err := net.FileListener(s.socket)

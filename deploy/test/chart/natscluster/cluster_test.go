@@ -39,12 +39,18 @@ func must(t *testing.T, errs ...error) {
 func eventually(t *testing.T, check func(context.Context) error) {
 	t.Helper()
 	var last error
-	_ = wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, 2*time.Minute, true, func(context.Context) (bool, error) {
-		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
-		defer cancel()
-		last = check(ctx)
-		return last == nil, nil
-	})
+	_ = wait.PollUntilContextTimeout(
+		t.Context(),
+		50*time.Millisecond,
+		2*time.Minute,
+		true,
+		func(context.Context) (bool, error) {
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+			defer cancel()
+			last = check(ctx)
+			return last == nil, nil
+		},
+	)
 	must(t, last)
 }
 
@@ -61,7 +67,14 @@ func start(t *testing.T, dir, config string, routes netip.AddrPort) *server.Serv
 	must(t, err)
 	options.NoSigs, options.JetStream, options.StoreDir = true, true, t.TempDir()
 	if routes.IsValid() {
-		options.ServerName, options.Cluster.Host, options.Cluster.Port = fmt.Sprint("s", routes.Port()), routes.Addr().String(), int(routes.Port())
+		options.ServerName, options.Cluster.Host, options.Cluster.Port = fmt.Sprint(
+			"s",
+			routes.Port(),
+		), routes.Addr().
+			String(),
+			int(
+				routes.Port(),
+			)
 	}
 	running, err := server.NewServer(options)
 	must(t, err)
@@ -82,7 +95,10 @@ func announcer(t *testing.T, config bus.Config) func() {
 	delivery.Go(func() { client.DeliverEvents(t.Context()) })
 	t.Cleanup(func() { delivery.Wait(); client.Close() })
 	return func() {
-		client.Announce(t.Context(), bus.Event{Rollout: refit.RolloutReference{Kind: bus.KindSidecarSet, Name: "set", UID: "uid"}, Reason: "Tested"})
+		client.Announce(
+			t.Context(),
+			bus.Event{Rollout: refit.RolloutReference{Kind: bus.KindSidecarSet, Name: "set", UID: "uid"}, Reason: "Tested"},
+		)
 	}
 }
 
@@ -172,7 +188,10 @@ func TestEventsOutliveEachOfThreeServers(t *testing.T) {
 	operator := []nats.Option{nats.RootCAs(authority), nats.UserInfo(bus.Operator, users[len(users)-1].Password)}
 	for i := range servers {
 		next := servers[(i+1)%len(servers)].ClientURL()
-		announce := announcer(t, bus.Config{URL: next, CAFile: authority, PasswordFile: fileWith(t, dir, "password", users[0].Password)})
+		announce := announcer(
+			t,
+			bus.Config{URL: next, CAFile: authority, PasswordFile: fileWith(t, dir, "password", users[0].Password)},
+		)
 		announce()
 		awaitEvents(t, next, uint64(2*i+1), 3, operator...)
 		servers[i].Shutdown()
@@ -211,7 +230,9 @@ func TestAPeerNeedsTheAuthorityAndThePassword(t *testing.T) {
 	eventually(t, func(context.Context) error {
 		log.mu.Lock()
 		defer log.mu.Unlock()
-		if text := log.text.String(); !strings.Contains(text, "authentication error") || !strings.Contains(text, "unknown authority") || member.NumRoutes() > 0 {
+		text := log.text.String()
+		if !strings.Contains(text, "authentication error") || !strings.Contains(text, "unknown authority") ||
+			member.NumRoutes() > 0 {
 			return fmt.Errorf("the server has %d routes, and logged %q", member.NumRoutes(), text)
 		}
 		return nil

@@ -32,7 +32,9 @@ type section struct {
 
 func render(kinds []kind) string {
 	p := &page{titles: map[reflect.Type]string{}}
-	p.WriteString("# API reference\n\n`make generate` writes this page from the CRDs. A field in bold is required. A type with no link is Kubernetes' own.\n\n")
+	p.WriteString(
+		"# API reference\n\n`make generate` writes this page from the CRDs. A field in bold is required. A type with no link is Kubernetes' own.\n\n",
+	)
 	p.WriteString("| Kind | Versions | Scope |\n|---|---|---|\n")
 	for _, k := range kinds {
 		var versions []string

@@ -58,8 +58,15 @@ func run() int {
 	for _, kind := range slices.Sorted(maps.Keys(all.drawn)) {
 		fmt.Printf("  %s: %d times, %d of them before the rollout had ended\n", kind, all.drawn[kind], all.midway[kind])
 	}
-	if slices.Sort(all.failed); len(all.failed) > 0 {
-		fmt.Printf("%d of %d runs failed: seeds %v. To play one again: make chaos RUNS=1 SEED=%d\n", len(all.failed), *runs, all.failed, all.failed[0])
+	slices.Sort(all.failed)
+	if len(all.failed) > 0 {
+		fmt.Printf(
+			"%d of %d runs failed: seeds %v. To play one again: make chaos RUNS=1 SEED=%d\n",
+			len(all.failed),
+			*runs,
+			all.failed,
+			all.failed[0],
+		)
 		return 1
 	}
 	fmt.Printf("No rule was broken in %d runs.\n", *runs)

@@ -40,7 +40,11 @@ func run() int {
 	chosen := strings.Split(*only, ",")
 	kinds = slices.DeleteFunc(kinds, func(kind crash.Kind) bool { return !slices.Contains(chosen, kind.Name) })
 	if len(kinds) != len(chosen) || *parallel < 1 || flag.NArg() > 0 {
-		fmt.Fprintf(os.Stderr, "usage: crashes [-kinds k,...] [-parallel p], where each k is one of %v and p is at least 1\n", names)
+		fmt.Fprintf(
+			os.Stderr,
+			"usage: crashes [-kinds k,...] [-parallel p], where each k is one of %v and p is at least 1\n",
+			names,
+		)
 		return 2
 	}
 	klog.SetLogger(logr.Discard())
@@ -127,7 +131,8 @@ func (s *sweep) play(ctx context.Context, player *crash.Player, at point) {
 			return
 		}
 		fatal := result.Tallies[at.service].Fatal
-		if s.add(at, fatal, err); !at.last || len(fatal) == 0 || err != nil {
+		s.add(at, fatal, err)
+		if !at.last || len(fatal) == 0 || err != nil {
 			return
 		}
 	}

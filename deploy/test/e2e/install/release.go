@@ -43,7 +43,9 @@ type Release struct {
 
 // Install returns once every pod is ready.
 func (r Release) Install(ctx context.Context, flags ...string) error {
-	_, err := r.helm(ctx, append([]string{"install", name, r.Chart, "--create-namespace", "--wait", r.prometheusFlag()}, flags...)...)
+	_, err := r.helm(
+		ctx,
+		append([]string{"install", name, r.Chart, "--create-namespace", "--wait", r.prometheusFlag()}, flags...)...)
 	return err
 }
 

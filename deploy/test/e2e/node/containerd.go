@@ -47,12 +47,13 @@ func (n *Node) startContainerd(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(
+	err = errors.Join(
 		writeState("cni/pods.conflist", fmt.Sprintf(networkConfig, PodCIDR)),
 		writeState("registries/"+catalog.Registry+"/hosts.toml", fmt.Sprintf(registryConfig, "http://"+registryAddress)),
 		writeState("containerd.toml", fmt.Sprintf(containerdConfig,
 			statePath("containerd"), catalog.Pause, plugins, statePath("cni"), statePath("registries"))),
-	); err != nil {
+	)
+	if err != nil {
 		return fmt.Errorf("configuring containerd: %w", err)
 	}
 	containerd, err := n.launch("containerd", "--config="+statePath("containerd.toml"))

@@ -39,9 +39,10 @@ evictionHard: {memory.available: 100Mi}
 `
 
 func (n *Node) startKubelet(ctx context.Context) error {
-	if err := writeState("kubelet.yaml", fmt.Sprintf(kubeletConfig,
+	err := writeState("kubelet.yaml", fmt.Sprintf(kubeletConfig,
 		containerdSocket, sandbox.Address, n.podLogDir(), statePath("volume-plugins"),
-	)); err != nil {
+	))
+	if err != nil {
 		return fmt.Errorf("configuring the kubelet: %w", err)
 	}
 	return n.runTool(ctx, toolchain.Kubelet, n.schedulable,

@@ -109,7 +109,12 @@ func (n *Node) launch(path string, args ...string) (*process.Process, error) {
 	})
 }
 
-func (n *Node) runTool(ctx context.Context, program toolchain.Program, ready func(context.Context) error, args ...string) error {
+func (n *Node) runTool(
+	ctx context.Context,
+	program toolchain.Program,
+	ready func(context.Context) error,
+	args ...string,
+) error {
 	path, err := n.options.Tools.Path(ctx, program)
 	if err != nil {
 		return err

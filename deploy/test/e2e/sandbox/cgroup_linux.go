@@ -125,7 +125,8 @@ func mountSeparate(hierarchies []hierarchy) error {
 		}
 		// Controllers that share a hierarchy are each looked up by their own name.
 		for controller := range strings.SplitSeq(filepath.Base(h.mountPoint), ",") {
-			if err := os.Symlink(h.mountPoint, filepath.Join(cgroupRoot, controller)); err != nil && !errors.Is(err, fs.ErrExist) {
+			err := os.Symlink(h.mountPoint, filepath.Join(cgroupRoot, controller))
+			if err != nil && !errors.Is(err, fs.ErrExist) {
 				return err
 			}
 		}

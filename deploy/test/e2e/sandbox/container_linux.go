@@ -33,7 +33,8 @@ func InitContainer(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	// The engine's own address can change from one start to the next, and its neighbours can reach it.
-	if output, err := exec.CommandContext(ctx, "ip", "address", "add", Address+"/32", "dev", "lo").CombinedOutput(); err != nil {
+	output, err := exec.CommandContext(ctx, "ip", "address", "add", Address+"/32", "dev", "lo").CombinedOutput()
+	if err != nil {
 		return 0, fmt.Errorf("giving the sandbox its address: %w: %s", err, bytes.TrimSpace(output))
 	}
 	if err := forward(); err != nil {

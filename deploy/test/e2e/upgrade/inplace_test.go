@@ -259,7 +259,11 @@ func checkHandedBack(a *app) {
 
 func updateSettings(workload *unstructured.Unstructured) map[string]any {
 	spec, _, _ := unstructured.NestedMap(workload.Object, "spec")
-	return map[string]any{"paused": spec["paused"] == true, "strategy": spec["strategy"], "updateStrategy": spec["updateStrategy"]}
+	return map[string]any{
+		"paused":         spec["paused"] == true,
+		"strategy":       spec["strategy"],
+		"updateStrategy": spec["updateStrategy"],
+	}
 }
 
 func awaitExhaustedBudget(a *app) {

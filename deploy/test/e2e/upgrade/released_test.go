@@ -23,7 +23,15 @@ func buildReleased(t *testing.T) string {
 		extract(t, root, source)
 	}
 	// With the flags of make build, every dependency comes from the build cache.
-	build := []string{"build", "-trimpath", "-buildvcs=false", "-tags=grpcnotrace", "-ldflags=-s -w -X main.version=released", "-o", "bin/"}
+	build := []string{
+		"build",
+		"-trimpath",
+		"-buildvcs=false",
+		"-tags=grpcnotrace",
+		"-ldflags=-s -w -X main.version=released",
+		"-o",
+		"bin/",
+	}
 	for _, service := range bus.Services() {
 		build = append(build, "./services/"+string(service))
 	}
@@ -36,10 +44,24 @@ func extract(t *testing.T, root, source string) {
 	t.Helper()
 	// CI may run as root in a checkout that belongs to someone else.
 	trust := "safe.directory=" + root
-	lookup := exec.CommandContext(t.Context(), "git", "-c", trust, "-C", root, "cat-file", "-e", releasedCommit+"^{commit}")
+	lookup := exec.CommandContext(
+		t.Context(),
+		"git",
+		"-c",
+		trust,
+		"-C",
+		root,
+		"cat-file",
+		"-e",
+		releasedCommit+"^{commit}",
+	)
 	if output, err := lookup.CombinedOutput(); err != nil {
-		t.Fatalf("This test builds the released commit %s, and git cannot find it. In a shallow clone, run git fetch --unshallow. (%v: %s)",
-			releasedCommit, err, output)
+		t.Fatalf(
+			"This test builds the released commit %s, and git cannot find it. In a shallow clone, run git fetch --unshallow. (%v: %s)",
+			releasedCommit,
+			err,
+			output,
+		)
 	}
 	partial, archive := source+".partial", filepath.Join(t.TempDir(), "released.tar")
 	must(t, os.RemoveAll(partial), os.MkdirAll(partial, 0o755))

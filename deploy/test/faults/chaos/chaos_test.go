@@ -44,8 +44,17 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	if len(replaced) != 6 {
 		t.Errorf("pods are replaced only in %v, and not for a good and a bad change of each kind", replaced)
 	}
-	if !workloads[trial.Deployment] || !workloads[trial.StatefulSet] || !workloads[trial.DaemonSet] || !canary || !hot || !drain || !replace {
-		t.Errorf("workloads: %v, Canary: %t, hot upgrade: %t, drain: %t, replaced services: %t", workloads, canary, hot, drain, replace)
+	if !workloads[trial.Deployment] || !workloads[trial.StatefulSet] || !workloads[trial.DaemonSet] || !canary || !hot ||
+		!drain ||
+		!replace {
+		t.Errorf(
+			"workloads: %v, Canary: %t, hot upgrade: %t, drain: %t, replaced services: %t",
+			workloads,
+			canary,
+			hot,
+			drain,
+			replace,
+		)
 	}
 }
 
@@ -82,7 +91,10 @@ func TestTheObserverSeesABrokenBudget(t *testing.T) {
 	t.Cleanup(stage.Close)
 	upgrade := func(ignoreBudget string) error {
 		t.Helper()
-		scene, err := stage.Set(ctx, trial.Change{Sidecar: true, Workload: trial.Deployment, Tag: trial.GoodTag, Pods: 4, MaxUnavailable: 4, Budget: 1})
+		scene, err := stage.Set(
+			ctx,
+			trial.Change{Sidecar: true, Workload: trial.Deployment, Tag: trial.GoodTag, Pods: 4, MaxUnavailable: 4, Budget: 1},
+		)
 		must(err)
 		patch := `{"metadata": {"annotations": {"` + refit.IgnoreBudgetsAnnotation + `": "` + ignoreBudget + `"}}}`
 		set := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: scene.Namespace}}

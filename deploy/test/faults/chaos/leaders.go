@@ -59,12 +59,13 @@ func (r *run) freeze(ctx context.Context, fault Fault) error {
 		return err
 	}
 	// The stack starts it again, as a kubelet would.
-	if err := user.Await(ctx, func(context.Context) error {
+	err = user.Await(ctx, func(context.Context) error {
 		if now := leader.PID(); now == pid || now == 0 {
 			return fmt.Errorf("%s has not started again after losing its lease", service)
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	return standby.Stop(ctx)
@@ -134,7 +135,7 @@ func (r *run) restartAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := user.Await(ctx, func(ctx context.Context) (err error) {
+	err = user.Await(ctx, func(ctx context.Context) (err error) {
 		for _, service := range bus.Services() {
 			if r.stage.Service(service).PID() == 0 {
 				err = errors.Join(err, r.stage.Service(service).Start(ctx))
@@ -142,7 +143,8 @@ func (r *run) restartAPIServer(ctx context.Context) error {
 			err = errors.Join(err, r.leads(ctx, service))
 		}
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	select {

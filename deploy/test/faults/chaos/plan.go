@@ -51,8 +51,12 @@ func NewPlan(seed uint64) Plan {
 
 func newUpdate(dice *rand.Rand) trial.Change {
 	c := trial.Change{
-		Tag: trial.GoodTag, Workload: pick(dice, trial.Deployment, trial.StatefulSet, trial.DaemonSet), Gated: dice.IntN(4) > 0,
-		Pods: trial.MaxPods - dice.Int32N(4), MaxUnavailable: 1 + dice.Int32N(3), Budget: 1 + dice.Int32N(2),
+		Tag:            trial.GoodTag,
+		Workload:       pick(dice, trial.Deployment, trial.StatefulSet, trial.DaemonSet),
+		Gated:          dice.IntN(4) > 0,
+		Pods:           trial.MaxPods - dice.Int32N(4),
+		MaxUnavailable: 1 + dice.Int32N(3),
+		Budget:         1 + dice.Int32N(2),
 	}
 	switch dice.IntN(5) {
 	case 0:
@@ -93,7 +97,13 @@ func newStrategy(dice *rand.Rand, workload string) (maxUnavailable, maxSurge int
 }
 
 func newRelease(dice *rand.Rand) trial.Change {
-	c := trial.Change{Canary: true, Workload: trial.Deployment, Tag: pick(dice, trial.GoodTag, trial.FailingTag), Pods: 2 + dice.Int32N(2), Gated: dice.IntN(3) > 0}
+	c := trial.Change{
+		Canary:   true,
+		Workload: trial.Deployment,
+		Tag:      pick(dice, trial.GoodTag, trial.FailingTag),
+		Pods:     2 + dice.Int32N(2),
+		Gated:    dice.IntN(3) > 0,
+	}
 	c.Measured = c.Gated && dice.IntN(2) == 0
 	return c
 }
@@ -117,7 +127,11 @@ func (p Plan) newFault(dice *rand.Rand) Fault {
 	if !p.Canary && (!p.App || p.Tag != trial.GoodTag) {
 		kinds = append(kinds, Recreate)
 	}
-	fault := Fault{Kind: pick(dice, kinds...), After: 1 + dice.IntN(p.writes()/2), Lasts: time.Duration(dice.IntN(30)) * 100 * time.Millisecond}
+	fault := Fault{
+		Kind:  pick(dice, kinds...),
+		After: 1 + dice.IntN(p.writes()/2),
+		Lasts: time.Duration(dice.IntN(30)) * 100 * time.Millisecond,
+	}
 	switch {
 	case fault.Kind == Kill && dice.IntN(3) == 0:
 		fault.Services = bus.Services()

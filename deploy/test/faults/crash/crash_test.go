@@ -27,7 +27,10 @@ func TestEveryWriteIsFatal(t *testing.T) {
 			t.Error("a rollback's end passes for a promotion's")
 		}
 	})
-	t.Run("new pods", func(t *testing.T) { killAtEveryWrite(t, &player, replacing, bus.InPlaceUpdater, bus.CanaryAnalyzer) })
+	t.Run(
+		"new pods",
+		func(t *testing.T) { killAtEveryWrite(t, &player, replacing, bus.InPlaceUpdater, bus.CanaryAnalyzer) },
+	)
 }
 
 // killAtEveryWrite returns the undisturbed ends. It fails if one of the writers is never killed.
@@ -37,13 +40,22 @@ func killAtEveryWrite(t *testing.T, player *Player, kinds []Kind, writers ...bus
 	if err != nil {
 		t.Fatalf("undisturbed: %v", err)
 	}
-	result, err := player.Play(t.Context(), func(_ bus.Service, write Write) bool { return !write.Repeat }, undisturbed.Ends, kinds...)
+	result, err := player.Play(
+		t.Context(),
+		func(_ bus.Service, write Write) bool { return !write.Repeat },
+		undisturbed.Ends,
+		kinds...)
 	if err != nil {
 		t.Error(err)
 	}
 	for _, service := range writers {
 		kills := len(result.Tallies[service].Fatal)
-		t.Logf("%s was killed %d times. Undisturbed, it makes %d writes.", service, kills, undisturbed.Tallies[service].Writes)
+		t.Logf(
+			"%s was killed %d times. Undisturbed, it makes %d writes.",
+			service,
+			kills,
+			undisturbed.Tallies[service].Writes,
+		)
 		if kills == 0 {
 			t.Errorf("%s was never killed", service)
 		}

@@ -13,7 +13,16 @@ type Kind struct {
 // Kinds returns the smallest rollouts that have every stage: with two pods, one is tried and one follows.
 func Kinds() []Kind {
 	sidecar := func(tag string, hot bool) trial.Change {
-		return trial.Change{Sidecar: true, Hot: hot, Workload: trial.Deployment, Tag: tag, Gated: true, Pods: 2, MaxUnavailable: 1, Budget: 1}
+		return trial.Change{
+			Sidecar:        true,
+			Hot:            hot,
+			Workload:       trial.Deployment,
+			Tag:            tag,
+			Gated:          true,
+			Pods:           2,
+			MaxUnavailable: 1,
+			Budget:         1,
+		}
 	}
 	app := func(workload, tag string) trial.Change {
 		return trial.Change{App: true, Workload: workload, Tag: tag, Gated: true, Pods: 2, MaxUnavailable: 1, Budget: 1}

@@ -33,7 +33,12 @@ func (p *Player) Undisturbed(ctx context.Context, kinds ...Kind) (Result, error)
 }
 
 // Play plays the kinds side by side. It fails if a rule is broken, or an end differs from the one in want.
-func (p *Player) Play(ctx context.Context, fatal Fatal, want map[string]State, kinds ...Kind) (result Result, err error) {
+func (p *Player) Play(
+	ctx context.Context,
+	fatal Fatal,
+	want map[string]State,
+	kinds ...Kind,
+) (result Result, err error) {
 	if p.rig == nil {
 		err = p.open(ctx)
 	}
@@ -78,10 +83,11 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	scenes := make([]*trial.Scene, len(kinds))
-	if err := each(kinds, func(i int) (err error) {
+	err := each(kinds, func(i int) (err error) {
 		scenes[i], err = r.Set(ctx, kinds[i].Change)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return Result{}, err
 	}
 	for service, tripwire := range r.tripwires {
@@ -104,10 +110,11 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 		result.Tallies[service], failure = tally, errors.Join(failure, err)
 	}
 	ends := make([]State, len(kinds))
-	if err := errors.Join(failure, each(kinds, func(i int) (err error) {
+	err = errors.Join(failure, each(kinds, func(i int) (err error) {
 		ends[i], err = judge(ctx, scenes[i], played[i], want[kinds[i].Name])
 		return err
-	})); err != nil {
+	}))
+	if err != nil {
 		return result, err
 	}
 	for i, kind := range kinds {

@@ -39,8 +39,13 @@ func (r *rig) interpose(ctx context.Context, service bus.Service) error {
 // kill deletes the lease, so that the next process need not wait for it to run out.
 func (r *rig) kill(ctx context.Context, service bus.Service) error {
 	r.Service(service).Kill()
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "refit-" + string(service)}}
-	return errors.Join(client.IgnoreNotFound(r.User.Delete(context.WithoutCancel(ctx), lease)), r.Service(service).Launch())
+	lease := &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "refit-" + string(service)},
+	}
+	return errors.Join(
+		client.IgnoreNotFound(r.User.Delete(context.WithoutCancel(ctx), lease)),
+		r.Service(service).Launch(),
+	)
 }
 
 // disconnect comes after the stage has stopped, since a proxy waits for its clients' watches.

@@ -98,7 +98,10 @@ func normalisePod(pod *corev1.Pod, crashed bool) {
 	pod.Spec.NodeName, pod.Spec.Affinity = "", nil
 	// The record is a string of times and container IDs. The containers' restart counts tell what it led to.
 	delete(pod.Annotations, refit.UpdateStateAnnotation)
-	slices.SortFunc(pod.Status.Conditions, func(a, b corev1.PodCondition) int { return strings.Compare(string(a.Type), string(b.Type)) })
+	slices.SortFunc(
+		pod.Status.Conditions,
+		func(a, b corev1.PodCondition) int { return strings.Compare(string(a.Type), string(b.Type)) },
+	)
 	for i := range pod.Status.ContainerStatuses {
 		// How often a bad image has crashed depends on how long it was left to.
 		if status := &pod.Status.ContainerStatuses[i]; crashed {

@@ -52,7 +52,11 @@ type Tally struct {
 }
 
 func newTripwire(upstream *httputil.ReverseProxy, kill func() error) *tripwire {
-	return &tripwire{upstream: upstream, kill: kill, moments: regexp.MustCompile(timestamp + `|resourceVersion"(,"value")?:"\d+"`)}
+	return &tripwire{
+		upstream: upstream,
+		kill:     kill,
+		moments:  regexp.MustCompile(timestamp + `|resourceVersion"(,"value")?:"\d+"`),
+	}
 }
 
 // arm counts writes from 1 again, and kills after those that fatal chooses.
@@ -111,5 +115,8 @@ func (t *tripwire) trips(what string, body []byte) bool {
 func isWrite(request *http.Request) bool {
 	path := request.URL.Path
 	return request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") &&
-		!strings.Contains(path, "/leases") && !strings.Contains(path, "/events") && !strings.Contains(path, "/authorization.k8s.io/")
+		!strings.Contains(
+			path,
+			"/leases",
+		) && !strings.Contains(path, "/events") && !strings.Contains(path, "/authorization.k8s.io/")
 }

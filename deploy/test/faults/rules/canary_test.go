@@ -42,14 +42,28 @@ func arm(name, image string, replicas int32) *appsv1.Deployment {
 }
 
 func armPod(name, app, image string) *corev1.Pod {
-	p := &corev1.Pod{ObjectMeta: identity(name), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image: image}}}}
-	p.Labels, p.Status.Conditions = map[string]string{"app": app}, []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	p := &corev1.Pod{
+		ObjectMeta: identity(name),
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image: image}}},
+	}
+	p.Labels, p.Status.Conditions = map[string]string{
+		"app": app,
+	}, []corev1.PodCondition{
+		{Type: corev1.PodReady, Status: corev1.ConditionTrue},
+	}
 	return p
 }
 
 func (s *releaseScript) route(weight int64) {
-	backends := []any{map[string]any{"name": "web-primary", "weight": 100 - weight}, map[string]any{"name": "web-canary", "weight": weight}}
-	s.write(&unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"rules": []any{map[string]any{"backendRefs": backends}}}}})
+	backends := []any{
+		map[string]any{"name": "web-primary", "weight": 100 - weight},
+		map[string]any{"name": "web-canary", "weight": weight},
+	}
+	s.write(
+		&unstructured.Unstructured{
+			Object: map[string]any{"spec": map[string]any{"rules": []any{map[string]any{"backendRefs": backends}}}},
+		},
+	)
 }
 
 func (s *releaseScript) remove(p *corev1.Pod) {

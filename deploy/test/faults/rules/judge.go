@@ -89,7 +89,11 @@ func (r *replay) apply(write Write) {
 	case *refit.InPlaceRollout:
 		r.checkIntent(object, object.Spec)
 		r.inPlace.readInPlace(object)
-		r.checkStatus(r.inPlace, object.DeletionTimestamp == nil && r.workload.Object != nil && object.Status.TargetGeneration == r.workload.GetGeneration())
+		r.checkStatus(
+			r.inPlace,
+			object.DeletionTimestamp == nil && r.workload.Object != nil &&
+				object.Status.TargetGeneration == r.workload.GetGeneration(),
+		)
 	case *refit.GateRun:
 		r.applyVerdict(object)
 	}

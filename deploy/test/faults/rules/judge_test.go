@@ -45,14 +45,23 @@ func newScript() *script {
 	s.set.Spec.Containers = []kruise.SidecarContainer{{Container: containers[proxy]}}
 	s.set.Spec.UpdateStrategy.MaxUnavailable = new(intstr.FromInt32(2))
 	s.deployment.Spec.Template.Spec.Containers = containers[shop:]
-	s.budget.Spec = policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}, MaxUnavailable: new(intstr.FromInt32(1))}
+	s.budget.Spec = policyv1.PodDisruptionBudgetSpec{
+		Selector:       &metav1.LabelSelector{},
+		MaxUnavailable: new(intstr.FromInt32(1)),
+	}
 	s.write(s.set, s.deployment, s.budget)
 	for i := range 3 {
-		p := &corev1.Pod{ObjectMeta: identity(fmt.Sprint("pod-", i)), Spec: corev1.PodSpec{Containers: slices.Clone(containers)}}
+		p := &corev1.Pod{
+			ObjectMeta: identity(fmt.Sprint("pod-", i)),
+			Spec:       corev1.PodSpec{Containers: slices.Clone(containers)},
+		}
 		p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 		for _, c := range containers {
 			running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
-			p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, corev1.ContainerStatus{Name: c.Name, ContainerID: "id", Ready: true, State: running})
+			p.Status.ContainerStatuses = append(
+				p.Status.ContainerStatuses,
+				corev1.ContainerStatus{Name: c.Name, ContainerID: "id", Ready: true, State: running},
+			)
 		}
 		s.pods = append(s.pods, p)
 		s.write(p)
@@ -95,13 +104,18 @@ func (s *script) restarted(pod int) {
 }
 
 func (s *script) say(phase refit.RolloutPhase, condition string) {
-	s.set.Status.Phase, s.set.Status.Conditions = phase, []metav1.Condition{{Type: condition, Status: metav1.ConditionTrue}}
+	s.set.Status.Phase, s.set.Status.Conditions = phase, []metav1.Condition{
+		{Type: condition, Status: metav1.ConditionTrue},
+	}
 	s.write(s.set)
 }
 
 func (s *script) gate(verdict refit.Verdict, rollout types.UID) {
 	s.set.Annotations[refit.GateAnnotation] = "careful"
-	run := &refit.GateRun{Spec: refit.GateRunSpec{Rollout: refit.RolloutReference{UID: rollout}}, Status: refit.GateRunStatus{Verdict: &verdict}}
+	run := &refit.GateRun{
+		Spec:   refit.GateRunSpec{Rollout: refit.RolloutReference{UID: rollout}},
+		Status: refit.GateRunStatus{Verdict: &verdict},
+	}
 	s.write(s.set, run)
 }
 
@@ -176,7 +190,8 @@ func TestJudgeEnd(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScript()
 			c.play(s)
-			if got := JudgeEnd(s.History, Outcome{Container: "proxy", Asked: "proxy:2", Runs: "proxy:2", Changes: 1}); !slices.Equal(broken(got), c.want) {
+			got := JudgeEnd(s.History, Outcome{Container: "proxy", Asked: "proxy:2", Runs: "proxy:2", Changes: 1})
+			if !slices.Equal(broken(got), c.want) {
 				t.Errorf("got %v, want rules %v", got, c.want)
 			}
 		})
@@ -193,9 +208,15 @@ func TestJudgeHotUpgrade(t *testing.T) {
 		p := s.pods[0].DeepCopy()
 		p.Spec.Containers = []corev1.Container{{Name: "proxy-1", Image: first}, {Name: "proxy-2", Image: second}}
 		done := s.set.DeepCopy()
-		done.Status.Phase, done.Status.Conditions = refit.PhaseComplete, []metav1.Condition{{Type: refit.ConditionReady, Status: metav1.ConditionTrue}}
+		done.Status.Phase, done.Status.Conditions = refit.PhaseComplete, []metav1.Condition{
+			{Type: refit.ConditionReady, Status: metav1.ConditionTrue},
+		}
 		history := s.History
-		history.Writes = append(slices.Clone(s.Writes), Write{Version: s.Start + 1, Object: p}, Write{Version: s.Start + 2, Object: done})
+		history.Writes = append(
+			slices.Clone(s.Writes),
+			Write{Version: s.Start + 1, Object: p},
+			Write{Version: s.Start + 2, Object: done},
+		)
 		return Judge(history)
 	}
 	if got := slots("proxy:empty", "proxy:2"); got != nil {
@@ -209,7 +230,11 @@ func TestJudgeHotUpgrade(t *testing.T) {
 func TestSilence(t *testing.T) {
 	var quiet, polling, stuck Listener
 	metrics := func(puts, gets int) string {
-		return fmt.Sprintf("rest_client_requests_total{method=\"PUT\"} %d\nrest_client_requests_total{method=\"GET\"} %d\n", puts, gets)
+		return fmt.Sprintf(
+			"rest_client_requests_total{method=\"PUT\"} %d\nrest_client_requests_total{method=\"GET\"} %d\n",
+			puts,
+			gets,
+		)
 	}
 	for i := range 2 * quietRenewals {
 		if err := quiet.Silent("quiet", metrics(i, 3)); (err == nil) != (i >= quietRenewals) {

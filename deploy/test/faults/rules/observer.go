@@ -38,7 +38,12 @@ type Observer struct {
 
 // Watch observes until ctx ends. The images that it finds in the specs count as proven, so start it at rest.
 func Watch(ctx context.Context, scope Scope) (*Observer, error) {
-	o := &Observer{etcd: etcd(scope.Etcd), kinds: kindsIn(scope), live: map[string]client.Object{}, moved: make(chan struct{})}
+	o := &Observer{
+		etcd:  etcd(scope.Etcd),
+		kinds: kindsIn(scope),
+		live:  map[string]client.Object{},
+		moved: make(chan struct{}),
+	}
 	start, err := o.etcd.revision(ctx)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,8 @@ func (r *replay) excusePause(next workload) {
 }
 
 func (r *replay) checkUntouched(before, after *corev1.Pod) {
-	if !equality.Semantic.DeepEqual(fixedPart(&before.Spec), fixedPart(&after.Spec)) || !equality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences) {
+	if !equality.Semantic.DeepEqual(fixedPart(&before.Spec), fixedPart(&after.Spec)) ||
+		!equality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences) {
 		r.report(OnlyItsOwn, "more than images changed in the spec or the owners of %s", after.Name)
 	}
 	for _, metadata := range [][2]map[string]string{{before.Labels, after.Labels}, {before.Annotations, after.Annotations}} {

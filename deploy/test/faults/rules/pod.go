@@ -63,7 +63,8 @@ func (p *pod) advance(next *corev1.Pod) (changed []string, took bool) {
 }
 
 func (p *pod) up() bool {
-	return p.DeletionTimestamp == nil && len(p.restarting) == 0 && !p.drained() && p.condition(corev1.PodReady) == corev1.ConditionTrue
+	return p.DeletionTimestamp == nil && len(p.restarting) == 0 && !p.drained() &&
+		p.condition(corev1.PodReady) == corev1.ConditionTrue
 }
 
 // serving is up, but for a pod that has failed by itself.
@@ -83,7 +84,8 @@ func (p *pod) condition(kind corev1.PodConditionType) corev1.ConditionStatus {
 func (p *pod) image(container string) string { return imagesOf(p.Spec.Containers)[container] }
 
 func (p *pod) status(container string) corev1.ContainerStatus {
-	if i := slices.IndexFunc(p.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == container }); i >= 0 {
+	i := slices.IndexFunc(p.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == container })
+	if i >= 0 {
 		return p.Status.ContainerStatuses[i]
 	}
 	return corev1.ContainerStatus{}

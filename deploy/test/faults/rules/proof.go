@@ -26,14 +26,22 @@ func (r *replay) checkProven(given *pod, from []*rollout) {
 	for _, rollout := range from {
 		unproven := func(p *pod) bool {
 			for container := range rollout.images {
-				if slices.ContainsFunc(rollout.working(p, container), func(image string) bool { return !rollout.proven[image] }) && p.DeletionTimestamp == nil {
+				if slices.ContainsFunc(rollout.working(p, container), func(image string) bool { return !rollout.proven[image] }) &&
+					p.DeletionTimestamp == nil {
 					return true
 				}
 			}
 			return false
 		}
 		if count := r.count(unproven); rollout.gated && unproven(given) && count > rollout.allowed {
-			r.report(OnlyProven, "with %s, %d pods have an unproven image of %s, and verdicts allow %d", given.Name, count, rollout.kind, rollout.allowed)
+			r.report(
+				OnlyProven,
+				"with %s, %d pods have an unproven image of %s, and verdicts allow %d",
+				given.Name,
+				count,
+				rollout.kind,
+				rollout.allowed,
+			)
 		}
 	}
 }

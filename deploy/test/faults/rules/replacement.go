@@ -9,7 +9,8 @@ import (
 
 // replacing reports whether the user has changed more than images, so that the change needs new pods.
 func (r *replay) replacing() bool {
-	return r.version > r.Start && !equality.Semantic.DeepEqual(fixedPart(&r.found.template.Spec), fixedPart(&r.workload.template.Spec))
+	return r.version > r.Start &&
+		!equality.Semantic.DeepEqual(fixedPart(&r.found.template.Spec), fixedPart(&r.workload.template.Spec))
 }
 
 // checkNewPod judges the first version of a pod.
@@ -20,7 +21,14 @@ func (r *replay) checkNewPod(created *pod) {
 	r.created++
 	pods := r.count(func(p *pod) bool { return p.DeletionTimestamp == nil })
 	if w := r.workload; pods > w.replicas+w.maxSurge {
-		r.report(Budgets, "with %s there are %d pods, for %d replicas and a maxSurge of %d", created.Name, pods, w.replicas, w.maxSurge)
+		r.report(
+			Budgets,
+			"with %s there are %d pods, for %d replicas and a maxSurge of %d",
+			created.Name,
+			pods,
+			w.replicas,
+			w.maxSurge,
+		)
 	}
 	// Revisions are told apart by their images, so a stable image with the candidate's variables would pass for proven.
 	if r.replacing() && !madeFrom(created, r.found.template) && !madeFrom(created, r.workload.template) {
@@ -42,6 +50,13 @@ func madeFrom(p *pod, template corev1.PodTemplateSpec) bool {
 // checkMaxUnavailable judges the write that took a pod down to replace it.
 func (r *replay) checkMaxUnavailable(taken *pod) {
 	if w, left := r.workload, r.count((*pod).serving); r.replacing() && left < w.replicas-w.maxUnavailable {
-		r.report(Budgets, "taking %s left %d pods, for %d replicas and a maxUnavailable of %d", taken.Name, left, w.replicas, w.maxUnavailable)
+		r.report(
+			Budgets,
+			"taking %s left %d pods, for %d replicas and a maxUnavailable of %d",
+			taken.Name,
+			left,
+			w.replicas,
+			w.maxUnavailable,
+		)
 	}
 }

@@ -17,8 +17,13 @@ import (
 // and a maxUnavailable of 0.
 func newReplacement() *script {
 	s := newScript()
-	s.deployment.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxSurge: new(intstr.FromInt32(1)), MaxUnavailable: new(intstr.FromInt32(0))}
-	s.deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "shop", Image: "shop:2", Env: []corev1.EnvVar{{Name: "MODE"}}}}
+	s.deployment.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{
+		MaxSurge:       new(intstr.FromInt32(1)),
+		MaxUnavailable: new(intstr.FromInt32(0)),
+	}
+	s.deployment.Spec.Template.Spec.Containers = []corev1.Container{
+		{Name: "shop", Image: "shop:2", Env: []corev1.EnvVar{{Name: "MODE"}}},
+	}
 	s.edit(s.deployment)
 	return s
 }
@@ -46,7 +51,10 @@ func (s *script) replace(pods ...int) {
 
 // allowOne puts the Deployment under a Gate that has allowed one pod.
 func (s *script) allowOne() *refit.InPlaceRollout {
-	rollout := &refit.InPlaceRollout{ObjectMeta: identity("rollout"), Spec: refit.InPlaceRolloutSpec{GateRef: &refit.GateReference{Name: "careful"}}}
+	rollout := &refit.InPlaceRollout{
+		ObjectMeta: identity("rollout"),
+		Spec:       refit.InPlaceRolloutSpec{GateRef: &refit.GateReference{Name: "careful"}},
+	}
 	s.write(rollout, &refit.GateRun{
 		Spec:   refit.GateRunSpec{Rollout: refit.RolloutReference{UID: rollout.UID}},
 		Status: refit.GateRunStatus{Verdict: &refit.Verdict{Action: refit.ActionAllow, Pods: 1}},

@@ -38,7 +38,10 @@ func (l *Listener) Silent(service, metrics string) error {
 		*l = Listener{heard: true, renewals: renewals, others: others}
 	}
 	if quiet := renewals - l.renewals; quiet < quietRenewals {
-		return Violation{Rule: Silence, Detail: fmt.Sprintf("%s has renewed its lease only %v times since its last other request", service, quiet)}
+		return Violation{
+			Rule:   Silence,
+			Detail: fmt.Sprintf("%s has renewed its lease only %v times since its last other request", service, quiet),
+		}
 	}
 	return nil
 }

@@ -19,7 +19,8 @@ func (r *replay) applyRoute(object *unstructured.Unstructured) {
 			} `json:"rules"`
 		} `json:"spec"`
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &route); err != nil || len(route.Spec.Rules) != 1 {
+	err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &route)
+	if err != nil || len(route.Spec.Rules) != 1 {
 		r.report(SameEnd, "HTTPRoute %s does not have just one rule", object.GetName())
 		return
 	}
@@ -40,7 +41,8 @@ func (r *replay) checkTraffic() {
 	for service, weight := range r.release.weights {
 		selector := r.release.selectors[service]
 		behind := func(p *pod) bool {
-			return len(selector) > 0 && p.served && p.DeletionTimestamp == nil && selector.AsSelector().Matches(labels.Set(p.Labels))
+			return len(selector) > 0 && p.served && p.DeletionTimestamp == nil &&
+				selector.AsSelector().Matches(labels.Set(p.Labels))
 		}
 		if weight > 0 && r.count(behind) == 0 {
 			r.report(Budgets, "Service %s has a weight of %d and no ready pod", service, weight)

@@ -29,18 +29,26 @@ func (s *Scene) Drain(ctx context.Context) error {
 	if err := s.cordon(ctx, node, true); err != nil {
 		return err
 	}
-	if err := user.Await(ctx, func(ctx context.Context) error {
-		return s.user.List(ctx, &pods, client.InNamespace(s.Namespace), client.MatchingLabels(selector().MatchLabels), client.MatchingFields{"spec.nodeName": node})
-	}); err != nil {
+	err := user.Await(ctx, func(ctx context.Context) error {
+		return s.user.List(
+			ctx,
+			&pods,
+			client.InNamespace(s.Namespace),
+			client.MatchingLabels(selector().MatchLabels),
+			client.MatchingFields{"spec.nodeName": node},
+		)
+	})
+	if err != nil {
 		return err
 	}
 	for _, pod := range pods.Items {
 		// Refit may win the budget for as long as it has pods to update.
 		var refusal error
-		if err := wait.PollUntilContextTimeout(ctx, evictEvery, longest, true, func(ctx context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(ctx, evictEvery, longest, true, func(ctx context.Context) (bool, error) {
 			refusal = s.evict(ctx, &pod)
 			return refusal == nil, nil
-		}); err != nil {
+		})
+		if err != nil {
 			return fmt.Errorf("evicting %s: %w", pod.Name, errors.Join(err, refusal))
 		}
 	}
@@ -48,7 +56,13 @@ func (s *Scene) Drain(ctx context.Context) error {
 }
 
 func (s *Scene) cordon(ctx context.Context, name string, closed bool) error {
-	node, patch := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, closed)
+	node, patch := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+	}, fmt.Appendf(
+		nil,
+		`{"spec": {"unschedulable": %t}}`,
+		closed,
+	)
 	return user.Await(ctx, func(ctx context.Context) error {
 		return s.user.Patch(ctx, node, client.RawPatch(types.MergePatchType, patch))
 	})

@@ -28,11 +28,31 @@ func (s *Scene) unfinished(history rules.History) error {
 		case *kruise.SidecarSet:
 			status := object.Status
 			rollouts++
-			left = append(left, s.unsettled("the SidecarSet", s.Sidecar, status.RolloutStatus, status.ObservedGeneration == object.Generation, status.MatchedPods, status.ReadyPods))
+			left = append(
+				left,
+				s.unsettled(
+					"the SidecarSet",
+					s.Sidecar,
+					status.RolloutStatus,
+					status.ObservedGeneration == object.Generation,
+					status.MatchedPods,
+					status.ReadyPods,
+				),
+			)
 		case *refit.InPlaceRollout:
 			status := object.Status
 			rollouts, described = rollouts+1, status.TargetGeneration
-			left = append(left, s.unsettled("the InPlaceRollout", s.App, status.RolloutStatus, status.ObservedGeneration == object.Generation, status.Pods, status.ReadyPods))
+			left = append(
+				left,
+				s.unsettled(
+					"the InPlaceRollout",
+					s.App,
+					status.RolloutStatus,
+					status.ObservedGeneration == object.Generation,
+					status.Pods,
+					status.ReadyPods,
+				),
+			)
 		case *flagger.Canary:
 			rollouts++
 			left = append(left, s.unreleased(object.Status))
@@ -40,7 +60,14 @@ func (s *Scene) unfinished(history rules.History) error {
 			generation = object.GetGeneration()
 		case *policyv1.PodDisruptionBudget:
 			if status := object.Status; len(status.DisruptedPods) > 0 || status.DisruptionsAllowed != s.Budget {
-				left = append(left, fmt.Errorf("the budget allows %d disruptions, and has reserved %v", status.DisruptionsAllowed, status.DisruptedPods))
+				left = append(
+					left,
+					fmt.Errorf(
+						"the budget allows %d disruptions, and has reserved %v",
+						status.DisruptionsAllowed,
+						status.DisruptedPods,
+					),
+				)
 			}
 		case *corev1.Pod:
 			if object.Labels[refit.PreflightLabel] != "" {
@@ -54,7 +81,13 @@ func (s *Scene) unfinished(history rules.History) error {
 	return errors.Join(left...)
 }
 
-func (s *Scene) unsettled(kind string, changes bool, status refit.RolloutStatus, current bool, pods, ready int32) error {
+func (s *Scene) unsettled(
+	kind string,
+	changes bool,
+	status refit.RolloutStatus,
+	current bool,
+	pods, ready int32,
+) error {
 	want := refit.PhaseComplete
 	if s.edited && changes && s.Tag != GoodTag {
 		want = refit.PhaseRolledBack

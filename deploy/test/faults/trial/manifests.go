@@ -51,13 +51,20 @@ func template(nodes int32) corev1.PodTemplateSpec {
 	for i := range nodes {
 		hosts.Values = append(hosts.Values, fmt.Sprint("simulated-", i+1))
 	}
-	required := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{hosts}}}}
+	required := &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{hosts}}},
+	}
 	return corev1.PodTemplateSpec{
 		// The annotation stands for what other tools keep on a pod.
-		ObjectMeta: metav1.ObjectMeta{Labels: selector().MatchLabels, Annotations: map[string]string{"example.com/team": "shop"}},
+		ObjectMeta: metav1.ObjectMeta{
+			Labels:      selector().MatchLabels,
+			Annotations: map[string]string{"example.com/team": "shop"},
+		},
 		Spec: corev1.PodSpec{
 			Containers: []corev1.Container{container(app, stableTag)},
-			Affinity:   &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required}},
+			Affinity: &corev1.Affinity{
+				NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: required},
+			},
 		},
 	}
 }
@@ -71,28 +78,45 @@ func (s *Scene) workload() client.Object {
 	switch s.Workload {
 	case DaemonSet:
 		return &appsv1.DaemonSet{ObjectMeta: s.named(), Spec: appsv1.DaemonSetSpec{
-			Selector: selector(), Template: template(s.Pods),
-			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: maxUnavailable, MaxSurge: maxSurge}},
+			Selector: selector(),
+			Template: template(s.Pods),
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
+				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: maxUnavailable, MaxSurge: maxSurge},
+			},
 		}}
 	case StatefulSet:
 		return &appsv1.StatefulSet{ObjectMeta: s.named(), Spec: appsv1.StatefulSetSpec{
-			Replicas: new(s.Pods), Selector: selector(), Template: template(crowdedNodes), PodManagementPolicy: appsv1.ParallelPodManagement,
+			Replicas: new(
+				s.Pods,
+			),
+			Selector:            selector(),
+			Template:            template(crowdedNodes),
+			PodManagementPolicy: appsv1.ParallelPodManagement,
 		}}
 	default:
 		return &appsv1.Deployment{ObjectMeta: s.named(), Spec: appsv1.DeploymentSpec{
-			Replicas: new(s.Pods), Selector: selector(), Template: template(crowdedNodes),
-			Strategy: appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: maxUnavailable, MaxSurge: maxSurge}},
+			Replicas: new(s.Pods),
+			Selector: selector(),
+			Template: template(crowdedNodes),
+			Strategy: appsv1.DeploymentStrategy{
+				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: maxUnavailable, MaxSurge: maxSurge},
+			},
 		}}
 	}
 }
 
 func (s *Scene) sidecarSet(tag string) *kruise.SidecarSet {
 	set := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}, Spec: kruise.SidecarSetSpec{
-		Namespace: s.Namespace, Selector: selector(), Containers: []kruise.SidecarContainer{{Container: container(sidecar, tag)}},
+		Namespace:      s.Namespace,
+		Selector:       selector(),
+		Containers:     []kruise.SidecarContainer{{Container: container(sidecar, tag)}},
 		UpdateStrategy: kruise.UpdateStrategy{MaxUnavailable: new(intstr.FromInt32(max(s.MaxUnavailable, 1)))},
 	}}
 	if s.Hot {
-		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: image(sidecar, "empty")}
+		set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{
+			UpgradeType:          kruise.HotUpgrade,
+			HotUpgradeEmptyImage: image(sidecar, "empty"),
+		}
 	}
 	if s.Gated {
 		set.Annotations = map[string]string{refit.GateAnnotation: s.Namespace}
@@ -141,13 +165,18 @@ func (s *Scene) gate() *refit.Gate {
 	}
 	if s.Measured {
 		gate.Spec.Interval, gate.Spec.Warmup = second, second
-		gate.Spec.Checks = []refit.Check{{Name: "errors", Compare: &refit.Comparison{Bad: `http_requests_total{code=~"5.."}`, Total: "http_requests_total"}}}
+		gate.Spec.Checks = []refit.Check{
+			{Name: "errors", Compare: &refit.Comparison{Bad: `http_requests_total{code=~"5.."}`, Total: "http_requests_total"}},
+		}
 	}
 	return gate
 }
 
 func (s *Scene) disruptionBudget() *policyv1.PodDisruptionBudget {
-	budget := &policyv1.PodDisruptionBudget{ObjectMeta: s.named(), Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector()}}
+	budget := &policyv1.PodDisruptionBudget{
+		ObjectMeta: s.named(),
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: selector()},
+	}
 	// Kubernetes cannot tell how many pods a DaemonSet should have.
 	if s.Workload == DaemonSet {
 		budget.Spec.MinAvailable = new(intstr.FromInt32(s.Pods - s.Budget))
@@ -158,7 +187,10 @@ func (s *Scene) disruptionBudget() *policyv1.PodDisruptionBudget {
 }
 
 func (s *Scene) probePod() *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: s.named(), Spec: corev1.PodSpec{Containers: []corev1.Container{container(app, stableTag)}}}
+	pod := &corev1.Pod{
+		ObjectMeta: s.named(),
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{container(app, stableTag)}},
+	}
 	pod.Labels = selector().MatchLabels
 	return pod
 }

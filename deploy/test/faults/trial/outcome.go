@@ -51,7 +51,12 @@ func (s *Scene) outcome(container string, changes bool) rules.Outcome {
 		return rules.Outcome{Container: container, Asked: candidate, Runs: candidate, NewPods: int(s.Pods)}
 	case s.NewPods:
 		// Each candidate may have cost a stable pod, which is made again.
-		return rules.Outcome{Container: container, Asked: candidate, Runs: stable, NewPods: s.mostCandidates() * (2 + thereAndBack)}
+		return rules.Outcome{
+			Container: container,
+			Asked:     candidate,
+			Runs:      stable,
+			NewPods:   s.mostCandidates() * (2 + thereAndBack),
+		}
 	case s.Tag == GoodTag:
 		return rules.Outcome{Container: container, Asked: candidate, Runs: candidate, Changes: 1 + thereAndBack}
 	default:

@@ -40,7 +40,8 @@ func (s *Scene) resume(ctx context.Context) error {
 	if deployment.Annotations[refit.HoldAnnotation] == "" {
 		return errors.New("the new InPlaceRollout has not taken over the paused Deployment")
 	}
-	if err := s.user.Patch(ctx, &deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": false}}`))); err != nil {
+	err := s.user.Patch(ctx, &deployment, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"paused": false}}`)))
+	if err != nil {
 		return err
 	}
 	s.Observer.Edited(&deployment)

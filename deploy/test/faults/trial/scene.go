@@ -64,7 +64,10 @@ func (s *Scene) install(ctx context.Context) error {
 }
 
 func (s *Scene) observe(ctx context.Context) (err error) {
-	s.Observer, err = rules.Watch(ctx, rules.Scope{Etcd: s.stage.EtcdURL(), Namespace: s.Namespace, Refit: embedded.Namespace})
+	s.Observer, err = rules.Watch(
+		ctx,
+		rules.Scope{Etcd: s.stage.EtcdURL(), Namespace: s.Namespace, Refit: embedded.Namespace},
+	)
 	return err
 }
 
@@ -125,14 +128,22 @@ func (s *Scene) Edit(ctx context.Context) error {
 }
 
 func (s *Scene) setImage(ctx context.Context, object client.Object, path, container string) error {
-	operations := fmt.Sprintf(`{"op": "replace", "path": "%s/containers/0/image", "value": %q}`, path, image(container, s.Tag))
+	operations := fmt.Sprintf(
+		`{"op": "replace", "path": "%s/containers/0/image", "value": %q}`,
+		path,
+		image(container, s.Tag),
+	)
 	if s.NewPods {
-		operations += fmt.Sprintf(`, {"op": "add", "path": "%s/containers/0/env", "value": [{"name": "MODE", "value": "new"}]}`, path)
+		operations += fmt.Sprintf(
+			`, {"op": "add", "path": "%s/containers/0/env", "value": [{"name": "MODE", "value": "new"}]}`,
+			path,
+		)
 	}
 	patch := []byte("[" + operations + "]")
-	if err := user.Await(ctx, func(ctx context.Context) error {
+	err := user.Await(ctx, func(ctx context.Context) error {
 		return s.user.Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
-	}); err != nil {
+	})
+	if err != nil {
 		return fmt.Errorf("changing the image of %s: %w", container, err)
 	}
 	s.Observer.Edited(object)

@@ -22,7 +22,7 @@ const listenEvery = 700 * time.Millisecond
 func (s *Stage) AwaitSilence(ctx context.Context) error {
 	listeners := make([]rules.Listener, len(bus.Services()))
 	var noise error
-	if err := wait.PollUntilContextTimeout(ctx, listenEvery, patience, true, func(context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, listenEvery, patience, true, func(context.Context) (bool, error) {
 		noise = nil
 		for i, service := range bus.Services() {
 			metrics, err := s.Metrics(ctx, service)
@@ -32,7 +32,8 @@ func (s *Stage) AwaitSilence(ctx context.Context) error {
 			noise = errors.Join(noise, err)
 		}
 		return noise == nil, nil
-	}); err != nil {
+	})
+	if err != nil {
 		return cmp.Or(ctx.Err(), noise)
 	}
 	return nil
@@ -40,7 +41,12 @@ func (s *Stage) AwaitSilence(ctx context.Context) error {
 
 // Metrics returns what a service exports.
 func (s *Stage) Metrics(ctx context.Context, service bus.Service) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+s.Service(service).MetricsAddress+"/metrics", nil)
+	request, err := http.NewRequestWithContext(
+		ctx,
+		http.MethodGet,
+		"http://"+s.Service(service).MetricsAddress+"/metrics",
+		nil,
+	)
 	if err != nil {
 		return "", err
 	}

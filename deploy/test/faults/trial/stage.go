@@ -122,7 +122,13 @@ func (s *Stage) installRoutes(ctx context.Context) error {
 			dir, err = tools.Definitions(ctx, toolchain.GatewayAPI)
 		}
 		if err == nil {
-			_, err = s.User.Kubectl(ctx, "create", "--validate=false", "--filename", filepath.Join(dir, "gateway.networking.k8s.io_httproutes.yaml"))
+			_, err = s.User.Kubectl(
+				ctx,
+				"create",
+				"--validate=false",
+				"--filename",
+				filepath.Join(dir, "gateway.networking.k8s.io_httproutes.yaml"),
+			)
 		}
 		s.routesErr = err
 	})

@@ -44,7 +44,8 @@ func (s Settings) normalize(ctx context.Context, object *unstructured.Unstructur
 		return nil, fmt.Errorf("reading what to ignore in a %s: %w", object.GetKind(), err)
 	}
 	for _, rule := range s.rules {
-		if kind := object.GroupVersionKind(); rule.Group == kind.Group && rule.Kind == kind.Kind && (rule.Name == "" || rule.Name == object.GetName()) {
+		kind := object.GroupVersionKind()
+		if rule.Group == kind.Group && rule.Kind == kind.Kind && (rule.Name == "" || rule.Name == object.GetName()) {
 			ignored.Expressions = append(ignored.Expressions, rule.Expressions...)
 		}
 	}

@@ -27,7 +27,10 @@ func (s Settings) Health(ctx context.Context, object *unstructured.Unstructured)
 	if !returned {
 		return Health{}, fmt.Errorf("no health check returns a table for a %s", object.GetKind())
 	}
-	return Health{Status: lua.LVAsString(result.RawGetString("status")), Message: lua.LVAsString(result.RawGetString("message"))}, nil
+	return Health{
+		Status:  lua.LVAsString(result.RawGetString("status")),
+		Message: lua.LVAsString(result.RawGetString("message")),
+	}, nil
 }
 
 // toLua takes a value of an unstructured object.

@@ -24,7 +24,8 @@ func WorkloadHealth(workload client.Object) string {
 			}
 		}
 		observed = status.ObservedGeneration
-		out = status.UpdatedReplicas >= max(*w.Spec.Replicas, status.Replicas) && status.AvailableReplicas >= status.UpdatedReplicas
+		out = status.UpdatedReplicas >= max(*w.Spec.Replicas, status.Replicas) &&
+			status.AvailableReplicas >= status.UpdatedReplicas
 	case *appsv1.StatefulSet:
 		observed, out = w.Status.ObservedGeneration, w.Status.ReadyReplicas >= *w.Spec.Replicas && statefulSetUpdated(w)
 	case *appsv1.DaemonSet:

@@ -39,7 +39,9 @@ func (s *scene) startLoad() *traffic.Load {
 		s.kubectl(standInManifest, "apply", "--filename=-")
 		s.kubectl("", "rollout", "status", "deployment/"+standIn, "--timeout=2m")
 	}
-	service := traffic.Target{Address: net.JoinHostPort(s.kubectl("", "get", "service", web, "--output=jsonpath={.spec.clusterIP}"), "80")}
+	service := traffic.Target{
+		Address: net.JoinHostPort(s.kubectl("", "get", "service", web, "--output=jsonpath={.spec.clusterIP}"), "80"),
+	}
 	return traffic.Start(s.T, service, service)
 }
 
@@ -72,14 +74,20 @@ func (s *scene) reachable() []observe.Pod {
 
 func (s *scene) call(pod observe.Pod, method, path, body string) string {
 	s.Helper()
-	request, err := http.NewRequestWithContext(s.Context(), method, "http://"+net.JoinHostPort(pod.IP, "8080")+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(
+		s.Context(),
+		method,
+		"http://"+net.JoinHostPort(pod.IP, "8080")+path,
+		strings.NewReader(body),
+	)
 	s.must(err)
 	// The default transport would go through any proxy that the environment names.
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
 	s.must(err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if s.must(err); response.StatusCode != http.StatusOK {
+	s.must(err)
+	if response.StatusCode != http.StatusOK {
 		s.must(fmt.Errorf("pod %s answers %s %s with %s: %s", pod.Name, method, path, response.Status, answer))
 	}
 	return string(answer)

@@ -62,7 +62,10 @@ func (s *scene) deploy() {
 	s.pods, err = observe.WatchPods(s.Context(), s.user, s.namespace, nil)
 	s.must(err)
 	// On a busy machine the pods could otherwise come before the injector has heard of the rollout.
-	rollout, _, _ := strings.Cut(s.kubectl("", "create", "--dry-run=client", "--output=yaml", "--filename="+s.example()), "\n---\n")
+	rollout, _, _ := strings.Cut(
+		s.kubectl("", "create", "--dry-run=client", "--output=yaml", "--filename="+s.example()),
+		"\n---\n",
+	)
 	s.kubectl(rollout, "apply", "--filename=-")
 	s.must(s.user.AwaitGate(s.Context(), s.namespace, refit.TargetReference{Kind: s.kind, Name: web}))
 	s.kubectl("", "apply", "--filename="+s.example())

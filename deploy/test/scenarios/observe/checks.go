@@ -29,7 +29,16 @@ func (h History) Restarted(container string, times int32) error {
 		now, _ := h.now(before)
 		was, is := before.Containers[container], now.Containers[container]
 		if is.Restarts-was.Restarts != times || (is.ID == was.ID) != (times == 0) {
-			errs = append(errs, fmt.Errorf("container %s of pod %s restarted %d times, not %d", container, before.Name, is.Restarts-was.Restarts, times))
+			errs = append(
+				errs,
+				fmt.Errorf(
+					"container %s of pod %s restarted %d times, not %d",
+					container,
+					before.Name,
+					is.Restarts-was.Restarts,
+					times,
+				),
+			)
 		}
 	}
 	return errors.Join(errs...)
@@ -79,7 +88,10 @@ func (h History) Drained(container string) error {
 
 // Given lists the changes to this tag in the container, in order.
 func (h History) Given(container, tag string) []ImageChange {
-	return slices.DeleteFunc(slices.Clone(h.Changes), func(change ImageChange) bool { return change.Container != container || change.Tag != tag })
+	return slices.DeleteFunc(
+		slices.Clone(h.Changes),
+		func(change ImageChange) bool { return change.Container != container || change.Tag != tag },
+	)
 }
 
 func (h History) now(before Pod) (Pod, bool) {
@@ -100,7 +112,10 @@ func (h History) InTurn(containers ...string) error {
 				continue
 			}
 			if len(order) > 0 && slices.Contains(change.Unsettled, order[len(order)-1]) {
-				errs = append(errs, fmt.Errorf("in pod %s, %s changed before %s was ready", pod.Name, change.Container, order[len(order)-1]))
+				errs = append(
+					errs,
+					fmt.Errorf("in pod %s, %s changed before %s was ready", pod.Name, change.Container, order[len(order)-1]),
+				)
 			}
 			if slices.ContainsFunc(h.Changes, func(other ImageChange) bool {
 				return other.Version == change.Version && other.Container != change.Container
@@ -110,7 +125,10 @@ func (h History) InTurn(containers ...string) error {
 			order = append(order, change.Container)
 		}
 		if !slices.Equal(order, containers) {
-			errs = append(errs, fmt.Errorf("the containers of pod %s changed in the order %v, not %v", pod.Name, order, containers))
+			errs = append(
+				errs,
+				fmt.Errorf("the containers of pod %s changed in the order %v, not %v", pod.Name, order, containers),
+			)
 		}
 	}
 	return errors.Join(errs...)
@@ -121,7 +139,10 @@ func (h History) Returned(times int) error {
 	var errs []error
 	for _, pod := range h.Before {
 		if h.Returns[pod.Name] != times {
-			errs = append(errs, fmt.Errorf("pod %s was put back in service %d times, not %d", pod.Name, h.Returns[pod.Name], times))
+			errs = append(
+				errs,
+				fmt.Errorf("pod %s was put back in service %d times, not %d", pod.Name, h.Returns[pod.Name], times),
+			)
 		}
 	}
 	return errors.Join(errs...)
@@ -129,7 +150,10 @@ func (h History) Returned(times int) error {
 
 // CreatedWith checks how many new pods had a tag in a container.
 func (h History) CreatedWith(container, tag string, pods int) error {
-	created := slices.DeleteFunc(slices.Clone(h.Created), func(pod Pod) bool { return pod.Containers[container].Tag != tag })
+	created := slices.DeleteFunc(
+		slices.Clone(h.Created),
+		func(pod Pod) bool { return pod.Containers[container].Tag != tag },
+	)
 	if len(created) != pods {
 		return fmt.Errorf("%d pods were created with %s:%s, not %d", len(created), container, tag, pods)
 	}

@@ -15,7 +15,13 @@ import (
 
 // follow calls record with every state of every object, in order. An informer will not do: after a
 // hiccup it lists again, and the states in between are lost without a sign.
-func follow[T client.Object](ctx context.Context, api client.WithWatch, list client.ObjectList, namespace string, record func(object T, gone bool)) error {
+func follow[T client.Object](
+	ctx context.Context,
+	api client.WithWatch,
+	list client.ObjectList,
+	namespace string,
+	record func(object T, gone bool),
+) error {
 	if err := api.List(ctx, list, client.InNamespace(namespace)); err != nil {
 		return fmt.Errorf("listing what to observe: %w", err)
 	}
@@ -24,7 +30,8 @@ func follow[T client.Object](ctx context.Context, api client.WithWatch, list cli
 			record(typed, gone)
 		}
 	}
-	if err := meta.EachListItem(list, func(object runtime.Object) error { handle(object, false); return nil }); err != nil {
+	err := meta.EachListItem(list, func(object runtime.Object) error { handle(object, false); return nil })
+	if err != nil {
 		return err
 	}
 	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), &cache.ListWatch{

@@ -99,7 +99,13 @@ type Pods struct {
 
 // WatchPods follows a namespace until ctx ends. changed, if set, is called after every change.
 func WatchPods(ctx context.Context, api client.WithWatch, namespace string, changed func([]Pod)) (*Pods, error) {
-	p := &Pods{api: api, namespace: namespace, changed: changed, pods: map[types.UID]Pod{}, history: History{Returns: map[string]int{}}}
+	p := &Pods{
+		api:       api,
+		namespace: namespace,
+		changed:   changed,
+		pods:      map[types.UID]Pod{},
+		history:   History{Returns: map[string]int{}},
+	}
 	return p, follow(ctx, api, &corev1.PodList{}, namespace, p.record)
 }
 
@@ -137,7 +143,14 @@ func ignored(pod *corev1.Pod) bool {
 }
 
 func (p *Pods) next(before Pod, pod *corev1.Pod) Pod {
-	now := Pod{Name: pod.Name, UID: pod.UID, IP: pod.Status.PodIP, Containers: map[string]Container{}, version: Version(pod), created: before.created}
+	now := Pod{
+		Name:       pod.Name,
+		UID:        pod.UID,
+		IP:         pod.Status.PodIP,
+		Containers: map[string]Container{},
+		version:    Version(pod),
+		created:    before.created,
+	}
 	if now.created == 0 {
 		p.seen++
 		now.created = p.seen
@@ -155,12 +168,14 @@ func (p *Pods) next(before Pod, pod *corev1.Pod) Pod {
 	for _, spec := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		was, existed := before.Containers[spec.Name]
 		container := Container{Image: spec.Image, Tag: cmp.Or(tagOf(spec.Image), was.Tag), outgoing: was.outgoing}
-		if i := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == spec.Name }); i >= 0 {
+		i := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == spec.Name })
+		if i >= 0 {
 			container.ID, container.Restarts, container.Ready = statuses[i].ContainerID, statuses[i].RestartCount, statuses[i].Ready
 		}
 		if existed && was.Image != container.Image {
 			// An init container that has finished does not run again.
-			if spec.RestartPolicy != nil || slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == spec.Name }) {
+			if spec.RestartPolicy != nil ||
+				slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == spec.Name }) {
 				container.outgoing = container.ID
 			}
 			p.history.Changes = append(p.history.Changes, ImageChange{
@@ -224,7 +239,8 @@ func (p *Pods) History(ctx context.Context) (History, error) {
 		live := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool { return ignored(&pod) })
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if len(live) != len(p.pods) || slices.ContainsFunc(live, func(pod corev1.Pod) bool { return p.pods[pod.UID].version < Version(&pod) }) {
+		if len(live) != len(p.pods) ||
+			slices.ContainsFunc(live, func(pod corev1.Pod) bool { return p.pods[pod.UID].version < Version(&pod) }) {
 			return fmt.Errorf("the watch on namespace %s is behind", p.namespace)
 		}
 		history = p.history

@@ -44,7 +44,9 @@ type write struct {
 
 func trafficLists() []client.ObjectList {
 	routes := &unstructured.UnstructuredList{}
-	routes.SetGroupVersionKind(schema.GroupVersionKind{Group: "gateway.networking.k8s.io", Version: "v1", Kind: "HTTPRouteList"})
+	routes.SetGroupVersionKind(
+		schema.GroupVersionKind{Group: "gateway.networking.k8s.io", Version: "v1", Kind: "HTTPRouteList"},
+	)
 	return []client.ObjectList{&corev1.PodList{}, &corev1.ServiceList{}, routes}
 }
 
@@ -82,7 +84,8 @@ func (t *Traffic) Moments(ctx context.Context) ([]Moment, error) {
 			return user.Await(ctx, func(context.Context) error {
 				t.mu.Lock()
 				defer t.mu.Unlock()
-				if writes = slices.Clone(t.writes); !slices.ContainsFunc(writes, func(w write) bool { return Version(w.object) == Version(stored) }) {
+				writes = slices.Clone(t.writes)
+				if !slices.ContainsFunc(writes, func(w write) bool { return Version(w.object) == Version(stored) }) {
 					return fmt.Errorf("the watch on %s is behind", stored.GetName())
 				}
 				return nil
@@ -128,7 +131,8 @@ func readyTags(objects map[types.UID]client.Object, selector labels.Set) []strin
 		ready := func(condition corev1.PodCondition) bool {
 			return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
 		}
-		if ok && !ignored(pod) && selector.AsSelector().Matches(labels.Set(pod.Labels)) && slices.ContainsFunc(pod.Status.Conditions, ready) {
+		if ok && !ignored(pod) && selector.AsSelector().Matches(labels.Set(pod.Labels)) &&
+			slices.ContainsFunc(pod.Status.Conditions, ready) {
 			image := pod.Spec.Containers[0].Image
 			tags = append(tags, image[strings.LastIndex(image, ":")+1:])
 		}

@@ -56,7 +56,8 @@ func (v *Verdicts) Paced(ctx context.Context, run string, changes []ImageChange,
 	err := user.Await(ctx, func(context.Context) error {
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		if allowances = slices.Clone(v.allowances[run]); !slices.EqualFunc(allowances, steps, func(a allowance, pods int32) bool { return a.pods == pods }) {
+		allowances = slices.Clone(v.allowances[run])
+		if !slices.EqualFunc(allowances, steps, func(a allowance, pods int32) bool { return a.pods == pods }) {
 			return fmt.Errorf("GateRun %s allowed %+v, not %v", run, allowances, steps)
 		}
 		return nil

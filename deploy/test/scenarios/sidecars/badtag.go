@@ -37,12 +37,26 @@ func (s *scene) mistypeAndCorrect(preflightNamespace string) {
 	s.kubectl("", "wait", "sidecarset/"+set.Name, "--for=condition=Stalled", "--timeout=30s")
 	message := user.Message(set.Status.RolloutStatus)
 	h := withoutPreflights(s.history())
-	s.must(h.AllRun(edge, "1"), h.Reached(edge, "2-missing", 0), h.AtMostDown(0), h.Restarted(edge, 0), h.Restarted(shop, 0), h.SamePods(),
-		claim(strings.Contains(message, "proxy:2-missing"), "status does not name the image: %s", message))
+	s.must(
+		h.AllRun(edge, "1"),
+		h.Reached(edge, "2-missing", 0),
+		h.AtMostDown(0),
+		h.Restarted(edge, 0),
+		h.Restarted(shop, 0),
+		h.SamePods(),
+		claim(strings.Contains(message, "proxy:2-missing"), "status does not name the image: %s", message),
+	)
 
 	s.edit("proxy:2-missing", "proxy:2")
 	h = withoutPreflights(s.complete())
-	s.must(h.AllRun(edge, "2"), h.Reached(edge, "2-missing", 0), h.AtMostDown(1), h.Restarted(edge, 1), h.Restarted(shop, 0), h.SamePods())
+	s.must(
+		h.AllRun(edge, "2"),
+		h.Reached(edge, "2-missing", 0),
+		h.AtMostDown(1),
+		h.Restarted(edge, 1),
+		h.Restarted(shop, 0),
+		h.SamePods(),
+	)
 
 	// A preflight that was refused is skipped, and the good tag would have gone through just the same.
 	first := h.Given(edge, "2")[0]

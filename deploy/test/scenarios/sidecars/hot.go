@@ -46,7 +46,15 @@ func hotUpgrade(s *scene) {
 	}
 	for _, pod := range h.Now {
 		tags := []string{pod.Containers[firstSlot].Tag, pod.Containers[secondSlot].Tag}
-		s.must(claim(slices.Contains(tags, "1") && slices.Contains(tags, "empty") && !pod.Down(), "pod %s has the slots %v and is down: %t", pod.Name, tags, pod.Down()))
+		s.must(
+			claim(
+				slices.Contains(tags, "1") && slices.Contains(tags, "empty") && !pod.Down(),
+				"pod %s has the slots %v and is down: %t",
+				pod.Name,
+				tags,
+				pod.Down(),
+			),
+		)
 	}
 	traffic.AwaitAnswersFrom(through("mesh 1"))
 	s.must(traffic.Finish())
@@ -58,5 +66,11 @@ func inSlot(h observe.History, working, tag, idle string) error {
 
 // handedOver expects one restart of each slot: one to fill it, and one to empty the other.
 func handedOver(h observe.History) error {
-	return errors.Join(h.Restarted(firstSlot, 1), h.Restarted(secondSlot, 1), h.Restarted(shop, 0), h.SamePods(), h.AtMostDown(1))
+	return errors.Join(
+		h.Restarted(firstSlot, 1),
+		h.Restarted(secondSlot, 1),
+		h.Restarted(shop, 0),
+		h.SamePods(),
+		h.AtMostDown(1),
+	)
 }

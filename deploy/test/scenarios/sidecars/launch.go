@@ -23,7 +23,9 @@ func launchOrdered(s *scene) {
 func launchPriority(s *scene) {
 	s.deploy(s.example("launch-priority"))
 	pods := s.appPods()
-	s.must(claim(pods[0].Spec.Containers[0].Name == shop, "the sidecar is first in the pod, where it would start first anyway"))
+	s.must(
+		claim(pods[0].Spec.Containers[0].Name == shop, "the sidecar is first in the pod, where it would start first anyway"),
+	)
 	s.expectOrder(pods, edge, shop)
 
 	// A container needs its key at every start, so this upgrade ends only if the barriers come back.

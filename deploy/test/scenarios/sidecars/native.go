@@ -4,7 +4,13 @@ package sidecars
 func native(s *scene) {
 	s.deploy(s.example("native"))
 	for _, pod := range s.appPods() {
-		s.must(claim(len(pod.Spec.InitContainers) == 1 && len(pod.Spec.Containers) == 1, "the sidecar of pod %s is not an init container", pod.Name))
+		s.must(
+			claim(
+				len(pod.Spec.InitContainers) == 1 && len(pod.Spec.Containers) == 1,
+				"the sidecar of pod %s is not an init container",
+				pod.Name,
+			),
+		)
 	}
 	traffic := s.startLoad("proxy 1")
 
@@ -12,5 +18,10 @@ func native(s *scene) {
 	h := s.complete()
 	s.must(h.AllRun(edge, "2"), h.Restarted(edge, 1), h.Restarted(shop, 0), h.SamePods(), h.AtMostDown(1))
 	traffic.AwaitAnswersFrom(through("proxy 2"))
-	s.must(claim(traffic.Finish() != nil || !s.Traffic, "the load did not notice three restarts, so it proves nothing about a hot upgrade"))
+	s.must(
+		claim(
+			traffic.Finish() != nil || !s.Traffic,
+			"the load did not notice three restarts, so it proves nothing about a hot upgrade",
+		),
+	)
 }

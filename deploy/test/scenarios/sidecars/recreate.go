@@ -17,7 +17,10 @@ func recreate(s *scene) {
 	s.deploy(s.example("recreate"))
 	s.edit("value: blue", "value: green")
 	status := s.awaitSet(user.Want{Phase: refit.PhaseComplete, Ready: replicas}).Status
-	s.must(claim(status.NeedRecreationPods == 0, "%d pods still need recreating", status.NeedRecreationPods), claim(status.Run != nil, "there was no GateRun"))
+	s.must(
+		claim(status.NeedRecreationPods == 0, "%d pods still need recreating", status.NeedRecreationPods),
+		claim(status.Run != nil, "there was no GateRun"),
+	)
 	pods := s.appPods()
 	for _, pod := range pods {
 		s.must(claim(green(&pod) && ready(&pod), "pod %s is not ready with the new value", pod.Name))
@@ -34,13 +37,24 @@ func recreate(s *scene) {
 			unanswered++
 		}
 		seen[pod.UID] = true
-		if delete(serving, pod.UID); ready(pod) {
+		delete(serving, pod.UID)
+		if ready(pod) {
 			serving[pod.UID] = true
 		}
 		full = full || len(serving) == replicas
-		s.must(claim(!full || len(serving) >= replicas-1, "only %d pods served after a change to pod %s", len(serving), pod.Name))
+		s.must(
+			claim(!full || len(serving) >= replicas-1, "only %d pods served after a change to pod %s", len(serving), pod.Name),
+		)
 	}
-	s.must(claim(len(seen) == 2*replicas+unanswered, "it took %d new pods to replace %d, with %d claims unanswered", len(seen)-replicas, replicas, unanswered))
+	s.must(
+		claim(
+			len(seen) == 2*replicas+unanswered,
+			"it took %d new pods to replace %d, with %d claims unanswered",
+			len(seen)-replicas,
+			replicas,
+			unanswered,
+		),
+	)
 	s.must(verdicts.Paced(s.Context(), status.Run.Name, births, 1, 2, observe.All))
 }
 

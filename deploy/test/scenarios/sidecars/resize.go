@@ -8,16 +8,34 @@ import (
 
 func resize(s *scene) {
 	s.deploy(s.example("resize"))
-	s.edit("{cpu: 10m, memory: 32Mi}", "{cpu: 20m, memory: 48Mi}", "{cpu: 500m, memory: 64Mi}", "{cpu: 750m, memory: 128Mi}")
+	s.edit(
+		"{cpu: 10m, memory: 32Mi}",
+		"{cpu: 20m, memory: 48Mi}",
+		"{cpu: 500m, memory: 64Mi}",
+		"{cpu: 750m, memory: 128Mi}",
+	)
 	h := s.complete()
 	s.must(h.Restarted(edge, 0), h.Restarted(shop, 0), h.SamePods(), h.AtMostDown(0))
 
 	want := &corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("20m"), corev1.ResourceMemory: resource.MustParse("48Mi")},
-		Limits:   corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("750m"), corev1.ResourceMemory: resource.MustParse("128Mi")},
+		Requests: corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse("20m"),
+			corev1.ResourceMemory: resource.MustParse("48Mi"),
+		},
+		Limits: corev1.ResourceList{
+			corev1.ResourceCPU:    resource.MustParse("750m"),
+			corev1.ResourceMemory: resource.MustParse("128Mi"),
+		},
 	}
 	for _, pod := range s.appPods() {
 		got := statusOf(&pod, edge).Resources
-		s.must(claim(equality.Semantic.DeepEqual(got, want), "the set is complete, but the kubelet reports %v for pod %s", got, pod.Name))
+		s.must(
+			claim(
+				equality.Semantic.DeepEqual(got, want),
+				"the set is complete, but the kubelet reports %v for pod %s",
+				got,
+				pod.Name,
+			),
+		)
 	}
 }

@@ -39,7 +39,14 @@ func (s *store) openDoors(ctx context.Context) error {
 // there the nodes are told instead.
 func (s *store) failStock(ctx context.Context, share float64) error {
 	if !s.options.Traffic {
-		_, err := s.user.Kubectl(ctx, "annotate", "--overwrite", "namespace", storeNamespace, fmt.Sprintf("%s=%g", trafficsim.OutageAnnotation, share))
+		_, err := s.user.Kubectl(
+			ctx,
+			"annotate",
+			"--overwrite",
+			"namespace",
+			storeNamespace,
+			fmt.Sprintf("%s=%g", trafficsim.OutageAnnotation, share),
+		)
 		return err
 	}
 	// The API server reaches pods even where this process cannot.

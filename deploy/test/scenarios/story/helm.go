@@ -77,15 +77,20 @@ func (s *team) promote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.check(ctx, outcome{"Helm succeeded once every pod ran shop:2", errors.Join(helmErr, history.AllRun(app, "2"))}); err != nil {
+	err = s.check(ctx, outcome{"Helm succeeded once every pod ran shop:2", errors.Join(helmErr, history.AllRun(app, "2"))})
+	if err != nil {
 		return err
 	}
 	status, err := s.release().Await(ctx, refit.PhaseComplete)
 	if err != nil {
 		return err
 	}
-	return s.check(ctx,
-		outcome{"each step came after a verdict", s.paced(ctx, status.Run, history.CreatedAs(app, "2"), 1, stockchart.Replicas/2, observe.All)},
+	return s.check(
+		ctx,
+		outcome{
+			"each step came after a verdict",
+			s.paced(ctx, status.Run, history.CreatedAs(app, "2"), 1, stockchart.Replicas/2, observe.All),
+		},
 	)
 }
 
@@ -105,9 +110,13 @@ func (s *team) reject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.check(ctx,
+	return s.check(
+		ctx,
 		outcome{"Helm failed on the verdict, and not on its timeout", contains(helmErr.Error(), "status: Failed")},
 		outcome{"shop:3-crash reached 1 extra pod", history.CreatedWith(app, "3-crash", 1)},
-		outcome{fmt.Sprintf("the same %d pods served throughout", stockchart.Replicas), errors.Join(history.SamePods(), history.AtMostDown(0), history.AllRun(app, "2"))},
+		outcome{
+			fmt.Sprintf("the same %d pods served throughout", stockchart.Replicas),
+			errors.Join(history.SamePods(), history.AtMostDown(0), history.AllRun(app, "2")),
+		},
 	)
 }

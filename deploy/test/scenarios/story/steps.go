@@ -30,7 +30,11 @@ func (s *story) settleSet(ctx context.Context, want user.Want) (*kruise.SidecarS
 	return set, history, err
 }
 
-func (s *story) changeSet(ctx context.Context, example string, want user.Want) (*kruise.SidecarSet, observe.History, error) {
+func (s *story) changeSet(
+	ctx context.Context,
+	example string,
+	want user.Want,
+) (*kruise.SidecarSet, observe.History, error) {
 	if err := s.apply(ctx, example); err != nil {
 		return nil, observe.History{}, err
 	}
@@ -53,7 +57,8 @@ func (s *story) inject(ctx context.Context) error {
 	if err := s.installSet(ctx, "1-sidecarset.yaml", sidecar); err != nil {
 		return err
 	}
-	if err := s.kubectl(ctx, "apply", "-f", "deploy/examples/shop.yaml", "-l", "example.refit.dev/apply=first"); err != nil {
+	err := s.kubectl(ctx, "apply", "-f", "deploy/examples/shop.yaml", "-l", "example.refit.dev/apply=first")
+	if err != nil {
 		return err
 	}
 	if err := s.user.AwaitGate(ctx, namespace, refit.TargetReference{Kind: "Deployment", Name: workload}); err != nil {
@@ -63,7 +68,10 @@ func (s *story) inject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.check(ctx, outcome{"every pod runs proxy:1 beside the app", errors.Join(history.AllRun(sidecar, "1"), history.AllRun(app, "1"))})
+	return s.check(
+		ctx,
+		outcome{"every pod runs proxy:1 beside the app", errors.Join(history.AllRun(sidecar, "1"), history.AllRun(app, "1"))},
+	)
 }
 
 func (s *story) upgrade(ctx context.Context) error {
@@ -76,8 +84,14 @@ func (s *story) upgrade(ctx context.Context) error {
 
 func inPlace(history observe.History, changed, tag, other string) []outcome {
 	return []outcome{
-		{fmt.Sprintf("every pod runs %s:%s, after one restart of it", changed, tag), errors.Join(history.AllRun(changed, tag), history.Restarted(changed, 1))},
-		{"no pod was recreated, and no " + other + " container restarted", errors.Join(history.SamePods(), history.Restarted(other, 0))},
+		{
+			fmt.Sprintf("every pod runs %s:%s, after one restart of it", changed, tag),
+			errors.Join(history.AllRun(changed, tag), history.Restarted(changed, 1)),
+		},
+		{
+			"no pod was recreated, and no " + other + " container restarted",
+			errors.Join(history.SamePods(), history.Restarted(other, 0)),
+		},
 		{fmt.Sprintf("at most %d pods were down at once", maxUnavailable), history.AtMostDown(maxUnavailable)},
 	}
 }
@@ -94,9 +108,16 @@ func (s *story) gate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.check(ctx, append(inPlace(history, sidecar, "3", app),
-		outcome{"it reached 1 pod, then 3, then all, each time after a verdict", s.paced(ctx, set.Status.Run, history.Given(sidecar, "3"), 1, replicas/2, observe.All)},
-		outcome{"progress and verdicts went over NATS", s.bus.Carried(ctx, "refit.progress.sidecarset.", "refit.verdict.sidecarset.")},
+	return s.check(ctx, append(
+		inPlace(history, sidecar, "3", app),
+		outcome{
+			"it reached 1 pod, then 3, then all, each time after a verdict",
+			s.paced(ctx, set.Status.Run, history.Given(sidecar, "3"), 1, replicas/2, observe.All),
+		},
+		outcome{
+			"progress and verdicts went over NATS",
+			s.bus.Carried(ctx, "refit.progress.sidecarset.", "refit.verdict.sidecarset."),
+		},
 	)...)
 }
 
@@ -107,9 +128,16 @@ func (s *story) rollBack(ctx context.Context) error {
 	}
 	message := user.Message(set.Status.RolloutStatus)
 	s.view.status("SidecarSet "+sidecar, message)
-	err = s.check(ctx,
-		outcome{"proxy:3-crash reached 1 pod, and all run proxy:3 again", errors.Join(history.Reached(sidecar, "3-crash", 1), history.AllRun(sidecar, "3"))},
-		outcome{"no pod was recreated, and no shop container restarted", errors.Join(history.SamePods(), history.Restarted(app, 0))},
+	err = s.check(
+		ctx,
+		outcome{
+			"proxy:3-crash reached 1 pod, and all run proxy:3 again",
+			errors.Join(history.Reached(sidecar, "3-crash", 1), history.AllRun(sidecar, "3")),
+		},
+		outcome{
+			"no pod was recreated, and no shop container restarted",
+			errors.Join(history.SamePods(), history.Restarted(app, 0)),
+		},
 		outcome{"status says why", contains(message, "kept crashing", "container proxy exited with code 1")},
 		outcome{"the SidecarSet is still as it was written", contains(set.Spec.Containers[0].Image, ":3-crash")},
 	)
@@ -117,13 +145,26 @@ func (s *story) rollBack(ctx context.Context) error {
 		return err
 	}
 
-	if err := s.kubectl(ctx, "-n", namespace, "scale", "deployment/"+workload, "--replicas="+strconv.Itoa(replicas+1)); err != nil {
+	if err := s.kubectl(
+		ctx,
+		"-n",
+		namespace,
+		"scale",
+		"deployment/"+workload,
+		"--replicas="+strconv.Itoa(replicas+1),
+	); err != nil {
 		return err
 	}
 	if _, history, err = s.settleSet(ctx, rolledBack(replicas+1)); err != nil {
 		return err
 	}
-	return s.check(ctx, outcome{"a new pod got the stable proxy:3", errors.Join(history.AllRun(sidecar, "3"), history.Reached(sidecar, "3", 1))})
+	return s.check(
+		ctx,
+		outcome{
+			"a new pod got the stable proxy:3",
+			errors.Join(history.AllRun(sidecar, "3"), history.Reached(sidecar, "3", 1)),
+		},
+	)
 }
 
 func (s *story) setImage(ctx context.Context) error {
@@ -131,7 +172,8 @@ func (s *story) setImage(ctx context.Context) error {
 	if _, err := s.user.AwaitRollout(ctx, rolloutKey(), complete(pods)); err != nil {
 		return err
 	}
-	if err := s.kubectl(ctx, "-n", namespace, "set", "image", "deployment/"+workload, app+"=refit.local/examples/shop:2"); err != nil {
+	err := s.kubectl(ctx, "-n", namespace, "set", "image", "deployment/"+workload, app+"=refit.local/examples/shop:2")
+	if err != nil {
 		return err
 	}
 	rollout, err := s.user.AwaitRollout(ctx, rolloutKey(), complete(pods))
@@ -147,9 +189,13 @@ func (s *story) setImage(ctx context.Context) error {
 	for _, service := range bus.Services() {
 		events = append(events, "refit.event."+string(service)+".")
 	}
-	return s.check(ctx, append(inPlace(history, app, "2", sidecar),
+	return s.check(ctx, append(
+		inPlace(history, app, "2", sidecar),
 		outcome{"each pod left its Service before its restart", history.Drained(app)},
-		outcome{"it reached 1 pod, then 4, then all, each time after a verdict", s.paced(ctx, rollout.Status.Run, history.Given(app, "2"), 1, (pods+1)/2, observe.All)},
+		outcome{
+			"it reached 1 pod, then 4, then all, each time after a verdict",
+			s.paced(ctx, rollout.Status.Run, history.Given(app, "2"), 1, (pods+1)/2, observe.All),
+		},
 		outcome{"kubectl rollout status finds the Deployment rolled out", nativeErr},
 		outcome{"all four services published events on the bus", s.bus.Carried(ctx, events...)},
 	)...)

@@ -101,13 +101,24 @@ func (s *store) takeBack(ctx context.Context, r release) error {
 		s.view.note("This machine served too few requests for the first step to tell.")
 		step, pods = 2, secondStepPods
 	}
-	return s.check(ctx,
+	return s.check(
+		ctx,
 		outcome{fmt.Sprintf("the errors check failed it in step %d, with every pod healthy", step), run.failedIn(step)},
 		outcome{
-			fmt.Sprintf("%[1]s:%[2]s reached %[4]d of %[5]d pods, and all run %[1]s:%[3]s again", r.container, flakyTag, stableTag, pods, replicas),
+			fmt.Sprintf(
+				"%[1]s:%[2]s reached %[4]d of %[5]d pods, and all run %[1]s:%[3]s again",
+				r.container,
+				flakyTag,
+				stableTag,
+				pods,
+				replicas,
+			),
 			errors.Join(history.Reached(r.container, flakyTag, pods), history.AllRun(r.container, stableTag)),
 		},
-		outcome{"no pod was recreated, and no " + r.other + " container restarted", errors.Join(history.SamePods(), history.Restarted(r.other, 0))},
+		outcome{
+			"no pod was recreated, and no " + r.other + " container restarted",
+			errors.Join(history.SamePods(), history.Restarted(r.other, 0)),
+		},
 	)
 }
 

@@ -44,7 +44,11 @@ type view struct {
 
 func newView(out io.Writer) *view {
 	file, isFile := out.(*os.File)
-	return &view{out: out, start: time.Now(), colour: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == ""}
+	return &view{
+		out:    out,
+		start:  time.Now(),
+		colour: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "",
+	}
 }
 
 func (v *view) close() {
@@ -79,8 +83,10 @@ func (v *view) timed(source, text string) string {
 }
 
 func (v *view) legend() {
-	v.print("\nA row of pods shows each pod's image tag: 1 is serving, (1) is not. With a sidecar it is shop/proxy, as in 1/2.\n" +
-		"The other rows are the services' events, read from the bus.\n")
+	v.print(
+		"\nA row of pods shows each pod's image tag: 1 is serving, (1) is not. With a sidecar it is shop/proxy, as in 1/2.\n" +
+			"The other rows are the services' events, read from the bus.\n",
+	)
 }
 
 func (v *view) title(text string) { v.print("\n" + v.style(bold, text) + "\n") }

@@ -30,7 +30,16 @@ func (w Want) check(name string, status refit.RolloutStatus, current bool, pods,
 	case !current || condition == nil:
 		return fmt.Errorf("the status of %s is behind its spec", name)
 	case status.Phase != w.Phase || (w.Reason != "" && condition.Reason != w.Reason):
-		return fmt.Errorf("%s is %s (%s), not %s (%s): %s %v", name, status.Phase, condition.Reason, w.Phase, w.Reason, condition.Message, status.BlockedPods)
+		return fmt.Errorf(
+			"%s is %s (%s), not %s (%s): %s %v",
+			name,
+			status.Phase,
+			condition.Reason,
+			w.Phase,
+			w.Reason,
+			condition.Message,
+			status.BlockedPods,
+		)
 	case w.Ready > 0 && (pods != w.Ready || ready != w.Ready):
 		return fmt.Errorf("%s has %d of %d pods ready, not %d", name, ready, pods, w.Ready)
 	default:
@@ -47,7 +56,13 @@ func (u *User) AwaitSet(ctx context.Context, name string, want Want) (*kruise.Si
 			return err
 		}
 		status := set.Status
-		return want.check("SidecarSet "+name, status.RolloutStatus, status.ObservedGeneration == set.Generation, status.MatchedPods, status.ReadyPods)
+		return want.check(
+			"SidecarSet "+name,
+			status.RolloutStatus,
+			status.ObservedGeneration == set.Generation,
+			status.MatchedPods,
+			status.ReadyPods,
+		)
 	})
 	return set, err
 }
@@ -63,11 +78,13 @@ func (u *User) AwaitRollout(ctx context.Context, key client.ObjectKey, want Want
 		}
 		var target metav1.PartialObjectMetadata
 		target.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(rollout.Spec.TargetRef.Kind))
-		if err := u.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: rollout.Spec.TargetRef.Name}, &target); client.IgnoreNotFound(err) != nil {
+		err := u.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: rollout.Spec.TargetRef.Name}, &target)
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 		status := rollout.Status
-		current := status.ObservedGeneration == rollout.Generation && (status.TargetGeneration == target.Generation || status.TargetGeneration == 0)
+		current := status.ObservedGeneration == rollout.Generation &&
+			(status.TargetGeneration == target.Generation || status.TargetGeneration == 0)
 		return want.check("InPlaceRollout "+key.String(), status.RolloutStatus, current, status.Pods, status.ReadyPods)
 	})
 	return rollout, err
@@ -100,7 +117,13 @@ func (u *User) AwaitSidecars(ctx context.Context, namespace string, labels map[s
 // AwaitGate waits until the injector gives a workload's new pods the readiness gate. A rollout's status
 // comes from inplace-updater, and says nothing of that.
 func (u *User) AwaitGate(ctx context.Context, namespace string, target refit.TargetReference) error {
-	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: target.Kind, Name: target.Name, UID: "none", Controller: new(true)}
+	owner := metav1.OwnerReference{
+		APIVersion: "apps/v1",
+		Kind:       target.Kind,
+		Name:       target.Name,
+		UID:        "none",
+		Controller: new(true),
+	}
 	if owner.Kind == "Deployment" {
 		owner.Kind, owner.Name = "ReplicaSet", target.Name+"-hash"
 	}
@@ -113,7 +136,8 @@ func (u *User) AwaitGate(ctx context.Context, namespace string, target refit.Tar
 			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "probe", Image: "probe"}}},
 		}
 		err := u.Create(ctx, pod, client.DryRunAll)
-		if err == nil && !slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: "InPlaceUpdateReady"}) {
+		if err == nil &&
+			!slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: "InPlaceUpdateReady"}) {
 			return fmt.Errorf("new pods of %s %s get no readiness gate", target.Kind, target.Name)
 		}
 		return err

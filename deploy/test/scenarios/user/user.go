@@ -50,7 +50,13 @@ func NewIn(root string, cluster access.Cluster) (*User, error) {
 	// With no logger set, the client library prints a stack trace to complain of it.
 	ctrllog.SetLogger(logr.Discard())
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientscheme.AddToScheme(scheme), refit.AddToScheme(scheme), kruise.AddToScheme(scheme), flagger.AddToScheme(scheme)); err != nil {
+	err := errors.Join(
+		clientscheme.AddToScheme(scheme),
+		refit.AddToScheme(scheme),
+		kruise.AddToScheme(scheme),
+		flagger.AddToScheme(scheme),
+	)
+	if err != nil {
 		return nil, err
 	}
 	config := rest.CopyConfig(cluster.Config)

@@ -106,13 +106,15 @@ func (c *ControlPlane) start(ctx context.Context) error {
 	if err := c.run(ctx, toolchain.Etcd, c.etcdFlags(etcd, peers), process.HTTPOK(c.etcdURL+"/health")); err != nil {
 		return err
 	}
-	if err := c.run(ctx, toolchain.APIServer, c.apiServerFlags(server, etcd), func(ctx context.Context) error {
+	err = c.run(ctx, toolchain.APIServer, c.apiServerFlags(server, etcd), func(ctx context.Context) error {
 		return client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	// Nothing waits for the scheduler: pods that come first are scheduled a moment later.
-	if err := c.run(ctx, toolchain.Scheduler, c.clientFlags(kubeconfigFile), func(context.Context) error { return nil }); err != nil {
+	err = c.run(ctx, toolchain.Scheduler, c.clientFlags(kubeconfigFile), func(context.Context) error { return nil })
+	if err != nil {
 		return err
 	}
 	// Admission refuses pods until the controller manager has made their ServiceAccount.
@@ -122,7 +124,12 @@ func (c *ControlPlane) start(ctx context.Context) error {
 	})
 }
 
-func (c *ControlPlane) run(ctx context.Context, program toolchain.Program, flags []string, ready func(context.Context) error) error {
+func (c *ControlPlane) run(
+	ctx context.Context,
+	program toolchain.Program,
+	flags []string,
+	ready func(context.Context) error,
+) error {
 	c.options.Progress("Starting " + string(program))
 	p, err := process.Start(process.Spec{
 		Name:    string(program),

@@ -56,7 +56,10 @@ func (c *ControlPlane) writeCredentials(server netip.AddrPort, now time.Time) er
 		TLSClientConfig: rest.TLSClientConfig{CAData: authority},
 		QPS:             -1,
 	}
-	return errors.Join(c.WriteKubeconfig(c.file(kubeconfigFile), token), c.WriteKubeconfig(c.file(managerKubeconfigFile), managerToken))
+	return errors.Join(
+		c.WriteKubeconfig(c.file(kubeconfigFile), token),
+		c.WriteKubeconfig(c.file(managerKubeconfigFile), managerToken),
+	)
 }
 
 func (c *ControlPlane) generateSecrets(server netip.Addr, now time.Time) error {

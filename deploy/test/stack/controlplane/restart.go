@@ -25,9 +25,10 @@ func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	if err := next.Await(ctx, func(ctx context.Context) error {
+	err = next.Await(ctx, func(ctx context.Context) error {
 		return client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	// In a real cluster these lose their leases and start afresh. Left running, they may keep away for minutes.

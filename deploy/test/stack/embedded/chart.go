@@ -59,7 +59,8 @@ func (s *Stack) installChart(ctx context.Context, chart Chart) (map[bus.Service]
 		return nil, err
 	}
 	for _, name := range chart.Namespaces {
-		if err := kube.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}); client.IgnoreAlreadyExists(err) != nil {
+		err := kube.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		if client.IgnoreAlreadyExists(err) != nil {
 			return nil, fmt.Errorf("creating namespace %s: %w", name, err)
 		}
 	}
@@ -77,7 +78,12 @@ func (s *Stack) installChart(ctx context.Context, chart Chart) (map[bus.Service]
 		}
 	}
 	// The entries lead to the last injector's port, and would let the next one be ready before it has rewritten them.
-	named, empty := metav1.ObjectMeta{Name: webhookConfiguration}, client.RawPatch(types.MergePatchType, []byte(`{"webhooks": null}`))
+	named, empty := metav1.ObjectMeta{
+		Name: webhookConfiguration,
+	}, client.RawPatch(
+		types.MergePatchType,
+		[]byte(`{"webhooks": null}`),
+	)
 	for _, webhooks := range []client.Object{&admissionv1.MutatingWebhookConfiguration{ObjectMeta: named}, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named}} {
 		if err := kube.Patch(ctx, webhooks, empty); client.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("emptying the webhook configurations: %w", err)

@@ -93,9 +93,17 @@ func identity(name bus.Service, roles []*unstructured.Unstructured) []client.Obj
 		ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: role.GetKind(), Name: role.GetName()}
 		if role.GetKind() == "Role" {
 			role.SetNamespace(Namespace)
-			objects = append(objects, role, &rbacv1.RoleBinding{ObjectMeta: account.ObjectMeta, RoleRef: ref, Subjects: subjects})
+			objects = append(
+				objects,
+				role,
+				&rbacv1.RoleBinding{ObjectMeta: account.ObjectMeta, RoleRef: ref, Subjects: subjects},
+			)
 		} else {
-			objects = append(objects, role, &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: account.Name}, RoleRef: ref, Subjects: subjects})
+			objects = append(
+				objects,
+				role,
+				&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: account.Name}, RoleRef: ref, Subjects: subjects},
+			)
 		}
 	}
 	return objects
@@ -113,11 +121,12 @@ func awaitServed(ctx context.Context, config *rest.Config, crds []*unstructured.
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd); err != nil {
 			return fmt.Errorf("reading CRD %s: %w", object.GetName(), err)
 		}
-		if err := wait.PollUntilContextCancel(ctx, discoveryPoll, true, func(context.Context) (bool, error) {
+		err := wait.PollUntilContextCancel(ctx, discoveryPoll, true, func(context.Context) (bool, error) {
 			// An error here is about some group that is still settling; the rest is listed regardless.
 			_, lists, _ := api.ServerGroupsAndResources()
 			return listed(&crd, lists), nil
-		}); err != nil {
+		})
+		if err != nil {
 			return fmt.Errorf("waiting for CRD %s: %w", crd.Name, err)
 		}
 	}

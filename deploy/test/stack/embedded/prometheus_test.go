@@ -64,7 +64,13 @@ func TestPrometheusScrapesTheSimulatedPods(t *testing.T) {
 		t.Error("a stopped server answered")
 	}
 	must(t, prometheus.Start(ctx))
-	must(t, prometheus.Await(ctx, fmt.Sprintf(`http_request_duration_seconds_bucket{pod="web",status="200",le="0.25"} @ %d`, stopped.Unix())))
+	must(
+		t,
+		prometheus.Await(
+			ctx,
+			fmt.Sprintf(`http_request_duration_seconds_bucket{pod="web",status="200",le="0.25"} @ %d`, stopped.Unix()),
+		),
+	)
 
 	must(t, stack.Stop())
 	expectNothingLeft(t, dir)

@@ -20,7 +20,11 @@ func (s *Stack) StartReplica(ctx context.Context, name bus.Service, flags ...str
 		MetricsAddress: metrics.String(), HealthAddress: health.String(), Kubeconfig: first.Kubeconfig, spec: first.spec,
 		LogPath: s.logPath(string(name) + "-replica"),
 	}
-	replica.spec.Args = slices.Concat(first.spec.Args, []string{"--metrics-address=" + metrics.String(), "--health-address=" + health.String()}, flags)
+	replica.spec.Args = slices.Concat(
+		first.spec.Args,
+		[]string{"--metrics-address=" + metrics.String(), "--health-address=" + health.String()},
+		flags,
+	)
 	replica.spec.Log, replica.spec.OnCrash = replica.LogPath, s.reportCrash
 	return replica, replica.Start(ctx)
 }

@@ -36,10 +36,11 @@ func (s *Stack) newService(ctx context.Context, name bus.Service, account accoun
 	health, healthErr := s.ports.Reserve(ctx)
 	kubeconfig := filepath.Join(s.dir, string(name)+".kubeconfig")
 	passwordFile := filepath.Join(s.dir, string(name)+".nats-password")
-	if err := errors.Join(metricsErr, healthErr,
+	err := errors.Join(metricsErr, healthErr,
 		s.plane.WriteKubeconfig(kubeconfig, account.token),
 		os.WriteFile(passwordFile, []byte(s.nats.Password(string(name))), 0o600),
-	); err != nil {
+	)
+	if err != nil {
 		return nil, err
 	}
 	args := []string{
@@ -61,7 +62,11 @@ func (s *Stack) newService(ctx context.Context, name bus.Service, account accoun
 		}
 		args = append(args, "--webhook-address="+webhook.String(), "--webhook-url=https://"+webhook.String())
 	}
-	env := slices.Concat(account.env, []string{"REFIT_PROMETHEUS_URL=http://" + s.monitoring.address.String()}, s.options.Env)
+	env := slices.Concat(
+		account.env,
+		[]string{"REFIT_PROMETHEUS_URL=http://" + s.monitoring.address.String()},
+		s.options.Env,
+	)
 	log := s.logPath(string(name))
 	service := &Service{
 		MetricsAddress: metrics.String(), HealthAddress: health.String(), LogPath: log, Kubeconfig: kubeconfig,

@@ -118,8 +118,14 @@ func (s *Stack) makeDirs() error {
 
 func (s *Stack) startControlPlane(ctx context.Context, tools *toolchain.Cache) (err error) {
 	s.plane, err = controlplane.Start(ctx, controlplane.Options{
-		Tools: tools, Dir: s.dir, LogDir: s.options.LogDir, Progress: s.options.Progress, OnCrash: s.reportCrash,
-		APIServerFlags: s.options.APIServerFlags, ControllerManagerFlags: s.options.ControllerManagerFlags, Env: s.options.ControlPlaneEnv,
+		Tools:                  tools,
+		Dir:                    s.dir,
+		LogDir:                 s.options.LogDir,
+		Progress:               s.options.Progress,
+		OnCrash:                s.reportCrash,
+		APIServerFlags:         s.options.APIServerFlags,
+		ControllerManagerFlags: s.options.ControllerManagerFlags,
+		Env:                    s.options.ControlPlaneEnv,
 	})
 	return err
 }
@@ -132,7 +138,10 @@ func (s *Stack) startNodes(ctx context.Context) error {
 		if s.nodeLog, err = os.Create(s.logPath("nodes")); err != nil {
 			return err
 		}
-		options.Log = funcr.New(func(_, line string) { _, _ = fmt.Fprintln(s.nodeLog, line) }, funcr.Options{LogTimestamp: true})
+		options.Log = funcr.New(
+			func(_, line string) { _, _ = fmt.Fprintln(s.nodeLog, line) },
+			funcr.Options{LogTimestamp: true},
+		)
 	}
 	s.nodes, err = simnode.Start(ctx, s.plane.Access().Config, options)
 	return err

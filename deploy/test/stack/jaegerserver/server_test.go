@@ -30,7 +30,10 @@ func start(t *testing.T, ui string) *jaegerserver.Server {
 	t.Helper()
 	tools, err := toolchain.Open(t.Output())
 	must(t, err)
-	server, err := jaegerserver.Start(t.Context(), jaegerserver.Options{Tools: tools, UI: ui, Log: filepath.Join(t.TempDir(), "log")})
+	server, err := jaegerserver.Start(
+		t.Context(),
+		jaegerserver.Options{Tools: tools, UI: ui, Log: filepath.Join(t.TempDir(), "log")},
+	)
 	must(t, err)
 	t.Cleanup(server.Stop)
 	return server
@@ -53,17 +56,22 @@ func TestSpansSentByOTLPAreReadBack(t *testing.T) {
 	must(t, provider.Shutdown(ctx))
 
 	spans := map[string]jaegerserver.Span{}
-	must(t, wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-		found, _ := server.Trace(ctx, id)
-		for _, span := range found {
-			spans[span.Name] = span
-		}
-		return len(spans) == 2, nil
-	}))
-	if got := spans["parent"]; got.Service != "sender" || got.Parent != "" || got.ID != parent.SpanContext().SpanID().String() {
+	must(
+		t,
+		wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			found, _ := server.Trace(ctx, id)
+			for _, span := range found {
+				spans[span.Name] = span
+			}
+			return len(spans) == 2, nil
+		}),
+	)
+	if got := spans["parent"]; got.Service != "sender" || got.Parent != "" ||
+		got.ID != parent.SpanContext().SpanID().String() {
 		t.Errorf("the parent is %+v", got)
 	}
-	if got := spans["child"]; got.Parent != spans["parent"].ID || got.Attributes["pod"] != "web-0" || got.Attributes["pods"] != "3" {
+	got := spans["child"]
+	if got.Parent != spans["parent"].ID || got.Attributes["pod"] != "web-0" || got.Attributes["pods"] != "3" {
 		t.Errorf("the child is %+v", got)
 	}
 }

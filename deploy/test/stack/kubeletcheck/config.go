@@ -12,16 +12,24 @@ import (
 func requiredKey(s *subject) {
 	barrier := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "barrier"}}
 	from := func(key string, optional bool) []corev1.EnvVar {
-		return []corev1.EnvVar{{Name: "BARRIER", ValueFrom: &corev1.EnvVarSource{ConfigMapKeyRef: &corev1.ConfigMapKeySelector{
-			LocalObjectReference: corev1.LocalObjectReference{Name: barrier.Name}, Key: key, Optional: &optional,
-		}}}}
+		return []corev1.EnvVar{
+			{Name: "BARRIER", ValueFrom: &corev1.EnvVarSource{ConfigMapKeyRef: &corev1.ConfigMapKeySelector{
+				LocalObjectReference: corev1.LocalObjectReference{Name: barrier.Name}, Key: key, Optional: &optional,
+			}}},
+		}
 	}
 	pod := podOf(container(shop, "1"), container(proxy, "1"))
 	pod.Spec.Containers[0].Env, pod.Spec.Containers[1].Env = from("open", false), from("never", true)
 	s.create(pod)
 	s.until("the ConfigMap is missed", shopLacks(`configmap "barrier" not found`))
-	held := s.until("the container with an optional key is ready", func(pod *corev1.Pod) bool { return statusOf(pod, proxy).Ready })
-	s.expect(held.Status.Phase == corev1.PodPending && statusOf(held, shop).ContainerID == "", "a Pending pod, and no container yet")
+	held := s.until(
+		"the container with an optional key is ready",
+		func(pod *corev1.Pod) bool { return statusOf(pod, proxy).Ready },
+	)
+	s.expect(
+		held.Status.Phase == corev1.PodPending && statusOf(held, shop).ContainerID == "",
+		"a Pending pod, and no container yet",
+	)
 
 	configMaps := s.client.CoreV1().ConfigMaps(held.Namespace)
 	must := func(_ *corev1.ConfigMap, err error) {
@@ -41,13 +49,17 @@ func requiredKey(s *subject) {
 	s.expect(ready(s.settle()), "a running container not to mind the deletion")
 	s.setImage(shop, image(shop, "3"))
 	down := s.until("the restart is held", shopLacks(`configmap "barrier" not found`))
-	s.expect(!ready(down) && statusOf(down, shop).LastTerminationState.Terminated != nil, "the old container stopped all the same")
+	s.expect(
+		!ready(down) && statusOf(down, shop).LastTerminationState.Terminated != nil,
+		"the old container stopped all the same",
+	)
 	must(configMaps.Create(s.Context(), barrier, metav1.CreateOptions{}))
 	s.expectRestarts(before, s.until("the restart goes on", replaced(before, shop)), shop, 1)
 }
 
 func shopLacks(what string) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool {
-		return shopWaitsFor("CreateContainerConfigError")(pod) && strings.Contains(statusOf(pod, shop).State.Waiting.Message, what)
+		return shopWaitsFor("CreateContainerConfigError")(pod) &&
+			strings.Contains(statusOf(pod, shop).State.Waiting.Message, what)
 	}
 }

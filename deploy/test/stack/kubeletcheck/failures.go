@@ -36,7 +36,10 @@ func badTag(s *subject) {
 	stuck := s.until("the pull is backing off", shopWaitsFor("ImagePullBackOff"))
 	is := statusOf(stuck, shop)
 	s.expect(s.ever(shopWaitsFor("ErrImagePull")), "ErrImagePull before the back-off")
-	s.expect(stuck.Status.Phase == corev1.PodPending && is.ImageID == "" && is.ContainerID == "", "a Pending pod with no imageID and no container")
+	s.expect(
+		stuck.Status.Phase == corev1.PodPending && is.ImageID == "" && is.ContainerID == "",
+		"a Pending pod with no imageID and no container",
+	)
 }
 
 func failedInit(s *subject) {
@@ -47,5 +50,8 @@ func failedInit(s *subject) {
 	after := s.until("the pod has failed", failed)
 	end := statusOf(after, proxy).State.Terminated
 	s.expect(end != nil && end.ExitCode == 1, "the init container's exit code")
-	s.expect(!holds(after, corev1.PodInitialized) && shopWaitsFor("PodInitializing")(after), "an app container that never started")
+	s.expect(
+		!holds(after, corev1.PodInitialized) && shopWaitsFor("PodInitializing")(after),
+		"an app container that never started",
+	)
 }

@@ -23,7 +23,10 @@ func postStart(s *subject) {
 	s.setImage(shop, image(shop, "3-crash"))
 	s.until("the next container has crashed", func(pod *corev1.Pod) bool {
 		is := statusOf(pod, shop)
-		s.expect(!is.Ready || is.ContainerID == statusOf(after, shop).ContainerID, "no readiness for a container that dies during its hook")
+		s.expect(
+			!is.Ready || is.ContainerID == statusOf(after, shop).ContainerID,
+			"no readiness for a container that dies during its hook",
+		)
 		return is.RestartCount >= statusOf(after, shop).RestartCount+2
 	})
 }

@@ -17,7 +17,10 @@ func newImage(s *subject) {
 
 	early := s.until("the change is observed", observed(s.setImage(proxy, image(proxy, "3"))))
 	s.expectRestarts(before, early, proxy, 0)
-	s.expect(statusOf(early, proxy).State.Running != nil && ready(early), "the old container running and ready when the generation is first observed")
+	s.expect(
+		statusOf(early, proxy).State.Running != nil && ready(early),
+		"the old container running and ready when the generation is first observed",
+	)
 
 	after := s.until("the new container is ready", replaced(before, proxy))
 	is := statusOf(after, proxy)
@@ -26,7 +29,10 @@ func newImage(s *subject) {
 	s.expect(after.Status.PodIP != "" && after.Status.PodIP == before.Status.PodIP, "the pod to keep its IP")
 	s.expect(is.Image == image(proxy, "3") && is.ImageID != was.ImageID, "the new image and a new imageID in status")
 	last := is.LastTerminationState.Terminated
-	s.expect(last != nil && last.ContainerID == was.ContainerID && last.ExitCode == 0, "the old container's clean exit in lastState")
+	s.expect(
+		last != nil && last.ContainerID == was.ContainerID && last.ExitCode == 0,
+		"the old container's clean exit in lastState",
+	)
 }
 
 func anotherTag(s *subject) {
@@ -71,7 +77,10 @@ func nativeSidecar(s *subject) {
 	after := s.until("the new sidecar is ready", replaced(before, proxy))
 	s.expectRestarts(before, after, proxy, 1)
 	s.expectRestarts(before, after, shop, 0)
-	s.expect(len(after.Status.InitContainerStatuses) == 1 && len(after.Status.ContainerStatuses) == 1, "the sidecar under initContainerStatuses")
+	s.expect(
+		len(after.Status.InitContainerStatuses) == 1 && len(after.Status.ContainerStatuses) == 1,
+		"the sidecar under initContainerStatuses",
+	)
 	s.expect(holds(after, corev1.PodInitialized), "the pod still initialized")
 }
 
@@ -96,7 +105,14 @@ func respelling(s *subject) {
 		{"green", image(shop, "1") + "@" + digest},
 		{"blue", repository(shop) + "@" + digest},
 	} {
-		s.patch(fmt.Sprintf(`{"metadata":{"annotations":{"colour":%q}},"spec":{"containers":[{"name":%q,"image":%q}]}}`, step.colour, shop, step.spelling))
+		s.patch(
+			fmt.Sprintf(
+				`{"metadata":{"annotations":{"colour":%q}},"spec":{"containers":[{"name":%q,"image":%q}]}}`,
+				step.colour,
+				shop,
+				step.spelling,
+			),
+		)
 		s.until("the container has restarted as "+step.spelling, replaced(before, shop))
 		after := s.settle()
 		s.expectRestarts(before, after, shop, 1)

@@ -10,7 +10,10 @@ import (
 )
 
 func resources(cpu, memory string) corev1.ResourceRequirements {
-	list := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)}
+	list := corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse(cpu),
+		corev1.ResourceMemory: resource.MustParse(memory),
+	}
 	return corev1.ResourceRequirements{Requests: list, Limits: list}
 }
 
@@ -20,9 +23,13 @@ func resize(s *subject) {
 	before := s.launch(pod)
 
 	const larger = `{"cpu":"200m","memory":"128Mi"}`
-	s.patch(fmt.Sprintf(`{"spec":{"containers":[{"name":%q,"resources":{"requests":%s,"limits":%[2]s}}]}}`, shop, larger), "resize")
+	s.patch(
+		fmt.Sprintf(`{"spec":{"containers":[{"name":%q,"resources":{"requests":%s,"limits":%[2]s}}]}}`, shop, larger),
+		"resize",
+	)
 	s.until("status has the new resources", func(pod *corev1.Pod) bool {
-		return equality.Semantic.DeepEqual(statusOf(pod, shop).Resources, new(resources("200m", "128Mi"))) && !holds(pod, corev1.PodResizeInProgress)
+		return equality.Semantic.DeepEqual(statusOf(pod, shop).Resources, new(resources("200m", "128Mi"))) &&
+			!holds(pod, corev1.PodResizeInProgress)
 	})
 	after := s.settle()
 	s.expectRestarts(before, after, shop, 0)

@@ -16,7 +16,10 @@ func readinessGate(s *subject) {
 	pod.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: gate}}
 	s.create(pod)
 	before := s.until("the containers are ready", func(pod *corev1.Pod) bool { return holds(pod, corev1.ContainersReady) })
-	s.expect(!ready(before) && conditionOf(before, corev1.PodReady).Reason == "ReadinessGatesNotReady", "a missing condition to keep the pod unready")
+	s.expect(
+		!ready(before) && conditionOf(before, corev1.PodReady).Reason == "ReadinessGatesNotReady",
+		"a missing condition to keep the pod unready",
+	)
 
 	set(corev1.ConditionTrue)
 	s.until("the open gate makes the pod ready", ready)
@@ -36,9 +39,18 @@ func readinessProbe(s *subject) {
 	pod.Spec.Containers[1].ReadinessProbe.InitialDelaySeconds = delay
 	s.create(pod)
 	after := s.until("the healthy container is ready", func(pod *corev1.Pod) bool { return statusOf(pod, shop).Ready })
-	s.expect(time.Since(statusOf(after, shop).State.Running.StartedAt.Time) >= delay*time.Second, "no readiness before the initial delay")
+	s.expect(
+		time.Since(statusOf(after, shop).State.Running.StartedAt.Time) >= delay*time.Second,
+		"no readiness before the initial delay",
+	)
 
 	is := statusOf(after, proxy)
-	s.expect(is.State.Running != nil && !is.Ready && is.RestartCount == 0, "a container that fails its probe left running and unready")
-	s.expect(!s.ever(ready) && conditionOf(after, corev1.PodReady).Reason == "ContainersNotReady", "a pod that was never ready")
+	s.expect(
+		is.State.Running != nil && !is.Ready && is.RestartCount == 0,
+		"a container that fails its probe left running and unready",
+	)
+	s.expect(
+		!s.ever(ready) && conditionOf(after, corev1.PodReady).Reason == "ContainersNotReady",
+		"a pod that was never ready",
+	)
 }

@@ -83,7 +83,13 @@ func (s *subject) ever(test func(*corev1.Pod) bool) bool { return slices.Contain
 
 func (s *subject) patch(patch string, subresource ...string) *corev1.Pod {
 	s.Helper()
-	pod, err := s.pods.Patch(s.Context(), s.name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+	pod, err := s.pods.Patch(
+		s.Context(),
+		s.name,
+		types.StrategicMergePatchType,
+		[]byte(patch),
+		metav1.PatchOptions{},
+		subresource...)
 	if err != nil {
 		s.Fatal(err)
 	}

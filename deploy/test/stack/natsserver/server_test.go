@@ -31,14 +31,20 @@ func newServer(t *testing.T) *natsserver.Server {
 	address, err := pool.Reserve(t.Context())
 	must(t, err)
 	dir := t.TempDir()
-	server := natsserver.New(natsserver.Options{Address: address, StoreDir: filepath.Join(dir, "store"), Log: filepath.Join(dir, "log")})
+	server := natsserver.New(
+		natsserver.Options{Address: address, StoreDir: filepath.Join(dir, "store"), Log: filepath.Join(dir, "log")},
+	)
 	t.Cleanup(server.Stop)
 	return server
 }
 
 func connect(t *testing.T, server *natsserver.Server, user string) *nats.Conn {
 	t.Helper()
-	conn, err := server.Connect(user, nats.NoReconnect(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
+	conn, err := server.Connect(
+		user,
+		nats.NoReconnect(),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
+	)
 	must(t, err)
 	t.Cleanup(conn.Close)
 	return conn
@@ -54,7 +60,8 @@ func streams(t *testing.T, server *natsserver.Server, user string) jetstream.Jet
 func TestUsersNeedTheirPasswordAndKeepToTheirSubjects(t *testing.T) {
 	server := newServer(t)
 	must(t, server.Start(t.Context()))
-	if _, err := nats.Connect(server.URL(), nats.UserInfo(string(bus.Injector), server.Password(bus.Operator))); !errors.Is(err, nats.ErrAuthorization) {
+	_, err := nats.Connect(server.URL(), nats.UserInfo(string(bus.Injector), server.Password(bus.Operator)))
+	if !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("connecting with another user's password: got %v", err)
 	}
 
@@ -78,7 +85,11 @@ func TestStreamsSurviveARestartButNotAWipe(t *testing.T) {
 	defer cancel()
 	server := newServer(t)
 	must(t, server.Start(ctx))
-	_, err := streams(t, server, string(bus.Injector)).CreateStream(ctx, jetstream.StreamConfig{Name: bus.EventStream, Subjects: []string{bus.EventSubjects}})
+	_, err := streams(
+		t,
+		server,
+		string(bus.Injector),
+	).CreateStream(ctx, jetstream.StreamConfig{Name: bus.EventStream, Subjects: []string{bus.EventSubjects}})
 	must(t, err)
 
 	server.Stop()
@@ -91,7 +102,8 @@ func TestStreamsSurviveARestartButNotAWipe(t *testing.T) {
 	}
 
 	must(t, server.Wipe(ctx))
-	if _, err := streams(t, server, bus.Operator).Stream(ctx, bus.EventStream); !errors.Is(err, jetstream.ErrStreamNotFound) {
+	_, err = streams(t, server, bus.Operator).Stream(ctx, bus.EventStream)
+	if !errors.Is(err, jetstream.ErrStreamNotFound) {
 		t.Errorf("after a wipe: got %v, want no stream", err)
 	}
 }

@@ -16,7 +16,12 @@ import (
 
 func shell(t *testing.T, script string) process.Spec {
 	t.Helper()
-	return process.Spec{Name: "child", Path: "/bin/sh", Args: []string{"-c", script}, Log: filepath.Join(t.TempDir(), "log")}
+	return process.Spec{
+		Name: "child",
+		Path: "/bin/sh",
+		Args: []string{"-c", script},
+		Log:  filepath.Join(t.TempDir(), "log"),
+	}
 }
 
 func start(t *testing.T, spec process.Spec) *process.Process {
@@ -33,12 +38,13 @@ func start(t *testing.T, spec process.Spec) *process.Process {
 func startAndAwait(t *testing.T, spec process.Spec) *process.Process {
 	t.Helper()
 	p := start(t, spec)
-	if err := p.Await(t.Context(), func(context.Context) error {
+	err := p.Await(t.Context(), func(context.Context) error {
 		if log, _ := os.ReadFile(spec.Log); !strings.Contains(string(log), "up") {
 			return errors.New("not up")
 		}
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	return p

@@ -51,7 +51,11 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("configuring Prometheus: %w", err)
 	}
-	flags = append(flags, "--web.listen-address="+options.Address.String(), "--storage.tsdb.path="+filepath.Join(options.Dir, "data"))
+	flags = append(
+		flags,
+		"--web.listen-address="+options.Address.String(),
+		"--storage.tsdb.path="+filepath.Join(options.Dir, "data"),
+	)
 	spec := process.Spec{Name: "prometheus", Path: path, Args: flags, Log: options.Log, OnCrash: options.OnCrash}
 	return &Server{options: options, spec: spec}, nil
 }

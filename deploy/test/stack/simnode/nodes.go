@@ -21,7 +21,12 @@ const (
 )
 
 // register creates the Nodes and returns their addresses by name.
-func register(ctx context.Context, client kubernetes.Interface, addresses *addressPool, options Options) (map[string]netip.Addr, error) {
+func register(
+	ctx context.Context,
+	client kubernetes.Interface,
+	addresses *addressPool,
+	options Options,
+) (map[string]netip.Addr, error) {
 	version, err := client.Discovery().ServerVersion()
 	if err != nil {
 		return nil, fmt.Errorf("asking for the server's version: %w", err)
@@ -37,7 +42,8 @@ func register(ctx context.Context, client kubernetes.Interface, addresses *addre
 		}
 		// Admission taints a new node as not ready, and the controller manager may take seconds to look.
 		untaint := []byte(`{"spec":{"taints":null}}`)
-		if _, err := client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, untaint, metav1.PatchOptions{}); err != nil {
+		_, err := client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, untaint, metav1.PatchOptions{})
+		if err != nil {
 			return nil, fmt.Errorf("opening node %s to pods: %w", node.Name, err)
 		}
 	}
@@ -104,6 +110,8 @@ func keepAlive(ctx context.Context, client kubernetes.Interface, hosts map[strin
 func renew(ctx context.Context, client kubernetes.Interface, node string, now time.Time) error {
 	lease := coordinationapply.Lease(node, corev1.NamespaceNodeLease).WithSpec(coordinationapply.LeaseSpec().
 		WithHolderIdentity(node).WithLeaseDurationSeconds(leaseSeconds).WithRenewTime(metav1.NewMicroTime(now)))
-	_, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(ctx, lease, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+	_, err := client.CoordinationV1().
+		Leases(corev1.NamespaceNodeLease).
+		Apply(ctx, lease, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
 	return err
 }

@@ -54,19 +54,25 @@ type podRunner struct {
 	residents map[podKey]resident
 }
 
-func newPodRunner(client kubernetes.Interface, hosts map[string]netip.Addr, addresses *addressPool, options Options) (*podRunner, error) {
+func newPodRunner(
+	client kubernetes.Interface,
+	hosts map[string]netip.Addr,
+	addresses *addressPool,
+	options Options,
+) (*podRunner, error) {
 	r := &podRunner{Options: options, client: client, hosts: hosts, addresses: addresses, residents: map[podKey]resident{}}
 	r.informer = coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, 0, cache.Indexers{},
 		func(list *metav1.ListOptions) { list.FieldSelector = "spec.nodeName!=" })
 	r.lister = corelisters.NewPodLister(r.informer.GetIndexer())
 	r.configMaps = coreinformers.NewConfigMapInformer(client, metav1.NamespaceAll, 0, cache.Indexers{})
 	r.namespaces = coreinformers.NewNamespaceInformer(client, 0, cache.Indexers{})
-	if _, err := r.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+	_, err := r.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: r.enqueue,
 		// The two differ in UID if a deletion was missed.
 		UpdateFunc: func(before, after any) { r.enqueue(before); r.enqueue(after) },
 		DeleteFunc: r.enqueue,
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, fmt.Errorf("watching pods: %w", err)
 	}
 	r.queue = workqueue.NewTypedRateLimitingQueueWithConfig(workqueue.DefaultTypedControllerRateLimiter[podKey](),

@@ -36,7 +36,12 @@ func (j *Jobs[Result]) Start(_ context.Context, queue workqueue.TypedRateLimitin
 
 // Await returns the result of the object's job, and goes on doing so until Forget. If there is no job for
 // this purpose it starts work, in place of any other.
-func (j *Jobs[Result]) Await(ctx context.Context, key types.NamespacedName, purpose string, work func(context.Context) Result) (result Result, done bool) {
+func (j *Jobs[Result]) Await(
+	ctx context.Context,
+	key types.NamespacedName,
+	purpose string,
+	work func(context.Context) Result,
+) (result Result, done bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if current := j.jobs[key]; current != nil && current.purpose == purpose {

@@ -24,10 +24,23 @@ const (
 )
 
 // Post adds a notice for each alert that subscribes to its severity. cause tells it from every other.
-func Post(notices []refit.Notice, alerts []refit.Alert, cause string, severity refit.Severity, message string, now time.Time) []refit.Notice {
+func Post(
+	notices []refit.Notice,
+	alerts []refit.Alert,
+	cause string,
+	severity refit.Severity,
+	message string,
+	now time.Time,
+) []refit.Notice {
 	for i, alert := range alerts {
 		if alert.Severity.Includes(severity) {
-			notice := refit.Notice{ID: cause + "/" + strconv.Itoa(i), Alert: alert.Name, Severity: severity, Message: message, At: metav1.NewTime(now)}
+			notice := refit.Notice{
+				ID:       cause + "/" + strconv.Itoa(i),
+				Alert:    alert.Name,
+				Severity: severity,
+				Message:  message,
+				At:       metav1.NewTime(now),
+			}
 			if alert.ProviderRef.Name != "" {
 				notice.ProviderRef = &alert.ProviderRef
 			}
@@ -61,13 +74,23 @@ type Letter struct {
 
 // Deliver works on notices in the background. It returns those that are left, for the caller to store,
 // and when to call again if nothing else happens, or zero.
-func (o *Outbox) Deliver(ctx context.Context, letter Letter, notices []refit.Notice, now time.Time) ([]refit.Notice, time.Duration) {
+func (o *Outbox) Deliver(
+	ctx context.Context,
+	letter Letter,
+	notices []refit.Notice,
+	now time.Time,
+) ([]refit.Notice, time.Duration) {
 	if len(notices) == 0 {
 		o.Forget(letter.Key)
 		return nil, 0
 	}
 	pending := slices.Clone(notices)
-	round, done := o.Await(ctx, letter.Key, "", func(ctx context.Context) Round { return Round{o.Sender.round(ctx, letter, pending), now} })
+	round, done := o.Await(
+		ctx,
+		letter.Key,
+		"",
+		func(ctx context.Context) Round { return Round{o.Sender.round(ctx, letter, pending), now} },
+	)
 	if !done {
 		return notices, 0
 	}
@@ -118,7 +141,11 @@ func (s Sender) deliver(ctx context.Context, letter Letter, notice refit.Notice)
 			return err
 		}
 	}
-	if err := s.Send(ctx, channel, Message{Author: letter.Author, Text: notice.Message, Severity: notice.Severity, Fields: letter.Fields}); err != nil {
+	if err := s.Send(
+		ctx,
+		channel,
+		Message{Author: letter.Author, Text: notice.Message, Severity: notice.Severity, Fields: letter.Fields},
+	); err != nil {
 		return fmt.Errorf("posting to %s: %w", channel.Type, err)
 	}
 	return nil

@@ -76,7 +76,12 @@ type slackField struct {
 }
 
 func (c Channel) attachment(m Message, escape func(string) string) slackMessage {
-	attachment := slackAttachment{Color: "#" + colour(m.Severity), Author: escape(m.Author), Text: escape(m.Text), Fallback: escape(m.Author + ": " + m.Text)}
+	attachment := slackAttachment{
+		Color:    "#" + colour(m.Severity),
+		Author:   escape(m.Author),
+		Text:     escape(m.Text),
+		Fallback: escape(m.Author + ": " + m.Text),
+	}
 	for _, field := range m.Fields {
 		attachment.Fields = append(attachment.Fields, slackField{escape(field.Name), escape(field.Value)})
 	}
@@ -108,7 +113,13 @@ func messageCard(m Message) teamsCard {
 	for _, field := range m.Fields {
 		section.Facts = append(section.Facts, teamsFact{markdown(field.Name), markdown(field.Value)})
 	}
-	return teamsCard{Type: "MessageCard", Context: "https://schema.org/extensions", Color: colour(m.Severity), Summary: m.Author, Sections: []teamsSection{section}}
+	return teamsCard{
+		Type:     "MessageCard",
+		Context:  "https://schema.org/extensions",
+		Color:    colour(m.Severity),
+		Summary:  m.Author,
+		Sections: []teamsSection{section},
+	}
 }
 
 type chatMessage struct {

@@ -35,7 +35,13 @@ func (s Sender) Channel(ctx context.Context, from string, ref refit.Reference) (
 		return Channel{}, err
 	}
 	spec := provider.Spec
-	channel := Channel{Type: spec.Type, Address: spec.Address, Name: cmp.Or(spec.Channel, "general"), Username: cmp.Or(spec.Username, "flagger"), Proxy: spec.Proxy}
+	channel := Channel{
+		Type:     spec.Type,
+		Address:  spec.Address,
+		Name:     cmp.Or(spec.Channel, "general"),
+		Username: cmp.Or(spec.Username, "flagger"),
+		Proxy:    spec.Proxy,
+	}
 	if spec.SecretRef != nil {
 		data, err := s.Resolver.Secret(ctx, provider.Namespace, spec.SecretRef.Name)
 		if err != nil {
@@ -44,7 +50,10 @@ func (s Sender) Channel(ctx context.Context, from string, ref refit.Reference) (
 		channel.Address, channel.Token = strings.TrimSpace(string(data["address"])), strings.TrimSpace(string(data["token"]))
 	}
 	if _, err := outbound.Parse(channel.Address); err != nil {
-		return Channel{}, reference.Unusable{Reason: "AlertProviderInvalid", Message: fmt.Sprintf("the address of AlertProvider %s/%s is wrong: %v", provider.Namespace, provider.Name, err)}
+		return Channel{}, reference.Unusable{
+			Reason:  "AlertProviderInvalid",
+			Message: fmt.Sprintf("the address of AlertProvider %s/%s is wrong: %v", provider.Namespace, provider.Name, err),
+		}
 	}
 	return channel, nil
 }

@@ -26,7 +26,12 @@ func TestEachServiceGetsItsFormatWithTextEscaped(t *testing.T) {
 		"msteams": {[]string{`"@type":"MessageCard"`, `"activitySubtitle":"web.shop"`}, []string{"<!", "](", "secret"}},
 		"gchat":   {[]string{`"cardsV2"`, `"title":"web.shop"`}, []string{"<!", "secret"}},
 	} {
-		if err := (Sender{Cluster: "east"}).Send(t.Context(), Channel{Type: kind, Address: server.URL + "/hook", Token: "secret", Name: "ops"}, message); err != nil {
+		err := (Sender{Cluster: "east"}).Send(
+			t.Context(),
+			Channel{Type: kind, Address: server.URL + "/hook", Token: "secret", Name: "ops"},
+			message,
+		)
+		if err != nil {
 			t.Fatal(err)
 		}
 		got := <-received
@@ -55,7 +60,12 @@ func TestAFailureDoesNotRepeatTheAddress(t *testing.T) {
 }
 
 func TestASubscriptionGetsItsSeverityAndAbove(t *testing.T) {
-	alerts := []refit.Alert{{Name: "-"}, {Name: "i", Severity: "info"}, {Name: "w", Severity: "warn"}, {Name: "e", Severity: "error"}}
+	alerts := []refit.Alert{
+		{Name: "-"},
+		{Name: "i", Severity: "info"},
+		{Name: "w", Severity: "warn"},
+		{Name: "e", Severity: "error"},
+	}
 	for severity, want := range map[refit.Severity]string{"info": "-i", "warn": "-iw", "error": "-iwe"} {
 		got := ""
 		for _, notice := range Post(nil, alerts, "cause", severity, "text", time.Time{}) {

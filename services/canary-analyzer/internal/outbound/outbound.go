@@ -35,7 +35,8 @@ type Policy struct {
 func (p Policy) Check(address netip.Addr) error {
 	address = address.Unmap().WithZone("")
 	// One cloud serves its metadata over IPv6 at an address that is not link-local.
-	if !p.AllowLinkLocal && (address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || address == netip.MustParseAddr("fd00:ec2::254")) {
+	if !p.AllowLinkLocal &&
+		(address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || address == netip.MustParseAddr("fd00:ec2::254")) {
 		return ErrLinkLocal
 	}
 	return nil
@@ -126,7 +127,8 @@ func Cause(err error) string {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return "its certificate is not trusted"
 	}
-	if network, ok := errors.AsType[net.Error](err); (ok && network.Timeout()) || errors.Is(err, context.DeadlineExceeded) {
+	network, ok := errors.AsType[net.Error](err)
+	if (ok && network.Timeout()) || errors.Is(err, context.DeadlineExceeded) {
 		return "it did not answer in time"
 	}
 	for errors.Unwrap(err) != nil {

@@ -41,13 +41,22 @@ func (u Unusable) Error() string { return u.Message }
 func (r Resolver) Get(ctx context.Context, from, kind string, ref refit.Reference, object client.Object) error {
 	key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, from), Name: ref.Name}
 	if key.Namespace != from && !slices.Contains(r.Shared, key.Namespace) && !slices.Contains(r.Shared, Everywhere) {
-		return Unusable{kind + "NotShared", fmt.Sprintf("namespace %s does not share its %ss; use one in %s or %s", key.Namespace, kind, from, r.Shared[0])}
+		return Unusable{
+			kind + "NotShared",
+			fmt.Sprintf("namespace %s does not share its %ss; use one in %s or %s", key.Namespace, kind, from, r.Shared[0]),
+		}
 	}
 	if len(r.Served) > 0 && !slices.Contains(r.Served, key.Namespace) {
-		return Unusable{"NamespaceNotServed", fmt.Sprintf("%s %s is outside the namespaces that Refit is confined to", kind, key)}
+		return Unusable{
+			"NamespaceNotServed",
+			fmt.Sprintf("%s %s is outside the namespaces that Refit is confined to", kind, key),
+		}
 	}
 	if _, own := object.(*refit.Gate); !own && r.WithoutFlagger {
-		return Unusable{kind + "NotServed", fmt.Sprintf("%s %s cannot be used, since Refit is installed without Flagger's API", kind, key)}
+		return Unusable{
+			kind + "NotServed",
+			fmt.Sprintf("%s %s cannot be used, since Refit is installed without Flagger's API", kind, key),
+		}
 	}
 	return read(ctx, r.Cache, kind, key, object)
 }

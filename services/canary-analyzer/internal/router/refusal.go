@@ -47,7 +47,10 @@ func Conditions(match flagger.Match, except ...string) []Field {
 func CheckAudience(canary *flagger.Canary) error {
 	for i, match := range canary.Spec.Analysis.Match {
 		if !slices.ContainsFunc(Conditions(match, "ignoreUriCase"), func(field Field) bool { return field.Set }) {
-			return Refuse(fmt.Sprintf("spec.analysis.match[%d]", i), "it has no condition, so it would send everyone to the canary")
+			return Refuse(
+				fmt.Sprintf("spec.analysis.match[%d]", i),
+				"it has no condition, so it would send everyone to the canary",
+			)
 		}
 	}
 	return nil
@@ -62,9 +65,21 @@ func CheckWeightsOnly(canary *flagger.Canary, provider, object string) error {
 	return cmp.Or(
 		RefuseAny("spec.analysis", "the "+provider+" router cannot do this",
 			Field{"mirror", analysis.Mirror}, Field{"sessionAffinity", analysis.SessionAffinity != nil}),
-		RefuseAny("spec.service", "with the "+provider+" router, set this on your "+object,
-			Field{"match", !everything}, Field{"rewrite", service.Rewrite != nil && *service.Rewrite != flagger.Rewrite{URI: "/"}},
-			Field{"headers", service.Headers != nil}, Field{"corsPolicy", service.CorsPolicy != nil}, Field{"mirror", len(service.Mirror) > 0}),
+		RefuseAny(
+			"spec.service",
+			"with the "+provider+" router, set this on your "+object,
+			Field{
+				"match",
+				!everything,
+			},
+			Field{"rewrite", service.Rewrite != nil && *service.Rewrite != flagger.Rewrite{URI: "/"}},
+			Field{
+				"headers",
+				service.Headers != nil,
+			},
+			Field{"corsPolicy", service.CorsPolicy != nil},
+			Field{"mirror", len(service.Mirror) > 0},
+		),
 	)
 }
 

@@ -20,7 +20,10 @@ import (
 // stableConfigs points a new pod of the stable revision at the copies of the ConfigMaps that a release has changed.
 func (h *pods) stableConfigs(ctx context.Context, a *arrival, rollout *refit.InPlaceRollout) error {
 	records := podconfig.StableRecords(&rollout.Status)
-	withdrawn := slices.ContainsFunc(records, func(record refit.ConfigMapRecord) bool { return record.WithdrawnDigest != "" })
+	withdrawn := slices.ContainsFunc(
+		records,
+		func(record refit.ConfigMapRecord) bool { return record.WithdrawnDigest != "" },
+	)
 	// At rest, which is nearly always, a new pod costs no request.
 	atRest := rollout.Status.Phase == refit.PhaseComplete && rollout.Status.CandidateRevision == ""
 	if len(records) == 0 || (atRest && !withdrawn) {
@@ -31,7 +34,8 @@ func (h *pods) stableConfigs(ctx context.Context, a *arrival, rollout *refit.InP
 		return err
 	}
 	current, madeFrom, err := h.templatesOf(ctx, a.Pod, rollout.Spec.TargetRef)
-	isStable := a.Pod.Annotations[refit.RevisionAnnotation] == rollout.Status.StableRevision || equality.Semantic.DeepEqual(madeFrom, stable)
+	isStable := a.Pod.Annotations[refit.RevisionAnnotation] == rollout.Status.StableRevision ||
+		equality.Semantic.DeepEqual(madeFrom, stable)
 	if current == nil || !isStable {
 		return err
 	}
@@ -51,7 +55,11 @@ func (h *pods) stableConfigs(ctx context.Context, a *arrival, rollout *refit.InP
 }
 
 // templatesOf returns the template of a pod's workload, and the one that the pod was made from. Each is nil if it is gone.
-func (h *pods) templatesOf(ctx context.Context, pod *corev1.Pod, target refit.TargetReference) (current, madeFrom *corev1.PodTemplateSpec, err error) {
+func (h *pods) templatesOf(
+	ctx context.Context,
+	pod *corev1.Pod,
+	target refit.TargetReference,
+) (current, madeFrom *corev1.PodTemplateSpec, err error) {
 	object := workload.New(target.Kind)
 	if err := h.live.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: target.Name}, object); err != nil {
 		return nil, nil, client.IgnoreNotFound(err)

@@ -55,7 +55,10 @@ func (h deletions) Handle(ctx context.Context, request admission.Request) admiss
 		return admission.Allowed("")
 	default:
 		return admission.Denied(fmt.Sprintf(
-			"the preDelete hook of InPlaceRollout %s holds pod %s; it is deleted once the hook's labels and finalizers are removed", holder.Name, pod.Name))
+			"the preDelete hook of InPlaceRollout %s holds pod %s; it is deleted once the hook's labels and finalizers are removed",
+			holder.Name,
+			pod.Name,
+		))
 	}
 }
 
@@ -85,7 +88,8 @@ func (h deletions) holder(ctx context.Context, pod *corev1.Pod) (*refit.InPlaceR
 // worthHolding is false for a pod that never ran, runs no more, or is being taken off its node.
 func worthHolding(pod *corev1.Pod) bool {
 	disrupted := podupdate.Condition(pod, corev1.DisruptionTarget)
-	return podupdate.Active(pod) && pod.Spec.NodeName != "" && (disrupted == nil || disrupted.Status != corev1.ConditionTrue)
+	return podupdate.Active(pod) && pod.Spec.NodeName != "" &&
+		(disrupted == nil || disrupted.Status != corev1.ConditionTrue)
 }
 
 // swept reports whether the pod goes with its namespace or its owner. The controllers that see to that may
@@ -93,7 +97,8 @@ func worthHolding(pod *corev1.Pod) bool {
 // cannot have a deletion noted.
 func (h deletions) swept(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	var namespace corev1.Namespace
-	if err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace); err != nil || namespace.DeletionTimestamp != nil {
+	err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace)
+	if err != nil || namespace.DeletionTimestamp != nil {
 		return true, client.IgnoreNotFound(err)
 	}
 	owner, err := h.owner(ctx, pod)
@@ -104,7 +109,8 @@ func (h deletions) swept(ctx context.Context, pod *corev1.Pod) (bool, error) {
 func (h deletions) note(ctx context.Context, pod *corev1.Pod) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`,
 		pod.UID, refit.DeletionAskedAnnotation, h.clock.Now().UTC().Format(time.RFC3339Nano))
-	if err := h.writer.Patch(ctx, pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+	err := h.writer.Patch(ctx, pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("noting the deletion on pod %s: %w", pod.Name, err)
 	}
 	return nil

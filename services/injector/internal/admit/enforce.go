@@ -21,7 +21,12 @@ import (
 
 // enforce makes sure that admission will see what the workload's controller does, before the write that begins
 // a hold is stored. The controller acts within milliseconds of that write. generation is the one that it replaces.
-func (h *workloads) enforce(ctx context.Context, request admission.Request, w workload.Workload, generation int64) error {
+func (h *workloads) enforce(
+	ctx context.Context,
+	request admission.Request,
+	w workload.Workload,
+	generation int64,
+) error {
 	if !h.holdsEnforced(ctx) {
 		return errHoldsNotEnforced
 	}
@@ -39,7 +44,8 @@ func (h *workloads) enforce(ctx context.Context, request admission.Request, w wo
 			continue
 		}
 		replicaSet := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: item.Namespace, Name: item.Name}}
-		if err := h.writer.Patch(ctx, replicaSet, client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+		err := h.writer.Patch(ctx, replicaSet, client.RawPatch(types.MergePatchType, patch))
+		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("labelling ReplicaSet %s: %w", item.Name, err)
 		}
 	}
@@ -60,7 +66,11 @@ func orphaned(object metav1.PartialObjectMetadata) bool {
 	return metav1.GetControllerOfNoCopy(&object) == nil
 }
 
-func (h *workloads) selectedBy(ctx context.Context, w workload.Workload, kind string) ([]metav1.PartialObjectMetadata, error) {
+func (h *workloads) selectedBy(
+	ctx context.Context,
+	w workload.Workload,
+	kind string,
+) ([]metav1.PartialObjectMetadata, error) {
 	selector, err := metav1.LabelSelectorAsSelector(w.Selector)
 	if err != nil || w.Selector == nil || selector.Empty() {
 		// Validation comes after this webhook, and refuses such a workload with a better message.
@@ -68,7 +78,8 @@ func (h *workloads) selectedBy(ctx context.Context, w workload.Workload, kind st
 	}
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(kind + "List"))
-	if err := h.live.List(ctx, &list, client.InNamespace(w.GetNamespace()), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	err = h.live.List(ctx, &list, client.InNamespace(w.GetNamespace()), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
 		return nil, fmt.Errorf("listing the %ss of %s: %w", kind, w, err)
 	}
 	return list.Items, nil

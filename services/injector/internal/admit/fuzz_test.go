@@ -19,7 +19,9 @@ func FuzzInjection(f *testing.F) {
 		"kruise.io/sidecarset-hash": "{\"set-0\": {\"hash\": \"h\"}}", "resources.refit.dev/set-0": "{\"limits\": {\"cpu\": \"1\"}}"}},
 		"spec": {"initContainers": [{"name": "set-0"}], "containers": [{"name": "app", "env": [{"name": "IS_INJECTED", "value": "true"}]}]}}`))
 	h := tenants(1)
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}}}
+	namespace := &corev1.Namespace{
+		ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}},
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		first := &arrival{Injection: inject.Injection{Pod: &corev1.Pod{}}}
 		if json.Unmarshal(text, first.Pod) != nil {
@@ -27,7 +29,8 @@ func FuzzInjection(f *testing.F) {
 		}
 		// The API server sends its own encoding of the pod, and not the user's.
 		sent, err := json.Marshal(first.Pod)
-		if err != nil || json.Unmarshal(sent, first.Pod) != nil || h.sidecars(t.Context(), first, namespace) != nil || len(first.Patch) == 0 {
+		if err != nil || json.Unmarshal(sent, first.Pod) != nil || h.sidecars(t.Context(), first, namespace) != nil ||
+			len(first.Patch) == 0 {
 			return
 		}
 		operations, _ := json.Marshal(first.Patch)

@@ -28,7 +28,9 @@ func (h *workloads) expect(ctx context.Context, key client.ObjectKey, target wor
 		}
 		next, now := stored.DeepCopy(), h.clock.Now()
 		next.Status.Incoming = &refit.IncomingChange{After: target.GetResourceVersion(), At: metav1.NewTime(now)}
-		rollout.SummaryOf(next.Status.RolloutStatus).Expecting(target.String()).Write(&next.Status.RolloutStatus, next.Status.ObservedGeneration, now)
+		rollout.SummaryOf(next.Status.RolloutStatus).
+			Expecting(target.String()).
+			Write(&next.Status.RolloutStatus, next.Status.ObservedGeneration, now)
 		return h.writer.Status().Patch(ctx, next, client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}))
 	})
 	if client.IgnoreNotFound(err) != nil {

@@ -40,7 +40,8 @@ type notices struct {
 
 func newNotices(rt *service.Runtime) notices {
 	injections := prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "refit_injections_total", Help: "Pods that a SidecarSet selected at admission, by whether it was injected or skipped.",
+		Name: "refit_injections_total",
+		Help: "Pods that a SidecarSet selected at admission, by whether it was injected or skipped.",
 	}, []string{"sidecarset", "outcome"})
 	rt.Metrics.MustRegister(injections)
 	return notices{bus: rt.Bus, announcer: rt.NewAnnouncer(), tracer: rt.Tracer, injections: injections}
@@ -72,9 +73,25 @@ func (n notices) record(ctx context.Context, pod *corev1.Pod, outcome outcome, s
 }
 
 // traceChange starts the span of a write that will begin a rollout, in the trace that the rollout will have.
-func traceChange(ctx context.Context, tracer trace.Tracer, seed telemetry.Seed, request admission.Request) (context.Context, trace.Span) {
-	return tracer.Start(telemetry.Anticipate(ctx, tracer, seed), "admit "+request.Kind.Kind, trace.WithSpanKind(trace.SpanKindServer), trace.WithAttributes(
-		attribute.String("refit.namespace", request.Namespace), attribute.String("refit.name", request.Name), attribute.String("refit.user", request.UserInfo.Username)))
+func traceChange(
+	ctx context.Context,
+	tracer trace.Tracer,
+	seed telemetry.Seed,
+	request admission.Request,
+) (context.Context, trace.Span) {
+	return tracer.Start(
+		telemetry.Anticipate(ctx, tracer, seed),
+		"admit "+request.Kind.Kind,
+		trace.WithSpanKind(trace.SpanKindServer),
+		trace.WithAttributes(
+			attribute.String(
+				"refit.namespace",
+				request.Namespace,
+			),
+			attribute.String("refit.name", request.Name),
+			attribute.String("refit.user", request.UserInfo.Username),
+		),
+	)
 }
 
 // audience is what a Kubernetes Event about a new pod is attached to. The pod does not exist yet.

@@ -60,7 +60,12 @@ func (h *pods) answer(ctx context.Context, request *podRequest) admission.Respon
 	if h.exempt(request) {
 		return admission.Allowed("")
 	}
-	a := &arrival{Injection: inject.Injection{Pod: &request.Pod}, request: request.UID, dryRun: request.DryRun, started: h.clock.Now()}
+	a := &arrival{
+		Injection: inject.Injection{Pod: &request.Pod},
+		request:   request.UID,
+		dryRun:    request.DryRun,
+		started:   h.clock.Now(),
+	}
 	if err := h.admit(ctx, a); errors.As(err, &refusal{}) {
 		return admission.Denied(err.Error())
 	} else if err != nil {
@@ -90,7 +95,8 @@ func (h *pods) exempt(request *podRequest) bool {
 	if request.UserInfo.Username == Injector(h.namespace) {
 		return true
 	}
-	return (mirror && slices.Contains(request.UserInfo.Groups, NodesGroup)) || (preflight && slices.Contains(h.controllers, request.UserInfo.Username))
+	return (mirror && slices.Contains(request.UserInfo.Groups, NodesGroup)) ||
+		(preflight && slices.Contains(h.controllers, request.UserInfo.Username))
 }
 
 func (h *pods) admit(ctx context.Context, a *arrival) error {

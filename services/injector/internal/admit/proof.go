@@ -34,11 +34,18 @@ func keyed(known KeyCheck, next http.Handler) http.Handler {
 }
 
 // stored returns the API server's copy of a workload or a ReplicaSet, or nil unless that has the UID.
-func (r reader) stored(ctx context.Context, kind string, key client.ObjectKey, uid types.UID) (*metav1.PartialObjectMetadata, error) {
+func (r reader) stored(
+	ctx context.Context,
+	kind string,
+	key client.ObjectKey,
+	uid types.UID,
+) (*metav1.PartialObjectMetadata, error) {
 	if len(names.IsDNS1123Label(key.Namespace))+len(names.IsDNS1123Subdomain(key.Name)) > 0 {
 		return nil, nil
 	}
-	object := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: kind}}
+	object := &metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: appsv1.SchemeGroupVersion.String(), Kind: kind},
+	}
 	if err := r.live.Get(ctx, key, object); client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading %s %s: %w", kind, key.Name, err)
 	}

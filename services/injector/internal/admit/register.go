@@ -54,7 +54,13 @@ type Registration struct {
 var errUnsynced = errors.New("still reading SidecarSets")
 
 // Register serves the webhooks on server.
-func Register(ctx context.Context, server webhook.Server, rt *service.Runtime, options Options, registered Registration) error {
+func Register(
+	ctx context.Context,
+	server webhook.Server,
+	rt *service.Runtime,
+	options Options,
+	registered Registration,
+) error {
 	objects := reader{cache: rt.Manager.GetClient(), live: rt.Manager.GetAPIReader()}
 	sets := sidecarset.NewIndex(rt.Namespace)
 	if rt.Scope.OpenKruise {
@@ -70,8 +76,17 @@ func Register(ctx context.Context, server webhook.Server, rt *service.Runtime, o
 	timer := newTiming(rt.Metrics, rt.Clock, rt.Manager.GetLogger().WithName("admission"))
 
 	newPods := &pods{
-		reader: objects, sets: sets, revisions: revisions, slots: offer.NewSlots(rt.Manager.GetClient(), objects.live),
-		notices: newNotices(rt), clock: rt.Clock, controllers: Controllers(rt.Namespace), namespace: rt.Namespace, ordering: rt.Scope.OpenKruise,
+		reader:    objects,
+		sets:      sets,
+		revisions: revisions,
+		slots:     offer.NewSlots(rt.Manager.GetClient(), objects.live),
+		notices: newNotices(
+			rt,
+		),
+		clock:       rt.Clock,
+		controllers: Controllers(rt.Namespace),
+		namespace:   rt.Namespace,
+		ordering:    rt.Scope.OpenKruise,
 	}
 	server.Register(KeyedPodsPath+"{key}", keyed(registered.KnowsKey, onceSynced(sets, timer.podWebhook(newPods.answer))))
 	server.Register(PodsPath, onceSynced(sets, timer.podWebhook(newPods.guard)))
@@ -85,10 +100,13 @@ func Register(ctx context.Context, server webhook.Server, rt *service.Runtime, o
 	server.Register(DeletionsPath, timer.webhook(DeletionsPath, deletions{
 		reader: objects, writer: rt.Manager.GetClient(), clock: rt.Clock, namespace: rt.Namespace,
 	}))
-	server.Register(ValidatePath, timer.webhook(ValidatePath, validation{scope: rt.Scope, tracer: rt.Tracer, sets: &vet.Vet{
-		Client: rt.Manager.GetClient(), Live: objects.live, Revisions: revisions,
-		Namespace: rt.Namespace, KruiseNamespace: options.KruiseNamespace, AllowAnyAnnotation: options.AllowAnyAnnotation,
-	}}))
+	server.Register(
+		ValidatePath,
+		timer.webhook(ValidatePath, validation{scope: rt.Scope, tracer: rt.Tracer, sets: &vet.Vet{
+			Client: rt.Manager.GetClient(), Live: objects.live, Revisions: revisions,
+			Namespace: rt.Namespace, KruiseNamespace: options.KruiseNamespace, AllowAnyAnnotation: options.AllowAnyAnnotation,
+		}}),
+	)
 	return rt.Manager.AddReadyzCheck("sets", func(*http.Request) error {
 		if !sets.Synced() {
 			return errUnsynced
@@ -111,7 +129,11 @@ func onceSynced(sets *sidecarset.Index, next http.Handler) http.Handler {
 
 // Controllers are the users that drive rollouts, for a Refit that runs in namespace.
 func Controllers(namespace string) []string {
-	return []string{userOf(namespace, bus.SidecarUpgrader), userOf(namespace, bus.InPlaceUpdater), userOf(namespace, bus.CanaryAnalyzer)}
+	return []string{
+		userOf(namespace, bus.SidecarUpgrader),
+		userOf(namespace, bus.InPlaceUpdater),
+		userOf(namespace, bus.CanaryAnalyzer),
+	}
 }
 
 // Injector is the injector's own user.

@@ -41,7 +41,8 @@ func (h replicaSets) Handle(ctx context.Context, request admission.Request) admi
 	}
 	// A cache would not show a hold that has only just begun.
 	var deployment appsv1.Deployment
-	if err := h.live.Get(ctx, client.ObjectKey{Namespace: request.Namespace, Name: owner.Name}, &deployment); client.IgnoreNotFound(err) != nil {
+	err = h.live.Get(ctx, client.ObjectKey{Namespace: request.Namespace, Name: owner.Name}, &deployment)
+	if client.IgnoreNotFound(err) != nil {
 		return admission.Errored(http.StatusInternalServerError, fmt.Errorf("reading Deployment %s: %w", owner.Name, err))
 	}
 	// The Deployment's UID in the ReplicaSet is the caller's proof.

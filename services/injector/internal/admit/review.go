@@ -50,7 +50,11 @@ func (answer podWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	err = response.Complete(admission.Request{AdmissionRequest: admissionv1.AdmissionRequest{UID: request.UID}})
 	if err == nil {
 		body, err = json.Marshal(admissionv1.AdmissionReview{
-			TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"}, Response: &response.AdmissionResponse,
+			TypeMeta: metav1.TypeMeta{
+				APIVersion: admissionv1.SchemeGroupVersion.String(),
+				Kind:       "AdmissionReview",
+			},
+			Response: &response.AdmissionResponse,
 		})
 	}
 	switch {

@@ -34,11 +34,17 @@ func webhooks(tb testing.TB) []http.Handler {
 	}
 	web := metav1.ObjectMeta{Namespace: "tenant-0", Name: "web", UID: "uid"}
 	cluster := fake.NewClientBuilder().WithScheme(scheme).WithObjects(
-		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}}},
+		&corev1.Namespace{
+			ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}},
+		},
 		&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "refit", Name: UpdaterAccount}},
 		&appsv1.Deployment{ObjectMeta: web}, &appsv1.DaemonSet{ObjectMeta: web},
-		&refit.InPlaceRollout{ObjectMeta: web, Spec: refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: "Deployment", Name: "web"}}},
-	).Build()
+		&refit.InPlaceRollout{
+			ObjectMeta: web,
+			Spec:       refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: "Deployment", Name: "web"}},
+		},
+	).
+		Build()
 	objects, tracer, now := reader{cache: cluster, live: cluster}, noop.NewTracerProvider().Tracer(""), clock.RealClock{}
 	newPods := tenants(1)
 	newPods.reader, newPods.clock, newPods.namespace, newPods.ordering = objects, now, "refit", true
@@ -55,10 +61,16 @@ func webhooks(tb testing.TB) []http.Handler {
 		replicaSets{objects}, setPods{reader: objects, writer: cluster}, deletions{reader: objects, clock: now, namespace: "refit"},
 		validation{tracer: tracer, sets: &vet.Vet{Client: cluster, Live: cluster, Revisions: offer.NewRevisions(cluster, cluster, "refit", ""), Namespace: "refit"}},
 	} {
-		all = append(all, &admission.Webhook{RecoverPanic: new(false), Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
-			request.DryRun = new(true)
-			return handler.Handle(ctx, request)
-		})})
+		all = append(
+			all,
+			&admission.Webhook{
+				RecoverPanic: new(false),
+				Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+					request.DryRun = new(true)
+					return handler.Handle(ctx, request)
+				}),
+			},
+		)
 	}
 	return all
 }
@@ -68,10 +80,16 @@ func TestEveryWebhookRefusesAHugeRequest(t *testing.T) {
 	for i, handler := range webhooks(t) {
 		for size, read := range map[int]bool{maxReview - 1: true, maxReview + 1: false} {
 			body := append(bytes.Repeat([]byte(" "), size-len(review)), review...)
-			request, recorder := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", bytes.NewReader(body)), httptest.NewRecorder()
+			request, recorder := httptest.NewRequestWithContext(
+				t.Context(),
+				http.MethodPost,
+				"/",
+				bytes.NewReader(body),
+			), httptest.NewRecorder()
 			request.Header.Set("Content-Type", "application/json")
 			handler.ServeHTTP(recorder, request)
-			if answer := recorder.Body.Bytes(); bytes.Contains(answer, []byte("the-uid")) != read || (!read && !bytes.Contains(answer, []byte("too large"))) {
+			answer := recorder.Body.Bytes()
+			if bytes.Contains(answer, []byte("the-uid")) != read || (!read && !bytes.Contains(answer, []byte("too large"))) {
 				t.Errorf("webhook %d answered %d bytes with %s", i, size, answer)
 			}
 		}
@@ -105,9 +123,15 @@ func FuzzReviews(f *testing.F) {
 	handlers := webhooks(f)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		for i, handler := range handlers {
-			request, recorder := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", bytes.NewReader(body)), httptest.NewRecorder()
+			request, recorder := httptest.NewRequestWithContext(
+				t.Context(),
+				http.MethodPost,
+				"/",
+				bytes.NewReader(body),
+			), httptest.NewRecorder()
 			request.Header.Set("Content-Type", "application/json")
-			if handler.ServeHTTP(recorder, request); recorder.Code != http.StatusOK {
+			handler.ServeHTTP(recorder, request)
+			if recorder.Code != http.StatusOK {
 				continue
 			}
 			var review admissionv1.AdmissionReview

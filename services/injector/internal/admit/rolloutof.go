@@ -32,7 +32,11 @@ func (h *workloads) named(ctx context.Context, w workload.Workload) *refit.InPla
 
 // rolloutOf returns the InPlaceRollout that answers for a write, or nil. It does not wait for inplace-updater to
 // have labelled the workload, or to have generated the rollout: that service may be down.
-func (h *workloads) rolloutOf(ctx context.Context, write holding.Write, sameTemplate bool) (*refit.InPlaceRollout, error) {
+func (h *workloads) rolloutOf(
+	ctx context.Context,
+	write holding.Write,
+	sameTemplate bool,
+) (*refit.InPlaceRollout, error) {
 	if sameTemplate {
 		if named := h.named(ctx, write.Old); named != nil {
 			return named, nil
@@ -45,7 +49,8 @@ func (h *workloads) rolloutOf(ctx context.Context, write holding.Write, sameTemp
 	}
 	var named *refit.InPlaceRollout
 	for i := range all.Items {
-		if item := &all.Items[i]; item.Name == write.Old.GetLabels()[refit.ManagedLabel] && write.Old.Is(item.Spec.TargetRef) {
+		item := &all.Items[i]
+		if item.Name == write.Old.GetLabels()[refit.ManagedLabel] && write.Old.Is(item.Spec.TargetRef) {
 			named = item
 		}
 	}
@@ -65,7 +70,11 @@ func (h *workloads) rolloutOf(ctx context.Context, write holding.Write, sameTemp
 
 // nextRollout returns the rollout that is about to manage a workload: the user's own if there is one, or else
 // the one that a label asks for. It returns nil if inplace-updater would never release a hold.
-func (h *workloads) nextRollout(ctx context.Context, w workload.Workload, own *refit.InPlaceRollout) (*refit.InPlaceRollout, error) {
+func (h *workloads) nextRollout(
+	ctx context.Context,
+	w workload.Workload,
+	own *refit.InPlaceRollout,
+) (*refit.InPlaceRollout, error) {
 	if own == nil {
 		var namespace corev1.Namespace
 		if err := h.live.Get(ctx, client.ObjectKey{Name: w.GetNamespace()}, &namespace); err != nil {
@@ -74,7 +83,9 @@ func (h *workloads) nextRollout(ctx context.Context, w workload.Workload, own *r
 		if gatelabel.GateOf(w, &namespace) == "" || namespace.Name == h.namespace {
 			return nil, nil
 		}
-		own = &refit.InPlaceRollout{ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: gatelabel.RolloutName(w.Kind, w.GetName())}}
+		own = &refit.InPlaceRollout{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace.Name, Name: gatelabel.RolloutName(w.Kind, w.GetName())},
+		}
 	}
 	if installed, err := UpdaterInstalled(ctx, h.cache, h.namespace); !installed {
 		return nil, err
@@ -88,7 +99,11 @@ func (h *workloads) nextRollout(ctx context.Context, w workload.Workload, own *r
 // releasedByCanary reports whether a workload is a Canary's target or primary. The Canary may be Flagger's own.
 func (h *workloads) releasedByCanary(ctx context.Context, w workload.Workload) (bool, error) {
 	primary := workload.New(w.Kind)
-	err := h.live.Get(ctx, client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetName() + flagger.PrimarySuffix}, primary)
+	err := h.live.Get(
+		ctx,
+		client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetName() + flagger.PrimarySuffix},
+		primary,
+	)
 	if client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("looking for a Canary's copy of %s: %w", w, err)
 	}

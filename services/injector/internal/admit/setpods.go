@@ -68,7 +68,8 @@ func (h setPods) heldSet(ctx context.Context, pod *corev1.Pod) (*holding.Set, er
 	}
 	record, held := hold.Of(object)
 	// The pods of a set that is deleted with --cascade=orphan are meant to stay.
-	takesPodsAlong := object.GetDeletionTimestamp() != nil && !slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents)
+	takesPodsAlong := object.GetDeletionTimestamp() != nil &&
+		!slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents)
 	if !held || !metav1.IsControlledBy(pod, object) || takesPodsAlong {
 		return nil, nil
 	}
@@ -86,7 +87,8 @@ func (h setPods) heldSet(ctx context.Context, pod *corev1.Pod) (*holding.Set, er
 func (h setPods) delete(ctx context.Context, set holding.Set, pod *corev1.Pod) (admission.Response, error) {
 	// The namespace controller may be the same user as the set's.
 	var namespace corev1.Namespace
-	if err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace); err != nil || namespace.DeletionTimestamp != nil {
+	err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace)
+	if err != nil || namespace.DeletionTimestamp != nil {
 		return admission.Allowed(""), client.IgnoreNotFound(err)
 	}
 	node, err := h.nodeOf(ctx, set, pod)
@@ -104,8 +106,10 @@ func (h setPods) create(ctx context.Context, set holding.Set, pod *corev1.Pod) (
 		return admission.Allowed(""), nil
 	}
 	if set.Stable == nil {
-		return admission.Denied(fmt.Sprintf("%s is held, and the template of its stable revision is gone. Change its template, "+
-			"or annotate it with %s=true once it has no InPlaceRollout", set, refit.AllowReplaceAnnotation)), nil
+		return admission.Denied(
+			fmt.Sprintf("%s is held, and the template of its stable revision is gone. Change its template, "+
+				"or annotate it with %s=true once it has no InPlaceRollout", set, refit.AllowReplaceAnnotation),
+		), nil
 	}
 	node, err := h.nodeOf(ctx, set, pod)
 	if err != nil || (node != nil && !workload.StartsOn(set.Stable, node)) {
@@ -120,7 +124,9 @@ func (h setPods) create(ctx context.Context, set holding.Set, pod *corev1.Pod) (
 func (h setPods) replaceWithStable(ctx context.Context, set holding.Set, pod *corev1.Pod) (admission.Response, error) {
 	stable := set.StablePod(pod)
 	if err := h.writer.Create(ctx, stable, client.DryRunAll); err != nil {
-		return admission.Denied(fmt.Sprintf("%s is held, and a pod of its stable revision cannot be created: %v", set, err)), nil
+		return admission.Denied(
+			fmt.Sprintf("%s is held, and a pod of its stable revision cannot be created: %v", set, err),
+		), nil
 	}
 	patch := edit.Patch{
 		jsonpatch.NewOperation("add", edit.Labels, stable.Labels),

@@ -34,7 +34,12 @@ func (h *pods) sidecars(ctx context.Context, a *arrival, namespace *corev1.Names
 }
 
 // give injects one set, and reports whether the pod has it afterwards.
-func (h *pods) give(ctx context.Context, a *arrival, set *kruise.SidecarSet, namespace *corev1.Namespace) (bool, error) {
+func (h *pods) give(
+	ctx context.Context,
+	a *arrival,
+	set *kruise.SidecarSet,
+	namespace *corev1.Namespace,
+) (bool, error) {
 	revision, flaw := h.revisions.Latest(set)
 	if flaw != nil {
 		// A set that was stored without passing validation holds up no pod.
@@ -72,9 +77,15 @@ func (h *pods) give(ctx context.Context, a *arrival, set *kruise.SidecarSet, nam
 
 // claim returns the set's candidate if the pod has taken a slot for it. Only a pod that would be
 // replaced may, since a rollback has to evict it.
-func (h *pods) claim(ctx context.Context, a *arrival, set *kruise.SidecarSet, namespace *corev1.Namespace) *sidecarset.Revision {
+func (h *pods) claim(
+	ctx context.Context,
+	a *arrival,
+	set *kruise.SidecarSet,
+	namespace *corev1.Namespace,
+) *sidecarset.Revision {
 	name := offer.Rationed(set)
-	if name == "" || a.dryRun || !podupdate.Replaceable(a.Pod) || !rollout.OpenTo(set.Status.RolloutStatus, namespace.Labels) {
+	if name == "" || a.dryRun || !podupdate.Replaceable(a.Pod) ||
+		!rollout.OpenTo(set.Status.RolloutStatus, namespace.Labels) {
 		return nil
 	}
 	candidate, err := h.revisions.Named(ctx, set, name)

@@ -36,10 +36,16 @@ func tenants(count int) *pods {
 func admitOne(tb testing.TB, h *pods) *arrival {
 	tb.Helper()
 	a := &arrival{Injection: inject.Injection{Pod: &corev1.Pod{}}}
-	if err := json.Unmarshal([]byte(`{"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app"}]}}`), a.Pod); err != nil {
+	err := json.Unmarshal(
+		[]byte(`{"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app"}]}}`),
+		a.Pod,
+	)
+	if err != nil {
 		tb.Fatal(err)
 	}
-	namespace := corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}}}
+	namespace := corev1.Namespace{
+		ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}},
+	}
 	if err := h.sidecars(tb.Context(), a, &namespace); err != nil {
 		tb.Fatal(err)
 	}

@@ -26,7 +26,8 @@ const (
 
 func newTiming(registry prometheus.Registerer, clock clock.PassiveClock, log logr.Logger) timing {
 	seconds := prometheus.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "refit_admission_duration_seconds", Help: "How long admission takes, by webhook and by whether it allowed, denied or failed.",
+		Name:    "refit_admission_duration_seconds",
+		Help:    "How long admission takes, by webhook and by whether it allowed, denied or failed.",
 		Buckets: []float64{.001, .005, .025, .1, .25, .5, 1, 2.5, 5},
 	}, []string{"webhook", "outcome"})
 	registry.MustRegister(seconds)
@@ -44,7 +45,11 @@ func (t timing) podWebhook(answer podWebhook) podWebhook {
 	})
 }
 
-func timed[Request any](t timing, path string, answer func(context.Context, Request) admission.Response) func(context.Context, Request) admission.Response {
+func timed[Request any](
+	t timing,
+	path string,
+	answer func(context.Context, Request) admission.Response,
+) func(context.Context, Request) admission.Response {
 	// A series that appears with its first failure has no rate until the second.
 	series := map[string]prometheus.Observer{}
 	for _, outcome := range []string{allowed, denied, failed} {

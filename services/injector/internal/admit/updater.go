@@ -19,7 +19,12 @@ const UpdaterAccount = "refit-" + string(bus.InPlaceUpdater)
 // UpdaterInstalled reports whether anything would open a readiness gate, or end a pod's lifecycle state.
 // It goes by the ServiceAccount, which outlasts a restart: a pod created during one still needs its gate.
 func UpdaterInstalled(ctx context.Context, cache client.Reader, namespace string) (bool, error) {
-	err := cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: UpdaterAccount}, &corev1.ServiceAccount{}, client.UnsafeDisableDeepCopy)
+	err := cache.Get(
+		ctx,
+		client.ObjectKey{Namespace: namespace, Name: UpdaterAccount},
+		&corev1.ServiceAccount{},
+		client.UnsafeDisableDeepCopy,
+	)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return false, fmt.Errorf("looking for inplace-updater's ServiceAccount: %w", err)
 	}

@@ -60,8 +60,13 @@ func (h validation) Handle(ctx context.Context, request admission.Request) admis
 	}
 }
 
-func (h validation) set(ctx context.Context, request admission.Request, old, set *kruise.SidecarSet) (found vet.Findings, err error) {
-	if old != nil && !dryRun(request) && !equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec)) {
+func (h validation) set(
+	ctx context.Context,
+	request admission.Request,
+	old, set *kruise.SidecarSet,
+) (found vet.Findings, err error) {
+	if old != nil && !dryRun(request) &&
+		!equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec)) {
 		var span trace.Span
 		ctx, span = traceChange(ctx, h.tracer, telemetry.SeedOf(set.UID, set.Generation), request)
 		defer func() { telemetry.End(span, cmp.Or[error](err, found.Errors.ToAggregate())) }()
@@ -82,7 +87,10 @@ func (h validation) inPlaceRollout(ctx context.Context, old, rollout *refit.InPl
 	stored := cmp.Or(old, &refit.InPlaceRollout{})
 	warnings := dropStoredMistakes(stored, rollout, validate.InPlaceRolloutAnnotations(rollout.Annotations))
 	found := vet.Findings{
-		Errors:   slices.Concat(validate.InPlaceRollout(&rollout.Spec), validate.InPlaceRolloutAnnotations(rollout.Annotations)),
+		Errors: slices.Concat(
+			validate.InPlaceRollout(&rollout.Spec),
+			validate.InPlaceRolloutAnnotations(rollout.Annotations),
+		),
 		Warnings: slices.Concat(warnings, h.gateWarnings(ctx, rollout, rollout.Spec.GateRef)),
 	}
 	if old != nil {
@@ -148,6 +156,7 @@ func check[T any](request admission.Request, rules func(old, next *T) (vet.Findi
 	if len(found.Errors) == 0 {
 		return admission.Allowed("").WithWarnings(found.Warnings...)
 	}
-	status := apierrors.NewInvalid(schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}, request.Name, found.Errors).Status()
+	status := apierrors.NewInvalid(schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}, request.Name, found.Errors).
+		Status()
 	return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &status}}
 }

@@ -39,7 +39,9 @@ type workloads struct {
 	holdsEnforced func(context.Context) bool
 }
 
-var errHoldsNotEnforced = errors.New("Refit is being upgraded and cannot hold this workload yet; try again in a moment") //nolint:staticcheck // It starts with a name.
+var errHoldsNotEnforced = errors.New(
+	"Refit is being upgraded and cannot hold this workload yet; try again in a moment",
+) //nolint:staticcheck // It starts with a name.
 
 func (h *workloads) Handle(ctx context.Context, request admission.Request) admission.Response {
 	outcome, err := h.answer(ctx, request)
@@ -83,7 +85,11 @@ func (h *workloads) answer(ctx context.Context, request admission.Request) (hold
 	return outcome, err
 }
 
-func (h *workloads) create(ctx context.Context, request admission.Request, next workload.Workload) (holding.Outcome, error) {
+func (h *workloads) create(
+	ctx context.Context,
+	request admission.Request,
+	next workload.Workload,
+) (holding.Outcome, error) {
 	rollout, err := h.rolloutAwaiting(ctx, next)
 	if err != nil {
 		return holding.Outcome{}, err
@@ -95,7 +101,11 @@ func (h *workloads) create(ctx context.Context, request admission.Request, next 
 	return outcome, err
 }
 
-func (h *workloads) update(ctx context.Context, request admission.Request, write holding.Write) (outcome holding.Outcome, err error) {
+func (h *workloads) update(
+	ctx context.Context,
+	request admission.Request,
+	write holding.Write,
+) (outcome holding.Outcome, err error) {
 	switch {
 	case request.UserInfo.Username == userOf(h.namespace, bus.InPlaceUpdater) && h.named(ctx, write.Old) != nil:
 		outcome = holding.ByUpdater(write)
@@ -111,7 +121,11 @@ func (h *workloads) update(ctx context.Context, request admission.Request, write
 	return outcome, err
 }
 
-func (h *workloads) updateByUser(ctx context.Context, request admission.Request, write holding.Write) (outcome holding.Outcome, err error) {
+func (h *workloads) updateByUser(
+	ctx context.Context,
+	request admission.Request,
+	write holding.Write,
+) (outcome holding.Outcome, err error) {
 	sameTemplate := equality.Semantic.DeepEqual(write.Old.Template, write.Next.Template)
 	rollout, err := h.rolloutOf(ctx, write, sameTemplate)
 	if err != nil {
@@ -132,7 +146,10 @@ func (h *workloads) updateByUser(ctx context.Context, request admission.Request,
 		var span trace.Span
 		ctx, span = traceChange(ctx, h.tracer, telemetry.SeedOf(write.Old.GetUID(), write.Old.GetGeneration()), request)
 		defer func() {
-			span.SetAttributes(attribute.Bool("refit.held", hold.Held(write.Next)), attribute.String("refit.refusal", outcome.Refusal))
+			span.SetAttributes(
+				attribute.Bool("refit.held", hold.Held(write.Next)),
+				attribute.String("refit.refusal", outcome.Refusal),
+			)
 			telemetry.End(span, err)
 		}()
 	}
@@ -156,7 +173,11 @@ func (h *workloads) updateByUser(ctx context.Context, request admission.Request,
 	return outcome, h.expect(ctx, client.ObjectKeyFromObject(rollout), write.Old)
 }
 
-func (h *workloads) abandoned(ctx context.Context, request admission.Request, write holding.Write) (holding.Outcome, error) {
+func (h *workloads) abandoned(
+	ctx context.Context,
+	request admission.Request,
+	write holding.Write,
+) (holding.Outcome, error) {
 	if write.Old.GetLabels()[refit.ManagedLabel] == "" {
 		return holding.Unmanaged(write), nil
 	}
@@ -178,8 +199,14 @@ func (h *workloads) announceHold(ctx context.Context, rollout *refit.InPlaceRoll
 		return
 	}
 	h.bus.Announce(ctx, bus.Event{
-		Rollout: refit.RolloutReference{Kind: bus.KindInPlaceRollout, Namespace: rollout.Namespace, Name: rollout.Name, UID: rollout.UID},
-		Reason:  "Held", Message: fmt.Sprintf("Holding %s, so that only its InPlaceRollout changes its pods.", held),
+		Rollout: refit.RolloutReference{
+			Kind:      bus.KindInPlaceRollout,
+			Namespace: rollout.Namespace,
+			Name:      rollout.Name,
+			UID:       rollout.UID,
+		},
+		Reason:  "Held",
+		Message: fmt.Sprintf("Holding %s, so that only its InPlaceRollout changes its pods.", held),
 	})
 }
 

@@ -28,7 +28,10 @@ func TestCertificatesStayTrustedThroughRenewals(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := certificate.Leaf.Verify(x509.VerifyOptions{DNSName: "injector.test", Roots: trusted, CurrentTime: now.Add(3 * day)}); behind && err != nil {
+		_, err = certificate.Leaf.Verify(
+			x509.VerifyOptions{DNSName: "injector.test", Roots: trusted, CurrentTime: now.Add(3 * day)},
+		)
+		if behind && err != nil {
 			t.Fatalf("on %s: %v", now, err)
 		}
 	}

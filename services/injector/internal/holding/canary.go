@@ -20,7 +20,9 @@ func Serving(w Write) Outcome {
 		o.hold(w, hold.Hold{})
 	case !w.Diff.Empty():
 		o.hold(w, hold.Hold{})
-		o.Warnings = []string{fmt.Sprintf("Canary %s is sending traffic to these pods; they get this change once it has taken that back", canary)}
+		o.Warnings = []string{
+			fmt.Sprintf("Canary %s is sending traffic to these pods; they get this change once it has taken that back", canary),
+		}
 	default:
 		o.end(w)
 	}

@@ -18,7 +18,11 @@ func (o *Outcome) pause(w Write) {
 		return
 	}
 	edit.Set(&o.Patch, "/spec/paused", &deployment.Spec.Paused, true)
-	o.Patch.SetKeys(edit.Annotations, &deployment.Annotations, map[string]string{refit.PausedByRefitAnnotation: pausedBecause})
+	o.Patch.SetKeys(
+		edit.Annotations,
+		&deployment.Annotations,
+		map[string]string{refit.PausedByRefitAnnotation: pausedBecause},
+	)
 }
 
 // Unmanaged answers a write to a workload that has no InPlaceRollout and no hold.

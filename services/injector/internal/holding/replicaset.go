@@ -32,7 +32,11 @@ func ReplicaSet(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployment) (o 
 
 func (o *Outcome) keepSize(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployment) {
 	if !metav1.HasLabel(next.ObjectMeta, refit.HeldLabel) {
-		o.Patch.SetKeys(edit.Labels, &next.Labels, map[string]string{refit.HeldLabel: strconv.FormatInt(deployment.Generation-1, 10)})
+		o.Patch.SetKeys(
+			edit.Labels,
+			&next.Labels,
+			map[string]string{refit.HeldLabel: strconv.FormatInt(deployment.Generation-1, 10)},
+		)
 	}
 	if size(next) != size(old) {
 		o.Patch = append(o.Patch, jsonpatch.NewOperation("add", "/spec/replicas", size(old)))
@@ -46,7 +50,8 @@ func scalesWhilePaused(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployme
 		return false
 	}
 	wanted := strconv.Itoa(int(ptr.Deref(deployment.Spec.Replicas, 1)))
-	return size(next) == size(old) || old.Annotations[workload.DesiredReplicasAnnotation] != wanted || strconv.Itoa(int(size(next))) == wanted
+	return size(next) == size(old) || old.Annotations[workload.DesiredReplicasAnnotation] != wanted ||
+		strconv.Itoa(int(size(next))) == wanted
 }
 
 // size is zero for a ReplicaSet that does not exist yet.

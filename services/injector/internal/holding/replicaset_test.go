@@ -14,7 +14,10 @@ import (
 // replicaSet was last scaled when its Deployment had desired replicas, and was labelled at some generation.
 func replicaSet(replicas int32, desired, labelledAt string) *appsv1.ReplicaSet {
 	return &appsv1.ReplicaSet{Spec: appsv1.ReplicaSetSpec{Replicas: &replicas}, ObjectMeta: metav1.ObjectMeta{
-		Labels: map[string]string{refit.HeldLabel: labelledAt}, Annotations: map[string]string{workload.DesiredReplicasAnnotation: desired},
+		Labels: map[string]string{
+			refit.HeldLabel: labelledAt,
+		},
+		Annotations: map[string]string{workload.DesiredReplicasAnnotation: desired},
 	}}
 }
 

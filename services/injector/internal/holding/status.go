@@ -53,7 +53,8 @@ func Status(old, next workload.Workload, now time.Time) (patch edit.Patch) {
 // Helm's legacy wait read no conditions on these kinds, so only the counts keep them from reporting success.
 func safeToReport(old, next workload.Workload) bool {
 	// Without a rollingUpdate, they compare a StatefulSet's two revisions instead.
-	if set, isStatefulSet := next.Object.(*appsv1.StatefulSet); isStatefulSet && set.Spec.UpdateStrategy.RollingUpdate == nil &&
+	set, isStatefulSet := next.Object.(*appsv1.StatefulSet)
+	if isStatefulSet && set.Spec.UpdateStrategy.RollingUpdate == nil &&
 		set.Status.CurrentRevision == set.Status.UpdateRevision {
 		return false
 	}
@@ -113,7 +114,11 @@ func setStatefulSetStalled(patch *edit.Patch, old, next *appsv1.StatefulSet, fai
 	}
 	record, _ := hold.Of(old)
 	edit.Append(patch, conditionsPath, &next.Status.Conditions, appsv1.StatefulSetCondition{
-		Type: refit.ConditionStalled, Status: corev1.ConditionTrue, Reason: hold.FailedReason, Message: record.Failure, LastTransitionTime: now,
+		Type:               refit.ConditionStalled,
+		Status:             corev1.ConditionTrue,
+		Reason:             hold.FailedReason,
+		Message:            record.Failure,
+		LastTransitionTime: now,
 	})
 }
 
@@ -129,6 +134,10 @@ func setDaemonSetStalled(patch *edit.Patch, old, next *appsv1.DaemonSet, failed 
 	}
 	record, _ := hold.Of(old)
 	edit.Append(patch, conditionsPath, &next.Status.Conditions, appsv1.DaemonSetCondition{
-		Type: refit.ConditionStalled, Status: corev1.ConditionTrue, Reason: hold.FailedReason, Message: record.Failure, LastTransitionTime: now,
+		Type:               refit.ConditionStalled,
+		Status:             corev1.ConditionTrue,
+		Reason:             hold.FailedReason,
+		Message:            record.Failure,
+		LastTransitionTime: now,
 	})
 }

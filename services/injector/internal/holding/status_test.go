@@ -18,7 +18,9 @@ import (
 func progressing(status corev1.ConditionStatus, reason string) change {
 	return func(d *appsv1.Deployment) {
 		d.Status.ObservedGeneration = d.Generation
-		d.Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentProgressing, Status: status, Reason: reason}}
+		d.Status.Conditions = []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentProgressing, Status: status, Reason: reason},
+		}
 	}
 }
 
@@ -39,7 +41,8 @@ func TestADeploymentsStatusTellsTheVerdict(t *testing.T) {
 		next := deployment(c.written)
 		Status(workload.Of(c.old), workload.Of(next), time.Now())
 		condition := next.Status.Conditions[0]
-		if got := fmt.Sprintf("%d %s %s", next.Status.ObservedGeneration, condition.Status, condition.Reason); got != c.want || len(next.Status.Conditions) != 1 {
+		got := fmt.Sprintf("%d %s %s", next.Status.ObservedGeneration, condition.Status, condition.Reason)
+		if got != c.want || len(next.Status.Conditions) != 1 {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}
@@ -47,7 +50,13 @@ func TestADeploymentsStatusTellsTheVerdict(t *testing.T) {
 
 // A write that changed anything would wake the controller, which would write again, for ever.
 func TestRewritingAHeldStatusChangesNothing(t *testing.T) {
-	first, second := deployment(held, progressing("True", "ReplicaSetUpdated")), deployment(held, progressing("False", failedReason))
+	first, second := deployment(
+		held,
+		progressing("True", "ReplicaSetUpdated"),
+	), deployment(
+		held,
+		progressing("False", failedReason),
+	)
 	Status(workload.Of(deployment(held)), workload.Of(first), time.Unix(1, 0))
 	Status(workload.Of(first), workload.Of(second), time.Unix(2, 0))
 	if !equality.Semantic.DeepEqual(first.Status, second.Status) {

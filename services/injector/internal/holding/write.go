@@ -75,8 +75,11 @@ func refusal(w Write, rollout *refit.InPlaceRollout) string {
 		return ""
 	// A revision would lack such a field, so Refit could neither tell the change from no change nor take it back.
 	case len(w.UnknownFields) > 0:
-		return fmt.Sprintf("this version of Refit does not know %s, and cannot roll it out. Upgrade Refit, or delete InPlaceRollout %s",
-			strings.Join(w.UnknownFields, ", "), rollout.Name)
+		return fmt.Sprintf(
+			"this version of Refit does not know %s, and cannot roll it out. Upgrade Refit, or delete InPlaceRollout %s",
+			strings.Join(w.UnknownFields, ", "),
+			rollout.Name,
+		)
 	case rollout.Spec.Policy != refit.InPlaceOnly || w.Diff.Empty() || (w.Old.Replicas == 0 && w.Old.Status.Pods == 0):
 		return ""
 	}
@@ -132,11 +135,21 @@ func Abandoned(w Write) Outcome {
 		o.end(w)
 	case w.Next.Kind == workload.Deployment:
 		o.pause(w)
-		o.Warnings = []string{fmt.Sprintf("%s is now paused until its template changes, since its InPlaceRollout is gone and had not rolled out this one", w.Next)}
+		o.Warnings = []string{
+			fmt.Sprintf(
+				"%s is now paused until its template changes, since its InPlaceRollout is gone and had not rolled out this one",
+				w.Next,
+			),
+		}
 	default:
 		o.label(w.Next, w.Old.GetLabels()[refit.ManagedLabel])
 		o.hold(w, record)
-		o.Warnings = []string{fmt.Sprintf("%s is still held, since a Gate did not pass its template: change that, or apply an InPlaceRollout", w.Next)}
+		o.Warnings = []string{
+			fmt.Sprintf(
+				"%s is still held, since a Gate did not pass its template: change that, or apply an InPlaceRollout",
+				w.Next,
+			),
+		}
 		return o
 	}
 	o.Patch.RemoveKey(edit.Labels, w.Next.GetLabels(), refit.ManagedLabel)

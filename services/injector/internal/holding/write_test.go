@@ -59,7 +59,12 @@ func writeOf(t *testing.T, old, next client.Object) Write {
 }
 
 func state(d *appsv1.Deployment) string {
-	return fmt.Sprintf("paused=%v label=%s hold=%s", d.Spec.Paused, d.Labels[refit.ManagedLabel], d.Annotations[refit.HoldAnnotation])
+	return fmt.Sprintf(
+		"paused=%v label=%s hold=%s",
+		d.Spec.Paused,
+		d.Labels[refit.ManagedLabel],
+		d.Annotations[refit.HoldAnnotation],
+	)
 }
 
 const (
@@ -92,7 +97,10 @@ func TestUpdate(t *testing.T) {
 			old: deployment(heldByPausing(`{"paused":true}`)), next: deployment(paused), want: `paused=true label=web hold={"v":2}`,
 		},
 	} {
-		rollout := &refit.InPlaceRollout{ObjectMeta: metav1.ObjectMeta{Name: "web"}, Spec: refit.InPlaceRolloutSpec{Policy: c.policy}}
+		rollout := &refit.InPlaceRollout{
+			ObjectMeta: metav1.ObjectMeta{Name: "web"},
+			Spec:       refit.InPlaceRolloutSpec{Policy: c.policy},
+		}
 		outcome := Update(writeOf(t, c.old, c.next), rollout)
 		got := state(c.next)
 		if outcome.Refusal != "" {
@@ -120,7 +128,8 @@ func TestOnlyRefitsOwnPauseEndsWithTheNextTemplate(t *testing.T) {
 		"a fix in the user's pause": {Unmanaged, deployment(paused), deployment(paused, image), true, false},
 	} {
 		c.answer(writeOf(t, c.old, c.next))
-		if c.next.Spec.Paused != c.paused || metav1.HasAnnotation(c.next.ObjectMeta, refit.PausedByRefitAnnotation) != c.marked {
+		if c.next.Spec.Paused != c.paused ||
+			metav1.HasAnnotation(c.next.ObjectMeta, refit.PausedByRefitAnnotation) != c.marked {
 			t.Errorf("%s: got %s, with %v", name, state(c.next), c.next.Annotations)
 		}
 	}
@@ -138,7 +147,8 @@ func TestADeploymentThatLosesItsRolloutShipsNothingHeld(t *testing.T) {
 		"and it gets a fix":        {Abandoned, deployment(held), deployment(held, image), "paused=false label= hold="},
 		"and the user allows it":   {Abandoned, deployment(held), deployment(held, allowed), "paused=false label= hold="},
 	} {
-		if c.answer(writeOf(t, c.old, c.next)); state(c.next) != c.want {
+		c.answer(writeOf(t, c.old, c.next))
+		if state(c.next) != c.want {
 			t.Errorf("%s: got %s", name, state(c.next))
 		}
 	}
@@ -146,7 +156,8 @@ func TestADeploymentThatLosesItsRolloutShipsNothingHeld(t *testing.T) {
 
 func TestACopyOfAHeldWorkloadIsNotHeld(t *testing.T) {
 	for _, restored := range []*appsv1.Deployment{deployment(rejected), deployment(heldByPausing("{}"))} {
-		if Create(workload.Of(restored), nil); state(restored) != free {
+		Create(workload.Of(restored), nil)
+		if state(restored) != free {
 			t.Errorf("got %s", state(restored))
 		}
 	}
@@ -159,7 +170,8 @@ func TestAChangeToAnUnknownFieldIsRefused(t *testing.T) {
 	for future, want := range map[string]string{"a": "", "b": "does not know spec.template.spec.containers[0].future"} {
 		write := Write{Old: workload.Of(deployment()), Next: workload.Of(deployment(image))}
 		err := write.Compare(encode("a"), encode(future), templatediff.AnnotationRules{})
-		if got := Update(write, &refit.InPlaceRollout{}).Refusal; err != nil || (got == "") != (want == "") || !strings.Contains(got, want) {
+		got := Update(write, &refit.InPlaceRollout{}).Refusal
+		if err != nil || (got == "") != (want == "") || !strings.Contains(got, want) {
 			t.Errorf("with the field set to %s: got %q, %v", future, got, err)
 		}
 	}

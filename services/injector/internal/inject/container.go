@@ -17,7 +17,10 @@ import (
 // gives never depends on another.
 func build(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.Container, error) {
 	container := *sidecar.Container.DeepCopy()
-	own := slices.DeleteFunc(slices.Clone(pod.Spec.Containers), func(c corev1.Container) bool { return sidecarset.Injected(&c) })
+	own := slices.DeleteFunc(
+		slices.Clone(pod.Spec.Containers),
+		func(c corev1.Container) bool { return sidecarset.Injected(&c) },
+	)
 
 	container.Env = append(container.Env, corev1.EnvVar{Name: sidecarset.InjectedEnv, Value: "true"})
 	transferEnv(&container, sidecar.TransferEnv, pod, own)
@@ -39,7 +42,11 @@ func build(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.Container,
 	return container, err
 }
 
-func derive(spec *kruise.ResourcesPolicy, pod *corev1.Pod, targets []corev1.Container) (corev1.ResourceRequirements, error) {
+func derive(
+	spec *kruise.ResourcesPolicy,
+	pod *corev1.Pod,
+	targets []corev1.Container,
+) (corev1.ResourceRequirements, error) {
 	policy, errs := resourceexpr.NewPolicy(field.NewPath("resourcesPolicy"), spec)
 	if len(errs) > 0 {
 		return corev1.ResourceRequirements{}, errs[0]

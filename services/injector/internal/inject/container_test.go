@@ -35,11 +35,19 @@ func TestAHotSidecarBecomesTwoSlots(t *testing.T) {
 	_, pod, _ := admit(t, plainPod, revision(t, "a", fmt.Sprintf(hot, "mesh")), revision(t, "b", fmt.Sprintf(hot, "dns")))
 	want(t, names(pod.Spec.Containers), "mesh-1 mesh-2 dns-1 dns-2 app")
 	want(t, podupdate.Image(pod, "mesh-1")+" "+podupdate.Image(pod, "mesh-2"), "real empty")
-	want(t, env(&pod.Spec.Containers[1]), "IS_INJECTED=true SIDECARSET_VERSION=metadata.annotations['version.sidecarset.kruise.io/mesh-2'] "+
-		"SIDECARSET_VERSION_ALT=metadata.annotations['versionalt.sidecarset.kruise.io/mesh-2']")
+	want(
+		t,
+		env(&pod.Spec.Containers[1]),
+		"IS_INJECTED=true SIDECARSET_VERSION=metadata.annotations['version.sidecarset.kruise.io/mesh-2'] "+
+			"SIDECARSET_VERSION_ALT=metadata.annotations['versionalt.sidecarset.kruise.io/mesh-2']",
+	)
 	want(t, pod.Annotations[sidecarset.WorkingAnnotation], `{"dns":"dns-1","mesh":"mesh-1"}`)
 	for slot, versions := range map[string]string{"mesh-1": "1/0", "mesh-2": "0/1"} {
-		want(t, pod.Annotations[sidecarset.VersionAnnotation(slot)]+"/"+pod.Annotations[sidecarset.PeerVersionAnnotation(slot)], versions)
+		want(
+			t,
+			pod.Annotations[sidecarset.VersionAnnotation(slot)]+"/"+pod.Annotations[sidecarset.PeerVersionAnnotation(slot)],
+			versions,
+		)
 	}
 }
 
@@ -56,13 +64,23 @@ spec:
 		"$(A)":  "OWN=mine Z=metadata.name A=$(Z) USE=$(A) IS_INJECTED=true",
 		"$$(A)": "OWN=mine USE=$$(A) IS_INJECTED=true Z=metadata.name A=$(Z)",
 	} {
-		_, got, _ := admit(t, pod, revision(t, "a", `{containers: [{name: side, env: [{name: OWN, value: mine}, {name: USE, value: "`+own+`"}], `+transfer+`}]}`))
+		_, got, _ := admit(
+			t,
+			pod,
+			revision(
+				t,
+				"a",
+				`{containers: [{name: side, env: [{name: OWN, value: mine}, {name: USE, value: "`+own+`"}], `+transfer+`}]}`,
+			),
+		)
 		want(t, env(&got.Spec.Containers[0]), wanted)
 	}
 }
 
 func TestSharedMountsAndDevicesComeFromThePodsOwnContainers(t *testing.T) {
-	_, pod, _ := admit(t, `
+	_, pod, _ := admit(
+		t,
+		`
 metadata: {}
 spec:
   initContainers: [{name: setup, volumeMounts: [{name: init, mountPath: /init}]}]
@@ -75,12 +93,21 @@ spec:
     volumeMounts: [{name: loser, mountPath: /logs}, {name: host, mountPath: /host, mountPropagation: Bidirectional}]
     volumeDevices: [{name: disk, devicePath: /dev/b}]`,
 		revision(t, "a", `{containers: [{name: plain, volumeMounts: [{name: private, mountPath: /private}]}]}`),
-		revision(t, "b", `{containers: [{name: side, volumeMounts: [{name: own, mountPath: /own}], shareVolumePolicy: {type: enabled}, shareVolumeDevicePolicy: {type: enabled}}]}`))
+		revision(
+			t,
+			"b",
+			`{containers: [{name: side, volumeMounts: [{name: own, mountPath: /own}], shareVolumePolicy: {type: enabled}, shareVolumeDevicePolicy: {type: enabled}}]}`,
+		),
+	)
 	side := podupdate.Container(pod, "side")
 	mounts, err := json.Marshal(side.VolumeMounts)
 	must(t, err)
-	want(t, string(mounts), `[{"name":"own","mountPath":"/own"},{"name":"logs","mountPath":"/logs","subPathExpr":"$(DIR)"},`+
-		`{"name":"host","mountPath":"/host","mountPropagation":"HostToContainer"}]`)
+	want(
+		t,
+		string(mounts),
+		`[{"name":"own","mountPath":"/own"},{"name":"logs","mountPath":"/logs","subPathExpr":"$(DIR)"},`+
+			`{"name":"host","mountPath":"/host","mountPropagation":"HostToContainer"}]`,
+	)
 	want(t, fmt.Sprint(side.VolumeDevices), "[{disk /dev/a}]")
 	want(t, env(side), "IS_INJECTED=true POD=p DIR=$(POD)/x")
 	if plain := podupdate.Container(pod, "plain"); len(plain.VolumeMounts) != 1 || len(plain.VolumeDevices) != 0 {
@@ -103,7 +130,12 @@ spec:
 		`{}`:                       `{"limits":{"memory":"512Mi"},"requests":{"cpu":"200m"}}`,
 		`{limits: {memory: 64Mi}}`: `{"limits":{"memory":"64Mi"},"requests":{"cpu":"200m"}}`,
 	} {
-		_, got, _ := admit(t, fmt.Sprintf(pod, override), revision(t, "a", `{containers: [{name: other, resources: {requests: {cpu: 5}}}]}`), set)
+		_, got, _ := admit(
+			t,
+			fmt.Sprintf(pod, override),
+			revision(t, "a", `{containers: [{name: other, resources: {requests: {cpu: 5}}}]}`),
+			set,
+		)
 		resources, err := json.Marshal(podupdate.Container(got, "side").Resources)
 		must(t, err)
 		want(t, string(resources), wanted)

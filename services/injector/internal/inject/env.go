@@ -20,7 +20,8 @@ func transferEnv(container *corev1.Container, transfers []kruise.TransferEnv, po
 			continue
 		}
 		copies = append(copies, pick(own[source].Env, func(name string) bool {
-			return (name == transfer.EnvName || slices.Contains(transfer.EnvNames, name)) && !defines(container.Env, name) && !defines(copies, name)
+			return (name == transfer.EnvName || slices.Contains(transfer.EnvNames, name)) && !defines(container.Env, name) &&
+				!defines(copies, name)
 		})...)
 	}
 	at := slices.IndexFunc(container.Env, func(variable corev1.EnvVar) bool {

@@ -77,7 +77,8 @@ func (in *Injection) Add(revision *sidecarset.Revision, now time.Time) error {
 		return err
 	}
 	in.annotate(annotations)
-	if err := in.place("/spec/initContainers", &pod.Spec.InitContainers, &in.initFront, template.InitContainers); err != nil {
+	err = in.place("/spec/initContainers", &pod.Spec.InitContainers, &in.initFront, template.InitContainers)
+	if err != nil {
 		return err
 	}
 	if err := in.place("/spec/containers", &pod.Spec.Containers, &in.front, template.Containers); err != nil {
@@ -93,7 +94,12 @@ func (in *Injection) Add(revision *sidecarset.Revision, now time.Time) error {
 	return in.stamp(revision, now)
 }
 
-func (in *Injection) place(path string, list *[]corev1.Container, front *int, sidecars []kruise.SidecarContainer) error {
+func (in *Injection) place(
+	path string,
+	list *[]corev1.Container,
+	front *int,
+	sidecars []kruise.SidecarContainer,
+) error {
 	for i := range sidecars {
 		sidecar := &sidecars[i]
 		built, err := build(in.Pod, sidecar)

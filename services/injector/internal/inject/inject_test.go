@@ -93,36 +93,62 @@ func names(containers []corev1.Container) string {
 const plainPod = `{metadata: {}, spec: {containers: [{name: app}]}}`
 
 func TestSidecarsGoAroundThePodsOwnContainers(t *testing.T) {
-	_, pod, _ := admit(t, `{metadata: {}, spec: {initContainers: [{name: own}], containers: [{name: app}]}}`,
-		revision(t, "a", `{containers: [{name: a1}, {name: a2, podInjectPolicy: AfterAppContainer}], initContainers: [{name: late}]}`),
-		revision(t, "b", `{containers: [{name: b1}], initContainers: [{name: early, podInjectPolicy: BeforeAppContainer}]}`))
+	_, pod, _ := admit(
+		t,
+		`{metadata: {}, spec: {initContainers: [{name: own}], containers: [{name: app}]}}`,
+		revision(
+			t,
+			"a",
+			`{containers: [{name: a1}, {name: a2, podInjectPolicy: AfterAppContainer}], initContainers: [{name: late}]}`,
+		),
+		revision(t, "b", `{containers: [{name: b1}], initContainers: [{name: early, podInjectPolicy: BeforeAppContainer}]}`),
+	)
 	if got := names(pod.Spec.InitContainers) + " | " + names(pod.Spec.Containers); got != "early own late | a1 b1 app a2" {
 		t.Errorf("got %s", got)
 	}
 	stamps, err := sidecarset.ReadStamps(pod, sidecarset.HashAnnotation)
-	if err != nil || pod.Annotations[sidecarset.InjectedListAnnotation] != "a,b" || stamps["a"].ControllerRevision != "a-1" || stamps["b"].Hash == "" {
+	if err != nil || pod.Annotations[sidecarset.InjectedListAnnotation] != "a,b" ||
+		stamps["a"].ControllerRevision != "a-1" ||
+		stamps["b"].Hash == "" {
 		t.Errorf("got %v, %v", pod.Annotations, err)
 	}
 }
 
 func TestUnknownFieldsStayWhereTheyWere(t *testing.T) {
-	text, _, _ := admit(t, `{metadata: {}, spec: {future: 1, containers: [{name: app, newer: 2}]}}`, revision(t, "a", `{containers: [{name: side}]}`))
+	text, _, _ := admit(
+		t,
+		`{metadata: {}, spec: {future: 1, containers: [{name: app, newer: 2}]}}`,
+		revision(t, "a", `{containers: [{name: side}]}`),
+	)
 	if !strings.Contains(text, `"future":1`) || !strings.Contains(text, `{"name":"app","newer":2}]`) {
 		t.Errorf("got %s", text)
 	}
 }
 
 func TestUnknownFieldsSurviveLaunchOrder(t *testing.T) {
-	text, _, _ := admit(t, `{metadata: {name: web, annotations: {apps.kruise.io/container-launch-priority: Ordered}},
+	text, _, _ := admit(
+		t,
+		`{metadata: {name: web, annotations: {apps.kruise.io/container-launch-priority: Ordered}},
 	  spec: {initContainers: [{name: own, newest: 3}], containers: [{name: app, env: [{name: A, newer: 2}]}]}}`,
-		revision(t, "a", `{containers: [{name: side}], initContainers: [{name: early, podInjectPolicy: BeforeAppContainer}]}`))
-	if !strings.Contains(text, `{"name":"own","newest":3}]`) || !strings.Contains(text, `[{"name":"A","newer":2},{"name":"KRUISE_CONTAINER_BARRIER"`) {
+		revision(
+			t,
+			"a",
+			`{containers: [{name: side}], initContainers: [{name: early, podInjectPolicy: BeforeAppContainer}]}`,
+		),
+	)
+	if !strings.Contains(text, `{"name":"own","newest":3}]`) ||
+		!strings.Contains(text, `[{"name":"A","newer":2},{"name":"KRUISE_CONTAINER_BARRIER"`) {
 		t.Errorf("got %s", text)
 	}
 }
 
 func TestInitContainersKeepTheirDeclaredOrder(t *testing.T) {
-	_, pod, _ := admit(t, plainPod, revision(t, "a", `{initContainers: [{name: z}, {name: a}]}`), revision(t, "b", `{initContainers: [{name: m}]}`))
+	_, pod, _ := admit(
+		t,
+		plainPod,
+		revision(t, "a", `{initContainers: [{name: z}, {name: a}]}`),
+		revision(t, "b", `{initContainers: [{name: m}]}`),
+	)
 	if got := names(pod.Spec.InitContainers); got != "z a m" {
 		t.Errorf("got %s", got)
 	}
@@ -137,7 +163,8 @@ func TestASecondPassChangesNothing(t *testing.T) {
 	} {
 		text, _, _ := admit(t, ordered, revision(t, "a", spec))
 		for _, second := range []string{spec, strings.Replace(spec, "name: side", "name: renamed", 1)} {
-			if _, _, patch := admit(t, strings.Replace(text, "side:1", "edited:1", 1), revision(t, "a", second)); len(patch) > 0 {
+			_, _, patch := admit(t, strings.Replace(text, "side:1", "edited:1", 1), revision(t, "a", second))
+			if len(patch) > 0 {
 				t.Errorf("%s: got %+v", second, patch)
 			}
 		}
@@ -145,8 +172,11 @@ func TestASecondPassChangesNothing(t *testing.T) {
 }
 
 func TestCopiedAnnotationsDoNotStopInjection(t *testing.T) {
-	_, pod, _ := admit(t, `{metadata: {annotations: {kruise.io/sidecarset-injected-list: a, kruise.io/sidecarset-hash: "{"}}, spec: {containers: [{name: app}]}}`,
-		revision(t, "a", `{containers: [{name: side}]}`))
+	_, pod, _ := admit(
+		t,
+		`{metadata: {annotations: {kruise.io/sidecarset-injected-list: a, kruise.io/sidecarset-hash: "{"}}, spec: {containers: [{name: app}]}}`,
+		revision(t, "a", `{containers: [{name: side}]}`),
+	)
 	if names(pod.Spec.Containers) != "side app" || pod.Annotations[sidecarset.InjectedListAnnotation] != "a" {
 		t.Errorf("got %+v", pod)
 	}
@@ -171,19 +201,24 @@ func TestASkipIsRecordedOnceAndGoesWithItsCause(t *testing.T) {
 			t.Error("the skip was not news exactly once")
 		}
 	})
-	if _, pod, _ := admit(t, text, revision(t, "a", `{containers: [{name: side}]}`)); pod.Annotations[sidecarset.SkippedAnnotationPrefix+"a"] != "" {
+	_, pod, _ := admit(t, text, revision(t, "a", `{containers: [{name: side}]}`))
+	if pod.Annotations[sidecarset.SkippedAnnotationPrefix+"a"] != "" {
 		t.Errorf("got %v", pod.Annotations)
 	}
 }
 
 func TestThePodsOwnVolumesAndSecretsWin(t *testing.T) {
-	_, pod, _ := admit(t, `{metadata: {}, spec: {containers: [{name: app}], volumes: [{name: logs, emptyDir: {}}], imagePullSecrets: [{name: own}]}}`,
+	_, pod, _ := admit(
+		t,
+		`{metadata: {}, spec: {containers: [{name: app}], volumes: [{name: logs, emptyDir: {}}], imagePullSecrets: [{name: own}]}}`,
 		revision(t, "a", `
 initContainers: [{name: setup, volumeMounts: [{name: logs, mountPath: /a}, {name: config, mountPath: /b}]}]
 volumes: [{name: logs, hostPath: {path: /}}, {name: config}, {name: unused}]
-imagePullSecrets: [{name: set}, {name: own}]`))
+imagePullSecrets: [{name: set}, {name: own}]`),
+	)
 	volumes, secrets := pod.Spec.Volumes, pod.Spec.ImagePullSecrets
-	if len(volumes) != 2 || volumes[0].EmptyDir == nil || volumes[1].Name != "config" || len(secrets) != 2 || secrets[1].Name != "set" {
+	if len(volumes) != 2 || volumes[0].EmptyDir == nil || volumes[1].Name != "config" || len(secrets) != 2 ||
+		secrets[1].Name != "set" {
 		t.Errorf("got %+v and %v", volumes, secrets)
 	}
 }

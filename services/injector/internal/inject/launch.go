@@ -36,7 +36,8 @@ func (in *Injection) LaunchOrder(seed string) error {
 
 	// Keep the barrier from an earlier call, but not one that came with a copy of another pod.
 	_, copied := pod.Annotations[launchorder.CompletedAnnotation]
-	if earlier := launchorder.BarrierOf(pod); !copied && pod.Status.StartTime == nil && strings.HasPrefix(earlier, stem) && len(earlier) == len(barrier) {
+	earlier := launchorder.BarrierOf(pod)
+	if !copied && pod.Status.StartTime == nil && strings.HasPrefix(earlier, stem) && len(earlier) == len(barrier) {
 		barrier = earlier
 	}
 	in.Patch.RemoveKey(edit.Annotations, pod.Annotations, launchorder.CompletedAnnotation)
@@ -53,6 +54,11 @@ func (in *Injection) setWait(index int, wait launchorder.Wait) {
 	}
 	// The patch holds the sidecars as they were when they were added, and shares this list with them.
 	container.Env = slices.Clone(container.Env)
-	edit.RemoveFunc(&in.Patch, path, &container.Env, func(variable corev1.EnvVar) bool { return variable.Name == launchorder.BarrierEnv })
+	edit.RemoveFunc(
+		&in.Patch,
+		path,
+		&container.Env,
+		func(variable corev1.EnvVar) bool { return variable.Name == launchorder.BarrierEnv },
+	)
 	edit.Append(&in.Patch, path, &container.Env, wait.Env())
 }

@@ -59,7 +59,8 @@ func TestNoPodInheritsABarrier(t *testing.T) {
 		"a restored copy":           strings.Replace(text, `"annotations":{`, `"annotations":{"`+launchorder.CompletedAnnotation+`":"true",`, 1),
 	} {
 		_, next := ordered(t, text, "2")
-		if launchorder.BarrierOf(next) == launchorder.BarrierOf(first) || next.Annotations[launchorder.CompletedAnnotation] != "" {
+		if launchorder.BarrierOf(next) == launchorder.BarrierOf(first) ||
+			next.Annotations[launchorder.CompletedAnnotation] != "" {
 			t.Errorf("%s: got %+v", name, next)
 		}
 		want(t, barrierKeys(next), "p_0 p_-1")

@@ -27,7 +27,10 @@ func shareMounts(container *corev1.Container, own []corev1.Container) {
 func shareDevices(container *corev1.Container, own []corev1.Container) {
 	for i := range own {
 		for _, device := range own[i].VolumeDevices {
-			mounted := slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == device.Name })
+			mounted := slices.ContainsFunc(
+				container.VolumeMounts,
+				func(mount corev1.VolumeMount) bool { return mount.Name == device.Name },
+			)
 			if !mounted && !usesPath(container, device.DevicePath) && !hasDevice(container, device.Name) {
 				container.VolumeDevices = append(container.VolumeDevices, device)
 			}
@@ -36,10 +39,19 @@ func shareDevices(container *corev1.Container, own []corev1.Container) {
 }
 
 func usesPath(container *corev1.Container, path string) bool {
-	return slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.MountPath == path }) ||
-		slices.ContainsFunc(container.VolumeDevices, func(device corev1.VolumeDevice) bool { return device.DevicePath == path })
+	return slices.ContainsFunc(
+		container.VolumeMounts,
+		func(mount corev1.VolumeMount) bool { return mount.MountPath == path },
+	) ||
+		slices.ContainsFunc(
+			container.VolumeDevices,
+			func(device corev1.VolumeDevice) bool { return device.DevicePath == path },
+		)
 }
 
 func hasDevice(container *corev1.Container, volume string) bool {
-	return slices.ContainsFunc(container.VolumeDevices, func(device corev1.VolumeDevice) bool { return device.Name == volume })
+	return slices.ContainsFunc(
+		container.VolumeDevices,
+		func(device corev1.VolumeDevice) bool { return device.Name == volume },
+	)
 }

@@ -18,7 +18,10 @@ const (
 // injection, the API server would call the injector a second time.
 func mountToken(container *corev1.Container, pod *corev1.Pod) {
 	if volume := automounted(pod); volume != "" && !usesPath(container, tokenPath) {
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: volume, ReadOnly: true, MountPath: tokenPath})
+		container.VolumeMounts = append(
+			container.VolumeMounts,
+			corev1.VolumeMount{Name: volume, ReadOnly: true, MountPath: tokenPath},
+		)
 	}
 }
 
@@ -26,8 +29,12 @@ func mountToken(container *corev1.Container, pod *corev1.Pod) {
 // in the ServiceAccount and write such a volume in, to keep the token to one container. Field managers are
 // recorded before admission, so one of them has that volume.
 func automounted(pod *corev1.Pod) string {
-	i := slices.IndexFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return strings.HasPrefix(volume.Name, tokenVolumePrefix) })
-	if wanted := pod.Spec.AutomountServiceAccountToken; i < 0 || len(pod.ManagedFields) == 0 || (wanted != nil && !*wanted) {
+	i := slices.IndexFunc(
+		pod.Spec.Volumes,
+		func(volume corev1.Volume) bool { return strings.HasPrefix(volume.Name, tokenVolumePrefix) },
+	)
+	wanted := pod.Spec.AutomountServiceAccountToken
+	if i < 0 || len(pod.ManagedFields) == 0 || (wanted != nil && !*wanted) {
 		return ""
 	}
 	name := pod.Spec.Volumes[i].Name

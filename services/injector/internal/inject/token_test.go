@@ -20,7 +20,13 @@ func TestASidecarGetsOnlyATokenThatTheAPIServerWouldGiveIt(t *testing.T) {
 		"one of its containers has none":    {metadata: automatic, containers: ", {name: other}", want: "[]"},
 		"the sidecar brings a token itself": {metadata: automatic, sidecar: ", volumeMounts: [{name: own, mountPath: " + tokenPath + "}]", want: "[own]"},
 	} {
-		text := fmt.Sprintf("{metadata: %s, spec: {volumes: [{name: kube-api-access-x}], containers: [{name: app, %s}%s]%s}}", test.metadata, mount, test.containers, test.spec)
+		text := fmt.Sprintf(
+			"{metadata: %s, spec: {volumes: [{name: kube-api-access-x}], containers: [{name: app, %s}%s]%s}}",
+			test.metadata,
+			mount,
+			test.containers,
+			test.spec,
+		)
 		_, pod, _ := apply(t, text, func(in *Injection) {
 			must(t, in.Add(revision(t, "set", "containers: [{name: side, image: side"+test.sidecar+"}]"), time.Unix(0, 0)))
 		})

@@ -87,13 +87,16 @@ func TestSlotsCountOnlyForTheCandidateBeingJudged(t *testing.T) {
 func TestASpecIsPreparedOncePerEdit(t *testing.T) {
 	revisions := NewRevisions(nil, nil, "", "")
 	first, _ := revisions.Latest(set(t))
-	if again, _ := revisions.Latest(set(t, `status: {latestRevision: named}`)); again.Template != first.Template || again.Name != "named" {
+	again, _ := revisions.Latest(set(t, `status: {latestRevision: named}`))
+	if again.Template != first.Template || again.Name != "named" {
 		t.Errorf("after a write to status, got %+v", again)
 	}
 	if _, flaw := revisions.Latest(set(t, `metadata: {annotations: {refit.dev/drain: soon}}`)); flaw == nil {
 		t.Error("a bad annotation went unseen")
 	}
-	edited, _ := revisions.Latest(set(t, `{metadata: {generation: 1}, spec: {containers: [{image: two}]}, status: {latestRevision: named}}`))
+	edited, _ := revisions.Latest(
+		set(t, `{metadata: {generation: 1}, spec: {containers: [{image: two}]}, status: {latestRevision: named}}`),
+	)
 	if edited.Hashes == first.Hashes || edited.Name == "named" {
 		t.Errorf("after an edit, got %+v", edited)
 	}

@@ -41,7 +41,12 @@ type Revisions struct {
 // NewRevisions reads from Refit's namespace. The cache must have the index that IndexRevisions adds.
 func NewRevisions(cache, live client.Reader, namespace, kruiseNamespace string) *Revisions {
 	return &Revisions{
-		cache: cache, live: live, namespace: namespace, kruiseNamespace: kruiseNamespace, specs: lru.New(remembered), stored: lru.New(remembered),
+		cache:           cache,
+		live:            live,
+		namespace:       namespace,
+		kruiseNamespace: kruiseNamespace,
+		specs:           lru.New(remembered),
+		stored:          lru.New(remembered),
 	}
 }
 
@@ -115,7 +120,14 @@ func (r *Revisions) Pinned(ctx context.Context, set *kruise.SidecarSet) (*sideca
 		options []client.ListOption
 	}
 	sources := []source{
-		{r.cache, []client.ListOption{client.InNamespace(r.namespace), client.MatchingFields{bySet: set.Name}, client.UnsafeDisableDeepCopy}},
+		{
+			r.cache,
+			[]client.ListOption{
+				client.InNamespace(r.namespace),
+				client.MatchingFields{bySet: set.Name},
+				client.UnsafeDisableDeepCopy,
+			},
+		},
 		{r.live, []client.ListOption{client.InNamespace(r.namespace), labelled}},
 	}
 	if r.kruiseNamespace != "" {

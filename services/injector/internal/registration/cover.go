@@ -67,7 +67,11 @@ func (b budget) closest(at func(precision) *demand) []guard {
 func setDemand(specs []*kruise.SidecarSetSpec, p precision) *demand {
 	d := newDemand()
 	for _, spec := range specs {
-		rule, named, requirements := anyPod, sidecarset.NamedNamespaces(spec), selectors.Requirements(selectors.Namespaces(spec))
+		rule, named, requirements := anyPod, sidecarset.NamedNamespaces(
+			spec,
+		), selectors.Requirements(
+			selectors.Namespaces(spec),
+		)
 		if p < ignoringPods {
 			rule = setRule(spec)
 		}

@@ -56,7 +56,9 @@ func rollouts(namespaces, each int, target string) []refit.InPlaceRollout {
 	for i := range namespaces * each {
 		all = append(all, refit.InPlaceRollout{
 			ObjectMeta: metav1.ObjectMeta{Namespace: fmt.Sprint("ns-", i/each)},
-			Spec:       refit.InPlaceRolloutSpec{TargetRef: refit.TargetReference{Kind: "Deployment", Name: fmt.Sprint(target, i)}},
+			Spec: refit.InPlaceRolloutSpec{
+				TargetRef: refit.TargetReference{Kind: "Deployment", Name: fmt.Sprint(target, i)},
+			},
 		})
 	}
 	return all
@@ -85,7 +87,9 @@ func TestGuardsGetCoarserRatherThanTooLarge(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if text := string(data); len(text) > maxObject || !strings.Contains(text, test.has) || (test.lacks != "" && strings.Contains(text, test.lacks)) {
+		text := string(data)
+		if len(text) > maxObject || !strings.Contains(text, test.has) ||
+			(test.lacks != "" && strings.Contains(text, test.lacks)) {
 			t.Errorf("%s: got %d bytes: %.2000s", reason, len(text), text)
 		}
 		if slices.ContainsFunc(guards, func(g guard) bool { return len(g.condition) > maxExpression }) {
@@ -108,7 +112,9 @@ func TestGuardsDoNotDependOnTheOrderOfTheCache(t *testing.T) {
 func TestOnlyAnEntryThatFailsOpenHasTheKey(t *testing.T) {
 	for _, entries := range []Entries{{Namespace: "refit"}, {Namespace: "refit", URL: "https://injector:9443"}} {
 		key := newKey()
-		configuration := admissionv1.MutatingWebhookConfiguration{Webhooks: entries.mutating(nil, key, cover(sets(2, named), rollouts(1, 1, "web")), nil)}
+		configuration := admissionv1.MutatingWebhookConfiguration{
+			Webhooks: entries.mutating(nil, key, cover(sets(2, named), rollouts(1, 1, "web")), nil),
+		}
 		if got := keyOf(&configuration); got != key {
 			t.Errorf("read back the key %q, not %q", got, key)
 		}

@@ -25,7 +25,11 @@ func (e Entries) deletions(bundle []byte) []admissionv1.ValidatingWebhook {
 
 	closed := e.deletionEntry("deletions.refit.dev", bundle, fmt.Sprintf("%s && !(%s)", byWorkload, exempt))
 	closed.FailurePolicy = &e.PodFailurePolicy
-	open := e.deletionEntry("open.deletions.refit.dev", bundle, fmt.Sprintf("%s == '%s' || (%s && %s)", username, admit.ControllerManager, byWorkload, exempt))
+	open := e.deletionEntry(
+		"open.deletions.refit.dev",
+		bundle,
+		fmt.Sprintf("%s == '%s' || (%s && %s)", username, admit.ControllerManager, byWorkload, exempt),
+	)
 	return []admissionv1.ValidatingWebhook{closed, open}
 }
 
@@ -37,7 +41,10 @@ func (e Entries) deletionEntry(name string, bundle []byte, asker string) admissi
 		ObjectSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: refit.PreDeleteLabel, Operator: metav1.LabelSelectorOpExists},
 		}},
-		MatchConditions: []admissionv1.MatchCondition{{Name: "by-its-controller", Expression: asker}, {Name: "running", Expression: running}},
+		MatchConditions: []admissionv1.MatchCondition{
+			{Name: "by-its-controller", Expression: asker},
+			{Name: "running", Expression: running},
+		},
 
 		FailurePolicy:           new(admissionv1.Ignore),
 		MatchPolicy:             new(admissionv1.Equivalent),

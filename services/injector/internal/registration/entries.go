@@ -48,7 +48,12 @@ func (e Entries) Host() string {
 // mutating returns the entries in the order that they are called. One does the work for every
 // pod, and fails open. The guards fail closed, and match only a pod that it should have changed and
 // did not, so they are called only if it failed.
-func (e Entries) mutating(bundle []byte, key string, guards []guard, guardedSets []client.ObjectKey) []admissionv1.MutatingWebhook {
+func (e Entries) mutating(
+	bundle []byte,
+	key string,
+	guards []guard,
+	guardedSets []client.ObjectKey,
+) []admissionv1.MutatingWebhook {
 	pods := e.podEntry(podsEntry, admit.KeyedPodsPath+key, bundle, nil)
 	pods.FailurePolicy, pods.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 	pods.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
@@ -64,7 +69,11 @@ func (e Entries) mutating(bundle []byte, key string, guards []guard, guardedSets
 		entry := e.podEntry(fmt.Sprintf("selected-%d.%s", i+1, podsEntry), admit.PodsPath, bundle, guard.namespaces)
 		entry.ObjectSelector = byLabel(admit.AdmittedLabel, metav1.LabelSelectorOpDoesNotExist)
 		entry.MatchConditions = []admissionv1.MatchCondition{
-			{Name: "not-exempt", Expression: notExempt(e.Namespace)}, {Name: "selected-and-not-injected", Expression: guard.condition},
+			{
+				Name:       "not-exempt",
+				Expression: notExempt(e.Namespace),
+			},
+			{Name: "selected-and-not-injected", Expression: guard.condition},
 		}
 		entries = append(entries, entry)
 	}
@@ -83,12 +92,20 @@ func (e Entries) confine(namespaces *metav1.LabelSelector) {
 	}
 }
 
-func (e Entries) podEntry(name, path string, bundle []byte, namespaces []metav1.LabelSelectorRequirement) admissionv1.MutatingWebhook {
+func (e Entries) podEntry(
+	name, path string,
+	bundle []byte,
+	namespaces []metav1.LabelSelectorRequirement,
+) admissionv1.MutatingWebhook {
 	entry := e.mutatingEntry(name, path, bundle)
 	entry.Rules = []admissionv1.RuleWithOperations{rule("", "v1", "pods", admissionv1.Create)}
-	entry.NamespaceSelector.MatchExpressions = append([]metav1.LabelSelectorRequirement{{
-		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: sidecarset.ExemptNamespaces(e.Namespace),
-	}}, namespaces...)
+	entry.NamespaceSelector.MatchExpressions = append([]metav1.LabelSelectorRequirement{
+		{
+			Key:      corev1.LabelMetadataName,
+			Operator: metav1.LabelSelectorOpNotIn,
+			Values:   sidecarset.ExemptNamespaces(e.Namespace),
+		},
+	}, namespaces...)
 	return entry
 }
 
@@ -148,7 +165,10 @@ func (e Entries) kinds(bundle []byte) admissionv1.ValidatingWebhook {
 }
 
 func (e Entries) notByRefit() admissionv1.MatchCondition {
-	return admissionv1.MatchCondition{Name: "not-by-refit", Expression: "!(" + username + " in " + list(admit.Controllers(e.Namespace)) + ")"}
+	return admissionv1.MatchCondition{
+		Name:       "not-by-refit",
+		Expression: "!(" + username + " in " + list(admit.Controllers(e.Namespace)) + ")",
+	}
 }
 
 func (e Entries) clientConfig(path string, bundle []byte) admissionv1.WebhookClientConfig {
@@ -156,7 +176,12 @@ func (e Entries) clientConfig(path string, bundle []byte) admissionv1.WebhookCli
 		return admissionv1.WebhookClientConfig{URL: new(strings.TrimSuffix(e.URL, "/") + path), CABundle: bundle}
 	}
 	return admissionv1.WebhookClientConfig{
-		Service:  &admissionv1.ServiceReference{Namespace: e.Namespace, Name: serviceName, Path: &path, Port: new(int32(servicePort))},
+		Service: &admissionv1.ServiceReference{
+			Namespace: e.Namespace,
+			Name:      serviceName,
+			Path:      &path,
+			Port:      new(int32(servicePort)),
+		},
 		CABundle: bundle,
 	}
 }
@@ -167,6 +192,11 @@ func byLabel(key string, operator metav1.LabelSelectorOperator) *metav1.LabelSel
 
 func rule(group, version, resource string, operations ...admissionv1.OperationType) admissionv1.RuleWithOperations {
 	return admissionv1.RuleWithOperations{Operations: operations, Rule: admissionv1.Rule{
-		APIGroups: []string{group}, APIVersions: []string{version}, Resources: []string{resource}, Scope: new(admissionv1.AllScopes),
+		APIGroups: []string{
+			group,
+		},
+		APIVersions: []string{version},
+		Resources:   []string{resource},
+		Scope:       new(admissionv1.AllScopes),
 	}}
 }

@@ -41,7 +41,11 @@ type demand struct {
 }
 
 func newDemand() *demand {
-	return &demand{byName: map[string][]podRule{}, bySelector: map[string][]podRule{}, selectors: map[string][]metav1.LabelSelectorRequirement{}}
+	return &demand{
+		byName:     map[string][]podRule{},
+		bySelector: map[string][]podRule{},
+		selectors:  map[string][]metav1.LabelSelectorRequirement{},
+	}
 }
 
 func (d *demand) inNamespaces(names []string, rule podRule) {
@@ -71,8 +75,10 @@ func (d *demand) guards() []guard {
 			rows[i] = "'" + name + "': " + list(part[name])
 		}
 		guards = append(guards, guard{
-			namespaces: []metav1.LabelSelectorRequirement{{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names}},
-			condition:  "{" + strings.Join(rows, ",\n") + "}[?request.namespace].orValue([])" + matchesRule,
+			namespaces: []metav1.LabelSelectorRequirement{
+				{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names},
+			},
+			condition: "{" + strings.Join(rows, ",\n") + "}[?request.namespace].orValue([])" + matchesRule,
 		})
 	}
 	return guards

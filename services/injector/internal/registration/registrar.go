@@ -68,15 +68,21 @@ func NewRegistrar(rt *service.Runtime, keeper authority.Keeper, entries Entries)
 // versions do not overwrite each other during an upgrade.
 func (r *Registrar) Setup(rt *service.Runtime) error {
 	request := reconcile.Request{NamespacedName: client.ObjectKey{Name: Name}}
-	only := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{request} })
+	only := handler.EnqueueRequestsFromMapFunc(
+		func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{request} },
+	)
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	soon := handler.Funcs{
 		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.AddAfter(request, settleTime) },
 		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, settleTime) },
 		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, settleTime) },
 	}
-	edited := builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
-	relabelled := builder.WithPredicates(predicate.Or[client.Object](predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{}))
+	edited := builder.WithPredicates(
+		predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}),
+	)
+	relabelled := builder.WithPredicates(
+		predicate.Or[client.Object](predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{}),
+	)
 	controller := builder.ControllerManagedBy(rt.Manager)
 	if rt.Scope.OpenKruise {
 		controller.Watches(&kruise.SidecarSet{}, soon, edited)
@@ -113,11 +119,19 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 		return reconcile.Result{}, err
 	}
 	wantedMutating, wantedValidating := mutating.DeepCopy(), validating.DeepCopy()
-	wantedMutating.Webhooks = r.entries.mutating(authorities.Bundle(), cmp.Or(keyOf(mutating), newKey()), guards, guardedSets)
+	wantedMutating.Webhooks = r.entries.mutating(
+		authorities.Bundle(),
+		cmp.Or(keyOf(mutating), newKey()),
+		guards,
+		guardedSets,
+	)
 	wantedValidating.Webhooks = r.entries.validating(authorities.Bundle())
 	for _, wanted := range wantedMutating.Webhooks {
 		// A guard's own requirements cannot be told from foreign ones, so it follows the entry that it guards.
-		i := slices.IndexFunc(mutating.Webhooks, func(stored admissionv1.MutatingWebhook) bool { return strings.HasSuffix(wanted.Name, stored.Name) })
+		i := slices.IndexFunc(
+			mutating.Webhooks,
+			func(stored admissionv1.MutatingWebhook) bool { return strings.HasSuffix(wanted.Name, stored.Name) },
+		)
 		if i >= 0 {
 			keepOthers(wanted.NamespaceSelector, mutating.Webhooks[i].NamespaceSelector)
 		}
@@ -180,7 +194,9 @@ func keepOthers(wanted, stored *metav1.LabelSelector) {
 	}
 }
 
-func (r *Registrar) read(ctx context.Context) (*admissionv1.MutatingWebhookConfiguration, *admissionv1.ValidatingWebhookConfiguration, error) {
+func (r *Registrar) read(
+	ctx context.Context,
+) (*admissionv1.MutatingWebhookConfiguration, *admissionv1.ValidatingWebhookConfiguration, error) {
 	var mutating admissionv1.MutatingWebhookConfiguration
 	var validating admissionv1.ValidatingWebhookConfiguration
 	key := client.ObjectKey{Name: Name}
@@ -194,7 +210,8 @@ func (r *Registrar) write(ctx context.Context, stored, wanted client.Object) err
 	if equality.Semantic.DeepEqual(stored, wanted) {
 		return nil
 	}
-	if err := r.client.Patch(ctx, wanted, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})); err != nil {
+	err := r.client.Patch(ctx, wanted, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	if err != nil {
 		return fmt.Errorf("registering the webhooks: %w", err)
 	}
 	telemetry.Log(ctx).Info("Registered webhooks", "configuration", fmt.Sprintf("%T", wanted))

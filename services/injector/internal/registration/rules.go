@@ -71,10 +71,16 @@ func workloadRule(target refit.TargetReference) podRule {
 
 // notExempt is false for the pods that the injector would give nothing.
 func notExempt(namespace string) string {
-	return fmt.Sprintf(`!(object.metadata.?labels[?'%s'].hasValue() && request.userInfo.?username.orValue('') in %s) &&
+	return fmt.Sprintf(
+		`!(object.metadata.?labels[?'%s'].hasValue() && request.userInfo.?username.orValue('') in %s) &&
 !(object.metadata.?annotations[?'%s'].hasValue() && '%s' in request.userInfo.?groups.orValue([])) &&
 request.userInfo.?username.orValue('') != '%s'`,
-		refit.PreflightLabel, list(admit.Controllers(namespace)), corev1.MirrorPodAnnotationKey, admit.NodesGroup, admit.Injector(namespace))
+		refit.PreflightLabel,
+		list(admit.Controllers(namespace)),
+		corev1.MirrorPodAnnotationKey,
+		admit.NodesGroup,
+		admit.Injector(namespace),
+	)
 }
 
 func list[S ~string](items []S) string {

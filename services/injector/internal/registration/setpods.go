@@ -23,7 +23,8 @@ const (
 // guardsSet reports whether a set's controller has to wait while no injector answers. A managed set is guarded before
 // it is held: its controller acts on a new template at once, sooner than an entry could be registered.
 func (e Entries) guardsSet(set client.Object) bool {
-	mustNotWait := e.PodFailurePolicy == admissionv1.Ignore || slices.Contains(sidecarset.ExemptNamespaces(e.Namespace), set.GetNamespace())
+	mustNotWait := e.PodFailurePolicy == admissionv1.Ignore ||
+		slices.Contains(sidecarset.ExemptNamespaces(e.Namespace), set.GetNamespace())
 	return hold.Held(set) || (set.GetLabels()[refit.ManagedLabel] != "" && !mustNotWait)
 }
 
@@ -39,12 +40,20 @@ func (e Entries) setPods(bundle []byte, guarded []client.ObjectKey) []admissionv
 		return []admissionv1.MutatingWebhook{open}
 	}
 	// The pods in these namespaces may be what the injector needs in order to run, so their creation never waits for it.
-	needed := "(request.operation == 'CREATE' && request.namespace in " + list(sidecarset.ExemptNamespaces(e.Namespace)) + ")"
+	needed := "(request.operation == 'CREATE' && request.namespace in " + list(
+		sidecarset.ExemptNamespaces(e.Namespace),
+	) + ")"
 	failsClosed := "(" + ownerIsAmong(guarded) + " && !" + needed + ")"
 
 	closed := e.setPodEntry("guarded.sets.refit.dev", bundle, admissionv1.Create, admissionv1.Delete)
-	closed.MatchConditions = append(closed.MatchConditions, admissionv1.MatchCondition{Name: "guarded", Expression: failsClosed})
-	open.MatchConditions = append(open.MatchConditions, admissionv1.MatchCondition{Name: "not-guarded", Expression: "!" + failsClosed})
+	closed.MatchConditions = append(
+		closed.MatchConditions,
+		admissionv1.MatchCondition{Name: "guarded", Expression: failsClosed},
+	)
+	open.MatchConditions = append(
+		open.MatchConditions,
+		admissionv1.MatchCondition{Name: "not-guarded", Expression: "!" + failsClosed},
+	)
 	return []admissionv1.MutatingWebhook{open, closed}
 }
 
@@ -67,12 +76,18 @@ func ownerIsAmong(sets []client.ObjectKey) string {
 	}
 }
 
-func (e Entries) setPodEntry(name string, bundle []byte, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
+func (e Entries) setPodEntry(
+	name string,
+	bundle []byte,
+	operations ...admissionv1.OperationType,
+) admissionv1.MutatingWebhook {
 	entry := e.mutatingEntry(name, admit.SetPodsPath, bundle)
 	entry.Rules = []admissionv1.RuleWithOperations{rule("", "v1", "pods", operations...)}
 	// This spares most other pods the cost of the condition.
 	entry.ObjectSelector = byLabel(appsv1.ControllerRevisionHashLabelKey, metav1.LabelSelectorOpExists)
 	controllers := append(admit.WorkloadControllers(), admit.ControllerManager)
-	entry.MatchConditions = []admissionv1.MatchCondition{{Name: "by-its-controller", Expression: username + " in " + list(controllers)}}
+	entry.MatchConditions = []admissionv1.MatchCondition{
+		{Name: "by-its-controller", Expression: username + " in " + list(controllers)},
+	}
 	return entry
 }

@@ -46,7 +46,9 @@ func (e Entries) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 	// The first write after a hold has to replace the condition that admission wrote during it.
 	hasOurCondition := "oldObject.?status.?conditions.orValue([]).exists(c, c.?reason.orValue('') in " +
 		list([]string{hold.HeldReason, hold.FailedReason}) + ")"
-	status.MatchConditions = []admissionv1.MatchCondition{{Name: "held", Expression: isHeld("oldObject") + " || " + hasOurCondition}}
+	status.MatchConditions = []admissionv1.MatchCondition{
+		{Name: "held", Expression: isHeld("oldObject") + " || " + hasOurCondition},
+	}
 
 	// A DaemonSet's controller keeps a condition for ever, and its next write may come after the label has gone.
 	disowned := e.mutatingEntry("disowned.workloads.refit.dev", admit.WorkloadsPath, bundle)
@@ -63,7 +65,11 @@ func (e Entries) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 	}
 	serving.MatchConditions = []admissionv1.MatchCondition{e.notByRefit()}
 
-	return slices.Concat([]admissionv1.MutatingWebhook{specs, status, disowned, serving}, e.unclaimed(bundle), e.replicaSets(bundle))
+	return slices.Concat(
+		[]admissionv1.MutatingWebhook{specs, status, disowned, serving},
+		e.unclaimed(bundle),
+		e.replicaSets(bundle),
+	)
 }
 
 // unclaimed returns the entries for workloads that inplace-updater has not labelled yet, as when it is down.
@@ -87,15 +93,24 @@ func (e Entries) unclaimed(bundle []byte) []admissionv1.MutatingWebhook {
 
 	resumed := e.mutatingEntry("resumed.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	resumed.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "deployments", admissionv1.Update)}
-	resumed.MatchConditions = []admissionv1.MatchCondition{{
-		Name:       "no-longer-paused-by-refit",
-		Expression: fmt.Sprintf("object.metadata.?annotations[?'%s'].hasValue() && !object.spec.?paused.orValue(false)", refit.PausedByRefitAnnotation),
-	}}
+	resumed.MatchConditions = []admissionv1.MatchCondition{
+		{
+			Name: "no-longer-paused-by-refit",
+			Expression: fmt.Sprintf(
+				"object.metadata.?annotations[?'%s'].hasValue() && !object.spec.?paused.orValue(false)",
+				refit.PausedByRefitAnnotation,
+			),
+		},
+	}
 	resumed.FailurePolicy, resumed.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 	return []admissionv1.MutatingWebhook{labelled, inNamespace, others, resumed}
 }
 
-func (e Entries) unclaimedEntry(name string, bundle []byte, operations ...admissionv1.OperationType) admissionv1.MutatingWebhook {
+func (e Entries) unclaimedEntry(
+	name string,
+	bundle []byte,
+	operations ...admissionv1.OperationType,
+) admissionv1.MutatingWebhook {
 	entry := e.mutatingEntry(name, admit.WorkloadsPath, bundle)
 	entry.Rules = workloadRules("", operations...)
 	// Refit must be able to repair itself while no injector runs.
@@ -113,7 +128,10 @@ func (e Entries) unclaimedEntry(name string, bundle []byte, operations ...admiss
 }
 
 func (e Entries) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
-	byOthers := admissionv1.MatchCondition{Name: "not-by-refit", Expression: "!(" + username + " in " + list(admit.ReplicaSetWriters(e.Namespace)) + ")"}
+	byOthers := admissionv1.MatchCondition{
+		Name:       "not-by-refit",
+		Expression: "!(" + username + " in " + list(admit.ReplicaSetWriters(e.Namespace)) + ")",
+	}
 
 	// The injector labels a Deployment's ReplicaSets when its hold begins.
 	sizes := e.mutatingEntry(replicaSetsEntry, admit.ReplicaSetsPath, bundle)

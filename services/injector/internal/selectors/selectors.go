@@ -27,7 +27,14 @@ func Namespaces(spec *kruise.SidecarSetSpec) *metav1.LabelSelector {
 func Requirements(selector *metav1.LabelSelector) []metav1.LabelSelectorRequirement {
 	var all []metav1.LabelSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-		all = append(all, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{selector.MatchLabels[key]}})
+		all = append(
+			all,
+			metav1.LabelSelectorRequirement{
+				Key:      key,
+				Operator: metav1.LabelSelectorOpIn,
+				Values:   []string{selector.MatchLabels[key]},
+			},
+		)
 	}
 	return append(all, selector.MatchExpressions...)
 }
@@ -60,7 +67,8 @@ func satisfiable(requirements []metav1.LabelSelectorRequirement) bool {
 	}
 	return in < 0 || slices.ContainsFunc(requirements[in].Values, func(value string) bool {
 		return !slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
-			return r.Operator != metav1.LabelSelectorOpExists && slices.Contains(r.Values, value) != (r.Operator == metav1.LabelSelectorOpIn)
+			return r.Operator != metav1.LabelSelectorOpExists &&
+				slices.Contains(r.Values, value) != (r.Operator == metav1.LabelSelectorOpIn)
 		})
 	})
 }

@@ -32,7 +32,10 @@ func TestOverlapAgreesWithTryingEveryPod(t *testing.T) {
 			for _, third := range terms {
 				a, matchesA := parse(first + "," + second)
 				b, matchesB := parse(third)
-				want := slices.ContainsFunc(pods, func(pod labels.Set) bool { return matchesA.Matches(pod) && matchesB.Matches(pod) })
+				want := slices.ContainsFunc(
+					pods,
+					func(pod labels.Set) bool { return matchesA.Matches(pod) && matchesB.Matches(pod) },
+				)
 				if Overlap(a, b) != want || Overlap(b, a) != want {
 					t.Errorf("%s and %s: want %v", matchesA, matchesB, want)
 				}

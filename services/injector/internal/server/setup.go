@@ -56,7 +56,12 @@ func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
 	if err != nil {
 		return err
 	}
-	entries := registration.Entries{Namespace: rt.Namespace, Scope: rt.Scope, URL: o.url, PodFailurePolicy: admissionv1.FailurePolicyType(o.failurePolicy)}
+	entries := registration.Entries{
+		Namespace:        rt.Namespace,
+		Scope:            rt.Scope,
+		URL:              o.url,
+		PodFailurePolicy: admissionv1.FailurePolicyType(o.failurePolicy),
+	}
 	keeper := authority.Keeper{Client: rt.Manager.GetClient(), Namespace: rt.Namespace, Clock: rt.Clock, Issued: o.issued}
 	serving := authority.NewServing(keeper, entries.Host())
 

@@ -50,7 +50,15 @@ func (v *Vet) readAllowList(ctx context.Context) (allowList, error) {
 }
 
 func (l allowList) check(set *kruise.SidecarSet, allowAny bool) field.ErrorList {
-	path, place := field.NewPath("spec", "patchPodMetadata"), fmt.Sprintf("%s in ConfigMap %s/%s", allowListKey, l.namespace, allowListName)
+	path, place := field.NewPath(
+		"spec",
+		"patchPodMetadata",
+	), fmt.Sprintf(
+		"%s in ConfigMap %s/%s",
+		allowListKey,
+		l.namespace,
+		allowListName,
+	)
 	patterns, err := l.patternsFor(set.Labels)
 	if err != nil {
 		return field.ErrorList{field.Forbidden(path, fmt.Sprintf("cannot be checked until %s is repaired: %v", place, err))}
@@ -62,7 +70,13 @@ func (l allowList) check(set *kruise.SidecarSet, allowAny bool) field.ErrorList 
 	for i, patch := range set.Spec.PatchPodMetadata {
 		for _, key := range slices.Sorted(maps.Keys(patch.Annotations)) {
 			if !slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(key) }) {
-				errs = append(errs, field.Forbidden(path.Index(i).Child("annotations").Key(key), "is not on the allow-list; add a rule for it to "+place))
+				errs = append(
+					errs,
+					field.Forbidden(
+						path.Index(i).Child("annotations").Key(key),
+						"is not on the allow-list; add a rule for it to "+place,
+					),
+				)
 			}
 		}
 	}

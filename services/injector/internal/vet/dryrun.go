@@ -32,7 +32,11 @@ func (v *Vet) dryRun(ctx context.Context, set *kruise.SidecarSet) Findings {
 	defer cancel()
 	spec, origins := trialPod(&set.Spec)
 	err := v.Client.Create(ctx, &corev1.PodTemplate{
-		ObjectMeta: metav1.ObjectMeta{Namespace: v.Namespace, GenerateName: "sidecarset-"}, Template: corev1.PodTemplateSpec{Spec: spec},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace:    v.Namespace,
+			GenerateName: "sidecarset-",
+		},
+		Template: corev1.PodTemplateSpec{Spec: spec},
 	}, client.DryRunAll)
 	if err == nil {
 		return Findings{}
@@ -41,7 +45,9 @@ func (v *Vet) dryRun(ctx context.Context, set *kruise.SidecarSet) Findings {
 		return Findings{Errors: errs}
 	}
 	// A quota or policy for Refit's namespace says nothing of the pods that the set is for.
-	return Findings{Warnings: []string{fmt.Sprintf("Kubernetes could not check the set's containers and volumes: %v", err)}}
+	return Findings{
+		Warnings: []string{fmt.Sprintf("Kubernetes could not check the set's containers and volumes: %v", err)},
+	}
 }
 
 // trialPod returns a pod made of the set, and for each of the pod's containers its index in the set.

@@ -40,7 +40,10 @@ func newConflicts(old, set *kruise.SidecarSet, all []kruise.SidecarSet) field.Er
 // meet reports whether one pod could get both sets. A canary set displaces its base.
 func meet(a, b *kruise.SidecarSet) bool {
 	return a.Name != b.Name && b.DeletionTimestamp == nil &&
-		selectors.Overlap(selectors.Namespaces(&a.Spec), selectors.Namespaces(&b.Spec)) && selectors.Overlap(a.Spec.Selector, b.Spec.Selector) &&
+		selectors.Overlap(
+			selectors.Namespaces(&a.Spec),
+			selectors.Namespaces(&b.Spec),
+		) && selectors.Overlap(a.Spec.Selector, b.Spec.Selector) &&
 		baseOf(a) != b.Name && baseOf(b) != a.Name
 }
 
@@ -48,13 +51,23 @@ func conflicts(set, other *kruise.SidecarSet) field.ErrorList {
 	mine, theirs := sidecarset.TemplateOf(&set.Spec), sidecarset.TemplateOf(&other.Spec)
 	var errs field.ErrorList
 	conflict := func(path *field.Path, what, remedy string) {
-		errs = append(errs, field.Forbidden(path,
-			fmt.Sprintf("SidecarSet %s can select the same pods, and %s; %s, or make the selectors exclude each other", other.Name, what, remedy)))
+		errs = append(errs, field.Forbidden(
+			path,
+			fmt.Sprintf(
+				"SidecarSet %s can select the same pods, and %s; %s, or make the selectors exclude each other",
+				other.Name,
+				what,
+				remedy,
+			),
+		))
 	}
 	spec := field.NewPath("spec")
 	for list, sidecars := range map[string][]kruise.SidecarContainer{"containers": mine.Containers, "initContainers": mine.InitContainers} {
 		for i := range sidecars {
-			if slices.ContainsFunc(theirs.All(), func(their kruise.SidecarContainer) bool { return shareName(&sidecars[i], &their) }) {
+			if slices.ContainsFunc(
+				theirs.All(),
+				func(their kruise.SidecarContainer) bool { return shareName(&sidecars[i], &their) },
+			) {
 				conflict(spec.Child(list).Index(i).Child("name"), "also has a container named "+sidecars[i].Name, "rename one")
 			}
 		}
@@ -68,8 +81,15 @@ func conflicts(set, other *kruise.SidecarSet) field.ErrorList {
 	}
 	for i, patch := range mine.PatchPodMetadata {
 		for key := range patch.Annotations {
-			if slices.ContainsFunc(theirs.PatchPodMetadata, func(their kruise.PodMetadataPatch) bool { return fightOver(key, patch, their) }) {
-				conflict(spec.Child("patchPodMetadata").Index(i).Child("annotations").Key(key), "also sets "+key, "use Retain in one or MergePatchJson in both")
+			if slices.ContainsFunc(
+				theirs.PatchPodMetadata,
+				func(their kruise.PodMetadataPatch) bool { return fightOver(key, patch, their) },
+			) {
+				conflict(
+					spec.Child("patchPodMetadata").Index(i).Child("annotations").Key(key),
+					"also sets "+key,
+					"use Retain in one or MergePatchJson in both",
+				)
 			}
 		}
 	}

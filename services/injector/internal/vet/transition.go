@@ -19,8 +19,11 @@ func transition(old, set *kruise.SidecarSet) field.ErrorList {
 		if slices.ContainsFunc(old.Spec.Containers, func(was kruise.SidecarContainer) bool {
 			return was.Name == sidecar.Name && sidecarset.Hot(&was) != sidecarset.Hot(&sidecar)
 		}) {
-			errs = append(errs, field.Forbidden(field.NewPath("spec", "containers").Index(i).Child("upgradeStrategy", "upgradeType"),
-				"cannot change, since running pods have their containers laid out for it; give the sidecar a new name"))
+			errs = append(
+				errs,
+				field.Forbidden(field.NewPath("spec", "containers").Index(i).Child("upgradeStrategy", "upgradeType"),
+					"cannot change, since running pods have their containers laid out for it; give the sidecar a new name"),
+			)
 		}
 	}
 	if was, base := baseOf(old), baseOf(set); was != "" && base != "" && was != base {
@@ -32,25 +35,39 @@ func transition(old, set *kruise.SidecarSet) field.ErrorList {
 // keepsStable refuses an edit that would overwrite a gated set's first revision before it has been
 // recorded. The edit would become the first revision, and reach every pod with no verdict.
 func keepsStable(old, set *kruise.SidecarSet) field.ErrorList {
-	if old.Status.StableRevision != "" || set.Annotations[refit.GateAnnotation] == "" || len(validate.SidecarSet(old)) > 0 ||
+	if old.Status.StableRevision != "" || set.Annotations[refit.GateAnnotation] == "" ||
+		len(validate.SidecarSet(old)) > 0 ||
 		equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec)) {
 		return nil
 	}
-	return field.ErrorList{field.Forbidden(field.NewPath("spec"),
-		"sidecar-upgrader has not recorded this set's first revision yet, so a change could not be taken back; try again in a moment")}
+	return field.ErrorList{
+		field.Forbidden(
+			field.NewPath("spec"),
+			"sidecar-upgrader has not recorded this set's first revision yet, so a change could not be taken back; try again in a moment",
+		),
+	}
 }
 
 // canary checks a set that is becoming a canary. base is empty if there is no such set.
 func canary(set, base *kruise.SidecarSet, all []kruise.SidecarSet) field.ErrorList {
 	switch {
 	case base.Name == "":
-		return field.ErrorList{field.Invalid(basePath(), baseOf(set), "must name a SidecarSet that exists; create that first")}
+		return field.ErrorList{
+			field.Invalid(basePath(), baseOf(set), "must name a SidecarSet that exists; create that first"),
+		}
 	case baseOf(base) != "":
-		return field.ErrorList{field.Invalid(basePath(), base.Name, "must not name another canary set; name its base, "+baseOf(base))}
+		return field.ErrorList{
+			field.Invalid(basePath(), base.Name, "must not name another canary set; name its base, "+baseOf(base)),
+		}
 	}
 	for i := range all {
 		if baseOf(&all[i]) == set.Name {
-			return field.ErrorList{field.Forbidden(basePath(), "this set is the base of "+all[i].Name+", so it cannot be a canary; delete that set first")}
+			return field.ErrorList{
+				field.Forbidden(
+					basePath(),
+					"this set is the base of "+all[i].Name+", so it cannot be a canary; delete that set first",
+				),
+			}
 		}
 	}
 	return nil

@@ -82,7 +82,8 @@ func (v *Vet) amongOthers(ctx context.Context, old, set *kruise.SidecarSet) (fie
 
 func (v *Vet) allowed(ctx context.Context, old, set *kruise.SidecarSet) (field.ErrorList, error) {
 	patches := set.Spec.PatchPodMetadata
-	if len(patches) == 0 || (equality.Semantic.DeepEqual(old.Spec.PatchPodMetadata, patches) && maps.Equal(old.Labels, set.Labels)) {
+	if len(patches) == 0 ||
+		(equality.Semantic.DeepEqual(old.Spec.PatchPodMetadata, patches) && maps.Equal(old.Labels, set.Labels)) {
 		return nil, nil
 	}
 	list, err := v.readAllowList(ctx)
@@ -103,5 +104,7 @@ func (v *Vet) pinExists(ctx context.Context, old, set *kruise.SidecarSet) (field
 	}
 	return field.ErrorList{field.Forbidden(field.NewPath("spec", "injectionStrategy", "revision"), fmt.Sprintf(
 		"must name a revision that exists; list them with: kubectl get controllerrevisions -n %s -l kruise.io/sidecarset-name=%s --show-labels",
-		v.Namespace, set.Name))}, nil
+		v.Namespace,
+		set.Name,
+	))}, nil
 }

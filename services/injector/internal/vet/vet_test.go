@@ -92,7 +92,11 @@ func TestACanaryKeepsOneBaseThatIsNoCanary(t *testing.T) {
 
 func TestTheAllowListGoesByTheSetsLabels(t *testing.T) {
 	const refused = "spec.patchPodMetadata[0].annotations[example.com/k]"
-	patching := set(t, "a", `{metadata: {labels: {team: mesh}}, spec: {patchPodMetadata: [{annotations: {example.com/k: v}}]}}`)
+	patching := set(
+		t,
+		"a",
+		`{metadata: {labels: {team: mesh}}, spec: {patchPodMetadata: [{annotations: {example.com/k: v}}]}}`,
+	)
 	rule := func(team, pattern string) string {
 		return `{"rules": [{"selector": {"matchLabels": {"team": "` + team + `"}}, "allowedAnnotationKeyExprs": ["` + pattern + `"]}]}`
 	}

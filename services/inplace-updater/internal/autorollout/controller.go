@@ -44,16 +44,25 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := c.act(ctx, s, next); err != nil {
 		return reconcile.Result{}, fmt.Errorf("generating InPlaceRollout %s: %w", next.rollout.Name, err)
 	}
-	telemetry.Log(ctx).Info("Wrote a generated InPlaceRollout", "rollout", next.rollout.Name, "verb", next.verb, "reason", next.reason)
+	telemetry.Log(ctx).
+		Info("Wrote a generated InPlaceRollout", "rollout", next.rollout.Name, "verb", next.verb, "reason", next.reason)
 	return reconcile.Result{}, nil
 }
 
 func (c *controller) act(ctx context.Context, s snapshot, next decision) error {
 	switch next.verb {
 	case update:
-		return c.writer.Patch(ctx, next.rollout, client.MergeFromWithOptions(s.generated, client.MergeFromWithOptimisticLock{}))
+		return c.writer.Patch(
+			ctx,
+			next.rollout,
+			client.MergeFromWithOptions(s.generated, client.MergeFromWithOptimisticLock{}),
+		)
 	case remove:
-		return c.writer.Delete(ctx, next.rollout, client.Preconditions{UID: &next.rollout.UID, ResourceVersion: &next.rollout.ResourceVersion})
+		return c.writer.Delete(
+			ctx,
+			next.rollout,
+			client.Preconditions{UID: &next.rollout.UID, ResourceVersion: &next.rollout.ResourceVersion},
+		)
 	case report:
 		c.warn(s.workload, next.reason)
 		return errors.New(next.reason)

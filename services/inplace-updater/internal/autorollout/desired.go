@@ -26,7 +26,11 @@ func newRollout(namespace string, target refit.TargetReference) *refit.InPlaceRo
 
 // withDesiredFields returns a copy of rollout with the fields that this controller keeps.
 // The others are the user's, so that a generated rollout can be paused and steered like any other.
-func withDesiredFields(rollout *refit.InPlaceRollout, object client.Object, gate refit.GateReference) *refit.InPlaceRollout {
+func withDesiredFields(
+	rollout *refit.InPlaceRollout,
+	object client.Object,
+	gate refit.GateReference,
+) *refit.InPlaceRollout {
 	target := workload.Of(object)
 	desired := rollout.DeepCopy()
 	desired.Spec.GateRef = &gate

@@ -72,7 +72,11 @@ func (g gatherer) readRollouts(ctx context.Context, namespace string, target ref
 }
 
 // readWorkload returns nil for a workload that does not exist, or is being deleted.
-func (g gatherer) readWorkload(ctx context.Context, namespace string, target refit.TargetReference) (client.Object, error) {
+func (g gatherer) readWorkload(
+	ctx context.Context,
+	namespace string,
+	target refit.TargetReference,
+) (client.Object, error) {
 	object := workload.New(target.Kind)
 	key := client.ObjectKey{Namespace: namespace, Name: target.Name}
 	err := g.reader.Get(ctx, key, object, client.UnsafeDisableDeepCopy)
@@ -109,7 +113,11 @@ func (g gatherer) readGate(ctx context.Context, object client.Object) (*refit.Ga
 
 // hasCanary also looks for the target's primary, which is all that Refit can see of Flagger's Canaries.
 func (g gatherer) hasCanary(ctx context.Context, namespace string, target refit.TargetReference) (bool, error) {
-	primary, err := g.readWorkload(ctx, namespace, refit.TargetReference{Kind: target.Kind, Name: target.Name + primarySuffix})
+	primary, err := g.readWorkload(
+		ctx,
+		namespace,
+		refit.TargetReference{Kind: target.Kind, Name: target.Name + primarySuffix},
+	)
 	if err != nil {
 		return false, err
 	}
@@ -136,7 +144,8 @@ func (g gatherer) hasOrphanedPods(ctx context.Context, rollout *refit.InPlaceRol
 	}
 	var pods corev1.PodList
 	matching := client.MatchingLabelsSelector{Selector: selector}
-	if err := g.reader.List(ctx, &pods, client.InNamespace(rollout.Namespace), matching, client.UnsafeDisableDeepCopy); err != nil {
+	err = g.reader.List(ctx, &pods, client.InNamespace(rollout.Namespace), matching, client.UnsafeDisableDeepCopy)
+	if err != nil {
 		return false, fmt.Errorf("listing pods: %w", err)
 	}
 	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {

@@ -126,7 +126,8 @@ func (w watcher) workloadsIn(ctx context.Context, namespace string) []reconcile.
 // ofPod finds the generated rollouts that exist only because their workload left pods behind.
 func (w watcher) ofPod(ctx context.Context, pod client.Object) []reconcile.Request {
 	var rollouts refit.InPlaceRolloutList
-	if err := w.cache.List(ctx, &rollouts, client.InNamespace(pod.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
+	err := w.cache.List(ctx, &rollouts, client.InNamespace(pod.GetNamespace()), client.UnsafeDisableDeepCopy)
+	if err != nil {
 		telemetry.Log(ctx).Error(err, "Cannot list InPlaceRollouts")
 	}
 	var requests []reconcile.Request

@@ -95,7 +95,8 @@ func (k Keeper) key(name string) client.ObjectKey {
 func (k Keeper) record(ctx context.Context, stable Stable, status *refit.InPlaceRolloutStatus) (*refit.Configs, error) {
 	configs, references := &refit.Configs{Revision: stable.Name}, podconfig.ReferencesIn(&stable.Template.Spec)
 	run := status.Run
-	promoted := run != nil && run.Revision == stable.Name && !run.Withdrawn && run.Ended() && run.Verdict.Action == refit.ActionPromote
+	promoted := run != nil && run.Revision == stable.Name && !run.Withdrawn && run.Ended() &&
+		run.Verdict.Action == refit.ActionPromote
 	earlier := ptr.Deref(status.StableConfigs, refit.Configs{}).ConfigMaps
 	for _, name := range podconfig.Names(references.ConfigMaps) {
 		record, err := k.copy(ctx, name, references.ConfigMaps)
@@ -122,7 +123,10 @@ func (k Keeper) record(ctx context.Context, stable Stable, status *refit.InPlace
 func (k Keeper) follow(ctx context.Context, stable Stable, state State, now time.Time) (wakeAt time.Time, err error) {
 	references := podconfig.ReferencesIn(&stable.Template.Spec).ConfigMaps
 	for i, record := range state.Stable.ConfigMaps {
-		live := slices.ContainsFunc(references, func(reference podconfig.Reference) bool { return *reference.Name == record.Name && reference.Live })
+		live := slices.ContainsFunc(
+			references,
+			func(reference podconfig.Reference) bool { return *reference.Name == record.Name && reference.Live },
+		)
 		next, due := Follow(record, Observed{Digest: state.Digests[record.Name], Live: live}, stable.Readers, now)
 		if next.Digest != record.Digest {
 			if next, err = k.copy(ctx, record.Name, references); err != nil {
@@ -138,23 +142,36 @@ func (k Keeper) follow(ctx context.Context, stable Stable, state State, now time
 }
 
 // copy copies a ConfigMap as it is now. A missing one that every reference allows for gets an empty copy.
-func (k Keeper) copy(ctx context.Context, name string, references []podconfig.Reference) (refit.ConfigMapRecord, error) {
+func (k Keeper) copy(
+	ctx context.Context,
+	name string,
+	references []podconfig.Reference,
+) (refit.ConfigMapRecord, error) {
 	original, digest, err := podconfig.Read(ctx, k.live, k.key(name))
 	record := refit.ConfigMapRecord{Name: name, Digest: digest}
-	required := slices.ContainsFunc(references, func(reference podconfig.Reference) bool { return *reference.Name == name && !reference.Optional })
+	required := slices.ContainsFunc(
+		references,
+		func(reference podconfig.Reference) bool { return *reference.Name == name && !reference.Optional },
+	)
 	if err != nil || (digest == podconfig.Missing && required) {
 		return record, err
 	}
 	suffix := sha256.Sum256([]byte(string(k.Rollout.UID) + name + digest))
-	copied := &corev1.ConfigMap{Data: original.Data, BinaryData: original.BinaryData, Immutable: new(true), ObjectMeta: metav1.ObjectMeta{
-		Namespace: k.Rollout.Namespace, OwnerReferences: k.owners(),
-		Name:   fmt.Sprintf("%s-refit-%x", strings.TrimRight(name[:min(len(name), maxNamePrefix)], ".-"), suffix[:5]),
-		Labels: map[string]string{refit.OwnerLabel: string(k.Rollout.UID)},
-	}}
+	copied := &corev1.ConfigMap{
+		Data:       original.Data,
+		BinaryData: original.BinaryData,
+		Immutable:  new(true),
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: k.Rollout.Namespace, OwnerReferences: k.owners(),
+			Name:   fmt.Sprintf("%s-refit-%x", strings.TrimRight(name[:min(len(name), maxNamePrefix)], ".-"), suffix[:5]),
+			Labels: map[string]string{refit.OwnerLabel: string(k.Rollout.UID)},
+		},
+	}
 	switch err := k.Writer.Create(ctx, copied); {
 	// A quota or a policy must not stop every rollout. Status tells of the missing copy when it is needed.
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
-		telemetry.Log(ctx).Info("The API server refused the copy of a ConfigMap", "configMap", name, "reason", apierrors.ReasonForError(err))
+		telemetry.Log(ctx).
+			Info("The API server refused the copy of a ConfigMap", "configMap", name, "reason", apierrors.ReasonForError(err))
 	case client.IgnoreAlreadyExists(err) != nil:
 		return record, fmt.Errorf("copying ConfigMap %s: %w", name, err)
 	default:
@@ -167,7 +184,12 @@ func (k Keeper) copy(ctx context.Context, name string, references []podconfig.Re
 func (k Keeper) owners() []metav1.OwnerReference {
 	ofPods := k.Workload.ControllerReference()
 	ofPods.Controller, ofPods.BlockOwnerDeletion = nil, nil
-	ofRecord := metav1.OwnerReference{APIVersion: refit.GroupVersion().String(), Kind: "InPlaceRollout", Name: k.Rollout.Name, UID: k.Rollout.UID}
+	ofRecord := metav1.OwnerReference{
+		APIVersion: refit.GroupVersion().String(),
+		Kind:       "InPlaceRollout",
+		Name:       k.Rollout.Name,
+		UID:        k.Rollout.UID,
+	}
 	return []metav1.OwnerReference{ofRecord, ofPods}
 }
 
@@ -209,7 +231,12 @@ func (k Keeper) Prune(ctx context.Context, pods []*corev1.Pod, records ...*refit
 		needed = append(needed, podconfig.CopiesOf(pod)...)
 	}
 	copies := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMapList"}}
-	err := k.Metadata.List(ctx, copies, client.InNamespace(k.Rollout.Namespace), client.MatchingLabels{refit.OwnerLabel: string(k.Rollout.UID)})
+	err := k.Metadata.List(
+		ctx,
+		copies,
+		client.InNamespace(k.Rollout.Namespace),
+		client.MatchingLabels{refit.OwnerLabel: string(k.Rollout.UID)},
+	)
 	for _, copied := range copies.Items {
 		if slices.Contains(needed, copied.Name) {
 			err = errors.Join(err, k.adopt(ctx, &copied))

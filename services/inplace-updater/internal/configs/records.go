@@ -36,7 +36,12 @@ type Reader struct {
 
 // Follow returns the record of a ConfigMap whose workload is at rest. If it returns a new Digest, the caller makes the
 // copy. wakeAt is when to ask again even if nothing has changed, or zero.
-func Follow(record refit.ConfigMapRecord, observed Observed, readers []Reader, now time.Time) (next refit.ConfigMapRecord, wakeAt time.Time) {
+func Follow(
+	record refit.ConfigMapRecord,
+	observed Observed,
+	readers []Reader,
+	now time.Time,
+) (next refit.ConfigMapRecord, wakeAt time.Time) {
 	if observed.Digest == record.Digest || observed.Digest == record.WithdrawnDigest {
 		record.ChangedAt, record.ChangedDigest = nil, ""
 		return record, time.Time{}

@@ -15,7 +15,12 @@ func TestARecordFollowsItsConfigMapOnlyOnEvidence(t *testing.T) {
 	ago := func(d time.Duration) time.Time { return now.Add(-d) }
 	copied := refit.ConfigMapRecord{Digest: "old", Copy: "copy"}
 	changed := func(since time.Duration) refit.ConfigMapRecord {
-		return refit.ConfigMapRecord{Digest: "old", Copy: "copy", ChangedDigest: "new", ChangedAt: new(metav1.NewTime(ago(since)))}
+		return refit.ConfigMapRecord{
+			Digest:        "old",
+			Copy:          "copy",
+			ChangedDigest: "new",
+			ChangedAt:     new(metav1.NewTime(ago(since))),
+		}
 	}
 	withdrawn := changed(time.Hour)
 	withdrawn.WithdrawnDigest = "new"

@@ -77,7 +77,12 @@ func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTempl
 func (c Controls) Abandon(ctx context.Context, _ target.Orders) error {
 	// With its mark still on, the Deployment would take the stable ReplicaSet for an old one after a revert.
 	for _, replicaSet := range c.ReplicaSets {
-		if err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) { delete(next.Spec.Template.Annotations, refit.RevisionAnnotation) }); err != nil {
+		err := c.patch(
+			ctx,
+			replicaSet,
+			func(next *appsv1.ReplicaSet) { delete(next.Spec.Template.Annotations, refit.RevisionAnnotation) },
+		)
+		if err != nil {
 			return err
 		}
 	}
@@ -85,7 +90,12 @@ func (c Controls) Abandon(ctx context.Context, _ target.Orders) error {
 		return err
 	}
 	// These writes do not depend on a version. Once the label is gone, no later pass would repeat them.
-	unlabel := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null},"annotations":{%q:null}}}`, refit.HeldLabel, refit.HoldAnnotation)
+	unlabel := fmt.Appendf(
+		nil,
+		`{"metadata":{"labels":{%q:null},"annotations":{%q:null}}}`,
+		refit.HeldLabel,
+		refit.HoldAnnotation,
+	)
 	var failure error
 	for _, replicaSet := range c.ReplicaSets {
 		var err error
@@ -113,7 +123,8 @@ func (c Controls) deleteAll(ctx context.Context, replicaSets []*appsv1.ReplicaSe
 // patch writes only if edit changes something.
 func (c Controls) patch(ctx context.Context, replicaSet *appsv1.ReplicaSet, edit func(*appsv1.ReplicaSet)) error {
 	next := replicaSet.DeepCopy()
-	if edit(next); equality.Semantic.DeepEqual(next, replicaSet) {
+	edit(next)
+	if equality.Semantic.DeepEqual(next, replicaSet) {
 		return nil
 	}
 	err := c.Writer.Client.Patch(ctx, next, client.StrategicMergeFrom(replicaSet, client.MergeFromWithOptimisticLock{}))
@@ -125,17 +136,27 @@ func (c Controls) patch(ctx context.Context, replicaSet *appsv1.ReplicaSet, edit
 }
 
 // StoredReplicaSets reads a Deployment's ReplicaSets from the API server, with the orphans that it is about to adopt.
-func StoredReplicaSets(ctx context.Context, live client.Reader, object *appsv1.Deployment) (own []*appsv1.ReplicaSet, err error) {
+func StoredReplicaSets(
+	ctx context.Context,
+	live client.Reader,
+	object *appsv1.Deployment,
+) (own []*appsv1.ReplicaSet, err error) {
 	selector, err := metav1.LabelSelectorAsSelector(object.Spec.Selector)
 	if err != nil {
 		return nil, err
 	}
 	var list appsv1.ReplicaSetList
-	if err := live.List(ctx, &list, client.InNamespace(object.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	if err := live.List(
+		ctx,
+		&list,
+		client.InNamespace(object.Namespace),
+		client.MatchingLabelsSelector{Selector: selector},
+	); err != nil {
 		return nil, fmt.Errorf("listing ReplicaSets: %w", err)
 	}
 	for i := range list.Items {
-		if replicaSet := &list.Items[i]; metav1.GetControllerOfNoCopy(replicaSet) == nil || metav1.IsControlledBy(replicaSet, object) {
+		replicaSet := &list.Items[i]
+		if metav1.GetControllerOfNoCopy(replicaSet) == nil || metav1.IsControlledBy(replicaSet, object) {
 			own = append(own, replicaSet)
 		}
 	}

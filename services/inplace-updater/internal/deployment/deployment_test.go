@@ -29,19 +29,30 @@ func running(sizes map[string]int32) Deployment {
 
 func (d *Deployment) add(name, image string, size int32) {
 	replicaSet := &appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)}, Spec: appsv1.ReplicaSetSpec{Replicas: &size, Template: *template(image)},
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name,
+			UID:  types.UID(name),
+		},
+		Spec: appsv1.ReplicaSetSpec{Replicas: &size, Template: *template(image)},
 	}
 	d.ReplicaSets = append(d.ReplicaSets, replicaSet)
 	for i := range size {
 		d.Pods = append(d.Pods, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-			UID: types.UID(fmt.Sprint(name, i)), OwnerReferences: []metav1.OwnerReference{{UID: replicaSet.UID, Controller: new(true)}},
+			UID: types.UID(
+				fmt.Sprint(name, i),
+			),
+			OwnerReferences: []metav1.OwnerReference{{UID: replicaSet.UID, Controller: new(true)}},
 		}})
 	}
 }
 
 func orders(replacing rollout.Replacing) target.Orders {
 	return target.Orders{
-		Stable: target.Revision{Name: "old", Template: template("old")}, Desired: target.Revision{Name: "new", Template: template("new")},
+		Stable: target.Revision{
+			Name:     "old",
+			Template: template("old"),
+		},
+		Desired:   target.Revision{Name: "new", Template: template("new")},
 		Replacing: &replacing,
 	}
 }
@@ -67,7 +78,9 @@ func TestAReplicaSetShrinksOnlyOnceItsPodIsMarked(t *testing.T) {
 func TestAReplicaSetLosesAPodBeforeItGainsOne(t *testing.T) {
 	d := running(map[string]int32{"old": 3})
 	d.Pods[0].Annotations = map[string]string{corev1.PodDeletionCost: lowestCost()}
-	swap := orders(rollout.Replacing{Leaving: []rollout.Departure{{Pod: d.Pods[0], Drained: true}}, Add: map[string]int{"old": 1}})
+	swap := orders(
+		rollout.Replacing{Leaving: []rollout.Departure{{Pod: d.Pods[0], Drained: true}}, Add: map[string]int{"old": 1}},
+	)
 	if got := d.Size(swap).Sizes["old"]; got != 2 {
 		t.Errorf("with the pod still there, the size is %d", got)
 	}
@@ -101,7 +114,8 @@ func TestADeploymentIsNotReleasedWhileItsControllerWouldMovePods(t *testing.T) {
 		}, false},
 	} {
 		d := running(map[string]int32{"new": 2})
-		if c.edit(&d); d.State().Acknowledged != c.want {
+		c.edit(&d)
+		if d.State().Acknowledged != c.want {
 			t.Errorf("%s: want acknowledged to be %v", name, c.want)
 		}
 	}

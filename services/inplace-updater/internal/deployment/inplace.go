@@ -46,7 +46,11 @@ func (c Controls) keepOneReplicaSet(ctx context.Context, orders target.Orders) e
 		c.scale(next, replicas)
 		// Without the mark, a pod that is created just as the ReplicaSet gets its new template could be of either revision.
 		if !hasTemplate(live, orders.Desired.Template) {
-			metav1.SetMetaDataAnnotation(&next.Spec.Template.ObjectMeta, refit.RevisionAnnotation, cmp.Or(orders.Base, orders.Stable.Name))
+			metav1.SetMetaDataAnnotation(
+				&next.Spec.Template.ObjectMeta,
+				refit.RevisionAnnotation,
+				cmp.Or(orders.Base, orders.Stable.Name),
+			)
 		}
 	}))
 }
@@ -92,7 +96,12 @@ func (c Controls) Adopt(ctx context.Context) error {
 	for _, replicaSet := range c.ReplicaSets {
 		var err error
 		if size(replicaSet) > 0 && !hasTemplate(replicaSet, &c.Object.Spec.Template) {
-			err = c.giveTemplate(ctx, replicaSet, &c.Object.Spec.Template, func(next *appsv1.ReplicaSet) { c.scale(next, replicas) })
+			err = c.giveTemplate(
+				ctx,
+				replicaSet,
+				&c.Object.Spec.Template,
+				func(next *appsv1.ReplicaSet) { c.scale(next, replicas) },
+			)
 		} else {
 			err = c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) {
 				delete(next.Spec.Template.Annotations, refit.RevisionAnnotation)
@@ -106,11 +115,20 @@ func (c Controls) Adopt(ctx context.Context) error {
 		}
 	}
 	record, _ := hold.Of(c.Object)
-	return errors.Join(c.unmarkPods(ctx), c.deleteAll(ctx, c.duplicates()), c.Writer.Hold(ctx, workload.Of(c.Object), hold.Hold{After: record.After}))
+	return errors.Join(
+		c.unmarkPods(ctx),
+		c.deleteAll(ctx, c.duplicates()),
+		c.Writer.Hold(ctx, workload.Of(c.Object), hold.Hold{After: record.After}),
+	)
 }
 
 // giveTemplate replaces a ReplicaSet's template, and keeps the outgoing one in the Deployment's history.
-func (c Controls) giveTemplate(ctx context.Context, live *appsv1.ReplicaSet, template *corev1.PodTemplateSpec, edit func(*appsv1.ReplicaSet)) error {
+func (c Controls) giveTemplate(
+	ctx context.Context,
+	live *appsv1.ReplicaSet,
+	template *corev1.PodTemplateSpec,
+	edit func(*appsv1.ReplicaSet),
+) error {
 	if history := c.history(live); history != nil {
 		if err := c.Writer.Client.Create(ctx, history); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("keeping the old template in ReplicaSet %s: %w", history.Name, err)
@@ -130,7 +148,10 @@ func (c Controls) giveTemplate(ctx context.Context, live *appsv1.ReplicaSet, tem
 // or nil if another ReplicaSet has that template already.
 func (d Deployment) history(live *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	outgoing := workload.TemplateOf(live)
-	if slices.ContainsFunc(d.ReplicaSets, func(other *appsv1.ReplicaSet) bool { return other != live && hasTemplate(other, outgoing) }) {
+	if slices.ContainsFunc(
+		d.ReplicaSets,
+		func(other *appsv1.ReplicaSet) bool { return other != live && hasTemplate(other, outgoing) },
+	) {
 		return nil
 	}
 	// The live ReplicaSet keeps its hash, so this one needs another.

@@ -90,9 +90,13 @@ func (c Controls) replace(ctx context.Context, orders target.Orders) error {
 	}
 	// Shrinking comes first, and its failure ends the pass, so that the sizes never add up to more than maxSurge allows.
 	growth := func(replicaSet *appsv1.ReplicaSet) int { return sizing.Sizes[replicaSet.UID] - size(replicaSet) }
-	byGrowth := slices.SortedFunc(slices.Values(c.ReplicaSets), func(a, b *appsv1.ReplicaSet) int { return growth(a) - growth(b) })
+	byGrowth := slices.SortedFunc(
+		slices.Values(c.ReplicaSets),
+		func(a, b *appsv1.ReplicaSet) int { return growth(a) - growth(b) },
+	)
 	for _, replicaSet := range byGrowth {
-		if err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) { c.scale(next, sizing.Sizes[next.UID]) }); err != nil {
+		err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) { c.scale(next, sizing.Sizes[next.UID]) })
+		if err != nil {
 			return errors.Join(failure, err)
 		}
 	}
@@ -118,7 +122,10 @@ func (c Controls) create(ctx context.Context, of target.Revision, replicas int) 
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(stored, func(replicaSet *appsv1.ReplicaSet) bool { return hasTemplate(replicaSet, of.Template) }) {
+	if slices.ContainsFunc(
+		stored,
+		func(replicaSet *appsv1.ReplicaSet) bool { return hasTemplate(replicaSet, of.Template) },
+	) {
 		return fmt.Errorf("%w: it lacks the ReplicaSet of revision %s", service.ErrStale, of.Name)
 	}
 	replicaSet := c.newReplicaSet(of.Name, of.Template)

@@ -43,7 +43,8 @@ func (d Deployment) State() target.State {
 	for _, replicaSet := range active {
 		state.Outdated = state.Outdated || !hasTemplate(replicaSet, state.Template)
 		state.CreateFailure = cmp.Or(state.CreateFailure, createFailure(replicaSet))
-		state.TemplateRefused = state.TemplateRefused || (createFailure(replicaSet) != "" && hasTemplate(replicaSet, state.Template))
+		state.TemplateRefused = state.TemplateRefused ||
+			(createFailure(replicaSet) != "" && hasTemplate(replicaSet, state.Template))
 	}
 	templates := map[types.UID]*corev1.PodTemplateSpec{}
 	for _, replicaSet := range d.ReplicaSets {
@@ -56,7 +57,8 @@ func (d Deployment) State() target.State {
 			misplaced := len(active) > 1 && (home == nil || owner != home.UID)
 			state.Pods = append(state.Pods, target.Pod{Pod: pod, Template: templates[owner], Misplaced: misplaced})
 			// Its ReplicaSet has been scaled to nothing, and has yet to delete it.
-			state.Replacing = state.Replacing || !slices.ContainsFunc(active, func(r *appsv1.ReplicaSet) bool { return r.UID == owner })
+			state.Replacing = state.Replacing ||
+				!slices.ContainsFunc(active, func(r *appsv1.ReplicaSet) bool { return r.UID == owner })
 		case pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed:
 			state.Terminating++
 		}
@@ -68,24 +70,38 @@ func (d Deployment) State() target.State {
 }
 
 func (d Deployment) acknowledged(state target.State) bool {
-	marked := slices.ContainsFunc(d.ReplicaSets, func(replicaSet *appsv1.ReplicaSet) bool { return mark(replicaSet) != "" })
-	return !marked && !state.Outdated && len(d.active()) <= 1 && len(d.duplicates()) == 0 && state.Status.Updated == state.Status.Pods
+	marked := slices.ContainsFunc(
+		d.ReplicaSets,
+		func(replicaSet *appsv1.ReplicaSet) bool { return mark(replicaSet) != "" },
+	)
+	return !marked && !state.Outdated && len(d.active()) <= 1 && len(d.duplicates()) == 0 &&
+		state.Status.Updated == state.Status.Pods
 }
 
 // active lists the ReplicaSets that have replicas.
 func (d Deployment) active() []*appsv1.ReplicaSet {
-	return slices.DeleteFunc(slices.Clone(d.ReplicaSets), func(replicaSet *appsv1.ReplicaSet) bool { return size(replicaSet) == 0 })
+	return slices.DeleteFunc(
+		slices.Clone(d.ReplicaSets),
+		func(replicaSet *appsv1.ReplicaSet) bool { return size(replicaSet) == 0 },
+	)
 }
 
 // home returns the ReplicaSet that makes the pods of a template, or nil. Of several that have the template, it is
 // the largest, and then the oldest, which is the one that the Deployment's controller would use.
 func (d Deployment) home(template *corev1.PodTemplateSpec) *appsv1.ReplicaSet {
-	matching := slices.DeleteFunc(slices.Clone(d.ReplicaSets), func(replicaSet *appsv1.ReplicaSet) bool { return !hasTemplate(replicaSet, template) })
+	matching := slices.DeleteFunc(
+		slices.Clone(d.ReplicaSets),
+		func(replicaSet *appsv1.ReplicaSet) bool { return !hasTemplate(replicaSet, template) },
+	)
 	if len(matching) == 0 {
 		return nil
 	}
 	return slices.MinFunc(matching, func(a, b *appsv1.ReplicaSet) int {
-		return cmp.Or(cmp.Compare(size(b), size(a)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(size(b), size(a)),
+			a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 }
 
@@ -104,7 +120,10 @@ func (d Deployment) duplicates() []*appsv1.ReplicaSet {
 // incumbent returns the template of the ReplicaSet with the most available pods, among those with another
 // template than the Deployment's.
 func (d Deployment) incumbent() *corev1.PodTemplateSpec {
-	others := slices.DeleteFunc(d.active(), func(replicaSet *appsv1.ReplicaSet) bool { return hasTemplate(replicaSet, &d.Object.Spec.Template) })
+	others := slices.DeleteFunc(
+		d.active(),
+		func(replicaSet *appsv1.ReplicaSet) bool { return hasTemplate(replicaSet, &d.Object.Spec.Template) },
+	)
 	if len(others) == 0 {
 		return nil
 	}
@@ -115,7 +134,8 @@ func (d Deployment) incumbent() *corev1.PodTemplateSpec {
 
 func createFailure(replicaSet *appsv1.ReplicaSet) string {
 	for _, condition := range replicaSet.Status.Conditions {
-		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue && condition.Reason == "FailedCreate" {
+		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue &&
+			condition.Reason == "FailedCreate" {
 			return condition.Message
 		}
 	}

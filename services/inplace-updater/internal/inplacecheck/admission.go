@@ -48,7 +48,11 @@ func changedPaths(a, b *corev1.Pod, keys []templatediff.Key) (paths []string, er
 	for i, pod := range []*corev1.Pod{a, b} {
 		essence := corev1.Pod{Spec: pod.Spec}
 		pod.ObjectMeta.DeepCopyInto(&essence.ObjectMeta)
-		essence.ObjectMeta = metav1.ObjectMeta{Labels: essence.Labels, Annotations: essence.Annotations, Finalizers: essence.Finalizers}
+		essence.ObjectMeta = metav1.ObjectMeta{
+			Labels:      essence.Labels,
+			Annotations: essence.Annotations,
+			Finalizers:  essence.Finalizers,
+		}
 		for _, key := range keys {
 			key.Set(&essence.ObjectMeta, "")
 		}

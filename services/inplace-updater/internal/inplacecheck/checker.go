@@ -87,7 +87,10 @@ func (c *Checker) resizeObstacle(change Change) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("finding out whether pods can be resized: %w", err)
 	}
-	serves := slices.ContainsFunc(core.APIResources, func(resource metav1.APIResource) bool { return resource.Name == "pods/resize" })
+	serves := slices.ContainsFunc(
+		core.APIResources,
+		func(resource metav1.APIResource) bool { return resource.Name == "pods/resize" },
+	)
 	return SupportOf(server, serves).Obstacle(change.Diff, change.From), nil
 }
 
@@ -99,7 +102,11 @@ func (c *Checker) admissionObstacle(ctx context.Context, change Change) (string,
 	}
 	relabelled := change.From.DeepCopy()
 	relabelled.Labels, relabelled.Annotations = change.To.Labels, change.To.Annotations
-	pods := Admitted{Before: samplePod(change.Workload, change.From), After: samplePod(change.Workload, relabelled), Again: samplePod(change.Workload, change.From)}
+	pods := Admitted{
+		Before: samplePod(change.Workload, change.From),
+		After:  samplePod(change.Workload, relabelled),
+		Again:  samplePod(change.Workload, change.From),
+	}
 	// In this order, a timestamp that differs between Before and After also differs between Before and Again.
 	for _, pod := range []*corev1.Pod{pods.Before, pods.After, pods.Again} {
 		switch err := c.writer.Create(ctx, pod, client.DryRunAll); {

@@ -14,11 +14,15 @@ import (
 
 func TestAResizeNeedsAClusterThatCanTakeItBack(t *testing.T) {
 	sized := func(cpu, memory string, policy corev1.ResourceResizeRestartPolicy) *corev1.PodTemplateSpec {
-		return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{
-			Name:         "app",
-			Resources:    corev1.ResourceRequirements{Limits: corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory)}},
-			ResizePolicy: []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: policy}},
-		}}}}
+		return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{
+			{
+				Name: "app",
+				Resources: corev1.ResourceRequirements{
+					Limits: corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory)},
+				},
+				ResizePolicy: []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: policy}},
+			},
+		}}}
 	}
 	for name, c := range map[string]struct {
 		server      string
@@ -45,7 +49,10 @@ func TestAResizeNeedsAClusterThatCanTakeItBack(t *testing.T) {
 
 func TestOnlyWhatFollowsFromTheNewLabelCountsAsADifference(t *testing.T) {
 	admitted := func(mesh, token string, containers ...string) *corev1.Pod {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"mesh": mesh}}, Spec: corev1.PodSpec{Volumes: []corev1.Volume{{Name: token}}}}
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"mesh": mesh}},
+			Spec:       corev1.PodSpec{Volumes: []corev1.Volume{{Name: token}}},
+		}
 		for _, name := range containers {
 			pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: name})
 		}
@@ -60,7 +67,10 @@ func TestOnlyWhatFollowsFromTheNewLabelCountsAsADifference(t *testing.T) {
 		"the label itself is rewritten": {admitted("forced", "token-b", "app"), "metadata.labels[mesh]"},
 	} {
 		pods := Admitted{Before: admitted("off", "token-a", "app"), After: c.after, Again: admitted("off", "token-c", "app")}
-		got, err := pods.Difference([]templatediff.Key{{Label: true, Name: "mesh"}}, &metav1.ObjectMeta{Labels: map[string]string{"mesh": "on"}})
+		got, err := pods.Difference(
+			[]templatediff.Key{{Label: true, Name: "mesh"}},
+			&metav1.ObjectMeta{Labels: map[string]string{"mesh": "on"}},
+		)
 		if got != c.want || err != nil {
 			t.Errorf("%s: got %q and %v", name, got, err)
 		}

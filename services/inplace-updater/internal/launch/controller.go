@@ -36,7 +36,9 @@ type controller struct {
 
 // Confine keeps every ConfigMap but the barriers out of a cache.
 func Confine(options cache.Options) cache.Options {
-	options.ByObject[&corev1.ConfigMap{}] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{launchorder.BarrierLabel: "true"})}
+	options.ByObject[&corev1.ConfigMap{}] = cache.ByObject{
+		Label: labels.SelectorFromSet(labels.Set{launchorder.BarrierLabel: "true"}),
+	}
 	return options
 }
 
@@ -56,7 +58,8 @@ func Setup(rt *service.Runtime) error {
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
-	if err := c.client.Get(ctx, request.NamespacedName, &pod); err != nil || !podupdate.Active(&pod) || launchorder.BarrierOf(&pod) == "" {
+	err := c.client.Get(ctx, request.NamespacedName, &pod)
+	if err != nil || !podupdate.Active(&pod) || launchorder.BarrierOf(&pod) == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	complete, err := c.open(ctx, &pod)
@@ -70,7 +73,8 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next := pod.DeepCopy()
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, launchorder.CompletedAnnotation, "true")
-	if err := c.client.Patch(ctx, next, client.MergeFromWithOptions(&pod, client.MergeFromWithOptimisticLock{})); err != nil {
+	err = c.client.Patch(ctx, next, client.MergeFromWithOptions(&pod, client.MergeFromWithOptimisticLock{}))
+	if err != nil {
 		return reconcile.Result{}, fmt.Errorf("recording that every container may start: %w", err)
 	}
 	return reconcile.Result{}, nil
@@ -102,7 +106,11 @@ func (c *controller) open(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	if equality.Semantic.DeepEqual(barrier, &stored) {
 		return complete, nil
 	}
-	return complete, c.client.Patch(ctx, barrier, client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}))
+	return complete, c.client.Patch(
+		ctx,
+		barrier,
+		client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}),
+	)
 }
 
 // mayWrite accepts the pod's own barrier, and one whose pod is gone. A pod can name any ConfigMap, and
@@ -121,7 +129,10 @@ func (c *controller) mayWrite(ctx context.Context, barrier *corev1.ConfigMap, po
 }
 
 func ownedBy(barrier *corev1.ConfigMap, pod *corev1.Pod) bool {
-	return slices.ContainsFunc(barrier.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == pod.UID })
+	return slices.ContainsFunc(
+		barrier.OwnerReferences,
+		func(owner metav1.OwnerReference) bool { return owner.UID == pod.UID },
+	)
 }
 
 func fill(barrier *corev1.ConfigMap, pod *corev1.Pod) (complete bool) {
@@ -129,7 +140,9 @@ func fill(barrier *corev1.ConfigMap, pod *corev1.Pod) (complete bool) {
 		barrier.Data = nil
 	}
 	if owner := metav1.GetControllerOfNoCopy(barrier); owner == nil || owner.UID != pod.UID {
-		barrier.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)}}
+		barrier.OwnerReferences = []metav1.OwnerReference{
+			{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)},
+		}
 	}
 	metav1.SetMetaDataLabel(&barrier.ObjectMeta, launchorder.BarrierLabel, "true")
 	barrier.Data, complete = keys(pod, barrier.Data)

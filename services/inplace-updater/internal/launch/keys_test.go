@@ -16,8 +16,14 @@ func TestKeysOpenInTurnAndNeverClose(t *testing.T) {
 		waiting = corev1.ContainerStatus{}
 		ready   = corev1.ContainerStatus{Ready: true, ContainerID: "id"}
 		started = corev1.ContainerStatus{ContainerID: "id"}
-		done    = corev1.ContainerStatus{ContainerID: "id", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}}}
-		failed  = corev1.ContainerStatus{ContainerID: "id", State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1}}}
+		done    = corev1.ContainerStatus{
+			ContainerID: "id",
+			State:       corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{}},
+		}
+		failed = corev1.ContainerStatus{
+			ContainerID: "id",
+			State:       corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1}},
+		}
 	)
 	priorities := []int{5, 5, 0, -1}
 	for reason, test := range map[string]struct {
@@ -39,8 +45,13 @@ func TestKeysOpenInTurnAndNeverClose(t *testing.T) {
 		var pod corev1.Pod
 		pod.Annotations = map[string]string{launchorder.CompletedAnnotation: test.completed}
 		for i, priority := range priorities {
-			pod.Spec.Containers = append(pod.Spec.Containers,
-				corev1.Container{Name: fmt.Sprint(i), Env: []corev1.EnvVar{launchorder.Wait{Barrier: "pod-barrier", Priority: priority}.Env()}})
+			pod.Spec.Containers = append(
+				pod.Spec.Containers,
+				corev1.Container{
+					Name: fmt.Sprint(i),
+					Env:  []corev1.EnvVar{launchorder.Wait{Barrier: "pod-barrier", Priority: priority}.Env()},
+				},
+			)
 		}
 		for i, status := range test.statuses {
 			status.Name = fmt.Sprint(i)

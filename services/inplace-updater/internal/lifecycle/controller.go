@@ -61,7 +61,8 @@ func (c *controller) take(ctx context.Context, next step, now time.Time) error {
 		state, timestamp := next.state.Metadata(now)
 		pod.Labels, pod.Annotations = labels.Merge(pod.Labels, state), labels.Merge(pod.Annotations, timestamp)
 	}
-	if delete(pod.Labels, refit.PreDeleteLabel); next.label != "" {
+	delete(pod.Labels, refit.PreDeleteLabel)
+	if next.label != "" {
 		pod.Labels = labels.Merge(pod.Labels, labels.Set{refit.PreDeleteLabel: next.label})
 	}
 	if next.forget {

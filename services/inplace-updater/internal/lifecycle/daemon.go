@@ -64,7 +64,8 @@ func (s snapshot) misplaced(pod *corev1.Pod) bool {
 		return true
 	}
 	// A selector that does not parse matches no node for the DaemonSet's controller either.
-	matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: s.daemonSet.Spec.Template.Spec}).Match(&corev1.Node{ObjectMeta: node})
+	matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: s.daemonSet.Spec.Template.Spec}).
+		Match(&corev1.Node{ObjectMeta: node})
 	return !matches
 }
 

@@ -30,7 +30,10 @@ func world(pods ...string) snapshot {
 			ObjectMeta: metav1.ObjectMeta{
 				Name: name, UID: types.UID(name), OwnerReferences: []metav1.OwnerReference{{UID: "owner", Controller: new(true)}},
 				Labels: map[string]string{
-					podupdate.LifecycleLabel: state, "mark": "on", refit.PreDeleteLabel: refit.PreDeleteHold, appsv1.ControllerRevisionHashLabelKey: "old",
+					podupdate.LifecycleLabel:              state,
+					"mark":                                "on",
+					refit.PreDeleteLabel:                  refit.PreDeleteHold,
+					appsv1.ControllerRevisionHashLabelKey: "old",
 				},
 				Annotations: map[string]string{},
 			},
@@ -67,7 +70,9 @@ func give(pod *corev1.Pod, trait string, now time.Time) {
 }
 
 func (s snapshot) replicas(count int32) snapshot {
-	s.replicaSets = map[types.UID]*appsv1.ReplicaSet{"owner": {ObjectMeta: metav1.ObjectMeta{UID: "owner"}, Spec: appsv1.ReplicaSetSpec{Replicas: &count}}}
+	s.replicaSets = map[types.UID]*appsv1.ReplicaSet{
+		"owner": {ObjectMeta: metav1.ObjectMeta{UID: "owner"}, Spec: appsv1.ReplicaSetSpec{Replicas: &count}},
+	}
 	return s
 }
 
@@ -83,8 +88,13 @@ func (s snapshot) stateful(replicas, partition int32, observed int64) snapshot {
 }
 
 func (s snapshot) daemons(nodes, maxUnavailable int32, selector map[string]string) snapshot {
-	s.daemonHash, s.daemonSet = "new", &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{UID: "owner"}, Status: appsv1.DaemonSetStatus{DesiredNumberScheduled: nodes}}
-	s.daemonSet.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(maxUnavailable))}
+	s.daemonHash, s.daemonSet = "new", &appsv1.DaemonSet{
+		ObjectMeta: metav1.ObjectMeta{UID: "owner"},
+		Status:     appsv1.DaemonSetStatus{DesiredNumberScheduled: nodes},
+	}
+	s.daemonSet.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{
+		MaxUnavailable: new(intstr.FromInt32(maxUnavailable)),
+	}
 	s.daemonSet.Spec.Template.Spec.NodeSelector = selector
 	return s
 }
@@ -176,7 +186,8 @@ func TestAMissingHookIsCheckedOnlyForAPodThatWouldPassIt(t *testing.T) {
 		{"Normal deleted", unmanaged, false},
 	} {
 		s := world(c.pod)
-		if c.edit(&s); s.passesMissingHook(s.pods[0]) != c.want {
+		c.edit(&s)
+		if s.passesMissingHook(s.pods[0]) != c.want {
 			t.Errorf("case %d, %s: got %t", i, c.pod, !c.want)
 		}
 	}

@@ -35,7 +35,11 @@ const (
 func (s snapshot) fates() map[types.UID]fate {
 	requests := s.requests()
 	slices.SortFunc(requests, func(a, b *corev1.Pod) int {
-		return cmp.Or(first(podupdate.Leaving(a), podupdate.Leaving(b)), askedAt(a).Compare(askedAt(b)), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			first(podupdate.Leaving(a), podupdate.Leaving(b)),
+			askedAt(a).Compare(askedAt(b)),
+			cmp.Compare(a.Name, b.Name),
+		)
 	})
 	fates := map[types.UID]fate{}
 	switch {

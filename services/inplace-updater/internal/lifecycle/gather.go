@@ -20,7 +20,13 @@ import (
 func (c *controller) gather(ctx context.Context, namespace string, target refit.TargetReference) (snapshot, error) {
 	s := snapshot{now: c.clock.Now()}
 	var err error
-	if s.pods, err = rollout.CachedPods(ctx, c.client, client.InNamespace(namespace), client.MatchingFields{byWorkload: keyOf(target)}); err != nil {
+	s.pods, err = rollout.CachedPods(
+		ctx,
+		c.client,
+		client.InNamespace(namespace),
+		client.MatchingFields{byWorkload: keyOf(target)},
+	)
+	if err != nil {
 		return s, err
 	}
 	if err := c.gatherHooks(ctx, namespace, target, &s); err != nil {
@@ -44,7 +50,12 @@ func (c *controller) gather(ctx context.Context, namespace string, target refit.
 
 // gatherHooks does not take the cache's word that there is no hook, where that would take a pod past it: the cache
 // may show pods before the rollout that preceded them, or before its latest edit.
-func (c *controller) gatherHooks(ctx context.Context, namespace string, target refit.TargetReference, s *snapshot) error {
+func (c *controller) gatherHooks(
+	ctx context.Context,
+	namespace string,
+	target refit.TargetReference,
+	s *snapshot,
+) error {
 	r, err := workload.RolloutOf(ctx, c.client, namespace, target)
 	if *s = s.managedBy(r); err != nil || !slices.ContainsFunc(s.pods, s.passesMissingHook) {
 		return err
@@ -70,7 +81,11 @@ func (s snapshot) managedBy(r *refit.InPlaceRollout) snapshot {
 func (c *controller) replicaSetsOf(ctx context.Context, pods []*corev1.Pod) (map[types.UID]*appsv1.ReplicaSet, error) {
 	owners := map[types.UID]*appsv1.ReplicaSet{}
 	for _, pod := range pods {
-		owner, err := find[appsv1.ReplicaSet](ctx, c.client, client.ObjectKey{Namespace: pod.Namespace, Name: metav1.GetControllerOfNoCopy(pod).Name})
+		owner, err := find[appsv1.ReplicaSet](
+			ctx,
+			c.client,
+			client.ObjectKey{Namespace: pod.Namespace, Name: metav1.GetControllerOfNoCopy(pod).Name},
+		)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +96,12 @@ func (c *controller) replicaSetsOf(ctx context.Context, pods []*corev1.Pod) (map
 	return owners, nil
 }
 
-func (c *controller) gatherDaemonSet(ctx context.Context, key client.ObjectKey, pods []*corev1.Pod, s *snapshot) (err error) {
+func (c *controller) gatherDaemonSet(
+	ctx context.Context,
+	key client.ObjectKey,
+	pods []*corev1.Pod,
+	s *snapshot,
+) (err error) {
 	if s.daemonSet, err = find[appsv1.DaemonSet](ctx, c.client, key); s.daemonSet == nil {
 		return err
 	}

@@ -32,7 +32,20 @@ func TestRandomHistories(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h := newHistory(t, seed)
 			for range 150 {
-				turns := []func(){h.edit, h.control, h.control, h.tend, h.tend, h.tend, h.tend, h.pass, h.pass, h.pass, h.refresh, h.refresh}
+				turns := []func(){
+					h.edit,
+					h.control,
+					h.control,
+					h.tend,
+					h.tend,
+					h.tend,
+					h.tend,
+					h.pass,
+					h.pass,
+					h.pass,
+					h.refresh,
+					h.refresh,
+				}
 				turns[h.dice.IntN(len(turns))]()
 			}
 			for range 100 {
@@ -89,7 +102,10 @@ func (h *history) control() {
 		if !slices.ContainsFunc(h.live.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node }) {
 			pod := world("PreparingNormal released unready").pods[0]
 			h.born++
-			pod.Name, pod.Spec.NodeName, pod.Labels[appsv1.ControllerRevisionHashLabelKey] = fmt.Sprint("born-", h.born), node, h.live.daemonHash
+			pod.Name, pod.Spec.NodeName, pod.Labels[appsv1.ControllerRevisionHashLabelKey] = fmt.Sprint(
+				"born-",
+				h.born,
+			), node, h.live.daemonHash
 			pod.UID, h.live.pods = types.UID(pod.Name), append(h.live.pods, pod)
 		}
 	}
@@ -101,7 +117,8 @@ func (h *history) control() {
 }
 
 func (h *history) spare(pod *corev1.Pod) bool {
-	return len(h.live.pods) > h.replicas || (h.budget > 0 && pod.Labels[appsv1.ControllerRevisionHashLabelKey] != h.live.daemonHash)
+	return len(h.live.pods) > h.replicas ||
+		(h.budget > 0 && pod.Labels[appsv1.ControllerRevisionHashLabelKey] != h.live.daemonHash)
 }
 
 // tend has the kubelet and the hook's owner see to one pod.
@@ -133,7 +150,8 @@ func (h *history) pass() {
 			h.live.pods, h.removed[next.pod.UID] = slices.Delete(h.live.pods, i, i+1), true
 		default:
 			pod := h.change(i)
-			if pod.Labels[podupdate.LifecycleLabel], pod.Labels[refit.PreDeleteLabel] = string(next.state), next.label; next.forget {
+			pod.Labels[podupdate.LifecycleLabel], pod.Labels[refit.PreDeleteLabel] = string(next.state), next.label
+			if next.forget {
 				delete(pod.Annotations, refit.DeletionAskedAnnotation)
 			}
 		}
@@ -163,7 +181,14 @@ func (h *history) checkRemoval(pod *corev1.Pod) {
 func (h *history) checkEnd() {
 	for _, pod := range h.live.pods {
 		if h.spare(pod) || asked(pod) || podupdate.StateOf(pod) != podupdate.Normal {
-			h.t.Errorf("of %d pods for %d replicas, %s is left with %v and %v", len(h.live.pods), h.replicas, pod.Name, pod.Labels, pod.Annotations)
+			h.t.Errorf(
+				"of %d pods for %d replicas, %s is left with %v and %v",
+				len(h.live.pods),
+				h.replicas,
+				pod.Name,
+				pod.Labels,
+				pod.Annotations,
+			)
 		}
 	}
 	if steps, again := h.live.decide(); len(steps) > 0 || again != 0 {

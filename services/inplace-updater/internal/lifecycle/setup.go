@@ -82,7 +82,9 @@ func unsettled(pod client.Object) bool {
 }
 
 func requestFor(neighbour client.Object, target refit.TargetReference) []reconcile.Request {
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: neighbour.GetNamespace(), Name: keyOf(target)}}}
+	return []reconcile.Request{
+		{NamespacedName: client.ObjectKey{Namespace: neighbour.GetNamespace(), Name: keyOf(target)}},
+	}
 }
 
 func ofRollout(_ context.Context, object client.Object) []reconcile.Request {
@@ -114,7 +116,11 @@ func (c *controller) ofSet(ctx context.Context, set client.Object) []reconcile.R
 	return c.ifManaged(ctx, set, refit.TargetReference{Kind: workload.Of(set).Kind, Name: set.GetName()})
 }
 
-func (c *controller) ifManaged(ctx context.Context, neighbour client.Object, target refit.TargetReference) []reconcile.Request {
+func (c *controller) ifManaged(
+	ctx context.Context,
+	neighbour client.Object,
+	target refit.TargetReference,
+) []reconcile.Request {
 	r, err := workload.RolloutOf(ctx, c.client, neighbour.GetNamespace(), target)
 	if err != nil {
 		telemetry.Log(ctx).Error(err, "Cannot tell whether a workload is managed")

@@ -44,7 +44,8 @@ func Setup(rt *service.Runtime) error {
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
-	if err := c.client.Get(ctx, request.NamespacedName, &pod); err != nil || !podupdate.KeepsGates(&pod) || !podupdate.Active(&pod) {
+	err := c.client.Get(ctx, request.NamespacedName, &pod)
+	if err != nil || !podupdate.KeepsGates(&pod) || !podupdate.Active(&pod) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	// No rollout touches a pod whose records it cannot read, so such a pod belongs in service.

@@ -98,7 +98,11 @@ func (c Controls) Tidy(ctx context.Context) error {
 		if !hold.Held(revision.Object) {
 			continue
 		}
-		err := c.Writer.Patch(ctx, revision.Object, func(next metav1.Object) { delete(next.GetAnnotations(), refit.HoldAnnotation) })
+		err := c.Writer.Patch(
+			ctx,
+			revision.Object,
+			func(next metav1.Object) { delete(next.GetAnnotations(), refit.HoldAnnotation) },
+		)
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}

@@ -35,13 +35,23 @@ func TestWhichNewPodsGetTheCandidate(t *testing.T) {
 		"the first, if there are no pods":   {nil, nil, true, rollout.Replacing{Add: one}, "[web-5]"},
 	} {
 		set := Set{Workload: workload.Of(&appsv1.StatefulSet{
-			ObjectMeta: metav1.ObjectMeta{Name: "web", Annotations: map[string]string{refit.HoldAnnotation: hold.Hold{Candidates: c.stored}.String()}},
-			Spec:       appsv1.StatefulSetSpec{Replicas: new(int32(2)), Ordinals: &appsv1.StatefulSetOrdinals{Start: 5}},
+			ObjectMeta: metav1.ObjectMeta{
+				Name:        "web",
+				Annotations: map[string]string{refit.HoldAnnotation: hold.Hold{Candidates: c.stored}.String()},
+			},
+			Spec: appsv1.StatefulSetSpec{Replicas: new(int32(2)), Ordinals: &appsv1.StatefulSetOrdinals{Start: 5}},
 		})}
 		for _, name := range c.pods {
 			set.Pods = append(set.Pods, pod(name))
 		}
-		record := set.Record(target.Orders{Stable: target.Revision{Name: "old"}, Desired: target.Revision{Name: "new"}, Trying: c.trying, Replacing: &c.replacing})
+		record := set.Record(
+			target.Orders{
+				Stable:    target.Revision{Name: "old"},
+				Desired:   target.Revision{Name: "new"},
+				Trying:    c.trying,
+				Replacing: &c.replacing,
+			},
+		)
 		if got := fmt.Sprint(record.Candidates); got != c.want || record.Stable.Name != "old" {
 			t.Errorf("%s: got %+v", name, record)
 		}

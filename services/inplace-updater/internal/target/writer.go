@@ -61,7 +61,9 @@ func (wr Writer) Disown(ctx context.Context, w workload.Workload) error {
 
 // Relabel gives a pod labels.
 func (wr Writer) Relabel(ctx context.Context, pod *corev1.Pod, wanted labels.Set) error {
-	return client.IgnoreNotFound(wr.Patch(ctx, pod, func(next metav1.Object) { next.SetLabels(labels.Merge(next.GetLabels(), wanted)) }))
+	return client.IgnoreNotFound(
+		wr.Patch(ctx, pod, func(next metav1.Object) { next.SetLabels(labels.Merge(next.GetLabels(), wanted)) }),
+	)
 }
 
 // AnnotatePod sets one annotation, or removes it if value is empty. It does not conflict with the kubelet's writes,
@@ -72,7 +74,8 @@ func (wr Writer) AnnotatePod(ctx context.Context, pod *corev1.Pod, key, value st
 		encoded = fmt.Sprintf("%q", value)
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%s}}}`, pod.UID, key, encoded)
-	if err := wr.Client.Patch(ctx, pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); client.IgnoreNotFound(err) != nil {
+	err := wr.Client.Patch(ctx, pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("annotating pod %s: %w", pod.Name, err)
 	}
 	return nil
@@ -85,7 +88,8 @@ func (wr Writer) Patch(ctx context.Context, object client.Object, edit func(meta
 		return fmt.Errorf("patching %s: %w", object.GetName(), errNotObject)
 	}
 	edit(next)
-	if err := wr.Client.Patch(ctx, next, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{})); err != nil {
+	err := wr.Client.Patch(ctx, next, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	if err != nil {
 		return fmt.Errorf("patching %s: %w", object.GetName(), err)
 	}
 	return nil

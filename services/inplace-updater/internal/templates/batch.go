@@ -99,7 +99,10 @@ func (w *work) join(members sets.Set[string], name string) {
 }
 
 func (w *work) readers(key templatediff.Key) []string {
-	return slices.DeleteFunc(slices.Collect(maps.Keys(w.containers)), func(name string) bool { return !slices.Contains(w.containers[name].reads, key) })
+	return slices.DeleteFunc(
+		slices.Collect(maps.Keys(w.containers)),
+		func(name string) bool { return !slices.Contains(w.containers[name].reads, key) },
+	)
 }
 
 // restarts is false for a container that has never run. Its barrier still keeps it in order.
@@ -121,13 +124,16 @@ func (w *work) beingCreated(name string) bool {
 		return status == nil
 	}
 	reason := status.State.Waiting.Reason
-	return reason == "ContainerCreating" || (reason == "PodInitializing" && initialized != nil && initialized.Status == corev1.ConditionTrue)
+	return reason == "ContainerCreating" ||
+		(reason == "PodInitializing" && initialized != nil && initialized.Status == corev1.ConditionTrue)
 }
 
 // describe puts some containers' tasks in OpenKruise's terms, where a removed key can only read as empty.
 func (w *work) describe(chosen func(name string) bool) podupdate.Remainder {
 	part := podupdate.Remainder{
-		Images: map[string]string{}, Metadata: map[string]metav1.ObjectMeta{}, Resources: map[string]corev1.ResourceRequirements{},
+		Images:    map[string]string{},
+		Metadata:  map[string]metav1.ObjectMeta{},
+		Resources: map[string]corev1.ResourceRequirements{},
 	}
 	for name, t := range w.containers {
 		if !chosen(name) {

@@ -30,7 +30,9 @@ type bench struct {
 }
 
 func newBench(t *testing.T, edits ...edit) *bench {
-	base := &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{launchorder.Annotation: launchorder.Ordered}}}
+	base := &corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{launchorder.Annotation: launchorder.Ordered}},
+	}
 	for _, name := range []string{"a", "b", "c"} {
 		base.Spec.Containers = append(base.Spec.Containers, corev1.Container{Name: name, Image: name + ":1"})
 	}
@@ -70,7 +72,12 @@ func mode(value string) edit {
 func readMode(containers ...int) edit {
 	return func(t *corev1.PodTemplateSpec) {
 		for _, i := range containers {
-			t.Spec.Containers[i].Env = []corev1.EnvVar{{Name: "MODE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['mode']"}}}}
+			t.Spec.Containers[i].Env = []corev1.EnvVar{
+				{
+					Name:      "MODE",
+					ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['mode']"}},
+				},
+			}
 		}
 	}
 }
@@ -78,7 +85,9 @@ func readMode(containers ...int) edit {
 func (b *bench) start(name string, ready bool) {
 	status := podupdate.ContainerStatus(b.pod, name)
 	status.ContainerID += "+"
-	status.ImageID, status.Ready, status.State = name+"@sha256:d", ready, corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
+	status.ImageID, status.Ready, status.State = name+"@sha256:d", ready, corev1.ContainerState{
+		Running: &corev1.ContainerStateRunning{},
+	}
 }
 
 func (b *bench) changes() *Changes {
@@ -143,7 +152,10 @@ func (b *bench) change(revision string) podupdate.Change {
 
 func (b *bench) begin(revision, want string) {
 	b.Helper()
-	b.send(podupdate.Apply(b.pod, owner, b.record(), podupdate.Record{Revision: revision}, b.change(revision), time.Time{}), want)
+	b.send(
+		podupdate.Apply(b.pod, owner, b.record(), podupdate.Record{Revision: revision}, b.change(revision), time.Time{}),
+		want,
+	)
 }
 
 // follow starts some containers, and then makes the next write. An empty want is for none being due.
@@ -256,8 +268,11 @@ func TestEnvForAContainerThatIsNotRunning(t *testing.T) {
 	} {
 		b := newBench(t, readMode(0))
 		b.revise("v2", mode("new"))
-		b.pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
-		if b.begin("v2", want); reason == "ContainerCreating" {
+		b.pod.Status.ContainerStatuses[0].State = corev1.ContainerState{
+			Waiting: &corev1.ContainerStateWaiting{Reason: reason},
+		}
+		b.begin("v2", want)
+		if reason == "ContainerCreating" {
 			b.follow("")
 			b.follow("a:1@sha256:d b:1 c:1 mode=new", "a")
 		}
@@ -268,7 +283,10 @@ func TestObstaclesOfOnePod(t *testing.T) {
 	cpu := func(request string) edit {
 		return func(t *corev1.PodTemplateSpec) {
 			for i := range t.Spec.Containers {
-				t.Spec.Containers[i].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(request), corev1.ResourceMemory: resource.MustParse("1Gi")}
+				t.Spec.Containers[i].Resources.Requests = corev1.ResourceList{
+					corev1.ResourceCPU:    resource.MustParse(request),
+					corev1.ResourceMemory: resource.MustParse("1Gi"),
+				}
 			}
 		}
 	}

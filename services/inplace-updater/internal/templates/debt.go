@@ -31,7 +31,8 @@ func debtOf(pod *corev1.Pod) debt {
 	if rest := podupdate.ReadState(pod).Remainder; !rest.Empty() {
 		d.owed, d.awaited = append(d.owed, rest), rest.PreCheck.Ready
 	}
-	if rest := (podupdate.Remainder{Images: grace.Images, Metadata: grace.Metadata, Resources: grace.Resources}); !rest.Empty() {
+	rest := (podupdate.Remainder{Images: grace.Images, Metadata: grace.Metadata, Resources: grace.Resources})
+	if !rest.Empty() {
 		d.owed = append(d.owed, rest)
 	}
 	return d

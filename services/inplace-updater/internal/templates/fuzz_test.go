@@ -21,9 +21,24 @@ func FuzzAPodsAnnotations(f *testing.F) {
 	for _, midway := range []bool{false, true} {
 		f.Add(midway, "", "", "")
 		f.Add(midway, "{", "null", "[]")
-		f.Add(midway, `{"nextContainerImages":{"b":"other:9","injected":"other:9","none":""},"preCheckBeforeNext":{"containersRequiredReady":["none","injected"]}}`, "", "")
-		f.Add(midway, `{"nextContainerRefMetadata":{"c":{"labels":{"mode":"other","pod-template-hash":""},"annotations":{"refit.dev/update-state":""}}}}`, "", "")
-		f.Add(midway, "", `{"revision":"v2","containerImages":{"c":"other:9"},"containerResources":{"a":{"requests":{"cpu":"9"}},"injected":{"limits":{"cpu":"9"}}}}`, "")
+		f.Add(
+			midway,
+			`{"nextContainerImages":{"b":"other:9","injected":"other:9","none":""},"preCheckBeforeNext":{"containersRequiredReady":["none","injected"]}}`,
+			"",
+			"",
+		)
+		f.Add(
+			midway,
+			`{"nextContainerRefMetadata":{"c":{"labels":{"mode":"other","pod-template-hash":""},"annotations":{"refit.dev/update-state":""}}}}`,
+			"",
+			"",
+		)
+		f.Add(
+			midway,
+			"",
+			`{"revision":"v2","containerImages":{"c":"other:9"},"containerResources":{"a":{"requests":{"cpu":"9"}},"injected":{"limits":{"cpu":"9"}}}}`,
+			"",
+		)
 		f.Add(midway, "", "", `{"c":{"image":"other:9","as":"c@sha256:d"},"injected":{"image":"other:9","as":"injected:1"}}`)
 	}
 	f.Fuzz(func(t *testing.T, midway bool, state, grace, spellings string) {
@@ -31,7 +46,14 @@ func FuzzAPodsAnnotations(f *testing.F) {
 		healthy, changes := b.member(), b.changes()
 		want := b.change("v2")
 		b.pod = b.pod.DeepCopy()
-		maps.Copy(b.pod.Annotations, map[string]string{podupdate.StateAnnotation: state, podupdate.GraceAnnotation: grace, podupdate.SpellingsAnnotation: spellings})
+		maps.Copy(
+			b.pod.Annotations,
+			map[string]string{
+				podupdate.StateAnnotation:     state,
+				podupdate.GraceAnnotation:     grace,
+				podupdate.SpellingsAnnotation: spellings,
+			},
+		)
 
 		next, _ := changes.FollowUp(b.member())
 		b.checkValues(next, b.member().Revision)
@@ -41,7 +63,11 @@ func FuzzAPodsAnnotations(f *testing.F) {
 		if got, err := changes.Change(healthy, "v2", time.Time{}); err != nil || !equality.Semantic.DeepEqual(got, want) {
 			t.Errorf("the pod beside it got %+v and %v, want %+v", got, err, want)
 		}
-		if b.patch(podupdate.Apply(b.pod, owner, b.record(), podupdate.Record{Revision: "v2"}, change, time.Time{})); b.changes().Unfinished(b.pod) != change.More {
+		if b.patch(
+			podupdate.Apply(b.pod, owner, b.record(), podupdate.Record{Revision: "v2"}, change, time.Time{}),
+		); b.changes().
+			Unfinished(b.pod) !=
+			change.More {
 			t.Errorf("the damage outlived a write: %v", b.pod.Annotations)
 		}
 	})
@@ -68,7 +94,8 @@ func (b *bench) checkValues(change podupdate.Change, revision string) {
 	template := b.templates[revision]
 	wanted := &corev1.Pod{Spec: template.Spec}
 	for name, image := range change.Images {
-		respelled := (strings.HasPrefix(image, name+":") || strings.HasPrefix(image, name+"@")) && strings.HasSuffix(image, "@sha256:d")
+		respelled := (strings.HasPrefix(image, name+":") || strings.HasPrefix(image, name+"@")) &&
+			strings.HasSuffix(image, "@sha256:d")
 		if want := podupdate.Image(wanted, name); want == "" || (image != want && !respelled) {
 			b.Errorf("container %s got image %q, where %s has %q", name, image, revision, want)
 		}
@@ -84,7 +111,8 @@ func (b *bench) checkValues(change podupdate.Change, revision string) {
 		}
 	}
 	for _, key := range slices.Concat(change.RemoveLabels, change.RemoveAnnotations) {
-		if template.Labels[key]+template.Annotations[key] != "" || key == appsv1.DefaultDeploymentUniqueLabelKey || strings.HasPrefix(key, "refit.dev/") {
+		if template.Labels[key]+template.Annotations[key] != "" || key == appsv1.DefaultDeploymentUniqueLabelKey ||
+			strings.HasPrefix(key, "refit.dev/") {
 			b.Errorf("the pod lost %s", key)
 		}
 	}

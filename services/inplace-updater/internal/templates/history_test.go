@@ -48,10 +48,15 @@ func TestRandomEditsBetweenBatches(t *testing.T) {
 
 func newJourney(t *testing.T, seed uint64) *journey {
 	dice := rand.New(rand.NewPCG(seed, 0))
-	j := &journey{bench: newBench(t, readMode(dice.Perm(3)[:dice.IntN(3)]...), mode("1")), dice: dice, env: map[string]string{"a": "1", "b": "1", "c": "1"}}
+	j := &journey{
+		bench: newBench(t, readMode(dice.Perm(3)[:dice.IntN(3)]...), mode("1")),
+		dice:  dice,
+		env:   map[string]string{"a": "1", "b": "1", "c": "1"},
+	}
 	either := func() string { return fmt.Sprint(1 + dice.IntN(2)) }
 	for _, name := range []string{"v2", "v3", "v4"} {
-		if j.revise(name, images(either(), either(), either()), mode(either())); dice.IntN(4) == 0 {
+		j.revise(name, images(either(), either(), either()), mode(either()))
+		if dice.IntN(4) == 0 {
 			j.templates[name].Labels = nil
 		}
 	}
@@ -60,7 +65,9 @@ func newJourney(t *testing.T, seed uint64) *journey {
 }
 
 func (j *journey) head(revision string) {
-	j.take(podupdate.Apply(j.pod, owner, j.record(), podupdate.Record{Revision: revision}, j.change(revision), time.Time{}))
+	j.take(
+		podupdate.Apply(j.pod, owner, j.record(), podupdate.Record{Revision: revision}, j.change(revision), time.Time{}),
+	)
 }
 
 func (j *journey) followUp() {
@@ -100,7 +107,8 @@ func (j *journey) checkOrder(restarted int, revision string) {
 }
 
 func (j *journey) runs(want corev1.Container, revision string) bool {
-	return podupdate.GivenImage(j.pod, want.Name) == want.Image && (len(want.Env) == 0 || j.env[want.Name] == j.templates[revision].Labels["mode"])
+	return podupdate.GivenImage(j.pod, want.Name) == want.Image &&
+		(len(want.Env) == 0 || j.env[want.Name] == j.templates[revision].Labels["mode"])
 }
 
 func (j *journey) checkEnd() {
@@ -111,7 +119,13 @@ func (j *journey) checkEnd() {
 	}
 	for _, want := range template.Spec.Containers {
 		if !j.runs(want, revision) {
-			j.Errorf("%s runs %s with mode %q, which is not %s", want.Name, podupdate.Image(j.pod, want.Name), j.env[want.Name], revision)
+			j.Errorf(
+				"%s runs %s with mode %q, which is not %s",
+				want.Name,
+				podupdate.Image(j.pod, want.Name),
+				j.env[want.Name],
+				revision,
+			)
 		}
 	}
 	if change := j.change(revision); change.Touches() || change.More || len(change.Labels)+len(change.RemoveLabels) > 0 {

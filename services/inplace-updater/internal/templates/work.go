@@ -97,6 +97,10 @@ func (w *work) refresh(t *task, name string, records podupdate.Records) {
 	if image, possible := podupdate.Respell(w.pod, records, name); possible {
 		t.image, t.respelled = image, true
 	} else if status.State.Running != nil {
-		w.obstacle = fmt.Sprintf("container %s has to restart to read %s, and its node reports no digest for its image", name, t.reads[0])
+		w.obstacle = fmt.Sprintf(
+			"container %s has to restart to read %s, and its node reports no digest for its image",
+			name,
+			t.reads[0],
+		)
 	}
 }

@@ -31,7 +31,12 @@ func (s snapshot) newChanges() changes {
 		return labels[revision]
 	}
 	options := templates.Options{
-		Annotations: templatediff.RulesOf(&s.rollout.Spec), Grace: s.grace(), Labels: labelsOf, HalfWay: s.workload.HalfWayLabels(),
+		Annotations: templatediff.RulesOf(
+			&s.rollout.Spec,
+		),
+		Grace:   s.grace(),
+		Labels:  labelsOf,
+		HalfWay: s.workload.HalfWayLabels(),
 	}
 	return changes{Changes: templates.NewChanges(s.template, options), s: s, reasons: map[types.UID]string{}}
 }
@@ -45,7 +50,11 @@ func (c changes) Obstacle(member rollout.Member, revision string) string {
 	if s.rollout.Spec.Policy == refit.Replace {
 		return s.workload.Obstacle(templatediff.Diff{}, s.rollout)
 	}
-	obstacle := cmp.Or(c.Changes.Obstacle(member, revision), s.clusterObstacles[move{member.Revision, revision}], s.configObstacle(member.Revision))
+	obstacle := cmp.Or(
+		c.Changes.Obstacle(member, revision),
+		s.clusterObstacles[move{member.Revision, revision}],
+		s.configObstacle(member.Revision),
+	)
 	switch {
 	case obstacle != "":
 		return obstacle

@@ -57,7 +57,10 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	var r refit.InPlaceRollout
 	if err := c.client.Get(ctx, request.NamespacedName, &r); apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
-		return reconcile.Result{}, errors.Join(c.letGo(ctx, request.NamespacedName), c.readmitOrphanedHolds(ctx, request.NamespacedName))
+		return reconcile.Result{}, errors.Join(
+			c.letGo(ctx, request.NamespacedName),
+			c.readmitOrphanedHolds(ctx, request.NamespacedName),
+		)
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -78,8 +81,11 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	return reconcile.Result{}, c.driver.Report(ctx, &r, r.Status.RolloutStatus, summary, func(status refit.RolloutStatus) {
 		r.Status = refit.InPlaceRolloutStatus{
-			ObservedGeneration: r.Generation, RolloutStatus: status,
-			StableConfigs: r.Status.StableConfigs, PreviousConfigs: r.Status.PreviousConfigs, UntriedRevision: r.Status.UntriedRevision,
+			ObservedGeneration: r.Generation,
+			RolloutStatus:      status,
+			StableConfigs:      r.Status.StableConfigs,
+			PreviousConfigs:    r.Status.PreviousConfigs,
+			UntriedRevision:    r.Status.UntriedRevision,
 		}
 	})
 }
@@ -98,7 +104,13 @@ func (c *controller) letGo(ctx context.Context, name client.ObjectKey) error {
 func (c *controller) readmitOrphanedHolds(ctx context.Context, name client.ObjectKey) error {
 	var failure error
 	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
-		if err := c.client.List(ctx, list, client.InNamespace(name.Namespace), client.MatchingLabels{refit.ManagedLabel: name.Name}); err != nil {
+		err := c.client.List(
+			ctx,
+			list,
+			client.InNamespace(name.Namespace),
+			client.MatchingLabels{refit.ManagedLabel: name.Name},
+		)
+		if err != nil {
 			return fmt.Errorf("listing workloads: %w", err)
 		}
 		failure = errors.Join(failure, meta.EachListItem(list, func(item runtime.Object) error {
@@ -142,7 +154,12 @@ func (c *controller) drive(ctx context.Context, r *refit.InPlaceRollout) (reconc
 	return c.pass(ctx, r, state, controls)
 }
 
-func (c *controller) pass(ctx context.Context, r *refit.InPlaceRollout, state target.State, controls target.Controls) (reconcile.Result, error) {
+func (c *controller) pass(
+	ctx context.Context,
+	r *refit.InPlaceRollout,
+	state target.State,
+	controls target.Controls,
+) (reconcile.Result, error) {
 	history, err := c.revisions.Load(ctx, r)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -177,7 +194,8 @@ func (c *controller) pass(ctx context.Context, r *refit.InPlaceRollout, state ta
 // stallWithoutStable is for a rollout whose stable revision has been deleted, and that no pod's owner has either.
 func (c *controller) stallWithoutStable(ctx context.Context, s snapshot) error {
 	var stored appsv1.ControllerRevision
-	if err := c.live.Get(ctx, client.ObjectKey{Namespace: s.rollout.Namespace, Name: s.stable()}, &stored); !apierrors.IsNotFound(err) {
+	err := c.live.Get(ctx, client.ObjectKey{Namespace: s.rollout.Namespace, Name: s.stable()}, &stored)
+	if !apierrors.IsNotFound(err) {
 		return cmp.Or(err, fmt.Errorf("%w: it lacks revision %s", service.ErrStale, s.stable()))
 	}
 	return stall{"NoStableRevision", fmt.Sprintf("ControllerRevision %s has been deleted, so no pod can go back to it. "+

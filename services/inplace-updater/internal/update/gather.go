@@ -26,7 +26,12 @@ import (
 // +kubebuilder:rbac:groups="",resources=services,verbs=list;watch
 
 // gather completes a surveyed workload into a snapshot.
-func (c *controller) gather(ctx context.Context, r *refit.InPlaceRollout, state target.State, history *revision.History) (s snapshot, err error) {
+func (c *controller) gather(
+	ctx context.Context,
+	r *refit.InPlaceRollout,
+	state target.State,
+	history *revision.History,
+) (s snapshot, err error) {
 	s = snapshot{rollout: r, ref: c.driver.Reference(r), workload: state, now: c.clock.Now()}
 	if err := s.nameRevisions(ctx, history); err != nil {
 		return s, err
@@ -57,7 +62,12 @@ func (s *snapshot) nameRevisions(ctx context.Context, history *revision.History)
 	names := map[*corev1.PodTemplateSpec]string{nil: ""}
 	record := func(template *corev1.PodTemplateSpec) string {
 		if _, known := names[template]; !known && failure == nil {
-			names[template], failure = history.Record(ctx, revisionPrefix(state.Workload), workload.RevisionContent{Template: template}, nil)
+			names[template], failure = history.Record(
+				ctx,
+				revisionPrefix(state.Workload),
+				workload.RevisionContent{Template: template},
+				nil,
+			)
 		}
 		return names[template]
 	}
@@ -107,10 +117,18 @@ func (c *controller) keeper(s snapshot) configs.Keeper {
 }
 
 func (s snapshot) stableForConfigs() configs.Stable {
-	stable := configs.Stable{Name: s.stable(), Template: s.template(s.stable()), Changing: s.stable() != s.desired, AtRest: !hold.Held(s.workload)}
+	stable := configs.Stable{
+		Name:     s.stable(),
+		Template: s.template(s.stable()),
+		Changing: s.stable() != s.desired,
+		AtRest:   !hold.Held(s.workload),
+	}
 	for i, pod := range s.workload.Pods {
 		if s.revisions[i] == stable.Name && podupdate.Available(pod.Pod, nil) && len(podconfig.CopiesOf(pod.Pod)) == 0 {
-			stable.Readers = append(stable.Readers, configs.Reader{CreatedAt: pod.CreationTimestamp.Time, ReadySince: podupdate.ReadySince(pod.Pod)})
+			stable.Readers = append(
+				stable.Readers,
+				configs.Reader{CreatedAt: pod.CreationTimestamp.Time, ReadySince: podupdate.ReadySince(pod.Pod)},
+			)
 		}
 	}
 	return stable

@@ -45,7 +45,8 @@ func (s snapshot) replacement() *rollout.Replacement {
 // replacementRequired says why this pass has to replace pods, whatever each pod could do by itself, or returns "".
 func (s snapshot) replacementRequired() string {
 	w := s.workload
-	if reason := cmp.Or(s.templateObstacle(cmp.Or(s.base, s.stable()), s.desired), s.templateObstacle(s.base, s.stable())); reason != "" {
+	reason := cmp.Or(s.templateObstacle(cmp.Or(s.base, s.stable()), s.desired), s.templateObstacle(s.base, s.stable()))
+	if reason != "" {
 		return reason
 	}
 	switch {
@@ -139,7 +140,10 @@ func (s snapshot) needsDrain(pod *corev1.Pod) bool {
 	if seconds := s.givenGrace(); seconds != nil {
 		return *seconds > 0
 	}
-	return slices.ContainsFunc(s.services, func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Labels)) })
+	return slices.ContainsFunc(
+		s.services,
+		func(selector labels.Selector) bool { return selector.Matches(labels.Set(pod.Labels)) },
+	)
 }
 
 func (s snapshot) hookHolds(pod *corev1.Pod) bool {

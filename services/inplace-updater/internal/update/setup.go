@@ -117,7 +117,12 @@ func (c *controller) ofPod(ctx context.Context, pod client.Object) []reconcile.R
 	}
 	// A ReplicaSet that the cache lacks brings a pass of its own when it arrives.
 	var replicaSet appsv1.ReplicaSet
-	if c.client.Get(ctx, client.ObjectKey{Namespace: pod.GetNamespace(), Name: owner.Name}, &replicaSet, client.UnsafeDisableDeepCopy) != nil {
+	if c.client.Get(
+		ctx,
+		client.ObjectKey{Namespace: pod.GetNamespace(), Name: owner.Name},
+		&replicaSet,
+		client.UnsafeDisableDeepCopy,
+	) != nil {
 		return nil
 	}
 	return c.ofDependent(ctx, &replicaSet)
@@ -137,7 +142,10 @@ func (c *controller) ofWorkload(ctx context.Context, object client.Object) []rec
 	})
 	// The rollout that the label names may be gone, and have left the workload held.
 	if claimant := object.GetLabels()[refit.ManagedLabel]; claimant != "" {
-		requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: claimant}})
+		requests = append(
+			requests,
+			reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: claimant}},
+		)
 	}
 	return requests
 }
@@ -167,9 +175,14 @@ func (c *controller) all(ctx context.Context, object client.Object) []reconcile.
 }
 
 // where finds the affected rollouts in the namespace of neighbour.
-func (c *controller) where(ctx context.Context, neighbour client.Object, affected func(*refit.InPlaceRollout) bool) []reconcile.Request {
+func (c *controller) where(
+	ctx context.Context,
+	neighbour client.Object,
+	affected func(*refit.InPlaceRollout) bool,
+) []reconcile.Request {
 	var rollouts refit.InPlaceRolloutList
-	if err := c.client.List(ctx, &rollouts, client.InNamespace(neighbour.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
+	err := c.client.List(ctx, &rollouts, client.InNamespace(neighbour.GetNamespace()), client.UnsafeDisableDeepCopy)
+	if err != nil {
 		telemetry.Log(ctx).Error(err, "Cannot list InPlaceRollouts")
 	}
 	var requests []reconcile.Request

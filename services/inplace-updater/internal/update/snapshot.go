@@ -72,27 +72,43 @@ func (s snapshot) undone() bool { return s.rollout.Status.UndoneRevision == s.de
 // unproven reports whether releasing the workload would ship what a Gate has not passed, or what was undone.
 func (s snapshot) unproven() bool {
 	run := s.rollout.Status.Run
-	return s.desired != s.stable() && (s.rollout.Spec.GateRef != nil || s.undone() || (run != nil && run.Revision == s.desired))
+	return s.desired != s.stable() &&
+		(s.rollout.Spec.GateRef != nil || s.undone() || (run != nil && run.Revision == s.desired))
 }
 
 // rejectedBefore reports whether the workload's template is one that a Gate has rejected, now or earlier.
 func (s snapshot) rejectedBefore() bool {
 	status := s.rollout.Status.RolloutStatus
-	return slices.Contains(status.RejectedRevisions, s.desired) || (rollout.Rejected(status) && status.CandidateRevision == s.desired)
+	return slices.Contains(status.RejectedRevisions, s.desired) ||
+		(rollout.Rejected(status) && status.CandidateRevision == s.desired)
 }
 
 func (s snapshot) subject() rollout.Subject {
 	spec := s.rollout.Spec
 	members, changes := s.members()
 	subject := rollout.Subject{
-		Ref: s.ref, Generation: s.rollout.Generation, Status: s.rollout.Status.RolloutStatus,
-		Desired: s.desired, Incumbent: s.incumbent, Proven: s.proven(), Untried: s.rollout.Status.UntriedRevision, Gate: s.gate(),
-		Members: members, Limits: s.limits(), Changes: changes, Undo: s.pendingUndo(),
-		Priority: spec.PriorityStrategy, Scatter: spec.ScatterStrategy, Unfinished: s.unready(),
+		Ref:        s.ref,
+		Generation: s.rollout.Generation,
+		Status:     s.rollout.Status.RolloutStatus,
+		Desired:    s.desired,
+		Incumbent:  s.incumbent,
+		Proven:     s.proven(),
+		Untried:    s.rollout.Status.UntriedRevision,
+		Gate:       s.gate(),
+		Members:    members,
+		Limits:     s.limits(),
+		Changes:    changes,
+		Undo:       s.pendingUndo(),
+		Priority:   spec.PriorityStrategy,
+		Scatter:    spec.ScatterStrategy,
+		Unfinished: s.unready(),
 	}
 	if record, held := hold.Of(s.workload); held {
 		subject.Replacement = s.replacement()
-		subject.Unfinished = rollout.Remainder{Reason: "Finishing", Message: fmt.Sprintf("Handing %s back to its controller.", s.workload)}
+		subject.Unfinished = rollout.Remainder{
+			Reason:  "Finishing",
+			Message: fmt.Sprintf("Handing %s back to its controller.", s.workload),
+		}
 		if record.After != 0 {
 			subject.Seed = telemetry.SeedOf(s.workload.GetUID(), record.After)
 		}
@@ -152,7 +168,9 @@ func (s snapshot) sameButForRestart(revision string) bool {
 func (s snapshot) reachedEveryPodThatItMay() bool {
 	status := s.rollout.Status
 	return !s.unproven() && status.CandidateRevision == s.desired && status.ObservedGeneration == s.rollout.Generation &&
-		rollout.SummaryOf(status.RolloutStatus).Reason == rollout.PartlyUpdated && s.limits().Partition == 0 && !s.podsBehind()
+		rollout.SummaryOf(
+			status.RolloutStatus,
+		).Reason == rollout.PartlyUpdated && s.limits().Partition == 0 && !s.podsBehind()
 }
 
 // podsBehind reports whether some pod that may move does not run the workload's template.
@@ -182,8 +200,16 @@ func (s snapshot) members() ([]rollout.Member, changes) {
 	members := make([]rollout.Member, len(s.workload.Pods))
 	for i, pod := range s.workload.Pods {
 		members[i] = rollout.Member{
-			Pod: pod.Pod, Revision: s.revisions[i], Containers: containers, Excluded: pod.Excluded, Precedence: pod.Precedence,
-			Unfinished: c.Unfinished(pod.Pod), Node: workload.NodeOf(pod.Pod), NeedsDrain: s.needsDrain(pod.Pod) && !s.hookHolds(pod.Pod),
+			Pod:        pod.Pod,
+			Revision:   s.revisions[i],
+			Containers: containers,
+			Excluded:   pod.Excluded,
+			Precedence: pod.Precedence,
+			Unfinished: c.Unfinished(
+				pod.Pod,
+			),
+			Node:       workload.NodeOf(pod.Pod),
+			NeedsDrain: s.needsDrain(pod.Pod) && !s.hookHolds(pod.Pod),
 		}
 		if reason := s.replacementReason(i); reason != "" {
 			members[i].Revision += toReplace

@@ -37,7 +37,8 @@ func (s snapshot) status(decision rollout.Decision) refit.InPlaceRolloutStatus {
 	if before.UntriedRevision != "" && status.PreviousRevision == before.UntriedRevision {
 		status.PreviousRevision = before.PreviousRevision
 	}
-	if untried := before.StableRevision != status.StableRevision || before.UntriedRevision != ""; untried && !s.serves(status.StableRevision, before) {
+	untried := before.StableRevision != status.StableRevision || before.UntriedRevision != ""
+	if untried && !s.serves(status.StableRevision, before) {
 		status.UntriedRevision = status.StableRevision
 	}
 	if notes := s.notes(decision, status.StableConfigs); len(notes) > 0 {
@@ -69,7 +70,8 @@ func (s snapshot) withdraws(after refit.RolloutStatus) bool {
 
 // notes are what the engine's summary cannot know.
 func (s snapshot) notes(decision rollout.Decision, stable *refit.Configs) (notes []string) {
-	goingForward := decision.Status.Phase == refit.PhaseProgressing && (decision.Status.CandidateRevision != "" || !decision.PodsSettled)
+	goingForward := decision.Status.Phase == refit.PhaseProgressing &&
+		(decision.Status.CandidateRevision != "" || !decision.PodsSettled)
 	if replacing := decision.Replacing; replacing != nil && goingForward {
 		notes = append(notes, "Pods are replaced, since "+replacing.Cause+".")
 		if s.workload.Strategy.OnDelete && len(replacing.Waiting) > 0 {
@@ -85,7 +87,13 @@ func (s snapshot) notes(decision rollout.Decision, stable *refit.Configs) (notes
 	}
 	copies := configs.Copies(stable, s.configs.Digests, changing)
 	if len(copies) > 0 {
-		notes = append(notes, "New pods of the stable revision read ConfigMap "+strings.Join(slices.Sorted(maps.Keys(copies)), ", ")+" as it was before the change.")
+		notes = append(
+			notes,
+			"New pods of the stable revision read ConfigMap "+strings.Join(
+				slices.Sorted(maps.Keys(copies)),
+				", ",
+			)+" as it was before the change.",
+		)
 	}
 	for _, name := range configs.Changed(stable, s.configs.Digests) {
 		if changing && copies[name] == "" {
@@ -93,7 +101,10 @@ func (s snapshot) notes(decision rollout.Decision, stable *refit.Configs) (notes
 		}
 	}
 	if secrets := s.configs.ChangedSecrets; len(secrets) > 0 {
-		notes = append(notes, "Secret "+strings.Join(secrets, ", ")+" differs from what the stable revision had, and is not rolled back.")
+		notes = append(
+			notes,
+			"Secret "+strings.Join(secrets, ", ")+" differs from what the stable revision had, and is not rolled back.",
+		)
 	}
 	return notes
 }
@@ -130,7 +141,8 @@ func (s snapshot) incoming() *refit.IncomingChange {
 	if change == nil || s.now.Sub(change.At.Time) >= incomingLifetime {
 		return nil
 	}
-	if order, err := resourceversion.CompareResourceVersion(s.workload.GetResourceVersion(), change.After); err != nil || order > 0 {
+	order, err := resourceversion.CompareResourceVersion(s.workload.GetResourceVersion(), change.After)
+	if err != nil || order > 0 {
 		return nil
 	}
 	return change

@@ -71,8 +71,10 @@ func (s snapshot) finished(decision rollout.Decision) bool {
 // leftToTheUser reports whether the pods of an OnDelete set only wait to be deleted, for a template that needs no verdict.
 func (s snapshot) leftToTheUser(decision rollout.Decision) bool {
 	passed := !s.unproven() || decision.Status.StableRevision == s.desired
-	return s.workload.Strategy.OnDelete && decision.Replacing != nil && passed && decision.Withdrawn == 0 && !decision.Draining &&
-		len(decision.Writes) == 0 && decision.Status.UndoneRevision == ""
+	return s.workload.Strategy.OnDelete && decision.Replacing != nil && passed && decision.Withdrawn == 0 &&
+		!decision.Draining &&
+		len(decision.Writes) == 0 &&
+		decision.Status.UndoneRevision == ""
 }
 
 // nextWhenLeaving first gets every pod back in service and off an unproven revision.

@@ -21,14 +21,19 @@ type edit = func(*snapshot, *rollout.Decision)
 func heldForB(edits ...edit) (snapshot, rollout.Decision) {
 	templates := map[string]*corev1.PodTemplateSpec{}
 	for _, name := range []string{"a", "b"} {
-		templates[name] = &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: name}}}}
+		templates[name] = &corev1.PodTemplateSpec{
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: name}}},
+		}
 	}
 	object := &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Template: *templates["b"].DeepCopy()}}
 	object.Annotations = map[string]string{refit.HoldAnnotation: hold.Hold{}.String()}
 	s := snapshot{
-		rollout:  &refit.InPlaceRollout{Spec: refit.InPlaceRolloutSpec{GateRef: &refit.GateReference{}}},
-		workload: target.State{Workload: workload.Of(object), Pods: []target.Pod{{Pod: &corev1.Pod{}}}},
-		desired:  "b", base: "a", revisions: []string{"a"}, template: func(name string) *corev1.PodTemplateSpec { return templates[name] },
+		rollout:   &refit.InPlaceRollout{Spec: refit.InPlaceRolloutSpec{GateRef: &refit.GateReference{}}},
+		workload:  target.State{Workload: workload.Of(object), Pods: []target.Pod{{Pod: &corev1.Pod{}}}},
+		desired:   "b",
+		base:      "a",
+		revisions: []string{"a"},
+		template:  func(name string) *corev1.PodTemplateSpec { return templates[name] },
 	}
 	s.rollout.Status.StableRevision = "a"
 	var decision rollout.Decision

@@ -22,7 +22,11 @@ import (
 )
 
 // survey reads the objects through which a workload runs its pods.
-func (c *controller) survey(ctx context.Context, r *refit.InPlaceRollout, w workload.Workload) (target.State, target.Controls, error) {
+func (c *controller) survey(
+	ctx context.Context,
+	r *refit.InPlaceRollout,
+	w workload.Workload,
+) (target.State, target.Controls, error) {
 	if object, isDeployment := w.Object.(*appsv1.Deployment); isDeployment {
 		return c.surveyDeployment(ctx, r, object)
 	}
@@ -41,9 +45,18 @@ func (c *controller) survey(ctx context.Context, r *refit.InPlaceRollout, w work
 	return set.State(), sets.Controls{Set: set, Writer: c.writer, Clock: c.clock}, err
 }
 
-func (c *controller) surveyDeployment(ctx context.Context, r *refit.InPlaceRollout, object *appsv1.Deployment) (target.State, target.Controls, error) {
+func (c *controller) surveyDeployment(
+	ctx context.Context,
+	r *refit.InPlaceRollout,
+	object *appsv1.Deployment,
+) (target.State, target.Controls, error) {
 	var list appsv1.ReplicaSetList
-	if err := c.client.List(ctx, &list, client.InNamespace(r.Namespace), client.MatchingFields{controlledBy: string(object.UID)}); err != nil {
+	if err := c.client.List(
+		ctx,
+		&list,
+		client.InNamespace(r.Namespace),
+		client.MatchingFields{controlledBy: string(object.UID)},
+	); err != nil {
 		return target.State{}, nil, fmt.Errorf("listing ReplicaSets: %w", err)
 	}
 	found := deployment.Deployment{Object: object}
@@ -54,12 +67,26 @@ func (c *controller) surveyDeployment(ctx context.Context, r *refit.InPlaceRollo
 	}
 	var err error
 	found.Pods, err = c.podsOf(ctx, r, owners...)
-	return found.State(), deployment.Controls{Deployment: found, Writer: c.writer, Live: c.live, Writes: c.driver.Writes(r)}, err
+	return found.State(), deployment.Controls{
+		Deployment: found,
+		Writer:     c.writer,
+		Live:       c.live,
+		Writes:     c.driver.Writes(r),
+	}, err
 }
 
-func (c *controller) podsOf(ctx context.Context, r *refit.InPlaceRollout, owners ...client.Object) (all []*corev1.Pod, err error) {
+func (c *controller) podsOf(
+	ctx context.Context,
+	r *refit.InPlaceRollout,
+	owners ...client.Object,
+) (all []*corev1.Pod, err error) {
 	for _, owner := range owners {
-		pods, err := rollout.CachedPods(ctx, c.client, client.InNamespace(r.Namespace), client.MatchingFields{controlledBy: string(owner.GetUID())})
+		pods, err := rollout.CachedPods(
+			ctx,
+			c.client,
+			client.InNamespace(r.Namespace),
+			client.MatchingFields{controlledBy: string(owner.GetUID())},
+		)
 		if err != nil {
 			return nil, err
 		}
@@ -107,7 +134,13 @@ func (c *controller) confirmAbsences(ctx context.Context, r *refit.InPlaceRollou
 func (c *controller) unseenDisowning(ctx context.Context, r *refit.InPlaceRollout, state target.State) (string, error) {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(state.Kind + "List"))
-	if err := c.live.List(ctx, &list, client.InNamespace(r.Namespace), client.MatchingFields{metav1.ObjectNameField: state.GetName()}); err != nil {
+	err := c.live.List(
+		ctx,
+		&list,
+		client.InNamespace(r.Namespace),
+		client.MatchingFields{metav1.ObjectNameField: state.GetName()},
+	)
+	if err != nil {
 		return "", fmt.Errorf("reading %s: %w", state.Workload, err)
 	}
 	if len(list.Items) == 0 || list.Items[0].Labels[refit.ManagedLabel] != r.Name {
@@ -159,7 +192,13 @@ func (c *controller) unseenPods(ctx context.Context, state target.State) (string
 		return "", err
 	}
 	var list corev1.PodList
-	if err := c.live.List(ctx, &list, client.InNamespace(state.GetNamespace()), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	err = c.live.List(
+		ctx,
+		&list,
+		client.InNamespace(state.GetNamespace()),
+		client.MatchingLabelsSelector{Selector: selector},
+	)
+	if err != nil {
 		return "", fmt.Errorf("listing pods: %w", err)
 	}
 	for i := range list.Items {

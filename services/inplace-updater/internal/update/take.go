@@ -50,7 +50,12 @@ func dropRejected(ctx context.Context, s snapshot, controls target.Controls) err
 }
 
 // abandon hands a held workload to the rollout that waits for it, if one does, whose Gate then judges its template.
-func (c *controller) abandon(ctx context.Context, s snapshot, decision rollout.Decision, controls target.Controls) error {
+func (c *controller) abandon(
+	ctx context.Context,
+	s snapshot,
+	decision rollout.Decision,
+	controls target.Controls,
+) error {
 	w := s.workload.Workload
 	successor, err := workload.RolloutOf(ctx, c.live, w.GetNamespace(), w.Reference())
 	switch {

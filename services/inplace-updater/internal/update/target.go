@@ -38,7 +38,8 @@ func (c *controller) findTarget(ctx context.Context, r *refit.InPlaceRollout) (w
 	key := client.ObjectKey{Namespace: r.Namespace, Name: ref.Name}
 	err := c.client.Get(ctx, key, object)
 	// Helm gives up at the first sight of Stalled, and the cache may only lack a workload that came with the rollout.
-	if apierrors.IsNotFound(err) && rollout.SummaryOf(r.Status.RolloutStatus).Reason != targetNotFound && c.live.Get(ctx, key, workload.New(ref.Kind)) == nil {
+	if apierrors.IsNotFound(err) && rollout.SummaryOf(r.Status.RolloutStatus).Reason != targetNotFound &&
+		c.live.Get(ctx, key, workload.New(ref.Kind)) == nil {
 		return workload.Workload{}, fmt.Errorf("%w: it lacks %s %s", service.ErrStale, ref.Kind, ref.Name)
 	}
 	if apierrors.IsNotFound(err) || object.GetDeletionTimestamp() != nil {
@@ -96,11 +97,15 @@ func (c *controller) yieldToCanary(ctx context.Context, r *refit.InPlaceRollout,
 			return err
 		}
 	}
-	return stall{"TargetHasCanary", fmt.Sprintf("Canary %s controls %s, and replaces its pods. Delete the Canary or this InPlaceRollout.", canary, w)}
+	return stall{
+		"TargetHasCanary",
+		fmt.Sprintf("Canary %s controls %s, and replaces its pods. Delete the Canary or this InPlaceRollout.", canary, w),
+	}
 }
 
 func canaryOf(object metav1.Object) string {
-	if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == "Canary" && strings.HasPrefix(owner.APIVersion, "flagger.app/") {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner != nil && owner.Kind == "Canary" && strings.HasPrefix(owner.APIVersion, "flagger.app/") {
 		return owner.Name
 	}
 	return ""

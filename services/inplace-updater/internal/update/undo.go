@@ -17,7 +17,11 @@ func (s snapshot) pendingUndo() *undo.Request {
 	if request.Accepted() && s.rollout.Spec.Policy == refit.InPlaceOnly && request.To != s.stable() {
 		diff, _ := s.diff(move{s.desired, request.To})
 		if obstacle := s.workload.Obstacle(diff, s.rollout); obstacle != "" {
-			request.Refusal = fmt.Sprintf("the policy is InPlaceOnly, and the pods of %s cannot go back in place, since %s", s.workload, obstacle)
+			request.Refusal = fmt.Sprintf(
+				"the policy is InPlaceOnly, and the pods of %s cannot go back in place, since %s",
+				s.workload,
+				obstacle,
+			)
 		}
 	}
 	return request

@@ -37,7 +37,11 @@ func (r *revisions) Change(member rollout.Member, revision string, now time.Time
 	}
 	maps.Copy(change.Annotations, stamps)
 	if len(change.Images) > 0 {
-		change.Annotations[sidecarset.UpdateStateAnnotation], err = to.UpdateState(member.Pod, slices.Collect(maps.Keys(change.Images)), now)
+		change.Annotations[sidecarset.UpdateStateAnnotation], err = to.UpdateState(
+			member.Pod,
+			slices.Collect(maps.Keys(change.Images)),
+			now,
+		)
 	}
 	return change, err
 }

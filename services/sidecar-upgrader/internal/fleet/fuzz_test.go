@@ -20,8 +20,13 @@ import (
 
 func hotSetWith(image string) *kruise.SidecarSet {
 	set := setWith(image)
-	set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: "empty"}
-	set.Spec.PatchPodMetadata = []kruise.PodMetadataPatch{{Annotations: map[string]string{"merged": `{"image": "` + image + `"}`}, PatchPolicy: "MergePatchJson"}}
+	set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{
+		UpgradeType:          kruise.HotUpgrade,
+		HotUpgradeEmptyImage: "empty",
+	}
+	set.Spec.PatchPodMetadata = []kruise.PodMetadataPatch{
+		{Annotations: map[string]string{"merged": `{"image": "` + image + `"}`}, PatchPolicy: "MergePatchJson"},
+	}
 	return set
 }
 
@@ -34,10 +39,17 @@ func hotFleet(t *testing.T) Snapshot {
 		if err != nil {
 			t.Fatal(err)
 		}
-		snapshot.Revisions = append(snapshot.Revisions, appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: runtime.RawExtension{Raw: data}})
+		snapshot.Revisions = append(
+			snapshot.Revisions,
+			appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: runtime.RawExtension{Raw: data}},
+		)
 		pod := podFrom(t, hotSetWith("v1"), "v1")
 		injected := pod.Spec.Containers[0].Env
-		pod.Spec.Containers = []corev1.Container{{Name: "log-1", Image: "empty", Env: injected}, {Name: "log-2", Image: "v1", Env: injected}, {Name: "app", Image: "app"}}
+		pod.Spec.Containers = []corev1.Container{
+			{Name: "log-1", Image: "empty", Env: injected},
+			{Name: "log-2", Image: "v1", Env: injected},
+			{Name: "app", Image: "app"},
+		}
 		maps.Copy(pod.Annotations, sidecarset.Versions("log-2", 2, "log-1", 0))
 		snapshot.Pods = append(snapshot.Pods, pod)
 	}
@@ -59,9 +71,17 @@ func TestAPodWhoseServingSlotCannotBeToldIsLeftAlone(t *testing.T) {
 // Whatever one annotation says, its pod gets the set's images in the set's containers or nothing, and the next pod is upgraded as ever.
 func FuzzAPodsAnnotations(f *testing.F) {
 	keys := []string{
-		sidecarset.HashAnnotation, sidecarset.HashWithoutImageAnnotation, sidecarset.InjectedListAnnotation, sidecarset.WorkingAnnotation,
-		sidecarset.UpdateStateAnnotation, sidecarset.VersionAnnotation("log-1"), sidecarset.VersionAnnotation("log-2"),
-		refit.UpdateStateAnnotation, "undo.refit.dev/log", "resources.refit.dev/log", "merged",
+		sidecarset.HashAnnotation,
+		sidecarset.HashWithoutImageAnnotation,
+		sidecarset.InjectedListAnnotation,
+		sidecarset.WorkingAnnotation,
+		sidecarset.UpdateStateAnnotation,
+		sidecarset.VersionAnnotation("log-1"),
+		sidecarset.VersionAnnotation("log-2"),
+		refit.UpdateStateAnnotation,
+		"undo.refit.dev/log",
+		"resources.refit.dev/log",
+		"merged",
 	}
 	for key := range keys {
 		for _, seed := range []string{``, `null`, `7`, `{"log": null}`, `{"log": "app"}`, `{"log": {"hash": "h", "sidecarList": ["app"]}}`} {

@@ -36,7 +36,12 @@ func pairOf(pod *corev1.Pod, sidecar string) (pair, bool) {
 	if version(slots[1]) > version(slots[0]) {
 		slots[0], slots[1] = slots[1], slots[0]
 	}
-	return pair{working: slots[0], other: slots[1], workingVersion: version(slots[0]), otherVersion: version(slots[1])}, true
+	return pair{
+		working:        slots[0],
+		other:          slots[1],
+		workingVersion: version(slots[0]),
+		otherVersion:   version(slots[1]),
+	}, true
 }
 
 func versionOf(pod *corev1.Pod, slot string) (uint64, error) {

@@ -14,9 +14,15 @@ import (
 
 func TestHotUpgradesAlternateSlotsAndARevertReplacesTheFailingOne(t *testing.T) {
 	set := setWith("v1")
-	set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{UpgradeType: kruise.HotUpgrade, HotUpgradeEmptyImage: "empty"}
+	set.Spec.Containers[0].UpgradeStrategy = kruise.UpgradeStrategy{
+		UpgradeType:          kruise.HotUpgrade,
+		HotUpgradeEmptyImage: "empty",
+	}
 	pod := podFrom(t, set, "latest")
-	pod.Spec.Containers = []corev1.Container{{Name: "log-1", Image: "v1", Env: pod.Spec.Containers[0].Env}, {Name: "log-2", Image: "empty"}}
+	pod.Spec.Containers = []corev1.Container{
+		{Name: "log-1", Image: "v1", Env: pod.Spec.Containers[0].Env},
+		{Name: "log-2", Image: "empty"},
+	}
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "log-1", Ready: true}, {Name: "log-2", Ready: true}}
 	maps.Copy(pod.Annotations, sidecarset.Versions("log-1", 1, "log-2", 0))
 
@@ -29,14 +35,23 @@ func TestHotUpgradesAlternateSlotsAndARevertReplacesTheFailingOne(t *testing.T) 
 			if image, changed := change.Images[slot.Name]; changed {
 				slot.Image, pod.Status.ContainerStatuses[i].Ready = image, works
 			}
-			got += fmt.Sprintf(" %s %s/%s", slot.Image, pod.Annotations[sidecarset.VersionAnnotation(slot.Name)], pod.Annotations[sidecarset.PeerVersionAnnotation(slot.Name)])
+			got += fmt.Sprintf(
+				" %s %s/%s",
+				slot.Image,
+				pod.Annotations[sidecarset.VersionAnnotation(slot.Name)],
+				pod.Annotations[sidecarset.PeerVersionAnnotation(slot.Name)],
+			)
 		}
 		if got != want || change.Interrupts(pod) {
 			t.Fatalf("got %s, want %s, by %+v", got, want, change)
 		}
 	}
 	upgrade := func(image string) podupdate.Change {
-		return intoSlots(pod, sidecarset.TemplateOf(&set.Spec), podupdate.Change{Images: map[string]string{"log": image}, Annotations: map[string]string{}})
+		return intoSlots(
+			pod,
+			sidecarset.TemplateOf(&set.Spec),
+			podupdate.Change{Images: map[string]string{"log": image}, Annotations: map[string]string{}},
+		)
 	}
 	reset := func() podupdate.Change {
 		subject := subjectOf(t, set, pod)

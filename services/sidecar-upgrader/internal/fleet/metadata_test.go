@@ -14,14 +14,23 @@ import (
 
 func TestARollbackPutsAnnotationsBackAsTheyWere(t *testing.T) {
 	revision := func(name string, retained, overwritten, merged map[string]string) *sidecarset.Revision {
-		return &sidecarset.Revision{Set: "log", Name: name, Template: &sidecarset.Template{PatchPodMetadata: []kruise.PodMetadataPatch{
-			{PatchPolicy: kruise.Retain, Annotations: retained},
-			{PatchPolicy: kruise.Overwrite, Annotations: overwritten},
-			{PatchPolicy: kruise.MergePatchJSON, Annotations: merged},
-		}}}
+		return &sidecarset.Revision{
+			Set:  "log",
+			Name: name,
+			Template: &sidecarset.Template{PatchPodMetadata: []kruise.PodMetadataPatch{
+				{PatchPolicy: kruise.Retain, Annotations: retained},
+				{PatchPolicy: kruise.Overwrite, Annotations: overwritten},
+				{PatchPolicy: kruise.MergePatchJSON, Annotations: merged},
+			}},
+		}
 	}
 	stable := revision("stable", map[string]string{"level": "1", "chosen": "1"}, map[string]string{"dropped": "yes"}, nil)
-	candidate := revision("candidate", map[string]string{"level": "2", "chosen": "2"}, map[string]string{"own": "set", "new": "set"}, map[string]string{"json": `{"bad":true}`})
+	candidate := revision(
+		"candidate",
+		map[string]string{"level": "2", "chosen": "2"},
+		map[string]string{"own": "set", "new": "set"},
+		map[string]string{"json": `{"bad":true}`},
+	)
 	original := map[string]string{"level": "1", "chosen": "mine", "dropped": "yes", "own": "mine", "json": `{"a":1}`}
 	pod := &corev1.Pod{}
 	pod.Annotations = maps.Clone(original)
@@ -42,7 +51,8 @@ func TestARollbackPutsAnnotationsBackAsTheyWere(t *testing.T) {
 	if want := `map[chosen:mine json:{"a":1,"bad":true} level:2 new:set own:set]`; fmt.Sprint(shown) != want {
 		t.Errorf("got %v, want %s", shown, want)
 	}
-	if move(candidate, stable); !maps.Equal(pod.Annotations, original) {
+	move(candidate, stable)
+	if !maps.Equal(pod.Annotations, original) {
 		t.Errorf("got %v", pod.Annotations)
 	}
 }

@@ -20,12 +20,20 @@ const ConditionInjected = "Injected"
 func Status(snapshot Snapshot, decision rollout.Decision) kruise.SidecarSetStatus {
 	counts := decision.Counts
 	status := kruise.SidecarSetStatus{
-		ObservedGeneration: snapshot.Set.Generation, LatestRevision: snapshot.Latest, RolloutStatus: *decision.Status.DeepCopy(),
-		MatchedPods: counts.Pods, UpdatedPods: counts.Updated, ReadyPods: counts.Ready, UpdatedReadyPods: counts.UpdatedReady,
-		NeedRecreationPods: int32(len(decision.NeedRecreation)), MissingPods: int32(len(snapshot.Missing)),
+		ObservedGeneration: snapshot.Set.Generation,
+		LatestRevision:     snapshot.Latest,
+		RolloutStatus:      *decision.Status.DeepCopy(),
+		MatchedPods:        counts.Pods,
+		UpdatedPods:        counts.Updated,
+		ReadyPods:          counts.Ready,
+		UpdatedReadyPods:   counts.UpdatedReady,
+		NeedRecreationPods: int32(len(decision.NeedRecreation)),
+		MissingPods:        int32(len(snapshot.Missing)),
 	}
 	condition := injected(snapshot)
-	condition.Type, condition.ObservedGeneration, condition.LastTransitionTime = ConditionInjected, snapshot.Set.Generation, metav1.NewTime(snapshot.Now)
+	condition.Type, condition.ObservedGeneration, condition.LastTransitionTime = ConditionInjected, snapshot.Set.Generation, metav1.NewTime(
+		snapshot.Now,
+	)
 	meta.SetStatusCondition(&status.Conditions, condition)
 	return status
 }
@@ -37,13 +45,23 @@ func injected(snapshot Snapshot) metav1.Condition {
 	}
 	switch options, _ := sidecarset.OptionsOf(snapshot.Set); {
 	case options.Disabled:
-		return metav1.Condition{Status: metav1.ConditionFalse, Reason: "Disabled", Message: "The set neither injects nor upgrades: " + sidecarset.DisabledAnnotation + " is set."}
+		return metav1.Condition{
+			Status:  metav1.ConditionFalse,
+			Reason:  "Disabled",
+			Message: "The set neither injects nor upgrades: " + sidecarset.DisabledAnnotation + " is set.",
+		}
 	case snapshot.Set.Spec.InjectionStrategy.Paused:
-		return metav1.Condition{Status: metav1.ConditionFalse, Reason: "Paused", Message: "New pods are not injected: spec.injectionStrategy.paused is set."}
+		return metav1.Condition{
+			Status:  metav1.ConditionFalse,
+			Reason:  "Paused",
+			Message: "New pods are not injected: spec.injectionStrategy.paused is set.",
+		}
 	case len(names) > 0:
 		return metav1.Condition{Status: metav1.ConditionFalse, Reason: "PodsMissingSidecars", Message: fmt.Sprintf(
 			"Selected pods without the sidecars: %d, such as %s. Such a pod is older than the set, was created while no injector answered, or has a container with a sidecar's name.",
-			len(names), slices.Min(names))}
+			len(names),
+			slices.Min(names),
+		)}
 	default:
 		return metav1.Condition{Status: metav1.ConditionTrue, Reason: "AllInjected"}
 	}

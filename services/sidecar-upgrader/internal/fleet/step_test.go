@@ -26,38 +26,83 @@ import (
 func halfWay(b *testing.B, pods int, gated bool) Snapshot {
 	b.Helper()
 	now, dice, cache := time.Unix(1e9, 0), rand.New(rand.NewPCG(1, 1)), podcache.New()
-	snapshot := Snapshot{Now: now, Set: setWith("log:2"), Latest: "2", Ref: refit.RolloutReference{Kind: "SidecarSet", Name: "log"}}
+	snapshot := Snapshot{
+		Now:    now,
+		Set:    setWith("log:2"),
+		Latest: "2",
+		Ref:    refit.RolloutReference{Kind: "SidecarSet", Name: "log"},
+	}
 	snapshot.Set.Spec.UpdateStrategy.MaxUnavailable = new(intstr.FromString("10%"))
-	snapshot.Set.Status.RolloutStatus = refit.RolloutStatus{StableRevision: "1", CandidateRevision: "2", StartedAt: new(metav1.NewTime(now))}
+	snapshot.Set.Status.RolloutStatus = refit.RolloutStatus{
+		StableRevision:    "1",
+		CandidateRevision: "2",
+		StartedAt:         new(metav1.NewTime(now)),
+	}
 	if gated {
 		snapshot.Set.Annotations = map[string]string{refit.GateAnnotation: "gate"}
-		snapshot.Set.Status.Run = &refit.Run{Name: "run", Revision: "2", Gate: refit.GateReference{Name: "gate"}, Verdict: &refit.Verdict{Action: refit.ActionAllow, Pods: int32(pods)}}
+		snapshot.Set.Status.Run = &refit.Run{
+			Name:     "run",
+			Revision: "2",
+			Gate:     refit.GateReference{Name: "gate"},
+			Verdict:  &refit.Verdict{Action: refit.ActionAllow, Pods: int32(pods)},
+		}
 	}
 	var revisions []*sidecarset.Revision
 	for _, name := range []string{"1", "2"} {
 		revision, _ := sidecarset.NewRevision("log", name, sidecarset.TemplateOf(&setWith("log:"+name).Spec))
 		data, _ := revision.Template.Encode()
 		revisions = append(revisions, revision)
-		snapshot.Revisions = append(snapshot.Revisions, appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: runtime.RawExtension{Raw: data}})
+		snapshot.Revisions = append(
+			snapshot.Revisions,
+			appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: runtime.RawExtension{Raw: data}},
+		)
 	}
 	for i := range pods {
-		revision, at, workload := revisions[i%2], metav1.NewTime(now.Add(-time.Duration(dice.IntN(1e7))*time.Second)), fmt.Sprint("app-", i/30)
+		revision, at, workload := revisions[i%2], metav1.NewTime(
+			now.Add(-time.Duration(dice.IntN(1e7))*time.Second),
+		), fmt.Sprint(
+			"app-",
+			i/30,
+		)
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
-			Namespace: "shop", Name: fmt.Sprint(workload, "-", i), UID: types.UID(fmt.Sprintf("%036d", i)), CreationTimestamp: at, Labels: map[string]string{"app": "web"},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "StatefulSet", Name: workload, UID: types.UID(workload), Controller: new(true)}},
+			Namespace:         "shop",
+			Name:              fmt.Sprint(workload, "-", i),
+			UID:               types.UID(fmt.Sprintf("%036d", i)),
+			CreationTimestamp: at,
+			Labels:            map[string]string{"app": "web"},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: "apps/v1", Kind: "StatefulSet", Name: workload, UID: types.UID(workload), Controller: new(true)},
+			},
 		}}
 		pod.Spec = corev1.PodSpec{NodeName: fmt.Sprint("node-", dice.IntN(5000)), Containers: []corev1.Container{
-			{Name: "log", Image: "log:" + revision.Name, Env: []corev1.EnvVar{{Name: sidecarset.InjectedEnv, Value: "true"}}}, {Name: "app", Image: "app:1"},
+			{
+				Name:  "log",
+				Image: "log:" + revision.Name,
+				Env:   []corev1.EnvVar{{Name: sidecarset.InjectedEnv, Value: "true"}},
+			},
+			{Name: "app", Image: "app:1"},
 		}}
-		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: at}}
+		pod.Status.Conditions = []corev1.PodCondition{
+			{Type: corev1.PodReady, Status: corev1.ConditionTrue, LastTransitionTime: at},
+		}
 		for _, name := range []string{"app", "log"} {
 			running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at}}
-			pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{Name: name, ContainerID: name, Ready: true, State: running})
+			pod.Status.ContainerStatuses = append(
+				pod.Status.ContainerStatuses,
+				corev1.ContainerStatus{Name: name, ContainerID: name, Ready: true, State: running},
+			)
 		}
 		pod.Annotations, _ = revision.Annotations(pod, at.Time)
-		pod.Annotations[refit.UpdateStateAnnotation], _ = podupdate.Records{"SidecarSet/log": {Revision: revision.Name, At: at, Containers: podupdate.Baselines{
-			{Name: "log", Image: "log:0", ID: fmt.Sprintf("containerd://%064x", i), ImageID: fmt.Sprintf("log@sha256:%064x", 0)},
-		}}}.Encode()
+		pod.Annotations[refit.UpdateStateAnnotation], _ = podupdate.Records{
+			"SidecarSet/log": {Revision: revision.Name, At: at, Containers: podupdate.Baselines{
+				{
+					Name:    "log",
+					Image:   "log:0",
+					ID:      fmt.Sprintf("containerd://%064x", i),
+					ImageID: fmt.Sprintf("log@sha256:%064x", 0),
+				},
+			}},
+		}.Encode()
 		snapshot.Pods = append(snapshot.Pods, cache.Trim(pod))
 	}
 	dice.Shuffle(pods, func(i, j int) { snapshot.Pods[i], snapshot.Pods[j] = snapshot.Pods[j], snapshot.Pods[i] })
@@ -70,13 +115,21 @@ func halfWay(b *testing.B, pods int, gated bool) Snapshot {
 func BenchmarkStep(b *testing.B) {
 	for _, pods := range []int{15_000, 150_000} {
 		for _, gated := range []bool{false, true} {
-			b.Run(fmt.Sprintf("pods=%d/gated=%t", pods, gated), func(b *testing.B) { benchmarkPasses(b, halfWay(b, pods, gated)) })
+			b.Run(
+				fmt.Sprintf("pods=%d/gated=%t", pods, gated),
+				func(b *testing.B) { benchmarkPasses(b, halfWay(b, pods, gated)) },
+			)
 		}
 	}
 }
 
 func benchmarkPasses(b *testing.B, snapshot Snapshot) {
-	world := rollout.World{Now: snapshot.Now, BusUp: true, Pulls: map[string]preflight.Result{}, Platform: func(string) string { return "" }}
+	world := rollout.World{
+		Now:      snapshot.Now,
+		BusUp:    true,
+		Pulls:    map[string]preflight.Result{},
+		Platform: func(string) string { return "" },
+	}
 	snapshot.Stamps, world.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
 	for request := range step(b, snapshot, world).Pulls {
 		world.Pulls[request] = preflight.Result{State: preflight.Passed}
@@ -95,7 +148,8 @@ func benchmarkPasses(b *testing.B, snapshot Snapshot) {
 					}
 					b.StartTimer()
 				}
-				if decision := step(b, snapshot, world); len(decision.Writes) == 0 || int(decision.Counts.UpdatedReady) != len(snapshot.Pods)/2 {
+				decision := step(b, snapshot, world)
+				if len(decision.Writes) == 0 || int(decision.Counts.UpdatedReady) != len(snapshot.Pods)/2 {
 					b.Fatalf("%d writes, with %+v", len(decision.Writes), decision.Counts)
 				}
 			}

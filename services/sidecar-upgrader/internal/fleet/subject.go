@@ -67,9 +67,16 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	revisions.ungated, revisions.notUpdate = options.Gate == "", strategy.Type == kruise.NotUpdate
 	revisions.exempt = sidecarset.ExemptNamespaces(snapshot.Namespace)
 	subject := rollout.Subject{
-		Ref: snapshot.Ref, Generation: set.Generation, Status: set.Status.RolloutStatus, Desired: snapshot.Latest, Changes: revisions,
-		Incumbent: stable, Priority: strategy.PriorityStrategy, Scatter: strategy.ScatterStrategy, Seed: telemetry.SeedOf(set.UID, set.Generation),
-		Members: make([]rollout.Member, 0, len(snapshot.Pods)),
+		Ref:        snapshot.Ref,
+		Generation: set.Generation,
+		Status:     set.Status.RolloutStatus,
+		Desired:    snapshot.Latest,
+		Changes:    revisions,
+		Incumbent:  stable,
+		Priority:   strategy.PriorityStrategy,
+		Scatter:    strategy.ScatterStrategy,
+		Seed:       telemetry.SeedOf(set.UID, set.Generation),
+		Members:    make([]rollout.Member, 0, len(snapshot.Pods)),
 	}
 	if options.Gate != "" {
 		subject.Gate = &refit.GateReference{Namespace: snapshot.Namespace, Name: options.Gate}
@@ -98,8 +105,13 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 		MaxUnavailable: max(1, podcount.Of(ptr.Deref(strategy.MaxUnavailable, intstr.FromInt32(1)), total)),
 		Partition:      podcount.Partition(strategy.Partition, total),
 		Paused:         strategy.Paused,
-		Drain:          options.Drain != nil, Grace: ptr.Deref(options.Drain, 0), Hook: options.Hook,
-		IgnoreBudgets: options.IgnoreBudgets, Recreate: recreate, Deadline: options.ProgressDeadline, Confirmation: takeoverConfirmation,
+		Drain:          options.Drain != nil,
+		Grace:          ptr.Deref(options.Drain, 0),
+		Hook:           options.Hook,
+		IgnoreBudgets:  options.IgnoreBudgets,
+		Recreate:       recreate,
+		Deadline:       options.ProgressDeadline,
+		Confirmation:   takeoverConfirmation,
 	}
 	if set.DeletionTimestamp != nil {
 		// Only rollbacks go on.
@@ -107,7 +119,10 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 		wake = set.DeletionTimestamp.Add(deletionPatience)
 	} else {
 		subject.Undo = undo.Pending(set.Annotations, set.Status.Undo, snapshot.Latest, func(name string) bool {
-			return slices.ContainsFunc(snapshot.Revisions, func(kept appsv1.ControllerRevision) bool { return kept.Name == name })
+			return slices.ContainsFunc(
+				snapshot.Revisions,
+				func(kept appsv1.ControllerRevision) bool { return kept.Name == name },
+			)
 		})
 	}
 	return subject, wake, nil

@@ -43,7 +43,9 @@ func subjectOf(t *testing.T, set *kruise.SidecarSet, pods ...*corev1.Pod) rollou
 	if err != nil {
 		t.Fatal(err)
 	}
-	history := []appsv1.ControllerRevision{{ObjectMeta: metav1.ObjectMeta{Name: "latest"}, Data: runtime.RawExtension{Raw: data}}}
+	history := []appsv1.ControllerRevision{
+		{ObjectMeta: metav1.ObjectMeta{Name: "latest"}, Data: runtime.RawExtension{Raw: data}},
+	}
 	subject, _, err := Subject(Snapshot{Set: set, Latest: "latest", Pods: pods, Revisions: history})
 	if err != nil {
 		t.Fatal(err)
@@ -55,13 +57,24 @@ func TestPodsWhoseRevisionIsLostAreKnownByTheirHashes(t *testing.T) {
 	impostor := podFrom(t, setWith("log:1"), "lost")
 	impostor.Spec.Containers = append(impostor.Spec.Containers, corev1.Container{Name: "log"})
 	impostor.Spec.Containers[0].Name = "of-another-set"
-	subject := subjectOf(t, setWith("log:2"),
-		podFrom(t, setWith("log:2"), "lost"), podFrom(t, setWith("log:1"), "lost"), podFrom(t, setWith("log:1", "-v"), "lost"), impostor)
+	subject := subjectOf(
+		t,
+		setWith("log:2"),
+		podFrom(
+			t,
+			setWith("log:2"),
+			"lost",
+		),
+		podFrom(t, setWith("log:1"), "lost"),
+		podFrom(t, setWith("log:1", "-v"), "lost"),
+		impostor,
+	)
 	members := subject.Members
 	if members[0].Revision != "latest" {
 		t.Errorf("a pod with the latest content would be restarted: %+v", members[0])
 	}
-	if change, err := subject.Changes.Change(members[1], "latest", time.Time{}); err != nil || change.Images["log"] != "log:2" {
+	change, err := subject.Changes.Change(members[1], "latest", time.Time{})
+	if err != nil || change.Images["log"] != "log:2" {
 		t.Errorf("a pod with an older image: got %+v, %v", change, err)
 	}
 	for _, member := range members[2:] {

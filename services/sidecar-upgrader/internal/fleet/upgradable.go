@@ -33,7 +33,11 @@ func Upgradable(pod *corev1.Pod, set string, upgradable bool, now time.Time) *co
 	// A map of booleans always encodes.
 	message, _ := json.Marshal(answers)
 	next := &corev1.PodCondition{
-		Type: UpgradableCondition, Status: corev1.ConditionTrue, Reason: "AllSidecarsetUpgradable", Message: string(message), LastTransitionTime: metav1.NewTime(now),
+		Type:               UpgradableCondition,
+		Status:             corev1.ConditionTrue,
+		Reason:             "AllSidecarsetUpgradable",
+		Message:            string(message),
+		LastTransitionTime: metav1.NewTime(now),
 	}
 	if slices.Contains(slices.Collect(maps.Values(answers)), false) {
 		next.Status, next.Reason = corev1.ConditionFalse, "UpdateImmutableField"

@@ -34,7 +34,12 @@ type Cache struct {
 func New() *Cache { return &Cache{} }
 
 // NewInformer makes any of a manager's informers, and notes those of pods.
-func (c *Cache) NewInformer(source toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+func (c *Cache) NewInformer(
+	source toolscache.ListerWatcher,
+	kind runtime.Object,
+	resync time.Duration,
+	indexers toolscache.Indexers,
+) toolscache.SharedIndexInformer {
 	if _, pods := kind.(*corev1.Pod); !pods {
 		return toolscache.NewSharedIndexInformer(source, kind, resync, indexers)
 	}

@@ -18,17 +18,19 @@ import (
 func TestAListIsWholeOrFails(t *testing.T) {
 	const pods = 3*pageSize + 1
 	expires := true
-	server := &toolscache.ListWatch{ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
-		from, _ := strconv.Atoi(options.Continue)
-		if from > 0 && expires {
-			return nil, apierrors.NewResourceExpired("compacted")
-		}
-		page := &corev1.PodList{Items: make([]corev1.Pod, min(int(options.Limit), pods-from))}
-		if next := from + len(page.Items); next < pods {
-			page.Continue = fmt.Sprint(next)
-		}
-		return page, nil
-	}}
+	server := &toolscache.ListWatch{
+		ListWithContextFunc: func(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			from, _ := strconv.Atoi(options.Continue)
+			if from > 0 && expires {
+				return nil, apierrors.NewResourceExpired("compacted")
+			}
+			page := &corev1.PodList{Items: make([]corev1.Pod, min(int(options.Limit), pods-from))}
+			if next := from + len(page.Items); next < pods {
+				page.Continue = fmt.Sprint(next)
+			}
+			return page, nil
+		},
+	}
 	// This is how an informer lists.
 	lister := pager.New(toolscache.ToListerWatcherWithContext(New().paged(server)).ListWithContext)
 	if _, _, err := lister.List(t.Context(), metav1.ListOptions{}); err == nil {

@@ -17,9 +17,14 @@ func (c *Cache) Trim(pod *corev1.Pod) *corev1.Pod {
 	defer c.poolsMu.Unlock()
 	p := &c.pools
 	return &corev1.Pod{ObjectMeta: p.trimMetadata(&pod.ObjectMeta), Spec: p.trimSpec(&pod.Spec), Status: corev1.PodStatus{
-		ObservedGeneration: pod.Status.ObservedGeneration, Phase: corev1.PodPhase(p.name(string(pod.Status.Phase))), Reason: pod.Status.Reason,
-		Conditions:        p.trimConditions(pod),
-		ContainerStatuses: p.trimStatuses(pod.Status.ContainerStatuses), InitContainerStatuses: p.trimStatuses(pod.Status.InitContainerStatuses),
+		ObservedGeneration: pod.Status.ObservedGeneration,
+		Phase:              corev1.PodPhase(p.name(string(pod.Status.Phase))),
+		Reason:             pod.Status.Reason,
+		Conditions:         p.trimConditions(pod),
+		ContainerStatuses: p.trimStatuses(
+			pod.Status.ContainerStatuses,
+		),
+		InitContainerStatuses: p.trimStatuses(pod.Status.InitContainerStatuses),
 	}}
 }
 
@@ -55,7 +60,13 @@ func trimContainers(whole []corev1.Container) []corev1.Container {
 	containers := make([]corev1.Container, len(whole))
 	for i := range whole {
 		c := &whole[i]
-		containers[i] = corev1.Container{Name: c.Name, Image: c.Image, Resources: c.Resources, ResizePolicy: c.ResizePolicy, RestartPolicy: c.RestartPolicy}
+		containers[i] = corev1.Container{
+			Name:          c.Name,
+			Image:         c.Image,
+			Resources:     c.Resources,
+			ResizePolicy:  c.ResizePolicy,
+			RestartPolicy: c.RestartPolicy,
+		}
 		if sidecarset.Injected(c) {
 			containers[i].Env = []corev1.EnvVar{{Name: sidecarset.InjectedEnv, Value: "true"}}
 		}
@@ -76,7 +87,11 @@ func (p *pools) trimConditions(pod *corev1.Pod) []corev1.PodCondition {
 				continue
 			}
 		}
-		condition.Type, condition.Status = corev1.PodConditionType(p.name(string(condition.Type))), corev1.ConditionStatus(p.name(string(condition.Status)))
+		condition.Type, condition.Status = corev1.PodConditionType(
+			p.name(string(condition.Type)),
+		), corev1.ConditionStatus(
+			p.name(string(condition.Status)),
+		)
 		kept = append(kept, condition)
 	}
 	return slices.Clone(kept)
@@ -87,8 +102,15 @@ func (p *pools) trimStatuses(whole []corev1.ContainerStatus) []corev1.ContainerS
 	for i := range whole {
 		s := &whole[i]
 		statuses[i] = corev1.ContainerStatus{
-			Name: p.name(s.Name), Ready: s.Ready, RestartCount: s.RestartCount, ImageID: p.name(s.ImageID), ContainerID: s.ContainerID,
-			State: p.trimState(s.State), LastTerminationState: p.trimState(s.LastTerminationState),
+			Name: p.name(
+				s.Name,
+			),
+			Ready:                s.Ready,
+			RestartCount:         s.RestartCount,
+			ImageID:              p.name(s.ImageID),
+			ContainerID:          s.ContainerID,
+			State:                p.trimState(s.State),
+			LastTerminationState: p.trimState(s.LastTerminationState),
 		}
 		if s.Resources != nil {
 			statuses[i].Resources = shared(&p.resources, s.Resources)

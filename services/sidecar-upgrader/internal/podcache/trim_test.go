@@ -15,14 +15,31 @@ import (
 
 func podOf(name, image string) *corev1.Pod {
 	return &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": "web"}, Annotations: map[string]string{"of": name}},
-		Spec: corev1.PodSpec{NodeName: "node-of-" + name, SchedulerName: corev1.DefaultSchedulerName, Containers: []corev1.Container{
-			{Name: "app", Image: "app:1", Env: []corev1.EnvVar{{Name: "PASSWORD", Value: "confidential"}}},
-			{Name: "log", Image: image, Env: []corev1.EnvVar{{Name: "KEY", Value: "confidential"}, {Name: sidecarset.InjectedEnv, Value: "true"}}},
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Labels:      map[string]string{"app": "web"},
+			Annotations: map[string]string{"of": name},
+		},
+		Spec: corev1.PodSpec{
+			NodeName:      "node-of-" + name,
+			SchedulerName: corev1.DefaultSchedulerName,
+			Containers: []corev1.Container{
+				{Name: "app", Image: "app:1", Env: []corev1.EnvVar{{Name: "PASSWORD", Value: "confidential"}}},
+				{
+					Name:  "log",
+					Image: image,
+					Env:   []corev1.EnvVar{{Name: "KEY", Value: "confidential"}, {Name: sidecarset.InjectedEnv, Value: "true"}},
+				},
+			},
+		},
+		Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{
+			{
+				Name: "app",
+				LastTerminationState: corev1.ContainerState{
+					Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: "confidential"},
+				},
+			},
 		}},
-		Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{
-			Name: "app", LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: "confidential"}},
-		}}},
 	}
 }
 
@@ -60,7 +77,8 @@ func TestPodsShareOnlyWhatIsEqual(t *testing.T) {
 		if &a.Spec.Containers[0] != &b.Spec.Containers[0] {
 			t.Fatalf("two pods with %s have containers of their own", image)
 		}
-		if b.Name != "b" || b.Spec.NodeName != "node-of-b" || b.Annotations["of"] != "b" || b.Spec.Containers[1].Image != image {
+		if b.Name != "b" || b.Spec.NodeName != "node-of-b" || b.Annotations["of"] != "b" ||
+			b.Spec.Containers[1].Image != image {
 			t.Fatalf("got %v", b)
 		}
 	}

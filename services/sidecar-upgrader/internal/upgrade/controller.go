@@ -104,9 +104,13 @@ func (c *controller) drive(ctx context.Context, set *kruise.SidecarSet) (reconci
 		return reconcile.Result{}, err
 	}
 	options, _ := sidecarset.OptionsOf(set)
-	if stable := set.Status.StableRevision; stable != "" && history.Data(stable) == nil && (options.Gate != "" || rollout.Withheld(set.Status.RolloutStatus)) {
+	stable := set.Status.StableRevision
+	if stable != "" && history.Data(stable) == nil && (options.Gate != "" || rollout.Withheld(set.Status.RolloutStatus)) {
 		return reconcile.Result{}, c.stall(ctx, set, "StableRevisionMissing", fmt.Sprintf(
-			"ControllerRevision %s/%s is missing, so new pods cannot be injected. Put the spec back as it was in that revision, which makes it again.", c.namespace, stable))
+			"ControllerRevision %s/%s is missing, so new pods cannot be injected. Put the spec back as it was in that revision, which makes it again.",
+			c.namespace,
+			stable,
+		))
 	}
 	snapshot, err := c.gather(ctx, set)
 	if err != nil {

@@ -20,15 +20,31 @@ import (
 )
 
 // recordRevision returns the set's history, with its spec as the latest revision.
-func (c *controller) recordRevision(ctx context.Context, set *kruise.SidecarSet) (history *revision.History, latest string, err error) {
+func (c *controller) recordRevision(
+	ctx context.Context,
+	set *kruise.SidecarSet,
+) (history *revision.History, latest string, err error) {
 	// An imported revision has a name of OpenKruise's choosing. If it were overlooked, it would be recorded again under another.
-	if history, err = c.revisions.LoadUnowned(ctx, set.Name, c.namespace, set.Status.StableRevision, set.Status.LatestRevision); err != nil {
+	history, err = c.revisions.LoadUnowned(
+		ctx,
+		set.Name,
+		c.namespace,
+		set.Status.StableRevision,
+		set.Status.LatestRevision,
+	)
+	if err != nil {
 		return nil, "", err
 	}
 	// A set that is new to Refit may have a history with OpenKruise.
 	if set.Status.StableRevision == "" && c.kruiseNamespace != "" {
 		var foreign appsv1.ControllerRevisionList
-		if err := c.revisions.Live.List(ctx, &foreign, client.InNamespace(c.kruiseNamespace), client.MatchingLabels{sidecarset.NameLabel: set.Name}); err != nil {
+		err := c.revisions.Live.List(
+			ctx,
+			&foreign,
+			client.InNamespace(c.kruiseNamespace),
+			client.MatchingLabels{sidecarset.NameLabel: set.Name},
+		)
+		if err != nil {
 			return nil, "", fmt.Errorf("listing OpenKruise's revisions: %w", err)
 		}
 		if err := history.Import(ctx, foreign.Items); err != nil {
@@ -43,7 +59,8 @@ func (c *controller) recordRevision(ctx context.Context, set *kruise.SidecarSet)
 		return nil, "", err
 	}
 	// Renaming the revision that new pods are pinned to would leave them with none.
-	if pinned := sidecarset.Pinned(set.Spec.InjectionStrategy.Revision, history.Items()); pinned != nil && pinned.Name == latest {
+	pinned := sidecarset.Pinned(set.Spec.InjectionStrategy.Revision, history.Items())
+	if pinned != nil && pinned.Name == latest {
 		extra = nil
 	}
 	return history, latest, history.MakeLatest(ctx, latest, extra)
@@ -51,7 +68,13 @@ func (c *controller) recordRevision(ctx context.Context, set *kruise.SidecarSet)
 
 // gather reads the cache's own objects, so nothing may change them.
 func (c *controller) gather(ctx context.Context, set *kruise.SidecarSet) (snapshot fleet.Snapshot, err error) {
-	snapshot = fleet.Snapshot{Now: c.clock.Now(), Set: set.DeepCopy(), Ref: c.driver.Reference(set), Namespace: c.namespace, Stamps: c.stamps.of(set.Name)}
+	snapshot = fleet.Snapshot{
+		Now:       c.clock.Now(),
+		Set:       set.DeepCopy(),
+		Ref:       c.driver.Reference(set),
+		Namespace: c.namespace,
+		Stamps:    c.stamps.of(set.Name),
+	}
 	var namespaces corev1.NamespaceList
 	if err := c.client.List(ctx, &namespaces, client.UnsafeDisableDeepCopy); err != nil {
 		return snapshot, fmt.Errorf("listing namespaces: %w", err)
@@ -88,7 +111,8 @@ func (c *controller) missingPods(set *kruise.SidecarSet, namespaces map[string]l
 	var missing []*corev1.Pod
 	for _, scope := range scopes {
 		for _, pod := range c.pods.In(scope) {
-			if !sidecarset.InjectedFrom(pod, set.Name) && selector.Matches(labels.Set(pod.Labels)) && slices.Contains(c.lacking(pod, namespaces[pod.Namespace]), set.Name) {
+			if !sidecarset.InjectedFrom(pod, set.Name) && selector.Matches(labels.Set(pod.Labels)) &&
+				slices.Contains(c.lacking(pod, namespaces[pod.Namespace]), set.Name) {
 				missing = append(missing, pod)
 			}
 		}
@@ -98,7 +122,8 @@ func (c *controller) missingPods(set *kruise.SidecarSet, namespaces map[string]l
 
 // lacking names the sets that a pod like this one would get now, and that it does not have.
 func (c *controller) lacking(pod *corev1.Pod, namespace labels.Set) []string {
-	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror || (pod.Labels[refit.PreflightLabel] != "" && pod.Spec.RestartPolicy == corev1.RestartPolicyNever) {
+	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
+	if mirror || (pod.Labels[refit.PreflightLabel] != "" && pod.Spec.RestartPolicy == corev1.RestartPolicyNever) {
 		return nil
 	}
 	var names []string

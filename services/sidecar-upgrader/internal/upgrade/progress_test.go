@@ -21,7 +21,8 @@ func TestOnlyCountsMayWait(t *testing.T) {
 	} {
 		after := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{ResourceVersion: "2"}}
 		change(after)
-		if waits := progressOnly().Update(event.UpdateEvent{ObjectOld: &kruise.SidecarSet{}, ObjectNew: after}); waits != (name == "counts") {
+		waits := progressOnly().Update(event.UpdateEvent{ObjectOld: &kruise.SidecarSet{}, ObjectNew: after})
+		if waits != (name == "counts") {
 			t.Errorf("%s: waits is %t", name, waits)
 		}
 	}

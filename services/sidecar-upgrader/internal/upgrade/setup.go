@@ -44,8 +44,11 @@ const workers = 4
 // Cache confines the cache to Refit's own revisions, and has it keep its pods in pods.
 func Cache(options service.Options, pods *podcache.Cache) cache.Options {
 	return cache.Options{NewInformer: pods.NewInformer, ByObject: map[client.Object]cache.ByObject{
-		&corev1.Pod{}:                {Transform: pods.Transform},
-		&appsv1.ControllerRevision{}: {Namespaces: map[string]cache.Config{options.Namespace: {}}, Label: revision.Selector()},
+		&corev1.Pod{}: {Transform: pods.Transform},
+		&appsv1.ControllerRevision{}: {
+			Namespaces: map[string]cache.Config{options.Namespace: {}},
+			Label:      revision.Selector(),
+		},
 	}}
 }
 
@@ -126,7 +129,9 @@ func underWay(set *kruise.SidecarSet) bool { return set.Status.StartedAt != nil 
 
 func selectsByLabel(set *kruise.SidecarSet) bool { return set.Spec.NamespaceSelector != nil }
 
-func (c *controller) setsWhere(affected func(*kruise.SidecarSet) bool) func(context.Context, client.Object) []reconcile.Request {
+func (c *controller) setsWhere(
+	affected func(*kruise.SidecarSet) bool,
+) func(context.Context, client.Object) []reconcile.Request {
 	return func(ctx context.Context, _ client.Object) []reconcile.Request {
 		var sets kruise.SidecarSetList
 		if err := c.client.List(ctx, &sets, client.UnsafeDisableDeepCopy); err != nil {

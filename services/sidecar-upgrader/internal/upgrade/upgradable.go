@@ -21,7 +21,12 @@ const (
 	conditionsPerPass = 200
 )
 
-func (c *controller) markUpgradable(ctx context.Context, set string, members []rollout.Member, needRecreation map[types.UID]bool) error {
+func (c *controller) markUpgradable(
+	ctx context.Context,
+	set string,
+	members []rollout.Member,
+	needRecreation map[types.UID]bool,
+) error {
 	var writes errgroup.Group
 	writes.SetLimit(conditionWorkers)
 	left := conditionsPerPass
@@ -38,7 +43,8 @@ func (c *controller) markUpgradable(ctx context.Context, set string, members []r
 			}
 			return nil
 		})
-		if left--; left == 0 {
+		left--
+		if left == 0 {
 			break
 		}
 	}

@@ -152,10 +152,19 @@ const (
 
 // OwnerReference makes an object the Canary's.
 func (c *Canary) OwnerReference() metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: GroupVersion().String(), Kind: "Canary", Name: c.Name, UID: c.UID, Controller: new(true)}
+	return metav1.OwnerReference{
+		APIVersion: GroupVersion().String(),
+		Kind:       "Canary",
+		Name:       c.Name,
+		UID:        c.UID,
+		Controller: new(true),
+	}
 }
 
 // FluxPair returns the annotations that keep Flux from undoing what is done to a Service or a route.
 func FluxPair() map[string]string {
-	return map[string]string{"kustomize.toolkit.fluxcd.io/reconcile": "disabled", "helm.toolkit.fluxcd.io/driftDetection": "disabled"}
+	return map[string]string{
+		"kustomize.toolkit.fluxcd.io/reconcile": "disabled",
+		"helm.toolkit.fluxcd.io/driftDetection": "disabled",
+	}
 }

@@ -17,7 +17,11 @@ type Commands struct {
 
 // CommandsIn reads a rollout's annotations.
 func CommandsIn(annotations map[string]string) Commands {
-	commands := Commands{Abort: annotations[AbortAnnotation], Promote: annotations[PromoteAnnotation], Retry: annotations[RetryAnnotation]}
+	commands := Commands{
+		Abort:   annotations[AbortAnnotation],
+		Promote: annotations[PromoteAnnotation],
+		Retry:   annotations[RetryAnnotation],
+	}
 	run, text, _ := strings.Cut(annotations[ApproveAnnotation], "/")
 	commands.Approve = run
 	if step, err := strconv.ParseInt(text, 10, 32); err == nil && step > 0 {

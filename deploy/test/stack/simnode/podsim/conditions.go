@@ -85,9 +85,15 @@ func (p *pass) closedGates() obstacle {
 	for _, gate := range p.pod.Spec.ReadinessGates {
 		switch condition, found := find(p.pod.Status.Conditions, gate.ConditionType); {
 		case !found:
-			messages = append(messages, fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType))
+			messages = append(
+				messages,
+				fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", gate.ConditionType),
+			)
 		case condition.Status != corev1.ConditionTrue:
-			messages = append(messages, fmt.Sprintf("the status of pod readiness gate %q is not \"True\", but %s", gate.ConditionType, condition.Status))
+			messages = append(
+				messages,
+				fmt.Sprintf("the status of pod readiness gate %q is not \"True\", but %s", gate.ConditionType, condition.Status),
+			)
 		}
 	}
 	if len(messages) == 0 {

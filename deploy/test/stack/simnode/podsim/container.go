@@ -130,7 +130,10 @@ func (p *pass) start(c *container, m member) {
 	if len(m.Command) > 0 && strings.HasPrefix(m.Command[0], NoSuchDirectory) {
 		c.fail(p.now, exitStartError, p.timings)
 		c.current.began, c.current.reason = time.Unix(0, 0), reasonStartError
-		c.current.message = fmt.Sprintf("unable to start container process: exec: %q: no such file or directory", m.Command[0])
+		c.current.message = fmt.Sprintf(
+			"unable to start container process: exec: %q: no such file or directory",
+			m.Command[0],
+		)
 	}
 }
 

@@ -48,7 +48,12 @@ func TestSomeImagesDieOnceAfterBeingReady(t *testing.T) {
 	for image, reason := range map[string]string{"shop:2-oom": "OOMKilled", "shop:2-restart": "Error"} {
 		n := bind(t, specOf(app("a", image)))
 		n.pass(100)
-		n.expect("1s g1 Pending a#0=ContainerCreating", "2s g1 Ready a#0=ready", "7s g1 Running a#0="+reason, "8s g1 Ready a#1=ready")
+		n.expect(
+			"1s g1 Pending a#0=ContainerCreating",
+			"2s g1 Ready a#0=ready",
+			"7s g1 Running a#0="+reason,
+			"8s g1 Ready a#1=ready",
+		)
 		n.expectRest()
 	}
 }
@@ -120,7 +125,9 @@ func TestThePhaseFollowsTheLastExitByARound(t *testing.T) {
 
 func TestDeletionWaitsForPreStopWithinTheGracePeriod(t *testing.T) {
 	spec := specOf(app("a", "shop:1"))
-	spec.Containers[0].Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 20}}}
+	spec.Containers[0].Lifecycle = &corev1.Lifecycle{
+		PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 20}},
+	}
 	n := settled(t, spec)
 	n.pod.DeletionTimestamp, n.pod.DeletionGracePeriodSeconds = &metav1.Time{Time: n.now}, new(int64(5))
 	n.edit(func(*corev1.PodSpec) {})

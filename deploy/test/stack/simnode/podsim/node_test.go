@@ -80,7 +80,8 @@ func (n *node) step() {
 		n.Fatalf("Step changed its arguments:\n%s", diff)
 	}
 	n.last, n.pod.Status = result, result.Status
-	if diff := cmp.Diff(result.Status, podsim.Step(n.pod, noConfigMaps, result.State, timings(), n.now).Status); diff != "" {
+	diff := cmp.Diff(result.Status, podsim.Step(n.pod, noConfigMaps, result.State, timings(), n.now).Status)
+	if diff != "" {
 		n.Fatalf("writing the status led to another:\n%s", diff)
 	}
 	if line := describe(n.pod); n.pod.Status.Phase != "" && line != n.previous {

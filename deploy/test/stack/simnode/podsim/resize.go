@@ -46,9 +46,15 @@ func (p *pass) shortage(cpu resource.Quantity) obstacle {
 	}
 	switch {
 	case exceeds(NodeCPUAnnotation):
-		return obstacle{corev1.PodReasonInfeasible, fmt.Sprintf("Node didn't have enough capacity: cpu, requested: %d", cpu.MilliValue())}
+		return obstacle{
+			corev1.PodReasonInfeasible,
+			fmt.Sprintf("Node didn't have enough capacity: cpu, requested: %d", cpu.MilliValue()),
+		}
 	case exceeds(FreeCPUAnnotation):
-		return obstacle{corev1.PodReasonDeferred, fmt.Sprintf("Node didn't have enough resource: cpu, requested: %d", cpu.MilliValue())}
+		return obstacle{
+			corev1.PodReasonDeferred,
+			fmt.Sprintf("Node didn't have enough resource: cpu, requested: %d", cpu.MilliValue()),
+		}
 	default:
 		return obstacle{}
 	}

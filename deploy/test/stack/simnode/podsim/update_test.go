@@ -105,14 +105,17 @@ func TestOnlyANativeSidecarFollowsItsImageAmongInitContainers(t *testing.T) {
 
 func TestAResizeRestartsOnlyWhereThePolicySaysSo(t *testing.T) {
 	spec := specOf(app("a", "shop:1"))
-	spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer}}
+	spec.Containers[0].ResizePolicy = []corev1.ContainerResizePolicy{
+		{ResourceName: corev1.ResourceMemory, RestartPolicy: corev1.RestartContainer},
+	}
 	n := settled(t, spec)
 
 	n.edit(func(spec *corev1.PodSpec) {
 		spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}
 	})
 	n.pass(1)
-	if !n.status().Resources.Requests.Cpu().IsZero() || condition(n.pod, corev1.PodResizeInProgress).Status != corev1.ConditionTrue {
+	if !n.status().Resources.Requests.Cpu().IsZero() ||
+		condition(n.pod, corev1.PodResizeInProgress).Status != corev1.ConditionTrue {
 		t.Errorf("when the resize is first observed, the status is %+v; want the old resources and a condition", n.pod.Status)
 	}
 	n.pass(9)

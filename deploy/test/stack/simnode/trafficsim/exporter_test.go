@@ -29,8 +29,14 @@ func newBench(t *testing.T, fault string, annotations ...map[string]string) *ben
 		t.Fatal(err)
 	}
 	b := &bench{T: t, clock: clocktesting.NewFakeClock(time.Unix(1e9, 0)), registry: prometheus.NewPedanticRegistry()}
-	b.target = trafficsim.Target{Process: podsim.Process{ID: "first", Fault: fault, ReadyAt: b.clock.Now()}, Serving: true, Load: load}
-	b.registry.MustRegister(trafficsim.NewExporter(func() []trafficsim.Target { return []trafficsim.Target{b.target} }, b.clock))
+	b.target = trafficsim.Target{
+		Process: podsim.Process{ID: "first", Fault: fault, ReadyAt: b.clock.Now()},
+		Serving: true,
+		Load:    load,
+	}
+	b.registry.MustRegister(
+		trafficsim.NewExporter(func() []trafficsim.Target { return []trafficsim.Target{b.target} }, b.clock),
+	)
 	return b
 }
 

@@ -30,7 +30,8 @@ func (s Scalers) copyOwn(made *unstructured.Unstructured) error {
 	annotations := labels.Merge(made.GetAnnotations(), s.rules.Included(s.own.GetAnnotations()))
 	delete(annotations, minAnnotation)
 	delete(annotations, pausedAnnotation)
-	if setAnnotations(made, annotations); ref.Kind == keda {
+	setAnnotations(made, annotations)
+	if ref.Kind == keda {
 		errs = append(errs, s.retarget(made))
 	}
 	return errors.Join(errs...)

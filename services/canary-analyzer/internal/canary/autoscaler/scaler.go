@@ -33,7 +33,8 @@ const (
 // copy has the fields of versions that Refit does not know.
 func Kind(ref *flagger.AutoscalerReference) *unstructured.Unstructured {
 	object := &unstructured.Unstructured{}
-	if object.SetKind(ref.Kind); ref.Kind == keda {
+	object.SetKind(ref.Kind)
+	if ref.Kind == keda {
 		object.SetAPIVersion("keda.sh/v1alpha1")
 	} else {
 		object.SetAPIVersion("autoscaling/v2")
@@ -54,8 +55,21 @@ type Scalers struct {
 }
 
 // Read finds a Canary's autoscalers.
-func Read(ctx context.Context, reader client.Reader, writer client.Writer, canary *flagger.Canary, rules primary.Rules) (Scalers, error) {
-	s, ref := Scalers{writer: writer, canary: canary, rules: rules, minField: "minReplicas", maxField: "maxReplicas", defaultMin: 1}, canary.Spec.AutoscalerRef
+func Read(
+	ctx context.Context,
+	reader client.Reader,
+	writer client.Writer,
+	canary *flagger.Canary,
+	rules primary.Rules,
+) (Scalers, error) {
+	s, ref := Scalers{
+		writer:     writer,
+		canary:     canary,
+		rules:      rules,
+		minField:   "minReplicas",
+		maxField:   "maxReplicas",
+		defaultMin: 1,
+	}, canary.Spec.AutoscalerRef
 	if ref == nil {
 		return s, nil
 	}
@@ -127,10 +141,12 @@ func (s Scalers) raise(made *unstructured.Unstructured, floor int64) error {
 		own = least
 	}
 	wanted := max(own, min(floor, number(made, s.maxField, defaultMax)))
-	if delete(annotations, minAnnotation); wanted > own {
+	delete(annotations, minAnnotation)
+	if wanted > own {
 		annotations = labels.Merge(annotations, labels.Set{minAnnotation: strconv.FormatInt(own, 10)})
 	}
-	if setAnnotations(made, annotations); wanted == least {
+	setAnnotations(made, annotations)
+	if wanted == least {
 		return nil
 	}
 	return unstructured.SetNestedField(made.Object, wanted, "spec", s.minField)
@@ -160,7 +176,11 @@ func (s Scalers) KeepTarget(ctx context.Context, size stages.Size) error {
 	})
 }
 
-func (s Scalers) patch(ctx context.Context, stored *unstructured.Unstructured, edit func(*unstructured.Unstructured) error) error {
+func (s Scalers) patch(
+	ctx context.Context,
+	stored *unstructured.Unstructured,
+	edit func(*unstructured.Unstructured) error,
+) error {
 	if stored == nil {
 		return nil
 	}

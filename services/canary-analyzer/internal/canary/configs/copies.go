@@ -32,7 +32,11 @@ type Copies struct {
 func (c Copies) Freeze(ctx context.Context, checksums map[string]string) error {
 	for id, checksum := range checksums {
 		kind, name, _ := strings.Cut(id, "/")
-		err := c.Cache.Get(ctx, client.ObjectKey{Namespace: c.Canary.Namespace, Name: copyName(c.Canary.Name, name, checksum)}, metadataOf(kind))
+		err := c.Cache.Get(
+			ctx,
+			client.ObjectKey{Namespace: c.Canary.Namespace, Name: copyName(c.Canary.Name, name, checksum)},
+			metadataOf(kind),
+		)
 		if !apierrors.IsNotFound(err) {
 			if err != nil {
 				return fmt.Errorf("looking for the copy of %s: %w", id, err)
@@ -83,19 +87,27 @@ func (c Copies) Adopt(ctx context.Context, copies map[string]string) (map[string
 
 func (c Copies) create(ctx context.Context, name string, from config) error {
 	object := metav1.ObjectMeta{
-		Namespace: c.Canary.Namespace, Name: copyName(c.Canary.Name, name, from.checksum()), OwnerReferences: []metav1.OwnerReference{c.Canary.OwnerReference()},
-		Labels: labels.Merge(c.Labels(from.GetLabels()), labels.Set{refit.OwnerLabel: string(c.Canary.UID)}),
+		Namespace:       c.Canary.Namespace,
+		Name:            copyName(c.Canary.Name, name, from.checksum()),
+		OwnerReferences: []metav1.OwnerReference{c.Canary.OwnerReference()},
+		Labels:          labels.Merge(c.Labels(from.GetLabels()), labels.Set{refit.OwnerLabel: string(c.Canary.UID)}),
 	}
 	var copied client.Object
 	switch original := from.Object.(type) {
 	case *corev1.Secret:
 		copied = &corev1.Secret{ObjectMeta: object, Immutable: new(true), Type: original.Type, Data: original.Data}
 	case *corev1.ConfigMap:
-		copied = &corev1.ConfigMap{ObjectMeta: object, Immutable: new(true), Data: original.Data, BinaryData: original.BinaryData}
+		copied = &corev1.ConfigMap{
+			ObjectMeta: object,
+			Immutable:  new(true),
+			Data:       original.Data,
+			BinaryData: original.BinaryData,
+		}
 	}
 	if err := c.Writer.Create(ctx, copied); client.IgnoreAlreadyExists(err) != nil {
 		// A policy's refusal may quote the object.
-		if _, isSecret := copied.(*corev1.Secret); isSecret && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)) {
+		_, isSecret := copied.(*corev1.Secret)
+		if isSecret && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)) {
 			return fmt.Errorf("copying Secret %s: the API server refused it as %s", name, apierrors.ReasonForError(err))
 		}
 		return fmt.Errorf("copying %s: %w", name, err)
@@ -113,12 +125,21 @@ func (c Copies) Prune(ctx context.Context, kept []map[string]string) error {
 		}
 	}
 	for _, kind := range []string{configMap, secret} {
-		list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: metadataOf(kind).Kind + "List"}}
-		if err := c.Cache.List(ctx, list, client.InNamespace(c.Canary.Namespace), client.MatchingLabels{refit.OwnerLabel: string(c.Canary.UID)}); err != nil {
+		list := &metav1.PartialObjectMetadataList{
+			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: metadataOf(kind).Kind + "List"},
+		}
+		err := c.Cache.List(
+			ctx,
+			list,
+			client.InNamespace(c.Canary.Namespace),
+			client.MatchingLabels{refit.OwnerLabel: string(c.Canary.UID)},
+		)
+		if err != nil {
 			return fmt.Errorf("listing copies: %w", err)
 		}
 		for _, copied := range list.Items {
-			if copied.TypeMeta = metadataOf(kind).TypeMeta; !wanted[key(kind, copied.Name)] && metav1.IsControlledBy(&copied, c.Canary) {
+			copied.TypeMeta = metadataOf(kind).TypeMeta
+			if !wanted[key(kind, copied.Name)] && metav1.IsControlledBy(&copied, c.Canary) {
 				if err := c.Writer.Delete(ctx, &copied); client.IgnoreNotFound(err) != nil {
 					return fmt.Errorf("deleting the copy %s: %w", copied.Name, err)
 				}

@@ -89,7 +89,12 @@ const maxOriginal = 230
 // primary, and the primary's old pods keep their own version while new ones start.
 func copyName(canary, name, checksum string) string {
 	sum := sha256.Sum256([]byte(canary + "/" + name + "/" + checksum))
-	return fmt.Sprintf("%s%s-%x", strings.TrimRight(name[:min(len(name), maxOriginal)], ".-"), flagger.PrimarySuffix, sum[:5])
+	return fmt.Sprintf(
+		"%s%s-%x",
+		strings.TrimRight(name[:min(len(name), maxOriginal)], ".-"),
+		flagger.PrimarySuffix,
+		sum[:5],
+	)
 }
 
 // UseCopies points a pod at the copies of the configs that have these checksums.
@@ -104,7 +109,11 @@ func UseCopies(spec *corev1.PodSpec, canary string, checksums map[string]string)
 // UseOriginals undoes that, or what Flagger does. It returns the names of the copies, by their originals'
 // keys. A name that target has as it is, is no copy.
 func UseOriginals(spec, target *corev1.PodSpec) map[string]string {
-	suffix, own, copies := regexp.MustCompile(flagger.PrimarySuffix+`(-[0-9a-f]{10})?$`), references(target), map[string]string{}
+	suffix, own, copies := regexp.MustCompile(
+		flagger.PrimarySuffix+`(-[0-9a-f]{10})?$`,
+	), references(
+		target,
+	), map[string]string{}
 	visit(spec, func(kind string, name *string, _ *bool) {
 		if _, shared := own[key(kind, *name)]; !shared && suffix.MatchString(*name) {
 			original := suffix.ReplaceAllString(*name, "")

@@ -41,7 +41,9 @@ type digest struct{ version, checksum string }
 func Kinds() []client.Object { return []client.Object{metadataOf(configMap), metadataOf(secret)} }
 
 func metadataOf(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: map[string]string{configMap: "ConfigMap", secret: "Secret"}[kind]}}
+	return &metav1.PartialObjectMetadata{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: map[string]string{configMap: "ConfigMap", secret: "Secret"}[kind]},
+	}
 }
 
 // Confine keeps annotations out of a cache of configs: kubectl repeats a Secret's values in one.
@@ -64,7 +66,10 @@ func (t *Tracker) Checksums(ctx context.Context, namespace string, spec *corev1.
 		checksum, err := t.checksum(ctx, namespace, id)
 		switch {
 		case apierrors.IsNotFound(err) && required[id]:
-			return nil, reference.Unusable{Reason: "ConfigNotFound", Message: "The target needs " + id + ", which does not exist."}
+			return nil, reference.Unusable{
+				Reason:  "ConfigNotFound",
+				Message: "The target needs " + id + ", which does not exist.",
+			}
 		case client.IgnoreNotFound(err) != nil:
 			return nil, fmt.Errorf("reading %s: %w", id, err)
 		case checksum != "":

@@ -62,7 +62,12 @@ func (p *pass) route(ctx context.Context) (err error) {
 	case stages.ToTarget:
 		err = keeper.Restore(ctx, p.canary)
 	case stages.ToPrimary:
-		split := router.Split{Route: status.Run.Route, Cookie: status.SessionAffinityCookie, PrimaryCookie: status.PrimarySessionAffinityCookie, Interval: p.snapshot.Settings.Interval}
+		split := router.Split{
+			Route:         status.Run.Route,
+			Cookie:        status.SessionAffinityCookie,
+			PrimaryCookie: status.PrimarySessionAffinityCookie,
+			Interval:      p.snapshot.Settings.Interval,
+		}
 		if split.Weight == 0 {
 			split.ExpiredCookie = status.PreviousSessionAffinityCookie
 		}
@@ -128,10 +133,12 @@ func (p *pass) finish(ctx context.Context) error {
 
 func (p *pass) setFinalizer(ctx context.Context, wanted bool) error {
 	next := p.canary.DeepCopy()
-	if (wanted && !controllerutil.AddFinalizer(next, flagger.Finalizer)) || (!wanted && !controllerutil.RemoveFinalizer(next, flagger.Finalizer)) {
+	if (wanted && !controllerutil.AddFinalizer(next, flagger.Finalizer)) ||
+		(!wanted && !controllerutil.RemoveFinalizer(next, flagger.Finalizer)) {
 		return nil
 	}
-	if err := p.client.Patch(ctx, next, client.MergeFromWithOptions(p.canary, client.MergeFromWithOptimisticLock{})); err != nil {
+	err := p.client.Patch(ctx, next, client.MergeFromWithOptions(p.canary, client.MergeFromWithOptimisticLock{}))
+	if err != nil {
 		return fmt.Errorf("changing the finalizer: %w", err)
 	}
 	*p.canary = *next

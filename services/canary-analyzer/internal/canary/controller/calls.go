@@ -15,7 +15,8 @@ import (
 // answer makes a call in the background, so that a slow hook delays only its own Canary.
 func (p *pass) answer(ctx context.Context, decision stages.Decision, call stages.Call) (stages.Answer, bool) {
 	// A call is made for a status that has been stored, or a pass that loses a race would make it too.
-	if run := p.canary.Status.Run; run == nil || run.Name != decision.Status.Run.Name || run.Stage != decision.Status.Run.Stage {
+	run := p.canary.Status.Run
+	if run == nil || run.Name != decision.Status.Run.Name || run.Stage != decision.Status.Run.Stage {
 		return stages.Answer{}, false
 	}
 	canary, provider := p.canary.DeepCopy(), p.provider
@@ -31,10 +32,20 @@ func (p *pass) answer(ctx context.Context, decision stages.Decision, call stages
 
 func payloadOf(canary *flagger.Canary, phase flagger.Phase) webhooks.Payload {
 	name := ptr.Deref(canary.Status.Run, flagger.Run{}).Revision
-	return webhooks.Payload{Name: canary.Name, Namespace: canary.Namespace, Phase: phase, Checksum: name[strings.LastIndex(name, "-")+1:]}
+	return webhooks.Payload{
+		Name:      canary.Name,
+		Namespace: canary.Namespace,
+		Phase:     phase,
+		Checksum:  name[strings.LastIndex(name, "-")+1:],
+	}
 }
 
-func (c *controller) call(ctx context.Context, canary *flagger.Canary, provider string, call stages.Call) (answer stages.Answer) {
+func (c *controller) call(
+	ctx context.Context,
+	canary *flagger.Canary,
+	provider string,
+	call stages.Call,
+) (answer stages.Answer) {
 	analysis := &canary.Spec.Analysis
 	for _, hook := range analysis.Hooks(flagger.Rollback) {
 		if call.Rollback && c.caller.Call(ctx, hook, payloadOf(canary, canary.Status.Phase)) == nil {
@@ -56,14 +67,20 @@ func (c *controller) call(ctx context.Context, canary *flagger.Canary, provider 
 	}
 	if call.Metrics {
 		result := c.checker.Check(ctx, canary, provider, c.clock.Now())
-		if answer.Readings, answer.Failure, answer.NoData = result.Readings, result.Failure, result.NoData; answer.Failure != "" {
+		answer.Readings, answer.Failure, answer.NoData = result.Readings, result.Failure, result.NoData
+		if answer.Failure != "" {
 			return answer
 		}
 	}
 	// A step that goes on without data still needs its confirmation.
 	if call.Confirm != "" {
 		if hook, err := first(call.Confirm); err != nil {
-			answer.Refusal, answer.Muted = fmt.Sprintf("The %s hook %s has not agreed: %v.", call.Confirm, hook.Name, err), hook.MuteAlert
+			answer.Refusal, answer.Muted = fmt.Sprintf(
+				"The %s hook %s has not agreed: %v.",
+				call.Confirm,
+				hook.Name,
+				err,
+			), hook.MuteAlert
 		}
 	}
 	return answer

@@ -131,14 +131,18 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	case isUnusable:
 		p.decision.Waiting, p.decision.Stalled, err = stages.Problem(unusable), true, nil
-		if slices.Contains([]string{kindNotInstalled, foreignDefinition, "RouterNotInstalled", "RouteRefused"}, unusable.Reason) {
+		if slices.Contains(
+			[]string{kindNotInstalled, foreignDefinition, "RouterNotInstalled", "RouteRefused"},
+			unusable.Reason,
+		) {
 			p.wakeIn(recheck)
 		}
 	case err != nil:
 		p.decision.Waiting = stages.Problem{Reason: "Retrying", Message: "Still trying: " + err.Error() + "."}
 	}
 	var again time.Duration
-	if p.decision.Status.Notices, again = c.outbox.Deliver(ctx, p.letter(), p.decision.Status.Notices, p.snapshot.Now); again > 0 {
+	p.decision.Status.Notices, again = c.outbox.Deliver(ctx, p.letter(), p.decision.Status.Notices, p.snapshot.Now)
+	if again > 0 {
 		p.wakeIn(again)
 	}
 	if err = errors.Join(err, p.save(ctx)); err != nil || p.decision.WakeAt.IsZero() {
@@ -189,7 +193,8 @@ func (p *pass) drive(ctx context.Context) error {
 
 // advances reports whether a decision ends a stage. Taking traffic back does not count, since it waits for nothing.
 func advances(before, after *flagger.Run) bool {
-	return before != nil && after != nil && (after.Stage != before.Stage || after.Name != before.Name) && after.Stage != flagger.StageReturning
+	return before != nil && after != nil && (after.Stage != before.Stage || after.Name != before.Name) &&
+		after.Stage != flagger.StageReturning
 }
 
 // moved reports whether the decision changes more than the conditions.
@@ -198,7 +203,8 @@ func (p *pass) moved() bool { return !equality.Semantic.DeepEqual(p.decision.Sta
 func (p *pass) save(ctx context.Context) error {
 	next := p.canary.DeepCopy()
 	next.Status = p.decision.Conclude(p.snapshot.Live, p.canary.Generation, p.snapshot.Now)
-	if p.metrics.show(p.key, next); equality.Semantic.DeepEqual(next.Status, p.canary.Status) {
+	p.metrics.show(p.key, next)
+	if equality.Semantic.DeepEqual(next.Status, p.canary.Status) {
 		return nil
 	}
 	next.Status.LastTransitionTime = new(metav1.NewTime(p.snapshot.Now))
@@ -208,7 +214,10 @@ func (p *pass) save(ctx context.Context) error {
 			return err
 		} else if tried.Status.Run == nil {
 			p.decision = stages.Decision{Status: *p.canary.Status.DeepCopy(), Plan: stages.Plan{Frozen: true}}
-			return reference.Unusable{Reason: foreignDefinition, Message: "The cluster's Canary CRD has no status.run. Replace it with Refit's, which keeps the Canaries."}
+			return reference.Unusable{
+				Reason:  foreignDefinition,
+				Message: "The cluster's Canary CRD has no status.run. Replace it with Refit's, which keeps the Canaries.",
+			}
 		}
 	}
 	next, err := p.writeStatus(ctx, next.Status)
@@ -223,10 +232,19 @@ func (p *pass) save(ctx context.Context) error {
 const foreignDefinition = "ForeignDefinition"
 
 // writeStatus sends all of it, since a merge patch would leave out counters that start at zero.
-func (p *pass) writeStatus(ctx context.Context, status flagger.CanaryStatus, options ...client.SubResourcePatchOption) (*flagger.Canary, error) {
+func (p *pass) writeStatus(
+	ctx context.Context,
+	status flagger.CanaryStatus,
+	options ...client.SubResourcePatchOption,
+) (*flagger.Canary, error) {
 	stored := &flagger.Canary{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name}}
 	patch, err := json.Marshal([]jsonpatch.Operation{
-		{Operation: "replace", Path: "/metadata/resourceVersion", Value: p.canary.ResourceVersion}, {Operation: "add", Path: "/status", Value: status},
+		{
+			Operation: "replace",
+			Path:      "/metadata/resourceVersion",
+			Value:     p.canary.ResourceVersion,
+		},
+		{Operation: "add", Path: "/status", Value: status},
 	})
 	if err == nil {
 		err = p.client.Status().Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch), options...)

@@ -29,7 +29,11 @@ func (f *fenced) confirm(ctx context.Context) error {
 		return err
 	}
 	if f.confirmed = stored.ResourceVersion == f.canary.ResourceVersion; !f.confirmed {
-		return apierrors.NewConflict(flagger.GroupVersion().WithResource("canaries").GroupResource(), f.canary.Name, errors.New("it has changed since it was read"))
+		return apierrors.NewConflict(
+			flagger.GroupVersion().WithResource("canaries").GroupResource(),
+			f.canary.Name,
+			errors.New("it has changed since it was read"),
+		)
 	}
 	return nil
 }
@@ -49,7 +53,12 @@ func (f *fenced) Update(ctx context.Context, object client.Object, options ...cl
 	return f.then(ctx, func() error { return f.Client.Update(ctx, object, options...) })
 }
 
-func (f *fenced) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+func (f *fenced) Patch(
+	ctx context.Context,
+	object client.Object,
+	patch client.Patch,
+	options ...client.PatchOption,
+) error {
 	return f.then(ctx, func() error { return f.Client.Patch(ctx, object, patch, options...) })
 }
 

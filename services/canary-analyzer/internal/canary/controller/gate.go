@@ -23,21 +23,41 @@ const (
 // report tells the judge of a run that has a Gate, until its GateRun shows how it ended.
 func (p *pass) report(ctx context.Context) {
 	run, gate := p.decision.Status.Run, p.snapshot.Gate
-	if run == nil || run.Gate == "" || gate.Phase.Ended() || p.decision.Plan.Frozen || (run.Outcome != "" && gate.Phase == "") {
+	if run == nil || run.Gate == "" || gate.Phase.Ended() || p.decision.Plan.Frozen ||
+		(run.Outcome != "" && gate.Phase == "") {
 		return
 	}
 	now := p.clock.Now()
 	progress := bus.Progress{
-		Rollout: p.ref(), SentAt: now, Sequence: now.UnixMicro(), TraceParent: run.TraceParent, Target: p.canary.Spec.TargetRef.Name, Pacing: !run.Passed,
-		Run: refit.Run{Name: run.Name, Attempt: run.Attempt, Revision: run.Revision, Gate: canaryoptions.Gate(p.key.Namespace, run.Gate), Verdict: gate.Verdict},
+		Rollout:     p.ref(),
+		SentAt:      now,
+		Sequence:    now.UnixMicro(),
+		TraceParent: run.TraceParent,
+		Target:      p.canary.Spec.TargetRef.Name,
+		Pacing:      !run.Passed,
+		Run: refit.Run{
+			Name:     run.Name,
+			Attempt:  run.Attempt,
+			Revision: run.Revision,
+			Gate:     canaryoptions.Gate(p.key.Namespace, run.Gate),
+			Verdict:  gate.Verdict,
+		},
 	}
 	switch run.Outcome {
 	case flagger.OutcomeSuperseded:
 		progress.Run.Withdrawn = true
 	case flagger.OutcomeRejected:
-		progress.Run.Overruled, progress.Run.Verdict = true, &refit.Verdict{Action: refit.ActionRollBack, Reason: run.Reason, Message: run.Message}
+		progress.Run.Overruled, progress.Run.Verdict = true, &refit.Verdict{
+			Action:  refit.ActionRollBack,
+			Reason:  run.Reason,
+			Message: run.Message,
+		}
 	case flagger.OutcomePromoted:
-		progress.Run.Overruled, progress.Run.Verdict = true, &refit.Verdict{Action: refit.ActionPromote, Reason: run.Reason, Message: run.Message}
+		progress.Run.Overruled, progress.Run.Verdict = true, &refit.Verdict{
+			Action:  refit.ActionPromote,
+			Reason:  run.Reason,
+			Message: run.Message,
+		}
 	default:
 		p.describePods(&progress, run)
 	}

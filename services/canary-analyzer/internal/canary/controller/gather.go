@@ -42,7 +42,17 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if p.scalers, err = autoscaler.Read(ctx, p.cache, p.writer, p.canary, p.rules); err != nil {
 		return err
 	}
-	found, err := workloads.Read(ctx, workloads.Access{Reader: p.cache, Writer: p.writer, Canary: p.canary, Rules: p.rules, Copies: p.copies, Writes: p.writes.For(p.key)})
+	found, err := workloads.Read(
+		ctx,
+		workloads.Access{
+			Reader: p.cache,
+			Writer: p.writer,
+			Canary: p.canary,
+			Rules:  p.rules,
+			Copies: p.copies,
+			Writes: p.writes.For(p.key),
+		},
+	)
 	if err != nil {
 		return err
 	}
@@ -51,7 +61,10 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if p.canary.DeletionTimestamp != nil && !p.canary.Spec.RevertOnDeletion {
 		return nil
 	}
-	if err := p.setFinalizer(ctx, p.canary.DeletionTimestamp == nil || controllerutil.ContainsFinalizer(p.canary, flagger.Finalizer)); err != nil {
+	if err := p.setFinalizer(
+		ctx,
+		p.canary.DeletionTimestamp == nil || controllerutil.ContainsFinalizer(p.canary, flagger.Finalizer),
+	); err != nil {
 		return err
 	}
 	if p.history, err = (revision.Store{Client: p.writer, Live: p.live}).Load(ctx, p.canary); err != nil {
@@ -61,7 +74,12 @@ func (p *pass) gather(ctx context.Context) (err error) {
 		return err
 	}
 	if p.canary.DeletionTimestamp == nil && p.snapshot.Live != "" {
-		p.snapshot.Undo = undo.Pending(p.canary.Annotations, p.canary.Status.Undo, p.snapshot.Live, func(name string) bool { return p.history.Data(name) != nil })
+		p.snapshot.Undo = undo.Pending(
+			p.canary.Annotations,
+			p.canary.Status.Undo,
+			p.snapshot.Live,
+			func(name string) bool { return p.history.Data(name) != nil },
+		)
 	}
 	if p.canary.Status.Run == nil && (!p.canary.Spec.Suspend || p.canary.DeletionTimestamp != nil) {
 		if err := p.adopt(ctx); err != nil {
@@ -91,12 +109,16 @@ func (p *pass) admit(ctx context.Context) (err error) {
 		return reference.Unusable{Reason: "NotSupported", Message: p.unroutable.Error()}
 	}
 	if rival := rivalOf(canary, p.list(ctx, canary.Namespace)); rival != nil {
-		return reference.Unusable{Reason: targetTaken, Message: fmt.Sprintf("Canary %s already has this target or its Service. Delete one of the two.", rival.Name)}
+		return reference.Unusable{
+			Reason:  targetTaken,
+			Message: fmt.Sprintf("Canary %s already has this target or its Service. Delete one of the two.", rival.Name),
+		}
 	}
 	flaw := p.checker.Vet(ctx, canary)
 	if unusable, is := errors.AsType[reference.Unusable](flaw); is {
 		// A run that is under way finds that it has no data, and ends as its Canary says.
-		if p.snapshot.Unstartable = (stages.Problem{Reason: unusable.Reason, Message: "No run can start, since " + unusable.Message + "."}); canary.Status.Run == nil && unusable.Reason == "ProviderNotSupported" {
+		p.snapshot.Unstartable = (stages.Problem{Reason: unusable.Reason, Message: "No run can start, since " + unusable.Message + "."})
+		if canary.Status.Run == nil && unusable.Reason == "ProviderNotSupported" {
 			return reference.Unusable(p.snapshot.Unstartable)
 		}
 	} else if flaw != nil {
@@ -127,7 +149,12 @@ func rivalOf(canary *flagger.Canary, all []*flagger.Canary) *flagger.Canary {
 	for _, other := range all {
 		own, theirs := canary.Spec.TargetRef, other.Spec.TargetRef
 		overlaps := (own.Kind == theirs.Kind && own.Name == theirs.Name) || canary.ServiceName() == other.ServiceName()
-		if overlaps && cmp.Or(cmp.Compare(waits(other), waits(canary)), other.CreationTimestamp.Compare(canary.CreationTimestamp.Time), cmp.Compare(other.Name, canary.Name)) < 0 &&
+		if overlaps &&
+			cmp.Or(
+				cmp.Compare(waits(other), waits(canary)),
+				other.CreationTimestamp.Compare(canary.CreationTimestamp.Time),
+				cmp.Compare(other.Name, canary.Name),
+			) < 0 &&
 			other.UID != canary.UID {
 			return other
 		}
@@ -182,14 +209,16 @@ func (p *pass) readRun(ctx context.Context) error {
 	run := ptr.Deref(p.canary.Status.Run, flagger.Run{Stage: flagger.StageCopying})
 	var gate refit.GateRun
 	if run.Gate != "" {
-		if err := p.cache.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: run.Name}, &gate); client.IgnoreNotFound(err) != nil {
+		err := p.cache.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: run.Name}, &gate)
+		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("reading GateRun %s: %w", run.Name, err)
 		}
 		p.snapshot.Gate = gate.Status
 	}
 	isService := p.canary.Spec.TargetRef.Kind == "Service"
 	var selectors []labels.Selector
-	if (isService && (run.Stage != flagger.StageEnded || p.snapshot.Live != run.Revision)) || (run.Gate != "" && run.Outcome == "") {
+	if (isService && (run.Stage != flagger.StageEnded || p.snapshot.Live != run.Revision)) ||
+		(run.Gate != "" && run.Outcome == "") {
 		canary, stable := p.arms.Selectors()
 		selectors = []labels.Selector{canary, stable}
 	}

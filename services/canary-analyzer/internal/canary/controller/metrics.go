@@ -32,34 +32,49 @@ func newMetrics(registry promclient.Registerer, version, provider string) *metri
 		return promclient.NewGaugeVec(promclient.GaugeOpts{Name: "flagger_" + name, Help: help}, labels)
 	}
 	counter := func(name, help string) *promclient.CounterVec {
-		return promclient.NewCounterVec(promclient.CounterOpts{Name: "flagger_" + name, Help: help}, []string{"name", "namespace", "deployment_strategy", "analysis_status"})
+		return promclient.NewCounterVec(
+			promclient.CounterOpts{Name: "flagger_" + name, Help: help},
+			[]string{"name", "namespace", "deployment_strategy", "analysis_status"},
+		)
 	}
 	info := gauge("info", "Always 1. The labels give Refit's version and the default router.", "version", "mesh_provider")
 	info.WithLabelValues(version, provider).Set(1)
 	m := &metrics{
-		total:    gauge("canary_total", "Canaries in a namespace.", "namespace"),
-		status:   gauge("canary_status", "0 while a Canary is progressing, 2 if it has failed, and otherwise 1.", "name", "namespace"),
+		total: gauge("canary_total", "Canaries in a namespace.", "namespace"),
+		status: gauge(
+			"canary_status",
+			"0 while a Canary is progressing, 2 if it has failed, and otherwise 1.",
+			"name",
+			"namespace",
+		),
 		weight:   gauge("canary_weight", "The share of traffic that a target or its primary gets.", "workload", "namespace"),
 		analysis: gauge("canary_metric_analysis", "The latest value of a Canary's metric.", "name", "namespace", "metric"),
 		duration: promclient.NewHistogramVec(promclient.HistogramOpts{
 			Name: "flagger_canary_duration_seconds", Help: "How long one round of a Canary's hooks and metrics takes.",
 		}, []string{"name", "namespace"}),
-		successes: counter("canary_successes_total", "Runs that were promoted."), failures: counter("canary_failures_total", "Runs that were rolled back."),
-		targets: map[types.NamespacedName]string{}, phases: rollout.NewPhases(registry, bus.KindCanary),
+		successes: counter(
+			"canary_successes_total",
+			"Runs that were promoted.",
+		),
+		failures: counter("canary_failures_total", "Runs that were rolled back."),
+		targets:  map[types.NamespacedName]string{},
+		phases:   rollout.NewPhases(registry, bus.KindCanary),
 	}
 	registry.MustRegister(info, m.total, m.status, m.weight, m.analysis, m.duration, m.successes, m.failures)
 	return m
 }
 
 func (m *metrics) count(namespace string, canaries int) {
-	if m.total.WithLabelValues(namespace).Set(float64(canaries)); canaries == 0 {
+	m.total.WithLabelValues(namespace).Set(float64(canaries))
+	if canaries == 0 {
 		m.total.DeleteLabelValues(namespace)
 	}
 }
 
 func (m *metrics) show(key types.NamespacedName, canary *flagger.Canary) {
 	target, status := canary.Spec.TargetRef.Name, canary.Status
-	if m.phases.Set(key, stages.PhaseOf(status)); status.Run == nil {
+	m.phases.Set(key, stages.PhaseOf(status))
+	if status.Run == nil {
 		return
 	}
 	m.mu.Lock()
@@ -93,7 +108,8 @@ func (m *metrics) ended(before, after *flagger.Canary, strategy stages.Strategy)
 		analysis := map[bool]string{false: "completed", true: "skipped"}[run.Reason == stages.ReasonSkipped]
 		counter.WithLabelValues(after.Spec.TargetRef.Name, after.Namespace, string(strategy), analysis).Inc()
 	}
-	if was.Attempt > 0 && after.Status.LastPromotedSpec != before.Status.LastPromotedSpec && after.Status.Phase != flagger.Failed {
+	if was.Attempt > 0 && after.Status.LastPromotedSpec != before.Status.LastPromotedSpec &&
+		after.Status.Phase != flagger.Failed {
 		count(m.successes, was)
 	}
 	if is.Attempt > 0 && is.Outcome == flagger.OutcomeRejected && (was.Outcome != is.Outcome || was.Name != is.Name) {
@@ -106,7 +122,8 @@ func (m *metrics) forget(key types.NamespacedName) {
 	defer m.mu.Unlock()
 	m.phases.Forget(key)
 	target, known := m.targets[key]
-	if delete(m.targets, key); !known {
+	delete(m.targets, key)
+	if !known {
 		return
 	}
 	own := promclient.Labels{"name": target, "namespace": key.Namespace}

@@ -28,13 +28,43 @@ type Options struct {
 // AddFlags adds them to a command.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.provider, "mesh-provider", "istio", "`router` of a Canary that names none")
-	flags.StringVar(&o.metricsServer, "metrics-server", "", "`URL` of the Prometheus for a Canary that names none; by default that of --prometheus-url")
-	flags.StringSliceVar(&o.rules.SelectorLabels, "selector-labels", []string{"app", "name", "app.kubernetes.io/name"}, "`labels` that may tell a primary's pods from its target's")
-	flags.StringSliceVar(&o.rules.Prefixes, "include-label-prefix", nil, "`prefixes` of the labels and annotations that a primary's objects get; * is all")
-	flags.BoolVar(&o.trackConfigs, "enable-config-tracking", true, "start a run when a target's ConfigMaps or Secrets change, and give the primary copies")
-	flags.StringVar(&o.ingressPrefix, "ingress-annotations-prefix", "nginx.ingress.kubernetes.io", "`prefix` of ingress-nginx's annotations")
+	flags.StringVar(
+		&o.metricsServer,
+		"metrics-server",
+		"",
+		"`URL` of the Prometheus for a Canary that names none; by default that of --prometheus-url",
+	)
+	flags.StringSliceVar(
+		&o.rules.SelectorLabels,
+		"selector-labels",
+		[]string{"app", "name", "app.kubernetes.io/name"},
+		"`labels` that may tell a primary's pods from its target's",
+	)
+	flags.StringSliceVar(
+		&o.rules.Prefixes,
+		"include-label-prefix",
+		nil,
+		"`prefixes` of the labels and annotations that a primary's objects get; * is all",
+	)
+	flags.BoolVar(
+		&o.trackConfigs,
+		"enable-config-tracking",
+		true,
+		"start a run when a target's ConfigMaps or Secrets change, and give the primary copies",
+	)
+	flags.StringVar(
+		&o.ingressPrefix,
+		"ingress-annotations-prefix",
+		"nginx.ingress.kubernetes.io",
+		"`prefix` of ingress-nginx's annotations",
+	)
 	flags.DurationVar(&o.defaults.MinInterval, "min-interval", 10*time.Second, "the shortest interval that a Canary gets")
-	flags.DurationVar(&o.defaults.Drain, "drain-delay", 5*time.Second, "how long a route takes to reach every proxy, unless a Canary says")
+	flags.DurationVar(
+		&o.defaults.Drain,
+		"drain-delay",
+		5*time.Second,
+		"how long a route takes to reach every proxy, unless a Canary says",
+	)
 	flags.StringVar(&o.eventHook, "event-webhook", "", "`URL` that gets the events of Canaries with no event hook")
 	flags.StringVar(&o.slack.Address, "slack-url", "", "`URL` of Slack's webhook, for Canaries with no alerts")
 	flags.StringVar(&o.slack.Token, "slack-token", "", "its bearer `token`")
@@ -51,7 +81,9 @@ func (o *Options) Validate() error {
 		return fmt.Errorf("--mesh-provider: %w", err)
 	}
 	if o.defaults.MinInterval < time.Second || o.defaults.Drain < 0 || len(o.rules.SelectorLabels) == 0 {
-		return errors.New("--min-interval must be at least 1s, --drain-delay must not be negative, and --selector-labels must not be empty")
+		return errors.New(
+			"--min-interval must be at least 1s, --drain-delay must not be negative, and --selector-labels must not be empty",
+		)
 	}
 	for flag, address := range map[string]string{
 		"metrics-server": o.metricsServer, "event-webhook": o.eventHook, "slack-url": o.slack.Address, "slack-proxy-url": o.slack.Proxy,

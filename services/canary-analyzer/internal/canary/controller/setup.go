@@ -44,25 +44,54 @@ const workers = 8
 
 // Cache confines the cache to Refit's own revisions, and keeps the content of configs out of it.
 func Cache(service.Options) cache.Options {
-	options := cache.Options{ByObject: map[client.Object]cache.ByObject{&appsv1.ControllerRevision{}: {Label: revision.Selector()}}}
+	options := cache.Options{
+		ByObject: map[client.Object]cache.ByObject{&appsv1.ControllerRevision{}: {Label: revision.Selector()}},
+	}
 	configs.Confine(options.ByObject)
 	return options
 }
 
 // Setup adds the controller to the service. It reports the runs that have a Gate on gates.
-func Setup(rt *service.Runtime, options *Options, measurer measure.Measurer, sender notify.Sender, gates chan<- bus.Progress) error {
+func Setup(
+	rt *service.Runtime,
+	options *Options,
+	measurer measure.Measurer,
+	sender notify.Sender,
+	gates chan<- bus.Progress,
+) error {
 	api, err := kubernetes.NewForConfigAndClient(rt.Manager.GetConfig(), rt.Manager.GetHTTPClient())
 	if err != nil {
 		return fmt.Errorf("setting up a client for pods: %w", err)
 	}
 	sender.Own = options.notifier()
 	c := &controller{
-		Options: options, namespace: rt.Namespace, client: rt.Manager.GetClient(), cache: rt.Manager.GetCache(), live: rt.Manager.GetAPIReader(),
-		clock: rt.Clock, tracer: rt.Tracer, bus: rt.Bus, announcer: rt.NewAnnouncer(), gates: gates, metrics: newMetrics(rt.Metrics, rt.Version, options.provider),
-		tracker: &configs.Tracker{Cache: rt.Manager.GetCache(), Live: rt.Manager.GetAPIReader(), Off: !options.trackConfigs},
-		checker: limits.Checker{Measurer: measurer, Server: options.metricsServer}, caller: webhooks.Caller{Policy: measurer.Policy, Tracer: rt.Tracer},
+		Options:   options,
+		namespace: rt.Namespace,
+		client:    rt.Manager.GetClient(),
+		cache:     rt.Manager.GetCache(),
+		live:      rt.Manager.GetAPIReader(),
+		clock:     rt.Clock,
+		tracer:    rt.Tracer,
+		bus:       rt.Bus,
+		announcer: rt.NewAnnouncer(),
+		gates:     gates,
+		metrics:   newMetrics(rt.Metrics, rt.Version, options.provider),
+		tracker: &configs.Tracker{
+			Cache: rt.Manager.GetCache(),
+			Live:  rt.Manager.GetAPIReader(),
+			Off:   !options.trackConfigs,
+		},
+		checker: limits.Checker{
+			Measurer: measurer,
+			Server:   options.metricsServer,
+		},
+		caller: webhooks.Caller{Policy: measurer.Policy, Tracer: rt.Tracer},
 		writes: &consistency.Tracker{Cache: rt.Manager.GetCache(), Live: rt.Manager.GetAPIReader(), Clock: rt.Clock},
-		outbox: notify.Outbox{Sender: sender}, pods: podwatch.Watches{Client: api}, watched: map[schema.GroupVersionKind]bool{},
+		outbox: notify.Outbox{
+			Sender: sender,
+		},
+		pods:    podwatch.Watches{Client: api},
+		watched: map[schema.GroupVersionKind]bool{},
 	}
 	c.running, err = builder.ControllerManagedBy(rt.Manager).
 		For(&flagger.Canary{}).
@@ -93,7 +122,10 @@ func (c *controller) watch(kinds ...client.Object) error {
 			continue
 		}
 		if _, err := c.client.RESTMapper().RESTMapping(name.GroupKind(), name.Version); meta.IsNoMatchError(err) {
-			return reference.Unusable{Reason: kindNotInstalled, Message: fmt.Sprintf("The cluster has no %s in %s. Install its definition.", name.Kind, name.GroupVersion())}
+			return reference.Unusable{
+				Reason:  kindNotInstalled,
+				Message: fmt.Sprintf("The cluster has no %s in %s. Install its definition.", name.Kind, name.GroupVersion()),
+			}
 		} else if err != nil {
 			return fmt.Errorf("looking up %s: %w", name.Kind, err)
 		}
@@ -112,7 +144,8 @@ func (c *controller) affected(ctx context.Context, object client.Object) []recon
 	return c.where(ctx, object.GetNamespace(), func(canary *flagger.Canary) bool {
 		switch object.(type) {
 		case *appsv1.Deployment, *appsv1.DaemonSet, *corev1.Service:
-			return strings.HasPrefix(object.GetName(), canary.Spec.TargetRef.Name) || strings.HasPrefix(object.GetName(), canary.ServiceName())
+			return strings.HasPrefix(object.GetName(), canary.Spec.TargetRef.Name) ||
+				strings.HasPrefix(object.GetName(), canary.ServiceName())
 		default:
 			return true
 		}
@@ -122,7 +155,10 @@ func (c *controller) affected(ctx context.Context, object client.Object) []recon
 // stalled wakes the Canaries that wait for another to go.
 func (c *controller) stalled(ctx context.Context, other client.Object) []reconcile.Request {
 	return c.where(ctx, other.GetNamespace(), func(canary *flagger.Canary) bool {
-		return slices.ContainsFunc(canary.Status.Conditions, func(condition flagger.Condition) bool { return condition.Reason == targetTaken })
+		return slices.ContainsFunc(
+			canary.Status.Conditions,
+			func(condition flagger.Condition) bool { return condition.Reason == targetTaken },
+		)
 	})
 }
 
@@ -130,7 +166,11 @@ func (c *controller) all(ctx context.Context, _ client.Object) []reconcile.Reque
 	return c.where(ctx, "", func(*flagger.Canary) bool { return true })
 }
 
-func (c *controller) where(ctx context.Context, namespace string, affected func(*flagger.Canary) bool) (requests []reconcile.Request) {
+func (c *controller) where(
+	ctx context.Context,
+	namespace string,
+	affected func(*flagger.Canary) bool,
+) (requests []reconcile.Request) {
 	for _, canary := range c.list(ctx, namespace) {
 		if affected(canary) {
 			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(canary)})

@@ -48,19 +48,31 @@ func (p *pass) postNotices() {
 	}
 	for i, event := range p.decision.Events {
 		if event.Severity != "" {
-			status.Notices = notify.Post(status.Notices, alerts, fmt.Sprint(p.canary.ResourceVersion, "/", i), event.Severity, event.Message, p.snapshot.Now)
+			status.Notices = notify.Post(
+				status.Notices,
+				alerts,
+				fmt.Sprint(p.canary.ResourceVersion, "/", i),
+				event.Severity,
+				event.Message,
+				p.snapshot.Now,
+			)
 		}
 	}
 }
 
 func (p *pass) letter() notify.Letter {
 	target, settings := p.canary.Spec.TargetRef, p.snapshot.Settings
-	return notify.Letter{Key: p.key, From: p.key.Namespace, Author: p.key.Name + "." + p.key.Namespace, Fields: []notify.Field{
-		{Name: "Target", Value: target.Kind + "/" + target.Name + "." + p.key.Namespace},
-		{Name: "Failed checks threshold", Value: fmt.Sprint(settings.Threshold)},
-		{Name: "Progress deadline", Value: settings.Progress.String()},
-		{Name: "Traffic routing", Value: settings.Describe(&p.canary.Spec.Analysis)},
-	}}
+	return notify.Letter{
+		Key:    p.key,
+		From:   p.key.Namespace,
+		Author: p.key.Name + "." + p.key.Namespace,
+		Fields: []notify.Field{
+			{Name: "Target", Value: target.Kind + "/" + target.Name + "." + p.key.Namespace},
+			{Name: "Failed checks threshold", Value: fmt.Sprint(settings.Threshold)},
+			{Name: "Progress deadline", Value: settings.Progress.String()},
+			{Name: "Traffic routing", Value: settings.Describe(&p.canary.Spec.Analysis)},
+		},
+	}
 }
 
 func (p *pass) ref() refit.RolloutReference {
@@ -70,7 +82,11 @@ func (p *pass) ref() refit.RolloutReference {
 func (p *pass) announce(ctx context.Context) {
 	events, run := p.decision.Events, ptr.Deref(p.canary.Status.Run, flagger.Run{})
 	for _, event := range events {
-		p.announcer.Announce(ctx, p.canary, bus.Event{Rollout: p.ref(), Run: run.Name, Reason: event.Reason, Message: event.Message, Warning: event.Warning})
+		p.announcer.Announce(
+			ctx,
+			p.canary,
+			bus.Event{Rollout: p.ref(), Run: run.Name, Reason: event.Reason, Message: event.Message, Warning: event.Warning},
+		)
 	}
 	listeners := p.canary.Spec.Analysis.Hooks(flagger.Event)
 	if len(listeners) == 0 && p.eventHook != "" {

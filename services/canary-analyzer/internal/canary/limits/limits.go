@@ -69,7 +69,11 @@ func (c Checker) ask(ctx context.Context, name string, query measure.Query, now 
 }
 
 // queries lists a metric's. A built-in name, an inline query and a template each add one.
-func (c Checker) queries(canary *flagger.Canary, provider string, metric flagger.Metric) (all []func(context.Context) (measure.Query, error)) {
+func (c Checker) queries(
+	canary *flagger.Canary,
+	provider string,
+	metric flagger.Metric,
+) (all []func(context.Context) (measure.Query, error)) {
 	values, address := ValuesOf(canary, metric), cmp.Or(canary.Spec.MetricsServer, c.Server)
 	if metric.Builtin() {
 		all = append(all, func(context.Context) (query measure.Query, err error) {
@@ -103,11 +107,21 @@ func (c Checker) queries(canary *flagger.Canary, provider string, metric flagger
 func ValuesOf(canary *flagger.Canary, metric flagger.Metric) querytemplate.Values {
 	target := canary.Spec.TargetRef
 	return querytemplate.Values{
-		Name: canary.Name, Namespace: canary.Namespace, Target: target.Name, Service: canary.ServiceName(),
-		Ingress: ptr.Deref(canary.Spec.IngressRef, target).Name, Route: ptr.Deref(canary.Spec.RouteRef, target).Name,
-		Interval: stages.Duration(metric.Interval, time.Minute), Variables: metric.TemplateVariables, Trusted: true,
-		Candidates:       []bus.PodSample{{Namespace: canary.Namespace}},
-		CandidatePattern: PodPattern(target.Kind, target.Name), StablePattern: PodPattern(target.Kind, target.Name+flagger.PrimarySuffix),
+		Name:       canary.Name,
+		Namespace:  canary.Namespace,
+		Target:     target.Name,
+		Service:    canary.ServiceName(),
+		Ingress:    ptr.Deref(canary.Spec.IngressRef, target).Name,
+		Route:      ptr.Deref(canary.Spec.RouteRef, target).Name,
+		Interval:   stages.Duration(metric.Interval, time.Minute),
+		Variables:  metric.TemplateVariables,
+		Trusted:    true,
+		Candidates: []bus.PodSample{{Namespace: canary.Namespace}},
+		CandidatePattern: PodPattern(
+			target.Kind,
+			target.Name,
+		),
+		StablePattern: PodPattern(target.Kind, target.Name+flagger.PrimarySuffix),
 	}
 }
 

@@ -49,7 +49,11 @@ func (w *Watches) Start(ctx context.Context, queue workqueue.TypedRateLimitingIn
 }
 
 // Pods returns the active pods of each selector, and ends the Canary's other watches. A nil selector has none.
-func (w *Watches) Pods(ctx context.Context, canary types.NamespacedName, selectors ...labels.Selector) ([][]*corev1.Pod, error) {
+func (w *Watches) Pods(
+	ctx context.Context,
+	canary types.NamespacedName,
+	selectors ...labels.Selector,
+) ([][]*corev1.Pod, error) {
 	pods := make([][]*corev1.Pod, len(selectors))
 	for i, informer := range w.follow(canary, selectors) {
 		if informer == nil {
@@ -57,7 +61,8 @@ func (w *Watches) Pods(ctx context.Context, canary types.NamespacedName, selecto
 		}
 		ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 		synced := toolscache.WaitForCacheSync(ctx.Done(), informer.HasSynced)
-		if cancel(); !synced {
+		cancel()
+		if !synced {
 			return nil, errors.New("the Canary's pods could not be listed")
 		}
 		for _, item := range informer.GetStore().List() {
@@ -79,7 +84,10 @@ const (
 func (w *Watches) follow(canary types.NamespacedName, selectors []labels.Selector) []toolscache.SharedIndexInformer {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	before, now, informers := w.watches[canary], map[string]*watch{}, make([]toolscache.SharedIndexInformer, len(selectors))
+	before, now, informers := w.watches[canary], map[string]*watch{}, make(
+		[]toolscache.SharedIndexInformer,
+		len(selectors),
+	)
 	for i, selector := range selectors {
 		if selector == nil {
 			continue
@@ -102,10 +110,18 @@ func (w *Watches) follow(canary types.NamespacedName, selectors []labels.Selecto
 }
 
 func (w *Watches) begin(canary types.NamespacedName, selector string) *watch {
-	informer := coreinformers.NewFilteredPodInformer(w.Client, canary.Namespace, 0, nil, func(options *metav1.ListOptions) { options.LabelSelector = selector })
+	informer := coreinformers.NewFilteredPodInformer(
+		w.Client,
+		canary.Namespace,
+		0,
+		nil,
+		func(options *metav1.ListOptions) { options.LabelSelector = selector },
+	)
 	wake := func(any) { w.queue.AddAfter(reconcile.Request{NamespacedName: canary}, batchWindow) }
 	// Adding a handler fails only on an informer that has stopped.
-	_, _ = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: func(_, pod any) { wake(pod) }})
+	_, _ = informer.AddEventHandler(
+		toolscache.ResourceEventHandlerFuncs{AddFunc: wake, DeleteFunc: wake, UpdateFunc: func(_, pod any) { wake(pod) }},
+	)
 	ctx, stop := context.WithCancel(w.lifetime)
 	go informer.RunWithContext(ctx)
 	return &watch{informer, stop}

@@ -33,7 +33,8 @@ type Rules struct {
 func (r Rules) Included(all map[string]string) map[string]string {
 	included := withoutFlux(all)
 	maps.DeleteFunc(included, func(key, _ string) bool {
-		return strings.HasPrefix(key, "refit.dev/") || key == corev1.LastAppliedConfigAnnotation || strings.HasPrefix(key, "deployment.kubernetes.io/") ||
+		return strings.HasPrefix(key, "refit.dev/") || key == corev1.LastAppliedConfigAnnotation ||
+			strings.HasPrefix(key, "deployment.kubernetes.io/") ||
 			key == appsv1.DeprecatedTemplateGeneration ||
 			!slices.ContainsFunc(r.Prefixes, func(prefix string) bool { return prefix == "*" || strings.HasPrefix(key, prefix) })
 	})
@@ -78,8 +79,11 @@ func (i Identity) Labels(suffix string, alone bool) map[string]string {
 // PrimarySelector is that of a new primary.
 func (i Identity) PrimarySelector() *metav1.LabelSelector {
 	return &metav1.LabelSelector{
-		MatchLabels:      i.Labels(flagger.PrimarySuffix, false),
-		MatchExpressions: slices.DeleteFunc(i.Selector.DeepCopy().MatchExpressions, func(term metav1.LabelSelectorRequirement) bool { return term.Key == i.Key }),
+		MatchLabels: i.Labels(flagger.PrimarySuffix, false),
+		MatchExpressions: slices.DeleteFunc(
+			i.Selector.DeepCopy().MatchExpressions,
+			func(term metav1.LabelSelectorRequirement) bool { return term.Key == i.Key },
+		),
 	}
 }
 
@@ -93,7 +97,12 @@ func Unparked(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 // Template returns the primary's for a revision. It is the same every time, so writing it again restarts nothing.
 func (i Identity) Template(canary string, from frozen.Revision) *corev1.PodTemplateSpec {
 	template := from.Template.DeepCopy()
-	template.Labels, template.Annotations = labels.Merge(withoutFlux(template.Labels), i.Labels(flagger.PrimarySuffix, true)), withoutFlux(template.Annotations)
+	template.Labels, template.Annotations = labels.Merge(
+		withoutFlux(template.Labels),
+		i.Labels(flagger.PrimarySuffix, true),
+	), withoutFlux(
+		template.Annotations,
+	)
 	i.rename(&template.Spec, i.Value, i.Value+flagger.PrimarySuffix)
 	configs.UseCopies(&template.Spec, canary, from.Configs)
 	return template
@@ -101,7 +110,11 @@ func (i Identity) Template(canary string, from frozen.Revision) *corev1.PodTempl
 
 // Source works out the template that a primary was made from, and returns the names of its configs' copies.
 // If that differs from the target's only in what copying changes, it is the target's.
-func (i Identity) Source(made, target *corev1.PodTemplateSpec, rules Rules, name string) (*corev1.PodTemplateSpec, map[string]string) {
+func (i Identity) Source(
+	made, target *corev1.PodTemplateSpec,
+	rules Rules,
+	name string,
+) (*corev1.PodTemplateSpec, map[string]string) {
 	source := made.DeepCopy()
 	copies := configs.UseOriginals(&source.Spec, &target.Spec)
 	source.Labels = labels.Merge(source.Labels, i.Labels("", true))

@@ -12,7 +12,13 @@ import (
 )
 
 func TestIncluded(t *testing.T) {
-	all := map[string]string{"team": "a", "cost/centre": "b", "kustomize.toolkit.fluxcd.io/name": "c", "refit.dev/hold": "d", corev1.LastAppliedConfigAnnotation: "e"}
+	all := map[string]string{
+		"team":                             "a",
+		"cost/centre":                      "b",
+		"kustomize.toolkit.fluxcd.io/name": "c",
+		"refit.dev/hold":                   "d",
+		corev1.LastAppliedConfigAnnotation: "e",
+	}
 	for want, prefixes := range map[string][]string{"map[]": nil, "map[cost/centre:b]": {"cost/"}, "map[cost/centre:b team:a]": {"*"}} {
 		if got := fmt.Sprint(Rules{Prefixes: prefixes}.Included(all)); got != want {
 			t.Errorf("%v let through %s", prefixes, got)
@@ -24,11 +30,18 @@ func TestATemplateIsReadBackFromItsPrimary(t *testing.T) {
 	own := func() *metav1.LabelSelector {
 		return &metav1.LabelSelector{MatchLabels: map[string]string{"app": "shop"}}
 	}
-	target := &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "shop", "tier": "front"}}, Spec: corev1.PodSpec{
-		Containers:                []corev1.Container{{Image: "shop:1"}},
-		TopologySpreadConstraints: []corev1.TopologySpreadConstraint{{LabelSelector: own()}},
-		Affinity:                  &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: own()}}}},
-	}}
+	target := &corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "shop", "tier": "front"}},
+		Spec: corev1.PodSpec{
+			Containers:                []corev1.Container{{Image: "shop:1"}},
+			TopologySpreadConstraints: []corev1.TopologySpreadConstraint{{LabelSelector: own()}},
+			Affinity: &corev1.Affinity{
+				PodAntiAffinity: &corev1.PodAntiAffinity{
+					RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{LabelSelector: own()}},
+				},
+			},
+		},
+	}
 	identity := Identity{Key: "app", Value: "shop", Selector: own()}
 	made := identity.Template("web", frozen.Revision{Template: target})
 	for _, labels := range []map[string]string{

@@ -15,7 +15,13 @@ import (
 // Ports returns those of a Service for pods with a template.
 func Ports(service *flagger.Service, template *corev1.PodTemplateSpec) []corev1.ServicePort {
 	main := corev1.ServicePort{
-		Name: cmp.Or(service.PortName, "http"), Protocol: corev1.ProtocolTCP, Port: service.Port, TargetPort: intstr.FromInt32(service.Port),
+		Name: cmp.Or(
+			service.PortName,
+			"http",
+		),
+		Protocol:   corev1.ProtocolTCP,
+		Port:       service.Port,
+		TargetPort: intstr.FromInt32(service.Port),
 	}
 	if given := service.TargetPort; given != nil && given.String() != "0" && given.String() != "" {
 		main.TargetPort = *given
@@ -29,13 +35,18 @@ func Ports(service *flagger.Service, template *corev1.PodTemplateSpec) []corev1.
 			continue
 		}
 		for i, port := range container.Ports {
-			found := corev1.ServicePort{Protocol: cmp.Or(port.Protocol, corev1.ProtocolTCP), Port: port.ContainerPort, TargetPort: intstr.FromInt32(port.ContainerPort)}
+			found := corev1.ServicePort{
+				Protocol:   cmp.Or(port.Protocol, corev1.ProtocolTCP),
+				Port:       port.ContainerPort,
+				TargetPort: intstr.FromInt32(port.ContainerPort),
+			}
 			found.Name = cmp.Or(port.Name, fmt.Sprintf("%s-%s-%d", strings.ToLower(string(found.Protocol)), container.Name, i))
 			// A Service cannot have a name or a number twice.
 			clashes := func(other corev1.ServicePort) bool {
 				return other.Name == found.Name || (other.Port == found.Port && other.Protocol == found.Protocol)
 			}
-			if main.TargetPort != found.TargetPort && main.TargetPort != intstr.FromString(port.Name) && !slices.ContainsFunc(ports, clashes) {
+			if main.TargetPort != found.TargetPort && main.TargetPort != intstr.FromString(port.Name) &&
+				!slices.ContainsFunc(ports, clashes) {
 				ports = append(ports, found)
 			}
 		}

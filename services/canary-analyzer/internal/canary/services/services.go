@@ -55,7 +55,9 @@ func (k Keeper) Ensure(ctx context.Context, wanted Wanted) error {
 	err := k.Reader.Get(ctx, client.ObjectKey{Namespace: k.Canary.Namespace, Name: wanted.Name}, &stored)
 	if apierrors.IsNotFound(err) {
 		created := &corev1.Service{ObjectMeta: metav1.ObjectMeta{
-			Namespace: k.Canary.Namespace, Name: wanted.Name, OwnerReferences: []metav1.OwnerReference{k.Canary.OwnerReference()},
+			Namespace:       k.Canary.Namespace,
+			Name:            wanted.Name,
+			OwnerReferences: []metav1.OwnerReference{k.Canary.OwnerReference()},
 		}}
 		if k.Canary.Spec.Service.Headless {
 			created.Spec.ClusterIP = corev1.ClusterIPNone
@@ -63,8 +65,12 @@ func (k Keeper) Ensure(ctx context.Context, wanted Wanted) error {
 		k.shape(created, wanted)
 		err = k.Writer.Create(ctx, created)
 	} else if err == nil {
-		if owner := metav1.GetControllerOfNoCopy(&stored); owner != nil && owner.Kind == "Canary" && owner.Name != k.Canary.Name {
-			return reference.Unusable{Reason: "ServiceTaken", Message: fmt.Sprintf("Service %s belongs to Canary %s.", stored.Name, owner.Name)}
+		owner := metav1.GetControllerOfNoCopy(&stored)
+		if owner != nil && owner.Kind == "Canary" && owner.Name != k.Canary.Name {
+			return reference.Unusable{
+				Reason:  "ServiceTaken",
+				Message: fmt.Sprintf("Service %s belongs to Canary %s.", stored.Name, owner.Name),
+			}
 		}
 		err = k.patch(ctx, &stored, func(next *corev1.Service) { k.shape(next, wanted) })
 	}
@@ -79,7 +85,9 @@ func (k Keeper) shape(service *corev1.Service, wanted Wanted) {
 		service.OwnerReferences = append(service.OwnerReferences, k.Canary.OwnerReference())
 	}
 	owned := metav1.IsControlledBy(service, k.Canary)
-	if !owned && !maps.Equal(service.Spec.Selector, wanted.Spec.Selector) && !metav1.HasAnnotation(service.ObjectMeta, originalAnnotation) && !switched(service) {
+	if !owned && !maps.Equal(service.Spec.Selector, wanted.Spec.Selector) &&
+		!metav1.HasAnnotation(service.ObjectMeta, originalAnnotation) &&
+		!switched(service) {
 		metav1.SetMetaDataAnnotation(&service.ObjectMeta, originalAnnotation, labels.Set(service.Spec.Selector).String())
 	}
 	spec := &service.Spec
@@ -89,7 +97,8 @@ func (k Keeper) shape(service *corev1.Service, wanted Wanted) {
 	} else if spec.Type == corev1.ServiceTypeExternalName {
 		spec.Type = corev1.ServiceTypeClusterIP
 	}
-	if distribution := k.Canary.Spec.Service.TrafficDistribution; distribution != "" && owned && (!wanted.Adopted || service.UID == "") {
+	distribution := k.Canary.Spec.Service.TrafficDistribution
+	if distribution != "" && owned && (!wanted.Adopted || service.UID == "") {
 		spec.TrafficDistribution = &distribution
 	}
 	if owned {
@@ -102,7 +111,10 @@ func (k Keeper) shape(service *corev1.Service, wanted Wanted) {
 
 // switched reports whether a Service already leads to a primary.
 func switched(service *corev1.Service) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(service.Spec.Selector)), func(value string) bool { return strings.HasSuffix(value, flagger.PrimarySuffix) })
+	return slices.ContainsFunc(
+		slices.Collect(maps.Values(service.Spec.Selector)),
+		func(value string) bool { return strings.HasSuffix(value, flagger.PrimarySuffix) },
+	)
 }
 
 func label(service *corev1.Service, wanted Wanted) {
@@ -115,9 +127,20 @@ func label(service *corev1.Service, wanted Wanted) {
 	for _, key := range append(before.Annotations, keysAnnotation) {
 		delete(service.Annotations, key)
 	}
-	service.Labels, service.Annotations = labels.Merge(service.Labels, wanted.Metadata.Labels), labels.Merge(service.Annotations, wanted.Metadata.Annotations)
+	service.Labels, service.Annotations = labels.Merge(
+		service.Labels,
+		wanted.Metadata.Labels,
+	), labels.Merge(
+		service.Annotations,
+		wanted.Metadata.Annotations,
+	)
 	if !wanted.Adopted {
-		keys, _ := json.Marshal(flagger.MetadataKeys{Labels: slices.Sorted(maps.Keys(wanted.Metadata.Labels)), Annotations: slices.Sorted(maps.Keys(wanted.Metadata.Annotations))})
+		keys, _ := json.Marshal(
+			flagger.MetadataKeys{
+				Labels:      slices.Sorted(maps.Keys(wanted.Metadata.Labels)),
+				Annotations: slices.Sorted(maps.Keys(wanted.Metadata.Annotations)),
+			},
+		)
 		service.Annotations[keysAnnotation] = string(keys)
 	}
 }
@@ -126,7 +149,10 @@ func label(service *corev1.Service, wanted Wanted) {
 func keepingNodePorts(stored, wanted []corev1.ServicePort) []corev1.ServicePort {
 	ports, same := slices.Clone(wanted), len(stored) == len(wanted)
 	for i := range ports {
-		j := slices.IndexFunc(stored, func(port corev1.ServicePort) bool { return port.Name == ports[i].Name || port.Port == ports[i].Port })
+		j := slices.IndexFunc(
+			stored,
+			func(port corev1.ServicePort) bool { return port.Name == ports[i].Name || port.Port == ports[i].Port },
+		)
 		if j >= 0 {
 			ports[i].NodePort = stored[j].NodePort
 		}
@@ -150,13 +176,17 @@ func (k Keeper) HandBack(ctx context.Context, selector map[string]string) error 
 			for key := range flagger.FluxPair() {
 				delete(next.Annotations, key)
 			}
-			if original, err := labels.ConvertSelectorToLabelsMap(next.Annotations[originalAnnotation]); err == nil && len(original) > 0 {
+			original, err := labels.ConvertSelectorToLabelsMap(next.Annotations[originalAnnotation])
+			if err == nil && len(original) > 0 {
 				selector = original
 			}
 			delete(next.Annotations, originalAnnotation)
 			delete(next.Annotations, keysAnnotation)
 			next.Spec.Selector = selector
-			next.OwnerReferences = slices.DeleteFunc(next.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == k.Canary.UID })
+			next.OwnerReferences = slices.DeleteFunc(
+				next.OwnerReferences,
+				func(owner metav1.OwnerReference) bool { return owner.UID == k.Canary.UID },
+			)
 		})
 	}
 	if client.IgnoreNotFound(err) != nil {
@@ -167,7 +197,8 @@ func (k Keeper) HandBack(ctx context.Context, selector map[string]string) error 
 
 func (k Keeper) patch(ctx context.Context, stored *corev1.Service, edit func(*corev1.Service)) error {
 	next := stored.DeepCopy()
-	if edit(next); equality.Semantic.DeepEqual(stored, next) {
+	edit(next)
+	if equality.Semantic.DeepEqual(stored, next) {
 		return nil
 	}
 	return k.Writer.Patch(ctx, next, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))

@@ -15,7 +15,9 @@ func Adopt(snapshot Snapshot, stable string, route flagger.Route) flagger.Canary
 	d.status = &d.Status
 	d.newRun(0, flagger.StageEnded)
 	run, status := d.run, d.status
-	run.Revision, run.Outcome, run.Route, run.RoutedAt = stable, flagger.OutcomePromoted, route, new(metav1.NewMicroTime(d.Now))
+	run.Revision, run.Outcome, run.Route, run.RoutedAt = stable, flagger.OutcomePromoted, route, new(
+		metav1.NewMicroTime(d.Now),
+	)
 	status.LastAppliedSpec, status.LastPromotedSpec, status.CanaryWeight = stable, stable, route.Weight
 	switch status.Phase {
 	case flagger.Initialized, flagger.Succeeded:

@@ -70,7 +70,10 @@ func (d *decider) takeStep() {
 	if len(run.Steps) > 0 {
 		number += run.Steps[len(run.Steps)-1].Number
 	}
-	run.Steps = append(run.Steps[max(0, len(run.Steps)+1-maxSteps):], flagger.Step{Number: number, At: metav1.NewTime(d.Now), Route: next})
+	run.Steps = append(
+		run.Steps[max(0, len(run.Steps)+1-maxSteps):],
+		flagger.Step{Number: number, At: metav1.NewTime(d.Now), Route: next},
+	)
 	run.Pending, run.UnreadySince = nil, nil
 	if next != run.Route {
 		d.tell("", "Advanced", fmt.Sprintf("Step %d: %s.", number, d.share(next)))
@@ -115,7 +118,8 @@ func (d *decider) watching() {
 // check judges the step that has been watched, or runs the pre-rollout hooks before the first.
 func (d *decider) check() {
 	run, analysis, first := d.run, &d.spec.Analysis, len(d.run.Steps) == 0
-	if d.watching(); !d.due() {
+	d.watching()
+	if !d.due() {
 		return
 	}
 	checks := d.status.Iterations
@@ -142,7 +146,8 @@ func (d *decider) check() {
 		run.Pending, d.status.Phase = &next, flagger.Progressing
 	}
 	// No interval is spent on what needs no analysis.
-	if d.analysing(); run.Stage == flagger.StageAnalysing && d.Plan.Call == nil && run.Pending == nil {
+	d.analysing()
+	if run.Stage == flagger.StageAnalysing && d.Plan.Call == nil && run.Pending == nil {
 		d.watching()
 	}
 }
@@ -150,7 +155,8 @@ func (d *decider) check() {
 // passes applies an answer, and reports whether it lets the run go on.
 func (d *decider) passes(answer Answer) bool {
 	run := d.run
-	if d.callIn(d.Settings.Interval); answer.Readings != nil {
+	d.callIn(d.Settings.Interval)
+	if answer.Readings != nil {
 		run.Readings = answer.Readings
 	}
 	if answer.NoData == "" {
@@ -159,11 +165,20 @@ func (d *decider) passes(answer Answer) bool {
 	switch {
 	case d.rolledBack(answer):
 	case answer.Failure != "":
-		if d.status.FailedChecks++; d.status.FailedChecks >= d.Settings.Threshold {
-			d.reject("ThresholdReached", fmt.Sprintf("%s That is failed check %d of %d.", answer.Failure, d.status.FailedChecks, d.Settings.Threshold))
+		d.status.FailedChecks++
+		if d.status.FailedChecks >= d.Settings.Threshold {
+			d.reject(
+				"ThresholdReached",
+				fmt.Sprintf("%s That is failed check %d of %d.", answer.Failure, d.status.FailedChecks, d.Settings.Threshold),
+			)
 			break
 		}
-		run.LastCall = fmt.Sprintf("%s That is failed check %d of %d.", answer.Failure, d.status.FailedChecks, d.Settings.Threshold)
+		run.LastCall = fmt.Sprintf(
+			"%s That is failed check %d of %d.",
+			answer.Failure,
+			d.status.FailedChecks,
+			d.Settings.Threshold,
+		)
 		d.Events = append(d.Events, Event{Reason: "CheckFailed", Message: run.LastCall, Warning: true})
 		d.watching()
 	case answer.NoData != "" && !d.proceedsWithoutData(answer.NoData):

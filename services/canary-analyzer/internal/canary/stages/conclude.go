@@ -26,7 +26,11 @@ func (d *Decision) Routed(waiting string, settings Settings, now time.Time) {
 	default:
 		run.RoutedAt = new(metav1.NewMicroTime(now.Truncate(time.Microsecond)))
 		if last := len(run.Steps) - 1; run.Stage == flagger.StageAnalysing && run.Pending == nil && last >= 0 {
-			run.Steps[last].At, run.NextCallAt = metav1.NewTime(now), new(metav1.NewMicroTime(run.RoutedAt.Add(settings.Interval)))
+			run.Steps[last].At, run.NextCallAt = metav1.NewTime(
+				now,
+			), new(
+				metav1.NewMicroTime(run.RoutedAt.Add(settings.Interval)),
+			)
 		}
 	}
 }
@@ -52,14 +56,19 @@ func (d *Decision) Conclude(live string, generation int64, now time.Time) flagge
 	}
 	summary := d.summary()
 	// A revision that waits for its run is not promoted, whatever became of the one before.
-	good := (status.Phase == flagger.Initialized || status.Phase == flagger.Succeeded) && (live == "" || live == status.LastPromotedSpec)
+	good := (status.Phase == flagger.Initialized || status.Phase == flagger.Succeeded) &&
+		(live == "" || live == status.LastPromotedSpec)
 	failed, promoted := status.Phase == flagger.Failed, metav1.ConditionUnknown
 	if good || failed {
 		promoted = holds(good)
 	}
 	set(refit.ConditionPromoted, promoted, Problem{cmp.Or(string(status.Phase), summary.Reason), summary.Message})
 	set(refit.ConditionReady, holds(good && !d.Stalled), summary)
-	set(refit.ConditionReconciling, holds(!good && !d.Stalled && !d.Plan.Frozen && (!failed || d.Waiting.Reason != "")), Problem{Reason: summary.Reason})
+	set(
+		refit.ConditionReconciling,
+		holds(!good && !d.Stalled && !d.Plan.Frozen && (!failed || d.Waiting.Reason != "")),
+		Problem{Reason: summary.Reason},
+	)
 	stalled := d.Stalled || (failed && d.Waiting.Reason == "")
 	if !stalled {
 		summary.Message = ""
@@ -101,7 +110,10 @@ func (d *Decision) summary() Problem {
 	run := d.Status.Run
 	switch {
 	case d.Status.Phase == flagger.Failed && run != nil && run.Outcome == flagger.OutcomeRejected:
-		next := cmp.Or(d.Waiting.Message, "Change the target to go on, or annotate the Canary with "+refit.RetryAnnotation+"="+run.Name+".")
+		next := cmp.Or(
+			d.Waiting.Message,
+			"Change the target to go on, or annotate the Canary with "+refit.RetryAnnotation+"="+run.Name+".",
+		)
 		return Problem{run.Reason, run.Revision + " was rejected. " + run.Message + " " + next}
 	case d.Waiting.Reason != "":
 		return d.Waiting

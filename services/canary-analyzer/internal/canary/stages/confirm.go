@@ -22,8 +22,10 @@ func (d *decider) confirmed(call Call) bool {
 	if len(d.spec.Analysis.Hooks(call.Confirm)) == 0 || d.approved() {
 		return true
 	}
-	if d.wait("AwaitingConfirmation", "Asking the "+string(call.Confirm)+" hooks."); d.run.LastCall != "" {
-		if d.wait("AwaitingConfirmation", d.run.LastCall); !d.due() {
+	d.wait("AwaitingConfirmation", "Asking the "+string(call.Confirm)+" hooks.")
+	if d.run.LastCall != "" {
+		d.wait("AwaitingConfirmation", d.run.LastCall)
+		if !d.due() {
 			return false
 		}
 	}
@@ -48,8 +50,15 @@ func (d *decider) accepts(answer Answer) bool {
 		}
 		return true
 	}
-	run.LastCall = fmt.Sprintf("%s To go on regardless, annotate the Canary with %s=%s/%d.", answer.Refusal, refit.ApproveAnnotation, run.Name, d.stepNumber())
-	if d.wait("AwaitingConfirmation", run.LastCall); run.RefusedSince == nil {
+	run.LastCall = fmt.Sprintf(
+		"%s To go on regardless, annotate the Canary with %s=%s/%d.",
+		answer.Refusal,
+		refit.ApproveAnnotation,
+		run.Name,
+		d.stepNumber(),
+	)
+	d.wait("AwaitingConfirmation", run.LastCall)
+	if run.RefusedSince == nil {
 		run.RefusedSince = d.stamp()
 		event := Event{Reason: "AwaitingConfirmation", Message: run.LastCall, Severity: refit.SeverityWarn, Warning: true}
 		if answer.Muted {
@@ -61,7 +70,11 @@ func (d *decider) accepts(answer Answer) bool {
 	switch {
 	case limit == nil || d.Now.Before(run.RefusedSince.Add(*limit)):
 	case d.Settings.OnUnconfirmed == refit.InconclusiveProceed:
-		d.tell(refit.SeverityWarn, "Unconfirmed", fmt.Sprintf("%s Going on after %s, as %s asks.", answer.Refusal, *limit, refit.OnUnconfirmedAnnotation))
+		d.tell(
+			refit.SeverityWarn,
+			"Unconfirmed",
+			fmt.Sprintf("%s Going on after %s, as %s asks.", answer.Refusal, *limit, refit.OnUnconfirmedAnnotation),
+		)
 		run.RefusedSince = nil
 		return true
 	case d.Settings.OnUnconfirmed == refit.InconclusiveRollBack:

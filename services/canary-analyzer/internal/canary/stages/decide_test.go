@@ -35,7 +35,13 @@ func TestStrategies(t *testing.T) {
 			w.Live = "v2"
 			w.until(flagger.Succeeded)
 			if w.weights() != test.weights || w.checks() != test.checks || w.PrimaryRevision != "v2" || w.Target.Wanted != 0 {
-				t.Errorf("got weights %s, %d checks, a primary on %s and %d canary pods", w.weights(), w.checks(), w.PrimaryRevision, w.Target.Wanted)
+				t.Errorf(
+					"got weights %s, %d checks, a primary on %s and %d canary pods",
+					w.weights(),
+					w.checks(),
+					w.PrimaryRevision,
+					w.Target.Wanted,
+				)
 			}
 		})
 	}
@@ -56,7 +62,9 @@ func TestAtRestNothingChanges(t *testing.T) {
 		w.until(phase)
 		before := *w.Canary.Status.DeepCopy()
 		w.Now = w.Now.Add(24 * time.Hour)
-		if w.tick(); !equality.Semantic.DeepEqual(before, w.Canary.Status) || !w.last.WakeAt.IsZero() || w.last.Plan.Call != nil || len(w.last.Events) > 0 {
+		w.tick()
+		if !equality.Semantic.DeepEqual(before, w.Canary.Status) || !w.last.WakeAt.IsZero() || w.last.Plan.Call != nil ||
+			len(w.last.Events) > 0 {
 			t.Errorf("in %s it went on: %+v", phase, w.last)
 		}
 	}
@@ -93,7 +101,9 @@ func TestInterruptionsAtEveryMoment(t *testing.T) {
 				for range 700 {
 					w.tick()
 				}
-				if w.run().Stage != flagger.StageEnded || !slices.Contains(test.stable, w.PrimaryRevision) || w.Canary.Status.LastPromotedSpec != w.PrimaryRevision || w.route != (flagger.Route{}) {
+				if w.run().Stage != flagger.StageEnded || !slices.Contains(test.stable, w.PrimaryRevision) ||
+					w.Canary.Status.LastPromotedSpec != w.PrimaryRevision ||
+					w.route != (flagger.Route{}) {
 					t.Fatalf("%s in stage %s left the primary on %s: %+v", name, stage, w.PrimaryRevision, w.run())
 				}
 			}
@@ -120,8 +130,15 @@ func TestChecksThatDoNotPass(t *testing.T) {
 			w.Live, w.answer = "v2", func(call Call) Answer { return map[bool]Answer{true: test.answer}[call.Metrics] }
 			took := w.until(test.phase)
 			alerts := slices.DeleteFunc(w.events, func(event Event) bool { return event.Severity != refit.SeverityError })
-			if w.run().Reason != test.reason || w.Canary.Status.FailedChecks != test.failed || took < test.atLeast || (len(alerts) == 1) != (test.phase == flagger.Failed) {
-				t.Errorf("after %s: %s, %d failed checks, and the alerts %v", took, w.run().Reason, w.Canary.Status.FailedChecks, alerts)
+			if w.run().Reason != test.reason || w.Canary.Status.FailedChecks != test.failed || took < test.atLeast ||
+				(len(alerts) == 1) != (test.phase == flagger.Failed) {
+				t.Errorf(
+					"after %s: %s, %d failed checks, and the alerts %v",
+					took,
+					w.run().Reason,
+					w.Canary.Status.FailedChecks,
+					alerts,
+				)
 			}
 		})
 	}
@@ -132,7 +149,8 @@ func TestAFixIsNotSwallowedByAnUnreadyPrimary(t *testing.T) {
 	w.Live, w.broken = "v2", func(_ bool, revision string) bool { return revision == "v2" }
 	w.until(flagger.Failed)
 	w.Live, w.Primary.Available, w.broken = "v3", 0, func(_ bool, revision string) bool { return revision != "v3" }
-	if w.until(flagger.Succeeded); w.PrimaryRevision != "v3" {
+	w.until(flagger.Succeeded)
+	if w.PrimaryRevision != "v3" {
 		t.Errorf("the primary is on %s", w.PrimaryRevision)
 	}
 }
@@ -162,7 +180,8 @@ func TestACanaryThatLosesItsPodsLosesItsTraffic(t *testing.T) {
 				break
 			}
 			w.Target.Available, w.broken = 0, func(primary bool, _ string) bool { return !primary }
-			if w.tick(); w.route.Weight > 0 {
+			w.tick()
+			if w.route.Weight > 0 {
 				t.Errorf("in stage %s it kept a weight of %d", w.run().Stage, w.route.Weight)
 			}
 		}
@@ -181,7 +200,8 @@ func TestTheCanaryCoversWhileARecreatedPrimaryIsPutBack(t *testing.T) {
 			t.Fatalf("the canary has a weight of %d beside a primary with %+v", w.route.Weight, w.Primary)
 		}
 	}
-	if w.until(flagger.Failed); w.PrimaryRevision != "v1" || w.route.Weight != 0 {
+	w.until(flagger.Failed)
+	if w.PrimaryRevision != "v1" || w.route.Weight != 0 {
 		t.Errorf("it ended with the primary on %s and a weight of %d", w.PrimaryRevision, w.route.Weight)
 	}
 }
@@ -192,14 +212,19 @@ func TestAnAbortStartsNothingWhileSuspended(t *testing.T) {
 	w.until(flagger.Progressing)
 	w.Live, w.Canary.Spec.Suspend = "v3", true
 	w.annotate(refit.AbortAnnotation)
-	if w.until(flagger.Failed); w.run().Attempt != 1 || w.Target.Wanted != 0 {
+	w.until(flagger.Failed)
+	if w.run().Attempt != 1 || w.Target.Wanted != 0 {
 		t.Errorf("it is at attempt %d, with %d canary pods", w.run().Attempt, w.Target.Wanted)
 	}
 }
 
 func TestDeletionKeepsAPrimaryThatWasNotAdopted(t *testing.T) {
-	canary := &flagger.Canary{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}, Spec: flagger.CanarySpec{RevertOnDeletion: true}}
-	if plan := Decide(Snapshot{Canary: canary, Target: Pods{Exists: true}, Primary: Pods{Exists: true}}).Plan; !plan.Finish || !plan.Keep {
+	canary := &flagger.Canary{
+		ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}},
+		Spec:       flagger.CanarySpec{RevertOnDeletion: true},
+	}
+	plan := Decide(Snapshot{Canary: canary, Target: Pods{Exists: true}, Primary: Pods{Exists: true}}).Plan
+	if !plan.Finish || !plan.Keep {
 		t.Errorf("got %+v", plan)
 	}
 }
@@ -215,7 +240,11 @@ func TestALongMessageIsCutBetweenCharacters(t *testing.T) {
 }
 
 func TestCapacityIsThatOfWhenTheWaitEnds(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{50}, Webhooks: []flagger.Webhook{{Type: flagger.ConfirmRollout}}}, nil)
+	w := newWorld(
+		t,
+		flagger.Analysis{StepWeights: []int32{50}, Webhooks: []flagger.Webhook{{Type: flagger.ConfirmRollout}}},
+		nil,
+	)
 	w.Live, w.ScalerMin, w.answer = "v2", 1, func(Call) Answer { return Answer{Refusal: "Not yet."} }
 	w.until(flagger.Waiting)
 	w.Primary.Wanted, w.answer = 20, func(Call) Answer { return Answer{} }
@@ -223,7 +252,11 @@ func TestCapacityIsThatOfWhenTheWaitEnds(t *testing.T) {
 		w.tick()
 	}
 	if w.last.Plan.Floor != 20 || w.Target.Available != 10 {
-		t.Errorf("half the load of 20 pods went to %d, and the primary may shrink to %d", w.Target.Available, w.last.Plan.Floor)
+		t.Errorf(
+			"half the load of 20 pods went to %d, and the primary may shrink to %d",
+			w.Target.Available,
+			w.last.Plan.Floor,
+		)
 	}
 }
 
@@ -242,11 +275,13 @@ func TestAHaltedRunStandsStillButIsChecked(t *testing.T) {
 		for range 700 {
 			w.tick()
 		}
-		if w.route != route || w.run().Outcome != "" || (w.checks() > checks) != (route.Weight > 0) || w.last.Waiting.Message != w.Halt {
+		if w.route != route || w.run().Outcome != "" || (w.checks() > checks) != (route.Weight > 0) ||
+			w.last.Waiting.Message != w.Halt {
 			t.Fatalf("halted after %d seconds, it came to %+v, waiting for %v", moment, w.run(), w.last.Waiting)
 		}
 		w.Halt = ""
-		if w.until(flagger.Succeeded); w.weights() != "[20 60 0]" {
+		w.until(flagger.Succeeded)
+		if w.weights() != "[20 60 0]" {
 			t.Fatalf("halted after %d seconds, it took the weights %s", moment, w.weights())
 		}
 	}

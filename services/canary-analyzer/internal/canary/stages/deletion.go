@@ -13,12 +13,18 @@ func (d *decider) restoring() {
 	case d.Live != d.status.LastPromotedSpec:
 		d.Plan.Finish, d.Plan.Keep = true, true
 		d.Events = append(d.Events, Event{Reason: "PrimaryKept", Warning: true, Message: fmt.Sprintf(
-			"%s %s has a revision that was not promoted, so its primary stays and goes on serving.", d.spec.TargetRef.Kind, d.spec.TargetRef.Name)})
+			"%s %s has a revision that was not promoted, so its primary stays and goes on serving.",
+			d.spec.TargetRef.Kind,
+			d.spec.TargetRef.Name,
+		)})
 	case d.Target.serving(d.Settings.CanaryReady) && (!d.Target.Scales || d.Target.Wanted >= d.Primary.Wanted):
 		d.run.RoutedAt = nil
 		d.enter(flagger.StageHandingBack)
 	default:
-		d.wait("AwaitingTarget", count("The target", d.Target)+". To delete the Canary without it, turn off revertOnDeletion.")
+		d.wait(
+			"AwaitingTarget",
+			count("The target", d.Target)+". To delete the Canary without it, turn off revertOnDeletion.",
+		)
 	}
 }
 

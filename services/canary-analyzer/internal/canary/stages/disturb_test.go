@@ -30,11 +30,21 @@ func (h *history) disturb() {
 	case roll < 6:
 		h.setTemplate(fmt.Sprint("v", 1+h.dice.IntN(len(h.flaws))))
 	case roll < 10:
-		key := oneOf(h.dice, refit.AbortAnnotation, refit.AbortAnnotation, refit.RetryAnnotation, refit.RetryAnnotation, refit.PromoteAnnotation)
+		key := oneOf(
+			h.dice,
+			refit.AbortAnnotation,
+			refit.AbortAnnotation,
+			refit.RetryAnnotation,
+			refit.RetryAnnotation,
+			refit.PromoteAnnotation,
+		)
 		h.forced[h.run().Revision] = h.forced[h.run().Revision] || key == refit.PromoteAnnotation
 		h.command(key, h.run().Name)
 	case roll < 11:
-		to := slices.DeleteFunc(slices.Clone(h.proven), func(revision string) bool { return h.flaws[revision] == deadAsStable })
+		to := slices.DeleteFunc(
+			slices.Clone(h.proven),
+			func(revision string) bool { return h.flaws[revision] == deadAsStable },
+		)
 		h.command(refit.UndoAnnotation, undo.New(h.target.template, oneOf(h.dice, to...), h.Now.Format("150405")).Text)
 	case roll < 13:
 		h.edit().Spec.Suspend = h.dice.IntN(3) == 0
@@ -88,7 +98,8 @@ func (h *history) reply(call Call, run *flagger.Run) (answer Answer) {
 		answer.Refusal = "Not yet."
 	}
 	// To proceed without data is the user's own choice.
-	if got := h.evidence[run.Name]; call.Metrics && (answer.NoData == "" || h.Settings.OnInconclusive == refit.InconclusiveProceed) {
+	got := h.evidence[run.Name]
+	if call.Metrics && (answer.NoData == "" || h.Settings.OnInconclusive == refit.InconclusiveProceed) {
 		h.evidence[run.Name] = evidence{got.passes + 1, max(got.topWeight, h.route.Weight)}
 	}
 	return answer

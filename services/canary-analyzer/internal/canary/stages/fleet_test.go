@@ -20,7 +20,13 @@ type pod struct {
 }
 
 func newFleet(revision string, shown Pods, recreates bool) fleet {
-	return fleet{template: revision, running: revision, recreates: recreates, Pods: shown, pods: slices.Repeat([]pod{{revision, true}}, int(shown.Available))}
+	return fleet{
+		template:  revision,
+		running:   revision,
+		recreates: recreates,
+		Pods:      shown,
+		pods:      slices.Repeat([]pod{{revision, true}}, int(shown.Available)),
+	}
 }
 
 func (f *fleet) count(matches func(pod) bool) (count int32) {

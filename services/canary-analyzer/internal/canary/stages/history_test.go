@@ -68,8 +68,21 @@ func randomAnalysis(dice *rand.Rand, routes bool) flagger.Analysis {
 			flagger.Analysis{StepWeight: 20 + dice.Int32N(40), MaxWeight: oneOf[int32](dice, 0, 50)},
 			flagger.Analysis{StepWeights: []int32{1 + dice.Int32N(50), oneOf[int32](dice, 60, 100)}})
 	}
-	analysis.Mirror, analysis.StepWeightPromotion, analysis.Threshold = dice.IntN(4) == 0, oneOf[int32](dice, 0, 0, 40), dice.Int32N(4)
-	analysis.PrimaryReadyThreshold, analysis.CanaryReadyThreshold = new(oneOf[int32](dice, 100, 50, 0)), new(oneOf[int32](dice, 100, 50, 0))
+	analysis.Mirror, analysis.StepWeightPromotion, analysis.Threshold = dice.IntN(
+		4,
+	) == 0, oneOf[int32](
+		dice,
+		0,
+		0,
+		40,
+	), dice.Int32N(
+		4,
+	)
+	analysis.PrimaryReadyThreshold, analysis.CanaryReadyThreshold = new(
+		oneOf[int32](dice, 100, 50, 0),
+	), new(
+		oneOf[int32](dice, 100, 50, 0),
+	)
 	for _, kind := range []flagger.HookType{flagger.ConfirmRollout, flagger.ConfirmTrafficIncrease, flagger.ConfirmPromotion, flagger.Rollback, flagger.PostRollout} {
 		if dice.IntN(4) == 0 {
 			analysis.Webhooks = append(analysis.Webhooks, flagger.Webhook{Type: kind})
@@ -82,18 +95,49 @@ func newHistory(t *testing.T, seed uint64) *history {
 	t.Helper()
 	dice := rand.New(rand.NewPCG(seed, 0))
 	routes := dice.IntN(8) > 0
-	w := newWorld(t, randomAnalysis(dice, routes), oneOf(dice, nil, nil, nil, map[string]string{refit.GateAnnotation: "gate"}))
-	w.Canary.Spec.SkipAnalysis, w.Canary.Spec.RevertOnDeletion, w.Recreates = dice.IntN(12) == 0, dice.IntN(4) > 0, dice.IntN(4) == 0
+	w := newWorld(
+		t,
+		randomAnalysis(dice, routes),
+		oneOf(dice, nil, nil, nil, map[string]string{refit.GateAnnotation: "gate"}),
+	)
+	w.Canary.Spec.SkipAnalysis, w.Canary.Spec.RevertOnDeletion, w.Recreates = dice.IntN(
+		12,
+	) == 0, dice.IntN(
+		4,
+	) > 0, dice.IntN(
+		4,
+	) == 0
 	if dice.IntN(3) == 0 {
 		w.Canary.Spec.AutoscalerRef, w.ScalerMin = &flagger.AutoscalerReference{}, 1+dice.Int32N(2)
 	}
 	w.Settings, w.Answer = SettingsOf(w.Canary, routes, Defaults{Drain: oneOf(dice, 0, 2*time.Second, 4*time.Second)}), nil
-	w.Settings.Interval, w.Settings.Progress, w.Settings.Deadline = 3*time.Second, oneOf(dice, 20*time.Second, time.Minute), 10*time.Second
-	w.Settings.OnInconclusive = oneOf(dice, w.Settings.OnInconclusive, refit.InconclusiveProceed, refit.InconclusiveRollBack)
+	w.Settings.Interval, w.Settings.Progress, w.Settings.Deadline = 3*time.Second, oneOf(
+		dice,
+		20*time.Second,
+		time.Minute,
+	), 10*time.Second
+	w.Settings.OnInconclusive = oneOf(
+		dice,
+		w.Settings.OnInconclusive,
+		refit.InconclusiveProceed,
+		refit.InconclusiveRollBack,
+	)
 	return &history{
-		world: w, dice: dice, lag: oneOf(dice, 1000, 20, 6), outages: oneOf(dice, 1000, 4, 1), flaws: map[string]flaw{w.Live: sound},
-		target: newFleet(w.Live, w.Target, w.Recreates), primary: newFleet(w.Live, w.Primary, w.Recreates), gates: map[string]refit.GateRunStatus{},
-		evidence: map[string]evidence{}, forced: map[string]bool{}, proven: []string{w.Live},
+		world:   w,
+		dice:    dice,
+		lag:     oneOf(dice, 1000, 20, 6),
+		outages: oneOf(dice, 1000, 4, 1),
+		flaws:   map[string]flaw{w.Live: sound},
+		target: newFleet(
+			w.Live,
+			w.Target,
+			w.Recreates,
+		),
+		primary:  newFleet(w.Live, w.Primary, w.Recreates),
+		gates:    map[string]refit.GateRunStatus{},
+		evidence: map[string]evidence{},
+		forced:   map[string]bool{},
+		proven:   []string{w.Live},
 	}
 }
 
@@ -111,7 +155,8 @@ func (h *history) play() {
 				*at = second + 1 + h.dice.IntN(6)
 			}
 		}
-		if h.second(canaryAt <= second, fleetsAt <= second); h.gone {
+		h.second(canaryAt <= second, fleetsAt <= second)
+		if h.gone {
 			return
 		}
 	}
@@ -181,5 +226,13 @@ func (h *history) note(words ...string) {
 
 func (h *history) fail(violation string) {
 	h.t.Helper()
-	h.t.Fatalf("%s\n%+v, recreating: %t\ncanary %+v\nprimary %+v\n%s", violation, h.Settings, h.Recreates, h.target, h.primary, strings.Join(h.log[max(0, len(h.log)-25):], "\n"))
+	h.t.Fatalf(
+		"%s\n%+v, recreating: %t\ncanary %+v\nprimary %+v\n%s",
+		violation,
+		h.Settings,
+		h.Recreates,
+		h.target,
+		h.primary,
+		strings.Join(h.log[max(0, len(h.log)-25):], "\n"),
+	)
 }

@@ -102,7 +102,9 @@ func (h *history) checkEnd() {
 	canary, target, primary := h.Canary, h.target.version, h.primary.version
 	h.Now = h.Now.Add(24 * time.Hour)
 	h.pass()
-	if h.Canary != canary || h.target.version != target || h.primary.version != primary || h.last.Plan.Call != nil || len(h.last.Events) > 0 || !h.last.WakeAt.IsZero() {
+	if h.Canary != canary || h.target.version != target || h.primary.version != primary || h.last.Plan.Call != nil ||
+		len(h.last.Events) > 0 ||
+		!h.last.WakeAt.IsZero() {
 		h.fail("another pass, a day later, was not silent")
 	}
 }

@@ -104,7 +104,14 @@ func (d *decider) updating() {
 	case updated && d.Primary.ready(d.Settings.PrimaryReady):
 		d.enter(flagger.StageReturning)
 	case (updated && d.Primary.Stuck) || d.overdue():
-		d.reject("PromotionFailed", fmt.Sprintf("The primary did not get ready on it in time, and goes back to %s. %s.", d.status.LastPromotedSpec, count("It", d.Primary)))
+		d.reject(
+			"PromotionFailed",
+			fmt.Sprintf(
+				"The primary did not get ready on it in time, and goes back to %s. %s.",
+				d.status.LastPromotedSpec,
+				count("It", d.Primary),
+			),
+		)
 	default:
 		d.wait("AwaitingPrimary", count("The primary", d.Primary)+".")
 	}

@@ -33,7 +33,12 @@ func (h *history) pass() {
 	snapshot.Target, snapshot.Primary, snapshot.PrimaryRevision = seen.target.Pods, seen.primary.Pods, seen.primary.template
 	snapshot.Gate = h.gates[seen.canary.Status.Run.Name]
 	if seen.canary.DeletionTimestamp == nil {
-		snapshot.Undo = undo.Pending(seen.canary.Annotations, seen.canary.Status.Undo, snapshot.Live, func(string) bool { return true })
+		snapshot.Undo = undo.Pending(
+			seen.canary.Annotations,
+			seen.canary.Status.Undo,
+			snapshot.Live,
+			func(string) bool { return true },
+		)
 	}
 	decision := Decide(snapshot)
 	if call := decision.Plan.Call; call == nil {

@@ -22,8 +22,10 @@ func (d *decider) returning() {
 		return
 	}
 	least := d.leastWeight()
-	if step := d.spec.Analysis.StepWeightPromotion; step > 0 && run.Outcome == flagger.OutcomePromoted && d.Settings.Strategy != ABTesting {
-		if d.wait("Returning", "Moving the traffic to the primary in steps."); !d.routed() || !d.due() {
+	step := d.spec.Analysis.StepWeightPromotion
+	if step > 0 && run.Outcome == flagger.OutcomePromoted && d.Settings.Strategy != ABTesting {
+		d.wait("Returning", "Moving the traffic to the primary in steps.")
+		if !d.routed() || !d.due() {
 			return
 		}
 		least = max(least, run.Route.Weight-step)
@@ -34,12 +36,17 @@ func (d *decider) returning() {
 		d.routed()
 		return
 	}
-	d.wait("AwaitingPrimary", fmt.Sprintf("The canary keeps %d%% of the traffic, since %s.", run.Route.Weight, count("the primary", d.Primary)))
+	d.wait(
+		"AwaitingPrimary",
+		fmt.Sprintf("The canary keeps %d%% of the traffic, since %s.", run.Route.Weight, count("the primary", d.Primary)),
+	)
 	if d.Primary.Available > 0 || !d.overdue() {
 		return
 	}
 	// The canary is all that serves. A newer revision is tried in its place, or nothing could mend this.
-	if d.Stalled = true; !slices.Contains([]string{"", run.Revision, d.status.LastPromotedSpec}, d.Live) && !d.deleted() && d.Unstartable.Reason == "" {
+	d.Stalled = true
+	if !slices.Contains([]string{"", run.Revision, d.status.LastPromotedSpec}, d.Live) && !d.deleted() &&
+		d.Unstartable.Reason == "" {
 		d.start(false)
 	}
 }
@@ -104,7 +111,8 @@ func (d *decider) draining() {
 
 func (d *decider) stopping() {
 	run, status := d.run, d.status
-	if d.wait("Stopping", "Removing the canary's pods."); !d.stopped() {
+	d.wait("Stopping", "Removing the canary's pods.")
+	if !d.stopped() {
 		return
 	}
 	switch {

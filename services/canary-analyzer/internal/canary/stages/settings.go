@@ -48,11 +48,24 @@ func SettingsOf(canary *flagger.Canary, routes bool, defaults Defaults) Settings
 	analysis := &canary.Spec.Analysis
 	options, _ := canaryoptions.Of(canary)
 	s := Settings{
-		Strategy: BlueGreen, Routes: routes, Iterations: cmp.Or(analysis.Iterations, defaultIterations), Threshold: max(1, analysis.Threshold),
-		PrimaryReady: ptr.Deref(analysis.PrimaryReadyThreshold, 100), CanaryReady: ptr.Deref(analysis.CanaryReadyThreshold, 100),
-		Interval: max(Duration(analysis.Interval, time.Minute), defaults.MinInterval), Drain: ptr.Deref(options.Drain, defaults.Drain),
+		Strategy:   BlueGreen,
+		Routes:     routes,
+		Iterations: cmp.Or(analysis.Iterations, defaultIterations),
+		Threshold:  max(1, analysis.Threshold),
+		PrimaryReady: ptr.Deref(
+			analysis.PrimaryReadyThreshold,
+			100,
+		),
+		CanaryReady: ptr.Deref(analysis.CanaryReadyThreshold, 100),
+		Interval: max(
+			Duration(analysis.Interval, time.Minute),
+			defaults.MinInterval,
+		),
+		Drain:           ptr.Deref(options.Drain, defaults.Drain),
 		Progress:        time.Duration(ptr.Deref(canary.Spec.ProgressDeadlineSeconds, 600)) * time.Second,
-		ConfirmDeadline: options.ConfirmDeadline, OnInconclusive: options.OnInconclusive, OnUnconfirmed: options.OnUnconfirmed,
+		ConfirmDeadline: options.ConfirmDeadline,
+		OnInconclusive:  options.OnInconclusive,
+		OnUnconfirmed:   options.OnUnconfirmed,
 	}
 	s.Deadline = ptr.Deref(options.Deadline, s.Progress)
 	switch {
@@ -92,7 +105,11 @@ func (s Settings) nextRoute(analysis *flagger.Analysis, run *flagger.Run, checks
 	case s.Strategy == ABTesting:
 		return flagger.Route{Weight: 100}, first || checks < s.Iterations
 	case s.Strategy == BlueGreen:
-		return flagger.Route{Weight: weight, Mirror: analysis.Mirror && s.Routes && weight == 0}, first || checks < s.Iterations
+		return flagger.Route{
+				Weight: weight,
+				Mirror: analysis.Mirror && s.Routes && weight == 0,
+			}, first ||
+				checks < s.Iterations
 	case first && analysis.Mirror && weight == 0:
 		return flagger.Route{Mirror: true}, true
 	case len(analysis.StepWeights) == 0:

@@ -35,13 +35,20 @@ func (d *decider) shape() {
 		plan.Trial = cmp.Or(d.Live, run.Revision)
 	}
 	// The primary's autoscaler would shrink it as the traffic leaves, and all of that may come back at once.
-	if in(flagger.StageAnalysing, flagger.StageCovering, flagger.StageUpdating, flagger.StageReturning, flagger.StageDraining) {
+	if in(
+		flagger.StageAnalysing,
+		flagger.StageCovering,
+		flagger.StageUpdating,
+		flagger.StageReturning,
+		flagger.StageDraining,
+	) {
 		plan.Guard = d.Settings.Routes
 		if run.Route != (flagger.Route{}) || run.Pending != nil {
 			plan.Floor = run.Capacity
 		}
 	}
-	plan.RefreshScaler = run.Outcome == flagger.OutcomePromoted && run.Attempt > 0 && in(flagger.StageReturning, flagger.StageDraining, flagger.StageStopping)
+	plan.RefreshScaler = run.Outcome == flagger.OutcomePromoted && run.Attempt > 0 &&
+		in(flagger.StageReturning, flagger.StageDraining, flagger.StageStopping)
 	if d.deleted() {
 		d.status.Phase = flagger.Terminating
 	}

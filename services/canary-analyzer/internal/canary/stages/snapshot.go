@@ -63,7 +63,8 @@ type Pods struct {
 func needed(pods, threshold int32) int32 { return min(pods, max(1, pods*threshold/100)) }
 
 func (p Pods) ready(threshold int32) bool {
-	return p.Exists && p.Observed && p.Updated >= p.Wanted && p.Total <= p.Updated && p.Available >= needed(p.Wanted, threshold)
+	return p.Exists && p.Observed && p.Updated >= p.Wanted && p.Total <= p.Updated &&
+		p.Available >= needed(p.Wanted, threshold)
 }
 
 // serving is ready, with at least one pod.

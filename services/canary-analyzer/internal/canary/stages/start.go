@@ -28,7 +28,8 @@ func (d *decider) initialize() {
 func (d *decider) copying() {
 	run, ready := d.run, d.PrimaryRevision == d.run.Revision && d.Primary.ready(d.Settings.PrimaryReady)
 	// There is no good revision to keep yet, so a first version that does not work can be replaced.
-	if run.Outcome != flagger.OutcomePromoted && !ready && d.Live != "" && (d.Live != run.Revision || d.status.LastPromotedSpec != d.Live) {
+	if run.Outcome != flagger.OutcomePromoted && !ready && d.Live != "" &&
+		(d.Live != run.Revision || d.status.LastPromotedSpec != d.Live) {
 		run.Revision, run.UnreadySince, run.Outcome, run.Reason, run.Message = d.Live, nil, "", "", ""
 		d.status.Phase, d.status.LastAppliedSpec, d.status.LastPromotedSpec, d.status.TrackedConfigs = flagger.Initializing, d.Live, d.Live, d.Configs
 	}
@@ -41,7 +42,13 @@ func (d *decider) copying() {
 		run.Outcome, run.Reason, run.Message, d.status.Phase = flagger.OutcomePromoted, "", "", flagger.Initializing
 		d.enter(flagger.StageSwitching)
 	case d.overdue():
-		d.failFirst("PrimaryNotReady", fmt.Sprintf("The first primary was not ready within %s. The target goes on serving until it is.", d.Settings.Progress))
+		d.failFirst(
+			"PrimaryNotReady",
+			fmt.Sprintf(
+				"The first primary was not ready within %s. The target goes on serving until it is.",
+				d.Settings.Progress,
+			),
+		)
 	default:
 		d.wait("AwaitingPrimary", count("The primary", d.Primary)+".")
 	}
@@ -94,7 +101,8 @@ func (d *decider) start(promoted bool) {
 		d.run.Gate = d.Canary.Annotations[refit.GateAnnotation]
 	}
 	// Pods read their configs only when they start, so those that are left from before have to go.
-	if d.Target.Total > 0 && d.run.Route.Weight == 0 && (!maps.Equal(status.TrackedConfigs, d.Configs) || d.Live == before.Revision) {
+	if d.Target.Total > 0 && d.run.Route.Weight == 0 &&
+		(!maps.Equal(status.TrackedConfigs, d.Configs) || d.Live == before.Revision) {
 		d.run.Reason = recycle
 	}
 	status.Phase, status.Iterations, status.FailedChecks = flagger.Progressing, 0, 0
@@ -108,7 +116,10 @@ func (d *decider) start(promoted bool) {
 // noteCapacity follows the primary's size until the canary is ready for traffic. A run can wait for hours
 // before that, while an autoscaler changes what the whole load needs.
 func (d *decider) noteCapacity() {
-	early := slices.Contains([]flagger.Stage{flagger.StageConfirming, flagger.StageRecycling, flagger.StageStarting}, d.run.Stage)
+	early := slices.Contains(
+		[]flagger.Stage{flagger.StageConfirming, flagger.StageRecycling, flagger.StageStarting},
+		d.run.Stage,
+	)
 	if early && d.run.Route.Weight == 0 && d.Primary.Exists {
 		d.run.Capacity = d.Primary.Wanted
 	}
@@ -139,7 +150,11 @@ func (d *decider) confirming() {
 		return
 	}
 	d.status.Phase = flagger.Progressing
-	d.tell(refit.SeverityInfo, "RunStarted", fmt.Sprintf("Trying %s: %s.", d.run.Revision, d.Settings.Describe(&d.spec.Analysis)))
+	d.tell(
+		refit.SeverityInfo,
+		"RunStarted",
+		fmt.Sprintf("Trying %s: %s.", d.run.Revision, d.Settings.Describe(&d.spec.Analysis)),
+	)
 	if d.run.Reason == recycle {
 		d.run.Reason = ""
 		d.enter(flagger.StageRecycling)
@@ -149,13 +164,15 @@ func (d *decider) confirming() {
 }
 
 func (d *decider) recycling() {
-	if d.wait("Recycling", "Removing canary pods from before this run."); d.stopped() {
+	d.wait("Recycling", "Removing canary pods from before this run.")
+	if d.stopped() {
 		d.enter(flagger.StageStarting)
 	}
 }
 
 func (d *decider) stopped() bool {
-	return !d.Target.Exists || (d.Target.Stopped && d.Target.Observed && d.Target.Total == 0) || d.spec.TargetRef.Kind == "Service"
+	return !d.Target.Exists || (d.Target.Stopped && d.Target.Observed && d.Target.Total == 0) ||
+		d.spec.TargetRef.Kind == "Service"
 }
 
 // starting does not wait for the primary, so that a fix can be tried while the stable version is down.

@@ -29,5 +29,8 @@ func (d *decider) undo() {
 		d.status.PreviousPromotedSpec = ""
 	}
 	d.status.LastPromotedSpec, d.status.LastAppliedSpec, d.status.TrackedConfigs = request.To, d.Live, d.Configs
-	d.reject(flagger.ReasonUndone, fmt.Sprintf("It was undone with the annotation %s, and the primary has %s.", refit.UndoAnnotation, request.To))
+	d.reject(
+		flagger.ReasonUndone,
+		fmt.Sprintf("It was undone with the annotation %s, and the primary has %s.", refit.UndoAnnotation, request.To),
+	)
 }

@@ -14,7 +14,8 @@ import (
 func (w *world) undo(request undo.Request) {
 	w.t.Helper()
 	w.Undo = &request
-	if w.tick(); w.Canary.Status.Undo == nil || w.Canary.Status.Undo.Request != request.Text {
+	w.tick()
+	if w.Canary.Status.Undo == nil || w.Canary.Status.Undo.Request != request.Text {
 		w.t.Fatalf("%s got no answer", request.Text)
 	}
 	w.Undo = nil
@@ -35,13 +36,28 @@ func TestUndoAtEveryMoment(t *testing.T) {
 				for range 100 {
 					w.tick()
 				}
-				if run := w.run(); run.Stage != flagger.StageEnded || run.Reason != flagger.ReasonUndone || w.PrimaryRevision != "v1" || w.route != (flagger.Route{}) || w.Target.Wanted != 0 {
-					t.Fatalf("an undo in stage %s, with suspend %v, left the primary on %s: %+v", stage, suspend, w.PrimaryRevision, run)
+				run := w.run()
+				if run.Stage != flagger.StageEnded || run.Reason != flagger.ReasonUndone || w.PrimaryRevision != "v1" ||
+					w.route != (flagger.Route{}) ||
+					w.Target.Wanted != 0 {
+					t.Fatalf(
+						"an undo in stage %s, with suspend %v, left the primary on %s: %+v",
+						stage,
+						suspend,
+						w.PrimaryRevision,
+						run,
+					)
 				}
 				w.Canary.Spec.Suspend = false
 				w.annotate(refit.RetryAnnotation)
-				if w.until(flagger.Succeeded); w.PrimaryRevision != "v2" || w.Canary.Status.PreviousPromotedSpec != "v1" {
-					t.Fatalf("a retry of an undo in stage %s ended on %s, after %q", stage, w.PrimaryRevision, w.Canary.Status.PreviousPromotedSpec)
+				w.until(flagger.Succeeded)
+				if w.PrimaryRevision != "v2" || w.Canary.Status.PreviousPromotedSpec != "v1" {
+					t.Fatalf(
+						"a retry of an undo in stage %s ended on %s, after %q",
+						stage,
+						w.PrimaryRevision,
+						w.Canary.Status.PreviousPromotedSpec,
+					)
 				}
 			}
 		}
@@ -58,7 +74,8 @@ func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 		w.tick()
 	}
 	before := w.run().DeepCopy()
-	if w.undo(undo.Request{Text: "v2/v0/1", Refusal: "revision v0 is not kept"}); !equality.Semantic.DeepEqual(before, w.run()) || !w.last.Plan.Frozen {
+	w.undo(undo.Request{Text: "v2/v0/1", Refusal: "revision v0 is not kept"})
+	if !equality.Semantic.DeepEqual(before, w.run()) || !w.last.Plan.Frozen {
 		t.Errorf("it went on to %d%%: %+v", w.route.Weight, w.run())
 	}
 }
@@ -66,7 +83,8 @@ func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 func TestAPrimaryWithNoPastCannotBeUndone(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeight: 50}, nil)
 	w.PrimaryInherited = true
-	if w.undo(undo.New("v1", "v0", "1")); w.Canary.Status.Undo.Refusal == "" || w.Canary.Status.LastPromotedSpec != "v1" {
+	w.undo(undo.New("v1", "v0", "1"))
+	if w.Canary.Status.Undo.Refusal == "" || w.Canary.Status.LastPromotedSpec != "v1" {
 		t.Errorf("got %+v", w.Canary.Status)
 	}
 }

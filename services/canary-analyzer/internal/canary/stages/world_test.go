@@ -31,12 +31,33 @@ func newWorld(t *testing.T, analysis flagger.Analysis, annotations map[string]st
 	analysis.Interval = "10s"
 	canary := &flagger.Canary{
 		ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "uid", Annotations: annotations},
-		Spec:       flagger.CanarySpec{TargetRef: flagger.ObjectReference{Kind: "Deployment", Name: "web"}, Analysis: analysis},
+		Spec: flagger.CanarySpec{
+			TargetRef: flagger.ObjectReference{Kind: "Deployment", Name: "web"},
+			Analysis:  analysis,
+		},
 	}
-	w := &world{t: t, trial: "v1", broken: func(bool, string) bool { return false }, answer: func(Call) Answer { return Answer{} }, Snapshot: Snapshot{
-		Canary: canary, Settings: SettingsOf(canary, true, Defaults{Drain: 4 * time.Second}), Now: time.Unix(1e9, 0), Live: "v1",
-		Target: Pods{Exists: true, Scales: true, Observed: true, Wanted: 4, Total: 4, Updated: 4, Available: 4}, Primary: Pods{Scales: true},
-	}}
+	w := &world{
+		t:      t,
+		trial:  "v1",
+		broken: func(bool, string) bool { return false },
+		answer: func(Call) Answer { return Answer{} },
+		Snapshot: Snapshot{
+			Canary:   canary,
+			Settings: SettingsOf(canary, true, Defaults{Drain: 4 * time.Second}),
+			Now:      time.Unix(1e9, 0),
+			Live:     "v1",
+			Target: Pods{
+				Exists:    true,
+				Scales:    true,
+				Observed:  true,
+				Wanted:    4,
+				Total:     4,
+				Updated:   4,
+				Available: 4,
+			},
+			Primary: Pods{Scales: true},
+		},
+	}
 	w.until(flagger.Initialized)
 	return w
 }
@@ -104,7 +125,8 @@ func (w *world) until(phase flagger.Phase) time.Duration {
 	w.t.Helper()
 	began, final := w.Now, phase == flagger.Initialized || phase == flagger.Succeeded || phase == flagger.Failed
 	for range 5000 {
-		if w.tick(); w.Canary.Status.Phase == phase && final == (w.run().Stage == flagger.StageEnded) {
+		w.tick()
+		if w.Canary.Status.Phase == phase && final == (w.run().Stage == flagger.StageEnded) {
 			return w.Now.Sub(began)
 		}
 	}

@@ -60,13 +60,20 @@ func (c Caller) Call(ctx context.Context, hook flagger.Webhook, payload Payload)
 	if err != nil {
 		return errors.New("its URL is not valid")
 	}
-	if request.Header.Set("Content-Type", "application/json"); telemetry.TraceParent(ctx) != "" {
+	request.Header.Set("Content-Type", "application/json")
+	if telemetry.TraceParent(ctx) != "" {
 		request.Header.Set("Traceparent", telemetry.TraceParent(ctx))
 	}
 	retrying := retryablehttp.NewClient()
-	retrying.Logger, retrying.RetryMax, retrying.ErrorHandler = nil, int(hook.Retries), retryablehttp.PassthroughErrorHandler
+	retrying.Logger, retrying.RetryMax, retrying.ErrorHandler = nil, int(
+		hook.Retries,
+	), retryablehttp.PassthroughErrorHandler
 	retrying.HTTPClient = &http.Client{
-		Timeout: stages.Duration(hook.Timeout, defaultTimeout), Transport: c.Policy.Transport(outbound.Route{TLS: outbound.Insecure(hook.DisableTLS)}),
+		Timeout: stages.Duration(
+			hook.Timeout,
+			defaultTimeout,
+		),
+		Transport: c.Policy.Transport(outbound.Route{TLS: outbound.Insecure(hook.DisableTLS)}),
 		// A login page that a redirect leads to must not pass for consent.
 		CheckRedirect: func(next *http.Request, before []*http.Request) error {
 			if next.Method != http.MethodPost || len(before) > 5 {
@@ -91,8 +98,18 @@ func (c Caller) Call(ctx context.Context, hook flagger.Webhook, payload Payload)
 }
 
 // Tell posts an event to hooks. Nothing depends on it, so a failure is only logged.
-func (c Caller) Tell(ctx context.Context, listeners []flagger.Webhook, payload Payload, event stages.Event, at time.Time) {
-	payload.Metadata = map[string]string{"eventMessage": event.Message, "eventType": corev1.EventTypeNormal, "timestamp": strconv.FormatInt(at.UnixMilli(), 10)}
+func (c Caller) Tell(
+	ctx context.Context,
+	listeners []flagger.Webhook,
+	payload Payload,
+	event stages.Event,
+	at time.Time,
+) {
+	payload.Metadata = map[string]string{
+		"eventMessage": event.Message,
+		"eventType":    corev1.EventTypeNormal,
+		"timestamp":    strconv.FormatInt(at.UnixMilli(), 10),
+	}
 	if event.Warning {
 		payload.Metadata["eventType"] = corev1.EventTypeWarning
 	}

@@ -54,7 +54,9 @@ func TestCall(t *testing.T) {
 		if err := (Caller{Tracer: noop.Tracer{}}).Call(t.Context(), test.hook, Payload{}); err != nil {
 			got = err.Error()
 		}
-		if (got == "") != (test.refusal == "") || !strings.Contains(strings.ToLower(got), test.refusal) || strings.Contains(got, "hunter2") || len(got) > 2*maxReason {
+		if (got == "") != (test.refusal == "") || !strings.Contains(strings.ToLower(got), test.refusal) ||
+			strings.Contains(got, "hunter2") ||
+			len(got) > 2*maxReason {
 			t.Errorf("%s: got %q", test.hook.URL, got)
 		}
 	}

@@ -84,15 +84,22 @@ func (a Access) get(ctx context.Context, name string, object client.Object) (boo
 // claim refuses a primary that some other program or person made. One that a deleted Canary left is taken up.
 func (a Access) claim(made client.Object) error {
 	owner := metav1.GetControllerOfNoCopy(made)
-	if (owner != nil && owner.UID == a.Canary.UID) || (owner == nil && (made.GetAnnotations()[refit.RevisionAnnotation] != "" || a.Canary.Status.Phase != "")) {
+	if (owner != nil && owner.UID == a.Canary.UID) ||
+		(owner == nil && (made.GetAnnotations()[refit.RevisionAnnotation] != "" || a.Canary.Status.Phase != "")) {
 		return nil
 	}
-	return reference.Unusable{Reason: "PrimaryTaken", Message: fmt.Sprintf("%s %s exists, and is not this Canary's.", a.Canary.Spec.TargetRef.Kind, made.GetName())}
+	return reference.Unusable{
+		Reason:  "PrimaryTaken",
+		Message: fmt.Sprintf("%s %s exists, and is not this Canary's.", a.Canary.Spec.TargetRef.Kind, made.GetName()),
+	}
 }
 
 func (a Access) missing() error {
 	ref := a.Canary.Spec.TargetRef
-	return reference.Unusable{Reason: "TargetNotFound", Message: fmt.Sprintf("Waiting for %s %s to be created.", ref.Kind, ref.Name)}
+	return reference.Unusable{
+		Reason:  "TargetNotFound",
+		Message: fmt.Sprintf("Waiting for %s %s to be created.", ref.Kind, ref.Name),
+	}
 }
 
 func (a Access) keeper() services.Keeper {

@@ -19,7 +19,8 @@ func (w *workloads) Confirm(ctx context.Context, live client.Reader) error {
 	for name, cached := range map[string]client.Object{ref.Name: w.target.Object, ref.Name + flagger.PrimarySuffix: w.made.Object} {
 		var stored metav1.PartialObjectMetadata
 		stored.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(ref.Kind))
-		if err := live.Get(ctx, client.ObjectKey{Namespace: w.Canary.Namespace, Name: name}, &stored); client.IgnoreNotFound(err) != nil {
+		err := live.Get(ctx, client.ObjectKey{Namespace: w.Canary.Namespace, Name: name}, &stored)
+		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("reading %s %s: %w", ref.Kind, name, err)
 		}
 		if stored.UID != cached.GetUID() || stored.Generation != cached.GetGeneration() {

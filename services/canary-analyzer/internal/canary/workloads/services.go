@@ -76,11 +76,27 @@ func (s *serviceArms) Prepare(ctx context.Context, plan stages.Plan, revisions R
 		trial = stable
 	}
 	spec := &s.Canary.Spec.Service
-	adopted := s.hasPrimary && s.made.Annotations[refit.RevisionAnnotation] == "" && plan.Primary == s.Canary.Status.LastPromotedSpec
-	canary := services.Wanted{Name: s.Canary.CanaryService(), Spec: *trial.Service, Metadata: ptr.Deref(spec.Canary, flagger.Metadata{}), Adopted: adopted, Copy: true}
-	made := services.Wanted{Name: s.Canary.PrimaryService(), Spec: *stable.Service, Metadata: ptr.Deref(spec.Primary, flagger.Metadata{}), Adopted: adopted, Copy: true}
+	adopted := s.hasPrimary && s.made.Annotations[refit.RevisionAnnotation] == "" &&
+		plan.Primary == s.Canary.Status.LastPromotedSpec
+	canary := services.Wanted{
+		Name:     s.Canary.CanaryService(),
+		Spec:     *trial.Service,
+		Metadata: ptr.Deref(spec.Canary, flagger.Metadata{}),
+		Adopted:  adopted,
+		Copy:     true,
+	}
+	made := services.Wanted{
+		Name:     s.Canary.PrimaryService(),
+		Spec:     *stable.Service,
+		Metadata: ptr.Deref(spec.Primary, flagger.Metadata{}),
+		Adopted:  adopted,
+		Copy:     true,
+	}
 	if !adopted {
-		made.Metadata.Annotations = labels.Merge(made.Metadata.Annotations, labels.Set{refit.RevisionAnnotation: plan.Primary})
+		made.Metadata.Annotations = labels.Merge(
+			made.Metadata.Annotations,
+			labels.Set{refit.RevisionAnnotation: plan.Primary},
+		)
 	}
 	return errors.Join(s.keeper().Ensure(ctx, canary), s.keeper().Ensure(ctx, made))
 }

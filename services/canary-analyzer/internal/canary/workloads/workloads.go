@@ -57,11 +57,22 @@ func readWorkloads(ctx context.Context, access Access) (Arms, error) {
 		return w, nil
 	}
 	_, held := hold.Of(target)
-	if set, ok := target.(*appsv1.DaemonSet); ok && set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && !held {
-		return nil, reference.Unusable{Reason: "StrategyNotSupported", Message: fmt.Sprintf("%s must have the RollingUpdate strategy.", w.target)}
+	set, ok := target.(*appsv1.DaemonSet)
+	if ok && set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType && !held {
+		return nil, reference.Unusable{
+			Reason:  "StrategyNotSupported",
+			Message: fmt.Sprintf("%s must have the RollingUpdate strategy.", w.target),
+		}
 	}
 	if held && target.GetLabels()[refit.ManagedLabel] != "" {
-		return nil, reference.Unusable{Reason: "TargetTaken", Message: fmt.Sprintf("Waiting for InPlaceRollout %s to release %s.", target.GetLabels()[refit.ManagedLabel], w.target)}
+		return nil, reference.Unusable{
+			Reason: "TargetTaken",
+			Message: fmt.Sprintf(
+				"Waiting for InPlaceRollout %s to release %s.",
+				target.GetLabels()[refit.ManagedLabel],
+				w.target,
+			),
+		}
 	}
 	var err error
 	w.identity, err = w.Rules.Identify(w.target)
@@ -84,13 +95,20 @@ func podsOf(w workload.Workload, exists bool) stages.Pods {
 	if !exists {
 		return stages.Pods{}
 	}
-	pods := stages.Pods{Exists: true, Observed: w.Status.Current, Wanted: int32(w.Replicas), Total: w.Status.Pods, Updated: w.Status.Updated}
+	pods := stages.Pods{
+		Exists:   true,
+		Observed: w.Status.Current,
+		Wanted:   int32(w.Replicas),
+		Total:    w.Status.Pods,
+		Updated:  w.Status.Updated,
+	}
 	switch object := w.Object.(type) {
 	case *appsv1.Deployment:
 		pods.Scales, pods.Stopped, pods.Available = true, w.Replicas == 0, object.Status.AvailableReplicas
-		pods.Stuck = pods.Observed && slices.ContainsFunc(object.Status.Conditions, func(condition appsv1.DeploymentCondition) bool {
-			return condition.Type == appsv1.DeploymentProgressing && condition.Reason == "ProgressDeadlineExceeded"
-		})
+		pods.Stuck = pods.Observed &&
+			slices.ContainsFunc(object.Status.Conditions, func(condition appsv1.DeploymentCondition) bool {
+				return condition.Type == appsv1.DeploymentProgressing && condition.Reason == "ProgressDeadlineExceeded"
+			})
 	case *appsv1.DaemonSet:
 		_, pods.Stopped = w.Template.Spec.NodeSelector[flagger.ParkingLabel]
 		pods.Available, pods.Total = object.Status.NumberAvailable, pods.Total+object.Status.NumberMisscheduled
@@ -113,7 +131,12 @@ func (w *workloads) Source(ctx context.Context) (frozen.Revision, bool, error) {
 	if !w.hasPrimary || !w.hasTarget {
 		return frozen.Revision{}, false, nil
 	}
-	template, copies := w.identity.Source(w.made.Template, primary.Unparked(w.target.Template), w.Rules, w.target.GetName())
+	template, copies := w.identity.Source(
+		w.made.Template,
+		primary.Unparked(w.target.Template),
+		w.Rules,
+		w.target.GetName(),
+	)
 	checksums, err := w.Copies.Adopt(ctx, copies)
 	if err != nil {
 		return frozen.Revision{}, false, err
@@ -162,7 +185,10 @@ func (w *workloads) Prepare(ctx context.Context, plan stages.Plan, revisions Rev
 	spec, canary, keeper := &w.Canary.Spec.Service, w.Canary, w.keeper()
 	ensure := func(name, suffix string, metadata *flagger.Metadata, from frozen.Revision) error {
 		wanted := services.Wanted{Name: name, Metadata: ptr.Deref(metadata, flagger.Metadata{}), Adopted: w.adopted()}
-		wanted.Spec = corev1.ServiceSpec{Selector: w.identity.Labels(suffix, w.adopted()), Ports: services.Ports(spec, from.Template)}
+		wanted.Spec = corev1.ServiceSpec{
+			Selector: w.identity.Labels(suffix, w.adopted()),
+			Ports:    services.Ports(spec, from.Template),
+		}
 		wanted.Metadata.Labels = labels.Merge(wanted.Metadata.Labels, labels.Set{w.identity.Key: name})
 		return keeper.Ensure(ctx, wanted)
 	}
@@ -171,7 +197,11 @@ func (w *workloads) Prepare(ctx context.Context, plan stages.Plan, revisions Rev
 	if plan.Apex == stages.ToTarget {
 		suffix = ""
 	}
-	if err := errors.Join(ensure(canary.CanaryService(), "", spec.Canary, trial), ensure(canary.PrimaryService(), suffix, spec.Primary, stable)); err != nil {
+	err = errors.Join(
+		ensure(canary.CanaryService(), "", spec.Canary, trial),
+		ensure(canary.PrimaryService(), suffix, spec.Primary, stable),
+	)
+	if err != nil {
 		return err
 	}
 	switch plan.Apex {

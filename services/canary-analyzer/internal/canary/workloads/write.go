@@ -49,8 +49,18 @@ func (w *workloads) copyTarget(made client.Object, name string, from frozen.Revi
 	if metav1.GetControllerOfNoCopy(made) == nil {
 		made.SetOwnerReferences([]metav1.OwnerReference{w.Canary.OwnerReference()})
 	}
-	made.SetLabels(labels.Merge(labels.Merge(made.GetLabels(), w.Rules.Included(w.target.GetLabels())), w.identity.Labels(flagger.PrimarySuffix, true)))
-	made.SetAnnotations(labels.Merge(labels.Merge(made.GetAnnotations(), w.Rules.Included(w.target.GetAnnotations())), labels.Set{refit.RevisionAnnotation: name}))
+	made.SetLabels(
+		labels.Merge(
+			labels.Merge(made.GetLabels(), w.Rules.Included(w.target.GetLabels())),
+			w.identity.Labels(flagger.PrimarySuffix, true),
+		),
+	)
+	made.SetAnnotations(
+		labels.Merge(
+			labels.Merge(made.GetAnnotations(), w.Rules.Included(w.target.GetAnnotations())),
+			labels.Set{refit.RevisionAnnotation: name},
+		),
+	)
 	template := *w.identity.Template(w.Canary.Name, from)
 	switch target := w.target.Object.(type) {
 	case *appsv1.Deployment:
@@ -126,7 +136,8 @@ func (a Access) patch(ctx context.Context, stored client.Object, edit func(clien
 	if !ok {
 		return fmt.Errorf("the copy of %s is not an object", stored.GetName())
 	}
-	if edit(next); equality.Semantic.DeepEqual(stored, next) {
+	edit(next)
+	if equality.Semantic.DeepEqual(stored, next) {
 		return nil
 	}
 	return a.Writer.Patch(ctx, next, client.StrategicMergeFrom(stored, client.MergeFromWithOptimisticLock{}))

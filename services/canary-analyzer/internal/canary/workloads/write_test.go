@@ -26,7 +26,11 @@ type lagging struct {
 
 func (l *lagging) Get(_ context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
 	if deployment, ok := object.(*appsv1.Deployment); ok {
-		deployment.ObjectMeta = metav1.ObjectMeta{Name: key.Name, ResourceVersion: l.cached, Annotations: map[string]string{refit.RevisionAnnotation: "v1"}}
+		deployment.ObjectMeta = metav1.ObjectMeta{
+			Name:            key.Name,
+			ResourceVersion: l.cached,
+			Annotations:     map[string]string{refit.RevisionAnnotation: "v1"},
+		}
 		deployment.Spec.Selector = &metav1.LabelSelector{MatchLabels: map[string]string{"app": key.Name}}
 	}
 	return nil
@@ -56,9 +60,15 @@ func TestNothingIsReadUntilTheCacheShowsTheLastWrite(t *testing.T) {
 	} {
 		api := &lagging{cached: "1", stored: test.stored}
 		writes := (&consistency.Tracker{Cache: api}).For(client.ObjectKey{})
-		access := Access{Reader: api, Writer: api, Writes: writes, Rules: primary.Rules{SelectorLabels: []string{"app"}}, Canary: &flagger.Canary{
-			Spec: flagger.CanarySpec{TargetRef: flagger.ObjectReference{Kind: "Deployment", Name: "web"}},
-		}}
+		access := Access{
+			Reader: api,
+			Writer: api,
+			Writes: writes,
+			Rules:  primary.Rules{SelectorLabels: []string{"app"}},
+			Canary: &flagger.Canary{
+				Spec: flagger.CanarySpec{TargetRef: flagger.ObjectReference{Kind: "Deployment", Name: "web"}},
+			},
+		}
 		found, err := Read(t.Context(), access)
 		w, ok := found.(*workloads)
 		if err != nil || !ok {

@@ -43,7 +43,9 @@ func Setup(rt *service.Runtime, options Options) error {
 		return err
 	}
 	key := client.ObjectKey{Namespace: rt.Namespace, Name: name}
-	isDefault := predicate.NewPredicateFuncs(func(gate client.Object) bool { return client.ObjectKeyFromObject(gate) == key })
+	isDefault := predicate.NewPredicateFuncs(
+		func(gate client.Object) bool { return client.ObjectKeyFromObject(gate) == key },
+	)
 	// A Gate that does not exist yet causes no event.
 	atStart := source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		queue.Add(reconcile.Request{NamespacedName: key})

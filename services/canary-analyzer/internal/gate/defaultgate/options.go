@@ -32,7 +32,12 @@ type Options struct {
 // AddFlags declares the options.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.enabled, "default-gate", true, "keep the Gate "+name+" in Refit's namespace")
-	flags.StringVar(&o.overrides, "default-gate-spec", "", "fields of a Gate's spec, as `YAML` or JSON, that replace those of the Gate "+name)
+	flags.StringVar(
+		&o.overrides,
+		"default-gate-spec",
+		"",
+		"fields of a Gate's spec, as `YAML` or JSON, that replace those of the Gate "+name,
+	)
 }
 
 // Validate checks the options.

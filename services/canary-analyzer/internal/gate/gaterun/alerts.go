@@ -17,7 +17,8 @@ import (
 
 // milestone reports whether a run has moved on, and not only gathered evidence.
 func milestone(before, after refit.GateRunStatus) bool {
-	return after.Verdict != nil && (before.Verdict == nil || before.Step != after.Step || before.Verdict.Reason != after.Verdict.Reason)
+	return after.Verdict != nil &&
+		(before.Verdict == nil || before.Step != after.Step || before.Verdict.Reason != after.Verdict.Reason)
 }
 
 // postNotices adds to a run's next status the alerts that the change causes.
@@ -37,7 +38,11 @@ func postNotices(run *refit.GateRun, after *refit.GateRunStatus, now time.Time) 
 	verdict := after.Verdict
 	switch cause := strconv.FormatInt(verdict.Sequence, 10); {
 	case after.Phase == refit.RunRejected:
-		post(cause, refit.SeverityError, fmt.Sprintf("Rejected %s, which is being taken back. %s", run.Spec.Revision, verdict.Message))
+		post(
+			cause,
+			refit.SeverityError,
+			fmt.Sprintf("Rejected %s, which is being taken back. %s", run.Spec.Revision, verdict.Message),
+		)
 	case verdict.Reason == judge.ReasonUnproven:
 		post(cause, refit.SeverityWarn, verdict.Message)
 	case after.Phase == refit.RunPromoted:
@@ -56,8 +61,16 @@ func postNotices(run *refit.GateRun, after *refit.GateRunStatus, now time.Time) 
 func (c *controller) deliver(ctx context.Context, run *refit.GateRun) (time.Duration, error) {
 	rollout := run.Spec.Rollout
 	letter := notify.Letter{
-		Key: client.ObjectKeyFromObject(run), From: run.Spec.GateRef.Namespace, Author: strings.TrimSuffix(rollout.Name+"."+rollout.Namespace, "."),
-		Fields: []notify.Field{{Name: "Kind", Value: rollout.Kind}, {Name: "Gate", Value: run.Spec.GateRef.Name}, {Name: "Run", Value: run.Name}},
+		Key: client.ObjectKeyFromObject(
+			run,
+		),
+		From:   run.Spec.GateRef.Namespace,
+		Author: strings.TrimSuffix(rollout.Name+"."+rollout.Namespace, "."),
+		Fields: []notify.Field{
+			{Name: "Kind", Value: rollout.Kind},
+			{Name: "Gate", Value: run.Spec.GateRef.Name},
+			{Name: "Run", Value: run.Name},
+		},
 	}
 	status := *run.Status.DeepCopy()
 	var again time.Duration

@@ -10,7 +10,9 @@ import (
 
 // A quiet service's step goes back to waiting for evidence in each window that has no requests.
 func TestAStepWarnsOnceOfEachThingThatItWaitsFor(t *testing.T) {
-	run := &refit.GateRun{Status: refit.GateRunStatus{Gate: &refit.GateSpec{Alerts: []refit.Alert{{Severity: refit.SeverityWarn}}}}}
+	run := &refit.GateRun{
+		Status: refit.GateRunStatus{Gate: &refit.GateSpec{Alerts: []refit.Alert{{Severity: refit.SeverityWarn}}}},
+	}
 	for step := range int32(2) {
 		for range 3 {
 			for _, reason := range []string{"AwaitingEvidence", refit.ReasonInconclusive, judge.ReasonAwaitingApproval} {

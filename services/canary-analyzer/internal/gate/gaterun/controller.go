@@ -115,12 +115,17 @@ func (c *controller) judge(ctx context.Context, run *refit.GateRun, progress bus
 	status := judge.Next(run.Status, policy, progress, measurements...)
 	if !judge.SameVerdict(run.Status.Verdict, status.Verdict) {
 		var span trace.Span
-		ctx, span = c.tracer.Start(ctx, "judge: "+string(status.Verdict.Action), trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
-			attribute.String("refit.run", run.Name),
-			attribute.Int("refit.step", int(status.Step)),
-			attribute.String("refit.action", string(status.Verdict.Action)),
-			attribute.String("refit.reason", status.Verdict.Reason),
-			attribute.String("refit.message", status.Verdict.Message)))
+		ctx, span = c.tracer.Start(
+			ctx,
+			"judge: "+string(status.Verdict.Action),
+			trace.WithSpanKind(trace.SpanKindConsumer),
+			trace.WithAttributes(
+				attribute.String("refit.run", run.Name),
+				attribute.Int("refit.step", int(status.Step)),
+				attribute.String("refit.action", string(status.Verdict.Action)),
+				attribute.String("refit.reason", status.Verdict.Reason),
+				attribute.String("refit.message", status.Verdict.Message)),
+		)
 		if status.Verdict.Action == refit.ActionRollBack {
 			span.SetStatus(codes.Error, status.Verdict.Message)
 		}
@@ -147,20 +152,30 @@ func (c *controller) judge(ctx context.Context, run *refit.GateRun, progress bus
 func (c *controller) send(ctx context.Context, run *refit.GateRun, verdict refit.Verdict) {
 	ctx, span := c.tracer.Start(ctx, "send verdict: "+string(verdict.Action), trace.WithSpanKind(trace.SpanKindProducer))
 	err := c.bus.SendVerdict(ctx, bus.Verdict{Rollout: run.Spec.Rollout, Run: run.Name, Verdict: verdict})
-	if telemetry.End(span, err); err != nil {
+	telemetry.End(span, err)
+	if err != nil {
 		telemetry.Log(ctx).V(1).Info("The verdict was not sent; the next progress will bring it again", "cause", err.Error())
 	}
 }
 
 // measure starts on what is due, and returns it once it is there. Pod health is judged meanwhile.
-func (c *controller) measure(ctx context.Context, run *refit.GateRun, progress bus.Progress) ([]judge.Measurement, bool) {
+func (c *controller) measure(
+	ctx context.Context,
+	run *refit.GateRun,
+	progress bus.Progress,
+) ([]judge.Measurement, bool) {
 	requests, subject := judge.Due(run.Status, progress), subjectOf(run, progress)
 	if len(requests) == 0 {
 		return nil, false
 	}
-	return c.measuring.Await(ctx, client.ObjectKeyFromObject(run), string(run.UID), func(ctx context.Context) []judge.Measurement {
-		return c.measurer.All(ctx, subject, requests)
-	})
+	return c.measuring.Await(
+		ctx,
+		client.ObjectKeyFromObject(run),
+		string(run.UID),
+		func(ctx context.Context) []judge.Measurement {
+			return c.measurer.All(ctx, subject, requests)
+		},
+	)
 }
 
 // wait looks after an open run that has nothing new to judge.

@@ -30,7 +30,11 @@ type vetted struct {
 }
 
 // policy finds the Gate of a run that has not started. It reports false while that is still being tried out.
-func (c *controller) policy(ctx context.Context, run *refit.GateRun, progress bus.Progress) (judge.Policy, bool, error) {
+func (c *controller) policy(
+	ctx context.Context,
+	run *refit.GateRun,
+	progress bus.Progress,
+) (judge.Policy, bool, error) {
 	if run.Status.Gate != nil || run.Status.Phase.Ended() || progress.Run.Withdrawn || progress.Run.Overruled {
 		return judge.Policy{}, true, nil
 	}
@@ -52,7 +56,10 @@ func (c *controller) policy(ctx context.Context, run *refit.GateRun, progress bu
 		}
 	}
 	if unusable, is := errors.AsType[reference.Unusable](flaw); is {
-		return judge.Policy{Reason: unusable.Reason, Message: describeUnusable(unusable, run.Spec, progress.Target)}, true, nil
+		return judge.Policy{
+			Reason:  unusable.Reason,
+			Message: describeUnusable(unusable, run.Spec, progress.Target),
+		}, true, nil
 	}
 	return judge.Policy{Spec: &gate.Spec}, true, flaw
 }
@@ -65,12 +72,22 @@ func describeUnusable(flaw reference.Unusable, run refit.GateRunSpec, target str
 		return run.Rollout.Name == gatelabel.RolloutName(kind, target)
 	})
 	if generated && flaw.Reason == "GateNotFound" && run.GateRef.Namespace != run.Rollout.Namespace {
-		message += fmt.Sprintf(" For the label %s, Gate %s/%s would also do.", gatelabel.Label, run.Rollout.Namespace, run.GateRef.Name)
+		message += fmt.Sprintf(
+			" For the label %s, Gate %s/%s would also do.",
+			gatelabel.Label,
+			run.Rollout.Namespace,
+			run.GateRef.Name,
+		)
 	}
 	return message
 }
 
-func (c *controller) vet(ctx context.Context, subject measure.Subject, gate *refit.GateSpec, progress bus.Progress) error {
+func (c *controller) vet(
+	ctx context.Context,
+	subject measure.Subject,
+	gate *refit.GateSpec,
+	progress bus.Progress,
+) error {
 	for _, alert := range gate.Alerts {
 		if _, err := c.outbox.Sender.Channel(ctx, subject.From, alert.ProviderRef); err != nil {
 			return err
@@ -82,6 +99,11 @@ func (c *controller) vet(ctx context.Context, subject measure.Subject, gate *ref
 func subjectOf(run *refit.GateRun, progress bus.Progress) measure.Subject {
 	target := cmp.Or(progress.Target, run.Spec.Rollout.Name)
 	return measure.Subject{From: run.Spec.GateRef.Namespace, Values: querytemplate.Values{
-		Name: run.Spec.Rollout.Name, Namespace: run.Namespace, Target: target, Service: target, Ingress: target, Route: target,
+		Name:      run.Spec.Rollout.Name,
+		Namespace: run.Namespace,
+		Target:    target,
+		Service:   target,
+		Ingress:   target,
+		Route:     target,
 	}}
 }

@@ -29,5 +29,8 @@ func (c *controller) prune(ctx context.Context, run *refit.GateRun) error {
 func expired(runs []refit.GateRun, keep int) []refit.GateRun {
 	ended := slices.DeleteFunc(runs, func(run refit.GateRun) bool { return !run.Status.Phase.Ended() })
 	slices.SortFunc(ended, func(a, b refit.GateRun) int { return cmp.Compare(b.Spec.Attempt, a.Spec.Attempt) })
-	return slices.DeleteFunc(ended[min(keep, len(ended)):], func(run refit.GateRun) bool { return len(run.Status.Notices) > 0 })
+	return slices.DeleteFunc(
+		ended[min(keep, len(ended)):],
+		func(run refit.GateRun) bool { return len(run.Status.Notices) > 0 },
+	)
 }

@@ -27,9 +27,12 @@ func newRun(name types.NamespacedName, first report) *refit.GateRun {
 	}
 	return &refit.GateRun{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: name.Namespace, Name: name.Name,
-			Labels:          map[string]string{refit.OwnerLabel: string(rollout.UID)},
-			OwnerReferences: []metav1.OwnerReference{{APIVersion: group.String(), Kind: rollout.Kind, Name: rollout.Name, UID: rollout.UID}},
+			Namespace: name.Namespace,
+			Name:      name.Name,
+			Labels:    map[string]string{refit.OwnerLabel: string(rollout.UID)},
+			OwnerReferences: []metav1.OwnerReference{
+				{APIVersion: group.String(), Kind: rollout.Kind, Name: rollout.Name, UID: rollout.UID},
+			},
 		},
 		Spec: refit.GateRunSpec{
 			Rollout: rollout, Attempt: run.Attempt, Revision: run.Revision, GateRef: run.Gate, TraceParent: first.traceParent,
@@ -50,8 +53,12 @@ func (c *controller) save(ctx context.Context, run *refit.GateRun, status refit.
 		return err
 	}
 	c.announcer.Announce(ctx, run, bus.Event{
-		Rollout: run.Spec.Rollout, Run: run.Name, Reason: status.Verdict.Reason, Message: status.Verdict.Message,
-		Warning: status.Phase == refit.RunRejected || status.Phase == refit.RunPending || status.Verdict.Reason == refit.ReasonInconclusive,
+		Rollout: run.Spec.Rollout,
+		Run:     run.Name,
+		Reason:  status.Verdict.Reason,
+		Message: status.Verdict.Message,
+		Warning: status.Phase == refit.RunRejected || status.Phase == refit.RunPending ||
+			status.Verdict.Reason == refit.ReasonInconclusive,
 	})
 	if status.Phase.Ended() {
 		c.ended.WithLabelValues(run.Spec.Rollout.Kind, string(status.Phase)).Inc()
@@ -66,7 +73,8 @@ func (c *controller) write(ctx context.Context, run *refit.GateRun, status refit
 	}
 	next := run.DeepCopy()
 	next.Status = status
-	if err := c.client.Status().Patch(ctx, next, client.MergeFromWithOptions(run, client.MergeFromWithOptimisticLock{})); err != nil {
+	err := c.client.Status().Patch(ctx, next, client.MergeFromWithOptions(run, client.MergeFromWithOptimisticLock{}))
+	if err != nil {
 		return fmt.Errorf("writing status: %w", err)
 	}
 	*run = *next

@@ -31,7 +31,13 @@ const workers = 4
 
 // Setup adds the controller to the service. It keeps so many of each rollout's ended runs. Canaries report
 // through local, so that they need no NATS.
-func Setup(rt *service.Runtime, measurer measure.Measurer, sender notify.Sender, keep int, local <-chan bus.Progress) error {
+func Setup(
+	rt *service.Runtime,
+	measurer measure.Measurer,
+	sender notify.Sender,
+	keep int,
+	local <-chan bus.Progress,
+) error {
 	c := &controller{
 		client: rt.Manager.GetClient(), bus: rt.Bus, announcer: rt.NewAnnouncer(), tracer: rt.Tracer, clock: rt.Clock,
 		namespace: rt.Namespace, keep: keep, local: local, measurer: measurer, outbox: notify.Outbox{Sender: sender},
@@ -50,6 +56,7 @@ func Setup(rt *service.Runtime, measurer measure.Measurer, sender notify.Sender,
 	return builder.ControllerManagedBy(rt.Manager).
 		For(&refit.GateRun{}).
 		Watches(&refit.GateRun{}, handler.EnqueueRequestsFromMapFunc(c.openSiblings), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+
 		// A waiting run finds a new Gate with its next heartbeat. This only fills the cache beforehand.
 		Watches(&refit.Gate{}, handler.Funcs{}).
 		WatchesRawSource(source.Func(c.listen)).
@@ -66,14 +73,21 @@ func (c *controller) listen(ctx context.Context, queue workqueue.TypedRateLimiti
 		run := types.NamespacedName{Namespace: cmp.Or(progress.Rollout.Namespace, c.namespace), Name: progress.Run.Name}
 		now := c.clock.Now()
 		if age := now.Sub(progress.SentAt); age > staleAfter {
-			telemetry.Log(ctx).Info("Ignoring stale progress; if this goes on, check the nodes' clocks", "run", run.String(), "age", age)
+			telemetry.Log(ctx).
+				Info("Ignoring stale progress; if this goes on, check the nodes' clocks", "run", run.String(), "age", age)
 			return
 		}
 		// A workload's checks must never be run on another namespace's pods.
 		foreign := func(pod bus.PodSample) bool {
 			return progress.Rollout.Namespace != "" && pod.Namespace != progress.Rollout.Namespace
 		}
-		progress.Candidates, progress.Stable = slices.DeleteFunc(progress.Candidates, foreign), slices.DeleteFunc(progress.Stable, foreign)
+		progress.Candidates, progress.Stable = slices.DeleteFunc(
+			progress.Candidates,
+			foreign,
+		), slices.DeleteFunc(
+			progress.Stable,
+			foreign,
+		)
 		if c.inbox.put(run, report{progress: progress, traceParent: telemetry.TraceParent(ctx), heardAt: now}) {
 			queue.Add(reconcile.Request{NamespacedName: run})
 		}

@@ -18,7 +18,14 @@ const (
 
 func startChecks(gate *refit.GateSpec) (checks []refit.CheckEvidence) {
 	for _, check := range gate.Checks {
-		checks = append(checks, refit.CheckEvidence{Name: check.Name, Outcome: refit.OutcomeInconclusive, Message: "Nothing is measured until a candidate pod is ready and warm."})
+		checks = append(
+			checks,
+			refit.CheckEvidence{
+				Name:    check.Name,
+				Outcome: refit.OutcomeInconclusive,
+				Message: "Nothing is measured until a candidate pod is ready and warm.",
+			},
+		)
 	}
 	return checks
 }
@@ -38,7 +45,8 @@ func record(status *refit.GateRunStatus, m Measurement) {
 	case m.Problem != "":
 	case check.Compare == nil:
 		evidence.Cursor, evidence.Value = stamp(m.To), strconv.FormatFloat(m.Value, 'g', 6, 64)
-		if evidence.Breaches++; within(check.ThresholdRange, m.Value) {
+		evidence.Breaches++
+		if within(check.ThresholdRange, m.Value) {
 			evidence.Breaches = 0
 		}
 		countWindow(status, evidence, m.To)
@@ -50,7 +58,12 @@ func record(status *refit.GateRunStatus, m Measurement) {
 	evidence.Outcome, evidence.Message = found.outcome, found.message
 }
 
-func observe(status *refit.GateRunStatus, compare *refit.Comparison, evidence *refit.CheckEvidence, windows []stats.Window) {
+func observe(
+	status *refit.GateRunStatus,
+	compare *refit.Comparison,
+	evidence *refit.CheckEvidence,
+	windows []stats.Window,
+) {
 	if len(windows) == 0 {
 		evidence.Problem = "the candidate or the stable pods have had no requests since the last window"
 		return
@@ -124,7 +137,10 @@ func weighChecks(status *refit.GateRunStatus) finding {
 		case found.doubt || (last && found.outcome != refit.OutcomePass) || evidence.Windows == 0:
 			worst = finding{outcome: refit.OutcomeInconclusive, message: found.message}
 		case evidence.StepWindows < stepWindows:
-			worst = finding{outcome: refit.OutcomeInconclusive, message: "check " + evidence.Name + ": it has yet to measure this step's pods once they are warm."}
+			worst = finding{
+				outcome: refit.OutcomeInconclusive,
+				message: "check " + evidence.Name + ": it has yet to measure this step's pods once they are warm.",
+			}
 		}
 	}
 	return worst

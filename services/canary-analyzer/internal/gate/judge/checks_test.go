@@ -27,7 +27,9 @@ func newChecked(check refit.Check, onInconclusive refit.InconclusivePolicy, step
 		policy.Spec.Steps[i].Hold = nil
 	}
 	check.Name = "c"
-	policy.Spec.Checks, policy.Spec.Warmup, policy.Spec.OnInconclusive = []refit.Check{check}, &metav1.Duration{}, onInconclusive
+	policy.Spec.Checks, policy.Spec.Warmup, policy.Spec.OnInconclusive = []refit.Check{
+		check,
+	}, &metav1.Duration{}, onInconclusive
 	r := &checked{policy: policy, second: 10}
 	r.GateRunStatus = Next(r.GateRunStatus, policy, r.progress())
 	return r
@@ -57,7 +59,8 @@ func (r *checked) pass(windows int, fill func(*Measurement)) (last Measurement) 
 func (r *checked) expect(t *testing.T, action refit.Action, reason string, parts ...string) {
 	t.Helper()
 	for _, part := range append(parts, "") {
-		if verdict := r.Verdict; verdict.Action != action || verdict.Reason != reason || !strings.Contains(verdict.Message, part) {
+		verdict := r.Verdict
+		if verdict.Action != action || verdict.Reason != reason || !strings.Contains(verdict.Message, part) {
 			t.Fatalf("got %+v, want %s for %s saying %q", verdict, action, reason, part)
 		}
 	}
@@ -84,7 +87,12 @@ func TestAnEarlyStepNeedsDataAndTheLastAPass(t *testing.T) {
 	r.pass(2, requests(5, 1000))
 	r.expect(t, refit.ActionAllow, "AwaitingEvidence", "20 of 4000 (0.5%)")
 	r.pass(10, requests(5, 1000))
-	r.expect(t, refit.ActionPromote, "Passed", "to stable ones. That passes: the candidate is shown to be less than 3 times as bad.")
+	r.expect(
+		t,
+		refit.ActionPromote,
+		"Passed",
+		"to stable ones. That passes: the candidate is shown to be less than 3 times as bad.",
+	)
 }
 
 func TestAStepDoesNotEndWhileTheCountsAreClearlyWorse(t *testing.T) {
@@ -108,7 +116,8 @@ func TestAStepDoesNotEndWhileTheCountsAreClearlyWorse(t *testing.T) {
 func TestAWindowIsCountedOnce(t *testing.T) {
 	r := newChecked(compare(), "", "1")
 	measurement := r.pass(1, requests(50, 1000))
-	if diff := cmp.Diff(r.GateRunStatus, Next(r.GateRunStatus, r.policy, r.progress(), measurement)); diff != "" || len(Due(r.GateRunStatus, r.progress())) > 0 {
+	diff := cmp.Diff(r.GateRunStatus, Next(r.GateRunStatus, r.policy, r.progress(), measurement))
+	if diff != "" || len(Due(r.GateRunStatus, r.progress())) > 0 {
 		t.Errorf("the window is due again, or counts again:\n%s", diff)
 	}
 	r.pass(15, requests(50, 1000))
@@ -156,7 +165,10 @@ func TestHealthIsJudgedAgainstTheStablePods(t *testing.T) {
 		"unready, beside one sick stable pod":   {arm{Pods: 1}, arm{Pods: 9, Ready: 8}, "ReadyTimeout"},
 		"one unready of many, as among stables": {arm{Pods: 100, Ready: 99}, arm{Pods: 900, Ready: 890}, ""},
 	} {
-		progress := bus.Progress{SentAt: time.Unix(1000, 0), Health: refit.HealthEvidence{Candidate: c.candidate, Stable: c.stable}}
+		progress := bus.Progress{
+			SentAt: time.Unix(1000, 0),
+			Health: refit.HealthEvidence{Candidate: c.candidate, Stable: c.stable},
+		}
 		if c.candidate.Ready < c.candidate.Pods {
 			progress.Candidates = []bus.PodSample{{UnreadySince: time.Unix(1, 0)}}
 		}

@@ -59,7 +59,12 @@ func Due(status refit.GateRunStatus, progress bus.Progress) (requests []Request)
 		to := from.Add(latest.Sub(from).Truncate(settings.Interval))
 		if to.After(from) && (evidence.AttemptedAt == nil || to.After(evidence.AttemptedAt.Time)) {
 			requests = append(requests, Request{Check: status.Gate.Checks[i], Span: windows.Span{
-				From: from, To: to, Interval: settings.Interval, Warmup: settings.Warmup, Candidates: progress.Candidates, Stable: progress.Stable,
+				From:       from,
+				To:         to,
+				Interval:   settings.Interval,
+				Warmup:     settings.Warmup,
+				Candidates: progress.Candidates,
+				Stable:     progress.Stable,
 			}})
 		}
 	}

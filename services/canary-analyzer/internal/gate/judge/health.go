@@ -29,8 +29,19 @@ type finding struct {
 func checkHealth(settings Settings, progress bus.Progress) finding {
 	candidate, stable := progress.Health.Candidate, progress.Health.Stable
 	failure := func(reason, what string, own, others int32, mention string) finding {
-		message := fmt.Sprintf("%d of %d candidate pods %s, against %d of %d stable ones.", own, candidate.Pods, what, others, stable.Pods)
-		if i := slices.IndexFunc(progress.Candidates, func(pod bus.PodSample) bool { return strings.Contains(pod.Trouble, mention) }); i >= 0 {
+		message := fmt.Sprintf(
+			"%d of %d candidate pods %s, against %d of %d stable ones.",
+			own,
+			candidate.Pods,
+			what,
+			others,
+			stable.Pods,
+		)
+		i := slices.IndexFunc(
+			progress.Candidates,
+			func(pod bus.PodSample) bool { return strings.Contains(pod.Trouble, mention) },
+		)
+		if i >= 0 {
 			message += detail(progress.Candidates[i])
 		}
 		return finding{outcome: refit.OutcomeFail, reason: reason, message: message}
@@ -45,11 +56,23 @@ func checkHealth(settings Settings, progress bus.Progress) finding {
 	case candidate.Restarted > 1 && standsOut(candidate.Restarted, stable.Restarted, progress.Health):
 		return failure("PodsRestarting", "restarted", candidate.Restarted, stable.Restarted, "exited")
 	case len(late) > 0 && unreadyStandsOut(progress.Health):
-		return finding{outcome: refit.OutcomeFail, reason: "ReadyTimeout",
-			message: fmt.Sprintf("pod %s/%s was not ready within %s.%s", late[0].Namespace, late[0].Name, settings.ReadyTimeout, detail(late[0]))}
+		return finding{
+			outcome: refit.OutcomeFail,
+			reason:  "ReadyTimeout",
+			message: fmt.Sprintf(
+				"pod %s/%s was not ready within %s.%s",
+				late[0].Namespace,
+				late[0].Name,
+				settings.ReadyTimeout,
+				detail(late[0]),
+			),
+		}
 	case excused(settings, progress):
 	case len(late) > 0:
-		return finding{outcome: refit.OutcomeInconclusive, message: "candidate pods are not ready, but neither are as many stable ones."}
+		return finding{
+			outcome: refit.OutcomeInconclusive,
+			message: "candidate pods are not ready, but neither are as many stable ones.",
+		}
 	// Candidates that have come back up let the step go on: their crashes stay on their record.
 	case candidate.Crashing > 0 && unready > 0:
 		return finding{outcome: refit.OutcomeInconclusive, message: "candidate pods are crashing, but so are stable ones."}

@@ -18,7 +18,12 @@ type Policy struct {
 }
 
 // Next returns a run's status after hearing progress, and any measurements that were due.
-func Next(before refit.GateRunStatus, policy Policy, progress bus.Progress, measurements ...Measurement) refit.GateRunStatus {
+func Next(
+	before refit.GateRunStatus,
+	policy Policy,
+	progress bus.Progress,
+	measurements ...Measurement,
+) refit.GateRunStatus {
 	if before.Phase.Ended() && !progress.Run.Overruled {
 		return before
 	}
@@ -33,7 +38,11 @@ func Next(before refit.GateRunStatus, policy Policy, progress bus.Progress, meas
 	case progress.Run.Withdrawn:
 		status.Phase, verdict = refit.RunSuperseded, superseded()
 	case status.Gate == nil && policy.Spec == nil:
-		status.Phase, verdict = refit.RunPending, refit.Verdict{Action: refit.ActionAllow, Reason: policy.Reason, Message: policy.Message}
+		status.Phase, verdict = refit.RunPending, refit.Verdict{
+			Action:  refit.ActionAllow,
+			Reason:  policy.Reason,
+			Message: policy.Message,
+		}
 	default:
 		if status.Gate == nil {
 			status.Gate, status.Step, status.Checks = policy.Spec.DeepCopy(), 1, startChecks(policy.Spec)
@@ -65,7 +74,8 @@ func SameVerdict(a, b *refit.Verdict) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return a.Sequence == b.Sequence && a.Action == b.Action && a.Pods == b.Pods && a.Reason == b.Reason && a.Message == b.Message &&
+	return a.Sequence == b.Sequence && a.Action == b.Action && a.Pods == b.Pods && a.Reason == b.Reason &&
+		a.Message == b.Message &&
 		(len(a.Namespaces)+len(b.Namespaces) == 0 || equality.Semantic.DeepEqual(a.Namespaces, b.Namespaces))
 }
 
@@ -90,5 +100,9 @@ func sequenceOf(verdict *refit.Verdict) int64 {
 }
 
 func superseded() refit.Verdict {
-	return refit.Verdict{Action: refit.ActionRollBack, Reason: "Superseded", Message: "The rollout no longer asks for this revision at this Gate."}
+	return refit.Verdict{
+		Action:  refit.ActionRollBack,
+		Reason:  "Superseded",
+		Message: "The rollout no longer asks for this revision at this Gate.",
+	}
 }

@@ -17,7 +17,10 @@ import (
 func gate(steps ...string) Policy {
 	spec := &refit.GateSpec{}
 	for _, pods := range steps {
-		spec.Steps = append(spec.Steps, refit.GateStep{Pods: intstr.Parse(pods), Hold: &metav1.Duration{Duration: time.Minute}})
+		spec.Steps = append(
+			spec.Steps,
+			refit.GateStep{Pods: intstr.Parse(pods), Hold: &metav1.Duration{Duration: time.Minute}},
+		)
 	}
 	return Policy{Spec: spec}
 }
@@ -25,12 +28,22 @@ func gate(steps ...string) Policy {
 // report describes ten pods at some second of the run.
 func report(second int64, candidates, ready int32) bus.Progress {
 	return bus.Progress{SentAt: time.Unix(second, 0), Total: 10, Eligible: 10, Health: refit.HealthEvidence{
-		Candidate: refit.ArmHealth{Pods: candidates, Ready: ready}, Stable: refit.ArmHealth{Pods: 10 - candidates, Ready: 10 - candidates},
+		Candidate: refit.ArmHealth{
+			Pods:  candidates,
+			Ready: ready,
+		},
+		Stable: refit.ArmHealth{Pods: 10 - candidates, Ready: 10 - candidates},
 	}}
 }
 
 func brief(status refit.GateRunStatus) string {
-	return fmt.Sprintf("#%d %s %d %s", status.Verdict.Sequence, status.Verdict.Action, status.Verdict.Pods, status.Verdict.Reason)
+	return fmt.Sprintf(
+		"#%d %s %d %s",
+		status.Verdict.Sequence,
+		status.Verdict.Action,
+		status.Verdict.Pods,
+		status.Verdict.Reason,
+	)
 }
 
 func TestAHealthyRun(t *testing.T) {

@@ -15,7 +15,13 @@ const fewWindows = 3
 
 const looksWorse = "That looks worse, so the step waits. The check fails if more windows confirm it."
 
-func describeComparison(compare *refit.Comparison, test stats.Test, evidence *refit.CheckEvidence, result stats.Result, interval time.Duration) string {
+func describeComparison(
+	compare *refit.Comparison,
+	test stats.Test,
+	evidence *refit.CheckEvidence,
+	result stats.Result,
+	interval time.Duration,
+) string {
 	counted := evidence.Comparison
 	if suspect := result.Suspect; suspect.Workload != "" && (result.Outcome == refit.OutcomeFail || result.Leaning) {
 		text := fmt.Sprintf("In %s, %s.", suspect.Workload, counts(compare, suspect.Candidate, suspect.Stable))
@@ -38,7 +44,11 @@ func describeComparison(compare *refit.Comparison, test stats.Test, evidence *re
 	case result.Negligible:
 		return fmt.Sprintf("%s. That passes: the candidate's share is shown to be under %s.", text, percent(test.Negligible))
 	case passed:
-		return fmt.Sprintf("%s. That passes: the candidate is shown to be less than %s times as bad.", text, rounded(test.Margin()))
+		return fmt.Sprintf(
+			"%s. That passes: the candidate is shown to be less than %s times as bad.",
+			text,
+			rounded(test.Margin()),
+		)
 	default:
 		return text + ". " + shortfall(test, evidence, result.Needed, interval)
 	}
@@ -50,7 +60,12 @@ func counts(compare *refit.Comparison, candidate, stable refit.Requests) string 
 		bad = "were above " + compare.Above
 	}
 	share := func(requests refit.Requests) string {
-		return fmt.Sprintf("%d of %d (%s)", requests.Bad, requests.Total, percent(float64(requests.Bad)/float64(max(1, requests.Total))))
+		return fmt.Sprintf(
+			"%d of %d (%s)",
+			requests.Bad,
+			requests.Total,
+			percent(float64(requests.Bad)/float64(max(1, requests.Total))),
+		)
 	}
 	if stable.Total == 0 {
 		return fmt.Sprintf("%s requests to candidate pods %s, with no stable pods to compare", share(candidate), bad)
@@ -67,10 +82,17 @@ func shortfall(test stats.Test, evidence *refit.CheckEvidence, needed float64, i
 	case math.IsInf(needed, 0):
 		return "With no bad requests at all, only a negligible share above zero can decide that."
 	case windows <= fewWindows:
-		return fmt.Sprintf("It takes a few more windows to tell whether the candidate is less than %s times as bad.", rounded(test.Margin()))
+		return fmt.Sprintf(
+			"It takes a few more windows to tell whether the candidate is less than %s times as bad.",
+			rounded(test.Margin()),
+		)
 	default:
-		return fmt.Sprintf("That is too few to tell whether the candidate is less than %s times as bad: it takes about %s more requests to candidate pods, or %s at this rate.",
-			rounded(test.Margin()), rounded(needed), roughly(windows*interval.Seconds()))
+		return fmt.Sprintf(
+			"That is too few to tell whether the candidate is less than %s times as bad: it takes about %s more requests to candidate pods, or %s at this rate.",
+			rounded(test.Margin()),
+			rounded(needed),
+			roughly(windows*interval.Seconds()),
+		)
 	}
 }
 
@@ -88,9 +110,18 @@ func describeLimit(limits *refit.ThresholdRange, evidence *refit.CheckEvidence) 
 	case evidence.Breaches == 0:
 		return fmt.Sprintf("The value is %s, and may be %s.", evidence.Value, allowed)
 	case evidence.Breaches < maxBreaches:
-		return fmt.Sprintf("The value is %s, but must be %s. The run fails if the next is out of range too.", evidence.Value, allowed)
+		return fmt.Sprintf(
+			"The value is %s, but must be %s. The run fails if the next is out of range too.",
+			evidence.Value,
+			allowed,
+		)
 	default:
-		return fmt.Sprintf("The value is %s, but must be %s, and has been out of range %d times in a row.", evidence.Value, allowed, evidence.Breaches)
+		return fmt.Sprintf(
+			"The value is %s, but must be %s, and has been out of range %d times in a row.",
+			evidence.Value,
+			allowed,
+			evidence.Breaches,
+		)
 	}
 }
 

@@ -35,7 +35,10 @@ func SettingsOf(gate *refit.GateSpec) Settings {
 }
 
 func testOf(gate *refit.GateSpec, compare *refit.Comparison) stats.Test {
-	test := stats.Test{Tolerance: ptr.Deref(compare.Tolerance, defaultTolerance), Negligible: ptr.Deref(compare.Negligible, defaultNegligible)}
+	test := stats.Test{
+		Tolerance:  ptr.Deref(compare.Tolerance, defaultTolerance),
+		Negligible: ptr.Deref(compare.Negligible, defaultNegligible),
+	}
 	for i := range gate.Checks {
 		if gate.Checks[i].Compare != nil {
 			test.Peers++

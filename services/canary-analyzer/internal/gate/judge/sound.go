@@ -20,5 +20,6 @@ func Sound(status refit.GateRunStatus) bool {
 			return false
 		}
 	}
-	return status.Step >= 1 && int(status.Step) <= len(gate.Steps) && len(status.Checks) == len(gate.Checks) && SettingsOf(gate).Interval >= time.Second
+	return status.Step >= 1 && int(status.Step) <= len(gate.Steps) && len(status.Checks) == len(gate.Checks) &&
+		SettingsOf(gate).Interval >= time.Second
 }

@@ -60,7 +60,8 @@ func weigh(status *refit.GateRunStatus, progress bus.Progress) (refit.RunPhase, 
 // verdict has the action Promote if the step is over.
 func (s step) verdict() refit.Verdict {
 	// The rollout counts its pods within the namespaces of the verdict that it has.
-	if heard := ptr.Deref(s.progress.Run.Verdict, refit.Verdict{}); !slices.EqualFunc(heard.Namespaces, s.namespaces(), sameSelector) {
+	heard := ptr.Deref(s.progress.Run.Verdict, refit.Verdict{})
+	if !slices.EqualFunc(heard.Namespaces, s.namespaces(), sameSelector) {
 		return s.allow(0, "WaitingForPods", "counting the pods in its namespaces.")
 	}
 	checks := weighChecks(s.status)
@@ -70,7 +71,11 @@ func (s step) verdict() refit.Verdict {
 		}
 	}
 	if s.progress.Total == 0 && s.NamespaceSelector != nil && !s.skipsAbsentNamespaces() {
-		return s.allow(s.progress.Earlier, "NoPodsInNamespaces", "no pod is in a namespace that matches "+metav1.FormatLabelSelector(s.NamespaceSelector)+".")
+		return s.allow(
+			s.progress.Earlier,
+			"NoPodsInNamespaces",
+			"no pod is in a namespace that matches "+metav1.FormatLabelSelector(s.NamespaceSelector)+".",
+		)
 	} else if s.progress.Total == 0 && s.NamespaceSelector != nil && !s.last {
 		return refit.Verdict{Action: refit.ActionPromote}
 	}
@@ -115,7 +120,13 @@ func (s step) namespaces() (selectors []metav1.LabelSelector) {
 }
 
 func (s step) allow(quota int32, reason, message string) refit.Verdict {
-	return refit.Verdict{Action: refit.ActionAllow, Pods: quota, Namespaces: s.namespaces(), Reason: reason, Message: message}
+	return refit.Verdict{
+		Action:     refit.ActionAllow,
+		Pods:       quota,
+		Namespaces: s.namespaces(),
+		Reason:     reason,
+		Message:    message,
+	}
 }
 
 // quota never shrinks from one step to the next in the same namespaces, as it would where a count follows
@@ -123,7 +134,8 @@ func (s step) allow(quota int32, reason, message string) refit.Verdict {
 func (s step) quota() int32 {
 	widest := 0
 	for _, step := range s.status.Gate.Steps[:s.status.Step] {
-		if step.NamespaceSelector == s.NamespaceSelector || equality.Semantic.DeepEqual(step.NamespaceSelector, s.NamespaceSelector) {
+		if step.NamespaceSelector == s.NamespaceSelector ||
+			equality.Semantic.DeepEqual(step.NamespaceSelector, s.NamespaceSelector) {
 			widest = max(widest, podcount.Of(step.Pods, int(s.progress.Total)))
 		}
 	}
@@ -133,7 +145,8 @@ func (s step) quota() int32 {
 // hold starts the step's hold once its pods are ready, and reports whether they are, and whether it goes on.
 func (s step) hold(quota int32) (healthy, holding bool) {
 	candidates := s.progress.Health.Candidate
-	healthy = s.health.outcome == refit.OutcomePass && candidates.Pods >= quota && (candidates.Ready == candidates.Pods || excused(s.settings, s.progress))
+	healthy = s.health.outcome == refit.OutcomePass && candidates.Pods >= quota &&
+		(candidates.Ready == candidates.Pods || excused(s.settings, s.progress))
 	// A hold outlasts some churn, or a large step would never end. With half of its pods gone it would
 	// not be the step that the Gate asks for, and starts again.
 	if 2*candidates.Ready <= quota {
@@ -142,7 +155,8 @@ func (s step) hold(quota int32) (healthy, holding bool) {
 	if s.status.HoldStartedAt == nil && healthy {
 		s.status.HoldStartedAt = stamp(s.progress.SentAt)
 	}
-	holding = s.status.HoldStartedAt != nil && s.Hold != nil && s.progress.SentAt.Before(s.status.HoldStartedAt.Add(s.Hold.Duration))
+	holding = s.status.HoldStartedAt != nil && s.Hold != nil &&
+		s.progress.SentAt.Before(s.status.HoldStartedAt.Add(s.Hold.Duration))
 	if holding && s.health.outcome == refit.OutcomePass {
 		s.status.InconclusiveSince = nil
 	}
@@ -166,8 +180,12 @@ func (s step) undecided(quota int32, found finding) refit.Verdict {
 	case refit.InconclusiveHold:
 	}
 	run := s.progress.Run.Name
-	return s.allow(quota, refit.ReasonInconclusive, fmt.Sprintf("%s It goes on measuring. To decide, annotate the %s with %s=%s or %s=%s.",
-		message, s.progress.Rollout.Kind, refit.PromoteAnnotation, run, refit.AbortAnnotation, run))
+	return s.allow(
+		quota,
+		refit.ReasonInconclusive,
+		fmt.Sprintf("%s It goes on measuring. To decide, annotate the %s with %s=%s or %s=%s.",
+			message, s.progress.Rollout.Kind, refit.PromoteAnnotation, run, refit.AbortAnnotation, run),
+	)
 }
 
 func (s step) end(quota int32, reason, message string) refit.Verdict {
@@ -175,7 +193,14 @@ func (s step) end(quota int32, reason, message string) refit.Verdict {
 		return refit.Verdict{Action: refit.ActionPromote, Reason: reason, Message: message}
 	}
 	rollout := s.progress.Rollout
-	command := fmt.Sprintf("kubectl annotate --overwrite %s/%s %s=%s/%d", strings.ToLower(rollout.Kind), rollout.Name, refit.ApproveAnnotation, s.progress.Run.Name, s.status.Step)
+	command := fmt.Sprintf(
+		"kubectl annotate --overwrite %s/%s %s=%s/%d",
+		strings.ToLower(rollout.Kind),
+		rollout.Name,
+		refit.ApproveAnnotation,
+		s.progress.Run.Name,
+		s.status.Step,
+	)
 	if rollout.Namespace != "" {
 		command += " -n " + rollout.Namespace
 	}

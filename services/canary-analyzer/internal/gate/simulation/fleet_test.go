@@ -41,7 +41,12 @@ func newFleet(s Scenario, random *rand.Rand, start time.Time) *fleet {
 	for i := range podsPerWorkload * max(1, s.workloads) {
 		workload, zero := i%max(1, s.workloads), []windows.Sample{{At: start.UnixMilli()}}
 		p := &pod{workload: workload, factor: s.factor(random), total: zero}
-		p.PodSample = bus.PodSample{Namespace: "shop", Name: fmt.Sprint("pod-", i), Workload: fmt.Sprint("shop/Deployment/app-", workload), ReadySince: start.Add(-time.Hour)}
+		p.PodSample = bus.PodSample{
+			Namespace:  "shop",
+			Name:       fmt.Sprint("pod-", i),
+			Workload:   fmt.Sprint("shop/Deployment/app-", workload),
+			ReadySince: start.Add(-time.Hour),
+		}
 		for range max(1, s.checks) {
 			p.bad = append(p.bad, slices.Clone(zero))
 		}
@@ -59,7 +64,11 @@ func (f *fleet) update(quota, window int, now time.Time) {
 	}
 	total, candidates := int32(len(f.pods)), int32(f.candidates)
 	f.report = bus.Progress{Total: total, Eligible: total, Health: refit.HealthEvidence{
-		Candidate: refit.ArmHealth{Pods: candidates, Ready: candidates}, Stable: refit.ArmHealth{Pods: total - candidates, Ready: total - candidates},
+		Candidate: refit.ArmHealth{
+			Pods:  candidates,
+			Ready: candidates,
+		},
+		Stable: refit.ArmHealth{Pods: total - candidates, Ready: total - candidates},
 	}}
 	for i, p := range f.pods {
 		if i < f.candidates && len(f.report.Candidates) < bus.SampleSize {

@@ -66,7 +66,8 @@ func (s Scenario) Play(seed, run uint64) Outcome {
 			check, _ := strconv.Atoi(request.Check.Name)
 			measurements = append(measurements, f.measure(check, request))
 		}
-		if status = judge.Next(status, judge.Policy{Spec: gate}, progress, measurements...); int(status.Verdict.Pods) > f.candidates {
+		status = judge.Next(status, judge.Policy{Spec: gate}, progress, measurements...)
+		if int(status.Verdict.Pods) > f.candidates {
 			f.update(int(status.Verdict.Pods), window, now.Truncate(settings.Interval))
 			progress = f.report
 			progress.SentAt, progress.Run.Verdict = now.Truncate(settings.Interval), status.Verdict

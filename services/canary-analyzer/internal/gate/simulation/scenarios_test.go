@@ -82,10 +82,16 @@ func Scenarios() []Scenario {
 	return []Scenario{
 		healthy("Healthy", Scenario{}),
 		healthy("Both arms at 5% in windows 3 to 10", Scenario{rate: both(outage)}),
-		healthy("Both arms rise from 0.2% by 0.04 points a window", Scenario{rate: both(func(window int) float64 { return 0.002 + 0.0004*float64(window) })}),
+		healthy(
+			"Both arms rise from 0.2% by 0.04 points a window",
+			Scenario{rate: both(func(window int) float64 { return 0.002 + 0.0004*float64(window) })},
+		),
 		healthy("Errors come ten at a time", Scenario{clump: 10, MinPromoted: 0.7}),
 		healthy("Pods differ lastingly, 2 against 8", Scenario{spread: 0.5, weighted: true, MaxRolledBack: 0.03}),
-		healthy("Candidates are 5 times worse for two windows", Scenario{rate: differ(usual, 5*usual, func(at moment) bool { return at.age < 2 })}),
+		healthy(
+			"Candidates are 5 times worse for two windows",
+			Scenario{rate: differ(usual, 5*usual, func(at moment) bool { return at.age < 2 })},
+		),
 		healthy("No errors at all", Scenario{rate: differ(0, 0, nil)}),
 		healthy("Six checks at once", Scenario{checks: 6}),
 		healthy("Twenty workloads whose pods differ lastingly", Scenario{workloads: 20, spread: 0.5, MaxRolledBack: 0.03}),
@@ -94,8 +100,18 @@ func Scenarios() []Scenario {
 		{Name: "Worse: 0.5% to 1.5%", Kind: Worse, rate: differ(usual, 0.015, nil)},
 		{Name: "Worse: 0.05% to 0.5%", Kind: Worse, rate: differ(0.0005, usual, nil)},
 		{Name: "Slower: 1% to 4% above the edge", Kind: Worse, latency: true, rate: differ(0.01, 0.04, nil)},
-		{Name: "One of six checks goes from 0.5% to 2.5%", Kind: Worse, checks: 6, rate: differ(usual, 0.025, func(at moment) bool { return at.check == 4 })},
-		{Name: "One workload of twenty goes from 0.5% to 5%", Kind: Worse, workloads: 20, rate: differ(usual, 0.05, func(at moment) bool { return at.workload == 7 })},
+		{
+			Name:   "One of six checks goes from 0.5% to 2.5%",
+			Kind:   Worse,
+			checks: 6,
+			rate:   differ(usual, 0.025, func(at moment) bool { return at.check == 4 }),
+		},
+		{
+			Name:      "One workload of twenty goes from 0.5% to 5%",
+			Kind:      Worse,
+			workloads: 20,
+			rate:      differ(usual, 0.05, func(at moment) bool { return at.workload == 7 }),
+		},
 		{Name: "Fails half its requests", Kind: Broken, rate: differ(usual, 0.5, nil)},
 	}
 }

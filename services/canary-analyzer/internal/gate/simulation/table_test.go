@@ -56,7 +56,8 @@ func (s Scenario) Measure(seed uint64, runs int) Row {
 			at = append(at, o.Window)
 		}
 	}
-	if slices.Sort(at); len(at) > 0 && (s.Kind == Worse || s.Kind == Broken) {
+	slices.Sort(at)
+	if len(at) > 0 && (s.Kind == Worse || s.Kind == Broken) {
 		row.MedianWindow = at[len(at)/2]
 	}
 	return row
@@ -78,7 +79,10 @@ func (r Row) Missed() (missed []string) {
 	case Broken:
 		want(r.Late == 0, "all rolled back within two windows of warm-up")
 	case Quiet:
-		want(r.RolledBack <= 0.01 && r.Explained >= 0.9, "at most 1% rolled back, and at least 90% inconclusive with the traffic needed")
+		want(
+			r.RolledBack <= 0.01 && r.Explained >= 0.9,
+			"at most 1% rolled back, and at least 90% inconclusive with the traffic needed",
+		)
 	case QuietAndWorse:
 		want(r.EverPromoted <= 0.05, "at most 5% promoted, which is the risk that a pass takes")
 	}
@@ -93,7 +97,15 @@ func (r Row) String() string {
 	if r.MedianWindow > 0 {
 		median = fmt.Sprint(r.MedianWindow)
 	}
-	return fmt.Sprintf("| %s | %s | %s | %s | %s | %s |", r.Name, percent(r.FixedRolledBack), percent(r.RolledBack), median, percent(r.Promoted), percent(r.EverPromoted))
+	return fmt.Sprintf(
+		"| %s | %s | %s | %s | %s | %s |",
+		r.Name,
+		percent(r.FixedRolledBack),
+		percent(r.RolledBack),
+		median,
+		percent(r.Promoted),
+		percent(r.EverPromoted),
+	)
 }
 
 func percent(share float64) string {

@@ -41,7 +41,8 @@ func TestClearCountsLeanFromTheFirstWindow(t *testing.T) {
 		test, evidence := Test{Tolerance: 1.5, Negligible: 0.001}, &refit.ComparisonEvidence{}
 		test.Observe(evidence, c.window)
 		got := test.Result(evidence)
-		if got.Outcome != refit.OutcomeInconclusive || got.Leaning != c.leaning || (got.Leaning && got.Suspect.Workload != c.workload) {
+		if got.Outcome != refit.OutcomeInconclusive || got.Leaning != c.leaning ||
+			(got.Leaning && got.Suspect.Workload != c.workload) {
 			t.Errorf("%s: got %+v, want inconclusive with Leaning %t in %q", name, got, c.leaning, c.workload)
 		}
 	}

@@ -30,11 +30,16 @@ func (t Test) Result(evidence *refit.ComparisonEvidence) Result {
 	var worse float64
 	for _, suspicion := range scores.Worse {
 		worse += mean(suspicion.Wealth)
-		if suspicion.Disasters > result.Suspect.Disasters || (suspicion.Disasters == result.Suspect.Disasters && mean(suspicion.Wealth) > mean(result.Suspect.Wealth)) {
+		if suspicion.Disasters > result.Suspect.Disasters ||
+			(suspicion.Disasters == result.Suspect.Disasters && mean(suspicion.Wealth) > mean(result.Suspect.Wealth)) {
 			result.Suspect = suspicion
 		}
 	}
-	relative, absolute := math.Log(2*mean(scores.NoWorse)/noWorseGoal), scores.Negligible+math.Log(negligibleStake*passRisk)
+	relative, absolute := math.Log(
+		2*mean(scores.NoWorse)/noWorseGoal,
+	), scores.Negligible+math.Log(
+		negligibleStake*passRisk,
+	)
 	counted, worseByCounts := t.worseByCounts(scores)
 	switch {
 	case result.Suspect.Disasters >= disasterWindows || worse >= float64(max(1, t.Peers))/worseRisk:

@@ -132,7 +132,11 @@ func (t Test) betOnWorse(scores *refit.Scores, strata []Stratum) {
 	t.suspect(scores, "", strata, t.Tolerance, stake)
 	// Giving up a bet's wealth is always fair.
 	slices.SortStableFunc(scores.Worse, func(a, b refit.Suspicion) int {
-		return cmp.Or(cmp.Compare(min(len(a.Workload), 1), min(len(b.Workload), 1)), cmp.Compare(b.Disasters, a.Disasters), cmp.Compare(mean(b.Wealth), mean(a.Wealth)))
+		return cmp.Or(
+			cmp.Compare(min(len(a.Workload), 1), min(len(b.Workload), 1)),
+			cmp.Compare(b.Disasters, a.Disasters),
+			cmp.Compare(mean(b.Wealth), mean(a.Wealth)),
+		)
 	})
 	scores.Worse = scores.Worse[:min(len(scores.Worse), 1+maxSuspects)]
 }
@@ -159,7 +163,8 @@ func (t Test) suspect(scores *refit.Scores, workload string, strata []Stratum, f
 		add(&suspicion.Candidate, own)
 		add(&suspicion.Stable, stable)
 	}
-	if suspicion.Disasters++; candidate.Bad < max(disasterBad, disasterShare*candidate.Total, disasterFactor*t.Tolerance*usual) {
+	suspicion.Disasters++
+	if candidate.Bad < max(disasterBad, disasterShare*candidate.Total, disasterFactor*t.Tolerance*usual) {
 		suspicion.Disasters = 0
 	}
 }

@@ -46,7 +46,16 @@ func TestOutcomes(t *testing.T) {
 		}
 		return windows
 	}
-	alike, worse, broken := window(Counts{5, 1000}, Counts{15, 3000}), window(Counts{50, 1000}, Counts{15, 3000}), window(Counts{500, 1000}, Counts{15, 3000})
+	alike, worse, broken := window(
+		Counts{5, 1000},
+		Counts{15, 3000},
+	), window(
+		Counts{50, 1000},
+		Counts{15, 3000},
+	), window(
+		Counts{500, 1000},
+		Counts{15, 3000},
+	)
 	for name, c := range map[string]struct {
 		windows []Window
 		want    refit.Outcome

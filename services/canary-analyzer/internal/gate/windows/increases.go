@@ -23,7 +23,10 @@ func increases(counters Counters) map[Pod][]increase {
 	// The two are read one after the other. A scrape that only one of them has would pass for all bad.
 	if counters.MarksGood {
 		for key, times := range scrapesOf(counters.Marked) {
-			scrapes[key] = slices.DeleteFunc(scrapes[key], func(at int64) bool { _, found := slices.BinarySearch(times, at); return !found })
+			scrapes[key] = slices.DeleteFunc(
+				scrapes[key],
+				func(at int64) bool { _, found := slices.BinarySearch(times, at); return !found },
+			)
 		}
 	}
 	steps := make(map[target][]increase, len(scrapes))
@@ -98,7 +101,11 @@ func (c Counters) Unpaired() (Pod, bool) {
 // the scrape before: clients often create a series with its first error.
 func gains(series Series, steps []increase, add func(*increase, float64)) {
 	for i, sample := range series.Samples {
-		j, found := slices.BinarySearchFunc(steps, sample.At, func(step increase, at int64) int { return cmp.Compare(step.to, at) })
+		j, found := slices.BinarySearchFunc(
+			steps,
+			sample.At,
+			func(step increase, at int64) int { return cmp.Compare(step.to, at) },
+		)
 		gain := sample.Value
 		if found && i > 0 && series.Samples[i-1].At == steps[j].from && series.Samples[i-1].Value <= gain {
 			gain -= series.Samples[i-1].Value

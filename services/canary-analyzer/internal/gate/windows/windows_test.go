@@ -84,7 +84,11 @@ func TestSplit(t *testing.T) {
 }
 
 func TestAPodWithoutTheEdgeIsFound(t *testing.T) {
-	counters := Counters{MarksGood: true, Total: []Series{series("old", 1), series("new", 1)}, Marked: []Series{series("old", 1)}}
+	counters := Counters{
+		MarksGood: true,
+		Total:     []Series{series("old", 1), series("new", 1)},
+		Marked:    []Series{series("old", 1)},
+	}
 	if pod, lacks := counters.LacksEdge(); !lacks || pod.Name != "new" {
 		t.Errorf("got %v, %t", pod, lacks)
 	}

@@ -22,7 +22,10 @@ import (
 )
 
 // selectors returns a comparison's two, narrowed to these pods.
-func (m Measurer) selectors(compare *refit.Comparison, pods []bus.PodSample) (total, marked selector.Selector, err error) {
+func (m Measurer) selectors(
+	compare *refit.Comparison,
+	pods []bus.PodSample,
+) (total, marked selector.Selector, err error) {
 	if compare.Histogram != "" {
 		buckets, edge, err := m.buckets(compare, pods)
 		return buckets.Among(model.BucketLabel, "+Inf"), buckets.Among(model.BucketLabel, selector.Spellings(edge)...), err
@@ -68,21 +71,38 @@ func (m Measurer) compare(ctx context.Context, request judge.Request, measuremen
 		found[i] = m.series(matrix)
 	}
 	counters := windows.Counters{Marked: found[0], Total: found[1], MarksGood: compare.Histogram != ""}
-	if !slices.ContainsFunc(counters.Total, func(series windows.Series) bool { return among(request.Candidates, series.Pod) }) {
-		return fmt.Errorf("no series of %s has a candidate pod in its labels %s and %s", total.Metric, m.Own.NamespaceLabel, m.Own.PodLabel)
+	if !slices.ContainsFunc(
+		counters.Total,
+		func(series windows.Series) bool { return among(request.Candidates, series.Pod) },
+	) {
+		return fmt.Errorf(
+			"no series of %s has a candidate pod in its labels %s and %s",
+			total.Metric,
+			m.Own.NamespaceLabel,
+			m.Own.PodLabel,
+		)
 	}
 	if pod, lacks := counters.LacksEdge(); lacks {
 		return fmt.Errorf("in pod %s/%s, %s has no edge at %s", pod.Namespace, pod.Name, total.Metric, compare.Above)
 	}
 	if pod, unpaired := counters.Unpaired(); unpaired {
-		return fmt.Errorf("in pod %s/%s, %s has a job or instance that %s lacks; both must come from one scrape", pod.Namespace, pod.Name, marked.Metric, total.Metric)
+		return fmt.Errorf(
+			"in pod %s/%s, %s has a job or instance that %s lacks; both must come from one scrape",
+			pod.Namespace,
+			pod.Name,
+			marked.Metric,
+			total.Metric,
+		)
 	}
 	measurement.Windows, measurement.Cursor = windows.Split(request.Span, counters)
 	return nil
 }
 
 func among(pods []bus.PodSample, pod windows.Pod) bool {
-	return slices.ContainsFunc(pods, func(sample bus.PodSample) bool { return sample.Namespace == pod.Namespace && sample.Name == pod.Name })
+	return slices.ContainsFunc(
+		pods,
+		func(sample bus.PodSample) bool { return sample.Namespace == pod.Namespace && sample.Name == pod.Name },
+	)
 }
 
 func (m Measurer) series(matrix model.Matrix) []windows.Series {
@@ -90,7 +110,11 @@ func (m Measurer) series(matrix model.Matrix) []windows.Series {
 	for i, stream := range matrix {
 		label := func(name string) string { return string(stream.Metric[model.LabelName(name)]) }
 		all[i] = windows.Series{
-			Pod: windows.Pod{Namespace: label(m.Own.NamespaceLabel), Name: label(m.Own.PodLabel)}, Target: label(model.JobLabel) + "/" + label(model.InstanceLabel),
+			Pod: windows.Pod{
+				Namespace: label(m.Own.NamespaceLabel),
+				Name:      label(m.Own.PodLabel),
+			},
+			Target: label(model.JobLabel) + "/" + label(model.InstanceLabel),
 		}
 		for _, sample := range stream.Values {
 			if !math.IsNaN(float64(sample.Value)) {
@@ -123,5 +147,13 @@ func (m Measurer) vetEdge(ctx context.Context, compare *refit.Comparison, pods [
 	}
 	slices.SortFunc(edges, func(a, b float64) int { return cmp.Compare(math.Abs(a-wanted), math.Abs(b-wanted)) })
 	nearest := strings.Trim(fmt.Sprint(slices.Sorted(slices.Values(edges[:min(len(edges), 4)]))), "[]")
-	return reference.Unusable{Reason: "CheckInvalid", Message: fmt.Sprintf("%s has no edge at %g; the nearest are %s", buckets.Metric, wanted, strings.ReplaceAll(nearest, " ", ", "))}
+	return reference.Unusable{
+		Reason: "CheckInvalid",
+		Message: fmt.Sprintf(
+			"%s has no edge at %g; the nearest are %s",
+			buckets.Metric,
+			wanted,
+			strings.ReplaceAll(nearest, " ", ", "),
+		),
+	}
 }

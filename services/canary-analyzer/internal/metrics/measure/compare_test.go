@@ -27,7 +27,8 @@ func TestErrorsFromAnotherScrapeAreNotTakenForNone(t *testing.T) {
 		request.From, request.To, request.Interval = time.Unix(10, 0), time.Unix(20, 0), 10*time.Second
 		request.Candidates = []bus.PodSample{{Namespace: "shop", Name: "web", ReadySince: time.Unix(1, 0)}}
 		var measurement judge.Measurement
-		if err := m.compare(t.Context(), request, &measurement); (err != nil) != refused || (len(measurement.Windows) == 0) != refused {
+		err := m.compare(t.Context(), request, &measurement)
+		if (err != nil) != refused || (len(measurement.Windows) == 0) != refused {
 			t.Errorf("%s: got %+v, %v", bad, measurement.Windows, err)
 		}
 	}

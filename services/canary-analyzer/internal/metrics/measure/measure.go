@@ -53,7 +53,12 @@ func (m Measurer) All(ctx context.Context, subject Subject, requests []judge.Req
 }
 
 func (m Measurer) one(ctx context.Context, subject Subject, request judge.Request) judge.Measurement {
-	ctx, span := m.Tracer.Start(ctx, "query", trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attribute.String("refit.check", request.Check.Name)))
+	ctx, span := m.Tracer.Start(
+		ctx,
+		"query",
+		trace.WithSpanKind(trace.SpanKindClient),
+		trace.WithAttributes(attribute.String("refit.check", request.Check.Name)),
+	)
 	measurement := judge.Measurement{Check: request.Check.Name, From: request.From, To: request.To}
 	var err error
 	if request.Check.Compare != nil {
@@ -89,7 +94,13 @@ func (m Measurer) limit(ctx context.Context, subject Subject, request judge.Requ
 
 // Vet tries a Gate's checks on the stable pods, and returns an Unusable for one that can never be
 // measured. That Prometheus is down, or has no data yet, proves nothing of the kind.
-func (m Measurer) Vet(ctx context.Context, subject Subject, gate *refit.GateSpec, stable []bus.PodSample, now time.Time) error {
+func (m Measurer) Vet(
+	ctx context.Context,
+	subject Subject,
+	gate *refit.GateSpec,
+	stable []bus.PodSample,
+	now time.Time,
+) error {
 	for _, check := range gate.Checks {
 		request := judge.Request{Check: check}
 		request.To, request.Interval, request.Stable = now, judge.SettingsOf(gate).Interval, stable
@@ -102,7 +113,10 @@ func (m Measurer) Vet(ctx context.Context, subject Subject, gate *refit.GateSpec
 			err = reference.Unusable{Reason: "CheckInvalid", Message: failure.Error()}
 		}
 		if unusable, is := errors.AsType[reference.Unusable](err); is {
-			return reference.Unusable{Reason: unusable.Reason, Message: fmt.Sprintf("check %s cannot be measured: %s", check.Name, unusable.Message)}
+			return reference.Unusable{
+				Reason:  unusable.Reason,
+				Message: fmt.Sprintf("check %s cannot be measured: %s", check.Name, unusable.Message),
+			}
 		}
 	}
 	return nil

@@ -20,17 +20,29 @@ type Query struct {
 }
 
 // Template renders the MetricTemplate that an object in a namespace refers to.
-func (m Measurer) Template(ctx context.Context, from string, ref refit.Reference, values querytemplate.Values) (query Query, err error) {
+func (m Measurer) Template(
+	ctx context.Context,
+	from string,
+	ref refit.Reference,
+	values querytemplate.Values,
+) (query Query, err error) {
 	var template flagger.MetricTemplate
 	if err := m.Resolver.Get(ctx, from, "MetricTemplate", ref, &template); err != nil {
 		return query, err
 	}
 	unusable := func(reason, format string, cause string) error {
-		return reference.Unusable{Reason: reason, Message: fmt.Sprintf("MetricTemplate %s/%s "+format, template.Namespace, template.Name, cause)}
+		return reference.Unusable{
+			Reason:  reason,
+			Message: fmt.Sprintf("MetricTemplate %s/%s "+format, template.Namespace, template.Name, cause),
+		}
 	}
 	provider := template.Spec.Provider
 	if provider.Type != "prometheus" {
-		return query, unusable("ProviderNotSupported", "has the provider %s, and Refit supports only prometheus", provider.Type)
+		return query, unusable(
+			"ProviderNotSupported",
+			"has the provider %s, and Refit supports only prometheus",
+			provider.Type,
+		)
 	}
 	values.Trusted = template.Namespace == from
 	if query.Text, err = querytemplate.Render(template.Spec.Query, values); err != nil {
@@ -47,9 +59,19 @@ func (m Measurer) Template(ctx context.Context, from string, ref refit.Reference
 	}
 	data, err := m.Resolver.Secret(ctx, template.Namespace, provider.SecretRef.Name)
 	server := &query.Server
-	server.Token, server.Username, server.Password = strings.TrimSpace(string(data["token"])), string(data["username"]), string(data["password"])
+	server.Token, server.Username, server.Password = strings.TrimSpace(
+		string(data["token"]),
+	), string(
+		data["username"],
+	), string(
+		data["password"],
+	)
 	if err == nil && server.Token == "" && (server.Username == "" || server.Password == "") {
-		err = unusable("MetricTemplateInvalid", "names Secret %s, which needs a token, or a username and a password", provider.SecretRef.Name)
+		err = unusable(
+			"MetricTemplateInvalid",
+			"names Secret %s, which needs a token, or a username and a password",
+			provider.SecretRef.Name,
+		)
 	}
 	return query, err
 }

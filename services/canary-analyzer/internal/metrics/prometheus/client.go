@@ -49,7 +49,8 @@ type Server struct {
 
 // RoundTrip sends a request with the server's headers. A redirect to another host gets none of them.
 func (s Server) RoundTrip(request *http.Request) (*http.Response, error) {
-	if own, err := outbound.Parse(s.Address); err == nil && own.Host == request.URL.Host && own.Scheme == request.URL.Scheme {
+	own, err := outbound.Parse(s.Address)
+	if err == nil && own.Host == request.URL.Host && own.Scheme == request.URL.Scheme {
 		request = request.Clone(request.Context())
 		for name, values := range s.Header {
 			request.Header[http.CanonicalHeaderKey(name)] = values

@@ -24,9 +24,19 @@ type Own struct {
 
 // AddFlags gives it defaults that fit kube-prometheus-stack in the namespace monitoring.
 func (o *Own) AddFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&o.URL, "prometheus-url", "http://prometheus-operated.monitoring.svc:9090", "`URL` of the Prometheus that checks ask")
+	flags.StringVar(
+		&o.URL,
+		"prometheus-url",
+		"http://prometheus-operated.monitoring.svc:9090",
+		"`URL` of the Prometheus that checks ask",
+	)
 	flags.StringVar(&o.PodLabel, "prometheus-pod-label", "pod", "`label` that holds a series' pod")
-	flags.StringVar(&o.NamespaceLabel, "prometheus-namespace-label", "namespace", "`label` that holds that pod's namespace")
+	flags.StringVar(
+		&o.NamespaceLabel,
+		"prometheus-namespace-label",
+		"namespace",
+		"`label` that holds that pod's namespace",
+	)
 	flags.StringVar(&o.tokenFile, "prometheus-token-file", "", "`file` with a bearer token for it")
 	flags.StringVar(&o.usernameFile, "prometheus-username-file", "", "`file` with a user name for it")
 	flags.StringVar(&o.passwordFile, "prometheus-password-file", "", "`file` with that user's password")
@@ -40,11 +50,15 @@ func (o *Own) Validate() error {
 	case err != nil:
 		return fmt.Errorf("--prometheus-url: %w", err)
 	case address.User != nil:
-		return errors.New("--prometheus-url must hold no credentials, since users' templates may use it; see --prometheus-password-file")
+		return errors.New(
+			"--prometheus-url must hold no credentials, since users' templates may use it; see --prometheus-password-file",
+		)
 	case !model.LegacyValidation.IsValidLabelName(o.PodLabel) || !model.LegacyValidation.IsValidLabelName(o.NamespaceLabel):
 		return errors.New("--prometheus-pod-label and --prometheus-namespace-label must be names of labels")
 	case (o.usernameFile == "") != (o.passwordFile == "") || (o.tokenFile != "" && o.usernameFile != ""):
-		return errors.New("give either --prometheus-token-file, or both --prometheus-username-file and --prometheus-password-file")
+		return errors.New(
+			"give either --prometheus-token-file, or both --prometheus-username-file and --prometheus-password-file",
+		)
 	}
 	_, err = o.Server()
 	return err

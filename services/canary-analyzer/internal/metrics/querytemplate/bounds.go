@@ -36,8 +36,13 @@ func boundedBuiltins() template.FuncMap {
 	// A wide field, or an argument that is used again, makes much out of little.
 	inflates := regexp.MustCompile(`%[^a-zA-Z%]*([0-9]{3}|[*\[])`)
 	return template.FuncMap{
-		"print": bounded(fmt.Sprint), "println": bounded(fmt.Sprintln),
-		"html": bounded(template.HTMLEscaper), "js": bounded(template.JSEscaper), "urlquery": bounded(template.URLQueryEscaper),
+		"print":   bounded(fmt.Sprint),
+		"println": bounded(fmt.Sprintln),
+		"html": bounded(
+			template.HTMLEscaper,
+		),
+		"js":       bounded(template.JSEscaper),
+		"urlquery": bounded(template.URLQueryEscaper),
 		"printf": func(format string, args ...any) (string, error) {
 			if inflates.MatchString(format) {
 				return "", errLong

@@ -60,7 +60,8 @@ func Render(text string, values Values) (string, error) {
 		return "", fmt.Errorf("the query is refused: %w", err)
 	}
 	// Servers that extend PromQL have functions of their own, and are left to judge those.
-	if _, err := parser.NewParser(parser.Options{EnableExperimentalFunctions: true}).ParseExpr(query); err != nil && !strings.Contains(err.Error(), "unknown function") {
+	_, err = parser.NewParser(parser.Options{EnableExperimentalFunctions: true}).ParseExpr(query)
+	if err != nil && !strings.Contains(err.Error(), "unknown function") {
 		return query, fmt.Errorf("the query does not parse: %w", err)
 	}
 	return query, nil

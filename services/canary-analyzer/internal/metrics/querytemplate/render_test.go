@@ -36,10 +36,15 @@ func TestRender(t *testing.T) {
 		{template: `up{a=~"` + strings.Repeat("a-b|", 2000) + `"}`, want: `up{a=~"` + strings.Repeat("a-b|", 2000) + `"}`},
 	} {
 		got, err := Render(c.template, Values{
-			Namespace: "shop", Target: "web", Interval: 90 * time.Second, Candidates: []bus.PodSample{{Name: "c"}, {Name: "a.b"}},
-			Variables: map[string]string{"v": c.variable}, Trusted: c.trusted,
+			Namespace:  "shop",
+			Target:     "web",
+			Interval:   90 * time.Second,
+			Candidates: []bus.PodSample{{Name: "c"}, {Name: "a.b"}},
+			Variables:  map[string]string{"v": c.variable},
+			Trusted:    c.trusted,
 		})
-		if part, fails := strings.CutPrefix(c.want, "error: "); fails != (err != nil) || (fails && !strings.Contains(err.Error(), part)) || (!fails && got != c.want) {
+		part, fails := strings.CutPrefix(c.want, "error: ")
+		if fails != (err != nil) || (fails && !strings.Contains(err.Error(), part)) || (!fails && got != c.want) {
 			t.Errorf("%.100s with %q: got %.100s, %v; want %.100s", c.template, c.variable, got, err, c.want)
 		}
 	}

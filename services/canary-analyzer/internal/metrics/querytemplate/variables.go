@@ -47,7 +47,10 @@ func reveal(query string, held []variable, trusted bool) (string, error) {
 			out.WriteString(v.value)
 			within = scan(v.value, within)
 		default:
-			return "", fmt.Errorf("variable %s would be read as part of the query; it may only be a word or a number there", v.name)
+			return "", fmt.Errorf(
+				"variable %s would be read as part of the query; it may only be a word or a number there",
+				v.name,
+			)
 		}
 	}
 	return out.String(), nil

@@ -23,8 +23,14 @@ func TestRouters(t *testing.T) {
 			t.Run(s.provider+"/"+name, func(t *testing.T) { test(newTrial(t, admin, s)) })
 		}
 	}
-	t.Run("gatewayapi/acceptance", func(t *testing.T) { testAcceptance(newTrial(t, admin, gatewaySubject("gatewayapi", "v1"))) })
-	t.Run("gatewayapi/fields", func(t *testing.T) { testGatewayFields(newTrial(t, admin, gatewaySubject("gatewayapi", "v1"))) })
+	t.Run(
+		"gatewayapi/acceptance",
+		func(t *testing.T) { testAcceptance(newTrial(t, admin, gatewaySubject("gatewayapi", "v1"))) },
+	)
+	t.Run(
+		"gatewayapi/fields",
+		func(t *testing.T) { testGatewayFields(newTrial(t, admin, gatewaySubject("gatewayapi", "v1"))) },
+	)
 	t.Run("istio/fields", func(t *testing.T) { testIstioFields(newTrial(t, admin, istioSubject())) })
 	t.Run("istio/tcp", func(t *testing.T) { testIstioTCP(newTrial(t, admin, istioSubject())) })
 	t.Run("nginx/original", func(t *testing.T) { testNginxOriginal(newTrial(t, admin, nginxSubject())) })
@@ -73,7 +79,9 @@ func testAudience(r *trial) {
 		r.gives(0, request{})
 		return
 	}
-	r.configure("{service: {match: [{uri: {prefix: /shop}, headers: {x-b: {exact: b}}}]}, analysis: {match: [{headers: {x-a: {exact: a}}}]}}")
+	r.configure(
+		"{service: {match: [{uri: {prefix: /shop}, headers: {x-b: {exact: b}}}]}, analysis: {match: [{headers: {x-a: {exact: a}}}]}}",
+	)
 	r.apply(weight(100))
 	r.gives(100, request{"/shop", map[string]string{"x-a": "a", "x-b": "b"}})
 	r.gives(0, request{"/shop", map[string]string{"x-b": "b"}})
@@ -113,7 +121,12 @@ func testMirroring(r *trial) {
 }
 
 func sticky(percent int32) router.Split {
-	return router.Split{Route: flagger.Route{Weight: percent}, Cookie: "new=abc", PrimaryCookie: "old=xyz", Interval: time.Minute}
+	return router.Split{
+		Route:         flagger.Route{Weight: percent},
+		Cookie:        "new=abc",
+		PrimaryCookie: "old=xyz",
+		Interval:      time.Minute,
+	}
 }
 
 func testAffinity(r *trial) {
@@ -125,7 +138,11 @@ func testAffinity(r *trial) {
 	r.configure("{service: {headers: {response: {add: {x-by: spec}}}}}")
 	r.apply(weight(0))
 	r.apply(sticky(30))
-	if got := r.gives(30, request{}).cookies; got[canary] != "new=abc; Max-Age=86400; Path=/; Secure" || got[primary] != "old=xyz; Max-Age=60; Path=/; Secure" {
+	if got := r.gives(
+		30,
+		request{},
+	).cookies; got[canary] != "new=abc; Max-Age=86400; Path=/; Secure" ||
+		got[primary] != "old=xyz; Max-Age=60; Path=/; Secure" {
 		r.Errorf("the cookies are %q", got)
 	}
 	r.gives(100, with("cookie", "a=b; new=abc"))

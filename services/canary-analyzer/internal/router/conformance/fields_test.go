@@ -39,9 +39,13 @@ func testAcceptance(r *trial) {
 		{"former", "False", 1, ""},
 	} {
 		route := r.stored()
-		status := fmt.Sprintf(`{"status": {"parents": [{"parentRef": {"name": %q}, "controllerName": "example.com/gateway", "conditions": [{"type": "Accepted",
+		status := fmt.Sprintf(
+			`{"status": {"parents": [{"parentRef": {"name": %q}, "controllerName": "example.com/gateway", "conditions": [{"type": "Accepted",
 			"status": %q, "observedGeneration": %d, "reason": "NoMatchingParent", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}]}}`,
-			c.parent, c.status, route.GetGeneration()-c.behind)
+			c.parent,
+			c.status,
+			route.GetGeneration()-c.behind,
+		)
 		must(r.T, r.admin.Status().Patch(r.Context(), route, client.RawPatch(types.MergePatchType, []byte(status))))
 		waiting, err := r.router.Apply(r.Context(), r.canary, weight(10))
 		if err != nil || !strings.Contains(waiting, c.waiting) || (waiting == "") != (c.waiting == "") {
@@ -60,7 +64,22 @@ const commonFields = `{service: {
 func (r *trial) applyCommonFields() {
 	r.configure(commonFields)
 	r.apply(weight(10))
-	r.has("spec", "/shop", "GET", ".*gb$", "/new", "inner.example.com", "1m", "x-add", "x-set", "x-remove", "x-response", "https://a.example.com", "PUT", "allowCredentials: true")
+	r.has(
+		"spec",
+		"/shop",
+		"GET",
+		".*gb$",
+		"/new",
+		"inner.example.com",
+		"1m",
+		"x-add",
+		"x-set",
+		"x-remove",
+		"x-response",
+		"https://a.example.com",
+		"PUT",
+		"allowCredentials: true",
+	)
 }
 
 func testGatewayFields(r *trial) {
@@ -109,7 +128,12 @@ func testIstioTCP(r *trial) {
 
 func testNginxOriginal(r *trial) {
 	r.apply(weight(30))
-	r.kubectl("patch", "ingress/web", "--type=json", `--patch=[{"op": "replace", "path": "/spec/rules/0/host", "value": "new.example.com"}]`)
+	r.kubectl(
+		"patch",
+		"ingress/web",
+		"--type=json",
+		`--patch=[{"op": "replace", "path": "/spec/rules/0/host", "value": "new.example.com"}]`,
+	)
 	r.apply(weight(30))
 	r.has("spec", "new.example.com")
 	r.gives(30, request{})

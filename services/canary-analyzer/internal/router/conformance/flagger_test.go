@@ -100,7 +100,15 @@ func (r *trial) asFlagger(spec string, percent int, owned bool) {
 	objects := []*unstructured.Unstructured{object}
 	if r.provider == "istio" {
 		for _, host := range []string{primary, canary} {
-			objects = append(objects, r.parse(fmt.Sprintf("{apiVersion: networking.istio.io/v1beta1, kind: DestinationRule, metadata: {name: %s}, spec: {host: %[1]s}}", host)))
+			objects = append(
+				objects,
+				r.parse(
+					fmt.Sprintf(
+						"{apiVersion: networking.istio.io/v1beta1, kind: DestinationRule, metadata: {name: %s}, spec: {host: %[1]s}}",
+						host,
+					),
+				),
+			)
 		}
 	}
 	for i, object := range objects {
@@ -156,7 +164,9 @@ func testFlaggersFields(r *trial) {
   - timeout: 7s
     route: [{destination: {host: web-primary}, weight: 100}]`
 	}
-	r.configure("{service: {timeout: 7s}, analysis: {iterations: 3, match: [{headers: {x-a: {exact: a}, x-b: {exact: b}}}]}}")
+	r.configure(
+		"{service: {timeout: 7s}, analysis: {iterations: 3, match: [{headers: {x-a: {exact: a}, x-b: {exact: b}}}]}}",
+	)
 	r.asFlagger(spec, 100, true)
 	r.rests(weight(100))
 	r.configure("{service: {timeout: null}}")

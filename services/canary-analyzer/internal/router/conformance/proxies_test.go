@@ -91,7 +91,8 @@ func followGatewayRule(rule gateway.HTTPRouteRule) outcome {
 type istioText struct{ Exact, Prefix, Regex string }
 
 func (t istioText) fits(text string) bool {
-	return (t.Exact == "" || text == t.Exact) && strings.HasPrefix(text, t.Prefix) && (t.Regex == "" || whole(t.Regex, text))
+	return (t.Exact == "" || text == t.Exact) && strings.HasPrefix(text, t.Prefix) &&
+		(t.Regex == "" || whole(t.Regex, text))
 }
 
 type istioMatch struct {
@@ -164,7 +165,9 @@ func throughNginx(r *trial, req request) outcome {
 		req.headers["cookie"] == option("-by-cookie")+"=always":
 		share = 100
 	}
-	return outcome{weights: map[string]int{primary: 100 - share, ingress.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name: share}}
+	return outcome{
+		weights: map[string]int{primary: 100 - share, ingress.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name: share},
+	}
 }
 
 func throughTraefik(r *trial, _ request) outcome {

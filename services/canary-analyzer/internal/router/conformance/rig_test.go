@@ -29,7 +29,10 @@ func startCluster(t *testing.T) *user.User {
 	t.Helper()
 	tools, err := toolchain.Open(os.Stderr)
 	must(t, err)
-	plane, err := controlplane.Start(t.Context(), controlplane.Options{Tools: tools, Dir: filepath.Join(t.TempDir(), "plane")})
+	plane, err := controlplane.Start(
+		t.Context(),
+		controlplane.Options{Tools: tools, Dir: filepath.Join(t.TempDir(), "plane")},
+	)
 	must(t, err)
 	t.Cleanup(plane.Stop)
 	admin, err := user.New(plane.Access())
@@ -101,7 +104,10 @@ func (r *trial) configure(spec string) {
 	patch, err := yaml.YAMLToJSON([]byte("spec: " + spec))
 	must(r.T, err)
 	canary := r.parse(baseCanary)
-	must(r.T, r.admin.Patch(r.Context(), canary, client.RawPatch(types.MergePatchType, patch), client.FieldValidation("Strict")))
+	must(
+		r.T,
+		r.admin.Patch(r.Context(), canary, client.RawPatch(types.MergePatchType, patch), client.FieldValidation("Strict")),
+	)
 	r.adopt(canary)
 }
 
@@ -110,7 +116,10 @@ func (r *trial) edit(operations string) {
 	r.Helper()
 	patch, err := yaml.YAMLToJSON([]byte(operations))
 	must(r.T, err)
-	must(r.T, r.admin.Patch(r.Context(), r.stored(), client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("other")))
+	must(
+		r.T,
+		r.admin.Patch(r.Context(), r.stored(), client.RawPatch(types.JSONPatchType, patch), client.FieldOwner("other")),
+	)
 }
 
 func (r *trial) stored() *unstructured.Unstructured {

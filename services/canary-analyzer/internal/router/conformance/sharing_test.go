@@ -36,7 +36,9 @@ func testAdditions(r *trial) {
 		return
 	}
 	// Each of the two rules for cookies must get their filter too.
-	r.configure("{service: {match: [{uri: {prefix: /shop}}], headers: {request: {set: {x-a: a}}}}, analysis: {sessionAffinity: {cookieName: new}}}")
+	r.configure(
+		"{service: {match: [{uri: {prefix: /shop}}], headers: {request: {set: {x-a: a}}}}, analysis: {sessionAffinity: {cookieName: new}}}",
+	)
 	r.apply(sticky(40))
 	r.gives(40, request{path: "/shop"})
 	survive(r.marks + 2)
@@ -73,7 +75,8 @@ func testUsersRoute(r *trial) {
 	}
 	must(r.T, r.router.Restore(r.Context(), r.canary), r.router.Restore(r.Context(), r.canary))
 	after := r.stored()
-	if diff := cmp.Diff(before.Object["spec"], after.Object["spec"]); diff != "" || len(after.GetAnnotations())+len(after.GetOwnerReferences()) > 0 {
+	diff := cmp.Diff(before.Object["spec"], after.Object["spec"])
+	if diff != "" || len(after.GetAnnotations())+len(after.GetOwnerReferences()) > 0 {
 		r.Errorf("the route is not as it was: %s\n%s", diff, r.text("metadata"))
 	}
 }
@@ -112,7 +115,12 @@ type staleReader struct {
 	old *unstructured.Unstructured
 }
 
-func (s staleReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+func (s staleReader) Get(
+	ctx context.Context,
+	key client.ObjectKey,
+	object client.Object,
+	options ...client.GetOption,
+) error {
 	if into, ok := object.(*unstructured.Unstructured); ok && key.Name == s.old.GetName() {
 		s.old.DeepCopyInto(into)
 		return nil

@@ -23,14 +23,24 @@ type subject struct {
 }
 
 func subjects() []subject {
-	return []subject{gatewaySubject("gatewayapi:v1", "v1"), gatewaySubject("gatewayapi:v1beta1", "v1beta1"), istioSubject(), nginxSubject(), traefikSubject()}
+	return []subject{
+		gatewaySubject("gatewayapi:v1", "v1"),
+		gatewaySubject("gatewayapi:v1beta1", "v1beta1"),
+		istioSubject(),
+		nginxSubject(),
+		traefikSubject(),
+	}
 }
 
 func gatewaySubject(provider, version string) subject {
 	return subject{
-		provider: provider, proxy: throughGateway, matches: true, full: true,
-		route: "apiVersion: gateway.networking.k8s.io/" + version + "\nkind: HTTPRoute\nmetadata: {name: web}\n",
-		marks: 3, foreign: `
+		provider: provider,
+		proxy:    throughGateway,
+		matches:  true,
+		full:     true,
+		route:    "apiVersion: gateway.networking.k8s.io/" + version + "\nkind: HTTPRoute\nmetadata: {name: web}\n",
+		marks:    3,
+		foreign: `
 - {op: add, path: /spec/rules/0/filters, value: [{type: ExtensionRef, extensionRef: {group: example.com, kind: Login, name: theirs}}]}
 - {op: add, path: /spec/parentRefs/-, value: {name: theirs}}
 - {op: add, path: /spec/rules/0, value: {matches: [{path: {value: /other}}], backendRefs: [{name: theirs, port: 80}]}}`,
@@ -57,9 +67,13 @@ func gatewaySubject(provider, version string) subject {
 
 func istioSubject() subject {
 	return subject{
-		provider: "istio", proxy: throughIstio, matches: true, full: true,
-		route: "apiVersion: networking.istio.io/v1beta1\nkind: VirtualService\nmetadata: {name: web}\n",
-		marks: 3, foreign: `
+		provider: "istio",
+		proxy:    throughIstio,
+		matches:  true,
+		full:     true,
+		route:    "apiVersion: networking.istio.io/v1beta1\nkind: VirtualService\nmetadata: {name: web}\n",
+		marks:    3,
+		foreign: `
 - {op: add, path: /spec/http/0/headers, value: {request: {set: {x-by: theirs}}}}
 - {op: add, path: /spec/hosts/-, value: theirs.example.com}
 - {op: add, path: /spec/http/0, value: {match: [{uri: {prefix: /other}}], route: [{destination: {host: theirs}}]}}`,

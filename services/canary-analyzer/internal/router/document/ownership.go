@@ -66,7 +66,10 @@ func Owned(object *unstructured.Unstructured, canary *flagger.Canary) (bool, err
 
 // Conflict says what the user has to put right about an object.
 func Conflict(object *unstructured.Unstructured, problem string) error {
-	return reference.Unusable{Reason: "RouteConflict", Message: fmt.Sprintf("%s %s %s", object.GetKind(), object.GetName(), problem)}
+	return reference.Unusable{
+		Reason:  "RouteConflict",
+		Message: fmt.Sprintf("%s %s %s", object.GetKind(), object.GetName(), problem),
+	}
 }
 
 // OnlyFlaggerWrote reports whether all of an object's spec is Flagger's work, and so Refit's to change.
@@ -74,7 +77,8 @@ func OnlyFlaggerWrote(object *unstructured.Unstructured) bool {
 	var writers []string
 	for _, entry := range object.GetManagedFields() {
 		var fields Node
-		if entry.FieldsV1 != nil && utiljson.Unmarshal([]byte(Encode(entry.FieldsV1)), &fields) == nil && fields["f:spec"] != nil {
+		if entry.FieldsV1 != nil && utiljson.Unmarshal([]byte(Encode(entry.FieldsV1)), &fields) == nil &&
+			fields["f:spec"] != nil {
 			writers = append(writers, entry.Manager)
 		}
 	}

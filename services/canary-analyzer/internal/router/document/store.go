@@ -48,7 +48,12 @@ func (s Store) Read(ctx context.Context, canary *flagger.Canary, name string) (*
 }
 
 // Create makes an object that is the Canary's own, and says what there is to wait for.
-func (s Store) Create(ctx context.Context, canary *flagger.Canary, name string, content Node) (waiting string, err error) {
+func (s Store) Create(
+	ctx context.Context,
+	canary *flagger.Canary,
+	name string,
+	content Node,
+) (waiting string, err error) {
 	object := &unstructured.Unstructured{Object: Clone(content)}
 	object.SetGroupVersionKind(s.Kind)
 	object.SetNamespace(canary.Namespace)
@@ -65,7 +70,10 @@ func (s Store) Write(ctx context.Context, live *unstructured.Unstructured, edite
 		return "", nil
 	}
 	patch := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})
-	return s.outcome(live.GetName(), s.Access.Writer.Patch(ctx, &unstructured.Unstructured{Object: Clone(edited)}, patch, strict))
+	return s.outcome(
+		live.GetName(),
+		s.Access.Writer.Patch(ctx, &unstructured.Unstructured{Object: Clone(edited)}, patch, strict),
+	)
 }
 
 // Replace is Write for a caller that will not come back, and so has to hear of a conflict.
@@ -74,7 +82,8 @@ func (s Store) Replace(ctx context.Context, live *unstructured.Unstructured, edi
 		return nil
 	}
 	patch := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})
-	if err := s.Access.Writer.Patch(ctx, &unstructured.Unstructured{Object: edited}, patch); client.IgnoreNotFound(err) != nil {
+	err := s.Access.Writer.Patch(ctx, &unstructured.Unstructured{Object: edited}, patch)
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("restoring %s %s: %w", s.Kind.Kind, live.GetName(), err)
 	}
 	return nil
@@ -86,7 +95,10 @@ func (s Store) outcome(name string, err error) (string, error) {
 	case err == nil, apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
 		return fmt.Sprintf("%s %s to be updated", s.Kind.Kind, name), nil
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
-		return "", reference.Unusable{Reason: "RouteRefused", Message: fmt.Sprintf("the cluster refuses %s %s: %v", s.Kind.Kind, name, err)}
+		return "", reference.Unusable{
+			Reason:  "RouteRefused",
+			Message: fmt.Sprintf("the cluster refuses %s %s: %v", s.Kind.Kind, name, err),
+		}
 	}
 	return "", fmt.Errorf("writing %s %s: %w", s.Kind.Kind, name, err)
 }

@@ -20,7 +20,10 @@ import (
 // New returns the router for a version of the API.
 func New(access router.Access, version string) rules.Keeper {
 	return rules.Keeper{
-		Store:    document.Store{Access: access, Kind: schema.GroupVersionKind{Group: gateway.GroupName, Version: version, Kind: "HTTPRoute"}},
+		Store: document.Store{
+			Access: access,
+			Kind:   schema.GroupVersionKind{Group: gateway.GroupName, Version: version, Kind: "HTTPRoute"},
+		},
 		Template: template,
 		Pending:  pending,
 		Dialect: rules.Dialect{
@@ -40,7 +43,8 @@ func New(access router.Access, version string) rules.Keeper {
 
 func service(backend document.Node, namespace string) string {
 	text := func(field string) string { return document.Get[string](backend, field) }
-	if text("group") != "" || cmp.Or(text("kind"), "Service") != "Service" || cmp.Or(text("namespace"), namespace) != namespace {
+	if text("group") != "" || cmp.Or(text("kind"), "Service") != "Service" ||
+		cmp.Or(text("namespace"), namespace) != namespace {
 		return ""
 	}
 	return text("name")
@@ -51,13 +55,19 @@ func service(backend document.Node, namespace string) string {
 func pending(route *unstructured.Unstructured) string {
 	identity := func(parent document.Node) string {
 		text := func(field string) string { return document.Get[string](parent, field) }
-		return fmt.Sprintf("%s %s/%s", cmp.Or(text("kind"), "Gateway"), cmp.Or(text("namespace"), route.GetNamespace()), text("name"))
+		return fmt.Sprintf(
+			"%s %s/%s",
+			cmp.Or(text("kind"), "Gateway"),
+			cmp.Or(text("namespace"), route.GetNamespace()),
+			text("name"),
+		)
 	}
 	for _, status := range document.List(route.Object, "status.parents") {
 		parent := document.Get[document.Node](status, "parentRef")
 		// The report of a parent that has been taken off the route may never be updated.
 		if !slices.ContainsFunc(document.List(route.Object, "spec.parentRefs"), func(listed document.Node) bool {
-			return identity(listed) == identity(parent) && (listed["sectionName"] == nil || listed["sectionName"] == parent["sectionName"])
+			return identity(listed) == identity(parent) &&
+				(listed["sectionName"] == nil || listed["sectionName"] == parent["sectionName"])
 		}) {
 			continue
 		}

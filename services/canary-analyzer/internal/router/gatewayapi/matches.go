@@ -31,7 +31,10 @@ func convertMatches(field string, matches []flagger.Match) (converted []gateway.
 }
 
 func convertMatch(field string, match flagger.Match) (converted gateway.HTTPRouteMatch, err error) {
-	if err := router.RefuseAny(field, "Gateway API has no such condition", router.Conditions(match, "uri", "method", "headers", "queryParams")...); err != nil {
+	if err := router.RefuseAny(
+		field,
+		"Gateway API has no such condition",
+		router.Conditions(match, "uri", "method", "headers", "queryParams")...); err != nil {
 		return converted, err
 	}
 	if converted.Path, err = convertPath(field+".uri", match.URI); err != nil {
@@ -48,7 +51,10 @@ func convertMatch(field string, match flagger.Match) (converted gateway.HTTPRout
 	}
 	parameters, err := convertValues(field+".queryParams", match.QueryParams)
 	for _, p := range parameters {
-		converted.QueryParams = append(converted.QueryParams, gateway.HTTPQueryParamMatch{Type: new(gateway.QueryParamMatchType(*p.Type)), Name: p.Name, Value: p.Value})
+		converted.QueryParams = append(
+			converted.QueryParams,
+			gateway.HTTPQueryParamMatch{Type: new(gateway.QueryParamMatchType(*p.Type)), Name: p.Name, Value: p.Value},
+		)
 	}
 	return converted, err
 }
@@ -69,7 +75,10 @@ func convertPath(field string, uri *flagger.StringMatch) (*gateway.HTTPPathMatch
 	}
 }
 
-func convertValues(field string, conditions map[string]flagger.StringMatch) (converted []gateway.HTTPHeaderMatch, err error) {
+func convertValues(
+	field string,
+	conditions map[string]flagger.StringMatch,
+) (converted []gateway.HTTPHeaderMatch, err error) {
 	for _, name := range slices.Sorted(maps.Keys(conditions)) {
 		text, err := router.ExactOrRegex(field+"."+name, conditions[name])
 		if err != nil {
@@ -79,7 +88,10 @@ func convertValues(field string, conditions map[string]flagger.StringMatch) (con
 		if text.Regex != "" {
 			kind = gateway.HeaderMatchRegularExpression
 		}
-		converted = append(converted, gateway.HTTPHeaderMatch{Type: &kind, Name: gateway.HTTPHeaderName(name), Value: cmp.Or(text.Exact, text.Regex)})
+		converted = append(
+			converted,
+			gateway.HTTPHeaderMatch{Type: &kind, Name: gateway.HTTPHeaderName(name), Value: cmp.Or(text.Exact, text.Regex)},
+		)
 	}
 	return converted, nil
 }

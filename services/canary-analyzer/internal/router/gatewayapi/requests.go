@@ -17,7 +17,11 @@ const takenByRoute = "the route already has a condition on it, and Gateway API a
 // requests edits an HTTPRoute's rules.
 type requests struct{}
 
-func (requests) Narrow(field string, matches []document.Node, audience []flagger.Match) (narrowed []document.Node, err error) {
+func (requests) Narrow(
+	field string,
+	matches []document.Node,
+	audience []flagger.Match,
+) (narrowed []document.Node, err error) {
 	conditions, err := convertMatches(field, audience)
 	if err != nil {
 		return nil, err
@@ -33,7 +37,10 @@ func (requests) Narrow(field string, matches []document.Node, audience []flagger
 			}
 			// Such a rule would come first for every request, and leave none for the primary's.
 			if document.Encode(both) == document.Encode(match) {
-				return nil, router.Refuse(fmt.Sprintf("%s[%d]", field, i), "it adds nothing to the route's own match, so it would send everyone to the canary")
+				return nil, router.Refuse(
+					fmt.Sprintf("%s[%d]", field, i),
+					"it adds nothing to the route's own match, so it would send everyone to the canary",
+				)
 			}
 			narrowed = append(narrowed, both)
 		}
@@ -72,7 +79,9 @@ func (requests) Mirror(rule, to document.Node, percent int32) error {
 	document.Append(rule, "filters", document.From(gateway.HTTPRouteFilter{
 		Type: gateway.HTTPRouteFilterRequestMirror,
 		RequestMirror: &gateway.HTTPRequestMirrorFilter{
-			BackendRef: backend(flagger.BackendReference{Name: document.Get[string](to, "name"), Port: int32(document.Get[int64](to, "port"))}),
+			BackendRef: backend(
+				flagger.BackendReference{Name: document.Get[string](to, "name"), Port: int32(document.Get[int64](to, "port"))},
+			),
 			// All is the default, and CRDs before 1.3 have no such field.
 			Percent: optional(percent % 100),
 		},
@@ -92,14 +101,20 @@ func (requests) Mirrors(rule document.Node) (backends []document.Node) {
 // SetCookie adds to the filter that is there, since the API allows one of its type.
 func (requests) SetCookie(node document.Node, cookie string) {
 	const kind = string(gateway.HTTPRouteFilterResponseHeaderModifier)
-	at := slices.IndexFunc(document.List(node, "filters"), func(filter document.Node) bool { return filter["type"] == kind })
+	at := slices.IndexFunc(
+		document.List(node, "filters"),
+		func(filter document.Node) bool { return filter["type"] == kind },
+	)
 	if at < 0 {
 		at = len(document.List(node, "filters"))
 		document.Append(node, "filters", document.Node{"type": kind})
 	}
 	modifier := document.Child(document.List(node, "filters")[at], "responseHeaderModifier")
 	// A name can be added only once, and the user's own cookie matters more than tidying up Refit's.
-	if !slices.ContainsFunc(document.List(modifier, "add"), func(header document.Node) bool { return header["name"] == "Set-Cookie" }) {
+	if !slices.ContainsFunc(
+		document.List(modifier, "add"),
+		func(header document.Node) bool { return header["name"] == "Set-Cookie" },
+	) {
 		document.Append(modifier, "add", document.From(gateway.HTTPHeader{Name: "Set-Cookie", Value: cookie}))
 	}
 }

@@ -26,19 +26,31 @@ func template(canary *flagger.Canary) (document.Node, error) {
 	spec := gateway.HTTPRouteSpec{Hostnames: convert[gateway.Hostname](service.Hosts)}
 	for _, parent := range service.GatewayRefs {
 		spec.ParentRefs = append(spec.ParentRefs, gateway.ParentReference{
-			Group: new(gateway.Group(*cmp.Or(parent.Group, new(gateway.GroupName)))), Kind: new(gateway.Kind(cmp.Or(parent.Kind, "Gateway"))),
-			Namespace: optional(gateway.Namespace(parent.Namespace)), Name: gateway.ObjectName(parent.Name),
-			SectionName: optional(gateway.SectionName(parent.SectionName)), Port: optional(parent.Port),
+			Group: new(
+				gateway.Group(*cmp.Or(parent.Group, new(gateway.GroupName))),
+			),
+			Kind:        new(gateway.Kind(cmp.Or(parent.Kind, "Gateway"))),
+			Namespace:   optional(gateway.Namespace(parent.Namespace)),
+			Name:        gateway.ObjectName(parent.Name),
+			SectionName: optional(gateway.SectionName(parent.SectionName)),
+			Port:        optional(parent.Port),
 		})
 	}
 	matches, matchErr := convertMatches("spec.service.match", service.Match)
 	filters, filterErr := filters(service)
-	rule := gateway.HTTPRouteRule{Matches: matches, Filters: filters, BackendRefs: []gateway.HTTPBackendRef{{
-		BackendRef: gateway.BackendRef{BackendObjectReference: backend(flagger.BackendReference{Name: canary.ServiceName(), Port: service.Port})},
-	}}}
+	rule := gateway.HTTPRouteRule{Matches: matches, Filters: filters, BackendRefs: []gateway.HTTPBackendRef{
+		{
+			BackendRef: gateway.BackendRef{
+				BackendObjectReference: backend(flagger.BackendReference{Name: canary.ServiceName(), Port: service.Port}),
+			},
+		},
+	}}
 	if service.Timeout != "" || service.BackendTimeout != "" {
 		rule.Timeouts = &gateway.HTTPRouteTimeouts{
-			Request: optional(gateway.Duration(service.Timeout)), BackendRequest: optional(gateway.Duration(service.BackendTimeout)),
+			Request: optional(
+				gateway.Duration(service.Timeout),
+			),
+			BackendRequest: optional(gateway.Duration(service.BackendTimeout)),
 		}
 	}
 	spec.Rules = []gateway.HTTPRouteRule{rule}
@@ -55,10 +67,22 @@ func backend(ref flagger.BackendReference) gateway.BackendObjectReference {
 func filters(service flagger.Service) (filters []gateway.HTTPRouteFilter, err error) {
 	headers := cmp.Or(service.Headers, &flagger.Headers{})
 	if headers.Request != nil {
-		filters = append(filters, gateway.HTTPRouteFilter{Type: gateway.HTTPRouteFilterRequestHeaderModifier, RequestHeaderModifier: edits(headers.Request)})
+		filters = append(
+			filters,
+			gateway.HTTPRouteFilter{
+				Type:                  gateway.HTTPRouteFilterRequestHeaderModifier,
+				RequestHeaderModifier: edits(headers.Request),
+			},
+		)
 	}
 	if headers.Response != nil {
-		filters = append(filters, gateway.HTTPRouteFilter{Type: gateway.HTTPRouteFilterResponseHeaderModifier, ResponseHeaderModifier: edits(headers.Response)})
+		filters = append(
+			filters,
+			gateway.HTTPRouteFilter{
+				Type:                   gateway.HTTPRouteFilterResponseHeaderModifier,
+				ResponseHeaderModifier: edits(headers.Response),
+			},
+		)
 	}
 	if service.Rewrite != nil {
 		rewrite, err := rewrite(*service.Rewrite)
@@ -69,7 +93,8 @@ func filters(service flagger.Service) (filters []gateway.HTTPRouteFilter, err er
 	}
 	for _, mirror := range service.Mirror {
 		filters = append(filters, gateway.HTTPRouteFilter{
-			Type: gateway.HTTPRouteFilterRequestMirror, RequestMirror: &gateway.HTTPRequestMirrorFilter{BackendRef: backend(mirror.BackendRef)},
+			Type:          gateway.HTTPRouteFilterRequestMirror,
+			RequestMirror: &gateway.HTTPRequestMirrorFilter{BackendRef: backend(mirror.BackendRef)},
 		})
 	}
 	if service.CorsPolicy != nil {
@@ -108,13 +133,23 @@ func rewrite(rewrite flagger.Rewrite) (*gateway.HTTPURLRewriteFilter, error) {
 
 func cors(policy flagger.CorsPolicy) (*gateway.HTTPCORSFilter, error) {
 	filter := &gateway.HTTPCORSFilter{
-		AllowOrigins: convert[gateway.CORSOrigin](policy.AllowOrigin), AllowMethods: convert[gateway.HTTPMethodWithWildcard](policy.AllowMethods),
-		AllowHeaders: convert[gateway.HTTPHeaderName](policy.AllowHeaders), ExposeHeaders: convert[gateway.HTTPHeaderName](policy.ExposeHeaders),
-		AllowCredentials: optional(policy.AllowCredentials), MaxAge: defaultCORSAge,
+		AllowOrigins: convert[gateway.CORSOrigin](
+			policy.AllowOrigin,
+		),
+		AllowMethods: convert[gateway.HTTPMethodWithWildcard](policy.AllowMethods),
+		AllowHeaders: convert[gateway.HTTPHeaderName](
+			policy.AllowHeaders,
+		),
+		ExposeHeaders:    convert[gateway.HTTPHeaderName](policy.ExposeHeaders),
+		AllowCredentials: optional(policy.AllowCredentials),
+		MaxAge:           defaultCORSAge,
 	}
 	for i, origin := range policy.AllowOrigins {
 		if origin.Exact == "" || origin != (flagger.StringMatch{Exact: origin.Exact}) {
-			return nil, router.Refuse(fmt.Sprintf("spec.service.corsPolicy.allowOrigins[%d]", i), "Gateway API only has exact origins, which may hold a *")
+			return nil, router.Refuse(
+				fmt.Sprintf("spec.service.corsPolicy.allowOrigins[%d]", i),
+				"Gateway API only has exact origins, which may hold a *",
+			)
 		}
 		if !slices.Contains(filter.AllowOrigins, gateway.CORSOrigin(origin.Exact)) {
 			filter.AllowOrigins = append(filter.AllowOrigins, gateway.CORSOrigin(origin.Exact))

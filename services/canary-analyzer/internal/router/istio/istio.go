@@ -105,7 +105,10 @@ func service(backend document.Node, namespace string) string {
 func point(backend document.Node, service string) error {
 	destination := document.Child(backend, "destination")
 	if subset := document.Get[string](destination, "subset"); subset != "" {
-		return reference.Unusable{Reason: "RouteConflict", Message: "the VirtualService leads to the app's subset " + subset + ", which Service " + service + " lacks; remove the subset"}
+		return reference.Unusable{
+			Reason:  "RouteConflict",
+			Message: "the VirtualService leads to the app's subset " + subset + ", which Service " + service + " lacks; remove the subset",
+		}
 	}
 	if _, domain, qualified := strings.Cut(document.Get[string](destination, "host"), "."); qualified {
 		service += "." + domain

@@ -15,7 +15,11 @@ import (
 // requests edits a VirtualService's HTTP routes.
 type requests struct{}
 
-func (requests) Narrow(field string, matches []document.Node, audience []flagger.Match) (narrowed []document.Node, err error) {
+func (requests) Narrow(
+	field string,
+	matches []document.Node,
+	audience []flagger.Match,
+) (narrowed []document.Node, err error) {
 	conditions, err := convertMatches(field, audience)
 	if err != nil {
 		return nil, err
@@ -72,7 +76,8 @@ func (requests) Mirrors(rule document.Node) []document.Node {
 
 func (requests) SetCookie(node document.Node, cookie string) {
 	// A name can be added only once, and the user's own cookie matters more than tidying up Refit's.
-	if added := document.Child(document.Child(document.Child(node, "headers"), "response"), "add"); added["Set-Cookie"] == nil {
+	added := document.Child(document.Child(document.Child(node, "headers"), "response"), "add")
+	if added["Set-Cookie"] == nil {
 		added["Set-Cookie"] = cookie
 	}
 }

@@ -92,7 +92,10 @@ func isTCP(canary *flagger.Canary) bool {
 
 func check(canary *flagger.Canary) error {
 	service, analysis := canary.Spec.Service, canary.Spec.Analysis
-	byPrefix := slices.ContainsFunc(service.Match, func(match flagger.Match) bool { return match.URI != nil && match.URI.Prefix != "" })
+	byPrefix := slices.ContainsFunc(
+		service.Match,
+		func(match flagger.Match) bool { return match.URI != nil && match.URI.Prefix != "" },
+	)
 	switch {
 	case service.Delegation && len(service.Hosts)+len(service.Gateways) > 0:
 		return router.Refuse("spec.service.delegation", "a delegate has no hosts or gateways")
@@ -105,14 +108,34 @@ func check(canary *flagger.Canary) error {
 	}
 	const why = "a TCP route cannot see requests"
 	for i, match := range service.Match {
-		if err := router.RefuseAny(fmt.Sprintf("spec.service.match[%d]", i), why, router.Conditions(match, "port", "gateways", "sourceLabels", "sourceNamespace")...); err != nil {
+		err := router.RefuseAny(
+			fmt.Sprintf("spec.service.match[%d]", i),
+			why,
+			router.Conditions(match, "port", "gateways", "sourceLabels", "sourceNamespace")...)
+		if err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
-		router.RefuseAny("spec.analysis", why, router.Field{Name: "match", Set: len(analysis.Match) > 0},
-			router.Field{Name: "mirror", Set: analysis.Mirror}, router.Field{Name: "sessionAffinity", Set: analysis.SessionAffinity != nil}),
-		router.RefuseAny("spec.service", why, router.Field{Name: "rewrite", Set: service.Rewrite != nil},
-			router.Field{Name: "headers", Set: service.Headers != nil}, router.Field{Name: "corsPolicy", Set: service.CorsPolicy != nil}),
+		router.RefuseAny(
+			"spec.analysis",
+			why,
+			router.Field{Name: "match", Set: len(analysis.Match) > 0},
+			router.Field{
+				Name: "mirror",
+				Set:  analysis.Mirror,
+			},
+			router.Field{Name: "sessionAffinity", Set: analysis.SessionAffinity != nil},
+		),
+		router.RefuseAny(
+			"spec.service",
+			why,
+			router.Field{Name: "rewrite", Set: service.Rewrite != nil},
+			router.Field{
+				Name: "headers",
+				Set:  service.Headers != nil,
+			},
+			router.Field{Name: "corsPolicy", Set: service.CorsPolicy != nil},
+		),
 	)
 }

@@ -14,9 +14,16 @@ import (
 )
 
 // render returns the copy that an original should have.
-func (r Router) render(canary *flagger.Canary, original *unstructured.Unstructured, split router.Split) (document.Node, error) {
+func (r Router) render(
+	canary *flagger.Canary,
+	original *unstructured.Unstructured,
+	split router.Split,
+) (document.Node, error) {
 	if original == nil {
-		return nil, reference.Unusable{Reason: "IngressNotFound", Message: fmt.Sprintf("Ingress %s/%s does not exist", canary.Namespace, canary.Spec.IngressRef.Name)}
+		return nil, reference.Unusable{
+			Reason:  "IngressNotFound",
+			Message: fmt.Sprintf("Ingress %s/%s does not exist", canary.Namespace, canary.Spec.IngressRef.Name),
+		}
 	}
 	spec := document.Clone(document.Get[document.Node](original.Object, "spec"))
 	services := []document.Node{document.Get[document.Node](spec, "defaultBackend.service")}

@@ -68,7 +68,8 @@ func (r Router) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Ro
 // Apply makes the copy follow the original and the split.
 func (r Router) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
 	waiting, err := r.apply(ctx, canary, split)
-	if _, unusable := errors.AsType[reference.Unusable](err); unusable && split.Weight == 0 && canary.Spec.IngressRef != nil {
+	_, unusable := errors.AsType[reference.Unusable](err)
+	if unusable && split.Weight == 0 && canary.Spec.IngressRef != nil {
 		return "", errors.Join(err, r.retreat(ctx, canary))
 	}
 	return waiting, err
@@ -82,7 +83,10 @@ func (r Router) retreat(ctx context.Context, canary *flagger.Canary) error {
 		return err
 	}
 	edited := r.unsteered(live.Object)
-	maps.Copy(document.Child(document.Child(edited, "metadata"), "annotations"), document.Node{r.mark: "true", r.mark + byWeight: "0"})
+	maps.Copy(
+		document.Child(document.Child(edited, "metadata"), "annotations"),
+		document.Node{r.mark: "true", r.mark + byWeight: "0"},
+	)
 	_, err = r.store.Write(ctx, live, edited)
 	return err
 }
@@ -110,7 +114,8 @@ func (r Router) apply(ctx context.Context, canary *flagger.Canary, split router.
 
 	base, recorded := document.Recall[document.Node](live, document.Applied)
 	// Flagger copies metadata only once and leaves the default backend, which is no reason to write.
-	if !recorded && document.Encode(r.steering(live.Object)) == document.Encode(r.steering(wanted)) && sameRules(live.Object, wanted) {
+	if !recorded && document.Encode(r.steering(live.Object)) == document.Encode(r.steering(wanted)) &&
+		sameRules(live.Object, wanted) {
 		return "", nil
 	}
 	edited := document.Lists{}.Merge(base, wanted, r.unsteered(live.Object))

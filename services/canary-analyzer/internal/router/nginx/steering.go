@@ -32,13 +32,20 @@ func steer(canary *flagger.Canary, split router.Split) (map[string]string, error
 func audience(canary *flagger.Canary) (map[string]string, error) {
 	analysis := canary.Spec.Analysis
 	if len(analysis.Match) > 0 && (analysis.Iterations == 0 || analysis.StepWeightPromotion > 0) {
-		return nil, router.Refuse("spec.analysis.match", "ingress-nginx cannot weigh the requests that match; use iterations, with no stepWeightPromotion")
+		return nil, router.Refuse(
+			"spec.analysis.match",
+			"ingress-nginx cannot weigh the requests that match; use iterations, with no stepWeightPromotion",
+		)
 	}
 	// Any weight would apply to those who do not match.
 	annotations := map[string]string{byWeight: "0"}
 	for i, match := range analysis.Match {
 		field := fmt.Sprintf("spec.analysis.match[%d]", i)
-		if err := router.RefuseAny(field, "ingress-nginx only matches a header or a cookie", router.Conditions(match, "headers")...); err != nil {
+		err := router.RefuseAny(
+			field,
+			"ingress-nginx only matches a header or a cookie",
+			router.Conditions(match, "headers")...)
+		if err != nil {
 			return nil, err
 		}
 		if len(match.Headers) > 1 {

@@ -38,5 +38,8 @@ func Find(provider string, access router.Access) (router.Router, error) {
 		return found, nil
 	}
 	return nil, reference.Unusable{Reason: "ProviderNotSupported", Message: fmt.Sprintf(
-		"Refit has no router for the provider %q; it has %s", provider, strings.Join(slices.Sorted(maps.Keys(routers)), ", "))}
+		"Refit has no router for the provider %q; it has %s",
+		provider,
+		strings.Join(slices.Sorted(maps.Keys(routers)), ", "),
+	)}
 }

@@ -60,7 +60,11 @@ func (r route) holders(original document.Node, cookie string, weight int32) (doc
 	}
 	name, value, _ := strings.Cut(cookie, "=")
 	holds := flagger.StringMatch{Regex: ".*" + regexp.QuoteMeta(name) + ".*" + regexp.QuoteMeta(value) + ".*"}
-	return rule, r.narrow("spec.analysis.sessionAffinity", rule, []flagger.Match{{Headers: map[string]flagger.StringMatch{"Cookie": holds}}})
+	return rule, r.narrow(
+		"spec.analysis.sessionAffinity",
+		rule,
+		[]flagger.Match{{Headers: map[string]flagger.StringMatch{"Cookie": holds}}},
+	)
 }
 
 func setCookie(affinity *flagger.SessionAffinity, cookie string, maxAge int32) string {

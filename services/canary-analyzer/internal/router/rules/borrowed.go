@@ -62,14 +62,16 @@ func (r route) giveBack(live *unstructured.Unstructured) document.Node {
 	spec := document.Child(edited, "spec")
 	for field, open := range loans {
 		rules := slices.DeleteFunc(r.rules(spec, field), func(rule document.Node) bool {
-			return r.splits(rule) && slices.ContainsFunc(open, func(l loan) bool { return slices.Contains(l.Added, r.key(rule)) })
+			return r.splits(rule) &&
+				slices.ContainsFunc(open, func(l loan) bool { return slices.Contains(l.Added, r.key(rule)) })
 		})
 		// Rules are known by their matches. Those whose matches the user has edited are paired in order.
 		settled := make([]bool, len(rules))
 		for _, byMatches := range []bool{true, false} {
 			for i, rule := range rules {
 				at := slices.IndexFunc(open, func(l loan) bool {
-					return r.key(l.After) == r.key(rule) || (!byMatches && r.splits(l.After) == r.splits(rule) && r.find(rules, l.After) < 0)
+					return r.key(l.After) == r.key(rule) ||
+						(!byMatches && r.splits(l.After) == r.splits(rule) && r.find(rules, l.After) < 0)
 				})
 				if at >= 0 && !settled[i] && r.hasPrimary(rule) {
 					rules[i], settled[i] = r.repay(open[at], rule), true

@@ -40,7 +40,11 @@ func (r route) expand(field string, original document.Node, split router.Split) 
 		return nil, err
 	}
 	rest, err := r.weigh(original, 0)
-	document.SetList(rest, r.Backends, slices.DeleteFunc(document.List(rest, r.Backends), r.leadsTo(r.canary.CanaryService())))
+	document.SetList(
+		rest,
+		r.Backends,
+		slices.DeleteFunc(document.List(rest, r.Backends), r.leadsTo(r.canary.CanaryService())),
+	)
 	return append(rules, weighted, rest), err
 }
 
@@ -85,7 +89,12 @@ func (r route) weigh(original document.Node, percent int32) (document.Node, erro
 	case len(backends) == 0:
 		total = 100
 	case total > 0 && total < leastShared:
-		return nil, r.unfit(fmt.Sprintf("gives the app a weight of %d beside other backends, too little to divide; multiply its weights by 100", total))
+		return nil, r.unfit(
+			fmt.Sprintf(
+				"gives the app a weight of %d beside other backends, too little to divide; multiply its weights by 100",
+				total,
+			),
+		)
 	}
 	primary, canary := document.Clone(app[0]), document.Clone(app[0])
 	if len(app) == 2 {
@@ -102,5 +111,8 @@ func (r route) weigh(original document.Node, percent int32) (document.Node, erro
 }
 
 func (r route) unfit(problem string) error {
-	return reference.Unusable{Reason: "RouteConflict", Message: fmt.Sprintf("a rule of the route %s %s", r.canary.ServiceName(), problem)}
+	return reference.Unusable{
+		Reason:  "RouteConflict",
+		Message: fmt.Sprintf("a rule of the route %s %s", r.canary.ServiceName(), problem),
+	}
 }

@@ -41,7 +41,13 @@ func (k Keeper) Check(canary *flagger.Canary) error {
 		return err
 	}
 	_, err = route{k.Dialect, canary}.render(template, router.Split{
-		Route: flagger.Route{Weight: 50, Mirror: canary.Spec.Analysis.Mirror}, Cookie: "a=b", PrimaryCookie: "c=d", Interval: time.Minute,
+		Route: flagger.Route{
+			Weight: 50,
+			Mirror: canary.Spec.Analysis.Mirror,
+		},
+		Cookie:        "a=b",
+		PrimaryCookie: "c=d",
+		Interval:      time.Minute,
 	})
 	return err
 }

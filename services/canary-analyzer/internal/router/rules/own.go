@@ -25,7 +25,11 @@ func (r route) render(template document.Node, split router.Split) (document.Node
 }
 
 // update returns a route that follows the Canary's spec, with all that others have added to it.
-func (r route) update(live *unstructured.Unstructured, wanted document.Node, split router.Split) (document.Node, error) {
+func (r route) update(
+	live *unstructured.Unstructured,
+	wanted document.Node,
+	split router.Split,
+) (document.Node, error) {
 	base, recorded := document.Recall[document.Node](live, document.Applied)
 	if !recorded {
 		base = r.inherited(live, wanted)
@@ -142,7 +146,11 @@ func (r route) carryOver(base, wanted, live []document.Node) (rules []document.N
 		if at < 0 && (i < len(wanted)-1 || r.find(wanted, from) >= 0) {
 			delete(merged, "name")
 		}
-		document.SetList(merged, r.Backends, slices.DeleteFunc(document.List(merged, r.Backends), r.leadsTo(r.canary.ServiceName())))
+		document.SetList(
+			merged,
+			r.Backends,
+			slices.DeleteFunc(document.List(merged, r.Backends), r.leadsTo(r.canary.ServiceName())),
+		)
 		rules = append(rules, merged)
 	}
 	return rules

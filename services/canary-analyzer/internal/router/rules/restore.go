@@ -61,7 +61,11 @@ func (k Keeper) atRest(r route, live *unstructured.Unstructured) (document.Node,
 	for _, field := range r.Rules {
 		for _, rule := range r.rules(document.Child(edited, "spec"), field) {
 			if primary := r.backend(rule, r.canary.PrimaryService()); primary != nil {
-				document.SetList(rule, r.Backends, slices.DeleteFunc(document.List(rule, r.Backends), r.leadsTo(r.canary.CanaryService())))
+				document.SetList(
+					rule,
+					r.Backends,
+					slices.DeleteFunc(document.List(rule, r.Backends), r.leadsTo(r.canary.CanaryService())),
+				)
 				err = errors.Join(err, r.Point(primary, r.canary.ServiceName()))
 			}
 		}

@@ -17,7 +17,10 @@ import (
 // New returns the router.
 func New(access router.Access) rules.Keeper {
 	return rules.Keeper{
-		Store:    document.Store{Access: access, Kind: schema.GroupVersionKind{Group: "traefik.io", Version: "v1alpha1", Kind: "TraefikService"}},
+		Store: document.Store{
+			Access: access,
+			Kind:   schema.GroupVersionKind{Group: "traefik.io", Version: "v1alpha1", Kind: "TraefikService"},
+		},
 		Template: template,
 		Dialect: rules.Dialect{
 			Rules: []string{"weighted"}, Single: true, Backends: "services", DefaultWeight: 1,
@@ -32,7 +35,10 @@ func New(access router.Access) rules.Keeper {
 
 func template(canary *flagger.Canary) (document.Node, error) {
 	if len(canary.Spec.Analysis.Match) > 0 {
-		return nil, router.Refuse("spec.analysis.match", "a TraefikService cannot match requests; use the gatewayapi provider with Traefik")
+		return nil, router.Refuse(
+			"spec.analysis.match",
+			"a TraefikService cannot match requests; use the gatewayapi provider with Traefik",
+		)
 	}
 	weighted := document.Node{}
 	document.Append(weighted, "services", document.Node{
