@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/shared/patches"
 )
 
 // maxEntries leaves room below the 2,000 entries at which the eviction API refuses everyone.
@@ -117,7 +119,7 @@ func (b *Budget) Update(
 		}
 		next.Status.DisruptedPods[pod] = metav1.NewTime(now)
 	}
-	err := writer.Status().Patch(ctx, next, client.MergeFromWithOptions(b.object, client.MergeFromWithOptimisticLock{}))
+	err := writer.Status().Patch(ctx, next, patches.IfUnchanged(b.object))
 	if err != nil {
 		return fmt.Errorf("updating PodDisruptionBudget %s: %w", b.Name(), err)
 	}

@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/shared/patches"
 )
 
 // SetCondition writes some of a pod's conditions and leaves the others to their owners. It fails with a
@@ -23,5 +25,5 @@ func SetCondition(
 			next.Status.Conditions = append(next.Status.Conditions, condition)
 		}
 	}
-	return writer.Status().Patch(ctx, next, client.StrategicMergeFrom(pod, client.MergeFromWithOptimisticLock{}))
+	return writer.Status().Patch(ctx, next, patches.StrategicIfUnchanged(pod))
 }

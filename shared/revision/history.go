@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/patches"
 )
 
 const (
@@ -248,7 +249,7 @@ func (h *History) claim(
 	}
 	next := found.DeepCopy()
 	next.OwnerReferences, next.Labels = wanted.OwnerReferences, labels.Merge(found.Labels, wanted.Labels)
-	return next, h.store.Client.Patch(ctx, next, client.MergeFromWithOptions(&found, client.MergeFromWithOptimisticLock{}))
+	return next, h.store.Client.Patch(ctx, next, patches.IfUnchanged(&found))
 }
 
 // MakeLatest renumbers a revision that the spec has returned to, and brings its labels up to date.
@@ -261,7 +262,7 @@ func (h *History) MakeLatest(ctx context.Context, name string, extra map[string]
 	} else if labels.Equals(next.Labels, h.items[i].Labels) {
 		return nil
 	}
-	err := h.store.Client.Patch(ctx, next, client.MergeFromWithOptions(&h.items[i], client.MergeFromWithOptimisticLock{}))
+	err := h.store.Client.Patch(ctx, next, patches.IfUnchanged(&h.items[i]))
 	if err != nil {
 		return fmt.Errorf("renumbering revision %s: %w", name, err)
 	}

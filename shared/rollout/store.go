@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/patches"
 )
 
 var errNotObject = errors.New("a copy of the rollout is not a Kubernetes object")
@@ -75,5 +76,5 @@ func (d *Driver) SetFinalizer(ctx context.Context, object client.Object, wanted 
 
 // lockedPatch is a merge patch that fails with a conflict if the object has changed since original.
 func lockedPatch(original client.Object) client.Patch {
-	return client.MergeFromWithOptions(original, client.MergeFromWithOptimisticLock{})
+	return patches.IfUnchanged(original)
 }

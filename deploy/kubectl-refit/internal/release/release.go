@@ -20,6 +20,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/shared/patches"
 )
 
 // pageSize keeps a cluster's pods from all being in memory at once.
@@ -171,5 +173,5 @@ func (j *job) afresh(ctx context.Context, object client.Object, change func() er
 func patch[T client.Object](ctx context.Context, writer client.Writer, object T, edit func(T)) error {
 	before, _ := object.DeepCopyObject().(client.Object)
 	edit(object)
-	return writer.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return writer.Patch(ctx, object, patches.IfUnchanged(before))
 }

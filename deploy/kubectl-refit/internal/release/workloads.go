@@ -15,6 +15,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/workload"
 )
@@ -123,7 +124,7 @@ func (j *job) clearStalled(ctx context.Context, w workload.Workload) error {
 	}
 	before := set.DeepCopy()
 	set.Status.Conditions = slices.DeleteFunc(set.Status.Conditions, isOurs)
-	return j.Client.Status().Patch(ctx, set, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return j.Client.Status().Patch(ctx, set, patches.IfUnchanged(before))
 }
 
 // unmark keeps a Deployment from taking its live ReplicaSet for an old one, and so from replacing pods that are right.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/workload"
 )
@@ -31,7 +32,7 @@ func (h *workloads) expect(ctx context.Context, key client.ObjectKey, target wor
 		rollout.SummaryOf(next.Status.RolloutStatus).
 			Expecting(target.String()).
 			Write(&next.Status.RolloutStatus, next.Status.ObservedGeneration, now)
-		return h.writer.Status().Patch(ctx, next, client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}))
+		return h.writer.Status().Patch(ctx, next, patches.IfUnchanged(&stored))
 	})
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("noting the change in InPlaceRollout %s: %w", key.Name, err)

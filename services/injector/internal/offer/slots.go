@@ -11,6 +11,7 @@ import (
 
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/patches"
 )
 
 // +kubebuilder:rbac:groups=apps.kruise.io,resources=sidecarsets,verbs=get
@@ -57,7 +58,7 @@ func (s *Slots) Claim(ctx context.Context, set *kruise.SidecarSet, candidate, id
 			next := current.DeepCopy()
 			next.Status.Slots.Open--
 			next.Status.Slots.Claims = append(next.Status.Slots.Claims, refit.SlotClaim{ID: id, At: metav1.NewTime(now)})
-			err = s.client.Status().Patch(ctx, next, client.MergeFromWithOptions(&current, client.MergeFromWithOptimisticLock{}))
+			err = s.client.Status().Patch(ctx, next, patches.IfUnchanged(&current))
 		}
 		if !apierrors.IsConflict(err) {
 			return err == nil, err

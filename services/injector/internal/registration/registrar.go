@@ -35,6 +35,7 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/gatelabel"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -210,7 +211,7 @@ func (r *Registrar) write(ctx context.Context, stored, wanted client.Object) err
 	if equality.Semantic.DeepEqual(stored, wanted) {
 		return nil
 	}
-	err := r.client.Patch(ctx, wanted, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	err := r.client.Patch(ctx, wanted, patches.IfUnchanged(stored))
 	if err != nil {
 		return fmt.Errorf("registering the webhooks: %w", err)
 	}

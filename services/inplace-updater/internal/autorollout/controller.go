@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"refit.dev/shared/patches"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -55,7 +56,7 @@ func (c *controller) act(ctx context.Context, s snapshot, next decision) error {
 		return c.writer.Patch(
 			ctx,
 			next.rollout,
-			client.MergeFromWithOptions(s.generated, client.MergeFromWithOptimisticLock{}),
+			patches.IfUnchanged(s.generated),
 		)
 	case remove:
 		return c.writer.Delete(

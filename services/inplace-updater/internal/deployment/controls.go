@@ -17,6 +17,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/consistency"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/workload"
 )
 
@@ -127,7 +128,7 @@ func (c Controls) patch(ctx context.Context, replicaSet *appsv1.ReplicaSet, edit
 	if equality.Semantic.DeepEqual(next, replicaSet) {
 		return nil
 	}
-	err := c.Writer.Client.Patch(ctx, next, client.StrategicMergeFrom(replicaSet, client.MergeFromWithOptimisticLock{}))
+	err := c.Writer.Client.Patch(ctx, next, patches.StrategicIfUnchanged(replicaSet))
 	c.Writes.RecordUpdate(replicaSet, next, err)
 	if err != nil {
 		return fmt.Errorf("patching ReplicaSet %s: %w", next.Name, err)

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/shared/launchorder"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
@@ -73,7 +74,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next := pod.DeepCopy()
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, launchorder.CompletedAnnotation, "true")
-	err = c.client.Patch(ctx, next, client.MergeFromWithOptions(&pod, client.MergeFromWithOptimisticLock{}))
+	err = c.client.Patch(ctx, next, patches.IfUnchanged(&pod))
 	if err != nil {
 		return reconcile.Result{}, fmt.Errorf("recording that every container may start: %w", err)
 	}
@@ -109,7 +110,7 @@ func (c *controller) open(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	return complete, c.client.Patch(
 		ctx,
 		barrier,
-		client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}),
+		patches.IfUnchanged(&stored),
 	)
 }
 

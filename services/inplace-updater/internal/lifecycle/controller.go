@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/telemetry"
 )
@@ -68,5 +69,5 @@ func (c *controller) take(ctx context.Context, next step, now time.Time) error {
 	if next.forget {
 		delete(pod.Annotations, refit.DeletionAskedAnnotation)
 	}
-	return c.client.Patch(ctx, pod, client.MergeFromWithOptions(next.pod, client.MergeFromWithOptimisticLock{}))
+	return c.client.Patch(ctx, pod, patches.IfUnchanged(next.pod))
 }

@@ -13,6 +13,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/workload"
 )
 
@@ -88,7 +89,7 @@ func (wr Writer) Patch(ctx context.Context, object client.Object, edit func(meta
 		return fmt.Errorf("patching %s: %w", object.GetName(), errNotObject)
 	}
 	edit(next)
-	err := wr.Client.Patch(ctx, next, client.MergeFromWithOptions(object, client.MergeFromWithOptimisticLock{}))
+	err := wr.Client.Patch(ctx, next, patches.IfUnchanged(object))
 	if err != nil {
 		return fmt.Errorf("patching %s: %w", object.GetName(), err)
 	}

@@ -17,6 +17,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/patches"
 )
 
 // +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=list;watch;create;patch
@@ -187,7 +188,7 @@ func (s Scalers) patch(
 	next := stored.DeepCopy()
 	err := edit(next)
 	if err == nil && !equality.Semantic.DeepEqual(stored, next) {
-		err = s.writer.Patch(ctx, next, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+		err = s.writer.Patch(ctx, next, patches.IfUnchanged(stored))
 	}
 	if err != nil {
 		return fmt.Errorf("writing %s %s: %w", stored.GetKind(), stored.GetName(), err)

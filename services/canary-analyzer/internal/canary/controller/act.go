@@ -18,6 +18,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/patches"
 )
 
 // historyLimit bounds the revisions that are kept, and with them the old copies of Secrets.
@@ -137,7 +138,7 @@ func (p *pass) setFinalizer(ctx context.Context, wanted bool) error {
 		(!wanted && !controllerutil.RemoveFinalizer(next, flagger.Finalizer)) {
 		return nil
 	}
-	err := p.client.Patch(ctx, next, client.MergeFromWithOptions(p.canary, client.MergeFromWithOptimisticLock{}))
+	err := p.client.Patch(ctx, next, patches.IfUnchanged(p.canary))
 	if err != nil {
 		return fmt.Errorf("changing the finalizer: %w", err)
 	}

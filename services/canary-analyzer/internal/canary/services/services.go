@@ -18,6 +18,7 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/reference"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/patches"
 )
 
 // +kubebuilder:rbac:groups="",resources=services,verbs=list;watch;create;patch
@@ -201,5 +202,5 @@ func (k Keeper) patch(ctx context.Context, stored *corev1.Service, edit func(*co
 	if equality.Semantic.DeepEqual(stored, next) {
 		return nil
 	}
-	return k.Writer.Patch(ctx, next, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
+	return k.Writer.Patch(ctx, next, patches.IfUnchanged(stored))
 }

@@ -17,6 +17,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/workload"
 )
 
@@ -140,7 +141,7 @@ func (a Access) patch(ctx context.Context, stored client.Object, edit func(clien
 	if equality.Semantic.DeepEqual(stored, next) {
 		return nil
 	}
-	return a.Writer.Patch(ctx, next, client.StrategicMergeFrom(stored, client.MergeFromWithOptimisticLock{}))
+	return a.Writer.Patch(ctx, next, patches.StrategicIfUnchanged(stored))
 }
 
 // write is a patch that the next Read waits to see. A patch that gets no answer is left for Confirm to find, since

@@ -20,6 +20,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/gatelabel"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -85,7 +86,7 @@ func (c *controller) sync(ctx context.Context, key client.ObjectKey) error {
 	}
 	desired := stored.DeepCopy()
 	desired.Spec = *c.spec.DeepCopy()
-	return c.client.Patch(ctx, desired, client.MergeFromWithOptions(&stored, client.MergeFromWithOptimisticLock{}))
+	return c.client.Patch(ctx, desired, patches.IfUnchanged(&stored))
 }
 
 func (c *controller) create(ctx context.Context, key client.ObjectKey) error {

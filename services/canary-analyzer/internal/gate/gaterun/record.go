@@ -8,12 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/patches"
 )
 
 func newRun(name types.NamespacedName, first report) *refit.GateRun {
@@ -73,7 +73,7 @@ func (c *controller) write(ctx context.Context, run *refit.GateRun, status refit
 	}
 	next := run.DeepCopy()
 	next.Status = status
-	err := c.client.Status().Patch(ctx, next, client.MergeFromWithOptions(run, client.MergeFromWithOptimisticLock{}))
+	err := c.client.Status().Patch(ctx, next, patches.IfUnchanged(run))
 	if err != nil {
 		return fmt.Errorf("writing status: %w", err)
 	}

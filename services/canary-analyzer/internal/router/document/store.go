@@ -14,6 +14,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/patches"
 )
 
 // strict makes a CRD that is too old for a field refuse it, where it would otherwise drop it.
@@ -69,7 +70,7 @@ func (s Store) Write(ctx context.Context, live *unstructured.Unstructured, edite
 	if Encode(live.Object) == Encode(edited) {
 		return "", nil
 	}
-	patch := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})
+	patch := patches.IfUnchanged(live)
 	return s.outcome(
 		live.GetName(),
 		s.Access.Writer.Patch(ctx, &unstructured.Unstructured{Object: Clone(edited)}, patch, strict),
@@ -81,7 +82,7 @@ func (s Store) Replace(ctx context.Context, live *unstructured.Unstructured, edi
 	if Encode(live.Object) == Encode(edited) {
 		return nil
 	}
-	patch := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})
+	patch := patches.IfUnchanged(live)
 	err := s.Access.Writer.Patch(ctx, &unstructured.Unstructured{Object: edited}, patch)
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("restoring %s %s: %w", s.Kind.Kind, live.GetName(), err)
