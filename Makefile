@@ -5,7 +5,7 @@ VERSION ?= $(shell sed -n 's/^appVersion: *"\{0,1\}\([^"]*\)"\{0,1\}/\1/p' chart
 PARALLEL ?= 3
 # The packages that make test leaves to make integration, faults, e2e and judge.
 LONG_SUITES := /test/integration$$|/test/faults/(chaos|crash)$$|/e2e(/|$$)|/gate/simulation$$
-GENERATED := charts/refit/files shared/api docs/api.md docs/values.md
+GENERATED := charts/refit/files shared/api docs/reference/api.md docs/reference/values.md
 
 # One set of flags for every build, so that binaries, images and tests share a build cache.
 # gRPC's debug pages use templates, which keep the linker from dropping unused methods: a quarter of each service.

@@ -1,5 +1,5 @@
 # Refit on a real one-node Kubernetes. `make up` builds these images from local files and starts
-# them, and docs/local.md is the manual.
+# them, and docs/contributing/compose.md is the manual.
 name: refit
 
 x-local: &local

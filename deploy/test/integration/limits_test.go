@@ -17,7 +17,7 @@ func numbered(item string) func(count int) string {
 	}
 }
 
-// sizeLimits tries the limits that docs/limits.md gives for Gates, Canaries and queries.
+// sizeLimits tries the limits that docs/reference/limits.md gives for Gates, Canaries and queries.
 func sizeLimits(a *app) {
 	const (
 		gate     = "apiVersion: refit.dev/v1alpha1\nkind: Gate\nmetadata: {name: web}\nspec:\n  "

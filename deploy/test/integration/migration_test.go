@@ -17,7 +17,7 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// TestMigration follows docs/migration.md, from a cluster whose CRDs belong to another Helm release.
+// TestMigration follows docs/guides/migration.md, from a cluster whose CRDs belong to another Helm release.
 func TestMigration(t *testing.T) {
 	t.Parallel()
 	r := startCanaryRig(t, embedded.Options{})

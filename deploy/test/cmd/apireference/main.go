@@ -1,4 +1,4 @@
-// Command apireference writes docs/api.md from the CRDs and the Go types that they are made from.
+// Command apireference writes docs/reference/api.md from the CRDs and the Go types that they are made from.
 package main
 
 import (
@@ -51,5 +51,5 @@ func run() error {
 		}
 		kinds = append(kinds, kind{definition.Spec, source.goType})
 	}
-	return os.WriteFile(filepath.Join(root, "docs", "api.md"), []byte(render(kinds)), 0o644)
+	return os.WriteFile(filepath.Join(root, "docs", "reference", "api.md"), []byte(render(kinds)), 0o644)
 }

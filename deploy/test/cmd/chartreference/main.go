@@ -35,7 +35,7 @@ func run() error {
 		return fmt.Errorf("in the chart's values.yaml: %w", err)
 	}
 	return errors.Join(
-		os.WriteFile(filepath.Join(root, "docs", "values.md"), []byte(page), 0o644),
+		os.WriteFile(filepath.Join(root, "docs", "reference", "values.md"), []byte(page), 0o644),
 		os.WriteFile(
 			filepath.Join(chart.Dir(root), "files", "nats-account.conf"),
 			[]byte(natsaccess.AccountConfig(bus.Accounts())),

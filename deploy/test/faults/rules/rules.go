@@ -1,4 +1,4 @@
-// Package rules checks what happens in a cluster against the rules in docs/architecture.md.
+// Package rules checks what happens in a cluster against the rules in docs/design/architecture.md.
 //
 // An Observer records every version of every object that a rollout involves, and Judge replays that
 // record. It knows Refit's API types and nothing else of Refit: it reads no record that Refit keeps on
