@@ -115,7 +115,7 @@ generate: ## Write the CRDs, deep copies and RBAC from the Go source
 	for service in $(SERVICES); do \
 		$$gen rbac:roleName=refit-$$service,fileName=$$service.yaml paths=./services/$$service/... output:rbac:dir=charts/refit/files/rbac; \
 	done; \
-	$$gen rbac:roleName=refit-release,fileName=release.yaml paths=./deploy/kubectl-refit/internal/release output:rbac:dir=charts/refit/files/rbac
+	$$gen rbac:roleName=refit-release,fileName=release.yaml paths=./deploy/kubectl-refit/internal/handback output:rbac:dir=charts/refit/files/rbac
 	@go run ./deploy/test/cmd/apireference
 	@go run ./deploy/test/cmd/chartreference
 

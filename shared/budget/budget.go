@@ -76,11 +76,11 @@ func (b *Budget) Allowed() int {
 	if status.ObservedGeneration < b.object.Generation {
 		return 0
 	}
-	return min(int(status.DisruptionsAllowed), b.Room())
+	return min(int(status.DisruptionsAllowed), b.EntriesLeft())
 }
 
-// Room is how many more entries it may get.
-func (b *Budget) Room() int { return maxEntries - len(b.object.Status.DisruptedPods) }
+// EntriesLeft is how many more entries it may get.
+func (b *Budget) EntriesLeft() int { return maxEntries - len(b.object.Status.DisruptedPods) }
 
 // Met reports whether enough pods are healthy, with those that have entries counted as down.
 func (b *Budget) Met() bool {

@@ -13,7 +13,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podcount"
-	series "refit.dev/shared/selector"
+	"refit.dev/shared/promselector"
 )
 
 // Gate checks a Gate's spec.
@@ -90,8 +90,8 @@ func check(path *field.Path, check *refit.Check) field.ErrorList {
 }
 
 func comparison(path *field.Path, compare *refit.Comparison) (errs field.ErrorList) {
-	parse := func(name, text string) (series.Selector, bool) {
-		parsed, err := series.Parse(text)
+	parse := func(name, text string) (promselector.Selector, bool) {
+		parsed, err := promselector.Parse(text)
 		if err != nil {
 			errs = append(errs, field.Invalid(path.Child(name), text, err.Error()))
 		}

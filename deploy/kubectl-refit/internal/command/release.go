@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"refit.dev/deploy/kubectl-refit/internal/display"
-	"refit.dev/deploy/kubectl-refit/internal/release"
+	"refit.dev/deploy/kubectl-refit/internal/handback"
 	"refit.dev/deploy/kubectl-refit/internal/rollouts"
 )
 
@@ -21,21 +21,21 @@ func (s *session) release() *cobra.Command {
 		Long: "With every Refit service down, lift its holds, gates and finalizers, and stop its admission.\n\n" +
 			"A workload whose template a Gate has not passed stays held, and is named.",
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, _ []string) error {
-			releaser := release.Releaser{
+			installation := handback.Installation{
 				Client:         cluster.Client,
 				Clock:          s.clock,
 				RefitNamespace: s.refitNamespace,
 				Namespaces:     namespaces,
 			}
 			if stop {
-				if err := releaser.Stop(ctx); err != nil {
+				if err := installation.Stop(ctx); err != nil {
 					return err
 				}
 			}
-			if err := releaser.AwaitDown(ctx, patience); err != nil {
+			if err := installation.AwaitDown(ctx, patience); err != nil {
 				return err
 			}
-			report, err := releaser.Run(ctx)
+			report, err := installation.Run(ctx)
 			return errors.Join(show(s, report, display.Screen.Release), err)
 		}),
 	}

@@ -12,9 +12,9 @@ import (
 	"k8s.io/cli-runtime/pkg/printers"
 
 	"refit.dev/deploy/kubectl-refit/internal/explain"
+	"refit.dev/deploy/kubectl-refit/internal/handback"
 	"refit.dev/deploy/kubectl-refit/internal/migrate"
 	"refit.dev/deploy/kubectl-refit/internal/preview"
-	"refit.dev/deploy/kubectl-refit/internal/release"
 	"refit.dev/deploy/kubectl-refit/internal/rollouts"
 )
 
@@ -192,10 +192,10 @@ func (s Screen) Plans(plans []preview.Plan) {
 }
 
 // Release writes what was released, and last what was not.
-func (s Screen) Release(report release.Report) {
+func (s Screen) Release(report handback.Report) {
 	for _, part := range []struct {
 		title   string
-		entries []release.Entry
+		entries []handback.Entry
 	}{{"Released:", report.Released}, {"Left for you:", report.Left}} {
 		if len(part.entries) > 0 {
 			s.table([]string{part.title})

@@ -18,31 +18,36 @@ import (
 	"refit.dev/services/canary-analyzer/internal/reference"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
-	"refit.dev/shared/selector"
+	"refit.dev/shared/promselector"
 )
 
 // selectors returns a comparison's two, narrowed to these pods.
 func (m Measurer) selectors(
 	compare *refit.Comparison,
 	pods []bus.PodSample,
-) (total, marked selector.Selector, err error) {
+) (total, marked promselector.Selector, err error) {
 	if compare.Histogram != "" {
 		buckets, edge, err := m.buckets(compare, pods)
-		return buckets.Among(model.BucketLabel, "+Inf"), buckets.Among(model.BucketLabel, selector.Spellings(edge)...), err
+		return buckets.Among(
+				model.BucketLabel,
+				"+Inf",
+			), buckets.Among(
+				model.BucketLabel,
+				promselector.Spellings(edge)...), err
 	}
-	total, totalErr := selector.Parse(compare.Total)
-	marked, markedErr := selector.Parse(compare.Bad)
+	total, totalErr := promselector.Parse(compare.Total)
+	marked, markedErr := promselector.Parse(compare.Bad)
 	return m.confine(total, pods), m.confine(marked, pods), errors.Join(totalErr, markedErr)
 }
 
-func (m Measurer) buckets(compare *refit.Comparison, pods []bus.PodSample) (selector.Selector, float64, error) {
-	histogram, parseErr := selector.Parse(compare.Histogram)
+func (m Measurer) buckets(compare *refit.Comparison, pods []bus.PodSample) (promselector.Selector, float64, error) {
+	histogram, parseErr := promselector.Parse(compare.Histogram)
 	edge, edgeErr := histogram.Edge(compare.Above)
 	histogram.Metric += "_bucket"
 	return m.confine(histogram, pods), edge, errors.Join(parseErr, edgeErr)
 }
 
-func (m Measurer) confine(s selector.Selector, pods []bus.PodSample) selector.Selector {
+func (m Measurer) confine(s promselector.Selector, pods []bus.PodSample) promselector.Selector {
 	var namespaces, names []string
 	for _, pod := range pods {
 		namespaces, names = append(namespaces, pod.Namespace), append(names, pod.Name)

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/prometheus/promql/parser"
 
 	"refit.dev/shared/bus"
-	"refit.dev/shared/selector"
+	"refit.dev/shared/promselector"
 )
 
 // Values are what a template can refer to. All but the variables are names that Kubernetes has checked.
@@ -56,7 +56,7 @@ func Render(text string, values Values) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := selector.Affordable(query); err != nil {
+	if err := promselector.Affordable(query); err != nil {
 		return "", fmt.Errorf("the query is refused: %w", err)
 	}
 	// Servers that extend PromQL have functions of their own, and are left to judge those.

@@ -1,8 +1,8 @@
-// Package selector reads the series selectors in a Gate's checks, and narrows them.
+// Package promselector reads the series selectors in a Gate's checks, and narrows them.
 //
 // A check never holds a whole query. What is sent to Prometheus is rebuilt from the parsed selector, so
 // nothing in it can reach past the matchers that are added to it.
-package selector
+package promselector
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package release
+package handback
 
 import (
 	"context"
@@ -25,7 +25,7 @@ const lookEvery = time.Second
 
 // AwaitDown waits up to patience for no service to hold its lease. One that runs would hold again whatever
 // is released. Leases tell that wherever the services run, and of pods that cannot start.
-func (r Releaser) AwaitDown(ctx context.Context, patience time.Duration) error {
+func (r Installation) AwaitDown(ctx context.Context, patience time.Duration) error {
 	for deadline := r.Clock.Now().Add(patience); ; {
 		running, err := r.running(ctx)
 		if err != nil || len(running) == 0 {
@@ -45,7 +45,7 @@ func (r Releaser) AwaitDown(ctx context.Context, patience time.Duration) error {
 	}
 }
 
-func (r Releaser) running(ctx context.Context) (names []string, err error) {
+func (r Installation) running(ctx context.Context) (names []string, err error) {
 	leases, err := r.leases(ctx, r.RefitNamespace)
 	// Either Refit's namespace has gone, or this is not it.
 	if err == nil && len(leases) == 0 && len(r.Namespaces) == 0 {
@@ -62,7 +62,7 @@ func (r Releaser) running(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-func (r Releaser) leases(ctx context.Context, namespace string) ([]coordinationv1.Lease, error) {
+func (r Installation) leases(ctx context.Context, namespace string) ([]coordinationv1.Lease, error) {
 	var list coordinationv1.LeaseList
 	if err := r.Client.List(ctx, &list, client.InNamespace(namespace)); err != nil {
 		return nil, fmt.Errorf("finding out whether Refit is down: %w", err)
@@ -74,7 +74,7 @@ func (r Releaser) leases(ctx context.Context, namespace string) ([]coordinationv
 }
 
 // Stop scales Refit's services to zero.
-func (r Releaser) Stop(ctx context.Context) error {
+func (r Installation) Stop(ctx context.Context) error {
 	for _, service := range bus.Services() {
 		deployment := &appsv1.Deployment{
 			ObjectMeta: metav1.ObjectMeta{Namespace: r.RefitNamespace, Name: "refit-" + string(service)},

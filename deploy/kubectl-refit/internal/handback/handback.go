@@ -1,9 +1,9 @@
-// Package release undoes what only a running Refit would otherwise undo: its admission, its holds on
+// Package handback undoes what only a running Refit would otherwise undo: its admission, its holds on
 // workloads, the gates that keep pods out of service, and its finalizers.
 //
 // It ships nothing that a Gate has not passed. It can be run again at any point, and a Refit that comes
 // back afterwards carries on from what it finds.
-package release
+package handback
 
 import (
 	"context"
@@ -39,8 +39,8 @@ type Entry struct {
 	Message string `json:"message"`
 }
 
-// Releaser works on one cluster.
-type Releaser struct {
+// Installation works on one cluster.
+type Installation struct {
 	Client client.Client
 	Clock  clock.Clock
 	// RefitNamespace is Refit's own. Namespaces are those to look in; none means all.
@@ -49,7 +49,7 @@ type Releaser struct {
 }
 
 type job struct {
-	Releaser
+	Installation
 	rollouts rollouts
 	report   Report
 	// validated names the resources that admission was set up to validate.
@@ -57,8 +57,8 @@ type job struct {
 }
 
 // Run goes on past an object that it cannot change, since every other one is worth releasing.
-func (r Releaser) Run(ctx context.Context) (Report, error) {
-	j := &job{Releaser: r, report: Report{Released: []Entry{}, Left: []Entry{}}}
+func (r Installation) Run(ctx context.Context) (Report, error) {
+	j := &job{Installation: r, report: Report{Released: []Entry{}, Left: []Entry{}}}
 	err := j.endAdmission(ctx)
 	if err != nil {
 		return j.report, err
