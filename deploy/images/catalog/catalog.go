@@ -77,7 +77,7 @@ func (g Group) Images(version string) []Image {
 	case Examples:
 		return append(exampleImages(), meshImages()...)
 	case Node:
-		pause := Program{Name: "pause", Module: ownModule, Package: "./cmd/pause"}
+		pause := Program{Name: "pause", Module: testModule, Package: "./apps/pause"}
 		return []Image{{Reference: Pause, File: "pause.tar", Program: pause}}
 	}
 	return nil

@@ -1,7 +1,7 @@
 package catalog
 
 func exampleImages() []Image {
-	program := Program{Name: "example", Module: ownModule, Package: "./cmd/example"}
+	program := Program{Name: "example", Module: testModule, Package: "./apps/example"}
 	apps := []struct{ name, address, upstream string }{
 		{name: "shop", address: ":8080"},
 		{name: "proxy", address: ":8081", upstream: "http://127.0.0.1:8080"},

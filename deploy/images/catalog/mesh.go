@@ -10,7 +10,7 @@ func meshImages() []Image {
 		images = append(images, Image{
 			Reference: Registry + "/examples/mesh:" + tag,
 			File:      "mesh-" + tag + ".tar",
-			Program:   Program{Name: "mesh", Module: ownModule, Package: "./cmd/mesh"},
+			Program:   Program{Name: "mesh", Module: testModule, Package: "./apps/mesh"},
 			Env: []string{
 				"MESH_ADDRESS=:8081",
 				"MESH_UPSTREAM=http://127.0.0.1:8080",
