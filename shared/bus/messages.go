@@ -61,8 +61,11 @@ type PodSample struct {
 	// UnreadySince is zero while the pod is ready.
 	UnreadySince time.Time `json:"unreadySince,omitzero"`
 	Crashing     bool      `json:"crashing,omitempty"`
-	// Trouble says which container is down or has exited, and why, in the kubelet's terms.
-	Trouble string `json:"trouble,omitempty"`
+	// Restarted is set if a container has exited during the run, and OOMKilled if that was for lack of memory.
+	Restarted bool `json:"restarted,omitempty"`
+	OOMKilled bool `json:"oomKilled,omitempty"`
+	// Problem says which container is down or has exited, and why, in the kubelet's terms.
+	Problem string `json:"trouble,omitempty"`
 }
 
 // Verdict is a decision on its way to a rollout.

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/shared/patches"
+	"refit.dev/shared/podhealth"
 )
 
 // SetCondition writes some of a pod's conditions and leaves the others to their owners. It fails with a
@@ -19,7 +20,7 @@ func SetCondition(
 ) error {
 	next := pod.DeepCopy()
 	for _, condition := range conditions {
-		if current := Condition(next, condition.Type); current != nil {
+		if current := podhealth.Condition(next, condition.Type); current != nil {
 			*current = condition
 		} else {
 			next.Status.Conditions = append(next.Status.Conditions, condition)

@@ -5,6 +5,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"refit.dev/shared/podhealth"
 )
 
 // ReadinessGate is the condition that takes a pod out of its Services for an update.
@@ -16,7 +18,7 @@ func HasGate(pod *corev1.Pod) bool {
 }
 
 func gateClosed(pod *corev1.Pod) bool {
-	gate := Condition(pod, ReadinessGate)
+	gate := podhealth.Condition(pod, ReadinessGate)
 	return gate != nil && gate.Status == corev1.ConditionFalse
 }
 
@@ -38,13 +40,13 @@ func GateStatus(pod *corev1.Pod, records Records) corev1.ConditionStatus {
 // Returning reports whether pod is unready only because of its gate, or because the kubelet has yet to
 // see the gate open, and until when that is a likely reason.
 func Returning(pod *corev1.Pod) (until time.Time, returning bool) {
-	gate, containers, ready := Condition(
+	gate, containers, ready := podhealth.Condition(
 		pod,
 		ReadinessGate,
-	), Condition(
+	), podhealth.Condition(
 		pod,
 		corev1.ContainersReady,
-	), Condition(
+	), podhealth.Condition(
 		pod,
 		corev1.PodReady,
 	)
@@ -56,7 +58,7 @@ func Returning(pod *corev1.Pod) (until time.Time, returning bool) {
 	if containers.LastTransitionTime.After(until) {
 		until = containers.LastTransitionTime.Time
 	}
-	if shared := Condition(pod, SharedGate); shared != nil && shared.LastTransitionTime.After(until) {
+	if shared := podhealth.Condition(pod, SharedGate); shared != nil && shared.LastTransitionTime.After(until) {
 		until = shared.LastTransitionTime.Time
 	}
 	return until.Add(time.Minute), true
@@ -65,7 +67,7 @@ func Returning(pod *corev1.Pod) (until time.Time, returning bool) {
 // DrainEnds returns when a pod will have been out of its Services for grace. It reports false if
 // the pod has not been seen to leave them.
 func DrainEnds(pod *corev1.Pod, grace time.Duration) (time.Time, bool) {
-	ready := Condition(pod, corev1.PodReady)
+	ready := podhealth.Condition(pod, corev1.PodReady)
 	switch {
 	case !gateClosed(pod) || (ready != nil && ready.Status == corev1.ConditionTrue):
 		return time.Time{}, false

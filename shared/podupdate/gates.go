@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"refit.dev/shared/podhealth"
 )
 
 // KeepsGates reports whether the pod has readiness gates that are Refit's to open. The pods of
@@ -21,12 +23,12 @@ func GateChanges(pod *corev1.Pod, records Records, now metav1.Time) (due []corev
 	if own.Status == corev1.ConditionFalse {
 		own.Reason = "StartInPlaceUpdate"
 	}
-	if current := Condition(pod, own.Type); HasGate(pod) && (current == nil || current.Status != own.Status) {
+	if current := podhealth.Condition(pod, own.Type); HasGate(pod) && (current == nil || current.Status != own.Status) {
 		due = append(due, own)
 	}
 	if status, message, changed := SharedGateStatus(pod, records); changed && HasSharedGate(pod) {
 		shared := corev1.PodCondition{Type: SharedGate, Status: status, Message: message, LastTransitionTime: now}
-		if current := Condition(pod, shared.Type); current != nil && current.Status == status {
+		if current := podhealth.Condition(pod, shared.Type); current != nil && current.Status == status {
 			shared.LastTransitionTime = current.LastTransitionTime
 		}
 		due = append(due, shared)

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podhealth"
 )
 
 // SharedGate is the condition through which any number of controllers keep a pod out of its Services.
@@ -36,7 +37,7 @@ func HasSharedGate(pod *corev1.Pod) bool {
 }
 
 func sharedGateClosed(pod *corev1.Pod) bool {
-	gate := Condition(pod, SharedGate)
+	gate := podhealth.Condition(pod, SharedGate)
 	return gate != nil && gate.Status == corev1.ConditionFalse && HasSharedGate(pod)
 }
 
@@ -46,7 +47,7 @@ func leavesUnready(pod *corev1.Pod) bool {
 
 // SharedGateStatus returns what SharedGate should be now, and reports false if it is to be left alone.
 func SharedGateStatus(pod *corev1.Pod, records Records) (status corev1.ConditionStatus, message string, changed bool) {
-	current := cmp.Or(Condition(pod, SharedGate), &corev1.PodCondition{})
+	current := cmp.Or(podhealth.Condition(pod, SharedGate), &corev1.PodCondition{})
 	var stored []entry
 	// Whoever closed the gate in words that are not a list would lose them. The pod is out of service anyway.
 	if current.Message != "" && json.Unmarshal([]byte(current.Message), &stored) != nil &&

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"refit.dev/shared/podhealth"
 )
 
 // ResizeUnsent reports whether the record's resize has yet to be written. Resources go through a
@@ -24,7 +26,7 @@ func (r Record) ResizeUnsent(pod *corev1.Pod) bool {
 
 // ResizePending returns why the node has put off or refused the record's resize, or "".
 func (r Record) ResizePending(pod *corev1.Pod) string {
-	pending := Condition(pod, corev1.PodResizePending)
+	pending := podhealth.Condition(pod, corev1.PodResizePending)
 	if pending != nil && pending.Status == corev1.ConditionTrue && r.resizing(pod) {
 		return pending.Reason
 	}
@@ -33,7 +35,7 @@ func (r Record) ResizePending(pod *corev1.Pod) string {
 
 func (r Record) resizing(pod *corev1.Pod) bool {
 	for name, wanted := range r.Resources {
-		container, status := Container(pod, name), ContainerStatus(pod, name)
+		container, status := Container(pod, name), podhealth.ContainerStatus(pod, name)
 		if container != nil && includes(container.Resources, wanted) && status != nil && status.State.Running != nil &&
 			(status.Resources == nil || !includes(*status.Resources, wanted)) {
 			return true

@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"refit.dev/shared/podhealth"
 )
 
 // SpellingsAnnotation records which images were respelled to restart their containers, and from what.
@@ -70,7 +72,7 @@ func Respell(pod *corev1.Pod, records Records, name string) (string, bool) {
 		_, given, _ := splitImage(GivenImage(pod, name))
 		return repository + ":" + cmp.Or(given, spareTag) + "@" + digest, true
 	}
-	status := ContainerStatus(pod, name)
+	status := podhealth.ContainerStatus(pod, name)
 	if status == nil {
 		return "", false
 	}

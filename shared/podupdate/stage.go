@@ -1,6 +1,10 @@
 package podupdate
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"refit.dev/shared/podhealth"
+)
 
 // Stage is how far an update has come. A larger value is an earlier stage.
 type Stage int
@@ -51,7 +55,7 @@ func (r Record) Applied(pod *corev1.Pod) Stage {
 // containerStage never compares image names with status: the runtime may report any name that it
 // knows for an image, and a second tag of one image keeps its ID. Only the container ID is reliable.
 func (r Record) containerStage(pod *corev1.Pod, name string) Stage {
-	before, status := r.Containers.Of(name), ContainerStatus(pod, name)
+	before, status := r.Containers.Of(name), podhealth.ContainerStatus(pod, name)
 	if status == nil || status.State.Running == nil {
 		return Starting
 	}
@@ -79,7 +83,7 @@ func (r Record) replaced(pod *corev1.Pod, before Baseline, running *corev1.Conta
 
 // outgoing reports whether a container's status still describes the run from before its image changed.
 func (b Baseline) outgoing(pod *corev1.Pod, name string) bool {
-	status := ContainerStatus(pod, name)
+	status := podhealth.ContainerStatus(pod, name)
 	return status != nil && status.ContainerID == b.ID && Image(pod, name) != b.Image
 }
 
@@ -107,7 +111,7 @@ func (b Baseline) succeededBy(running *corev1.ContainerStatus, image string) boo
 func (r Record) Exits(pod *corev1.Pod) int32 {
 	var most int32
 	for _, before := range r.Containers {
-		status := ContainerStatus(pod, before.Name)
+		status := podhealth.ContainerStatus(pod, before.Name)
 		if status == nil || status.ContainerID == before.ID {
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"refit.dev/shared/podhealth"
 )
 
 // Change is what takes a pod from one revision to another.
@@ -154,7 +156,7 @@ func sameTag(wanted, stored string) bool {
 
 func baseline(pod *corev1.Pod, name string) Baseline {
 	before := Baseline{Name: name, Image: Image(pod, name)}
-	if status := ContainerStatus(pod, name); status != nil {
+	if status := podhealth.ContainerStatus(pod, name); status != nil {
 		before.ID, before.ImageID, before.Restarts = status.ContainerID, status.ImageID, status.RestartCount
 	}
 	return before

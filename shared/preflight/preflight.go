@@ -17,7 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 const nobody = 65534
@@ -144,7 +144,7 @@ func Judge(pod *corev1.Pod, now time.Time, patience time.Duration) Result {
 	}
 	result, see := Result{State: Passed}, fmt.Sprintf("; see pod %s/%s", pod.Namespace, pod.Name)
 	for _, container := range pod.Spec.Containers {
-		switch state := pullState(podupdate.ContainerStatus(pod, container.Name)); {
+		switch state := pullState(podhealth.ContainerStatus(pod, container.Name)); {
 		case !strings.HasPrefix(container.Name, "pull-"), state == Passed:
 		case state == Failed:
 			return Result{Failed, "image " + container.Image + " cannot be pulled" + see}

@@ -14,6 +14,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/budget"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/preflight"
 	"refit.dev/shared/rollout/assess"
@@ -90,7 +91,7 @@ func (f *fleet) set(i int, kind corev1.PodConditionType, holds bool) {
 	if holds {
 		condition.Status = corev1.ConditionTrue
 	}
-	if current := podupdate.Condition(f.pod(i), kind); current != nil {
+	if current := podhealth.Condition(f.pod(i), kind); current != nil {
 		*current = condition
 	} else {
 		f.pod(i).Status.Conditions = append(f.pod(i).Status.Conditions, condition)

@@ -12,9 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/budget"
-	"refit.dev/shared/halt"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/telemetry"
 )
 
@@ -74,11 +73,11 @@ func (d *Driver) Run(
 
 // gather completes the subject, and fills in the world.
 func (p *pass) gather(ctx context.Context) error {
-	halted, err := halt.Of(ctx, p.client, p.namespace, p.object)
+	halted, err := steering.PauseMessage(ctx, p.client, p.namespace, p.object)
 	if err != nil {
 		return err
 	}
-	p.subject.Commands = refit.CommandsIn(p.object.GetAnnotations())
+	p.subject.Commands = steering.CommandsIn(p.object.GetAnnotations())
 	p.subject.Limits.Halt = halted
 	p.subject.Limits.Paused = p.subject.Limits.Paused || halted != ""
 

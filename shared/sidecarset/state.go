@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 // UpdateStateAnnotation is OpenKruise's record of each set's latest upgrade. Refit has its own, and
@@ -33,7 +33,7 @@ func (r *Revision) UpdateState(pod *corev1.Pod, containers []string, now time.Ti
 		LastContainerStatuses: map[string]lastStatus{},
 	}
 	for _, name := range containers {
-		if status := podupdate.ContainerStatus(pod, name); status != nil {
+		if status := podhealth.ContainerStatus(pod, name); status != nil {
 			state.LastContainerStatuses[name] = lastStatus{ImageID: status.ImageID}
 		}
 	}

@@ -4,13 +4,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // Commands checks the annotations that steer a run, where they differ from those before, which are nil at
 // creation. It warns of one that names another run than the present one, which is "" if there is none.
 func Commands(before, after map[string]string, run string) (errs field.ErrorList, warnings []string) {
-	commands := refit.CommandsIn(after)
+	commands := steering.CommandsIn(after)
 	paused, given := after[refit.PausedAnnotation]
 	wasPaused, wasGiven := before[refit.PausedAnnotation]
 	if given && (!wasGiven || paused != wasPaused) && paused != "true" && paused != "false" {
@@ -24,17 +24,17 @@ func Commands(before, after map[string]string, run string) (errs field.ErrorList
 		)
 	}
 	text := after[refit.UndoAnnotation]
-	if _, valid := undo.Parse(text); !valid && text != "" && text != before[refit.UndoAnnotation] {
+	if _, valid := steering.ParseUndo(text); !valid && text != "" && text != before[refit.UndoAnnotation] {
 		errs = append(
 			errs,
 			field.Invalid(
 				field.NewPath("metadata", "annotations").Key(refit.UndoAnnotation),
 				text,
-				"must be "+undo.Form+", as kubectl refit undo writes it",
+				"must be "+steering.UndoFormat+", as kubectl refit undo writes it",
 			),
 		)
 	}
-	_, retriesUndo := undo.Parse(commands.Retry)
+	_, retriesUndo := steering.ParseUndo(commands.Retry)
 	for _, command := range [][2]string{
 		{refit.ApproveAnnotation, commands.Approve}, {refit.AbortAnnotation, commands.Abort},
 		{refit.PromoteAnnotation, commands.Promote}, {refit.RetryAnnotation, commands.Retry},

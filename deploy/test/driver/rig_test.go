@@ -20,6 +20,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/preflight"
 	"refit.dev/shared/rollout"
@@ -167,7 +168,7 @@ func (r *rig) tryPass() (rollout.Outcome, error) {
 		if pod.Name == r.first {
 			member.Precedence = 1
 		}
-		if podupdate.Active(pod) && pod.Labels[refit.PreflightLabel] == "" {
+		if podhealth.Active(pod) && pod.Labels[refit.PreflightLabel] == "" {
 			subject.Members = append(subject.Members, member)
 		}
 	}

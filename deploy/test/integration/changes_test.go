@@ -20,6 +20,7 @@ import (
 	"refit.dev/deploy/test/stack/simnode/podsim"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 )
 
@@ -168,7 +169,7 @@ func runsWithCPU(cpu string) func(*corev1.Pod) error {
 	return func(pod *corev1.Pod) error {
 		return equal(
 			"the CPU in the status of "+pod.Name,
-			podupdate.ContainerStatus(pod, shop).Resources.Requests.Cpu().String(),
+			podhealth.ContainerStatus(pod, shop).Resources.Requests.Cpu().String(),
 			cpu,
 		)
 	}
@@ -302,7 +303,7 @@ func restartedWith(h observe.History, label, annotation string) error {
 
 func envFromMetadata(a *app) {
 	a.startTemplate(2, shopReadsMode)
-	imageID := podupdate.ContainerStatus(a.getPod(a.history().Now[0].Name), shop).ImageID
+	imageID := podhealth.ContainerStatus(a.getPod(a.history().Now[0].Name), shop).ImageID
 	_, digest, _ := strings.Cut(imageID, "@")
 	tagged := image(shop, "1") + "@" + digest
 	for _, step := range []struct{ value, image string }{{"a=b\nc==", tagged}, {"other", imageID}, {"", tagged}} {

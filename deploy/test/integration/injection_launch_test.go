@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/shared/launchorder"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 // unscheduledPod is a pod that no node runs, so that the test can say when each container is ready.
@@ -77,7 +77,7 @@ func launchesOrderedExample(a *app) {
 	awaitProxy := func(restarts int32) {
 		eventually(a.t, func(ctx context.Context) error {
 			a.must(a.Get(ctx, a.key("ordered"), &pod))
-			status := podupdate.ContainerStatus(&pod, proxy)
+			status := podhealth.ContainerStatus(&pod, proxy)
 			return errors.Join(
 				equal("the proxy running", status != nil && status.Ready && status.RestartCount == restarts, true),
 				equal("the launch being complete", pod.Annotations[launchorder.CompletedAnnotation], "true"),

@@ -17,6 +17,7 @@ import (
 	"refit.dev/deploy/test/scenarios/user"
 	"refit.dev/deploy/test/stack/embedded"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 )
 
@@ -41,11 +42,11 @@ func secondTagOfApp(a *app) {
 			PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 2}},
 		}
 	})
-	before := podupdate.ContainerStatus(a.getPod(a.history().Now[0].Name), shop)
+	before := podhealth.ContainerStatus(a.getPod(a.history().Now[0].Name), shop)
 	a.setAppImage("1-alias")
 	a.awaitRollout(complete(2))
 	h := a.history()
-	after := podupdate.ContainerStatus(a.getPod(h.Now[0].Name), shop)
+	after := podhealth.ContainerStatus(a.getPod(h.Now[0].Name), shop)
 	a.must(h.AllRun(shop, "1-alias"), h.Restarted(shop, 1), h.AtMostDown(1), h.SamePods(),
 		equal("the image ID", after.ImageID, before.ImageID), equal("the image in status", after.Image, before.Image))
 }
@@ -65,7 +66,7 @@ func statusNamesAnotherImage(a *app) {
 			h.SamePods(),
 			equal(
 				"the image in status",
-				podupdate.ContainerStatus(a.getPod(h.Now[0].Name), shop).Image,
+				podhealth.ContainerStatus(a.getPod(h.Now[0].Name), shop).Image,
 				"docker.io/library/shop:2",
 			),
 		)
@@ -87,7 +88,7 @@ func agentsWord(a *app) {
 			"--overwrite",
 			"pod/"+pod.Name,
 			fmt.Sprintf(`%s={"containers":[{"name":%q,"containerID":%q,"hashes":{"plainHash":%d}}]}`,
-				podupdate.RuntimeMetaAnnotation, shop, podupdate.ContainerStatus(pod, shop).ContainerID, hash.Sum32()),
+				podupdate.RuntimeMetaAnnotation, shop, podhealth.ContainerStatus(pod, shop).ContainerID, hash.Sum32()),
 		)
 		a.awaitRollout(waiting([]string{"WaitingForPods", "Holding"}[i]))
 	}
@@ -163,7 +164,7 @@ func kubeletSlowToDrain(a *app) {
 
 func revertOfUnpullable(a *app) {
 	a.startWorkload(3)
-	imageID := podupdate.ContainerStatus(a.getPod(a.history().Now[0].Name), shop).ImageID
+	imageID := podhealth.ContainerStatus(a.getPod(a.history().Now[0].Name), shop).ImageID
 	// With no room for a preflight, the image reaches a pod.
 	a.mustKubectl("create", "quota", web, "--hard=pods=3")
 	eventually(a.t, func(ctx context.Context) error {
@@ -183,7 +184,7 @@ func revertOfUnpullable(a *app) {
 		h.SamePods(),
 		a.released(),
 		a.inEveryPod(func(pod *corev1.Pod) error {
-			return equal("the image ID", podupdate.ContainerStatus(pod, shop).ImageID, imageID)
+			return equal("the image ID", podhealth.ContainerStatus(pod, shop).ImageID, imageID)
 		}),
 	)
 }

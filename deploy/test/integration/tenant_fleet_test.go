@@ -8,6 +8,7 @@ import (
 
 	"refit.dev/deploy/test/scenarios/observe"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/sidecarset"
 )
@@ -51,7 +52,7 @@ func (a *app) approvedDespite(tenant *app) {
 	tenant.forgeUpdate(a.name)
 	tenant.forgeCandidate(a.getPod(podWithSidecar(a.history(), "2")))
 	eventually(a.t, func(context.Context) error {
-		status := podupdate.ContainerStatus(tenant.getPod("failing"), proxy)
+		status := podhealth.ContainerStatus(tenant.getPod("failing"), proxy)
 		return equal("the forgery having crashed twice", status != nil && status.RestartCount >= 2, true)
 	})
 

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 // A new pod may need what an old one has: its place under an anti-affinity rule, its quota, its host port or its
@@ -36,11 +36,11 @@ func (p *replacePlanner) countWithoutRoom() (count int) {
 // waitsForRoom reports whether a pod has no node or no sandbox yet, and from when that counts as a lack of room.
 // A pod whose image cannot be pulled has both.
 func waitsForRoom(pod *corev1.Pod) (stuckAt time.Time, waiting bool) {
-	scheduled := podupdate.Condition(pod, corev1.PodScheduled)
+	scheduled := podhealth.Condition(pod, corev1.PodScheduled)
 	if scheduled != nil && scheduled.Reason == corev1.PodReasonUnschedulable {
 		return pod.CreationTimestamp.Add(unschedulableFor), true
 	}
-	sandbox := podupdate.Condition(pod, corev1.PodReadyToStartContainers)
+	sandbox := podhealth.Condition(pod, corev1.PodReadyToStartContainers)
 	if pod.Status.Phase == corev1.PodPending && sandbox != nil && sandbox.Status == corev1.ConditionFalse {
 		return sandbox.LastTransitionTime.Add(sandboxlessFor), true
 	}

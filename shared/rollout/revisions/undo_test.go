@@ -4,12 +4,12 @@ import (
 	"testing"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // undo shows a request to one pass, as a controller does until status has its answer.
 func (l *life) undo(to, refusal string) *life {
-	request := undo.New(l.subject.Desired, to, "1")
+	request := steering.NewUndo(l.subject.Desired, to, "1")
 	request.Refusal = refusal
 	l.subject.Undo = &request
 	l.want(l.subject.Desired).subject.Undo = nil

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 // Rank holds what orders a pod by default, so that a sort reads each pod once.
@@ -31,7 +31,7 @@ const (
 // RankOf ranks a pod.
 func RankOf(pod *corev1.Pod) Rank {
 	rank := Rank{stage: unready, created: pod.CreationTimestamp.Unix(), namespace: pod.Namespace, name: pod.Name}
-	condition := podupdate.Condition(pod, corev1.PodReady)
+	condition := podhealth.Condition(pod, corev1.PodReady)
 	switch {
 	case pod.Spec.NodeName == "":
 		rank.stage = unscheduled

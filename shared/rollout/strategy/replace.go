@@ -9,6 +9,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/budget"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout/assess"
 	"refit.dev/shared/rollout/plan"
@@ -109,7 +110,7 @@ const reservationLifetime = 2 * time.Minute
 // reservationLapsed reports whether a budget counts a leaving pod as healthy again, as it does after this service has
 // been away for long. Such a pod goes back in service, and waits for its budget like any other.
 func (b *builder) reservationLapsed(pod *assess.Pod) bool {
-	ready, reservedAt := podupdate.Condition(pod.Pod, corev1.PodReady), pod.Record.ReservedAt
+	ready, reservedAt := podhealth.Condition(pod.Pod, corev1.PodReady), pod.Record.ReservedAt
 	if ready == nil || ready.Status != corev1.ConditionTrue || reservedAt == nil || !pod.Record.Draining {
 		return false
 	}

@@ -10,7 +10,7 @@ import (
 
 	"refit.dev/deploy/kubectl-refit/internal/rollouts"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // askEvery paces the wait for an answer, which a service that is up gives at once.
@@ -57,7 +57,7 @@ func (s *session) awaitAnswer(
 	ctx context.Context,
 	cluster rollouts.Cluster,
 	r rollouts.Rollout,
-	request undo.Request,
+	request steering.UndoRequest,
 	timeout time.Duration,
 ) error {
 	for deadline := s.clock.Now().Add(timeout); ; {

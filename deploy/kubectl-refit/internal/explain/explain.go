@@ -16,6 +16,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/budget"
 	"refit.dev/shared/launchorder"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
@@ -197,7 +198,7 @@ func holds(r rollouts.Rollout, record podupdate.Record, pod, revision string) (a
 
 // waits lists what inplace-updater has yet to do for the pod, whichever rollouts it belongs to.
 func waits(pod *corev1.Pod, records podupdate.Records) (all []string) {
-	if !podupdate.Active(pod) {
+	if !podhealth.Active(pod) {
 		return nil
 	}
 	if podupdate.Leaving(pod) {

@@ -10,7 +10,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/rollout"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/workload"
 )
 
@@ -58,7 +58,7 @@ func (f holdFacts) cause() string {
 	case status.UndoneRevision != "":
 		return "revision " + status.UndoneRevision + " was undone"
 	// Whoever finds that no service answers an undo comes here next.
-	case undo.Pending(f.rollout.Annotations, status.Undo, status.CandidateRevision, func(string) bool { return true }).Accepted():
+	case steering.PendingUndo(f.rollout.Annotations, status.Undo, status.CandidateRevision, func(string) bool { return true }).Accepted():
 		return "a request to undo revision " + status.CandidateRevision + " has had no answer"
 	case rollout.Rejected(status):
 		return "its Gate rejected revision " + status.CandidateRevision

@@ -15,6 +15,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/launchorder"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 )
@@ -29,7 +30,7 @@ func (j *job) releasePods(ctx context.Context) error {
 		switch {
 		case pod.Labels[refit.PreflightLabel] != "" && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
 			return client.IgnoreNotFound(j.Client.Delete(ctx, pod))
-		case !podupdate.Active(pod):
+		case !podhealth.Active(pod):
 			return nil
 		}
 		var freed bool

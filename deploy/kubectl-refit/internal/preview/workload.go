@@ -20,6 +20,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podcount"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/templatediff"
 	"refit.dev/shared/workload"
@@ -181,7 +182,7 @@ func (p *planner) pods(
 			client.Continue(next),
 		)
 		for i := range page.Items {
-			if podupdate.Active(&page.Items[i]) {
+			if podhealth.Active(&page.Items[i]) {
 				all = append(all, &page.Items[i])
 			}
 		}

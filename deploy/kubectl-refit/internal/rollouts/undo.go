@@ -7,41 +7,45 @@ import (
 	"slices"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // Undo works out the request that takes a rollout back. wanted is a revision's name or number in its
 // history, or empty for the last one that was good.
-func Undo(r Rollout, history []Revision, wanted string) (undo.Request, error) {
+func Undo(r Rollout, history []Revision, wanted string) (steering.UndoRequest, error) {
 	from, to := cmp.Or(r.Undone, r.Candidate, r.Stable), r.Previous
 	switch {
 	case r.Phase == pendingPhase || from == "":
-		return undo.Request{}, fmt.Errorf("%s has a change that Refit has not seen yet: try again in a moment", r)
+		return steering.UndoRequest{}, fmt.Errorf("%s has a change that Refit has not seen yet: try again in a moment", r)
 	case wanted != "":
 		i := slices.IndexFunc(
 			history,
 			func(kept Revision) bool { return kept.Name == wanted || fmt.Sprint(kept.Number) == wanted },
 		)
 		if i < 0 {
-			return undo.Request{}, fmt.Errorf("%s keeps no revision %s: see kubectl refit history", r, wanted)
+			return steering.UndoRequest{}, fmt.Errorf("%s keeps no revision %s: see kubectl refit history", r, wanted)
 		}
 		to = history[i].Name
 	// Someone who sees a failed release and reaches for undo does not mean to lose the good one too.
 	case r.Undone != "" || (r.Run != nil && r.Run.Rejected):
-		return undo.Request{}, fmt.Errorf("%s has gone back to %s already: to go further, pass --to-revision", r, r.Stable)
+		return steering.UndoRequest{}, fmt.Errorf(
+			"%s has gone back to %s already: to go further, pass --to-revision",
+			r,
+			r.Stable,
+		)
 	case r.Candidate != "":
 		to = r.Stable
 	case to == "":
-		return undo.Request{}, fmt.Errorf("%s knows of no good revision before %s: pass --to-revision", r, r.Stable)
+		return steering.UndoRequest{}, fmt.Errorf("%s knows of no good revision before %s: pass --to-revision", r, r.Stable)
 	}
-	return undo.New(from, to, r.Object.GetResourceVersion()), nil
+	return steering.NewUndo(from, to, r.Object.GetResourceVersion()), nil
 }
 
 // ErrUnanswered is returned for a request that the rollout's service has not seen.
 var ErrUnanswered = errors.New("the request has no answer yet")
 
 // Answered returns nil once the request has been carried out.
-func (r Rollout) Answered(request undo.Request) error {
+func (r Rollout) Answered(request steering.UndoRequest) error {
 	switch r.lastUndo {
 	case refit.UndoAnswer{Request: request.Text}:
 		return nil

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/workload"
 )
@@ -87,8 +88,8 @@ func (h deletions) holder(ctx context.Context, pod *corev1.Pod) (*refit.InPlaceR
 
 // worthHolding is false for a pod that never ran, runs no more, or is being taken off its node.
 func worthHolding(pod *corev1.Pod) bool {
-	disrupted := podupdate.Condition(pod, corev1.DisruptionTarget)
-	return podupdate.Active(pod) && pod.Spec.NodeName != "" &&
+	disrupted := podhealth.Condition(pod, corev1.DisruptionTarget)
+	return podhealth.Active(pod) && pod.Spec.NodeName != "" &&
 		(disrupted == nil || disrupted.Status != corev1.ConditionTrue)
 }
 

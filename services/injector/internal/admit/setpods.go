@@ -18,7 +18,7 @@ import (
 	"refit.dev/services/injector/internal/holding"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/workload"
 )
 
@@ -173,7 +173,7 @@ func (h setPods) surges(ctx context.Context, set holding.Set, pod *corev1.Pod) (
 			return false, fmt.Errorf("listing the pods of %s: %w", set, err)
 		}
 		if slices.ContainsFunc(pods.Items, func(other corev1.Pod) bool {
-			return metav1.IsControlledBy(&other, set) && podupdate.Active(&other) && workload.NodeOf(&other) == node
+			return metav1.IsControlledBy(&other, set) && podhealth.Active(&other) && workload.NodeOf(&other) == node
 		}) {
 			return true, nil
 		}

@@ -11,7 +11,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/workload"
 )
 
@@ -55,8 +55,8 @@ func (s Set) StablePod(pod *corev1.Pod) *corev1.Pod {
 // Refit to do, and also when they have failed or are no longer wanted, which goes on as usual.
 // node is that of a DaemonSet's pod, or nil if the node is gone.
 func (s Set) Keeps(pod *corev1.Pod, node *corev1.Node) bool {
-	disrupted := podupdate.Condition(pod, corev1.DisruptionTarget)
-	if !podupdate.Active(pod) || (disrupted != nil && disrupted.Status == corev1.ConditionTrue) {
+	disrupted := podhealth.Condition(pod, corev1.DisruptionTarget)
+	if !podhealth.Active(pod) || (disrupted != nil && disrupted.Status == corev1.ConditionTrue) {
 		return false
 	}
 	if s.Kind == workload.StatefulSet {

@@ -18,7 +18,7 @@ import (
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/workload"
 )
 
@@ -58,7 +58,7 @@ func (c Controls) keepOneReplicaSet(ctx context.Context, orders target.Orders) e
 // unmarkPods takes the lowest deletion cost off pods whose replacement was called off.
 func (c Controls) unmarkPods(ctx context.Context) (failure error) {
 	for _, pod := range c.Pods {
-		if podupdate.Active(pod) && pod.Annotations[corev1.PodDeletionCost] == lowestCost() {
+		if podhealth.Active(pod) && pod.Annotations[corev1.PodDeletionCost] == lowestCost() {
 			failure = errors.Join(failure, c.Writer.AnnotatePod(ctx, pod, corev1.PodDeletionCost, ""))
 		}
 	}

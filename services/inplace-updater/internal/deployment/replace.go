@@ -18,7 +18,7 @@ import (
 
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/service"
 	"refit.dev/shared/workload"
@@ -56,7 +56,7 @@ func (d Deployment) Size(orders target.Orders) Sizing {
 	for _, pod := range d.Pods {
 		marked := pod.Annotations[corev1.PodDeletionCost] == lowestCost()
 		switch {
-		case !podupdate.Active(pod):
+		case !podhealth.Active(pod):
 			continue
 		case drained[pod.UID] && marked:
 			shrinking[ownerOf(pod)] = true

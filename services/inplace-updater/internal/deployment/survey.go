@@ -18,7 +18,7 @@ import (
 
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/workload"
 )
 
@@ -53,7 +53,7 @@ func (d Deployment) State() target.State {
 	home := d.home(state.Template)
 	for _, pod := range d.Pods {
 		switch owner := ownerOf(pod); {
-		case podupdate.Active(pod):
+		case podhealth.Active(pod):
 			misplaced := len(active) > 1 && (home == nil || owner != home.UID)
 			state.Pods = append(state.Pods, target.Pod{Pod: pod, Template: templates[owner], Misplaced: misplaced})
 			// Its ReplicaSet has been scaled to nothing, and has yet to delete it.

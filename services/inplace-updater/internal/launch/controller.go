@@ -19,7 +19,7 @@ import (
 
 	"refit.dev/shared/launchorder"
 	"refit.dev/shared/patches"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -60,7 +60,7 @@ func Setup(rt *service.Runtime) error {
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
 	err := c.client.Get(ctx, request.NamespacedName, &pod)
-	if err != nil || !podupdate.Active(&pod) || launchorder.BarrierOf(&pod) == "" {
+	if err != nil || !podhealth.Active(&pod) || launchorder.BarrierOf(&pod) == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	complete, err := c.open(ctx, &pod)

@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/shared/launchorder"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 // keys returns what the pod's barrier should hold, given what it holds, and whether that lets every
@@ -22,7 +22,7 @@ func keys(pod *corev1.Pod, held map[string]string) (wanted map[string]string, co
 			continue
 		}
 		priorities = append(priorities, wait.Priority)
-		status := podupdate.ContainerStatus(pod, pod.Spec.Containers[i].Name)
+		status := podhealth.ContainerStatus(pod, pod.Spec.Containers[i].Name)
 		if !up(status) {
 			next = max(next, wait.Priority)
 		}

@@ -11,6 +11,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/workload"
 )
@@ -51,9 +52,9 @@ func (s snapshot) daemonFates(requests []*corev1.Pod, fates map[types.UID]fate) 
 
 // serves reports whether the DaemonSet's controller counts the pod as available.
 func (s snapshot) serves(pod *corev1.Pod) bool {
-	ready := podupdate.Condition(pod, corev1.PodReady)
+	ready := podhealth.Condition(pod, corev1.PodReady)
 	minReady := time.Duration(s.daemonSet.Spec.MinReadySeconds) * time.Second
-	return podupdate.Active(pod) && ready != nil && ready.Status == corev1.ConditionTrue &&
+	return podhealth.Active(pod) && ready != nil && ready.Status == corev1.ConditionTrue &&
 		(minReady == 0 || !ready.LastTransitionTime.Add(minReady).After(s.now))
 }
 
@@ -72,7 +73,7 @@ func (s snapshot) misplaced(pod *corev1.Pod) bool {
 // doubled reports whether the node has another pod of the same revision, which is staying.
 func (s snapshot) doubled(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(s.pods, func(other *corev1.Pod) bool {
-		return other.Spec.NodeName == pod.Spec.NodeName && podupdate.Active(other) && !asked(other) &&
+		return other.Spec.NodeName == pod.Spec.NodeName && podhealth.Active(other) && !asked(other) &&
 			other.Labels[appsv1.ControllerRevisionHashLabelKey] == pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 )
 
@@ -61,7 +62,7 @@ func (s snapshot) decide() (steps []step, again time.Duration) {
 	for _, pod := range s.pods {
 		next := step{pod: pod, state: podupdate.StateOf(pod), label: pod.Labels[refit.PreDeleteLabel]}
 		switch {
-		case podupdate.Active(pod):
+		case podhealth.Active(pod):
 			next = s.next(pod, fates[pod.UID])
 			if asked(pod) && fates[pod.UID] == unwanted && !next.forget {
 				again = askPatience
@@ -120,7 +121,7 @@ func (s snapshot) passesMissingHook(pod *corev1.Pod) bool {
 	state := podupdate.StateOf(pod)
 	entering := state == podupdate.PreparingNormal && s.inService(pod) != state
 	guarded := state == podupdate.PreparingDelete || pod.Labels[refit.PreDeleteLabel] != "" || asked(pod)
-	return podupdate.Active(pod) && ((entering && s.hooks.PreNormal == nil) || (guarded && s.hooks.PreDelete == nil))
+	return podhealth.Active(pod) && ((entering && s.hooks.PreNormal == nil) || (guarded && s.hooks.PreDelete == nil))
 }
 
 func asked(pod *corev1.Pod) bool { return pod.Annotations[refit.DeletionAskedAnnotation] != "" }

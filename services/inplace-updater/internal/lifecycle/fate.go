@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"refit.dev/shared/hold"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 )
 
@@ -76,7 +77,7 @@ func beingReplaced(pod *corev1.Pod) bool {
 // controller delete them itself.
 func (s snapshot) requests() []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(s.pods), func(pod *corev1.Pod) bool {
-		return s.hooks.PreDelete == nil || !asked(pod) || !podupdate.Active(pod)
+		return s.hooks.PreDelete == nil || !asked(pod) || !podhealth.Active(pod)
 	})
 }
 
@@ -99,7 +100,7 @@ func controllerOf(pod *corev1.Pod) types.UID {
 func (s snapshot) replicaFates(requests []*corev1.Pod, fates map[types.UID]fate) {
 	active, going := map[types.UID]int32{}, map[types.UID]int32{}
 	for _, pod := range s.pods {
-		if podupdate.Active(pod) {
+		if podhealth.Active(pod) {
 			active[controllerOf(pod)]++
 		}
 	}

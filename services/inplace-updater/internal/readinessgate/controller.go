@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/service"
 )
@@ -45,7 +46,7 @@ func Setup(rt *service.Runtime) error {
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
 	err := c.client.Get(ctx, request.NamespacedName, &pod)
-	if err != nil || !podupdate.KeepsGates(&pod) || !podupdate.Active(&pod) {
+	if err != nil || !podupdate.KeepsGates(&pod) || !podhealth.Active(&pod) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	// No rollout touches a pod whose records it cannot read, so such a pod belongs in service.

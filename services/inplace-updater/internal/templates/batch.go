@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"refit.dev/shared/launchorder"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/templatediff"
 )
@@ -76,7 +77,7 @@ func (w *work) choose() (members sets.Set[string], awaited []string) {
 	// An earlier revision's batch may still be starting.
 	behind := slices.DeleteFunc(slices.Clone(w.awaited), func(name string) bool {
 		rank, ranked := ranks[name]
-		status := podupdate.ContainerStatus(w.pod, name)
+		status := podhealth.ContainerStatus(w.pod, name)
 		return status == nil || status.Ready || members.Has(name) || top == math.MinInt || (ranked && rank <= top)
 	})
 	if len(behind) > 0 || slices.ContainsFunc(members.UnsortedList(), w.beingCreated) {
@@ -107,7 +108,7 @@ func (w *work) readers(key templatediff.Key) []string {
 
 // restarts is false for a container that has never run. Its barrier still keeps it in order.
 func (w *work) restarts(name string) bool {
-	t, status := w.containers[name], podupdate.ContainerStatus(w.pod, name)
+	t, status := w.containers[name], podhealth.ContainerStatus(w.pod, name)
 	return status != nil && status.ContainerID != "" &&
 		(t.image != "" || len(t.reads) > 0 || podupdate.ResizeRestarts(podupdate.Container(w.pod, name), t.resources))
 }
@@ -119,7 +120,7 @@ func (w *work) beingCreated(name string) bool {
 	if t := w.containers[name]; t.image != "" || len(t.reads) == 0 || w.pod.Spec.NodeName == "" {
 		return false
 	}
-	status, initialized := podupdate.ContainerStatus(w.pod, name), podupdate.Condition(w.pod, corev1.PodInitialized)
+	status, initialized := podhealth.ContainerStatus(w.pod, name), podhealth.Condition(w.pod, corev1.PodInitialized)
 	if status == nil || status.State.Waiting == nil {
 		return status == nil
 	}

@@ -14,6 +14,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/launchorder"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 )
@@ -83,7 +84,7 @@ func readMode(containers ...int) edit {
 }
 
 func (b *bench) start(name string, ready bool) {
-	status := podupdate.ContainerStatus(b.pod, name)
+	status := podhealth.ContainerStatus(b.pod, name)
 	status.ContainerID += "+"
 	status.ImageID, status.Ready, status.State = name+"@sha256:d", ready, corev1.ContainerState{
 		Running: &corev1.ContainerStateRunning{},

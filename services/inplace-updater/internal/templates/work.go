@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/templatediff"
 )
@@ -90,7 +91,7 @@ func (w *work) value(key templatediff.Key) string {
 // refresh gets new env into a container whose image stays. One that is not running will read it when it
 // starts, but after a crash that may be minutes away, and another spelling ends the back-off.
 func (w *work) refresh(t *task, name string, records podupdate.Records) {
-	status := podupdate.ContainerStatus(w.pod, name)
+	status := podhealth.ContainerStatus(w.pod, name)
 	if status == nil || (status.State.Waiting != nil && status.State.Waiting.Reason != "CrashLoopBackOff") {
 		return
 	}

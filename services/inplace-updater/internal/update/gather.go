@@ -18,6 +18,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podconfig"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/workload"
@@ -127,7 +128,7 @@ func (s snapshot) stableForConfigs() configs.Stable {
 		if s.revisions[i] == stable.Name && podupdate.Available(pod.Pod, nil) && len(podconfig.CopiesOf(pod.Pod)) == 0 {
 			stable.Readers = append(
 				stable.Readers,
-				configs.Reader{CreatedAt: pod.CreationTimestamp.Time, ReadySince: podupdate.ReadySince(pod.Pod)},
+				configs.Reader{CreatedAt: pod.CreationTimestamp.Time, ReadySince: podhealth.ReadySince(pod.Pod)},
 			)
 		}
 	}

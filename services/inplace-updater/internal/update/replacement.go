@@ -13,6 +13,7 @@ import (
 	"refit.dev/services/inplace-updater/internal/configs"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podconfig"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/workload"
@@ -125,7 +126,7 @@ func (s snapshot) copiesToKeep() (names []string) {
 }
 
 func (s snapshot) resizeInfeasible(pod *corev1.Pod) bool {
-	if podupdate.Condition(pod, corev1.PodResizePending) == nil {
+	if podhealth.Condition(pod, corev1.PodResizePending) == nil {
 		return false
 	}
 	records, _ := podupdate.Read(pod)

@@ -24,11 +24,11 @@ import (
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
-	"refit.dev/shared/halt"
 	"refit.dev/shared/podconfig"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/service"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/telemetry"
 	"refit.dev/shared/workload"
 )
@@ -96,7 +96,7 @@ func Setup(ctx context.Context, rt *service.Runtime) error {
 		Watches(&refit.InPlaceRollout{}, handler.EnqueueRequestsFromMapFunc(c.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Pod{}, rollout.Batched(c.ofPod)).
 		Watches(&policyv1.PodDisruptionBudget{}, rollout.Batched(c.underWay)).
-		Watches(&corev1.Namespace{}, rollout.Batched(c.all), builder.WithPredicates(halt.Changed(rt.Namespace))).
+		Watches(&corev1.Namespace{}, rollout.Batched(c.all), builder.WithPredicates(steering.FreezeChanged(rt.Namespace))).
 		WatchesRawSource(c.driver.Messages()).
 		WatchesRawSource(source.Kind[client.Object](digests.Metadata, configs.ConfigMapMetadata(), rollout.Batched(c.ofConfigMap))).
 		WithOptions(service.ControllerOptions(workers)).

@@ -15,7 +15,7 @@ import (
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/service"
 	"refit.dev/shared/workload"
@@ -38,7 +38,7 @@ func (c *controller) survey(
 	if set.Pods, err = c.podsOf(ctx, r, w); err != nil {
 		return target.State{}, nil, err
 	}
-	set.Pods = slices.DeleteFunc(set.Pods, func(pod *corev1.Pod) bool { return !podupdate.Active(pod) })
+	set.Pods = slices.DeleteFunc(set.Pods, func(pod *corev1.Pod) bool { return !podhealth.Active(pod) })
 	if w.Kind == workload.DaemonSet && len(set.Pods) == 0 && hold.Held(w) {
 		set.Nodes, err = c.nodes(ctx)
 	}
@@ -204,7 +204,7 @@ func (c *controller) unseenPods(ctx context.Context, state target.State) (string
 	for i := range list.Items {
 		// The DaemonSet's controller is about to adopt a pod that has no controller.
 		pod := &list.Items[i]
-		if podupdate.Active(pod) && (metav1.GetControllerOfNoCopy(pod) == nil || metav1.IsControlledBy(pod, state)) {
+		if podhealth.Active(pod) && (metav1.GetControllerOfNoCopy(pod) == nil || metav1.IsControlledBy(pod, state)) {
 			return "pod " + pod.Name, nil
 		}
 	}

@@ -4,16 +4,16 @@ import (
 	"fmt"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // pendingUndo returns the request that has yet to be answered, or nil.
-func (s snapshot) pendingUndo() *undo.Request {
+func (s snapshot) pendingUndo() *steering.UndoRequest {
 	if s.leaving() {
 		return nil
 	}
 	kept := func(revision string) bool { return s.template(revision) != nil }
-	request := undo.Pending(s.rollout.Annotations, s.rollout.Status.Undo, s.desired, kept)
+	request := steering.PendingUndo(s.rollout.Annotations, s.rollout.Status.Undo, s.desired, kept)
 	if request.Accepted() && s.rollout.Spec.Policy == refit.InPlaceOnly && request.To != s.stable() {
 		diff, _ := s.diff(move{s.desired, request.To})
 		if obstacle := s.workload.Obstacle(diff, s.rollout); obstacle != "" {

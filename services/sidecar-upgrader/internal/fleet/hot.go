@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	kruise "refit.dev/shared/api/kruise/v1beta1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
@@ -73,7 +74,7 @@ func serving(pod *corev1.Pod, sidecar string) string {
 func (p pair) overlapping() bool { return p.otherVersion > 0 }
 
 func (p pair) tookOver(pod *corev1.Pod) bool {
-	status := podupdate.ContainerStatus(pod, p.working)
+	status := podhealth.ContainerStatus(pod, p.working)
 	return status != nil && status.Ready
 }
 

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
 )
@@ -19,7 +19,7 @@ const deletionPatience = 10 * time.Minute
 func PodsByRevision(set string, history []appsv1.ControllerRevision, pods []*corev1.Pod) map[string]int {
 	revisions, counts := newRevisions(set, history), map[string]int{}
 	for _, pod := range pods {
-		if revision := revisions.member(pod, new(stampOf(pod, set))).Revision; revision != "" && podupdate.Active(pod) {
+		if revision := revisions.member(pod, new(stampOf(pod, set))).Revision; revision != "" && podhealth.Active(pod) {
 			counts[revision]++
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/shared/memo"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/sidecarset"
 )
 
@@ -27,7 +27,7 @@ type stamp struct {
 func stampOf(pod *corev1.Pod, set string) stamp {
 	all, _ := sidecarset.ReadStamps(pod, sidecarset.HashAnnotation)
 	s := stamp{
-		credible: podupdate.Active(pod) && (anyInjected(pod.Spec.Containers) || anyInjected(pod.Spec.InitContainers)),
+		credible: podhealth.Active(pod) && (anyInjected(pod.Spec.Containers) || anyInjected(pod.Spec.InitContainers)),
 		revision: memo.Shared(all[set].ControllerRevision), hash: memo.Shared(all[set].Hash), sidecars: all[set].SidecarList,
 	}
 	prefix := sidecarset.VersionAnnotation("")

@@ -20,8 +20,8 @@ import (
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/telemetry"
-	"refit.dev/shared/undo"
 )
 
 // missedAge is how old a pod that should have been injected, and was not, must be before it is evicted.
@@ -118,7 +118,7 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 		subject.Desired, subject.Limits.Paused = set.Status.StableRevision, true
 		wake = set.DeletionTimestamp.Add(deletionPatience)
 	} else {
-		subject.Undo = undo.Pending(set.Annotations, set.Status.Undo, snapshot.Latest, func(name string) bool {
+		subject.Undo = steering.PendingUndo(set.Annotations, set.Status.Undo, snapshot.Latest, func(name string) bool {
 			return slices.ContainsFunc(
 				snapshot.Revisions,
 				func(kept appsv1.ControllerRevision) bool { return kept.Name == name },

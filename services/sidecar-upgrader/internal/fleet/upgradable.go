@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 // UpgradableCondition tells on a pod, in OpenKruise's format, which sets cannot upgrade it in place.
@@ -18,7 +18,7 @@ const UpgradableCondition corev1.PodConditionType = "SidecarSetUpgradable"
 // Upgradable returns the pod's condition with one set's answer in it, or nil if it needs no write.
 // An answer is written only when it is or was no, which spares most pods a second write.
 func Upgradable(pod *corev1.Pod, set string, upgradable bool, now time.Time) *corev1.PodCondition {
-	current := podupdate.Condition(pod, UpgradableCondition)
+	current := podhealth.Condition(pod, UpgradableCondition)
 	if current == nil && upgradable {
 		return nil
 	}

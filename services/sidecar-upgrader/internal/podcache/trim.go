@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/sidecarset"
 )
@@ -83,7 +84,7 @@ func (p *pools) trimConditions(pod *corev1.Pod) []corev1.PodCondition {
 			continue
 		case corev1.ContainersReady:
 			// It matters only for telling a closed gate from a container that is not ready.
-			if podupdate.Condition(pod, podupdate.ReadinessGate) == nil {
+			if podhealth.Condition(pod, podupdate.ReadinessGate) == nil {
 				continue
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"refit.dev/services/sidecar-upgrader/internal/fleet"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/sidecarset"
 )
@@ -91,7 +91,7 @@ func (c *controller) gather(ctx context.Context, set *kruise.SidecarSet) (snapsh
 	all := slices.Concat(injected, missing)
 	c.driver.Overlay(set, all)
 	snapshot.Pods = all[:len(injected)]
-	snapshot.Missing = slices.DeleteFunc(all[len(injected):], func(pod *corev1.Pod) bool { return !podupdate.Active(pod) })
+	snapshot.Missing = slices.DeleteFunc(all[len(injected):], func(pod *corev1.Pod) bool { return !podhealth.Active(pod) })
 	return snapshot, nil
 }
 

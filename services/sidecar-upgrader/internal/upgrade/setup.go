@@ -18,11 +18,11 @@ import (
 	"refit.dev/services/sidecar-upgrader/internal/podcache"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	"refit.dev/shared/bus"
-	"refit.dev/shared/halt"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/service"
 	"refit.dev/shared/sidecarset"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/telemetry"
 )
 
@@ -83,7 +83,7 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, kruis
 		Watches(&corev1.Pod{}, driver.Paced(c.setsOfPod)).
 		Watches(&policyv1.PodDisruptionBudget{}, driver.Paced(c.setsWhere(underWay))).
 		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(selectsByLabel)), builder.WithPredicates(predicate.LabelChangedPredicate{})).
-		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(func(*kruise.SidecarSet) bool { return true })), builder.WithPredicates(halt.Changed(rt.Namespace))).
+		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(func(*kruise.SidecarSet) bool { return true })), builder.WithPredicates(steering.FreezeChanged(rt.Namespace))).
 		WatchesRawSource(c.driver.Messages()).
 		WatchesRawSource(c.driver.Neighbours()).
 		WithOptions(service.ControllerOptions(workers)).

@@ -11,6 +11,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/canaryoptions"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 )
 
@@ -91,7 +92,7 @@ func (p *pass) sample(pod *corev1.Pod, run *flagger.Run) bus.PodSample {
 		Namespace: pod.Namespace, Name: pod.Name, Workload: pod.Namespace + "/" + target.Kind + "/" + target.Name,
 		UpdatedAt: pod.CreationTimestamp.Time, Crashing: own.Crashing > 0,
 	}
-	if since := podupdate.ReadySince(pod); own.Ready > 0 {
+	if since := podhealth.ReadySince(pod); own.Ready > 0 {
 		sample.ReadySince = since
 	} else {
 		sample.UnreadySince = cmp.Or(since, pod.CreationTimestamp.Time)

@@ -22,9 +22,8 @@ import (
 	"refit.dev/services/canary-analyzer/internal/router/providers"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/halt"
 	"refit.dev/shared/revision"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/validate"
 )
 
@@ -35,7 +34,7 @@ func (p *pass) gather(ctx context.Context) (err error) {
 	if err := p.admit(ctx); err != nil {
 		return err
 	}
-	if p.snapshot.Halt, err = halt.Of(ctx, p.cache, p.namespace, p.canary); err != nil {
+	if p.snapshot.Halt, err = steering.PauseMessage(ctx, p.cache, p.namespace, p.canary); err != nil {
 		return err
 	}
 	p.copies = configs.Copies{Tracker: p.tracker, Writer: p.writer, Canary: p.canary, Labels: p.rules.Included}
@@ -74,7 +73,7 @@ func (p *pass) gather(ctx context.Context) (err error) {
 		return err
 	}
 	if p.canary.DeletionTimestamp == nil && p.snapshot.Live != "" {
-		p.snapshot.Undo = undo.Pending(
+		p.snapshot.Undo = steering.PendingUndo(
 			p.canary.Annotations,
 			p.canary.Status.Undo,
 			p.snapshot.Live,

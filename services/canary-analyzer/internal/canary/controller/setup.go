@@ -29,9 +29,9 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/consistency"
-	"refit.dev/shared/halt"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/service"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/telemetry"
 )
 
@@ -98,7 +98,7 @@ func Setup(
 		Watches(&flagger.Canary{}, handler.EnqueueRequestsFromMapFunc(c.stalled)).
 		Watches(&flagger.MetricTemplate{}, handler.EnqueueRequestsFromMapFunc(c.all)).
 		Watches(&refit.GateRun{}, handler.EnqueueRequestForOwner(rt.Manager.GetScheme(), rt.Manager.GetRESTMapper(), &flagger.Canary{})).
-		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(c.all), builder.WithPredicates(halt.Changed(rt.Namespace))).
+		Watches(&corev1.Namespace{}, handler.EnqueueRequestsFromMapFunc(c.all), builder.WithPredicates(steering.FreezeChanged(rt.Namespace))).
 		Owns(&appsv1.ControllerRevision{}).
 		WatchesRawSource(&c.calls).
 		WatchesRawSource(&c.outbox).

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"refit.dev/shared/podupdate"
+	"refit.dev/shared/podhealth"
 )
 
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
@@ -66,7 +66,7 @@ func (w *Watches) Pods(
 			return nil, errors.New("the Canary's pods could not be listed")
 		}
 		for _, item := range informer.GetStore().List() {
-			if pod, ok := item.(*corev1.Pod); ok && podupdate.Active(pod) {
+			if pod, ok := item.(*corev1.Pod); ok && podhealth.Active(pod) {
 				pods[i] = append(pods[i], pod)
 			}
 		}

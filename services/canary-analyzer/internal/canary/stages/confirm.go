@@ -15,7 +15,7 @@ func (d *decider) stepNumber() int32 {
 	return d.run.Steps[len(d.run.Steps)-1].Number + 1
 }
 
-func (d *decider) approved() bool { return d.commands.Approved(d.run.Name) >= d.stepNumber() }
+func (d *decider) approved() bool { return d.commands.ApprovedStep(d.run.Name) >= d.stepNumber() }
 
 // confirmed reports whether a type of confirm hooks lets the run go on, asking them once an interval.
 func (d *decider) confirmed(call Call) bool {

@@ -9,7 +9,7 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // flaw is what is wrong with a revision.
@@ -45,7 +45,10 @@ func (h *history) disturb() {
 			slices.Clone(h.proven),
 			func(revision string) bool { return h.flaws[revision] == deadAsStable },
 		)
-		h.command(refit.UndoAnnotation, undo.New(h.target.template, oneOf(h.dice, to...), h.Now.Format("150405")).Text)
+		h.command(
+			refit.UndoAnnotation,
+			steering.NewUndo(h.target.template, oneOf(h.dice, to...), h.Now.Format("150405")).Text,
+		)
 	case roll < 13:
 		h.edit().Spec.Suspend = h.dice.IntN(3) == 0
 		h.note("suspend", fmt.Sprint(h.Canary.Spec.Suspend))

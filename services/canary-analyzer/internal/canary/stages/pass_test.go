@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // cache is the controller's. Each kind has an informer of its own, so a Canary and its Deployments lag
@@ -33,7 +33,7 @@ func (h *history) pass() {
 	snapshot.Target, snapshot.Primary, snapshot.PrimaryRevision = seen.target.Pods, seen.primary.Pods, seen.primary.template
 	snapshot.Gate = h.gates[seen.canary.Status.Run.Name]
 	if seen.canary.DeletionTimestamp == nil {
-		snapshot.Undo = undo.Pending(
+		snapshot.Undo = steering.PendingUndo(
 			seen.canary.Annotations,
 			seen.canary.Status.Undo,
 			snapshot.Live,

@@ -9,7 +9,7 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // Snapshot is what the cluster holds about one Canary.
@@ -27,7 +27,7 @@ type Snapshot struct {
 	// Halt says why no run may advance. Its checks go on, and so does a promotion or rollback that has begun.
 	Halt string
 	// Undo is the request to answer, if there is one.
-	Undo *undo.Request
+	Undo *steering.UndoRequest
 
 	Target, Primary Pods
 	// PrimaryRevision is the one that the primary was last given.

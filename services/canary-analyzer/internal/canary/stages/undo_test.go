@@ -7,11 +7,11 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/undo"
+	"refit.dev/shared/steering"
 )
 
 // undo shows a request to one pass, as the controller does until status has its answer.
-func (w *world) undo(request undo.Request) {
+func (w *world) undo(request steering.UndoRequest) {
 	w.t.Helper()
 	w.Undo = &request
 	w.tick()
@@ -31,7 +31,7 @@ func TestUndoAtEveryMoment(t *testing.T) {
 					w.tick()
 				}
 				stage, w.Canary.Spec.Suspend = w.run().Stage, suspend
-				w.undo(undo.New("v2", "v1", "1"))
+				w.undo(steering.NewUndo("v2", "v1", "1"))
 				w.annotate(refit.PromoteAnnotation)
 				for range 100 {
 					w.tick()
@@ -74,7 +74,7 @@ func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 		w.tick()
 	}
 	before := w.run().DeepCopy()
-	w.undo(undo.Request{Text: "v2/v0/1", Refusal: "revision v0 is not kept"})
+	w.undo(steering.UndoRequest{Text: "v2/v0/1", Refusal: "revision v0 is not kept"})
 	if !equality.Semantic.DeepEqual(before, w.run()) || !w.last.Plan.Frozen {
 		t.Errorf("it went on to %d%%: %+v", w.route.Weight, w.run())
 	}
@@ -83,7 +83,7 @@ func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 func TestAPrimaryWithNoPastCannotBeUndone(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeight: 50}, nil)
 	w.PrimaryInherited = true
-	w.undo(undo.New("v1", "v0", "1"))
+	w.undo(steering.NewUndo("v1", "v0", "1"))
 	if w.Canary.Status.Undo.Refusal == "" || w.Canary.Status.LastPromotedSpec != "v1" {
 		t.Errorf("got %+v", w.Canary.Status)
 	}

@@ -39,7 +39,7 @@ func checkHealth(settings Settings, progress bus.Progress) finding {
 		)
 		i := slices.IndexFunc(
 			progress.Candidates,
-			func(pod bus.PodSample) bool { return strings.Contains(pod.Trouble, mention) },
+			func(pod bus.PodSample) bool { return strings.Contains(pod.Problem, mention) },
 		)
 		if i >= 0 {
 			message += detail(progress.Candidates[i])
@@ -121,8 +121,8 @@ func standsOut(own, others int32, arms refit.HealthEvidence) bool {
 }
 
 func detail(pod bus.PodSample) string {
-	if pod.Trouble == "" {
+	if pod.Problem == "" {
 		return ""
 	}
-	return fmt.Sprintf(" In %s/%s, %s.", pod.Namespace, pod.Name, pod.Trouble)
+	return fmt.Sprintf(" In %s/%s, %s.", pod.Namespace, pod.Name, pod.Problem)
 }
