@@ -11,7 +11,6 @@ import (
 	"refit.dev/services/inplace-updater/internal/autorollout"
 	"refit.dev/services/inplace-updater/internal/launch"
 	"refit.dev/services/inplace-updater/internal/lifecycle"
-	"refit.dev/services/inplace-updater/internal/readinessgate"
 	"refit.dev/services/inplace-updater/internal/update"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/service"
@@ -32,7 +31,12 @@ func main() {
 		Summary: "Carries a workload's template changes to its running pods, without replacing them.",
 		Cache:   func(options service.Options) cache.Options { return launch.Confine(update.Cache(options)) },
 		Setup: func(ctx context.Context, rt *service.Runtime) error {
-			err := errors.Join(update.Setup(ctx, rt), readinessgate.Setup(rt), lifecycle.Setup(ctx, rt), autorollout.Setup(rt))
+			err := errors.Join(
+				update.Setup(ctx, rt),
+				lifecycle.SetupReadinessGates(rt),
+				lifecycle.Setup(ctx, rt),
+				autorollout.Setup(rt),
+			)
 			// Beside OpenKruise, the launch barriers are its own.
 			if rt.Scope.OpenKruise {
 				err = errors.Join(err, launch.Setup(rt))

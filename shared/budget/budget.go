@@ -1,9 +1,10 @@
-// Package budget makes in-place updates count against PodDisruptionBudgets.
+// Package budget makes in-place updates count against PodDisruptionBudgets (PDBs).
 //
-// The API server checks budgets for evictions only, and a short restart hardly shows in one. So an
-// update reserves its pod as the eviction API does, with an entry in the budget's disruptedPods.
-// That binds every Refit service and node drains alike. The budget's controller lets an entry lapse
-// after two minutes, by when a restarted pod's own readiness tells the truth.
+// The API server checks PDBs only for evictions, and an in-place update is a patch. So before Refit restarts a pod's
+// containers, it reserves the pod as the eviction API does: it adds the pod to the PDB's status.disruptedPods, and
+// lowers disruptionsAllowed. Node drains and both of Refit's services then see the disruption. The disruption
+// controller drops an entry after two minutes, and by then the pod's own readiness shows whether it is down.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/core/pod/storage/eviction.go
 package budget
 
 import (
@@ -24,7 +25,7 @@ import (
 	"refit.dev/shared/patches"
 )
 
-// maxEntries leaves room below the 2,000 entries at which the eviction API refuses everyone.
+// maxEntries keeps status.disruptedPods well below 2,000 entries, beyond which the eviction API refuses every eviction.
 const maxEntries = 1000
 
 // Budget is a PodDisruptionBudget as it was when it was read.
@@ -32,18 +33,18 @@ type Budget struct {
 	object   *policyv1.PodDisruptionBudget
 	name     string
 	selector labels.Selector
-	// before holds the earlier times of the entries that Update has written, and nil for those that it added.
+	// before has, for each entry that Update has written, the time that it had earlier, or nil if Update added it.
 	before map[string]*metav1.Time
 }
 
-// Index holds budgets by namespace.
+// Index has PDBs by namespace.
 type Index map[string][]*Budget
 
 // NewIndex indexes budgets, which it does not change.
 func NewIndex(budgets []policyv1.PodDisruptionBudget) Index {
 	index := Index{}
 	for i := range budgets {
-		// The API server has validated the selector; the budget's controller would skip a bad one too.
+		// The API server has validated the selector. The disruption controller would skip an invalid one too.
 		if selector, err := metav1.LabelSelectorAsSelector(budgets[i].Spec.Selector); err == nil {
 			index[budgets[i].Namespace] = append(index[budgets[i].Namespace], &Budget{
 				object:   &budgets[i],
@@ -70,7 +71,8 @@ func (index Index) Covering(pod *corev1.Pod) []*Budget {
 // Name is the budget's namespace and name.
 func (b *Budget) Name() string { return b.name }
 
-// Allowed is how many more pods may be taken down.
+// Allowed returns how many more pods may be taken down. Like the eviction API, it allows none while the PDB's status is
+// older than its spec.
 func (b *Budget) Allowed() int {
 	status := b.object.Status
 	if status.ObservedGeneration < b.object.Generation {
@@ -79,16 +81,16 @@ func (b *Budget) Allowed() int {
 	return min(int(status.DisruptionsAllowed), b.EntriesLeft())
 }
 
-// EntriesLeft is how many more entries it may get.
+// EntriesLeft returns how many more pods Refit may add to status.disruptedPods.
 func (b *Budget) EntriesLeft() int { return maxEntries - len(b.object.Status.DisruptedPods) }
 
-// Met reports whether enough pods are healthy, with those that have entries counted as down.
+// Met reports whether the PDB has as many healthy pods as it requires. Reserved pods do not count as healthy.
 func (b *Budget) Met() bool {
 	status := b.object.Status
 	return status.ObservedGeneration >= b.object.Generation && status.CurrentHealthy >= status.DesiredHealthy
 }
 
-// ReservedAt returns the time in the pod's entry, or nil if it has none.
+// ReservedAt returns the time of the pod's entry in status.disruptedPods, or nil if it has none.
 func (b *Budget) ReservedAt(pod string) *metav1.Time {
 	if at, found := b.object.Status.DisruptedPods[pod]; found {
 		return &at
@@ -108,13 +110,15 @@ func (b *Budget) Update(
 	if next.Status.DisruptedPods == nil {
 		next.Status.DisruptedPods = map[string]metav1.Time{}
 	}
-	// Releasing gives nothing back: only the budget's controller knows whether the pod is healthy.
+	// Removing an entry does not raise disruptionsAllowed. Only the disruption controller knows whether the pod is
+	// healthy again.
 	for _, pod := range release {
 		delete(next.Status.DisruptedPods, pod)
 	}
 	for _, pod := range reserve {
-		if b.before[pod] = b.ReservedAt(pod); b.before[pod] == nil {
-			// A pod that is down already gets its entry even if nothing is allowed.
+		b.before[pod] = b.ReservedAt(pod)
+		if b.before[pod] == nil {
+			// A pod that is already down is reserved even when no disruption is allowed, so stop at zero.
 			next.Status.DisruptionsAllowed = max(0, next.Status.DisruptionsAllowed-1)
 		}
 		next.Status.DisruptedPods[pod] = metav1.NewTime(now)
@@ -127,14 +131,14 @@ func (b *Budget) Update(
 	return nil
 }
 
-// Abandon takes back what Update has just reserved, for pods that were not touched after all. An entry that it
-// only renewed gets its old time back, so that it lapses when it would have. One that has been renewed since
-// stays, as another rollout relies on it.
+// Abandon cancels what Update has just reserved, for pods that were not patched after all. An entry that Update only
+// renewed gets its old time back, so that it expires when it would have. An entry that another rollout has renewed
+// since is left alone, since that rollout relies on it.
 func (b *Budget) Abandon(ctx context.Context, writer client.StatusClient, pods []string) error {
 	if len(pods) > 1 && b.restore(ctx, writer, pods) == nil {
 		return nil
 	}
-	// One entry that has changed fails the whole patch.
+	// A single changed entry fails the whole patch, so try each pod by itself.
 	var failure error
 	for _, pod := range pods {
 		if err := b.restore(ctx, writer, []string{pod}); err != nil && !apierrors.IsInvalid(err) {
@@ -144,6 +148,8 @@ func (b *Budget) Abandon(ctx context.Context, writer client.StatusClient, pods [
 	return failure
 }
 
+// restore puts the pods' entries back as they were before Update. Each "test" operation fails the patch if someone else
+// has written the entry since.
 func (b *Budget) restore(ctx context.Context, writer client.StatusClient, pods []string) error {
 	type operation struct {
 		Op    string       `json:"op"`

@@ -10,6 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"refit.dev/shared/workload"
 )
 
 const (
@@ -28,8 +30,8 @@ const (
 // GateOf returns the name of the Gate that the labels ask for, or "" if they ask for none.
 // The workload's label wins over the namespace's. A label with an empty value counts as absent.
 //
-// A Canary's primary has no Gate, since it only ever gets a template that the Canary has passed.
-// Refit's own namespace is never covered either, which is for the caller to check.
+// A Canary's primary has no Gate, since it only gets templates that the Canary has promoted. Workloads in Refit's own
+// namespace have none either, but the caller has to check that.
 func GateOf(workload, namespace metav1.Object) string {
 	gate := cmp.Or(workload.GetLabels()[Label], namespace.GetLabels()[Label])
 	if gate == OptOut || OwnedByCanary(workload) {
@@ -39,10 +41,7 @@ func GateOf(workload, namespace metav1.Object) string {
 }
 
 // OwnedByCanary reports whether a workload is the primary of a Canary, Refit's or Flagger's.
-func OwnedByCanary(workload metav1.Object) bool {
-	owner := metav1.GetControllerOfNoCopy(workload)
-	return owner != nil && owner.Kind == "Canary" && strings.HasPrefix(owner.APIVersion, "flagger.app/")
-}
+func OwnedByCanary(object metav1.Object) bool { return workload.OwningCanary(object) != "" }
 
 // RolloutName returns the name of the InPlaceRollout that Refit generates for a workload,
 // such as "auto-deployment-web". It must never change: a rollout under a new name has no history.

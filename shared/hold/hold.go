@@ -1,7 +1,12 @@
-// Package hold is the record on a workload whose own controller must not replace its pods.
+// Package hold reads, places and lifts holds. A hold keeps a workload's own controller from rolling out a new pod
+// template, so that Refit can move the pods itself, as fast as a Gate allows.
 //
-// The injector adds the record in the write that changes the pod template, and enforces it by admission.
-// The workload's spec stays as the user wrote it. inplace-updater removes the record to release the workload.
+// A hold is a JSON annotation on the workload, and leaves the spec as the user wrote it. The injector places the hold
+// in the same write that changes the template, and enforces it in admission (its package holdpolicy). inplace-updater
+// lifts the hold when the rollout is over. canary-analyzer does so for a Canary's target, and `kubectl refit release`
+// when Refit is down.
+//
+// Start with hold.go. lift.go removes a hold, and inspec.go has the form that lasts without admission.
 package hold
 
 import (
@@ -12,22 +17,26 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// formatVersion is stored in every record. A record without it has version 1.
+// formatVersion is stored in every annotation. An annotation without a version has version 1: see inspec.go.
 const formatVersion = 2
 
-// Hold tells admission what to do while the workload is held.
+// Hold is the content of the annotation. It tells admission what to do while the workload is held.
 type Hold struct {
-	// After is the generation that the latest change of the template replaced. It names that change's trace.
+	// After is the workload's generation before the latest change of its template. Every service derives the same trace
+	// ID for that change from it.
 	After int64 `json:"after,omitempty"`
-	// Stable is what the new pods of a StatefulSet or DaemonSet get. If it is empty, they get the template.
+	// Stable is the revision that admission gives the new pods of a StatefulSet or DaemonSet. If it is empty, new pods
+	// get the workload's template.
 	Stable Revision `json:"stable,omitzero"`
-	// Candidates names the StatefulSet pods, or the DaemonSet's nodes, whose next pod gets the template instead.
+	// Candidates lists the exceptions to Stable: the StatefulSet pods, or the DaemonSet's nodes, whose next pod gets
+	// the workload's template.
 	Candidates []string `json:"candidates,omitempty"`
 	// Failure says why the template will not reach the pods. Admission copies it into the workload's status.
 	Failure string `json:"failure,omitempty"`
 }
 
-// Revision names one pod template in two ways, since either history may lack it.
+// Revision names one pod template both in the workload's history and in the InPlaceRollout's, since either may have
+// pruned the template.
 type Revision struct {
 	// Hash is its controller-revision-hash in the workload's own history.
 	Hash string `json:"hash,omitempty"`
@@ -40,7 +49,8 @@ type stored struct {
 	Hold
 }
 
-// Of returns the workload's hold, if it has one. A damaged record still holds, so that nothing ships because of it.
+// Of returns the workload's hold, if it has one. An annotation that does not parse still counts as a hold, so that
+// damage to it cannot roll out a template that no Gate has passed.
 func Of(workload metav1.Object) (record Hold, held bool) {
 	text, held := workload.GetAnnotations()[refit.HoldAnnotation]
 	if !held {
@@ -69,16 +79,10 @@ func (h Hold) String() string {
 	return string(data)
 }
 
-// Lift removes a workload's hold, if it has one.
-func Lift(workload metav1.Object) {
-	RestoreSpec(workload, workload)
-	delete(workload.GetAnnotations(), refit.HoldAnnotation)
-}
-
 // The reasons of the conditions that admission writes on a held workload.
 const (
-	// HeldReason is that of a Deployment's Progressing condition.
+	// HeldReason is the reason of a held Deployment's Progressing condition.
 	HeldReason = "HeldByRefit"
-	// FailedReason is that of the Stalled condition of a StatefulSet or DaemonSet.
+	// FailedReason is the reason of the Stalled condition of a StatefulSet or DaemonSet whose rollout has failed.
 	FailedReason = "RolloutFailed"
 )

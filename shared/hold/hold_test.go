@@ -18,14 +18,14 @@ func with(record string) metav1.ObjectMeta {
 func TestARecordOfFormatVersion1Opens(t *testing.T) {
 	const stored = `{"partition":1,"after":4,"base":{"hash":"web-5d8","labels":{"app":"web"},"containers":{"shop":{"image":"shop:1"}},"begun":true}}`
 	set := &appsv1.StatefulSet{ObjectMeta: with(stored)}
-	if record, held := Of(set); !held || !NeedsMigration(set) || record.After != 4 || record.Stable.Hash != "web-5d8" {
+	if record, held := Of(set); !held || !InSpec(set) || record.After != 4 || record.Stable.Hash != "web-5d8" {
 		t.Errorf("got %+v", record)
 	}
 }
 
 func TestADamagedRecordStillHolds(t *testing.T) {
 	deployment := &appsv1.Deployment{ObjectMeta: with("{")}
-	if _, held := Of(deployment); !held || NeedsMigration(deployment) {
+	if _, held := Of(deployment); !held || InSpec(deployment) {
 		t.Error("it should be held, with nothing to put back in its spec")
 	}
 }
@@ -51,7 +51,7 @@ func TestAHoldInTheSpecGivesBackTheUsersOwnSetting(t *testing.T) {
 		held, _ := original.DeepCopyObject().(client.Object)
 		held.SetAnnotations(with(Hold{Stable: Revision{Hash: "h", Name: "n"}}.String()).Annotations)
 		MoveIntoSpec(held)
-		if record, _ := Of(held); !NeedsMigration(held) || record.Stable != (Revision{Hash: "h", Name: "n"}) {
+		if record, _ := Of(held); !InSpec(held) || record.Stable != (Revision{Hash: "h", Name: "n"}) {
 			t.Errorf("%s: the record in the spec is %+v", name, record)
 		}
 		Lift(held)

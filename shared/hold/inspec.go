@@ -11,9 +11,11 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// version1 is a hold that is made by changing the workload's spec: a Deployment is paused, a StatefulSet has the
-// largest partition, and a DaemonSet has the strategy OnDelete. The record keeps the user's own setting.
-// Such a hold needs no admission, so it is also how a workload stays held after Refit is uninstalled.
+// version1 is a hold that is written into the workload's spec: a Deployment is paused, a StatefulSet has the largest
+// partition, and a DaemonSet has the strategy OnDelete. The annotation keeps the user's own setting, to restore later.
+//
+// Such a hold needs no admission webhook, so `kubectl refit release` uses it to keep a rejected template off the pods
+// after Refit is uninstalled. A running injector converts it to the current format at the next write.
 type version1 struct {
 	Version  int  `json:"v,omitempty"`
 	Paused   bool `json:"paused,omitempty"`
@@ -30,29 +32,31 @@ func version1Of(workload metav1.Object) (version1, bool) {
 	return record, err == nil && record.Version == 0
 }
 
-// NeedsMigration reports whether the workload has a hold of format version 1.
-func NeedsMigration(workload metav1.Object) bool {
+// InSpec reports whether the workload has a hold that is written into its spec (format version 1).
+func InSpec(workload metav1.Object) bool {
 	_, isOld := version1Of(workload)
 	return isOld
 }
 
-// MoveIntoSpec turns a workload's hold into one of format version 1, which lasts without admission.
+// MoveIntoSpec writes a workload's hold into its spec (format version 1), where it lasts without admission.
 func MoveIntoSpec(workload metav1.Object) {
 	current, held := Of(workload)
-	if !held || NeedsMigration(workload) {
+	if !held || InSpec(workload) {
 		return
 	}
 	record := version1{After: current.After, Base: current.Stable}
 	switch object := workload.(type) {
 	case *appsv1.Deployment:
-		record.Paused, object.Spec.Paused = object.Spec.Paused, true
+		record.Paused = object.Spec.Paused
+		object.Spec.Paused = true
 	case *appsv1.DaemonSet:
 		record.OnDelete = object.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
 		object.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
 	case *appsv1.StatefulSet:
 		strategy := &object.Spec.UpdateStrategy
 		rolling := ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{})
-		record.OnDelete, record.Partition = strategy.Type == appsv1.OnDeleteStatefulSetStrategyType, rolling.Partition
+		record.OnDelete = strategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+		record.Partition = rolling.Partition
 		rolling.Partition = new(int32(math.MaxInt32))
 		*strategy = appsv1.StatefulSetUpdateStrategy{
 			Type:          appsv1.RollingUpdateStatefulSetStrategyType,
@@ -64,8 +68,9 @@ func MoveIntoSpec(workload metav1.Object) {
 	workload.GetAnnotations()[refit.HoldAnnotation] = string(data)
 }
 
-// RestoreSpec puts back in next the setting that a version 1 hold on previous took from the user.
-// A field that no longer has the hold's value has been set by the user since, and stays.
+// RestoreSpec gives next the user's own setting back, if previous has a hold in its spec. The two are the same workload
+// before and after a write. If a field no longer has the value that the hold gave it, the user has set the field since,
+// and it is left alone.
 func RestoreSpec(previous, next metav1.Object) {
 	record, isOld := version1Of(previous)
 	if !isOld {
@@ -91,6 +96,7 @@ func restorePartition(strategy *appsv1.StatefulSetUpdateStrategy, record version
 	switch {
 	case record.OnDelete:
 		*strategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
+	// The user had no rollingUpdate. A maxUnavailable of 1 is only the default that the API server has filled in.
 	case record.Partition == nil && (rolling.MaxUnavailable == nil || rolling.MaxUnavailable.String() == "1"):
 		strategy.RollingUpdate = nil
 	default:

@@ -1,7 +1,9 @@
-// Package launchorder holds the formats by which a pod's containers start one after another.
+// Package launchorder has the formats that make a pod's containers start one after another.
 //
-// Each container reads a variable from one key of a ConfigMap, the pod's barrier. The kubelet will not
-// create a container while its key is missing, so adding the keys in turn starts them in turn.
+// Each container reads an environment variable from one key of a ConfigMap, called the pod's barrier. The kubelet does
+// not create a container while its key is missing, so adding the keys in turn starts the containers in turn. The
+// injector adds the variables, and inplace-updater adds the keys. The mechanism and its names are OpenKruise's.
+// https://openkruise.io/docs/user-manuals/containerlaunchpriority
 package launchorder
 
 import (
@@ -18,22 +20,22 @@ const (
 	// Annotation, set to Ordered, starts containers in the order of the pod's list.
 	Annotation = "apps.kruise.io/container-launch-priority"
 	Ordered    = "Ordered"
-	// CompletedAnnotation is "true" once every container has been let through.
+	// CompletedAnnotation is "true" once the barrier has the keys of all containers.
 	CompletedAnnotation = "apps.kruise.io/container-launch-priority-completed"
 	// PriorityEnv gives a container's priority. Higher starts first.
 	PriorityEnv = "KRUISE_CONTAINER_PRIORITY"
-	// BarrierEnv is the variable that holds a container back.
+	// BarrierEnv is the variable that reads a key of the barrier.
 	BarrierEnv = "KRUISE_CONTAINER_BARRIER"
 	// BarrierSuffix ends the name of every barrier.
 	BarrierSuffix = "-barrier"
-	// BarrierLabel, which is Refit's own, is "true" on the barriers that it keeps.
+	// BarrierLabel is "true" on the barriers that Refit manages. OpenKruise has no such label.
 	BarrierLabel = "refit.dev/barrier"
 
 	keyPrefix = "p_"
 )
 
-// Priorities returns the priority that the pod asks for, for each of its containers. It returns nil
-// if they may all start together.
+// Priorities returns the launch priority of each of the pod's containers, in their order. It returns nil if they may
+// all start together.
 func Priorities(pod *corev1.Pod) ([]int, error) {
 	if len(pod.Spec.Containers) < 2 {
 		return nil, nil
@@ -44,10 +46,11 @@ func Priorities(pod *corev1.Pod) ([]int, error) {
 			priorities[i] = -i
 			continue
 		}
-		var err error
-		if priorities[i], err = Priority(&pod.Spec.Containers[i]); err != nil {
+		priority, err := Priority(&pod.Spec.Containers[i])
+		if err != nil {
 			return nil, err
 		}
+		priorities[i] = priority
 	}
 	if slices.Min(priorities) == slices.Max(priorities) {
 		return nil, nil
@@ -78,7 +81,7 @@ func Priority(container *corev1.Container) (int, error) {
 // Key is the barrier's key for one priority.
 func Key(priority int) string { return keyPrefix + strconv.Itoa(priority) }
 
-// Wait is what one container waits for.
+// Wait is the key that one container waits for: the barrier's name, and the priority that names the key.
 type Wait struct {
 	Barrier  string
 	Priority int
@@ -116,10 +119,10 @@ func BarrierOf(pod *corev1.Pod) string {
 	return ""
 }
 
-// Ranks returns the priorities of a running pod's containers, by name. A pod that was made with no
-// barrier is ranked by what it asks for.
+// Ranks returns the launch priorities of an existing pod's containers, by name. They come from the barrier variables,
+// or from Priorities for a pod that was created without a barrier.
 func Ranks(pod *corev1.Pod) map[string]int {
-	// A priority that is no number ranks nothing.
+	// If a priority is not a number, the containers count as unordered.
 	asked, _ := Priorities(pod)
 	ranks := map[string]int{}
 	for i := range pod.Spec.Containers {

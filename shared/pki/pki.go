@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// backdate lets a peer whose clock runs behind accept a certificate that was issued just now.
+// backdate lets a peer whose clock is slow accept a certificate that was issued just now.
 const backdate = time.Hour
 
 // Pair is a certificate and its private key, both as PEM.
@@ -51,7 +51,7 @@ func NewServer(authority Pair, hosts []string, now time.Time, lifetime time.Dura
 	return newLeaf(authority, hosts, now, lifetime, x509.ExtKeyUsageServerAuth)
 }
 
-// NewPeer makes a certificate for a server that also dials others of its kind.
+// NewPeer makes a certificate for both serving and dialling, as the members of a NATS cluster need.
 func NewPeer(authority Pair, hosts []string, now time.Time, lifetime time.Duration) (Pair, error) {
 	return newLeaf(authority, hosts, now, lifetime, x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth)
 }

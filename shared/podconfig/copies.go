@@ -31,8 +31,8 @@ func Digest(configMap *corev1.ConfigMap) string {
 	return hex.EncodeToString(sum.Sum(nil)[:digestBytes])
 }
 
-// SecretDigest identifies a Secret's data. Without the key, whoever reads a rollout's status could test guesses
-// at a password against it.
+// SecretDigest identifies a Secret's data. It is an HMAC keyed with the Secret's UID. With a plain hash, anyone who can
+// read a rollout's status could test guesses at a password against it.
 func SecretDigest(secret *corev1.Secret) string {
 	sum := hmac.New(sha256.New, []byte(secret.UID))
 	hashData(sum, secret.Data)
@@ -48,7 +48,8 @@ func hashData[V string | []byte](sum io.Writer, data map[string]V) {
 // Read returns a ConfigMap and its digest. One that does not exist is empty, and its digest is Missing.
 func Read(ctx context.Context, reader client.Reader, key client.ObjectKey) (*corev1.ConfigMap, string, error) {
 	var configMap corev1.ConfigMap
-	switch err := reader.Get(ctx, key, &configMap); {
+	err := reader.Get(ctx, key, &configMap)
+	switch {
 	case apierrors.IsNotFound(err):
 		return &configMap, Missing, nil
 	case err != nil:
@@ -60,7 +61,7 @@ func Read(ctx context.Context, reader client.Reader, key client.ObjectKey) (*cor
 
 // StableRecords returns the records of the ConfigMaps of a rollout's stable revision.
 func StableRecords(status *refit.InPlaceRolloutStatus) []refit.ConfigMapRecord {
-	// Right after an undo, the previous revision is stable again and the two have yet to change places.
+	// Right after an undo, the stable revision's records are still in PreviousConfigs, until the next reconcile.
 	for _, configs := range []*refit.Configs{status.StableConfigs, status.PreviousConfigs} {
 		if configs != nil && configs.Revision == status.StableRevision {
 			return configs.ConfigMaps
@@ -69,17 +70,19 @@ func StableRecords(status *refit.InPlaceRolloutStatus) []refit.ConfigMapRecord {
 	return nil
 }
 
-// ReadsCopy reports whether a new pod of the stable revision reads the copy of a ConfigMap that now has this digest.
-// changing is set while the workload's template is not the stable revision's.
+// ReadsCopy reports whether a new pod of the stable revision should read the copy of a ConfigMap, and not the ConfigMap
+// itself. digest is the ConfigMap's present digest. changing is set while the workload's template differs from the
+// stable revision's.
 func ReadsCopy(record refit.ConfigMapRecord, digest string, changing bool) bool {
 	if record.Copy == "" || digest == record.Digest {
 		return false
 	}
-	// `kubectl rollout undo` puts the template back and leaves the ConfigMap, so this outlasts the change.
+	// `kubectl rollout undo` reverts the template and leaves the ConfigMap. Data that came with a rejected or reverted
+	// change (WithdrawnDigest) must therefore be avoided even after the change is over.
 	return changing || digest == record.WithdrawnDigest
 }
 
-// CopiesOf lists the copies that a pod reads.
+// CopiesOf returns the names of the ConfigMap copies that a pod reads.
 func CopiesOf(pod *corev1.Pod) []string {
 	return strings.FieldsFunc(pod.Annotations[refit.ConfigCopiesAnnotation], func(r rune) bool { return r == ',' })
 }

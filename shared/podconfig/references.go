@@ -1,8 +1,8 @@
 // Package podconfig finds the ConfigMaps and Secrets that a pod reads, and decides when a pod reads a copy instead.
 //
-// A release often changes a ConfigMap along with the pod template. A pod of the stable revision that starts
-// afterwards would read the unproven data. So inplace-updater keeps a copy of each ConfigMap as the stable
-// revision had it, and the injector points such pods at the copies.
+// A release often changes a ConfigMap along with the pod template. A pod of the stable revision that starts afterwards
+// would read the candidate's data, which no Gate has passed. So inplace-updater keeps a copy of each ConfigMap as the
+// stable revision had it, and the injector points such pods at the copies.
 package podconfig
 
 import (
@@ -17,14 +17,14 @@ import (
 type Reference struct {
 	// Path is the JSON pointer of the name, within a pod.
 	Path string
-	// Name points into the spec.
+	// Name points into the pod spec, so that a caller can change the reference.
 	Name     *string
 	Optional bool
 	// Live is set if the kubelet passes changes on to running containers, as it does for a volume without subPath.
 	Live bool
 }
 
-// References are those of one pod spec.
+// References are all the references in one pod spec.
 type References struct {
 	ConfigMaps []Reference
 	Secrets    []Reference
@@ -45,7 +45,7 @@ func ReferencesIn(spec *corev1.PodSpec) References {
 	return found
 }
 
-// Names lists, sorted and once each, what the references name.
+// Names returns the sorted names in the references, without duplicates.
 func Names(references []Reference) []string {
 	var names []string
 	for _, reference := range references {
@@ -99,6 +99,7 @@ func reference(path string, name *string, optional *bool, live bool) Reference {
 	return Reference{Path: path, Name: name, Optional: ptr.Deref(optional, false), Live: live}
 }
 
+// mountedWhole reports whether some container mounts the volume without a subPath.
 func mountedWhole(spec *corev1.PodSpec, volume string) bool {
 	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
 		for _, mount := range container.VolumeMounts {

@@ -20,8 +20,8 @@ func Of(value intstr.IntOrString, total int) int {
 	return (total*share + whole - 1) / whole
 }
 
-// Partition resolves how many pods stay behind. Rounding never turns a share below 100% into all
-// of them, unless there is only one.
+// Partition returns how many pods a partition keeps on their old revision. A percentage below 100% always leaves at
+// least one pod to update, unless there is only one pod.
 func Partition(value *intstr.IntOrString, total int) int {
 	if value == nil {
 		return 0
@@ -43,7 +43,7 @@ func Percent(value intstr.IntOrString) (int, bool) {
 	return int(share), true
 }
 
-// Validate checks that value, if set, is a count or a percentage of at least least.
+// Validate checks that value, if set, is a count or a percentage no lower than least.
 func Validate(path *field.Path, value *intstr.IntOrString, least int) field.ErrorList {
 	if value == nil {
 		return nil

@@ -1,7 +1,8 @@
-// Package preflight finds out whether images can be pulled before a serving pod is given them.
+// Package preflight finds out whether images can be pulled, before an in-place update gives them to a serving pod.
 //
-// The kubelet stops a container first and pulls its next image afterwards, so a mistyped tag is an
-// outage. A pod that has the images and a command that does not exist pulls them, and runs nothing.
+// When a container's image changes, the kubelet stops the container first and pulls the new image afterwards, so a
+// mistyped tag is an outage. Refit therefore first creates a preflight pod with the new images and a command that does
+// not exist. The kubelet pulls the images, and runs nothing.
 package preflight
 
 import (
@@ -20,7 +21,7 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-const nobody = 65534
+const nobodyUID = 65534
 
 // Image is an image and the policy that it is pulled by.
 type Image struct {
@@ -28,22 +29,22 @@ type Image struct {
 	Policy corev1.PullPolicy
 }
 
-// Request is one pull to try.
+// Request describes one preflight pod.
 type Request struct {
-	// These decide whether a pull works, so pods that agree on them share one request.
+	// These fields decide whether a pull works, so all pods that agree on them share one preflight pod.
 	Namespace string
 	Platform  string
 	Images    []Image
 	Secrets   []corev1.LocalObjectReference
 
-	// These are taken from the first pod that needs the request.
+	// These fields are taken from the first pod that needs the request.
 	Node           string
 	ServiceAccount string
-	// PerNode is set if the request is also there to leave the images on Node, so no other node shares it.
+	// PerNode is set if the images are also to be pre-pulled onto Node. Each node then gets its own preflight pod.
 	PerNode bool
 }
 
-// Name names the request's pod, for the rollout with this UID.
+// Name returns the name of the preflight pod, for the rollout with this UID. Equal requests get the same name.
 func (r Request) Name(owner types.UID) string {
 	place := r.Platform
 	if r.PerNode {
@@ -53,14 +54,14 @@ func (r Request) Name(owner types.UID) string {
 	return fmt.Sprintf("refit-preflight-%x", sum[:8])
 }
 
-// Pod returns the pod that tries the request. It passes the restricted Pod Security profile.
+// Pod returns the preflight pod. It meets the restricted Pod Security Standard, so any namespace admits it.
 func (r Request) Pod(owner metav1.OwnerReference) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       r.Namespace,
 			Name:            r.Name(owner.UID),
 			OwnerReferences: []metav1.OwnerReference{owner},
-			// The third label keeps the commonest other injector away.
+			// The third label keeps Istio from injecting a sidecar, which would really run.
 			Labels: map[string]string{
 				refit.PreflightLabel:      "true",
 				refit.OwnerLabel:          string(owner.UID),
@@ -77,23 +78,19 @@ func (r Request) Pod(owner metav1.OwnerReference) *corev1.Pod {
 			TerminationGracePeriodSeconds: new(int64(0)),
 			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
 			SecurityContext: &corev1.PodSecurityContext{
-				RunAsNonRoot: new(
-					true,
-				),
-				RunAsUser:      new(int64(nobody)),
+				RunAsNonRoot:   new(true),
+				RunAsUser:      new(int64(nobodyUID)),
 				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
 		},
 	}
 	for i, image := range r.Images {
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
-			Name: "pull-" + strconv.Itoa(
-				i,
-			),
+			Name:            "pull-" + strconv.Itoa(i),
 			Image:           image.Name,
 			ImagePullPolicy: image.Policy,
 			Command:         []string{"/nonexistent/refit-preflight"},
-			// A quota refuses a pod that gives none of these.
+			// A ResourceQuota on CPU or memory refuses a pod without requests and limits.
 			Resources: corev1.ResourceRequirements{
 				Requests: corev1.ResourceList{
 					corev1.ResourceCPU:    resource.MustParse("1m"),
@@ -105,29 +102,28 @@ func (r Request) Pod(owner metav1.OwnerReference) *corev1.Pod {
 				},
 			},
 			SecurityContext: &corev1.SecurityContext{
-				AllowPrivilegeEscalation: new(
-					false,
-				),
-				ReadOnlyRootFilesystem: new(true),
-				Capabilities:           &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+				AllowPrivilegeEscalation: new(false),
+				ReadOnlyRootFilesystem:   new(true),
+				Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 			},
 		})
 	}
 	return pod
 }
 
-// State is how a request stands.
+// State is how far a request has come.
 type State int
 
 // The states of a request.
 const (
 	Pending State = iota
 	Passed
-	// Failed may yet pass: the kubelet keeps trying for as long as the pod exists.
+	// Failed can still become Passed, since the kubelet retries the pull for as long as the pod exists.
 	Failed
-	// Skipped could not be tried, and the rollout goes on without it.
+	// Skipped means that the pull could not be tried. The rollout goes on without it.
 	Skipped
-	// Lapsed passed too long ago to vouch for the images, though it will have left them on its node.
+	// Lapsed means that the pull passed too long ago to show that the registry still has the images. They should still
+	// be on the node.
 	Lapsed
 )
 
@@ -137,21 +133,27 @@ type Result struct {
 	Message string
 }
 
-// Judge reads a request's result off its pod. A pull that takes longer than patience has failed.
-func Judge(pod *corev1.Pod, now time.Time, patience time.Duration) Result {
+// Judge returns a request's result from the status of its preflight pod. A pull that takes longer than timeout has
+// failed.
+func Judge(pod *corev1.Pod, now time.Time, timeout time.Duration) Result {
 	if pod.DeletionTimestamp != nil {
 		return Result{}
 	}
-	result, see := Result{State: Passed}, fmt.Sprintf("; see pod %s/%s", pod.Namespace, pod.Name)
+	result := Result{State: Passed}
+	see := fmt.Sprintf("; see pod %s/%s", pod.Namespace, pod.Name)
 	for _, container := range pod.Spec.Containers {
-		switch state := pullState(podhealth.ContainerStatus(pod, container.Name)); {
-		case !strings.HasPrefix(container.Name, "pull-"), state == Passed:
+		state := pullState(podhealth.ContainerStatus(pod, container.Name))
+		injected := !strings.HasPrefix(container.Name, "pull-")
+		if injected || state == Passed {
+			continue
+		}
+		switch {
 		case state == Failed:
 			return Result{Failed, "image " + container.Image + " cannot be pulled" + see}
 		case pod.Status.Phase == corev1.PodFailed:
 			return Result{Skipped, "its node would not run it (" + pod.Status.Reason + ")"}
-		case now.Sub(pod.CreationTimestamp.Time) >= patience:
-			return Result{Failed, fmt.Sprintf("image %s was not pulled within %s%s", container.Image, patience, see)}
+		case now.Sub(pod.CreationTimestamp.Time) >= timeout:
+			return Result{Failed, fmt.Sprintf("image %s was not pulled within %s%s", container.Image, timeout, see)}
 		default:
 			result = Result{}
 		}
@@ -176,7 +178,7 @@ func pullState(status *corev1.ContainerStatus) State {
 		"RegistryUnavailable",
 		"SignatureValidationFailed":
 		return Failed
-	// The kubelet gets as far as these only with the image in hand.
+	// The kubelet reports these only after it has pulled the image.
 	case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
 		return Passed
 	default:

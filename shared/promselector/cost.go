@@ -13,7 +13,7 @@ const (
 	maxTokens = 4000
 	// maxExpansion is how much larger than the query its regular expressions may be once they are compiled.
 	maxExpansion = 20000
-	// unicodeClass is about how many ranges one such as \pL holds.
+	// unicodeClass is roughly how many character ranges a Unicode class such as \pL compiles to.
 	unicodeClass = 700
 )
 
@@ -22,21 +22,25 @@ var (
 	errRegexp = errors.New("its regular expressions are too large")
 )
 
-// Affordable refuses PromQL that is costly even to parse. The parser's time is quadratic in a chain of
-// operators, and it compiles each matcher, of which a few kilobytes can take hundreds of megabytes.
+// Affordable refuses PromQL that would be costly even to parse, so that a tenant's query cannot exhaust a shared
+// service. The parser's time is quadratic in the length of a chain of operators. It also compiles each regular
+// expression, and a few kilobytes of those can take hundreds of megabytes.
 func Affordable(query string) error {
-	lexer, left := parser.Lex(query), len(query)+maxExpansion
+	lexer := parser.Lex(query)
+	left := len(query) + maxExpansion
 	var item parser.Item
 	var isRegexp bool
 	for range maxTokens {
-		switch lexer.NextItem(&item); item.Typ {
+		lexer.NextItem(&item)
+		switch item.Typ {
 		case parser.EOF, parser.ERROR:
 			return nil
 		case parser.COMMENT:
 			continue
 		case parser.STRING:
 			if text, err := strutil.Unquote(item.Val); err == nil && isRegexp {
-				if left -= regexpCost(text, left); left < 0 {
+				left -= regexpCost(text, left)
+				if left < 0 {
 					return errRegexp
 				}
 			}
@@ -46,7 +50,7 @@ func Affordable(query string) error {
 	return errTokens
 }
 
-// regexpCost stops counting once it is over most.
+// regexpCost estimates the compiled size of a regular expression. It stops counting once the size is over most.
 func regexpCost(text string, most int) int {
 	cost := unicodeClass * (strings.Count(text, `\p`) + strings.Count(text, `\P`))
 	if cost > most {

@@ -15,7 +15,7 @@ var (
 	)
 )
 
-// Edge returns a bucket edge in the unit of the histogram that s selects.
+// Edge parses a histogram bucket's upper bound. It converts a duration to the unit in the name of the metric.
 func (s Selector) Edge(text string) (float64, error) {
 	if number, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
 		return number, nil
@@ -33,7 +33,8 @@ func (s Selector) Edge(text string) (float64, error) {
 	}
 }
 
-// Spellings lists the ways in which exporters and versions of Prometheus write an edge in the le label.
+// Spellings lists the ways in which exporters and versions of Prometheus write a bucket's bound in the le label, such
+// as "1" and "1.0".
 func Spellings(edge float64) []string {
 	plain := strconv.FormatFloat(edge, 'f', -1, 64)
 	spellings := []string{plain, strconv.FormatFloat(edge, 'g', -1, 64)}

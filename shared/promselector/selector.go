@@ -1,7 +1,7 @@
-// Package promselector reads the series selectors in a Gate's checks, and narrows them.
+// Package promselector parses the Prometheus series selectors in a Gate's checks, and adds matchers to them.
 //
-// A check never holds a whole query. What is sent to Prometheus is rebuilt from the parsed selector, so
-// nothing in it can reach past the matchers that are added to it.
+// A check contains only a selector, never a whole query. The query is rebuilt from the parsed selector, so a user's
+// text cannot escape the matchers that limit it to the rollout's own pods.
 package promselector
 
 import (
@@ -42,7 +42,8 @@ func Parse(text string) (Selector, error) {
 	for _, matcher := range matchers {
 		switch {
 		case matcher.Name != model.MetricNameLabel:
-			s.matchers, s.labels = append(s.matchers, matcher.String()), append(s.labels, matcher.Name)
+			s.matchers = append(s.matchers, matcher.String())
+			s.labels = append(s.labels, matcher.Name)
 		case matcher.Type != labels.MatchEqual || s.Metric != "":
 			return Selector{}, errNoName
 		default:
@@ -87,7 +88,7 @@ func (s Selector) String() string {
 	return "{" + strings.Join(append([]string{name.String()}, s.matchers...), ",") + "}"
 }
 
-// Over returns the query for the raw samples of the last span.
+// Over returns a range query for the raw samples of the last span of time.
 func (s Selector) Over(span time.Duration) string {
 	return fmt.Sprintf("%s[%s]", s, model.Duration(span.Truncate(time.Millisecond)))
 }

@@ -11,7 +11,7 @@ import (
 
 var errTooLarge = errors.New("an amount is too large")
 
-// Expression gives an amount of one resource from another.
+// Expression computes a sidecar's amount of one resource from the amount that the pod's own containers have.
 type Expression struct {
 	root term
 	name corev1.ResourceName
@@ -31,7 +31,8 @@ func (e Expression) Of(amount resource.Quantity) (resource.Quantity, error) {
 	if e.name == corev1.ResourceCPU {
 		units.Mul(units, big.NewInt(1000))
 	}
-	switch units.Quo(units, result.Denom()); {
+	units.Quo(units, result.Denom())
+	switch {
 	case !units.IsInt64():
 		return resource.Quantity{}, errTooLarge
 	case e.name == corev1.ResourceCPU:
@@ -41,11 +42,13 @@ func (e Expression) Of(amount resource.Quantity) (resource.Quantity, error) {
 	}
 }
 
-// inRange is asked before any arithmetic, which would write out every digit of 1e999999999.
+// inRange must be checked before any exact arithmetic, which would use up memory by writing out every digit of a
+// quantity such as 1e999999999.
 func inRange(quantity resource.Quantity) bool {
 	return math.Abs(quantity.AsApproximateFloat64()) <= math.MaxInt64
 }
 
+// exact converts a quantity to a fraction, without rounding.
 func exact(quantity resource.Quantity) (*big.Rat, error) {
 	if quantity.IsZero() {
 		return new(big.Rat), nil
@@ -61,6 +64,7 @@ func constant(value *big.Rat, quantity bool) term {
 	return term{quantity: quantity, value: func(*big.Rat) *big.Rat { return value }}
 }
 
+// combine joins two terms with an operator, or with "max" or "min". It refuses what has no meaning for quantities.
 func combine(operator string, left, right term) (term, error) {
 	switch {
 	case operator == "*" && left.quantity && right.quantity:

@@ -1,7 +1,7 @@
-// Package resourceexpr evaluates the expressions that size a sidecar after the pod's own containers,
-// such as "max(cpu * 50%, 100m)".
+// Package resourceexpr evaluates a SidecarSet's resourcesPolicy, which computes a sidecar's resources from those of the
+// pod's own containers with expressions such as "max(cpu * 50%, 100m)".
 //
-// Arithmetic is exact, and only the result is rounded.
+// Arithmetic is exact, and only the result is rounded. Start with policy.go.
 package resourceexpr
 
 import (
@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// These bound the work, and the size of the numbers, that an expression can ask for.
+// Expressions are evaluated in pod admission, so these limits bound their cost and the size of their numbers.
 const (
 	maxLength = 512
 	maxDepth  = 32
@@ -35,14 +35,15 @@ type term struct {
 	value    func(variable *big.Rat) *big.Rat
 }
 
+// parser is a recursive descent parser: a sum is made of products, and a product of factors.
 type parser struct {
 	rest     string
 	variable corev1.ResourceName
 	depth    int
 }
 
-// Parse reads an expression in which the resource's name stands for an amount of it. Whatever is wrong
-// with an expression for every amount is found here.
+// Parse reads an expression in which the resource's name, "cpu" or "memory", is the variable. It finds every error that
+// does not depend on the variable's value, such as a division by zero.
 func Parse(text string, name corev1.ResourceName) (Expression, error) {
 	if len(text) > maxLength {
 		return Expression{}, fmt.Errorf("must be at most %d characters", maxLength)
@@ -59,6 +60,7 @@ func (p *parser) sum() (term, error) { return p.chain(p.product, "+", "-") }
 
 func (p *parser) product() (term, error) { return p.chain(p.factor, "*", "/") }
 
+// chain parses operands that are joined by any of the operators, from left to right.
 func (p *parser) chain(operand func() (term, error), operators ...string) (term, error) {
 	left, err := operand()
 	for err == nil {
@@ -66,10 +68,11 @@ func (p *parser) chain(operand func() (term, error), operators ...string) (term,
 		if i < 0 {
 			break
 		}
-		var right term
-		if right, err = operand(); err == nil {
-			left, err = combine(operators[i], left, right)
+		right, rightErr := operand()
+		if rightErr != nil {
+			return left, rightErr
 		}
+		left, err = combine(operators[i], left, right)
 	}
 	return left, err
 }
@@ -127,7 +130,9 @@ func (p *parser) sumBefore(end string) (term, error) {
 }
 
 func (p *parser) literal() (term, error) {
-	mantissa, unit, exponent := p.span(digits+"."), p.span(letters), p.span(digits)
+	mantissa := p.span(digits + ".")
+	unit := p.span(letters)
+	exponent := p.span(digits)
 	text := mantissa + unit + exponent
 	number, valid := new(big.Rat).SetString(mantissa)
 	switch {
@@ -146,12 +151,13 @@ func (p *parser) literal() (term, error) {
 	return constant(amount, true), err
 }
 
-// take skips white space, and then token if that is next.
+// take skips white space, and then consumes token if it comes next.
 func (p *parser) take(token string) (found bool) {
 	p.rest, found = strings.CutPrefix(strings.TrimSpace(p.rest), token)
 	return found
 }
 
+// span consumes and returns the longest prefix that is made of these characters.
 func (p *parser) span(characters string) string {
 	text := p.rest
 	p.rest = strings.TrimLeft(text, characters)

@@ -33,14 +33,13 @@ func NewPolicy(path *field.Path, spec *kruise.ResourcesPolicy) (Policy, field.Er
 			field.NotSupported(path.Child("targetContainersMode"), spec.TargetContainersMode, []string{modeSum, modeMax}),
 		)
 	}
-	var err error
-	if pattern := spec.TargetContainersNameRegex; len(pattern) > maxLength {
-		errs = append(errs, field.TooLong(path.Child("targetContainersNameRegex"), pattern, maxLength))
-	} else if policy.targets, err = regexp.Compile(pattern); err != nil {
-		errs = append(
-			errs,
-			field.Invalid(path.Child("targetContainersNameRegex"), pattern, "must be a regular expression: "+err.Error()),
-		)
+	pattern, patternPath := spec.TargetContainersNameRegex, path.Child("targetContainersNameRegex")
+	if len(pattern) > maxLength {
+		errs = append(errs, field.TooLong(patternPath, pattern, maxLength))
+	} else if targets, err := regexp.Compile(pattern); err != nil {
+		errs = append(errs, field.Invalid(patternPath, pattern, "must be a regular expression: "+err.Error()))
+	} else {
+		policy.targets = targets
 	}
 	path = path.Child("resourcesExpr")
 	if spec.ResourcesExpr.Limits == nil && spec.ResourcesExpr.Requests == nil {
@@ -71,12 +70,13 @@ func parseAll(path *field.Path, spec *kruise.ResourceExpr, errs field.ErrorList)
 	return expressions, errs
 }
 
-// Resources sizes a sidecar after those of containers that the policy targets.
+// Resources computes a sidecar's resources from the containers whose names the policy matches.
 func (p Policy) Resources(containers []corev1.Container) (corev1.ResourceRequirements, error) {
 	var limits, requests []corev1.ResourceList
 	for i := range containers {
 		if p.targets.MatchString(containers[i].Name) {
-			limits, requests = append(limits, containers[i].Resources.Limits), append(requests, containers[i].Resources.Requests)
+			limits = append(limits, containers[i].Resources.Limits)
+			requests = append(requests, containers[i].Resources.Requests)
 		}
 	}
 	resources := corev1.ResourceRequirements{Limits: corev1.ResourceList{}, Requests: corev1.ResourceList{}}
@@ -84,11 +84,13 @@ func (p Policy) Resources(containers []corev1.Container) (corev1.ResourceRequire
 		return resources, fmt.Errorf("none of the pod's own containers matches targetContainersNameRegex %q", p.targets)
 	}
 	for _, expression := range p.limits {
-		// A share of no limit is no limit.
-		if amounts := amountsOf(expression.name, limits); len(amounts) == len(limits) {
-			if err := p.evaluate(expression, amounts, resources.Limits); err != nil {
-				return resources, fmt.Errorf("the %s limit: %w", expression.name, err)
-			}
+		amounts := amountsOf(expression.name, limits)
+		// If any of the containers is unlimited, the sidecar is too.
+		if len(amounts) < len(limits) {
+			continue
+		}
+		if err := p.evaluate(expression, amounts, resources.Limits); err != nil {
+			return resources, fmt.Errorf("the %s limit: %w", expression.name, err)
 		}
 	}
 	for _, expression := range p.requests {
@@ -112,8 +114,10 @@ func amountsOf(name corev1.ResourceName, lists []corev1.ResourceList) []resource
 func (p Policy) evaluate(expression Expression, amounts []resource.Quantity, into corev1.ResourceList) (err error) {
 	var total resource.Quantity
 	for _, amount := range amounts {
+		if amount.IsZero() {
+			continue
+		}
 		switch {
-		case amount.IsZero():
 		case !inRange(amount):
 			return errTooLarge
 		case p.sum:

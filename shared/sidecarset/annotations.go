@@ -11,20 +11,21 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// What injection leaves on a pod, in OpenKruise's formats.
+// The annotations, variable and labels that record an injection. They have OpenKruise's names and formats, so that
+// Refit can take over pods that OpenKruise injected.
 const (
 	HashAnnotation             = "kruise.io/sidecarset-hash"
 	HashWithoutImageAnnotation = "kruise.io/sidecarset-hash-without-image"
 	InjectedListAnnotation     = "kruise.io/sidecarset-injected-list"
 	// InjectedEnv is "true" in every injected container.
 	InjectedEnv = "IS_INJECTED"
-	// NameLabel names the set that a ControllerRevision belongs to.
+	// NameLabel names the SidecarSet that a ControllerRevision belongs to.
 	NameLabel = "kruise.io/sidecarset-name"
-	// CustomVersionLabel holds the user's name for a revision, on the revision and on a v1alpha1 set.
+	// CustomVersionLabel has the user's name for a revision, on the revision and on a v1alpha1 SidecarSet.
 	CustomVersionLabel = "apps.kruise.io/sidecarset-custom-version"
 )
 
-// Stamp says which revision of one set a pod has.
+// Stamp is one SidecarSet's entry in a pod's hash annotations. It says which revision the pod has.
 type Stamp struct {
 	UpdateTimestamp    metav1.Time `json:"updateTimestamp"`
 	Hash               string      `json:"hash"`
@@ -42,7 +43,7 @@ func (s *Stamp) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*plain)(s))
 }
 
-// Stamps holds a pod's stamps by the name of the set.
+// Stamps is the content of a hash annotation: a Stamp for each SidecarSet, by name.
 type Stamps map[string]Stamp
 
 // ReadStamps parses one of the two hash annotations. The result is never nil.
@@ -59,7 +60,7 @@ func (s Stamps) Encode() (string, error) {
 	return string(data), nil
 }
 
-// InjectedSets names the sets that a pod says it was injected from.
+// InjectedSets returns the SidecarSets that a pod's InjectedListAnnotation names.
 func InjectedSets(pod *corev1.Pod) []string {
 	return slices.DeleteFunc(
 		strings.Split(pod.Annotations[InjectedListAnnotation], ","),
@@ -67,7 +68,8 @@ func InjectedSets(pod *corev1.Pod) []string {
 	)
 }
 
-// InjectedFrom reports whether a pod says that it was injected from a set.
+// InjectedFrom reports whether a pod's InjectedListAnnotation names a SidecarSet. Unlike InjectedSets, it does not
+// allocate.
 func InjectedFrom(pod *corev1.Pod, set string) bool {
 	for name := range strings.SplitSeq(pod.Annotations[InjectedListAnnotation], ",") {
 		if name == set {
@@ -77,7 +79,7 @@ func InjectedFrom(pod *corev1.Pod, set string) bool {
 	return false
 }
 
-// Revision is one revision of a set, ready to be given to pods.
+// Revision is one decoded and hashed revision of a SidecarSet.
 type Revision struct {
 	Set      string
 	Name     string
@@ -85,32 +87,35 @@ type Revision struct {
 	Hashes   Hashes
 }
 
-// NewRevision names a template.
+// NewRevision hashes a template, and returns it as the named revision of a SidecarSet.
 func NewRevision(set, name string, template *Template) (*Revision, error) {
 	hashes, err := template.Hashes()
 	return &Revision{Set: set, Name: name, Template: template, Hashes: hashes}, err
 }
 
-// Annotations returns the pod's two hash annotations with this revision entered in them. An
-// unreadable annotation is started afresh.
+// Annotations returns the pod's two hash annotations, with this revision's Stamp added to each. An annotation that does
+// not parse is replaced.
 func (r *Revision) Annotations(pod *corev1.Pod, now time.Time) (map[string]string, error) {
 	stamp := Stamp{UpdateTimestamp: metav1.NewTime(now), SidecarSetName: r.Set, SidecarList: r.Template.Sidecars()}
 	full, withoutImage := stamp, stamp
-	full.Hash, full.ControllerRevision, withoutImage.Hash = r.Hashes.Full, r.Name, r.Hashes.WithoutImage
+	full.Hash = r.Hashes.Full
+	full.ControllerRevision = r.Name
+	withoutImage.Hash = r.Hashes.WithoutImage
 
 	annotations := map[string]string{}
 	for annotation, stamp := range map[string]Stamp{HashAnnotation: full, HashWithoutImageAnnotation: withoutImage} {
 		stamps, _ := ReadStamps(pod, annotation)
 		stamps[r.Set] = stamp
-		var err error
-		if annotations[annotation], err = stamps.Encode(); err != nil {
+		encoded, err := stamps.Encode()
+		if err != nil {
 			return nil, err
 		}
+		annotations[annotation] = encoded
 	}
 	return annotations, nil
 }
 
-// Injected reports whether a container came from a set.
+// Injected reports whether a container was injected from a SidecarSet.
 func Injected(container *corev1.Container) bool {
 	return slices.ContainsFunc(container.Env, func(variable corev1.EnvVar) bool {
 		return variable.Name == InjectedEnv && variable.Value == "true"

@@ -10,8 +10,9 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// These are exactly the defaults that OpenKruise stores in a set, and so hashes. That is why a
-// startup probe gets none.
+// applyDefaults applies exactly the defaults that OpenKruise's webhook stores in a SidecarSet. They are part of its
+// hashes, so any difference would make pods that OpenKruise injected look outdated. That is why a startup probe gets no
+// defaults.
 
 func (t *Template) applyDefaults() {
 	for i := range t.Containers {
@@ -21,7 +22,7 @@ func (t *Template) applyDefaults() {
 		defaultSidecar(&t.InitContainers[i], kruise.AfterAppContainer)
 	}
 	for i := range t.PatchPodMetadata {
-		fill(&t.PatchPodMetadata[i].PatchPolicy, kruise.Retain)
+		setDefault(&t.PatchPodMetadata[i].PatchPolicy, kruise.Retain)
 	}
 	for i := range t.Volumes {
 		defaultVolume(&t.Volumes[i].VolumeSource)
@@ -29,14 +30,14 @@ func (t *Template) applyDefaults() {
 }
 
 func defaultSidecar(sidecar *kruise.SidecarContainer, place kruise.PodInjectPolicy) {
-	fill(&sidecar.PodInjectPolicy, place)
-	fill(&sidecar.UpgradeStrategy.UpgradeType, kruise.ColdUpgrade)
-	fill(&sidecar.ShareVolumePolicy.Type, kruise.ShareDisabled)
-	fill(&sidecar.ImagePullPolicy, defaultPullPolicy(sidecar.Image))
-	fill(&sidecar.TerminationMessagePath, corev1.TerminationMessagePathDefault)
-	fill(&sidecar.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
+	setDefault(&sidecar.PodInjectPolicy, place)
+	setDefault(&sidecar.UpgradeStrategy.UpgradeType, kruise.ColdUpgrade)
+	setDefault(&sidecar.ShareVolumePolicy.Type, kruise.ShareDisabled)
+	setDefault(&sidecar.ImagePullPolicy, defaultPullPolicy(sidecar.Image))
+	setDefault(&sidecar.TerminationMessagePath, corev1.TerminationMessagePathDefault)
+	setDefault(&sidecar.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
 	for i := range sidecar.Ports {
-		fill(&sidecar.Ports[i].Protocol, corev1.ProtocolTCP)
+		setDefault(&sidecar.Ports[i].Protocol, corev1.ProtocolTCP)
 	}
 	for _, variable := range sidecar.Env {
 		if variable.ValueFrom != nil {
@@ -81,23 +82,23 @@ func defaultProbe(probe *corev1.Probe) {
 	if probe == nil {
 		return
 	}
-	fill(&probe.TimeoutSeconds, 1)
-	fill(&probe.PeriodSeconds, 10)
-	fill(&probe.SuccessThreshold, 1)
-	fill(&probe.FailureThreshold, 3)
+	setDefault(&probe.TimeoutSeconds, 1)
+	setDefault(&probe.PeriodSeconds, 10)
+	setDefault(&probe.SuccessThreshold, 1)
+	setDefault(&probe.FailureThreshold, 3)
 	defaultHTTPGet(probe.HTTPGet)
 }
 
 func defaultHTTPGet(get *corev1.HTTPGetAction) {
 	if get != nil {
-		fill(&get.Path, "/")
-		fill(&get.Scheme, corev1.URISchemeHTTP)
+		setDefault(&get.Path, "/")
+		setDefault(&get.Scheme, corev1.URISchemeHTTP)
 	}
 }
 
 func defaultFieldRef(ref *corev1.ObjectFieldSelector) {
 	if ref != nil {
-		fill(&ref.APIVersion, "v1")
+		setDefault(&ref.APIVersion, "v1")
 	}
 }
 
@@ -106,22 +107,22 @@ func defaultVolume(source *corev1.VolumeSource) {
 	case *source == corev1.VolumeSource{}:
 		source.EmptyDir = &corev1.EmptyDirVolumeSource{}
 	case source.HostPath != nil:
-		fill(&source.HostPath.Type, new(corev1.HostPathUnset))
+		setDefault(&source.HostPath.Type, new(corev1.HostPathUnset))
 	case source.Secret != nil:
-		fill(&source.Secret.DefaultMode, new(corev1.SecretVolumeSourceDefaultMode))
+		setDefault(&source.Secret.DefaultMode, new(corev1.SecretVolumeSourceDefaultMode))
 	case source.ConfigMap != nil:
-		fill(&source.ConfigMap.DefaultMode, new(corev1.ConfigMapVolumeSourceDefaultMode))
+		setDefault(&source.ConfigMap.DefaultMode, new(corev1.ConfigMapVolumeSourceDefaultMode))
 	case source.DownwardAPI != nil:
-		fill(&source.DownwardAPI.DefaultMode, new(corev1.DownwardAPIVolumeSourceDefaultMode))
+		setDefault(&source.DownwardAPI.DefaultMode, new(corev1.DownwardAPIVolumeSourceDefaultMode))
 		defaultFiles(source.DownwardAPI.Items)
 	case source.Projected != nil:
-		fill(&source.Projected.DefaultMode, new(corev1.ProjectedVolumeSourceDefaultMode))
+		setDefault(&source.Projected.DefaultMode, new(corev1.ProjectedVolumeSourceDefaultMode))
 		for _, projection := range source.Projected.Sources {
 			if projection.DownwardAPI != nil {
 				defaultFiles(projection.DownwardAPI.Items)
 			}
 			if projection.ServiceAccountToken != nil {
-				fill(&projection.ServiceAccountToken.ExpirationSeconds, new(int64(3600)))
+				setDefault(&projection.ServiceAccountToken.ExpirationSeconds, new(int64(3600)))
 			}
 		}
 	}
@@ -133,4 +134,4 @@ func defaultFiles(files []corev1.DownwardAPIVolumeFile) {
 	}
 }
 
-func fill[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }
+func setDefault[T comparable](field *T, value T) { *field = cmp.Or(*field, value) }

@@ -12,7 +12,7 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// Hashes are OpenKruise's two digests of a template.
+// Hashes are the two digests of a template that OpenKruise writes on pods, computed as it does.
 type Hashes struct {
 	Full string
 	// WithoutImage is the same for two templates that differ in images only.
@@ -26,7 +26,7 @@ func (t *Template) Hashes() (Hashes, error) {
 		InitContainers []kruise.SidecarContainer `json:"initContainers,omitempty"`
 	}
 	hashed.Containers = slices.Clone(t.Containers)
-	// Init containers count only where one of them is a native sidecar.
+	// OpenKruise hashes init containers only if one of them is a native sidecar.
 	if len(t.Sidecars()) > len(t.Containers) {
 		hashed.InitContainers = slices.Clone(t.InitContainers)
 	}

@@ -16,23 +16,24 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// Entry is a set with its selectors and options parsed. Nothing in it may be changed.
+// Entry is a SidecarSet with its selectors and options parsed. It is shared, so callers must not modify it.
 type Entry struct {
 	Set     *kruise.SidecarSet
 	Options Options
 	matcher Matcher
-	// namespaces is empty unless the set names the only namespaces that it selects.
+	// namespaces is the result of NamedNamespaces.
 	namespaces []string
 }
 
-// Index finds the sets that inject a pod, without looking at those for other namespaces.
+// Index finds the SidecarSets that select a pod. It skips those that name other namespaces, so that admission stays
+// fast in a cluster with a SidecarSet for each tenant.
 type Index struct {
 	exempt []string
 	synced func() bool
 
 	mu     sync.RWMutex
 	byName map[string]*Entry
-	// byNamespace holds, under "", the sets that may select any namespace.
+	// byNamespace has, under the key "", the SidecarSets that may select any namespace.
 	byNamespace map[string][]*Entry
 }
 
@@ -45,7 +46,7 @@ func NewIndex(refitNamespace string) *Index {
 	}
 }
 
-// Follow keeps the index in step with a cache.
+// Follow keeps the index up to date from the cache's SidecarSet informer.
 func (x *Index) Follow(ctx context.Context, informers cache.Informers) error {
 	informer, err := informers.GetInformer(ctx, &kruise.SidecarSet{})
 	if err != nil {
@@ -72,10 +73,11 @@ func (x *Index) Follow(ctx context.Context, informers cache.Informers) error {
 	return nil
 }
 
-// Synced reports whether the index has every set that existed at the start. One that follows nothing has.
+// Synced reports whether the index has every SidecarSet of the informer's first list. It is true if Follow was never
+// called.
 func (x *Index) Synced() bool { return x.synced == nil || x.synced() }
 
-// Put adds or replaces a set. One whose selector does not parse selects nothing.
+// Put adds or replaces a SidecarSet. It leaves out a SidecarSet that injects nothing, or whose selectors do not parse.
 func (x *Index) Put(set *kruise.SidecarSet) {
 	options, _ := OptionsOf(set)
 	matcher, err := NewMatcher(&set.Spec)
@@ -92,7 +94,7 @@ func (x *Index) Put(set *kruise.SidecarSet) {
 	}
 }
 
-// Remove takes a set out.
+// Remove removes a SidecarSet from the index.
 func (x *Index) Remove(name string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -120,8 +122,8 @@ func (e *Entry) keys() []string {
 	return e.namespaces
 }
 
-// Injecting returns, by name, the sets that a new pod with these labels would get. A canary set
-// takes the place of its base.
+// Injecting returns the SidecarSets that would inject a new pod with these labels, sorted by name. If a canary
+// SidecarSet selects the pod, its base is left out.
 func (x *Index) Injecting(namespace string, namespaceLabels, podLabels labels.Set) []*Entry {
 	if slices.Contains(x.exempt, namespace) {
 		return nil
@@ -133,7 +135,8 @@ func (x *Index) Injecting(namespace string, namespaceLabels, podLabels labels.Se
 	for _, key := range []string{"", namespace} {
 		for _, entry := range x.byNamespace[key] {
 			if entry.matcher.Matches(podLabels, namespaceLabels) {
-				entries, bases = append(entries, entry), append(bases, entry.Options.Base)
+				entries = append(entries, entry)
+				bases = append(bases, entry.Options.Base)
 			}
 		}
 	}
@@ -142,12 +145,13 @@ func (x *Index) Injecting(namespace string, namespaceLabels, podLabels labels.Se
 	return entries
 }
 
-// Injects reports whether a set gives new pods anything just now.
+// Injects reports whether a SidecarSet injects new pods: it is not being deleted, disabled or paused.
 func Injects(set *kruise.SidecarSet, options Options) bool {
 	return set.DeletionTimestamp == nil && !options.Disabled && !set.Spec.InjectionStrategy.Paused
 }
 
-// NamedNamespaces returns the namespaces that a set is confined to by name, or nil if it is not.
+// NamedNamespaces returns the namespaces that a SidecarSet is limited to by name. It returns nil if the SidecarSet
+// could select a namespace of any name.
 func NamedNamespaces(spec *kruise.SidecarSetSpec) []string {
 	if spec.Namespace != "" {
 		return []string{spec.Namespace}

@@ -1,5 +1,9 @@
-// Package sidecarset is what the injector and sidecar-upgrader must agree on: which pods a set
-// selects, what a revision of it holds, and how a pod says what it was given.
+// Package sidecarset has what the injector and sidecar-upgrader must agree on: which pods a SidecarSet selects
+// (match.go, index.go), what a revision of it contains (template.go), and how a pod records the revision that it has
+// (annotations.go).
+//
+// The stored formats are OpenKruise's.
+// https://openkruise.io/docs/user-manuals/sidecarset
 package sidecarset
 
 import (
@@ -12,23 +16,23 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// SkippedAnnotationPrefix and a set's name make the annotation that says why a pod lacks that set.
-// Admission's own warnings reach nobody when a controller creates the pod.
+// SkippedAnnotationPrefix, followed by a SidecarSet's name, is the pod annotation that says why that SidecarSet was not
+// injected. An admission warning would not do, since nobody sees it when a controller creates the pod.
 const SkippedAnnotationPrefix = "skipped.refit.dev/"
 
-// ExemptNamespaces are never injected. A cluster, and Refit itself, must be able to start without
-// the injector.
+// ExemptNamespaces returns the namespaces whose pods are never injected. The cluster's own components, and Refit
+// itself, must be able to start while the injector is down.
 func ExemptNamespaces(refitNamespace string) []string {
 	return []string{metav1.NamespaceSystem, metav1.NamespacePublic, refitNamespace}
 }
 
-// Matcher holds a set's parsed selectors.
+// Matcher is a SidecarSet's parsed pod and namespace selectors.
 type Matcher struct {
 	pods       labels.Selector
 	namespaces labels.Selector
 }
 
-// NewMatcher parses a set's selectors.
+// NewMatcher parses a SidecarSet's selectors.
 func NewMatcher(spec *kruise.SidecarSetSpec) (Matcher, error) {
 	pods, err := metav1.LabelSelectorAsSelector(spec.Selector)
 	if err != nil {
@@ -39,17 +43,18 @@ func NewMatcher(spec *kruise.SidecarSetSpec) (Matcher, error) {
 	case spec.Namespace != "":
 		matcher.namespaces = labels.SelectorFromValidatedSet(labels.Set{corev1.LabelMetadataName: spec.Namespace})
 	case spec.NamespaceSelector != nil:
-		if matcher.namespaces, err = metav1.LabelSelectorAsSelector(spec.NamespaceSelector); err != nil {
+		matcher.namespaces, err = metav1.LabelSelectorAsSelector(spec.NamespaceSelector)
+		if err != nil {
 			return Matcher{}, fmt.Errorf("spec.namespaceSelector: %w", err)
 		}
 	}
 	return matcher, nil
 }
 
-// Covers reports whether the set selects any pods in a namespace with these labels.
+// Covers reports whether the SidecarSet selects a namespace with these labels.
 func (m Matcher) Covers(namespace labels.Set) bool { return m.namespaces.Matches(namespace) }
 
-// Matches reports whether the set selects a pod with these labels in a namespace with those.
+// Matches reports whether the SidecarSet selects a pod, given the pod's labels and its namespace's.
 func (m Matcher) Matches(pod, namespace labels.Set) bool {
 	return m.pods.Matches(pod) && m.namespaces.Matches(namespace)
 }

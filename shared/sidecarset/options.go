@@ -14,34 +14,35 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// Options that OpenKruise, too, reads from a set's annotations.
+// The annotations of a SidecarSet that OpenKruise defines. Refit's own are in its API package.
 const (
 	DisabledAnnotation = "sidecarset.kruise.io/disabled"
 	CanaryAnnotation   = "apps.kruise.io/sidecarset-canary"
 	BaseAnnotation     = "apps.kruise.io/sidecarset-base"
 )
 
-// Options are what a set's annotations ask for.
+// Options are the settings in a SidecarSet's annotations. Refit adds no fields to OpenKruise's spec.
 type Options struct {
 	Gate     string
 	Disabled bool
-	// Base is set on a canary set, and names the set that it stands in for.
+	// Base is set on a canary SidecarSet. It names the SidecarSet that the canary replaces in the pods that it selects.
 	Base          string
 	IgnoreBudgets bool
 	Recreate      bool
-	// Drain is nil unless pods leave their Services for a restart.
+	// Drain is how long a pod is out of its Services before a sidecar restarts. If it is nil, pods are not drained.
 	Drain *time.Duration
 	Hook  *refit.LifecycleHook
-	// ProgressDeadline is zero unless it is set.
+	// ProgressDeadline is zero if the annotation is absent.
 	ProgressDeadline time.Duration
 }
 
-// WantsReadinessGate reports whether the set's pods need the gate that drains them.
+// WantsReadinessGate reports whether the SidecarSet's pods need the readiness gate by which Refit drains them.
 func (o Options) WantsReadinessGate() bool {
 	return o.Drain != nil || (o.Hook != nil && o.Hook.MarkPodNotReady)
 }
 
-// OptionsOf reads a set's annotations. One that is not valid is reported, and left at its default.
+// OptionsOf reads a SidecarSet's annotations. An invalid annotation is returned as an error, and its option keeps the
+// default.
 func OptionsOf(set *kruise.SidecarSet) (Options, field.ErrorList) {
 	r := optionReader{annotations: set.Annotations}
 	options := Options{
@@ -56,15 +57,16 @@ func OptionsOf(set *kruise.SidecarSet) (Options, field.ErrorList) {
 		options.ProgressDeadline = *deadline
 	}
 	if r.flag(CanaryAnnotation) {
-		if options.Base = set.Annotations[BaseAnnotation]; options.Base == "" {
-			r.invalid(BaseAnnotation, "must name the set that this canary set stands in for")
+		options.Base = set.Annotations[BaseAnnotation]
+		if options.Base == "" {
+			r.invalid(BaseAnnotation, "must name the SidecarSet that this canary stands in for")
 		}
 	}
 	r.refuseUnknown()
 	return options, r.errs
 }
 
-// CustomVersion returns the user's name for the set's current revision, or "".
+// CustomVersion returns the user's name for the SidecarSet's current revision, or "".
 func CustomVersion(set *kruise.SidecarSet) string {
 	return cmp.Or(set.Spec.CustomVersion, set.Labels[CustomVersionLabel])
 }
@@ -78,7 +80,8 @@ func (r *optionReader) invalid(key, remedy string) {
 	r.errs = append(r.errs, field.Invalid(field.NewPath("metadata", "annotations").Key(key), r.annotations[key], remedy))
 }
 
-// refuseUnknown catches a mistyped option, which could leave a fleet with no Gate.
+// refuseUnknown reports each refit.dev/ annotation that is not an option. If a misspelt refit.dev/gate were ignored,
+// changes would reach every pod with no Gate.
 func (r *optionReader) refuseUnknown() {
 	known := []string{
 		refit.GateAnnotation,
@@ -134,7 +137,8 @@ func (r *optionReader) hook() *refit.LifecycleHook {
 	if yaml.UnmarshalStrict([]byte(text), &lifecycle) != nil || len(hook.LabelsHandler)+len(hook.FinalizersHandler) == 0 {
 		r.invalid(
 			refit.LifecycleAnnotation,
-			`must look like {"inPlaceUpdate": {"labelsHandler": {"key": "value"}, "finalizersHandler": ["name"], "markPodNotReady": true}}, with a label or a finalizer`,
+			`must look like {"inPlaceUpdate": {"labelsHandler": {"key": "value"}, "finalizersHandler": ["name"], `+
+				`"markPodNotReady": true}}, with a label or a finalizer`,
 		)
 		return nil
 	}

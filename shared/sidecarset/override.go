@@ -10,7 +10,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// Overridden returns a sidecar's resources with the pod's annotation for it, if any, laid over them.
+// Overridden returns a sidecar's resources for one pod. A pod can override their CPU and memory with an annotation.
 func Overridden(
 	pod *corev1.Pod,
 	sidecar string,
@@ -46,13 +46,8 @@ func Overridden(
 		roundUp(list)
 	}
 
-	resources.Requests, resources.Limits = layOver(
-		resources.Requests,
-		override.Requests,
-	), layOver(
-		resources.Limits,
-		override.Limits,
-	)
+	resources.Requests = mergeResources(resources.Requests, override.Requests)
+	resources.Limits = mergeResources(resources.Limits, override.Limits)
 	for name, request := range resources.Requests {
 		if limit, limited := resources.Limits[name]; limited && request.Cmp(limit) > 0 {
 			return resources, fmt.Errorf(
@@ -67,7 +62,7 @@ func Overridden(
 	return resources, nil
 }
 
-func layOver(base, override corev1.ResourceList) corev1.ResourceList {
+func mergeResources(base, override corev1.ResourceList) corev1.ResourceList {
 	if len(override) == 0 {
 		return base
 	}

@@ -2,27 +2,28 @@ package sidecarset
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/utils/ptr"
 
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// Pinned finds, among a set's revisions, the one that pin names, or returns nil. A name wins over a
-// custom version, which stands for the newest revision that has it.
+// Pinned returns the revision that a SidecarSet's injectionStrategy.revision names, or nil. revisionName wins over
+// customVersion. If several revisions have the custom version, the newest is chosen.
 func Pinned(pin *kruise.InjectRevision, revisions []appsv1.ControllerRevision) *appsv1.ControllerRevision {
-	var found *appsv1.ControllerRevision
+	if pin == nil {
+		return nil
+	}
+	name, version := ptr.Deref(pin.RevisionName, ""), ptr.Deref(pin.CustomVersion, "")
+	var newest *appsv1.ControllerRevision
 	for i := range revisions {
 		revision := &revisions[i]
-		switch {
-		case pin == nil:
-		case pin.RevisionName != nil && *pin.RevisionName != "":
-			if revision.Name == *pin.RevisionName {
-				return revision
-			}
-		case pin.CustomVersion != nil && *pin.CustomVersion != "" && revision.Labels[CustomVersionLabel] == *pin.CustomVersion:
-			if found == nil || revision.Revision > found.Revision {
-				found = revision
-			}
+		if name != "" && revision.Name == name {
+			return revision
+		}
+		hasVersion := name == "" && version != "" && revision.Labels[CustomVersionLabel] == version
+		if hasVersion && (newest == nil || revision.Revision > newest.Revision) {
+			newest = revision
 		}
 	}
-	return found
+	return newest
 }

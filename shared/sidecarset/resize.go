@@ -10,7 +10,8 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// Resizes returns the CPU and memory that change in pod, by the name of the container.
+// Resizes returns the CPU and memory that have to change, by container name, to take the named sidecars of a pod from
+// one template to another. If the pod cannot be resized so, obstacle says why.
 func Resizes(
 	pod *corev1.Pod,
 	from, to *Template,
@@ -45,7 +46,7 @@ func Resizes(
 	return changes, ""
 }
 
-// Find returns one of a template's sidecars, which must exist, and its path in the set.
+// Find returns one of a template's sidecars, which must exist, and its field path in the SidecarSet.
 func (t *Template) Find(name string) (*kruise.SidecarContainer, string) {
 	named := func(sidecar kruise.SidecarContainer) bool { return sidecar.Name == name }
 	if i := slices.IndexFunc(t.InitContainers, named); i >= 0 {

@@ -11,8 +11,8 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// UpdateStateAnnotation is OpenKruise's record of each set's latest upgrade. Refit has its own, and
-// writes this one for the tools that read it.
+// UpdateStateAnnotation is OpenKruise's record of each SidecarSet's latest upgrade of a pod. Refit never reads it, and
+// writes it only for the tools that do.
 const UpdateStateAnnotation = "kruise.io/sidecarset-inplace-update-state"
 
 type updateState struct {

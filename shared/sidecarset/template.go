@@ -13,7 +13,7 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// Template is what one revision of a set gives a pod, with defaults applied.
+// Template is the part of a SidecarSet's spec that goes into pods, with defaults applied. Each revision stores one.
 type Template struct {
 	Containers       []kruise.SidecarContainer     `json:"containers"`
 	InitContainers   []kruise.SidecarContainer     `json:"initContainers"`
@@ -22,7 +22,7 @@ type Template struct {
 	PatchPodMetadata []kruise.PodMetadataPatch     `json:"patchPodMetadata"`
 }
 
-// revisionData is OpenKruise's format: a patch that would restore the set's spec.
+// revisionData is a ControllerRevision's data in OpenKruise's format: a patch that would restore the SidecarSet's spec.
 type revisionData struct {
 	Spec struct {
 		Patch string `json:"$patch"`
@@ -30,7 +30,7 @@ type revisionData struct {
 	} `json:"spec"`
 }
 
-// TemplateOf returns what the spec asks for. Defaults go into a copy: the set stays as it was written.
+// TemplateOf returns the template in a spec. It applies defaults to a copy, and leaves the spec as it is.
 func TemplateOf(spec *kruise.SidecarSetSpec) *Template {
 	spec = spec.DeepCopy()
 	template := &Template{
@@ -54,12 +54,14 @@ func DecodeTemplate(data []byte) (*Template, error) {
 // Encode returns a revision's data.
 func (t *Template) Encode() ([]byte, error) {
 	var stored revisionData
-	stored.Spec.Patch, stored.Spec.Template = "replace", *t
+	stored.Spec.Patch = "replace"
+	stored.Spec.Template = *t
 	data, err := json.Marshal(stored)
 	if err != nil {
 		return nil, fmt.Errorf("encoding a SidecarSet's revision: %w", err)
 	}
-	// A revision's name is a hash of this data with its keys sorted, and only a map is encoded so.
+	// OpenKruise names a revision by a hash of this data with its keys sorted. encoding/json sorts only the keys of
+	// maps, so the data is decoded into maps and encoded again.
 	var tree any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
@@ -69,7 +71,7 @@ func (t *Template) Encode() ([]byte, error) {
 	return json.Marshal(tree)
 }
 
-// Matches reports whether a revision's data holds this template.
+// Matches reports whether a revision's data contains this template.
 func (t *Template) Matches(data []byte) bool {
 	stored, err := DecodeTemplate(data)
 	return err == nil && equality.Semantic.DeepEqual(t, stored)
@@ -80,7 +82,7 @@ func (t *Template) All() []kruise.SidecarContainer {
 	return slices.Concat(t.InitContainers, t.Containers)
 }
 
-// Sidecars names, sorted, the containers that run for as long as the pod does.
+// Sidecars returns the sorted names of the containers and native sidecars. It leaves out plain init containers.
 func (t *Template) Sidecars() []string {
 	var names []string
 	for i := range t.Containers {
@@ -95,12 +97,13 @@ func (t *Template) Sidecars() []string {
 	return names
 }
 
-// Diff tells what a pod injected from t needs in order to be like one injected from to.
+// Diff returns what has to change in a pod that was injected from t, to make it like a pod injected from to.
 //
-// With ungated, an init container's image may change along with a sidecar's, and so may the empty image
-// of a hot one. A running pod does not try those, so it could not show a Gate that they work.
+// Two images are not tried by a running pod: that of a plain init container, and a hot sidecar's empty image. A Gate
+// could not judge them, so changing either needs new pods unless ungated is set. Even then, an init container's image
+// changes in place only along with a sidecar's.
 func (t *Template) Diff(to *Template, ungated bool) (templatediff.Diff, error) {
-	diff, finished := templatediff.Diff{Images: map[string]string{}}, templatediff.Diff{Images: map[string]string{}}
+	diff := templatediff.Diff{Images: map[string]string{}}
 	rest := *to
 	rest.Containers, rest.InitContainers = slices.Clone(to.Containers), slices.Clone(to.InitContainers)
 	// Annotations can change in a running pod.
@@ -108,7 +111,7 @@ func (t *Template) Diff(to *Template, ungated bool) (templatediff.Diff, error) {
 	takeSidecar := func(from, to *kruise.SidecarContainer) {
 		takeImage(&diff, &from.Container, &to.Container)
 		diff.TakeResources(&from.Container, &to.Container)
-		// An idle slot gets the new empty image after its next turn.
+		// The idle container gets the new empty image at the end of the next hot upgrade.
 		if ungated {
 			to.UpgradeStrategy.HotUpgradeEmptyImage = from.UpgradeStrategy.HotUpgradeEmptyImage
 		}
@@ -122,17 +125,22 @@ func (t *Template) Diff(to *Template, ungated bool) (templatediff.Diff, error) {
 			takeSidecar(&t.InitContainers[i], &rest.InitContainers[i])
 		}
 	}
-	for i := 0; i < inits && ungated && len(diff.Images) > 0; i++ {
-		takeImage(&finished, &t.InitContainers[i].Container, &rest.InitContainers[i].Container)
+	plainInits := templatediff.Diff{Images: map[string]string{}}
+	if ungated && len(diff.Images) > 0 {
+		for i := range inits {
+			takeImage(&plainInits, &t.InitContainers[i].Container, &rest.InitContainers[i].Container)
+		}
 	}
+	diff.InitImages = plainInits.Images
+
 	var err error
-	diff.InitImages = finished.Images
 	diff.Fixed, err = templatediff.ChangedFields("spec", t, &rest)
 	return diff, err
 }
 
 func takeImage(diff *templatediff.Diff, from, to *corev1.Container) {
-	// The default pull policy follows the tag. A move to or from :latest is still only a new image.
+	// The default pull policy depends on the tag, and cannot change in a running pod. Ignore it where it is only the
+	// default, so that a change to or from :latest can still be made in place.
 	if from.ImagePullPolicy == defaultPullPolicy(from.Image) && to.ImagePullPolicy == defaultPullPolicy(to.Image) {
 		to.ImagePullPolicy = from.ImagePullPolicy
 	}

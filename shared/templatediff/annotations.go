@@ -10,11 +10,11 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// AnnotationRules are what an InPlaceRollout adds to Refit's own knowledge of annotations. A key may end in *.
+// AnnotationRules are an InPlaceRollout's additions to the built-in lists of annotations below. A key may end in *.
 type AnnotationRules struct {
 	// InPlace lists annotations that may change in a running pod.
 	InPlace []string
-	// Restart lists annotations that may not. It wins over InPlace.
+	// Restart lists annotations whose change needs new pods. It wins over InPlace.
 	Restart []string
 }
 
@@ -23,8 +23,8 @@ func RulesOf(spec *refit.InPlaceRolloutSpec) AnnotationRules {
 	return AnnotationRules{InPlace: spec.InPlaceAnnotations, Restart: spec.RestartAnnotations}
 }
 
-// allowInPlace reports whether writing an annotation to a running pod is known to do what its author means.
-// An unknown annotation is not: many tools change one only so that pods are replaced, and a patch would leave
+// allowInPlace reports whether patching an annotation onto a running pod is known to have its intended effect. For an
+// unknown annotation the answer is no: many tools change one only so that pods are replaced, and a patch would leave
 // those pods running on their old config.
 func (r AnnotationRules) allowInPlace(key string, spec *corev1.PodSpec) bool {
 	if matches(key, r.Restart...) || needsNewPods(key) {
@@ -33,7 +33,7 @@ func (r AnnotationRules) allowInPlace(key string, spec *corev1.PodSpec) bool {
 	return matches(key, r.InPlace...) || readFromRunningPods(key) || feedsEnv(key, spec)
 }
 
-// needsNewPods holds even against a rule such as inPlaceAnnotations: ["*"].
+// needsNewPods lists the annotations that are never changed in place, even under inPlaceAnnotations: ["*"].
 func needsNewPods(key string) bool {
 	return matches(key,
 		// These change only so that pods are replaced.
@@ -44,7 +44,7 @@ func needsNewPods(key string) bool {
 		// These are read once, when the pod or its network is made.
 		"kubernetes.io/ingress-bandwidth", "kubernetes.io/egress-bandwidth", "k8s.v1.cni.cncf.io/networks",
 		launchorder.Annotation, refit.ResourcesAnnotationPrefix+"*",
-		// A template must not overwrite the record of an update.
+		// Refit keeps the state of a pod's update in these, and a template must not overwrite that state.
 		refit.UpdateStateAnnotation, refit.RevisionAnnotation, refit.ConfigCopiesAnnotation,
 		podupdate.SpellingsAnnotation, podupdate.StateAnnotation, podupdate.GraceAnnotation,
 	)
@@ -53,7 +53,7 @@ func needsNewPods(key string) bool {
 // RestartedAtAnnotation is what `kubectl rollout restart` changes.
 const RestartedAtAnnotation = "kubectl.kubernetes.io/restartedAt"
 
-// readFromRunningPods lists the annotations whose readers look at the pod each time, and those that are only for people.
+// readFromRunningPods lists the annotations that tools read afresh from running pods, and those that only people read.
 func readFromRunningPods(key string) bool {
 	return matches(key,
 		"prometheus.io/*",
@@ -63,7 +63,8 @@ func readFromRunningPods(key string) bool {
 	)
 }
 
-// feedsEnv reports whether a container takes a variable from the annotation. An update restarts such a container.
+// feedsEnv reports whether a container reads the annotation into an environment variable. An in-place update restarts
+// such a container, so the new value takes effect.
 func feedsEnv(key string, spec *corev1.PodSpec) bool {
 	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
 		if slices.Contains(Reads(&container), Key{Name: key}) {

@@ -21,7 +21,7 @@ func (k Key) String() string {
 	return "metadata.annotations[" + k.Name + "]"
 }
 
-// In looks the key up.
+// In returns the key's value in an object's metadata.
 func (k Key) In(meta *metav1.ObjectMeta) (value string, found bool) {
 	if k.Label {
 		value, found = meta.Labels[k.Name]
@@ -60,7 +60,9 @@ func KeysOf(labels, annotations map[string]string) []Key {
 	return keys
 }
 
-// Reads lists the keys that feed a container's env. The kubelet reads them only when it starts the container.
+// Reads lists the labels and annotations that a container reads into environment variables. The kubelet resolves them
+// only when it starts the container, so a new value needs a restart.
+// https://kubernetes.io/docs/concepts/workloads/pods/downward-api/
 func Reads(container *corev1.Container) []Key {
 	var keys []Key
 	for _, variable := range container.Env {
@@ -71,6 +73,7 @@ func Reads(container *corev1.Container) []Key {
 	return keys
 }
 
+// keyOf returns the key that a variable reads through a fieldRef such as metadata.labels['team'], if it does.
 func keyOf(variable corev1.EnvVar) (Key, bool) {
 	if variable.ValueFrom == nil || variable.ValueFrom.FieldRef == nil {
 		return Key{}, false

@@ -11,24 +11,26 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// fixedLabel reports whether writing a label to a running pod with this spec would not have its full effect.
+// fixedLabel reports whether a change to a label needs new pods, because patching a running pod would not have the
+// label's full effect.
 func fixedLabel(key string, spec *corev1.PodSpec) bool {
 	return slices.Contains(placementKeys(spec), key) || matches(key,
-		// A workload's controller knows its pods by these.
+		// A workload's controller tells its revisions apart by these.
 		appsv1.DefaultDeploymentUniqueLabelKey, appsv1.ControllerRevisionHashLabelKey,
-		// These choose a mesh's sidecar, also where the mesh's webhook is not installed yet.
+		// These choose Istio's sidecar, which only a new pod can get. They count even if Istio is not installed yet.
 		"sidecar.istio.io/inject", "istio.io/rev",
 	)
 }
 
 func matches(key string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		prefix, open := strings.CutSuffix(pattern, "*")
-		return key == pattern || (open && strings.HasPrefix(key, prefix))
+		prefix, wildcard := strings.CutSuffix(pattern, "*")
+		return key == pattern || (wildcard && strings.HasPrefix(key, prefix))
 	})
 }
 
-// placementKeys lists the labels whose values the API server copies into a new pod's scheduling rules.
+// placementKeys lists the labels in matchLabelKeys and mismatchLabelKeys. Their values decide where a pod is scheduled,
+// and a running pod is not scheduled again.
 func placementKeys(spec *corev1.PodSpec) []string {
 	var keys []string
 	for _, constraint := range spec.TopologySpreadConstraints {
@@ -53,27 +55,29 @@ func placementKeys(spec *corev1.PodSpec) []string {
 	return keys
 }
 
-// takeMetadata moves the changes to labels and annotations out of to and into the diff.
+// takeMetadata records the changes to labels and annotations in the diff, and resets them in to.
 func (d *Diff) takeMetadata(from, to *corev1.PodTemplateSpec, rules AnnotationRules) {
 	for _, key := range Keys(from, to) {
 		before, had := key.In(&from.ObjectMeta)
 		after, has := key.In(&to.ObjectMeta)
-		switch {
-		case had == has && before == after:
-		case key.Fixed(&from.Spec, rules):
+		if had == has && before == after {
+			continue
+		}
+		if key.Fixed(&from.Spec, rules) {
 			d.Fixed = append(d.Fixed, "spec.template."+key.String())
-		default:
-			d.Keys = append(d.Keys, key)
-			if before != after {
-				d.Fixed = append(d.Fixed, finishedReaders(&from.Spec, key)...)
-			}
+			continue
+		}
+		d.Keys = append(d.Keys, key)
+		if before != after {
+			d.Fixed = append(d.Fixed, initContainerReaders(&from.Spec, key)...)
 		}
 	}
 	to.Labels, to.Annotations = from.Labels, from.Annotations
 }
 
-// finishedReaders names the variables that init containers take from key. They do not run again.
-func finishedReaders(spec *corev1.PodSpec, key Key) (fields []string) {
+// initContainerReaders returns the paths of the variables that plain init containers read from key. Those containers
+// never run again, so only a new pod would see the new value.
+func initContainerReaders(spec *corev1.PodSpec, key Key) (fields []string) {
 	for i := range spec.InitContainers {
 		for _, variable := range spec.InitContainers[i].Env {
 			if read, fed := keyOf(variable); fed && read == key && !NativeSidecar(&spec.InitContainers[i]) {

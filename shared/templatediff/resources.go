@@ -10,11 +10,14 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// takeSizes moves the changes to CPU and memory that a resize can make out of to and into the diff.
-// The others stay, and so count as fixed.
-func (d *Diff) takeSizes(from, to *corev1.PodSpec) {
-	// The API server resizes no Windows pod, and only its newest versions one with resources of its own.
-	if from.Resources != nil || (from.OS != nil && from.OS.Name == corev1.Windows) || class(from) != class(to) {
+// takeResizes records in the diff the changes to CPU and memory that a pod resize can make, and resets them in to. Any
+// other change to resources stays in to, and so ends up in Fixed.
+// https://kubernetes.io/docs/tasks/configure-pod-container/resize-container-resources/
+func (d *Diff) takeResizes(from, to *corev1.PodSpec) {
+	// The API server refuses to resize a Windows pod, or to change a pod's QoS class. Only its newest versions resize a
+	// pod that has pod-level resources.
+	windows := from.OS != nil && from.OS.Name == corev1.Windows
+	if from.Resources != nil || windows || qosClass(from) != qosClass(to) {
 		return
 	}
 	eachPair(from, to, func(before, after *corev1.Container) {
@@ -27,7 +30,8 @@ func (d *Diff) takeSizes(from, to *corev1.PodSpec) {
 			d.Resources[after.Name] = change
 		}
 	})
-	for field, containers := range map[string][]corev1.Container{"initContainers": from.InitContainers, "containers": from.Containers} {
+	lists := map[string][]corev1.Container{"initContainers": from.InitContainers, "containers": from.Containers}
+	for field, containers := range lists {
 		for i := range containers {
 			for _, name := range d.staleVariables(&containers[i]) {
 				d.Fixed = append(d.Fixed, fmt.Sprintf("spec.template.spec.%s[%d].env[%s]", field, i, name))
@@ -61,8 +65,9 @@ func (d *Diff) staleVariables(container *corev1.Container) (names []string) {
 	return names
 }
 
-// class is the quality-of-service class of a template's pods, which a resize cannot change.
-func class(spec *corev1.PodSpec) corev1.PodQOSClass {
+// qosClass returns the quality-of-service class of a template's pods.
+// https://kubernetes.io/docs/concepts/workloads/pods/pod-qos/
+func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 	some, all := false, true
 	for _, container := range slices.Concat(spec.InitContainers, spec.Containers) {
 		for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {

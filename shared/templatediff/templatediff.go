@@ -1,7 +1,10 @@
-// Package templatediff tells whether running pods can follow a change to their template.
+// Package templatediff compares two pod templates, and tells whether running pods can be updated in place from one to
+// the other.
 //
-// It compares template with template, never template with pod: admission adds to pods things that
-// no template mentions.
+// It never compares a template with a pod, since admission adds things to pods that no template mentions.
+//
+// Start with Between. It works on a copy of the new template. Each "take" function records one kind of change that a
+// running pod can take, and resets those fields in the copy. Whatever still differs afterwards needs new pods.
 package templatediff
 
 import (
@@ -20,19 +23,19 @@ import (
 
 // Diff is the difference between two templates.
 type Diff struct {
-	// Images holds the new images of containers and native sidecars, by name.
+	// Images has the new images of containers and native sidecars, by container name.
 	Images map[string]string
-	// InitImages holds those of init containers that do not keep running.
+	// InitImages has the new images of plain init containers, by container name.
 	InitImages map[string]string
 	// Resized names the containers whose CPU or memory changes.
 	Resized []string
-	// Resources holds the values that change in a workload's template, by the container's name.
+	// Resources has the requests and limits that change, by container name. Only Between sets it.
 	Resources map[string]corev1.ResourceRequirements
-	// Keys lists the labels and annotations that are added, changed or removed there.
+	// Keys lists the labels and annotations that are added, changed or removed. Only Between sets it.
 	Keys []Key
-	// Restarts is set if a change to a workload's template restarts a container.
+	// Restarts is set if making the change in place restarts a container. Only Between sets it.
 	Restarts bool
-	// Fixed lists the changed fields that a running pod cannot take.
+	// Fixed lists the paths of the changed fields that cannot change in a running pod.
 	Fixed []string
 }
 
@@ -55,9 +58,10 @@ func (d Diff) Obstacle() string {
 
 // Between compares two of a workload's pod templates.
 func Between(from, to *corev1.PodTemplateSpec, rules AnnotationRules) (Diff, error) {
-	diff, rest := Diff{Images: map[string]string{}, Resources: map[string]corev1.ResourceRequirements{}}, to.DeepCopy()
+	diff := Diff{Images: map[string]string{}, Resources: map[string]corev1.ResourceRequirements{}}
+	rest := to.DeepCopy()
 	eachPair(&from.Spec, &rest.Spec, diff.TakeImage)
-	diff.takeSizes(&from.Spec, &rest.Spec)
+	diff.takeResizes(&from.Spec, &rest.Spec)
 	diff.takeMetadata(from, rest, rules)
 	diff.Restarts = diff.restarts(&from.Spec)
 	fixed, err := ChangedFields("spec.template", from, rest)
@@ -77,7 +81,7 @@ func (d Diff) restarts(spec *corev1.PodSpec) bool {
 	return len(d.Images) > 0
 }
 
-// eachPair visits the long-running containers that have the same place in both specs.
+// eachPair visits each container and native sidecar in from, with the one at the same index in to.
 func eachPair(from, to *corev1.PodSpec, visit func(from, to *corev1.Container)) {
 	for i := range min(len(from.InitContainers), len(to.InitContainers)) {
 		if NativeSidecar(&from.InitContainers[i]) {
@@ -89,15 +93,17 @@ func eachPair(from, to *corev1.PodSpec, visit func(from, to *corev1.Container)) 
 	}
 }
 
-// TakeImage moves a change of image out of to and into the diff, so that what remains different
-// between the two containers is what cannot be done in place.
+// TakeImage records a change of image in the diff, and resets the image in to. What still differs between the two
+// containers afterwards cannot be changed in place.
 func (d *Diff) TakeImage(from, to *corev1.Container) {
 	if from.Name == to.Name && from.Image != to.Image {
-		d.Images[to.Name], to.Image = to.Image, from.Image
+		d.Images[to.Name] = to.Image
+		to.Image = from.Image
 	}
 }
 
-// TakeResources does the same for CPU and memory. Whether a pod can follow depends on that pod.
+// TakeResources does for CPU and memory what TakeImage does for the image. The caller still has to check that each pod
+// can take the resize.
 func (d *Diff) TakeResources(from, to *corev1.Container) {
 	fixed := func(resources corev1.ResourceRequirements) *corev1.ResourceRequirements {
 		rest := resources.DeepCopy()
@@ -109,11 +115,13 @@ func (d *Diff) TakeResources(from, to *corev1.Container) {
 	}
 	same := equality.Semantic.DeepEqual
 	if from.Name == to.Name && !same(from.Resources, to.Resources) && same(fixed(from.Resources), fixed(to.Resources)) {
-		d.Resized, to.Resources = append(d.Resized, to.Name), from.Resources
+		d.Resized = append(d.Resized, to.Name)
+		to.Resources = from.Resources
 	}
 }
 
 // NativeSidecar reports whether an init container keeps running beside the pod's containers.
+// https://kubernetes.io/docs/concepts/workloads/pods/sidecar-containers/
 func NativeSidecar(container *corev1.Container) bool {
 	return container.RestartPolicy != nil && *container.RestartPolicy == corev1.ContainerRestartPolicyAlways
 }

@@ -23,14 +23,14 @@ func refitKeys(annotations map[string]string) []string {
 	})
 }
 
-// InPlaceRolloutAnnotations refuses each refit.dev/ annotation that would do nothing on an InPlaceRollout.
-// Otherwise a misplaced refit.dev/gate would let changes ship with no Gate, and without a word.
+// InPlaceRolloutAnnotations refuses each refit.dev/ annotation that would do nothing on an InPlaceRollout. Otherwise a
+// misplaced refit.dev/gate would silently let changes roll out with no Gate.
 func InPlaceRolloutAnnotations(annotations map[string]string) (errs field.ErrorList) {
 	known := []string{
 		refit.ApproveAnnotation, refit.AbortAnnotation, refit.PromoteAnnotation,
 		refit.RetryAnnotation, refit.PausedAnnotation, refit.UndoAnnotation,
 	}
-	// These options are annotations on the borrowed kinds, and fields here.
+	// These options are annotations on a SidecarSet or a Canary, and fields on an InPlaceRollout.
 	fields := map[string]string{
 		refit.GateAnnotation:             "spec.gateRef",
 		refit.DrainAnnotation:            "spec.inPlaceUpdateStrategy.gracePeriodSeconds",
@@ -59,8 +59,9 @@ func GateAnnotations(annotations map[string]string) (errs field.ErrorList) {
 	return errs
 }
 
-// StoredAnnotationErrors returns, by key, those of errs that are about a refit.dev/ annotation which an
-// edit leaves as it was. Refusing the edit for them would keep users from pausing or aborting the rollout.
+// StoredAnnotationErrors returns, by annotation key, the errors in errs that are about a refit.dev/ annotation which
+// the edit does not change. Admission only warns of those. Refusing the edit would keep users from pausing or aborting
+// the rollout.
 func StoredAnnotationErrors(old, next metav1.Object, errs field.ErrorList) map[string]*field.Error {
 	stored := map[string]*field.Error{}
 	for _, key := range refitKeys(old.GetAnnotations()) {

@@ -14,65 +14,15 @@ import (
 	"refit.dev/shared/canaryoptions"
 )
 
-// Canary checks a Canary. Which routers and metric providers there are is left to canary-analyzer.
+// Canary validates a Canary. It does not check the names of routers and metric providers, which only canary-analyzer
+// knows.
 func Canary(canary *flagger.Canary) field.ErrorList {
 	_, errs := canaryoptions.Of(canary)
-	spec, path := &canary.Spec, field.NewPath("spec")
 	if len(canary.Name) > validation.LabelValueMaxLength {
 		errs = append(errs, field.TooLong(field.NewPath("metadata", "name"), canary.Name, validation.LabelValueMaxLength))
 	}
-	if kinds := []string{"Deployment", "DaemonSet", "Service"}; !slices.Contains(kinds, spec.TargetRef.Kind) {
-		errs = append(errs, field.NotSupported(path.Child("targetRef", "kind"), spec.TargetRef.Kind, kinds))
-	}
-	if len(validation.IsDNS1123Subdomain(spec.TargetRef.Name)) > 0 {
-		errs = append(
-			errs,
-			field.Invalid(
-				path.Child("targetRef", "name"),
-				spec.TargetRef.Name,
-				"must be the name of an object, without a kind or namespace",
-			),
-		)
-	} else if len(validation.IsDNS1035Label(canary.PrimaryService())) > 0 {
-		errs = append(
-			errs,
-			field.Invalid(
-				path.Child("service", "name"),
-				canary.ServiceName(),
-				"must be the name of a Service, with room for -primary",
-			),
-		)
-	}
-	if strings.HasPrefix(spec.TargetRef.APIVersion, "serving.knative.dev/") && spec.Provider != "knative" {
-		errs = append(
-			errs,
-			field.Invalid(
-				path.Child("targetRef", "apiVersion"),
-				spec.TargetRef.APIVersion,
-				"a Knative Service is not supported",
-			),
-		)
-	}
-	for _, ref := range []struct {
-		name   string
-		object *flagger.ObjectReference
-	}{{"targetRef", &spec.TargetRef}, {"ingressRef", spec.IngressRef}} {
-		if ref.object != nil && ref.object.Namespace != "" && ref.object.Namespace != canary.Namespace {
-			errs = append(
-				errs,
-				field.Invalid(path.Child(ref.name, "namespace"), ref.object.Namespace, "must be the Canary's own"),
-			)
-		}
-	}
-	if spec.IngressRef != nil && len(validation.IsDNS1123Subdomain(spec.IngressRef.Name)) > 0 {
-		errs = append(
-			errs,
-			field.Invalid(path.Child("ingressRef", "name"), spec.IngressRef.Name, "must be the name of an Ingress"),
-		)
-	}
-	if spec.RouteRef != nil && len(validation.IsDNS1123Subdomain(spec.RouteRef.Name)) > 0 {
-		errs = append(errs, field.Invalid(path.Child("routeRef", "name"), spec.RouteRef.Name, "must be the name of a route"))
-	}
+	spec, path := &canary.Spec, field.NewPath("spec")
+	errs = concat(errs, canaryTarget(path, canary), canaryReferences(path, canary))
 	if spec.Service.Port == 0 && spec.TargetRef.Kind != "Service" {
 		errs = append(errs, field.Required(path.Child("service", "port"), ""))
 	}
@@ -82,7 +32,43 @@ func Canary(canary *flagger.Canary) field.ErrorList {
 	return concat(errs, analysis(path.Child("analysis"), &spec.Analysis))
 }
 
-// CanaryChange checks an edit of a Canary that has begun.
+func canaryTarget(path *field.Path, canary *flagger.Canary) (errs field.ErrorList) {
+	target, at := canary.Spec.TargetRef, path.Child("targetRef")
+	if kinds := []string{"Deployment", "DaemonSet", "Service"}; !slices.Contains(kinds, target.Kind) {
+		errs = append(errs, field.NotSupported(at.Child("kind"), target.Kind, kinds))
+	}
+	if len(validation.IsDNS1123Subdomain(target.Name)) > 0 {
+		errs = append(errs, field.Invalid(at.Child("name"), target.Name,
+			"must be the name of an object, without a kind or namespace"))
+	} else if len(validation.IsDNS1035Label(canary.PrimaryService())) > 0 {
+		errs = append(errs, field.Invalid(path.Child("service", "name"), canary.ServiceName(),
+			"must be the name of a Service, with room for -primary"))
+	}
+	if strings.HasPrefix(target.APIVersion, "serving.knative.dev/") && canary.Spec.Provider != "knative" {
+		errs = append(errs, field.Invalid(at.Child("apiVersion"), target.APIVersion, "a Knative Service is not supported"))
+	}
+	return errs
+}
+
+func canaryReferences(path *field.Path, canary *flagger.Canary) (errs field.ErrorList) {
+	spec := &canary.Spec
+	requireOwnNamespace := func(name string, ref *flagger.ObjectReference) {
+		if ref != nil && ref.Namespace != "" && ref.Namespace != canary.Namespace {
+			errs = append(errs, field.Invalid(path.Child(name, "namespace"), ref.Namespace, "must be the Canary's own"))
+		}
+	}
+	requireOwnNamespace("targetRef", &spec.TargetRef)
+	requireOwnNamespace("ingressRef", spec.IngressRef)
+	if ref := spec.IngressRef; ref != nil && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		errs = append(errs, field.Invalid(path.Child("ingressRef", "name"), ref.Name, "must be the name of an Ingress"))
+	}
+	if ref := spec.RouteRef; ref != nil && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		errs = append(errs, field.Invalid(path.Child("routeRef", "name"), ref.Name, "must be the name of a route"))
+	}
+	return errs
+}
+
+// CanaryChange refuses the edits that are unsafe once a Canary has a status.run.
 func CanaryChange(old, next *flagger.Canary) (errs field.ErrorList) {
 	run, path := old.Status.Run, field.NewPath("spec")
 	if run == nil {
@@ -94,17 +80,14 @@ func CanaryChange(old, next *flagger.Canary) (errs field.ErrorList) {
 	if run.Route == (flagger.Route{}) && run.Pending == nil && old.Status.CanaryWeight == 0 {
 		return errs
 	}
-	// The route that is left behind would keep its weight after the canary's pods have gone. And the weight of
-	// an A/B release, which is of the requests that match, would become one of all requests.
+	// The canary has traffic. If the Canary moved to another route now, the old route would keep its weight after the
+	// canary's pods had gone. And without analysis.match, an A/B test's share of the matching requests would become a
+	// share of all requests.
+	remedy := "cannot change while the canary has traffic; wait for the run to end, or annotate the Canary with " +
+		refit.AbortAnnotation + "=" + run.Name
 	fixed := func(path *field.Path, changed bool) {
 		if changed {
-			errs = append(
-				errs,
-				field.Forbidden(
-					path,
-					"cannot change while the canary has traffic; wait for the run to end, or annotate the Canary with "+refit.AbortAnnotation+"="+run.Name,
-				),
-			)
+			errs = append(errs, field.Forbidden(path, remedy))
 		}
 	}
 	ingress := func(c *flagger.Canary) string { return ptr.Deref(c.Spec.IngressRef, flagger.ObjectReference{}).Name }
@@ -144,14 +127,16 @@ func analysis(path *field.Path, a *flagger.Analysis) (errs field.ErrorList) {
 				"must have a templateRef or a query, or be named "+flagger.SuccessRate+" or "+flagger.Duration))
 		}
 	}
-	for i, hook := range a.Webhooks {
-		// The value is not repeated, since a URL can be a secret.
-		parsed, err := url.Parse(hook.URL)
+	return concat(errs, webhookURLs(path.Child("webhooks"), a))
+}
+
+func webhookURLs(path *field.Path, a *flagger.Analysis) (errs field.ErrorList) {
+	for i, webhook := range a.Webhooks {
+		parsed, err := url.Parse(webhook.URL)
 		if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" {
-			errs = append(
-				errs,
-				field.Invalid(path.Child("webhooks").Index(i).Child("url"), field.OmitValueType{}, "must be an http or https URL"),
-			)
+			// The error leaves the value out, since a URL can contain a secret.
+			at := path.Index(i).Child("url")
+			errs = append(errs, field.Invalid(at, field.OmitValueType{}, "must be an http or https URL"))
 		}
 	}
 	return errs

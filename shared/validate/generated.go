@@ -10,7 +10,7 @@ import (
 
 const takeOver = "or remove the label " + gatelabel.GeneratedLabel + " to make this object your own"
 
-// GeneratedRolloutChange refuses an edit of a generated InPlaceRollout that Refit would undo at once.
+// GeneratedRolloutChange refuses an edit of a generated InPlaceRollout that inplace-updater would overwrite at once.
 func GeneratedRolloutChange(old, next *refit.InPlaceRollout) (errs field.ErrorList) {
 	if !gatelabel.Generated(next) {
 		return nil
@@ -26,7 +26,7 @@ func GeneratedRolloutChange(old, next *refit.InPlaceRollout) (errs field.ErrorLi
 	return errs
 }
 
-// GeneratedGateChange refuses an edit of the default Gate that Refit would undo at once.
+// GeneratedGateChange refuses an edit of the default Gate that canary-analyzer would overwrite at once.
 func GeneratedGateChange(old, next *refit.Gate) field.ErrorList {
 	if !gatelabel.Generated(next) || equality.Semantic.DeepEqual(old.Spec, next.Spec) {
 		return nil

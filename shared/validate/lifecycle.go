@@ -19,7 +19,8 @@ func lifecycle(path *field.Path, hooks *refit.Lifecycle) field.ErrorList {
 	if hooks.PreNormal != nil && hooks.PreNormal.MarkPodNotReady {
 		errs = append(errs, field.Forbidden(
 			path.Child("preNormal", "markPodNotReady"),
-			"applies only to inPlaceUpdate and preDelete; to keep a new pod out of its Services, give it a readiness gate of your own",
+			"applies only to inPlaceUpdate and preDelete; "+
+				"to keep a new pod out of its Services, give it a readiness gate of your own",
 		))
 	}
 	return concat(errs,
@@ -28,7 +29,8 @@ func lifecycle(path *field.Path, hooks *refit.Lifecycle) field.ErrorList {
 		lifecycleHook(path.Child("preDelete"), hooks.PreDelete))
 }
 
-// lifecycleHook refuses the marks that no pod could have, and those that no hook's owner may remove.
+// lifecycleHook validates the labels and finalizers by which a lifecycle hook blocks a pod. The user's controller
+// removes them to let the pod go on, so they must not be labels that Refit or Kubernetes writes.
 func lifecycleHook(path *field.Path, hook *refit.LifecycleHook) (errs field.ErrorList) {
 	if hook == nil {
 		return nil
@@ -43,7 +45,7 @@ func lifecycleHook(path *field.Path, hook *refit.LifecycleHook) (errs field.Erro
 			errs = append(errs, field.Invalid(at, key, "must be the key of a label, such as example.com/in-service"))
 		case len(validation.IsValidLabelValue(value)) > 0:
 			errs = append(errs, field.Invalid(at, value, "must be the value of a label"))
-		case controllersOwn(key):
+		case ownedByController(key):
 			errs = append(
 				errs,
 				field.Forbidden(at, "this label is written by Refit or the workload's controller; use one of your own"),
@@ -65,7 +67,7 @@ func lifecycleHook(path *field.Path, hook *refit.LifecycleHook) (errs field.Erro
 	return errs
 }
 
-func controllersOwn(label string) bool {
+func ownedByController(label string) bool {
 	return strings.HasPrefix(label, "refit.dev/") || strings.HasPrefix(label, "lifecycle.apps.kruise.io/") ||
 		slices.Contains([]string{"pod-template-hash", "pod-template-generation", "controller-revision-hash"}, label)
 }

@@ -15,7 +15,8 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// The limits on one set. A selector is tried on pods that it does not select, so it is held tightest.
+// The limits on one SidecarSet, which bound what it adds to pod admission. Its selectors are evaluated even for pods
+// that it does not select, so their limits are the tightest.
 const (
 	maxSpecBytes     = 256 << 10
 	maxSidecars      = 32
@@ -28,7 +29,7 @@ const mustBeLabel = "must be at most 63 lower-case letters, digits and dashes"
 // SidecarSet checks all that can be told from a SidecarSet alone.
 func SidecarSet(set *kruise.SidecarSet) field.ErrorList {
 	spec, path := &set.Spec, field.NewPath("spec")
-	// Nothing else is said of a huge set: the answer would be as large.
+	// Report nothing else about a SidecarSet that is too large, or the list of errors could be as large.
 	if errs := size(path, spec); len(errs) > 0 {
 		return errs
 	}
@@ -52,7 +53,7 @@ func SidecarSet(set *kruise.SidecarSet) field.ErrorList {
 func size(path *field.Path, spec *kruise.SidecarSetSpec) field.ErrorList {
 	if count := len(spec.Containers) + len(spec.InitContainers); count > maxSidecars {
 		return field.ErrorList{field.Forbidden(path.Child("containers"),
-			fmt.Sprintf("the set has %d containers and init containers, and may have %d; split it", count, maxSidecars))}
+			fmt.Sprintf("the SidecarSet has %d containers and init containers, and may have %d; split it", count, maxSidecars))}
 	}
 	data, err := json.Marshal(spec)
 	if err != nil {
@@ -101,19 +102,16 @@ func selector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList 
 	case terms == 0:
 		return field.ErrorList{field.Invalid(path, "{}", "must have matchLabels or matchExpressions")}
 	case terms > maxSelectorTerms || items > maxSelectorItems:
-		return field.ErrorList{
-			field.Forbidden(
-				path,
-				fmt.Sprintf(
-					"may have %d requirements and %d values; select by a label that they share",
-					maxSelectorTerms,
-					maxSelectorItems,
-				),
-			),
-		}
+		remedy := fmt.Sprintf("may have %d requirements and %d values; select by a label that they share",
+			maxSelectorTerms, maxSelectorItems)
+		return field.ErrorList{field.Forbidden(path, remedy)}
 	default:
-		return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
+		return labelSelector(path, selector)
 	}
+}
+
+func labelSelector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList {
+	return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
 }
 
 func customVersion(path *field.Path, version string) field.ErrorList {

@@ -84,14 +84,13 @@ func initContainer(path *field.Path, container *kruise.SidecarContainer) field.E
 	return errs
 }
 
+// hot validates a hot sidecar, and adds the names of its two containers to names.
 func hot(path *field.Path, container *kruise.SidecarContainer, names sets.Set[string]) field.ErrorList {
 	if !sidecarset.Hot(container) {
 		return nil
 	}
-	emptyPath, empty := path.Child(
-		"upgradeStrategy",
-		"hotUpgradeEmptyImage",
-	), container.UpgradeStrategy.HotUpgradeEmptyImage
+	emptyPath := path.Child("upgradeStrategy", "hotUpgradeEmptyImage")
+	empty := container.UpgradeStrategy.HotUpgradeEmptyImage
 	errs := image(emptyPath, empty)
 	switch empty {
 	case "":
@@ -99,12 +98,12 @@ func hot(path *field.Path, container *kruise.SidecarContainer, names sets.Set[st
 	case container.Image:
 		errs = append(errs, field.Invalid(emptyPath, empty, "must differ from image, since it tells which container is idle"))
 	}
-	for _, slot := range sidecarset.SlotNames(container.Name) {
-		if len(slot) > validation.DNS1123LabelMaxLength || names.Has(slot) {
+	for _, name := range sidecarset.HotContainerNames(container.Name) {
+		if len(name) > validation.DNS1123LabelMaxLength || names.Has(name) {
 			return append(errs, field.Invalid(path.Child("name"), container.Name,
-				"becomes container "+slot+", a name that is taken or longer than 63 characters; choose another"))
+				"becomes container "+name+", a name that is taken or longer than 63 characters; choose another"))
 		}
-		names.Insert(slot)
+		names.Insert(name)
 	}
 	return errs
 }

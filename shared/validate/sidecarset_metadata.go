@@ -45,17 +45,17 @@ func jsonObject(text string) bool {
 	return json.Valid([]byte(text)) && strings.HasPrefix(strings.TrimSpace(text), "{")
 }
 
+// reserved reports whether Refit, OpenKruise or the kubelet keeps its own state in a pod annotation. A SidecarSet that
+// patched such an annotation could corrupt that state.
 func reserved(key string) bool {
 	key = strings.ToLower(key)
 	domain, _, _ := strings.Cut(key, "/")
-	return slices.ContainsFunc(
-		[]string{".refit.dev", ".sidecarset.kruise.io", ".lifecycle.apps.kruise.io"},
-		func(suffix string) bool {
-			return strings.HasSuffix("."+domain, suffix)
-		},
-	) ||
-		slices.ContainsFunc([]string{
-			"kruise.io/sidecarset-", "apps.kruise.io/inplace-update-", "apps.kruise.io/runtime-containers-meta",
-			launchorder.CompletedAnnotation, corev1.MirrorPodAnnotationKey,
-		}, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	domains := []string{".refit.dev", ".sidecarset.kruise.io", ".lifecycle.apps.kruise.io"}
+	prefixes := []string{
+		"kruise.io/sidecarset-", "apps.kruise.io/inplace-update-", "apps.kruise.io/runtime-containers-meta",
+		launchorder.CompletedAnnotation, corev1.MirrorPodAnnotationKey,
+	}
+	inDomain := func(suffix string) bool { return strings.HasSuffix("."+domain, suffix) }
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
+	return slices.ContainsFunc(domains, inDomain) || slices.ContainsFunc(prefixes, hasPrefix)
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	maxWeight = 100
-	// maxTerms bounds a list that is gone through for every pod of the set.
+	// maxTerms bounds the priority and scatter lists, which are evaluated for every pod of a rollout.
 	maxTerms = 64
 )
 

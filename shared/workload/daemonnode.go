@@ -10,8 +10,9 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 )
 
-// The rules in this file are those of
-// https://kubernetes.io/docs/concepts/workloads/controllers/daemonset/#how-daemon-pods-are-scheduled.
+// This file repeats how the DaemonSet controller chooses nodes and binds pods to them. Refit needs those rules to
+// create a DaemonSet's pods, and to tell why the controller deletes one.
+// https://kubernetes.io/docs/concepts/workloads/controllers/daemonset/#how-daemon-pods-are-scheduled
 
 // NodeOf returns the node that a DaemonSet's pod is for, also before the pod is scheduled.
 func NodeOf(pod *corev1.Pod) string {
@@ -33,7 +34,7 @@ func NodeOf(pod *corev1.Pod) string {
 	return ""
 }
 
-// bindToNode replaces the required node affinity with one that only this node meets.
+// bindToNode replaces the pod's required node affinity with one that matches only the named node.
 func bindToNode(pod *corev1.Pod, node string) {
 	if pod.Spec.Affinity == nil {
 		pod.Spec.Affinity = &corev1.Affinity{}
@@ -51,7 +52,7 @@ func bindToNode(pod *corev1.Pod, node string) {
 	}
 }
 
-// daemonTolerations returns the template's tolerations, with those that every DaemonSet's pod gets.
+// daemonTolerations returns the template's tolerations, plus those that the DaemonSet controller adds to every pod.
 func daemonTolerations(spec *corev1.PodSpec) []corev1.Toleration {
 	tolerations := slices.Clone(spec.Tolerations)
 	tolerate := func(effect corev1.TaintEffect, keys ...string) {
@@ -85,7 +86,7 @@ func StartsOn(template *corev1.PodTemplateSpec, node *corev1.Node) bool {
 
 // StaysOn reports whether a DaemonSet with this template would keep the pod that it has on node.
 func StaysOn(template *corev1.PodTemplateSpec, node *corev1.Node) bool {
-	// A selector that does not parse matches no node for the DaemonSet's controller either.
+	// A selector that does not parse matches no node, here as in the DaemonSet controller.
 	selected, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: template.Spec}).Match(node)
 	named := template.Spec.NodeName == "" || template.Spec.NodeName == node.Name
 	return selected && named && tolerates(template, node, corev1.TaintEffectNoExecute)

@@ -14,22 +14,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// GenerationLabel is the second way in which a DaemonSet knows a pod to be up to date.
+// GenerationLabel is a legacy label on a DaemonSet's pods. The DaemonSet controller takes a pod for up to date if
+// either this label or controller-revision-hash matches, so Refit has to set both.
 const GenerationLabel = "pod-template-generation"
 
-// PrunedHash stands in for the hash of a revision that the workload's own history has dropped.
+// PrunedHash is the controller-revision-hash that Refit gives a pod whose template the workload's own history no longer
+// has. It matches no real hash, so the workload's controller sees the pod as outdated.
 const PrunedHash = "pruned"
 
-// Revision is one of the templates that a StatefulSet's or DaemonSet's own controller keeps.
+// Revision is one of the ControllerRevisions that the StatefulSet or DaemonSet controller keeps for a workload.
 type Revision struct {
 	Object *appsv1.ControllerRevision
-	// Hash is the controller-revision-hash of its pods. It is read and never computed, since how it is
-	// computed changes between versions of Kubernetes.
+	// Hash is the controller-revision-hash label of the revision's pods. Refit reads it and never computes it, since
+	// the computation changes between versions of Kubernetes.
 	Hash     string
 	Template *corev1.PodTemplateSpec
 }
 
-// History holds such revisions, newest first.
+// History is a StatefulSet's or DaemonSet's own revisions, newest first.
 type History []Revision
 
 // History reads the workload's own revisions.
@@ -84,8 +86,9 @@ func (h History) Template(hash string) *corev1.PodTemplateSpec {
 	return nil
 }
 
-// HalfWayLabels returns the labels of a pod that is between two revisions. They name neither, so however a
-// hold ends, the workload's controller does not take that pod for done.
+// HalfWayLabels returns the revision labels for a pod that has had only part of an in-place update. They match no
+// revision, so if the hold is lifted meanwhile, the workload's controller replaces the pod and does not take it for up
+// to date.
 func (w Workload) HalfWayLabels() map[string]string {
 	if w.Kind == Deployment {
 		return nil
@@ -93,13 +96,14 @@ func (w Workload) HalfWayLabels() map[string]string {
 	return w.RevisionLabels("half-way", false)
 }
 
-// RevisionLabels returns the labels by which the workload's controller knows a pod to have the
-// revision with this hash. current says whether that is the workload's present template.
+// RevisionLabels returns the labels that tell the workload's controller that a pod runs the revision with this hash.
+// current says whether that revision is the workload's present template.
 func (w Workload) RevisionLabels(hash string, current bool) map[string]string {
 	labels := map[string]string{appsv1.ControllerRevisionHashLabelKey: hash}
 	if w.Kind == DaemonSet {
-		// No template has generation 0.
-		if labels[GenerationLabel] = "0"; current {
+		// No template has generation 0, so this value marks the pod as outdated.
+		labels[GenerationLabel] = "0"
+		if current {
 			labels[GenerationLabel] = w.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
 		}
 	}

@@ -5,7 +5,8 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// Obstacle says why the workload's pods cannot take a change in place, or returns "".
+// Obstacle says why the workload's pods cannot be updated in place with this diff, or returns "" if they can. The text
+// goes into status messages and admission refusals.
 func (w Workload) Obstacle(diff templatediff.Diff, rollout *refit.InPlaceRollout) string {
 	switch {
 	case rollout.Spec.Policy == refit.Replace:

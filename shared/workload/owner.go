@@ -9,8 +9,10 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// OwnerOf names the workload that a pod belongs to, if it is of a kind that a rollout can manage. It
-// finds a Deployment by the name of the ReplicaSet, which spares the injector a cache of them all.
+// OwnerOf names the Deployment, StatefulSet or DaemonSet that a pod belongs to, if any.
+//
+// A Deployment names each ReplicaSet "<deployment>-<pod-template-hash>", so the Deployment's name is derived from the
+// ReplicaSet's. That spares the injector a cache of every ReplicaSet in the cluster.
 func OwnerOf(pod metav1.Object) (refit.TargetReference, bool) {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner == nil || owner.APIVersion != appsv1.SchemeGroupVersion.String() {
@@ -27,4 +29,14 @@ func OwnerOf(pod metav1.Object) (refit.TargetReference, bool) {
 func Owns(ref refit.TargetReference, pod metav1.Object) bool {
 	owner, found := OwnerOf(pod)
 	return found && owner.Kind == ref.Kind && owner.Name == ref.Name
+}
+
+// OwningCanary returns the name of the Canary whose primary this workload is, or "". The Canary may be served by Refit
+// or by Flagger.
+func OwningCanary(workload metav1.Object) string {
+	owner := metav1.GetControllerOfNoCopy(workload)
+	if owner != nil && owner.Kind == "Canary" && strings.HasPrefix(owner.APIVersion, "flagger.app/") {
+		return owner.Name
+	}
+	return ""
 }

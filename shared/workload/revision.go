@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// RevisionContent is what one of an InPlaceRollout's ControllerRevisions holds.
+// RevisionContent is the data of one of an InPlaceRollout's ControllerRevisions.
 type RevisionContent struct {
 	Template *corev1.PodTemplateSpec `json:"template"`
 }
@@ -25,7 +25,7 @@ func (c RevisionContent) Encode() ([]byte, error) {
 	return data, nil
 }
 
-// Matches reports whether a revision's data holds this template.
+// Matches reports whether a revision's data contains this template.
 func (c RevisionContent) Matches(data []byte) bool {
 	return equality.Semantic.DeepEqual(c.Template, DecodeRevision(data))
 }

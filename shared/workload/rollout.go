@@ -10,8 +10,8 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// RolloutOf returns the rollout whose hooks apply to a workload's pods, or nil. Of several that is the
-// oldest, since a second one is stalled. It belongs to the cache, so nothing may change it.
+// RolloutOf returns the InPlaceRollout that manages a workload, or nil. If several name the workload, the oldest
+// manages it and the others are stalled. The result is not copied from the cache, so callers must not modify it.
 func RolloutOf(
 	ctx context.Context,
 	cache client.Reader,
@@ -35,10 +35,14 @@ func Oldest(rollouts []refit.InPlaceRollout, target refit.TargetReference) *refi
 		if r.DeletionTimestamp != nil || r.Spec.TargetRef.Kind != target.Kind || r.Spec.TargetRef.Name != target.Name {
 			continue
 		}
-		if oldest == nil ||
-			cmp.Or(r.CreationTimestamp.Compare(oldest.CreationTimestamp.Time), cmp.Compare(r.Name, oldest.Name)) < 0 {
+		if oldest == nil || older(r, oldest) {
 			oldest = r
 		}
 	}
 	return oldest
+}
+
+// older breaks a tie by name, since creation timestamps are precise only to the second.
+func older(a, b *refit.InPlaceRollout) bool {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0
 }

@@ -11,7 +11,7 @@ import (
 	"refit.dev/shared/podcount"
 )
 
-// Strategy is how a workload's own spec says that its pods are replaced.
+// Strategy is a workload's update strategy, in one form for all three kinds.
 type Strategy struct {
 	// Paused is a Deployment's field of that name.
 	Paused bool
@@ -57,13 +57,14 @@ func daemonSetStrategy(spec *appsv1.DaemonSetSpec) Strategy {
 	return strategy
 }
 
-// MaxUnavailable is how many of the workload's pods an in-place update may have down. That is none for
-// a workload that has asked for no downtime, since an in-place update cannot surge.
+// MaxUnavailable returns how many of the workload's pods an in-place update may take down at once. Unless the
+// InPlaceRollout sets a number, it is the workload's own maxUnavailable, or zero for a single replica. An in-place
+// update cannot surge, so restarting the only replica would be an outage.
 func (w Workload) MaxUnavailable(spec *refit.InPlaceRolloutSpec) int {
 	switch {
 	case spec.MaxUnavailable != nil:
 		return podcount.Of(*spec.MaxUnavailable, w.Replicas)
-	// A DaemonSet that happens to have one node has asked for nothing.
+	// A DaemonSet's size is the number of its nodes, so a size of one says nothing about the downtime that it allows.
 	case w.Replicas == 1 && w.Kind != DaemonSet:
 		return 0
 	default:
@@ -71,9 +72,10 @@ func (w Workload) MaxUnavailable(spec *refit.InPlaceRolloutSpec) int {
 	}
 }
 
-// ReplacementLimits returns how many extra pods there may be while pods are replaced, and how many may be down.
-// It rounds as the workload's own controller does: down for the maxUnavailable of a Deployment or a StatefulSet,
-// and otherwise up. See https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#max-unavailable.
+// ReplacementLimits returns maxSurge and maxUnavailable as numbers of pods, for a rollout that replaces pods.
+// Percentages round as in the workload's own controller: down for the maxUnavailable of a Deployment or a StatefulSet,
+// and otherwise up.
+// https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#max-unavailable
 func (w Workload) ReplacementLimits(spec *refit.InPlaceRolloutSpec) (maxSurge, maxUnavailable int) {
 	// The API server has validated these values.
 	maxSurge, _ = intstr.GetScaledValueFromIntOrPercent(&w.Strategy.maxSurge, w.Replicas, true)
@@ -81,7 +83,7 @@ func (w Workload) ReplacementLimits(spec *refit.InPlaceRolloutSpec) (maxSurge, m
 	limit := cmp.Or(spec.MaxUnavailable, &w.Strategy.maxUnavailable)
 	maxUnavailable, _ = intstr.GetScaledValueFromIntOrPercent(limit, w.Replicas, roundUp)
 	if maxSurge == 0 {
-		// Otherwise no pod could ever be replaced.
+		// With both limits at zero, no pod could ever be replaced.
 		maxUnavailable = max(maxUnavailable, 1)
 	}
 	return maxSurge, maxUnavailable

@@ -1,5 +1,7 @@
-// Package workload reads a Deployment, a StatefulSet or a DaemonSet through one type, and knows how the
-// controller of each makes its pods.
+// Package workload reads a Deployment, a StatefulSet or a DaemonSet through one type, and repeats the rules by which
+// Kubernetes' controllers create and label their pods.
+//
+// Start with Workload in workload.go.
 package workload
 
 import (
@@ -21,7 +23,7 @@ const (
 	DaemonSet   = "DaemonSet"
 )
 
-// Kinds lists them.
+// Kinds lists the kinds that an InPlaceRollout can manage.
 func Kinds() []string { return []string{Deployment, StatefulSet, DaemonSet} }
 
 // New returns an empty object of a kind, or nil if it is none of Kinds.
@@ -38,62 +40,75 @@ func New(kind string) client.Object {
 	}
 }
 
-// Workload is an object of any of the kinds, with what they have in common read out.
+// Workload is a Deployment, StatefulSet or DaemonSet, with the fields that the three have in common.
 type Workload struct {
 	client.Object
 	Kind     string
 	Template *corev1.PodTemplateSpec
 	Selector *metav1.LabelSelector
-	// Replicas is how many pods it wants.
+	// Replicas is spec.replicas, or for a DaemonSet the number of nodes that should run a pod.
 	Replicas int
 	MinReady time.Duration
 	Strategy Strategy
-	// Status is what its own controller last reported.
+	// Status is what the workload's own controller last reported.
 	Status Status
 }
 
 // Status counts a workload's pods as its own controller sees them.
 type Status struct {
-	// Current is set if the controller has seen the latest spec. Admission keeps it unset during a hold.
+	// Current is set if status.observedGeneration equals the generation. During a hold, admission keeps
+	// observedGeneration lower on purpose, so Current is false.
 	Current              bool
 	Pods, Updated, Ready int32
 }
 
-// Of reads an object that New made.
+// Of wraps a *Deployment, *StatefulSet or *DaemonSet. The result shares the object, and does not copy it.
 func Of(object client.Object) Workload {
 	w := Workload{Object: object}
 	var minReadySeconds int32
 	switch o := object.(type) {
 	case *appsv1.Deployment:
-		w.Kind, w.Template, w.Selector = Deployment, &o.Spec.Template, o.Spec.Selector
-		w.Replicas, minReadySeconds = int(ptr.Deref(o.Spec.Replicas, 1)), o.Spec.MinReadySeconds
+		w.Kind = Deployment
+		w.Template, w.Selector = &o.Spec.Template, o.Spec.Selector
+		w.Replicas = int(ptr.Deref(o.Spec.Replicas, 1))
+		minReadySeconds = o.Spec.MinReadySeconds
 		w.Strategy = deploymentStrategy(&o.Spec)
 		w.Status = Status{
 			Current: o.Status.ObservedGeneration == o.Generation,
-			Pods:    o.Status.Replicas, Updated: o.Status.UpdatedReplicas, Ready: o.Status.ReadyReplicas,
+			Pods:    o.Status.Replicas,
+			Updated: o.Status.UpdatedReplicas,
+			Ready:   o.Status.ReadyReplicas,
 		}
 	case *appsv1.StatefulSet:
-		w.Kind, w.Template, w.Selector = StatefulSet, &o.Spec.Template, o.Spec.Selector
-		w.Replicas, minReadySeconds = int(ptr.Deref(o.Spec.Replicas, 1)), o.Spec.MinReadySeconds
+		w.Kind = StatefulSet
+		w.Template, w.Selector = &o.Spec.Template, o.Spec.Selector
+		w.Replicas = int(ptr.Deref(o.Spec.Replicas, 1))
+		minReadySeconds = o.Spec.MinReadySeconds
 		w.Strategy = statefulSetStrategy(&o.Spec)
 		w.Status = Status{
 			Current: o.Status.ObservedGeneration == o.Generation,
-			Pods:    o.Status.Replicas, Updated: o.Status.UpdatedReplicas, Ready: o.Status.ReadyReplicas,
+			Pods:    o.Status.Replicas,
+			Updated: o.Status.UpdatedReplicas,
+			Ready:   o.Status.ReadyReplicas,
 		}
 	case *appsv1.DaemonSet:
-		w.Kind, w.Template, w.Selector = DaemonSet, &o.Spec.Template, o.Spec.Selector
-		w.Replicas, minReadySeconds = int(o.Status.DesiredNumberScheduled), o.Spec.MinReadySeconds
+		w.Kind = DaemonSet
+		w.Template, w.Selector = &o.Spec.Template, o.Spec.Selector
+		w.Replicas = int(o.Status.DesiredNumberScheduled)
+		minReadySeconds = o.Spec.MinReadySeconds
 		w.Strategy = daemonSetStrategy(&o.Spec)
 		w.Status = Status{
 			Current: o.Status.ObservedGeneration == o.Generation,
-			Pods:    o.Status.CurrentNumberScheduled, Updated: o.Status.UpdatedNumberScheduled, Ready: o.Status.NumberReady,
+			Pods:    o.Status.CurrentNumberScheduled,
+			Updated: o.Status.UpdatedNumberScheduled,
+			Ready:   o.Status.NumberReady,
 		}
 	}
 	w.MinReady = time.Duration(minReadySeconds) * time.Second
 	return w
 }
 
-// String names the workload as messages do.
+// String returns the kind and the name, such as "Deployment web", for messages.
 func (w Workload) String() string { return w.Kind + " " + w.GetName() }
 
 // Is reports whether a reference names this workload.
@@ -106,8 +121,8 @@ func (w Workload) Reference() refit.TargetReference {
 	return refit.TargetReference{Kind: w.Kind, Name: w.GetName()}
 }
 
-// ControllerReference makes the workload the controller of another object. It does not block the workload's
-// deletion, which would take the right to update the workload's finalizers.
+// ControllerReference returns an owner reference that makes the workload the controller of another object. It leaves
+// blockOwnerDeletion unset, because setting it can require the right to update the workload's finalizers.
 func (w Workload) ControllerReference() metav1.OwnerReference {
 	return metav1.OwnerReference{
 		APIVersion: appsv1.SchemeGroupVersion.String(),

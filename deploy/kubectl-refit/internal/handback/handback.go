@@ -64,7 +64,7 @@ func (r Installation) Run(ctx context.Context) (Report, error) {
 		return j.report, err
 	}
 	// A workload's controller waits for drained pods, so they go first.
-	err = errors.Join(j.releasePods(ctx), j.eachWorkload(ctx, j.releaseWorkload))
+	err = errors.Join(j.handBackPods(ctx), j.eachWorkload(ctx, j.handBackWorkload))
 	if err != nil {
 		// A rollout that is being deleted is the only record of what its workload may not ship.
 		return j.report, err
@@ -76,7 +76,7 @@ func (r Installation) Run(ctx context.Context) (Report, error) {
 // endAdmission first moves into their specs the holds that have to stay. Admission is all that enforces a hold, so a
 // workload's controller would otherwise roll out a rejected template as soon as admission stopped.
 func (j *job) endAdmission(ctx context.Context) (err error) {
-	if err := j.allowWorkloadWrites(ctx); err != nil {
+	if err := j.removeWorkloadWebhooks(ctx); err != nil {
 		return err
 	}
 	if j.rollouts, err = j.readRollouts(ctx); err != nil {
@@ -85,7 +85,7 @@ func (j *job) endAdmission(ctx context.Context) (err error) {
 	if err := j.eachWorkload(ctx, j.keepHold); err != nil {
 		return err
 	}
-	return j.stopAdmission(ctx)
+	return j.removeAllWebhooks(ctx)
 }
 
 func (j *job) name(object client.Object) string {
@@ -97,11 +97,11 @@ func (j *job) name(object client.Object) string {
 	return name + " in " + object.GetNamespace()
 }
 
-func (j *job) released(object client.Object, message string) {
+func (j *job) reportDone(object client.Object, message string) {
 	j.report.Released = append(j.report.Released, Entry{j.name(object), message})
 }
 
-func (j *job) left(object client.Object, message string) {
+func (j *job) reportLeft(object client.Object, message string) {
 	j.report.Left = append(j.report.Left, Entry{j.name(object), message})
 }
 
@@ -145,16 +145,16 @@ func (j *job) pages(
 	}
 }
 
-// patientBackoff lasts about ten seconds. A workload's controller writes its status many times in a row once its
+// conflictBackoff lasts about ten seconds. A workload's controller writes its status many times in a row once its
 // pods are back in service, and client-go's default would give up in the middle of that.
-func patientBackoff() wait.Backoff {
+func conflictBackoff() wait.Backoff {
 	return wait.Backoff{Duration: 20 * time.Millisecond, Factor: 1.5, Jitter: 0.2, Steps: 14}
 }
 
-// afresh runs change until it meets no conflict, reading object again before each further try.
-func (j *job) afresh(ctx context.Context, object client.Object, change func() error) error {
+// retryOnConflict runs change until it meets no conflict, reading object again before each further try.
+func (j *job) retryOnConflict(ctx context.Context, object client.Object, change func() error) error {
 	key, name, first := client.ObjectKeyFromObject(object), j.name(object), true
-	err := retry.RetryOnConflict(patientBackoff(), func() error {
+	err := retry.RetryOnConflict(conflictBackoff(), func() error {
 		if !first {
 			if err := j.Client.Get(ctx, key, object); err != nil {
 				return err

@@ -22,9 +22,9 @@ type holdFacts struct {
 	canary   *flagger.Canary
 }
 
-// keep says why the workload has to stay held, or returns "".
-func (f holdFacts) keep() string {
-	cause := f.cause()
+// keepMessage says why the workload has to stay held, or returns "".
+func (f holdFacts) keepMessage() string {
+	cause := f.reasonToKeep()
 	if cause == "" {
 		return ""
 	}
@@ -39,7 +39,7 @@ func (f holdFacts) keep() string {
 	return message
 }
 
-func (f holdFacts) cause() string {
+func (f holdFacts) reasonToKeep() string {
 	w := f.workload
 	switch {
 	case !hold.Held(w) || w.GetAnnotations()[refit.AllowReplaceAnnotation] == "true":

@@ -72,7 +72,7 @@ func TestKeep(t *testing.T) {
 		for _, edit := range c.edits {
 			edit(facts)
 		}
-		if got := facts.keep(); (got == "") != (c.cause == "") || !strings.Contains(got, c.cause) {
+		if got := facts.keepMessage(); (got == "") != (c.cause == "") || !strings.Contains(got, c.cause) {
 			t.Errorf("%s: got %q, want %q", name, got, c.cause)
 		}
 	}

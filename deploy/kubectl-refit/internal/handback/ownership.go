@@ -9,15 +9,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// patchUnowned changes an object and leaves its fields with the managers that had them. Admission set them
+// patchKeepingOwners changes an object and leaves its fields with the managers that had them. Admission set them
 // without owning them, and an owner of ours would make the user's next server-side apply conflict.
-func patchUnowned(ctx context.Context, c client.Client, object client.Object, edit func(client.Object)) error {
+func patchKeepingOwners(ctx context.Context, c client.Client, object client.Object, edit func(client.Object)) error {
 	owners := slices.DeleteFunc(slices.Clone(object.GetManagedFields()), ofStatus)
 	if err := patch(ctx, c, object, edit); err != nil || len(owners) == 0 {
 		return err
 	}
 	generation := object.GetGeneration()
-	return retry.RetryOnConflict(patientBackoff(), func() error {
+	return retry.RetryOnConflict(conflictBackoff(), func() error {
 		// Whoever has written the spec since has the better claim.
 		if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || object.GetGeneration() != generation {
 			return err

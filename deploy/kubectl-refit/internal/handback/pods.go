@@ -24,7 +24,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;create;patch
 
-func (j *job) releasePods(ctx context.Context) error {
+func (j *job) handBackPods(ctx context.Context) error {
 	return j.each(ctx, &corev1.PodList{}, func(object client.Object) error {
 		pod, _ := object.(*corev1.Pod)
 		switch {
@@ -34,8 +34,8 @@ func (j *job) releasePods(ctx context.Context) error {
 			return nil
 		}
 		var freed bool
-		err := j.afresh(ctx, pod, func() error {
-			for _, step := range []func(context.Context, *corev1.Pod) (bool, error){j.callOffDeletion, j.closeRecords, j.openGates, j.openBarrier} {
+		err := j.retryOnConflict(ctx, pod, func() error {
+			for _, step := range []func(context.Context, *corev1.Pod) (bool, error){j.cancelDeletion, j.abandonUpdates, j.openReadinessGates, j.openBarrier} {
 				did, err := step(ctx, pod)
 				if err != nil {
 					return err
@@ -45,15 +45,15 @@ func (j *job) releasePods(ctx context.Context) error {
 			return nil
 		})
 		if freed && err == nil {
-			j.released(pod, "It no longer waits for Refit.")
+			j.reportDone(pod, "It no longer waits for Refit.")
 		}
-		j.nameIfOnTrial(pod)
+		j.reportUnpromoted(pod)
 		return err
 	})
 }
 
-// callOffDeletion leaves the pod to its workload, which nothing stops from deleting it any more.
-func (j *job) callOffDeletion(ctx context.Context, pod *corev1.Pod) (bool, error) {
+// cancelDeletion leaves the pod to its workload, which nothing stops from deleting it any more.
+func (j *job) cancelDeletion(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	if pod.Labels[refit.PreDeleteLabel] == "" {
 		return false, nil
 	}
@@ -68,7 +68,7 @@ func (j *job) callOffDeletion(ctx context.Context, pod *corev1.Pod) (bool, error
 	})
 }
 
-func (j *job) closeRecords(ctx context.Context, pod *corev1.Pod) (did bool, _ error) {
+func (j *job) abandonUpdates(ctx context.Context, pod *corev1.Pod) (did bool, _ error) {
 	// No rollout touches a pod whose records cannot be read.
 	records, _ := podupdate.Read(pod)
 	for _, owner := range slices.Sorted(maps.Keys(records)) {
@@ -88,8 +88,8 @@ func (j *job) closeRecords(ctx context.Context, pod *corev1.Pod) (did bool, _ er
 	return did, nil
 }
 
-// openGates does not wait for restarting containers. They keep the pod unready by themselves.
-func (j *job) openGates(ctx context.Context, pod *corev1.Pod) (bool, error) {
+// openReadinessGates does not wait for restarting containers. They keep the pod unready by themselves.
+func (j *job) openReadinessGates(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	due := podupdate.GateChanges(pod, nil, metav1.NewTime(j.Clock.Now()))
 	if len(due) == 0 || !podupdate.KeepsGates(pod) {
 		return false, nil
@@ -129,14 +129,14 @@ func (j *job) openBarrier(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	}
 }
 
-// nameIfOnTrial tells of a pod that no workload's controller will take for out of date.
-func (j *job) nameIfOnTrial(pod *corev1.Pod) {
+// reportUnpromoted tells of a pod that no workload's controller will take for out of date.
+func (j *job) reportUnpromoted(pod *corev1.Pod) {
 	records, _ := podupdate.Read(pod)
 	for _, owner := range slices.Sorted(maps.Keys(records)) {
 		for _, namespace := range []string{"", pod.Namespace} {
 			status, known := j.rollouts.statuses[client.ObjectKey{Namespace: namespace, Name: owner}]
 			if revision := records[owner].Revision; known && rollout.OnTrial(status, revision) {
-				j.left(
+				j.reportLeft(
 					pod,
 					fmt.Sprintf("It runs %s of %s, which was not promoted. It keeps that until it is deleted.", revision, owner),
 				)

@@ -60,27 +60,27 @@ func (j *job) readRollouts(ctx context.Context) (rollouts, error) {
 		return nil
 	}
 	err := errors.Join(
-		unlessAbsent(j.each(ctx, &refit.InPlaceRolloutList{}, add)),
-		j.borrowed("sidecarsets", j.pages(ctx, &kruise.SidecarSetList{}, add)),
-		j.borrowed("canaries", j.each(ctx, &flagger.CanaryList{}, add)))
+		ignoreMissingCRD(j.each(ctx, &refit.InPlaceRolloutList{}, add)),
+		j.ignoreIfDisabled("sidecarsets", j.pages(ctx, &kruise.SidecarSetList{}, add)),
+		j.ignoreIfDisabled("canaries", j.each(ctx, &flagger.CanaryList{}, add)))
 	if err != nil {
 		return r, fmt.Errorf("listing rollouts: %w", err)
 	}
 	return r, nil
 }
 
-func unlessAbsent(err error) error {
+func ignoreMissingCRD(err error) error {
 	if meta.IsNoMatchError(err) {
 		return nil
 	}
 	return err
 }
 
-// borrowed allows for a Refit that had this API turned off, and so no rights to it. That is worth a word only
+// ignoreIfDisabled allows for a Refit that had this API turned off, and so no rights to it. That is worth a word only
 // if its admission shows that the API was on.
-func (j *job) borrowed(resource string, err error) error {
+func (j *job) ignoreIfDisabled(resource string, err error) error {
 	if !apierrors.IsForbidden(err) {
-		return unlessAbsent(err)
+		return ignoreMissingCRD(err)
 	}
 	if slices.Contains(j.validated, resource) {
 		j.report.Left = append(j.report.Left, Entry{resource, "You may not list them, so their finalizers stay."})
@@ -93,11 +93,11 @@ func (j *job) removeFinalizers(ctx context.Context) (failure error) {
 		finalizer := refit.ReleaseFinalizer
 		if canary, is := object.(*flagger.Canary); is {
 			finalizer = flagger.Finalizer
-			j.left(canary, aftermath(canary))
+			j.reportLeft(canary, canaryAdvice(canary))
 		}
 		failure = errors.Join(
 			failure,
-			j.afresh(ctx, object, func() error { return j.removeFinalizer(ctx, object, finalizer) }),
+			j.retryOnConflict(ctx, object, func() error { return j.removeFinalizer(ctx, object, finalizer) }),
 		)
 	}
 	return failure
@@ -117,11 +117,11 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 	if err != nil {
 		return err
 	}
-	j.released(object, "Its finalizer is removed.")
+	j.reportDone(object, "Its finalizer is removed.")
 	return nil
 }
 
-func aftermath(canary *flagger.Canary) string {
+func canaryAdvice(canary *flagger.Canary) string {
 	message := "Its primary goes on serving, and edits of its target reach no traffic. Delete it only with --cascade=orphan."
 	if weight := canary.Status.CanaryWeight; weight > 0 {
 		return fmt.Sprintf(

@@ -24,7 +24,7 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=get;list
 // +kubebuilder:rbac:groups=apps,resources=daemonsets/status,verbs=patch
 
-const admissionPatience = 30 * time.Second
+const webhookRemovalTimeout = 30 * time.Second
 
 var errStillAdmitted = errors.New("an injector is still running, and keeps the hold out of the workload's spec")
 
@@ -33,7 +33,7 @@ func (j *job) eachWorkload(ctx context.Context, visit func(context.Context, work
 	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
 		for _, label := range []string{refit.ManagedLabel, refit.ServingLabel} {
 			failure = errors.Join(failure, j.each(ctx, list, func(object client.Object) error {
-				return j.afresh(ctx, object, func() error { return visit(ctx, workload.Of(object)) })
+				return j.retryOnConflict(ctx, object, func() error { return visit(ctx, workload.Of(object)) })
 			}, client.HasLabels{label}))
 		}
 	}
@@ -59,41 +59,47 @@ func (j *job) factsOf(ctx context.Context, w workload.Workload) (facts holdFacts
 // keepHold moves into a workload's spec a hold that has to outlast admission.
 func (j *job) keepHold(ctx context.Context, w workload.Workload) error {
 	facts, err := j.factsOf(ctx, w)
-	if err != nil || facts.keep() == "" || hold.NeedsMigration(w) {
+	if err != nil || facts.keepMessage() == "" || hold.InSpec(w) {
 		return err
 	}
 	// For a moment after its entries are removed, the API server may still call an injector. One that is down refuses
 	// the write, and one that is still stopping takes the hold out of the spec again.
 	var failure error
-	_ = wait.PollUntilContextTimeout(ctx, lookEvery, admissionPatience, true, func(ctx context.Context) (bool, error) {
-		if failure = j.Client.Get(ctx, client.ObjectKeyFromObject(w), w.Object); failure == nil {
-			failure = patchUnowned(ctx, j.Client, w.Object, func(next client.Object) { hold.MoveIntoSpec(next) })
-		}
-		if failure == nil && !hold.NeedsMigration(w) {
-			failure = errStillAdmitted
-		}
-		return failure == nil || apierrors.IsNotFound(failure), nil
-	})
+	_ = wait.PollUntilContextTimeout(
+		ctx,
+		pollInterval,
+		webhookRemovalTimeout,
+		true,
+		func(ctx context.Context) (bool, error) {
+			if failure = j.Client.Get(ctx, client.ObjectKeyFromObject(w), w.Object); failure == nil {
+				failure = patchKeepingOwners(ctx, j.Client, w.Object, func(next client.Object) { hold.MoveIntoSpec(next) })
+			}
+			if failure == nil && !hold.InSpec(w) {
+				failure = errStillAdmitted
+			}
+			return failure == nil || apierrors.IsNotFound(failure), nil
+		},
+	)
 	return failure
 }
 
-func (j *job) releaseWorkload(ctx context.Context, w workload.Workload) error {
+func (j *job) handBackWorkload(ctx context.Context, w workload.Workload) error {
 	facts, err := j.factsOf(ctx, w)
 	if err != nil {
 		return err
 	}
-	if err := j.unmark(ctx, w); err != nil {
+	if err := j.unmarkReplicaSets(ctx, w); err != nil {
 		return err
 	}
-	if cause := facts.keep(); cause != "" {
-		j.left(w.Object, cause)
+	if cause := facts.keepMessage(); cause != "" {
+		j.reportLeft(w.Object, cause)
 		return nil
 	}
 	if err := j.clearStalled(ctx, w); err != nil {
 		return err
 	}
 	held := hold.Held(w)
-	err = patchUnowned(ctx, j.Client, w.Object, func(next client.Object) {
+	err = patchKeepingOwners(ctx, j.Client, w.Object, func(next client.Object) {
 		hold.Lift(next)
 		delete(next.GetLabels(), refit.ManagedLabel)
 		delete(next.GetLabels(), refit.ServingLabel)
@@ -101,12 +107,12 @@ func (j *job) releaseWorkload(ctx context.Context, w workload.Workload) error {
 	if err != nil {
 		return err
 	}
-	j.released(
+	j.reportDone(
 		w.Object,
 		map[bool]string{true: "Its own strategy finishes its update.", false: "Its own strategy makes its next update."}[held],
 	)
 	if pod := (&corev1.Pod{Spec: w.Template.Spec}); podupdate.HasGate(pod) || podupdate.HasSharedGate(pod) {
-		j.left(
+		j.reportLeft(
 			w.Object,
 			"Its template lists a readiness gate that only Refit opens: remove that, or new pods will never be ready.",
 		)
@@ -127,8 +133,8 @@ func (j *job) clearStalled(ctx context.Context, w workload.Workload) error {
 	return j.Client.Status().Patch(ctx, set, patches.IfUnchanged(before))
 }
 
-// unmark keeps a Deployment from taking its live ReplicaSet for an old one, and so from replacing pods that are right.
-func (j *job) unmark(ctx context.Context, w workload.Workload) error {
+// unmarkReplicaSets keeps a Deployment from taking its live ReplicaSet for an old one, and so from replacing pods that are right.
+func (j *job) unmarkReplicaSets(ctx context.Context, w workload.Workload) error {
 	if _, held := hold.Of(w); !held || w.Kind != workload.Deployment {
 		return nil
 	}
@@ -143,7 +149,7 @@ func (j *job) unmark(ctx context.Context, w workload.Workload) error {
 		if !metav1.IsControlledBy(set, w) || !marked {
 			return nil
 		}
-		return j.afresh(ctx, set, func() error {
+		return j.retryOnConflict(ctx, set, func() error {
 			return patch(ctx, j.Client, set, func(next *appsv1.ReplicaSet) {
 				delete(next.Labels, refit.HeldLabel)
 				delete(next.Annotations, refit.HoldAnnotation)

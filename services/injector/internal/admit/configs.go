@@ -18,7 +18,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get
 
 // stableConfigs points a new pod of the stable revision at the copies of the ConfigMaps that a release has changed.
-func (h *pods) stableConfigs(ctx context.Context, a *arrival, rollout *refit.InPlaceRollout) error {
+func (h *pods) stableConfigs(ctx context.Context, a *podAdmission, rollout *refit.InPlaceRollout) error {
 	records := podconfig.StableRecords(&rollout.Status)
 	withdrawn := slices.ContainsFunc(
 		records,

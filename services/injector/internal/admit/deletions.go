@@ -45,28 +45,28 @@ func (h deletions) Handle(ctx context.Context, request admission.Request) admiss
 	if err := json.Unmarshal(request.OldObject.Raw, &pod); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	holder, err := h.holder(ctx, &pod)
-	if err == nil && holder != nil && !dryRun(request) && pod.Annotations[refit.DeletionAskedAnnotation] == "" {
-		err = h.note(ctx, &pod)
+	blockingRollout, err := h.blockingRollout(ctx, &pod)
+	if err == nil && blockingRollout != nil && !dryRun(request) && pod.Annotations[refit.DeletionAskedAnnotation] == "" {
+		err = h.recordRequest(ctx, &pod)
 	}
 	switch {
 	case err != nil:
 		return admission.Errored(http.StatusInternalServerError, err)
-	case holder == nil:
+	case blockingRollout == nil:
 		return admission.Allowed("")
 	default:
 		return admission.Denied(fmt.Sprintf(
 			"the preDelete hook of InPlaceRollout %s holds pod %s; it is deleted once the hook's labels and finalizers are removed",
-			holder.Name,
+			blockingRollout.Name,
 			pod.Name,
 		))
 	}
 }
 
-// holder returns the rollout whose hook holds the pod, or nil.
-func (h deletions) holder(ctx context.Context, pod *corev1.Pod) (*refit.InPlaceRollout, error) {
+// blockingRollout returns the rollout whose hook holds the pod, or nil.
+func (h deletions) blockingRollout(ctx context.Context, pod *corev1.Pod) (*refit.InPlaceRollout, error) {
 	target, found := workload.OwnerOf(pod)
-	if !found || !worthHolding(pod) {
+	if !found || !hookApplies(pod) {
 		return nil, nil
 	}
 	r, err := workload.RolloutOf(ctx, h.cache, pod.Namespace, target)
@@ -80,23 +80,23 @@ func (h deletions) holder(ctx context.Context, pod *corev1.Pod) (*refit.InPlaceR
 	if installed, err := UpdaterInstalled(ctx, h.cache, h.namespace); !installed {
 		return nil, err
 	}
-	if swept, err := h.swept(ctx, pod); swept || err != nil {
+	if garbageCollected, err := h.garbageCollected(ctx, pod); garbageCollected || err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-// worthHolding is false for a pod that never ran, runs no more, or is being taken off its node.
-func worthHolding(pod *corev1.Pod) bool {
+// hookApplies is false for a pod that never ran, runs no more, or is being taken off its node.
+func hookApplies(pod *corev1.Pod) bool {
 	disrupted := podhealth.Condition(pod, corev1.DisruptionTarget)
 	return podhealth.Active(pod) && pod.Spec.NodeName != "" &&
 		(disrupted == nil || disrupted.Status != corev1.ConditionTrue)
 }
 
-// swept reports whether the pod goes with its namespace or its owner. The controllers that see to that may
+// garbageCollected reports whether the pod goes with its namespace or its owner. The controllers that see to that may
 // be the same user as the workload's. A request that lacks the owner's UID ends here too, so a stranger
 // cannot have a deletion noted.
-func (h deletions) swept(ctx context.Context, pod *corev1.Pod) (bool, error) {
+func (h deletions) garbageCollected(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	var namespace corev1.Namespace
 	err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace)
 	if err != nil || namespace.DeletionTimestamp != nil {
@@ -106,8 +106,8 @@ func (h deletions) swept(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	return owner == nil || owner.DeletionTimestamp != nil, err
 }
 
-// note tells inplace-updater of the request. The UID keeps it off a new pod of the same name.
-func (h deletions) note(ctx context.Context, pod *corev1.Pod) error {
+// recordRequest tells inplace-updater of the request. The UID keeps it off a new pod of the same name.
+func (h deletions) recordRequest(ctx context.Context, pod *corev1.Pod) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`,
 		pod.UID, refit.DeletionAskedAnnotation, h.clock.Now().UTC().Format(time.RFC3339Nano))
 	err := h.writer.Patch(ctx, pod.DeepCopy(), client.RawPatch(types.MergePatchType, patch))

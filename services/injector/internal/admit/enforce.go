@@ -19,9 +19,9 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;patch
 // +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=list
 
-// enforce makes sure that admission will see what the workload's controller does, before the write that begins
+// prepareHold makes sure that admission will see what the workload's controller does, before the write that begins
 // a hold is stored. The controller acts within milliseconds of that write. generation is the one that it replaces.
-func (h *workloads) enforce(
+func (h *workloads) prepareHold(
 	ctx context.Context,
 	request admission.Request,
 	w workload.Workload,

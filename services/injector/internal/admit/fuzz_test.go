@@ -23,7 +23,7 @@ func FuzzInjection(f *testing.F) {
 		ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}},
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		first := &arrival{Injection: inject.Injection{Pod: &corev1.Pod{}}}
+		first := &podAdmission{Injection: inject.Injection{Pod: &corev1.Pod{}}}
 		if json.Unmarshal(text, first.Pod) != nil {
 			return
 		}
@@ -38,7 +38,7 @@ func FuzzInjection(f *testing.F) {
 		if err == nil {
 			sent, err = patch.Apply(sent)
 		}
-		second := &arrival{Injection: inject.Injection{Pod: &corev1.Pod{}}}
+		second := &podAdmission{Injection: inject.Injection{Pod: &corev1.Pod{}}}
 		if err == nil {
 			err = json.Unmarshal(sent, second.Pod)
 		}

@@ -18,10 +18,10 @@ import (
 
 // +kubebuilder:rbac:groups=refit.dev,resources=inplacerollouts/status,verbs=patch
 
-// expect tells a rollout's status of new work on its workload before that write returns.
+// recordIncomingChange tells a rollout's status of new work on its workload before that write returns.
 // A change to the workload leaves the rollout's own generation as it is, so `kubectl wait` would
 // otherwise find it still ready from the change before.
-func (h *workloads) expect(ctx context.Context, key client.ObjectKey, target workload.Workload) error {
+func (h *workloads) recordIncomingChange(ctx context.Context, key client.ObjectKey, target workload.Workload) error {
 	err := retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Jitter: 4}, func() error {
 		var stored refit.InPlaceRollout
 		if err := h.live.Get(ctx, key, &stored); err != nil {

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"refit.dev/services/injector/internal/edit"
 	"refit.dev/services/injector/internal/inject"
-	"refit.dev/services/injector/internal/offer"
+	"refit.dev/services/injector/internal/mutation"
+	"refit.dev/services/injector/internal/sidecarrevision"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/sidecarset"
 	"refit.dev/shared/workload"
@@ -28,28 +28,28 @@ const NodesGroup = "system:nodes"
 
 type pods struct {
 	reader
-	sets      *sidecarset.Index
-	revisions *offer.Revisions
-	slots     *offer.Slots
-	notices   notices
-	clock     clock.Clock
+	sets            *sidecarset.Index
+	revisions       *sidecarrevision.Reader
+	slots           *sidecarrevision.Slots
+	injectionEvents injectionEvents
+	clock           clock.Clock
 	// controllers are the users whose preflight pods get nothing.
 	controllers []string
 	// namespace is Refit's own.
 	namespace string
-	// ordering is off where launch priorities are left to OpenKruise.
-	ordering bool
+	// launchOrder is off where launch priorities are left to OpenKruise.
+	launchOrder bool
 }
 
-// arrival is one call for one new pod.
-type arrival struct {
+// podAdmission is one call for one new pod.
+type podAdmission struct {
 	inject.Injection
 	request  types.UID
 	dryRun   bool
 	started  time.Time
-	outcomes []outcome
-	// gated is set if the pod may get readiness gates. With nothing to open them it would never be ready.
-	gated bool
+	outcomes []injectionOutcome
+	// updaterInstalled is set if the pod may get readiness gates. With nothing to open them it would never be ready.
+	updaterInstalled bool
 }
 
 // refusal is an error that trying again will not cure.
@@ -60,7 +60,7 @@ func (h *pods) answer(ctx context.Context, request *podRequest) admission.Respon
 	if h.exempt(request) {
 		return admission.Allowed("")
 	}
-	a := &arrival{
+	a := &podAdmission{
 		Injection: inject.Injection{Pod: &request.Pod},
 		request:   request.UID,
 		dryRun:    request.DryRun,
@@ -77,11 +77,11 @@ func (h *pods) answer(ctx context.Context, request *podRequest) admission.Respon
 			warnings = append(warnings, fmt.Sprintf("SidecarSet %s was not injected: %s", outcome.set.Name, outcome.skipped))
 		}
 		if !a.dryRun {
-			h.notices.record(ctx, a.Pod, outcome, a.started)
+			h.injectionEvents.record(ctx, a.Pod, outcome, a.started)
 		}
 	}
 	if len(a.Patch) > 0 {
-		a.Patch.SetKeys(edit.Labels, &a.Pod.Labels, map[string]string{AdmittedLabel: "true"})
+		a.Patch.SetKeys(mutation.Labels, &a.Pod.Labels, map[string]string{AdmittedLabel: "true"})
 	}
 	return patched(a.Patch, warnings...)
 }
@@ -99,13 +99,13 @@ func (h *pods) exempt(request *podRequest) bool {
 		(preflight && slices.Contains(h.controllers, request.UserInfo.Username))
 }
 
-func (h *pods) admit(ctx context.Context, a *arrival) error {
+func (h *pods) admit(ctx context.Context, a *podAdmission) error {
 	var namespace corev1.Namespace
 	if err := h.get(ctx, client.ObjectKey{Name: a.Pod.Namespace}, &namespace); err != nil {
 		return fmt.Errorf("reading namespace %s: %w", a.Pod.Namespace, err)
 	}
 	var err error
-	if a.gated, err = UpdaterInstalled(ctx, h.cache, h.namespace); err != nil {
+	if a.updaterInstalled, err = UpdaterInstalled(ctx, h.cache, h.namespace); err != nil {
 		return err
 	}
 	if err := h.sidecars(ctx, a, &namespace); err != nil {
@@ -115,7 +115,7 @@ func (h *pods) admit(ctx context.Context, a *arrival) error {
 		return err
 	}
 	// With nothing to open its barrier, the pod would never start.
-	if !h.ordering || !a.gated {
+	if !h.launchOrder || !a.updaterInstalled {
 		return nil
 	}
 	if err := a.LaunchOrder(string(a.request)); err != nil {
@@ -124,9 +124,9 @@ func (h *pods) admit(ctx context.Context, a *arrival) error {
 	return nil
 }
 
-func (h *pods) lifecycle(ctx context.Context, a *arrival) error {
+func (h *pods) lifecycle(ctx context.Context, a *podAdmission) error {
 	target, found := workload.OwnerOf(a.Pod)
-	if !found || !a.gated {
+	if !found || !a.updaterInstalled {
 		return nil
 	}
 	rollout, err := workload.RolloutOf(ctx, h.cache, a.Pod.Namespace, target)

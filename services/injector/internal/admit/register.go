@@ -11,9 +11,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"refit.dev/services/injector/internal/edit"
-	"refit.dev/services/injector/internal/offer"
-	"refit.dev/services/injector/internal/vet"
+	"refit.dev/services/injector/internal/mutation"
+	"refit.dev/services/injector/internal/sidecarrevision"
+	"refit.dev/services/injector/internal/sidecarvalidation"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/service"
 	"refit.dev/shared/sidecarset"
@@ -26,14 +26,14 @@ import (
 // The paths that the webhooks are served on.
 const (
 	// KeyedPodsPath is followed by a secret key.
-	KeyedPodsPath   = "/pods/key/"
-	PodsPath        = "/pods"
-	UnmarkPath      = "/unmark"
-	WorkloadsPath   = "/workloads"
-	ReplicaSetsPath = "/replicasets"
-	SetPodsPath     = "/setpods"
-	DeletionsPath   = "/deletions"
-	ValidatePath    = "/validate"
+	KeyedPodsPath           = "/pods/key/"
+	FallbackPodsPath        = "/pods"
+	RemoveAdmittedLabelPath = "/unmark"
+	WorkloadsPath           = "/workloads"
+	ReplicaSetsPath         = "/replicasets"
+	HeldPodsPath            = "/setpods"
+	DeletionsPath           = "/deletions"
+	ValidatePath            = "/validate"
 )
 
 // Options are admission's settings.
@@ -69,40 +69,43 @@ func Register(
 		}
 	}
 	options.KruiseNamespace = rt.Scope.IfServed(options.KruiseNamespace)
-	if err := offer.IndexRevisions(ctx, rt.Manager.GetFieldIndexer()); err != nil {
+	if err := sidecarrevision.IndexRevisions(ctx, rt.Manager.GetFieldIndexer()); err != nil {
 		return fmt.Errorf("indexing revisions: %w", err)
 	}
-	revisions := offer.NewRevisions(objects.cache, objects.live, rt.Namespace, options.KruiseNamespace)
-	timer := newTiming(rt.Metrics, rt.Clock, rt.Manager.GetLogger().WithName("admission"))
+	revisions := sidecarrevision.NewReader(objects.cache, objects.live, rt.Namespace, options.KruiseNamespace)
+	timer := newLatencyMetrics(rt.Metrics, rt.Clock, rt.Manager.GetLogger().WithName("admission"))
 
 	newPods := &pods{
 		reader:    objects,
 		sets:      sets,
 		revisions: revisions,
-		slots:     offer.NewSlots(rt.Manager.GetClient(), objects.live),
-		notices: newNotices(
+		slots:     sidecarrevision.NewSlots(rt.Manager.GetClient(), objects.live),
+		injectionEvents: newInjectionEvents(
 			rt,
 		),
 		clock:       rt.Clock,
 		controllers: Controllers(rt.Namespace),
 		namespace:   rt.Namespace,
-		ordering:    rt.Scope.OpenKruise,
+		launchOrder: rt.Scope.OpenKruise,
 	}
-	server.Register(KeyedPodsPath+"{key}", keyed(registered.KnowsKey, onceSynced(sets, timer.podWebhook(newPods.answer))))
-	server.Register(PodsPath, onceSynced(sets, timer.podWebhook(newPods.guard)))
-	server.Register(UnmarkPath, timer.podWebhook(unmark))
+	server.Register(
+		KeyedPodsPath+"{key}",
+		requireKey(registered.KnowsKey, onceSynced(sets, timer.podWebhook(newPods.answer))),
+	)
+	server.Register(FallbackPodsPath, onceSynced(sets, timer.podWebhook(newPods.fallback)))
+	server.Register(RemoveAdmittedLabelPath, timer.podWebhook(removeAdmittedLabel))
 	server.Register(WorkloadsPath, timer.webhook(WorkloadsPath, &workloads{
 		reader: objects, writer: rt.Manager.GetClient(), bus: rt.Bus, tracer: rt.Tracer, clock: rt.Clock,
 		scope: rt.Scope, namespace: rt.Namespace, holdsEnforced: registered.HoldsEnforced,
 	}))
 	server.Register(ReplicaSetsPath, timer.webhook(ReplicaSetsPath, replicaSets{objects}))
-	server.Register(SetPodsPath, timer.webhook(SetPodsPath, setPods{reader: objects, writer: rt.Manager.GetClient()}))
+	server.Register(HeldPodsPath, timer.webhook(HeldPodsPath, heldPods{reader: objects, writer: rt.Manager.GetClient()}))
 	server.Register(DeletionsPath, timer.webhook(DeletionsPath, deletions{
 		reader: objects, writer: rt.Manager.GetClient(), clock: rt.Clock, namespace: rt.Namespace,
 	}))
 	server.Register(
 		ValidatePath,
-		timer.webhook(ValidatePath, validation{scope: rt.Scope, tracer: rt.Tracer, sets: &vet.Vet{
+		timer.webhook(ValidatePath, validation{scope: rt.Scope, tracer: rt.Tracer, sets: &sidecarvalidation.Validator{
 			Client: rt.Manager.GetClient(), Live: objects.live, Revisions: revisions,
 			Namespace: rt.Namespace, KruiseNamespace: options.KruiseNamespace, AllowAnyAnnotation: options.AllowAnyAnnotation,
 		}}),
@@ -148,7 +151,7 @@ func userOf(namespace string, name bus.Service) string {
 	return "system:serviceaccount:" + namespace + ":refit-" + string(name)
 }
 
-func patched(patch edit.Patch, warnings ...string) admission.Response {
+func patched(patch mutation.Patch, warnings ...string) admission.Response {
 	return admission.Patched("", patch...).WithWarnings(warnings...)
 }
 

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"refit.dev/services/injector/internal/holding"
+	"refit.dev/services/injector/internal/holdpolicy"
 	"refit.dev/shared/workload"
 )
 
@@ -33,7 +33,7 @@ func (h replicaSets) Handle(ctx context.Context, request admission.Request) admi
 		return admission.Errored(http.StatusBadRequest, errUndecodable)
 	}
 	if request.SubResource == "status" {
-		return patched(holding.ReplicaSetStatus(next))
+		return patched(holdpolicy.ReplicaSetStatus(next))
 	}
 	owner := metav1.GetControllerOfNoCopy(next)
 	if owner == nil || owner.Kind != workload.Deployment {
@@ -49,5 +49,5 @@ func (h replicaSets) Handle(ctx context.Context, request admission.Request) admi
 	if !metav1.IsControlledBy(next, &deployment) {
 		return admission.Allowed("")
 	}
-	return respond(holding.ReplicaSet(old, next, &deployment))
+	return respond(holdpolicy.ReplicaSet(old, next, &deployment))
 }

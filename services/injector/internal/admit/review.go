@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// maxReview is controller-runtime's limit, which the other webhooks have.
-const maxReview = 7 << 20
+// maxReviewBytes is controller-runtime's limit, which the other webhooks have.
+const maxReviewBytes = 7 << 20
 
 // podRequest is what admission needs of a review of a new pod.
 type podRequest struct {
@@ -36,7 +36,7 @@ func (answer podWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var review struct {
 		Request podRequest `json:"request"`
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxReview))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxReviewBytes))
 	if err == nil {
 		err = json.Unmarshal(body, &review)
 	}

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"refit.dev/services/injector/internal/offer"
-	"refit.dev/services/injector/internal/vet"
+	"refit.dev/services/injector/internal/sidecarrevision"
+	"refit.dev/services/injector/internal/sidecarvalidation"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/service"
 )
@@ -47,10 +47,10 @@ func webhooks(tb testing.TB) []http.Handler {
 		Build()
 	objects, tracer, now := reader{cache: cluster, live: cluster}, noop.NewTracerProvider().Tracer(""), clock.RealClock{}
 	newPods := tenants(1)
-	newPods.reader, newPods.clock, newPods.namespace, newPods.ordering = objects, now, "refit", true
+	newPods.reader, newPods.clock, newPods.namespace, newPods.launchOrder = objects, now, "refit", true
 
 	var all []http.Handler
-	for _, answer := range []podWebhook{newPods.answer, newPods.guard, unmark} {
+	for _, answer := range []podWebhook{newPods.answer, newPods.fallback, removeAdmittedLabel} {
 		all = append(all, podWebhook(func(ctx context.Context, request *podRequest) admission.Response {
 			request.DryRun = true
 			return answer(ctx, request)
@@ -58,8 +58,8 @@ func webhooks(tb testing.TB) []http.Handler {
 	}
 	for _, handler := range []admission.Handler{
 		&workloads{reader: objects, tracer: tracer, clock: now, namespace: "refit", holdsEnforced: func(context.Context) bool { return true }},
-		replicaSets{objects}, setPods{reader: objects, writer: cluster}, deletions{reader: objects, clock: now, namespace: "refit"},
-		validation{tracer: tracer, sets: &vet.Vet{Client: cluster, Live: cluster, Revisions: offer.NewRevisions(cluster, cluster, "refit", ""), Namespace: "refit"}},
+		replicaSets{objects}, heldPods{reader: objects, writer: cluster}, deletions{reader: objects, clock: now, namespace: "refit"},
+		validation{tracer: tracer, sets: &sidecarvalidation.Validator{Client: cluster, Live: cluster, Revisions: sidecarrevision.NewReader(cluster, cluster, "refit", ""), Namespace: "refit"}},
 	} {
 		all = append(
 			all,
@@ -78,7 +78,7 @@ func webhooks(tb testing.TB) []http.Handler {
 func TestEveryWebhookRefusesAHugeRequest(t *testing.T) {
 	const review = `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "the-uid", "object": {}}}`
 	for i, handler := range webhooks(t) {
-		for size, read := range map[int]bool{maxReview - 1: true, maxReview + 1: false} {
+		for size, read := range map[int]bool{maxReviewBytes - 1: true, maxReviewBytes + 1: false} {
 			body := append(bytes.Repeat([]byte(" "), size-len(review)), review...)
 			request, recorder := httptest.NewRequestWithContext(
 				t.Context(),

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/services/injector/internal/holding"
+	"refit.dev/services/injector/internal/holdpolicy"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/gatelabel"
@@ -19,9 +19,9 @@ import (
 
 // +kubebuilder:rbac:groups=flagger.app,resources=canaries,verbs=list
 
-// named returns the InPlaceRollout that a workload's label names, or nil. A label can outlive its rollout, or be
+// labelledRollout returns the InPlaceRollout that a workload's label names, or nil. A label can outlive its rollout, or be
 // copied from another workload.
-func (h *workloads) named(ctx context.Context, w workload.Workload) *refit.InPlaceRollout {
+func (h *workloads) labelledRollout(ctx context.Context, w workload.Workload) *refit.InPlaceRollout {
 	var found refit.InPlaceRollout
 	key := client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ManagedLabel]}
 	if key.Name == "" || h.get(ctx, key, &found) != nil || !w.Is(found.Spec.TargetRef) {
@@ -34,11 +34,11 @@ func (h *workloads) named(ctx context.Context, w workload.Workload) *refit.InPla
 // have labelled the workload, or to have generated the rollout: that service may be down.
 func (h *workloads) rolloutOf(
 	ctx context.Context,
-	write holding.Write,
+	write holdpolicy.Write,
 	sameTemplate bool,
 ) (*refit.InPlaceRollout, error) {
 	if sameTemplate {
-		if named := h.named(ctx, write.Old); named != nil {
+		if named := h.labelledRollout(ctx, write.Old); named != nil {
 			return named, nil
 		}
 	}
@@ -90,14 +90,14 @@ func (h *workloads) nextRollout(
 	if installed, err := UpdaterInstalled(ctx, h.cache, h.namespace); !installed {
 		return nil, err
 	}
-	if released, err := h.releasedByCanary(ctx, w); released || err != nil {
+	if released, err := h.belongsToCanary(ctx, w); released || err != nil {
 		return nil, err
 	}
 	return own, nil
 }
 
-// releasedByCanary reports whether a workload is a Canary's target or primary. The Canary may be Flagger's own.
-func (h *workloads) releasedByCanary(ctx context.Context, w workload.Workload) (bool, error) {
+// belongsToCanary reports whether a workload is a Canary's target or primary. The Canary may be Flagger's own.
+func (h *workloads) belongsToCanary(ctx context.Context, w workload.Workload) (bool, error) {
 	primary := workload.New(w.Kind)
 	err := h.live.Get(
 		ctx,
@@ -119,9 +119,9 @@ func (h *workloads) releasedByCanary(ctx context.Context, w workload.Workload) (
 	}), nil
 }
 
-// rolloutAwaiting returns the rollout that has to hold a workload from its creation, or nil. That is so when the
+// rolloutOfRecreated returns the rollout that has to hold a workload from its creation, or nil. That is so when the
 // workload is being made again, and either its last template had not passed, or it will adopt running pods.
-func (h *workloads) rolloutAwaiting(ctx context.Context, w workload.Workload) (*refit.InPlaceRollout, error) {
+func (h *workloads) rolloutOfRecreated(ctx context.Context, w workload.Workload) (*refit.InPlaceRollout, error) {
 	found, err := workload.RolloutOf(ctx, h.cache, w.GetNamespace(), w.Reference())
 	if found == nil || found.Status.StableRevision == "" {
 		return nil, err

@@ -7,15 +7,19 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
-	"refit.dev/services/injector/internal/vet"
+	"refit.dev/services/injector/internal/sidecarvalidation"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	"refit.dev/shared/service"
 	"refit.dev/shared/sidecarset"
 )
 
-// withinScope keeps a set from seeming to cover pods that a confined Refit never sees. The chart's
+// validateScope keeps a set from seeming to cover pods that a confined Refit never sees. The chart's
 // admission policy does the same for the kinds that have a namespace.
-func withinScope(found vet.Findings, scope service.Scope, old, set *kruise.SidecarSet) vet.Findings {
+func validateScope(
+	found sidecarvalidation.Result,
+	scope service.Scope,
+	old, set *kruise.SidecarSet,
+) sidecarvalidation.Result {
 	if !scope.Confined() {
 		return found
 	}

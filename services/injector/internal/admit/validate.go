@@ -18,7 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"refit.dev/services/injector/internal/vet"
+	"refit.dev/services/injector/internal/sidecarvalidation"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
@@ -31,7 +31,7 @@ import (
 )
 
 type validation struct {
-	sets   *vet.Vet
+	sets   *sidecarvalidation.Validator
 	tracer trace.Tracer
 	scope  service.Scope
 }
@@ -39,20 +39,20 @@ type validation struct {
 func (h validation) Handle(ctx context.Context, request admission.Request) admission.Response {
 	switch request.Kind.Kind {
 	case bus.KindSidecarSet:
-		return check(request, func(old, set *kruise.SidecarSet) (vet.Findings, error) {
+		return check(request, func(old, set *kruise.SidecarSet) (sidecarvalidation.Result, error) {
 			found, err := h.set(ctx, request, old, set)
-			return withinScope(found, h.scope, old, set), err
+			return validateScope(found, h.scope, old, set), err
 		})
 	case bus.KindInPlaceRollout:
-		return check(request, func(old, rollout *refit.InPlaceRollout) (vet.Findings, error) {
+		return check(request, func(old, rollout *refit.InPlaceRollout) (sidecarvalidation.Result, error) {
 			return h.inPlaceRollout(ctx, old, rollout), nil
 		})
 	case bus.KindCanary:
-		return check(request, func(old, canary *flagger.Canary) (vet.Findings, error) {
+		return check(request, func(old, canary *flagger.Canary) (sidecarvalidation.Result, error) {
 			return h.canary(ctx, old, canary), nil
 		})
 	case "Gate":
-		return check(request, func(old, gate *refit.Gate) (vet.Findings, error) {
+		return check(request, func(old, gate *refit.Gate) (sidecarvalidation.Result, error) {
 			return validateGate(old, gate), nil
 		})
 	default:
@@ -64,7 +64,7 @@ func (h validation) set(
 	ctx context.Context,
 	request admission.Request,
 	old, set *kruise.SidecarSet,
-) (found vet.Findings, err error) {
+) (found sidecarvalidation.Result, err error) {
 	if old != nil && !dryRun(request) &&
 		!equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec)) {
 		var span trace.Span
@@ -72,8 +72,8 @@ func (h validation) set(
 		defer func() { telemetry.End(span, cmp.Or[error](err, found.Errors.ToAggregate())) }()
 	}
 	stored := cmp.Or(old, &kruise.SidecarSet{})
-	warnings := dropStoredMistakes(stored, set, validate.SidecarSet(set))
-	found, err = h.sets.Check(ctx, old, set)
+	warnings := dropStoredInvalidAnnotations(stored, set, validate.SidecarSet(set))
+	found, err = h.sets.Validate(ctx, old, set)
 
 	var gate *refit.GateReference
 	if name := set.Annotations[refit.GateAnnotation]; name != "" {
@@ -83,10 +83,10 @@ func (h validation) set(
 	return withCommands(found, stored, set, ptr.Deref(stored.Status.Run, refit.Run{}).Name), err
 }
 
-func (h validation) inPlaceRollout(ctx context.Context, old, rollout *refit.InPlaceRollout) vet.Findings {
+func (h validation) inPlaceRollout(ctx context.Context, old, rollout *refit.InPlaceRollout) sidecarvalidation.Result {
 	stored := cmp.Or(old, &refit.InPlaceRollout{})
-	warnings := dropStoredMistakes(stored, rollout, validate.InPlaceRolloutAnnotations(rollout.Annotations))
-	found := vet.Findings{
+	warnings := dropStoredInvalidAnnotations(stored, rollout, validate.InPlaceRolloutAnnotations(rollout.Annotations))
+	found := sidecarvalidation.Result{
 		Errors: slices.Concat(
 			validate.InPlaceRollout(&rollout.Spec),
 			validate.InPlaceRolloutAnnotations(rollout.Annotations),
@@ -99,33 +99,33 @@ func (h validation) inPlaceRollout(ctx context.Context, old, rollout *refit.InPl
 	return withCommands(found, stored, rollout, ptr.Deref(stored.Status.Run, refit.Run{}).Name)
 }
 
-func (h validation) canary(ctx context.Context, old, canary *flagger.Canary) vet.Findings {
+func (h validation) canary(ctx context.Context, old, canary *flagger.Canary) sidecarvalidation.Result {
 	stored := cmp.Or(old, &flagger.Canary{})
-	warnings := dropStoredMistakes(stored, canary, validate.Canary(canary))
+	warnings := dropStoredInvalidAnnotations(stored, canary, validate.Canary(canary))
 
 	var gate *refit.GateReference
 	if value := canary.Annotations[refit.GateAnnotation]; value != "" {
 		gate = new(canaryoptions.Gate(canary.Namespace, value))
 	}
-	found := vet.Findings{
+	found := sidecarvalidation.Result{
 		Errors:   slices.Concat(validate.Canary(canary), validate.CanaryChange(stored, canary)),
 		Warnings: slices.Concat(warnings, h.gateWarnings(ctx, canary, gate)),
 	}
 	return withCommands(found, stored, canary, ptr.Deref(stored.Status.Run, flagger.Run{}).Name)
 }
 
-func validateGate(old, gate *refit.Gate) vet.Findings {
-	warnings := dropStoredMistakes(cmp.Or(old, &refit.Gate{}), gate, validate.GateAnnotations(gate.Annotations))
+func validateGate(old, gate *refit.Gate) sidecarvalidation.Result {
+	warnings := dropStoredInvalidAnnotations(cmp.Or(old, &refit.Gate{}), gate, validate.GateAnnotations(gate.Annotations))
 	errs := slices.Concat(validate.Gate(&gate.Spec), validate.GateAnnotations(gate.Annotations))
 	if old != nil {
 		errs = append(errs, validate.GeneratedGateChange(old, gate)...)
 	}
-	return vet.Findings{Errors: errs, Warnings: warnings}
+	return sidecarvalidation.Result{Errors: errs, Warnings: warnings}
 }
 
-// dropStoredMistakes removes from next, the request's own copy, each wrong annotation that the stored object
+// dropStoredInvalidAnnotations removes from next, the request's own copy, each wrong annotation that the stored object
 // already has, and returns a warning for each. The edit is then validated in full as if they were not there.
-func dropStoredMistakes(stored, next metav1.Object, errs field.ErrorList) (warnings []string) {
+func dropStoredInvalidAnnotations(stored, next metav1.Object, errs field.ErrorList) (warnings []string) {
 	for key, err := range validate.StoredAnnotationErrors(stored, next, errs) {
 		delete(next.GetAnnotations(), key)
 		warnings = append(warnings, err.Error())
@@ -134,13 +134,16 @@ func dropStoredMistakes(stored, next metav1.Object, errs field.ErrorList) (warni
 	return warnings
 }
 
-func withCommands(found vet.Findings, stored, next metav1.Object, run string) vet.Findings {
+func withCommands(found sidecarvalidation.Result, stored, next metav1.Object, run string) sidecarvalidation.Result {
 	errs, warnings := validate.Commands(stored.GetAnnotations(), next.GetAnnotations(), run)
-	return vet.Findings{Errors: append(found.Errors, errs...), Warnings: append(found.Warnings, warnings...)}
+	return sidecarvalidation.Result{Errors: append(found.Errors, errs...), Warnings: append(found.Warnings, warnings...)}
 }
 
 // check gives rules the stored object, which is nil on creation, and the new one.
-func check[T any](request admission.Request, rules func(old, next *T) (vet.Findings, error)) admission.Response {
+func check[T any](
+	request admission.Request,
+	rules func(old, next *T) (sidecarvalidation.Result, error),
+) admission.Response {
 	var old, next *T
 	if err := json.Unmarshal(request.Object.Raw, &next); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"refit.dev/services/injector/internal/holding"
+	"refit.dev/services/injector/internal/holdpolicy"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/hold"
@@ -51,17 +51,17 @@ func (h *workloads) Handle(ctx context.Context, request admission.Request) admis
 	return respond(outcome)
 }
 
-func respond(outcome holding.Outcome) admission.Response {
+func respond(outcome holdpolicy.Outcome) admission.Response {
 	if outcome.Refusal != "" {
 		return admission.Denied(outcome.Refusal)
 	}
 	return patched(outcome.Patch, outcome.Warnings...)
 }
 
-func (h *workloads) answer(ctx context.Context, request admission.Request) (holding.Outcome, error) {
+func (h *workloads) answer(ctx context.Context, request admission.Request) (holdpolicy.Outcome, error) {
 	next, err := decodeWorkload(request.Kind.Kind, request.Object.Raw)
 	if err != nil {
-		return holding.Outcome{}, err
+		return holdpolicy.Outcome{}, err
 	}
 	next.SetNamespace(request.Namespace)
 	if request.Operation == admissionv1.Create {
@@ -69,18 +69,18 @@ func (h *workloads) answer(ctx context.Context, request admission.Request) (hold
 	}
 	old, err := decodeWorkload(request.Kind.Kind, request.OldObject.Raw)
 	if err != nil {
-		return holding.Outcome{}, err
+		return holdpolicy.Outcome{}, err
 	}
 	if request.SubResource == "status" {
-		return holding.Outcome{Patch: holding.Status(old, next, h.clock.Now())}, nil
+		return holdpolicy.Outcome{Patch: holdpolicy.Status(old, next, h.clock.Now())}, nil
 	}
 	// The rest reads and writes more than the request, so the caller has to know the workload's UID.
 	key := client.ObjectKey{Namespace: request.Namespace, Name: old.GetName()}
-	if stored, err := h.stored(ctx, old.Kind, key, old.GetUID()); stored == nil {
-		return holding.Outcome{Refusal: fmt.Sprintf("there is no %s with UID %s", old, old.GetUID())}, err
+	if stored, err := h.getWithUID(ctx, old.Kind, key, old.GetUID()); stored == nil {
+		return holdpolicy.Outcome{Refusal: fmt.Sprintf("there is no %s with UID %s", old, old.GetUID())}, err
 	}
-	unmarked := holding.RemoveRevisionMark(next)
-	outcome, err := h.update(ctx, request, holding.Write{Old: old, Next: next})
+	unmarked := holdpolicy.RemoveRevisionMark(next)
+	outcome, err := h.update(ctx, request, holdpolicy.Write{Old: old, Next: next})
 	outcome.Patch = append(unmarked, outcome.Patch...)
 	return outcome, err
 }
@@ -89,14 +89,14 @@ func (h *workloads) create(
 	ctx context.Context,
 	request admission.Request,
 	next workload.Workload,
-) (holding.Outcome, error) {
-	rollout, err := h.rolloutAwaiting(ctx, next)
+) (holdpolicy.Outcome, error) {
+	rollout, err := h.rolloutOfRecreated(ctx, next)
 	if err != nil {
-		return holding.Outcome{}, err
+		return holdpolicy.Outcome{}, err
 	}
-	outcome := holding.Create(next, rollout)
+	outcome := holdpolicy.Create(next, rollout)
 	if rollout != nil {
-		err = h.enforce(ctx, request, next, 0)
+		err = h.prepareHold(ctx, request, next, 0)
 	}
 	return outcome, err
 }
@@ -104,19 +104,19 @@ func (h *workloads) create(
 func (h *workloads) update(
 	ctx context.Context,
 	request admission.Request,
-	write holding.Write,
-) (outcome holding.Outcome, err error) {
+	write holdpolicy.Write,
+) (outcome holdpolicy.Outcome, err error) {
 	switch {
-	case request.UserInfo.Username == userOf(h.namespace, bus.InPlaceUpdater) && h.named(ctx, write.Old) != nil:
-		outcome = holding.ByUpdater(write)
+	case request.UserInfo.Username == userOf(h.namespace, bus.InPlaceUpdater) && h.labelledRollout(ctx, write.Old) != nil:
+		outcome = holdpolicy.ByUpdater(write)
 	case write.Old.GetLabels()[refit.ServingLabel] != "":
 		err = write.Compare(request.OldObject.Raw, request.Object.Raw, templatediff.AnnotationRules{})
-		outcome = holding.Serving(write)
+		outcome = holdpolicy.CanaryTarget(write)
 	default:
 		return h.updateByUser(ctx, request, write)
 	}
 	if err == nil && beginsHold(write) {
-		err = h.enforce(ctx, request, write.Old, write.Old.GetGeneration())
+		err = h.prepareHold(ctx, request, write.Old, write.Old.GetGeneration())
 	}
 	return outcome, err
 }
@@ -124,8 +124,8 @@ func (h *workloads) update(
 func (h *workloads) updateByUser(
 	ctx context.Context,
 	request admission.Request,
-	write holding.Write,
-) (outcome holding.Outcome, err error) {
+	write holdpolicy.Write,
+) (outcome holdpolicy.Outcome, err error) {
 	sameTemplate := equality.Semantic.DeepEqual(write.Old.Template, write.Next.Template)
 	rollout, err := h.rolloutOf(ctx, write, sameTemplate)
 	if err != nil {
@@ -139,7 +139,7 @@ func (h *workloads) updateByUser(
 		return outcome, err
 	}
 	if rollout == nil {
-		return h.abandoned(ctx, request, write)
+		return h.updateWithoutRollout(ctx, request, write)
 	}
 
 	if !sameTemplate && !dryRun(request) {
@@ -153,44 +153,44 @@ func (h *workloads) updateByUser(
 			telemetry.End(span, err)
 		}()
 	}
-	if !hold.Held(write.Old) && write.MovesPods() {
+	if !hold.Held(write.Old) && write.UpdatesPods() {
 		if write.Stable, err = h.servingRevision(ctx, write.Old); err != nil {
 			return outcome, err
 		}
 	}
-	if outcome = holding.Update(write, rollout); outcome.Refusal != "" {
+	if outcome = holdpolicy.Update(write, rollout); outcome.Refusal != "" {
 		return outcome, nil
 	}
 	if beginsHold(write) {
-		if err := h.enforce(ctx, request, write.Old, write.Old.GetGeneration()); err != nil {
+		if err := h.prepareHold(ctx, request, write.Old, write.Old.GetGeneration()); err != nil {
 			return outcome, err
 		}
 	}
-	if !hold.Held(write.Next) || !write.MovesPods() || dryRun(request) {
+	if !hold.Held(write.Next) || !write.UpdatesPods() || dryRun(request) {
 		return outcome, nil
 	}
 	h.announceHold(ctx, rollout, write.Old)
-	return outcome, h.expect(ctx, client.ObjectKeyFromObject(rollout), write.Old)
+	return outcome, h.recordIncomingChange(ctx, client.ObjectKeyFromObject(rollout), write.Old)
 }
 
-func (h *workloads) abandoned(
+func (h *workloads) updateWithoutRollout(
 	ctx context.Context,
 	request admission.Request,
-	write holding.Write,
-) (holding.Outcome, error) {
+	write holdpolicy.Write,
+) (holdpolicy.Outcome, error) {
 	if write.Old.GetLabels()[refit.ManagedLabel] == "" {
-		return holding.Unmanaged(write), nil
+		return holdpolicy.Unmanaged(write), nil
 	}
-	outcome := holding.Abandoned(write)
+	outcome := holdpolicy.WithoutRollout(write)
 	if beginsHold(write) {
-		return outcome, h.enforce(ctx, request, write.Old, write.Old.GetGeneration())
+		return outcome, h.prepareHold(ctx, request, write.Old, write.Old.GetGeneration())
 	}
 	return outcome, nil
 }
 
 // beginsHold reports whether a write, as admission has left it, depends on the enforcement of a hold for the first time.
-func beginsHold(write holding.Write) bool {
-	return hold.Held(write.Next) && (!hold.Held(write.Old) || hold.NeedsMigration(write.Old))
+func beginsHold(write holdpolicy.Write) bool {
+	return hold.Held(write.Next) && (!hold.Held(write.Old) || hold.InSpec(write.Old))
 }
 
 func (h *workloads) announceHold(ctx context.Context, rollout *refit.InPlaceRollout, held workload.Workload) {

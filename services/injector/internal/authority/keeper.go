@@ -98,8 +98,8 @@ const (
 
 var errNotIssued = errors.New("the issuer has not put a tls.crt, a tls.key and a ca.crt in Secret " + SecretName)
 
-// Anchor returns the authority that the API server has to trust for this replica to serve.
-func (k Keeper) Anchor(a Authorities) ([]byte, error) {
+// RequiredCA returns the authority that the API server has to trust for this replica to serve.
+func (k Keeper) RequiredCA(a Authorities) ([]byte, error) {
 	switch signer := a.Signer(k.Clock.Now()).Cert; {
 	case k.Issued && (len(a.Issuer) == 0 || remaining(a.Issued, k.Clock.Now()) <= 0):
 		return nil, errNotIssued

@@ -36,7 +36,7 @@ func (s *Serving) Certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, err
 	defer s.mu.Unlock()
 	switch {
 	case err == nil && s.keeper.Issued:
-		return s.adopt(authorities.Issued)
+		return s.useIssued(authorities.Issued)
 	case err == nil:
 		return s.refresh(authorities, s.keeper.Clock.Now())
 	case s.current != nil:
@@ -47,7 +47,7 @@ func (s *Serving) Certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, err
 	}
 }
 
-func (s *Serving) adopt(issued pki.Pair) (*tls.Certificate, error) {
+func (s *Serving) useIssued(issued pki.Pair) (*tls.Certificate, error) {
 	certificate, err := issued.TLS()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errNotIssued, err)

@@ -1,7 +1,7 @@
 package inject
 
 import (
-	"refit.dev/services/injector/internal/edit"
+	"refit.dev/services/injector/internal/mutation"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podconfig"
 )
@@ -10,8 +10,8 @@ import (
 func (in *Injection) ConfigCopies(copies map[string]string) {
 	for _, reference := range podconfig.ReferencesIn(&in.Pod.Spec).ConfigMaps {
 		if name, copied := copies[*reference.Name]; copied {
-			edit.Set(&in.Patch, reference.Path, reference.Name, name)
-			in.List(refit.ConfigCopiesAnnotation, name)
+			mutation.Set(&in.Patch, reference.Path, reference.Name, name)
+			in.AddToList(refit.ConfigCopiesAnnotation, name)
 		}
 	}
 }

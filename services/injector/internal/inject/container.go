@@ -13,9 +13,9 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// build fits a sidecar to one pod. It draws on the pod's own containers alone, so that what one set
+// buildContainer fits a sidecar to one pod. It draws on the pod's own containers alone, so that what one set
 // gives never depends on another.
-func build(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.Container, error) {
+func buildContainer(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.Container, error) {
 	container := *sidecar.Container.DeepCopy()
 	own := slices.DeleteFunc(
 		slices.Clone(pod.Spec.Containers),
@@ -34,7 +34,7 @@ func build(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.Container,
 
 	var err error
 	if sidecar.ResourcesPolicy != nil {
-		if container.Resources, err = derive(sidecar.ResourcesPolicy, pod, own); err != nil {
+		if container.Resources, err = deriveResources(sidecar.ResourcesPolicy, pod, own); err != nil {
 			return container, fmt.Errorf("resourcesPolicy: %w", err)
 		}
 	}
@@ -42,7 +42,7 @@ func build(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.Container,
 	return container, err
 }
 
-func derive(
+func deriveResources(
 	spec *kruise.ResourcesPolicy,
 	pod *corev1.Pod,
 	targets []corev1.Container,
@@ -59,17 +59,17 @@ func derive(
 	return policy.Resources(targets)
 }
 
-// pair turns a hot sidecar into its two slots, with the first at work.
-func (in *Injection) pair(container *corev1.Container, emptyImage string) []corev1.Container {
-	names := sidecarset.SlotNames(container.Name)
-	var slots []corev1.Container
+// hotContainers turns a hot sidecar into its two slots, with the first at work.
+func (in *Injection) hotContainers(container *corev1.Container, emptyImage string) []corev1.Container {
+	names := sidecarset.HotContainerNames(container.Name)
+	var containers []corev1.Container
 	for i, image := range []string{container.Image, emptyImage} {
-		slot := *container.DeepCopy()
-		slot.Name, slot.Image = names[i], image
-		slot.Env = append(slot.Env,
-			fromAnnotation(sidecarset.VersionEnv, sidecarset.VersionAnnotation(slot.Name)),
-			fromAnnotation(sidecarset.PeerVersionEnv, sidecarset.PeerVersionAnnotation(slot.Name)))
-		slots = append(slots, slot)
+		copied := *container.DeepCopy()
+		copied.Name, copied.Image = names[i], image
+		copied.Env = append(copied.Env,
+			fromAnnotation(sidecarset.VersionEnv, sidecarset.VersionAnnotation(copied.Name)),
+			fromAnnotation(sidecarset.PeerVersionEnv, sidecarset.PeerVersionAnnotation(copied.Name)))
+		containers = append(containers, copied)
 	}
 	// An unreadable annotation is started afresh.
 	working, _ := sidecarset.ReadWorking(in.Pod)
@@ -77,7 +77,7 @@ func (in *Injection) pair(container *corev1.Container, emptyImage string) []core
 	annotations := sidecarset.Versions(names[0], 1, names[1], 0)
 	annotations[sidecarset.WorkingAnnotation] = working.String()
 	in.annotate(annotations)
-	return slots
+	return containers
 }
 
 func fromAnnotation(name, annotation string) corev1.EnvVar {

@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"refit.dev/services/injector/internal/edit"
+	"refit.dev/services/injector/internal/mutation"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/sidecarset"
@@ -19,15 +19,15 @@ import (
 // Injection changes one pod, and keeps the patch that does the same.
 type Injection struct {
 	Pod   *corev1.Pod
-	Patch edit.Patch
+	Patch mutation.Patch
 	// Sets that go before the pod's own containers keep their order among themselves.
 	initFront, front int
 }
 
-// Has recognises a pod that was injected from a set before: on an earlier call, or as a copy of a
+// AlreadyInjected recognises a pod that was injected from a set before: on an earlier call, or as a copy of a
 // running pod. It is left as it is, with any edits; sidecar-upgrader brings it up to date.
 // Annotations alone prove nothing, since people copy them into templates.
-func Has(pod *corev1.Pod, latest *sidecarset.Revision) bool {
+func AlreadyInjected(pod *corev1.Pod, latest *sidecarset.Revision) bool {
 	if !slices.Contains(sidecarset.InjectedSets(pod), latest.Set) {
 		return false
 	}
@@ -36,7 +36,7 @@ func Has(pod *corev1.Pod, latest *sidecarset.Revision) bool {
 	stamp, stamped := stamps[latest.Set]
 	names := containerNames(latest.Template)
 	for _, name := range stamp.SidecarList {
-		names = append(names, name, sidecarset.SlotNames(name)[0])
+		names = append(names, name, sidecarset.HotContainerNames(name)[0])
 	}
 	if stamped && stamp.SidecarSetName != "" && len(stamp.SidecarList) == 0 {
 		// A stamp does not list plain init containers.
@@ -50,8 +50,8 @@ func Has(pod *corev1.Pod, latest *sidecarset.Revision) bool {
 	})
 }
 
-// Clash names a container of the pod that the template has too, or returns "".
-func Clash(pod *corev1.Pod, template *sidecarset.Template) string {
+// NameClash names a container of the pod that the template has too, or returns "".
+func NameClash(pod *corev1.Pod, template *sidecarset.Template) string {
 	for _, name := range containerNames(template) {
 		if podupdate.Container(pod, name) != nil {
 			return name
@@ -87,7 +87,7 @@ func (in *Injection) Add(revision *sidecarset.Revision, now time.Time) error {
 	in.addVolumes(template)
 	for _, secret := range template.ImagePullSecrets {
 		if !slices.Contains(pod.Spec.ImagePullSecrets, secret) {
-			edit.Append(&in.Patch, "/spec/imagePullSecrets", &pod.Spec.ImagePullSecrets, secret)
+			mutation.Append(&in.Patch, "/spec/imagePullSecrets", &pod.Spec.ImagePullSecrets, secret)
 		}
 	}
 	in.unskip(revision.Set)
@@ -102,20 +102,20 @@ func (in *Injection) place(
 ) error {
 	for i := range sidecars {
 		sidecar := &sidecars[i]
-		built, err := build(in.Pod, sidecar)
+		built, err := buildContainer(in.Pod, sidecar)
 		if err != nil {
 			return fmt.Errorf("sidecar %s: %w", sidecar.Name, err)
 		}
 		containers := []corev1.Container{built}
 		if sidecarset.Hot(sidecar) {
-			containers = in.pair(&built, sidecar.UpgradeStrategy.HotUpgradeEmptyImage)
+			containers = in.hotContainers(&built, sidecar.UpgradeStrategy.HotUpgradeEmptyImage)
 		}
 		for _, container := range containers {
 			if sidecar.PodInjectPolicy == kruise.AfterAppContainer {
-				edit.Append(&in.Patch, path, list, container)
+				mutation.Append(&in.Patch, path, list, container)
 				continue
 			}
-			edit.Insert(&in.Patch, path, list, *front, container)
+			mutation.Insert(&in.Patch, path, list, *front, container)
 			*front++
 		}
 	}
@@ -144,7 +144,7 @@ func (in *Injection) addVolumes(template *sidecarset.Template) {
 	}
 	for _, volume := range template.Volumes {
 		if used[volume.Name] {
-			edit.Append(&in.Patch, "/spec/volumes", &in.Pod.Spec.Volumes, volume)
+			mutation.Append(&in.Patch, "/spec/volumes", &in.Pod.Spec.Volumes, volume)
 		}
 	}
 }
@@ -155,17 +155,17 @@ func (in *Injection) stamp(revision *sidecarset.Revision, now time.Time) error {
 		return err
 	}
 	in.annotate(annotations)
-	in.List(sidecarset.InjectedListAnnotation, revision.Set)
+	in.AddToList(sidecarset.InjectedListAnnotation, revision.Set)
 	return nil
 }
 
-// List adds item to an annotation that holds a sorted list, with commas between its items.
-func (in *Injection) List(annotation, item string) {
+// AddToList adds item to an annotation that holds a sorted list, with commas between its items.
+func (in *Injection) AddToList(annotation, item string) {
 	items := append(strings.FieldsFunc(in.Pod.Annotations[annotation], func(r rune) bool { return r == ',' }), item)
 	slices.Sort(items)
 	in.annotate(map[string]string{annotation: strings.Join(slices.Compact(items), ",")})
 }
 
 func (in *Injection) annotate(annotations map[string]string) {
-	in.Patch.SetKeys(edit.Annotations, &in.Pod.Annotations, annotations)
+	in.Patch.SetKeys(mutation.Annotations, &in.Pod.Annotations, annotations)
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/yaml"
 
-	"refit.dev/services/injector/internal/edit"
+	"refit.dev/services/injector/internal/mutation"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	"refit.dev/shared/sidecarset"
 )
@@ -42,7 +42,7 @@ func decode(t *testing.T, text string) ([]byte, *corev1.Pod) {
 }
 
 // apply applies a change's patch to the pod's own text, as the API server does.
-func apply(t *testing.T, text string, change func(*Injection)) (string, *corev1.Pod, edit.Patch) {
+func apply(t *testing.T, text string, change func(*Injection)) (string, *corev1.Pod, mutation.Patch) {
 	t.Helper()
 	raw, pod := decode(t, text)
 	in := Injection{Pod: pod}
@@ -60,11 +60,11 @@ func apply(t *testing.T, text string, change func(*Injection)) (string, *corev1.
 	return string(raw), patched, in.Patch
 }
 
-func admit(t *testing.T, text string, revisions ...*sidecarset.Revision) (string, *corev1.Pod, edit.Patch) {
+func admit(t *testing.T, text string, revisions ...*sidecarset.Revision) (string, *corev1.Pod, mutation.Patch) {
 	t.Helper()
 	return apply(t, text, func(in *Injection) {
 		for _, revision := range revisions {
-			if !Has(in.Pod, revision) {
+			if !AlreadyInjected(in.Pod, revision) {
 				must(t, in.Add(revision, time.Unix(0, 0)))
 			}
 		}
@@ -189,7 +189,7 @@ func TestAClashIsFoundInEitherListAndInASlot(t *testing.T) {
 		`{containers: [{name: mesh, upgradeStrategy: {upgradeType: HotUpgrade}}]}`: "mesh-2",
 		`{containers: [{name: mesh}]}`:                                             "",
 	} {
-		if got := Clash(pod, revision(t, "a", spec).Template); got != want {
+		if got := NameClash(pod, revision(t, "a", spec).Template); got != want {
 			t.Errorf("%s: got %q", spec, got)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"refit.dev/services/injector/internal/edit"
+	"refit.dev/services/injector/internal/mutation"
 	"refit.dev/shared/launchorder"
 )
 
 const (
-	// maxStem leaves room for the rest of a barrier's name.
-	maxStem = 200
+	// maxNamePrefix leaves room for the rest of a barrier's name.
+	maxNamePrefix = 200
 	// uniqueBytes of a hash tell apart the barriers of pods with one name.
 	uniqueBytes = 5
 )
@@ -29,18 +29,18 @@ func (in *Injection) LaunchOrder(seed string) error {
 	if err != nil || priorities == nil {
 		return err
 	}
-	stem := cmp.Or(pod.Name, pod.GenerateName)
-	stem = strings.TrimRight(stem[:min(len(stem), maxStem)], "-.") + "-"
+	prefix := cmp.Or(pod.Name, pod.GenerateName)
+	prefix = strings.TrimRight(prefix[:min(len(prefix), maxNamePrefix)], "-.") + "-"
 	hash := sha256.Sum256([]byte(seed))
-	barrier := fmt.Sprintf("%s%x%s", stem, hash[:uniqueBytes], launchorder.BarrierSuffix)
+	barrier := fmt.Sprintf("%s%x%s", prefix, hash[:uniqueBytes], launchorder.BarrierSuffix)
 
 	// Keep the barrier from an earlier call, but not one that came with a copy of another pod.
 	_, copied := pod.Annotations[launchorder.CompletedAnnotation]
 	earlier := launchorder.BarrierOf(pod)
-	if !copied && pod.Status.StartTime == nil && strings.HasPrefix(earlier, stem) && len(earlier) == len(barrier) {
+	if !copied && pod.Status.StartTime == nil && strings.HasPrefix(earlier, prefix) && len(earlier) == len(barrier) {
 		barrier = earlier
 	}
-	in.Patch.RemoveKey(edit.Annotations, pod.Annotations, launchorder.CompletedAnnotation)
+	in.Patch.RemoveKey(mutation.Annotations, pod.Annotations, launchorder.CompletedAnnotation)
 	for i, priority := range priorities {
 		in.setWait(i, launchorder.Wait{Barrier: barrier, Priority: priority})
 	}
@@ -54,11 +54,11 @@ func (in *Injection) setWait(index int, wait launchorder.Wait) {
 	}
 	// The patch holds the sidecars as they were when they were added, and shares this list with them.
 	container.Env = slices.Clone(container.Env)
-	edit.RemoveFunc(
+	mutation.RemoveFunc(
 		&in.Patch,
 		path,
 		&container.Env,
 		func(variable corev1.EnvVar) bool { return variable.Name == launchorder.BarrierEnv },
 	)
-	edit.Append(&in.Patch, path, &container.Env, wait.Env())
+	mutation.Append(&in.Patch, path, &container.Env, wait.Env())
 }

@@ -1,7 +1,7 @@
 package inject
 
 import (
-	"refit.dev/services/injector/internal/edit"
+	"refit.dev/services/injector/internal/mutation"
 	"refit.dev/shared/sidecarset"
 )
 
@@ -13,5 +13,5 @@ func (in *Injection) Skip(set, cause string) bool {
 }
 
 func (in *Injection) unskip(set string) {
-	in.Patch.RemoveKey(edit.Annotations, in.Pod.Annotations, sidecarset.SkippedAnnotationPrefix+set)
+	in.Patch.RemoveKey(mutation.Annotations, in.Pod.Annotations, sidecarset.SkippedAnnotationPrefix+set)
 }

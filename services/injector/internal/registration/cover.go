@@ -1,20 +1,19 @@
 package registration
 
 import (
-	"refit.dev/services/injector/internal/selectors"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/sidecarset"
 	"refit.dev/shared/validate"
 )
 
-// budget bounds some guards, so that the configuration fits in etcd and stays cheap to match. Sets and
+// sizeLimit bounds some guards, so that the configuration fits in etcd and stays cheap to match. Sets and
 // rollouts have one each: tenants create rollouts, and must not be able to blunt the guards of sets.
-type budget struct{ guards, bytes int }
+type sizeLimit struct{ fallbacks, bytes int }
 
 const (
-	setGuards, setBytes         = 48, 640 << 10
-	rolloutGuards, rolloutBytes = 16, 256 << 10
+	sidecarSetFallbacks, sidecarSetBytes = 48, 640 << 10
+	rolloutFallbacks, rolloutBytes       = 16, 256 << 10
 	// maxNamed is how many namespaces a set's rule is repeated for, before it gets a guard of its own.
 	maxNamed = 16
 	// maxWorkloads is how many are told apart in one namespace.
@@ -33,7 +32,7 @@ const (
 
 // cover returns guards for every pod that the sets and rollouts select, and for as few others as the
 // budgets allow.
-func cover(sets []kruise.SidecarSet, rollouts []refit.InPlaceRollout) []guard {
+func cover(sets []kruise.SidecarSet, rollouts []refit.InPlaceRollout) []fallback {
 	var specs []*kruise.SidecarSetSpec
 	for i := range sets {
 		options, _ := sidecarset.OptionsOf(&sets[i])
@@ -48,32 +47,42 @@ func cover(sets []kruise.SidecarSet, rollouts []refit.InPlaceRollout) []guard {
 		}
 	}
 	return append(
-		budget{setGuards, setBytes}.closest(func(p precision) *demand { return setDemand(specs, p) }),
-		budget{rolloutGuards, rolloutBytes}.closest(func(p precision) *demand { return rolloutDemand(workloads, p) })...)
+		sizeLimit{
+			sidecarSetFallbacks,
+			sidecarSetBytes,
+		}.mostPrecise(
+			func(p precision) *ruleTable { return sidecarSetRules(specs, p) },
+		),
+		sizeLimit{
+			rolloutFallbacks,
+			rolloutBytes,
+		}.mostPrecise(
+			func(p precision) *ruleTable { return rolloutRules(workloads, p) },
+		)...)
 }
 
-func (b budget) closest(at func(precision) *demand) []guard {
+func (b sizeLimit) mostPrecise(at func(precision) *ruleTable) []fallback {
 	for p := exact; ; p++ {
-		guards, size := at(p).guards(), 0
-		for _, guard := range guards {
-			size += guard.size()
+		fallbacks, size := at(p).fallbacks(), 0
+		for _, fallback := range fallbacks {
+			size += fallback.size()
 		}
-		if p == ignoringNamespaces || (len(guards) <= b.guards && size <= b.bytes) {
-			return guards
+		if p == ignoringNamespaces || (len(fallbacks) <= b.fallbacks && size <= b.bytes) {
+			return fallbacks
 		}
 	}
 }
 
-func setDemand(specs []*kruise.SidecarSetSpec, p precision) *demand {
-	d := newDemand()
+func sidecarSetRules(specs []*kruise.SidecarSetSpec, p precision) *ruleTable {
+	d := newRuleTable()
 	for _, spec := range specs {
 		rule, named, requirements := anyPod, sidecarset.NamedNamespaces(
 			spec,
-		), selectors.Requirements(
-			selectors.Namespaces(spec),
+		), sidecarset.SelectorRequirements(
+			sidecarset.NamespaceSelector(spec),
 		)
 		if p < ignoringPods {
-			rule = setRule(spec)
+			rule = sidecarSetRule(spec)
 		}
 		switch {
 		case p == exact && (len(named) == 0 || len(named) > maxNamed || len(requirements) > 1):
@@ -87,8 +96,8 @@ func setDemand(specs []*kruise.SidecarSetSpec, p precision) *demand {
 	return d
 }
 
-func rolloutDemand(workloads map[string][]podRule, p precision) *demand {
-	d := newDemand()
+func rolloutRules(workloads map[string][]podRule, p precision) *ruleTable {
+	d := newRuleTable()
 	for namespace, rules := range workloads {
 		switch {
 		case p == ignoringNamespaces:

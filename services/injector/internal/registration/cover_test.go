@@ -82,8 +82,8 @@ func TestGuardsGetCoarserRatherThanTooLarge(t *testing.T) {
 		"a target that is no name":      {rollouts: rollouts(1, 1, "']oops"), lacks: "oops"},
 		"a set that was never checked":  {sets: sets(1, func(_ string, spec *kruise.SidecarSetSpec) { spec.Containers[0].Name = "']oops" }), lacks: "oops"},
 	} {
-		guards := cover(test.sets, test.rollouts)
-		data, err := json.Marshal(Entries{Namespace: "refit"}.mutating(make([]byte, 2048), "key", guards, nil))
+		fallbacks := cover(test.sets, test.rollouts)
+		data, err := json.Marshal(Webhooks{Namespace: "refit"}.mutating(make([]byte, 2048), "key", fallbacks, nil))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -92,7 +92,7 @@ func TestGuardsGetCoarserRatherThanTooLarge(t *testing.T) {
 			(test.lacks != "" && strings.Contains(text, test.lacks)) {
 			t.Errorf("%s: got %d bytes: %.2000s", reason, len(text), text)
 		}
-		if slices.ContainsFunc(guards, func(g guard) bool { return len(g.condition) > maxExpression }) {
+		if slices.ContainsFunc(fallbacks, func(g fallback) bool { return len(g.condition) > maxExpression }) {
 			t.Errorf("%s: an expression is too long", reason)
 		}
 	}
@@ -100,27 +100,27 @@ func TestGuardsGetCoarserRatherThanTooLarge(t *testing.T) {
 
 func TestGuardsDoNotDependOnTheOrderOfTheCache(t *testing.T) {
 	someSets, someRollouts := append(sets(500, named), sets(5, labelled)...), rollouts(3, 3, "web")
-	first := Entries{}.mutating(nil, "key", cover(someSets, someRollouts), nil)
+	first := Webhooks{}.mutating(nil, "key", cover(someSets, someRollouts), nil)
 	slices.Reverse(someSets)
 	slices.Reverse(someRollouts)
-	if !equality.Semantic.DeepEqual(first, Entries{}.mutating(nil, "key", cover(someSets, someRollouts), nil)) {
+	if !equality.Semantic.DeepEqual(first, Webhooks{}.mutating(nil, "key", cover(someSets, someRollouts), nil)) {
 		t.Error("the entries differ, and would be written again and again")
 	}
 }
 
 // The API server quotes an entry's path to the user when it fails closed.
 func TestOnlyAnEntryThatFailsOpenHasTheKey(t *testing.T) {
-	for _, entries := range []Entries{{Namespace: "refit"}, {Namespace: "refit", URL: "https://injector:9443"}} {
+	for _, webhooks := range []Webhooks{{Namespace: "refit"}, {Namespace: "refit", URL: "https://injector:9443"}} {
 		key := newKey()
 		configuration := admissionv1.MutatingWebhookConfiguration{
-			Webhooks: entries.mutating(nil, key, cover(sets(2, named), rollouts(1, 1, "web")), nil),
+			Webhooks: webhooks.mutating(nil, key, cover(sets(2, named), rollouts(1, 1, "web")), nil),
 		}
 		if got := keyOf(&configuration); got != key {
 			t.Errorf("read back the key %q, not %q", got, key)
 		}
-		for _, entry := range configuration.Webhooks {
-			if *entry.FailurePolicy != admissionv1.Ignore && strings.Contains(entry.String(), key) {
-				t.Errorf("%s fails closed, and has the key", entry.Name)
+		for _, webhook := range configuration.Webhooks {
+			if *webhook.FailurePolicy != admissionv1.Ignore && strings.Contains(webhook.String(), key) {
+				t.Errorf("%s fails closed, and has the key", webhook.Name)
 			}
 		}
 	}

@@ -19,13 +19,13 @@ const running = "!has(oldObject.metadata.deletionTimestamp) && oldObject.spec.?n
 //
 // The first follows the failure policy. The second fails open, where the user may also be the one that
 // removes namespaces, nodes and garbage, or the pods may be what the injector needs in order to run.
-func (e Entries) deletions(bundle []byte) []admissionv1.ValidatingWebhook {
-	byWorkload := username + " in " + list(admit.WorkloadControllers())
-	exempt := "request.namespace in " + list(sidecarset.ExemptNamespaces(e.Namespace))
+func (w Webhooks) deletions(bundle []byte) []admissionv1.ValidatingWebhook {
+	byWorkload := username + " in " + celList(admit.WorkloadControllers())
+	exempt := "request.namespace in " + celList(sidecarset.ExemptNamespaces(w.Namespace))
 
-	closed := e.deletionEntry("deletions.refit.dev", bundle, fmt.Sprintf("%s && !(%s)", byWorkload, exempt))
-	closed.FailurePolicy = &e.PodFailurePolicy
-	open := e.deletionEntry(
+	closed := w.deletionWebhook("deletions.refit.dev", bundle, fmt.Sprintf("%s && !(%s)", byWorkload, exempt))
+	closed.FailurePolicy = &w.PodFailurePolicy
+	open := w.deletionWebhook(
 		"open.deletions.refit.dev",
 		bundle,
 		fmt.Sprintf("%s == '%s' || (%s && %s)", username, admit.ControllerManager, byWorkload, exempt),
@@ -33,16 +33,16 @@ func (e Entries) deletions(bundle []byte) []admissionv1.ValidatingWebhook {
 	return []admissionv1.ValidatingWebhook{closed, open}
 }
 
-func (e Entries) deletionEntry(name string, bundle []byte, asker string) admissionv1.ValidatingWebhook {
+func (w Webhooks) deletionWebhook(name string, bundle []byte, requester string) admissionv1.ValidatingWebhook {
 	return admissionv1.ValidatingWebhook{
 		Name:         name,
-		ClientConfig: e.clientConfig(admit.DeletionsPath, bundle),
+		ClientConfig: w.clientConfig(admit.DeletionsPath, bundle),
 		Rules:        []admissionv1.RuleWithOperations{rule("", "v1", "pods", admissionv1.Delete)},
 		ObjectSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 			{Key: refit.PreDeleteLabel, Operator: metav1.LabelSelectorOpExists},
 		}},
 		MatchConditions: []admissionv1.MatchCondition{
-			{Name: "by-its-controller", Expression: asker},
+			{Name: "by-its-controller", Expression: requester},
 			{Name: "running", Expression: running},
 		},
 

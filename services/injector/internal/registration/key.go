@@ -16,9 +16,9 @@ import (
 // keyOf returns the secret that ends the path of the entry for every pod, or "". It is kept nowhere else.
 func keyOf(configuration *admissionv1.MutatingWebhookConfiguration) string {
 	for i := range configuration.Webhooks {
-		if entry := &configuration.Webhooks[i]; entry.Name == podsEntry {
-			address := ptr.Deref(entry.ClientConfig.URL, "")
-			if service := entry.ClientConfig.Service; service != nil {
+		if webhook := &configuration.Webhooks[i]; webhook.Name == podsWebhook {
+			address := ptr.Deref(webhook.ClientConfig.URL, "")
+			if service := webhook.ClientConfig.Service; service != nil {
 				address = ptr.Deref(service.Path, "")
 			}
 			_, key, _ := strings.Cut(address, admit.KeyedPodsPath)

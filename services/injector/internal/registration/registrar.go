@@ -48,21 +48,21 @@ const Name = "refit"
 const (
 	// renewalCheck is how often the authority's age is looked at. Looking costs no request.
 	renewalCheck = time.Hour
-	// settleTime gathers a burst of changes into one write, since each makes every API server compile the
+	// debounce gathers a burst of changes into one write, since each makes every API server compile the
 	// guards again.
-	settleTime = 500 * time.Millisecond
+	debounce = 500 * time.Millisecond
 )
 
 // Registrar is the controller that writes the entries.
 type Registrar struct {
-	client  client.Client
-	keeper  authority.Keeper
-	entries Entries
+	client   client.Client
+	keeper   authority.Keeper
+	webhooks Webhooks
 }
 
 // NewRegistrar makes the controller.
-func NewRegistrar(rt *service.Runtime, keeper authority.Keeper, entries Entries) *Registrar {
-	return &Registrar{client: rt.Manager.GetClient(), keeper: keeper, entries: entries}
+func NewRegistrar(rt *service.Runtime, keeper authority.Keeper, webhooks Webhooks) *Registrar {
+	return &Registrar{client: rt.Manager.GetClient(), keeper: keeper, webhooks: webhooks}
 }
 
 // Setup adds the controller to the service. Only the leader runs it, so that replicas of two
@@ -74,9 +74,9 @@ func (r *Registrar) Setup(rt *service.Runtime) error {
 	)
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	soon := handler.Funcs{
-		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.AddAfter(request, settleTime) },
-		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, settleTime) },
-		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, settleTime) },
+		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.AddAfter(request, debounce) },
+		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, debounce) },
+		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, debounce) },
 	}
 	edited := builder.WithPredicates(
 		predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}),
@@ -111,22 +111,22 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	guards, err := r.guards(ctx)
+	fallbacks, err := r.fallbacks(ctx)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	guardedSets, err := r.guardedSets(ctx)
+	failClosedWorkloads, err := r.failClosedWorkloads(ctx)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	wantedMutating, wantedValidating := mutating.DeepCopy(), validating.DeepCopy()
-	wantedMutating.Webhooks = r.entries.mutating(
+	wantedMutating.Webhooks = r.webhooks.mutating(
 		authorities.Bundle(),
 		cmp.Or(keyOf(mutating), newKey()),
-		guards,
-		guardedSets,
+		fallbacks,
+		failClosedWorkloads,
 	)
-	wantedValidating.Webhooks = r.entries.validating(authorities.Bundle())
+	wantedValidating.Webhooks = r.webhooks.validating(authorities.Bundle())
 	for _, wanted := range wantedMutating.Webhooks {
 		// A guard's own requirements cannot be told from foreign ones, so it follows the entry that it guards.
 		i := slices.IndexFunc(
@@ -134,11 +134,11 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 			func(stored admissionv1.MutatingWebhook) bool { return strings.HasSuffix(wanted.Name, stored.Name) },
 		)
 		if i >= 0 {
-			keepOthers(wanted.NamespaceSelector, mutating.Webhooks[i].NamespaceSelector)
+			keepForeignRequirements(wanted.NamespaceSelector, mutating.Webhooks[i].NamespaceSelector)
 		}
 	}
 	for i := range min(len(validating.Webhooks), len(wantedValidating.Webhooks)) {
-		keepOthers(wantedValidating.Webhooks[i].NamespaceSelector, validating.Webhooks[i].NamespaceSelector)
+		keepForeignRequirements(wantedValidating.Webhooks[i].NamespaceSelector, validating.Webhooks[i].NamespaceSelector)
 	}
 	if err := errors.Join(r.write(ctx, mutating, wantedMutating), r.write(ctx, validating, wantedValidating)); err != nil {
 		return reconcile.Result{}, err
@@ -146,14 +146,14 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	return reconcile.Result{RequeueAfter: renewalCheck}, nil
 }
 
-// guardedSets names the StatefulSets and DaemonSets whose controllers have to wait while no injector answers.
-func (r *Registrar) guardedSets(ctx context.Context) (names []client.ObjectKey, err error) {
+// failClosedWorkloads names the StatefulSets and DaemonSets whose controllers have to wait while no injector answers.
+func (r *Registrar) failClosedWorkloads(ctx context.Context) (names []client.ObjectKey, err error) {
 	for _, sets := range []client.ObjectList{&appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
 		if err := r.client.List(ctx, sets, client.UnsafeDisableDeepCopy); err != nil {
 			return nil, fmt.Errorf("listing managed workloads: %w", err)
 		}
 		err = errors.Join(err, meta.EachListItem(sets, func(item runtime.Object) error {
-			if set, ok := item.(client.Object); ok && r.entries.guardsSet(set) {
+			if set, ok := item.(client.Object); ok && r.webhooks.failsClosedFor(set) {
 				names = append(names, client.ObjectKeyFromObject(set))
 			}
 			return nil
@@ -162,29 +162,29 @@ func (r *Registrar) guardedSets(ctx context.Context) (names []client.ObjectKey, 
 	return names, err
 }
 
-func (r *Registrar) guards(ctx context.Context) ([]guard, error) {
-	if r.entries.PodFailurePolicy == admissionv1.Ignore {
+func (r *Registrar) fallbacks(ctx context.Context) ([]fallback, error) {
+	if r.webhooks.PodFailurePolicy == admissionv1.Ignore {
 		return nil, nil
 	}
 	var sets kruise.SidecarSetList
 	var rollouts refit.InPlaceRolloutList
 	err := r.client.List(ctx, &rollouts, client.UnsafeDisableDeepCopy)
-	if r.entries.Scope.OpenKruise {
+	if r.webhooks.Scope.OpenKruise {
 		err = errors.Join(err, r.client.List(ctx, &sets, client.UnsafeDisableDeepCopy))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listing SidecarSets and InPlaceRollouts: %w", err)
 	}
 	// Without inplace-updater a rollout's pods get nothing, so they need not wait for an injector.
-	if installed, err := admit.UpdaterInstalled(ctx, r.client, r.entries.Namespace); !installed {
+	if installed, err := admit.UpdaterInstalled(ctx, r.client, r.webhooks.Namespace); !installed {
 		return cover(sets.Items, nil), err
 	}
 	return cover(sets.Items, rollouts.Items), nil
 }
 
-// keepOthers keeps the exclusions that someone else has added. Some managed clusters put their own
+// keepForeignRequirements keeps the exclusions that someone else has added. Some managed clusters put their own
 // on every webhook, and would put them back for ever.
-func keepOthers(wanted, stored *metav1.LabelSelector) {
+func keepForeignRequirements(wanted, stored *metav1.LabelSelector) {
 	if stored == nil {
 		return
 	}
@@ -231,7 +231,7 @@ func (r *Registrar) Check(request *http.Request) error {
 	if err != nil {
 		return err
 	}
-	signer, err := r.keeper.Anchor(authorities)
+	signer, err := r.keeper.RequiredCA(authorities)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"refit.dev/services/injector/internal/admit"
-	"refit.dev/services/injector/internal/selectors"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podupdate"
@@ -44,11 +43,11 @@ const matchesRule = `.exists(rule, rule.split('|').map(term, term.split(' ')).al
         o.name == t[2] + '-' + object.metadata.?labels[?'` + appsv1.DefaultDeploymentUniqueLabelKey + `'].orValue('')))) :
   (object.metadata.?labels[?t[1]].orValue('?') in t[2].split(',')) == (t[0] == 'in')))`
 
-// setRule goes by a container, where an annotation could be forged. A pod that brings its own container
+// sidecarSetRule goes by a container, where an annotation could be forged. A pod that brings its own container
 // of that name gains nothing: the injector would leave it as it is, too.
-func setRule(spec *kruise.SidecarSetSpec) podRule {
+func sidecarSetRule(spec *kruise.SidecarSetSpec) podRule {
 	var terms []string
-	for _, requirement := range selectors.Requirements(spec.Selector) {
+	for _, requirement := range sidecarset.SelectorRequirements(spec.Selector) {
 		operator, values := "in", strings.Join(requirement.Values, ",")
 		if requirement.Operator == metav1.LabelSelectorOpNotIn || requirement.Operator == metav1.LabelSelectorOpExists {
 			operator = "notin"
@@ -76,14 +75,14 @@ func notExempt(namespace string) string {
 !(object.metadata.?annotations[?'%s'].hasValue() && '%s' in request.userInfo.?groups.orValue([])) &&
 request.userInfo.?username.orValue('') != '%s'`,
 		refit.PreflightLabel,
-		list(admit.Controllers(namespace)),
+		celList(admit.Controllers(namespace)),
 		corev1.MirrorPodAnnotationKey,
 		admit.NodesGroup,
 		admit.Injector(namespace),
 	)
 }
 
-func list[S ~string](items []S) string {
+func celList[S ~string](items []S) string {
 	quoted := make([]string, len(items))
 	for i, item := range items {
 		quoted[i] = "'" + string(item) + "'"

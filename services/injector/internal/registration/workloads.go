@@ -16,7 +16,7 @@ import (
 	"refit.dev/shared/hold"
 )
 
-const replicaSetsEntry = "replicasets.refit.dev"
+const replicaSetsWebhook = "replicasets.refit.dev"
 
 func hasLabel(key string) string {
 	return fmt.Sprintf("object.metadata.?labels[?'%s'].hasValue()", key)
@@ -35,63 +35,63 @@ func workloadRules(suffix string, operations ...admissionv1.OperationType) (rule
 
 // workloads returns the entries that begin a hold and enforce it on a Deployment. They fail closed, since a template
 // change that slipped past would start a rollout with no Gate. Labels confine that to workloads that asked for it.
-func (e Entries) workloads(bundle []byte) []admissionv1.MutatingWebhook {
-	specs := e.mutatingEntry("workloads.refit.dev", admit.WorkloadsPath, bundle)
+func (w Webhooks) workloads(bundle []byte) []admissionv1.MutatingWebhook {
+	specs := w.mutatingWebhook("workloads.refit.dev", admit.WorkloadsPath, bundle)
 	specs.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpExists)
 	specs.Rules = workloadRules("", admissionv1.Create, admissionv1.Update)
 
-	status := e.mutatingEntry("status.workloads.refit.dev", admit.WorkloadsPath, bundle)
+	status := w.mutatingWebhook("status.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	status.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpExists)
 	status.Rules = workloadRules("/status", admissionv1.Update)
 	// The first write after a hold has to replace the condition that admission wrote during it.
 	hasOurCondition := "oldObject.?status.?conditions.orValue([]).exists(c, c.?reason.orValue('') in " +
-		list([]string{hold.HeldReason, hold.FailedReason}) + ")"
+		celList([]string{hold.HeldReason, hold.FailedReason}) + ")"
 	status.MatchConditions = []admissionv1.MatchCondition{
 		{Name: "held", Expression: isHeld("oldObject") + " || " + hasOurCondition},
 	}
 
 	// A DaemonSet's controller keeps a condition for ever, and its next write may come after the label has gone.
-	disowned := e.mutatingEntry("disowned.workloads.refit.dev", admit.WorkloadsPath, bundle)
+	disowned := w.mutatingWebhook("disowned.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	disowned.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpDoesNotExist)
 	disowned.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "daemonsets/status", admissionv1.Update)}
 	disowned.MatchConditions = []admissionv1.MatchCondition{{Name: "was-held", Expression: hasOurCondition}}
 	disowned.FailurePolicy, disowned.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 
 	// A rollback has to remove the label whether or not an injector is running.
-	serving := e.mutatingEntry("serving.workloads.refit.dev", admit.WorkloadsPath, bundle)
+	serving := w.mutatingWebhook("serving.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	serving.ObjectSelector = byLabel(refit.ServingLabel, metav1.LabelSelectorOpExists)
 	serving.Rules = []admissionv1.RuleWithOperations{
 		rule("apps", "v1", "deployments", admissionv1.Update), rule("apps", "v1", "daemonsets", admissionv1.Update),
 	}
-	serving.MatchConditions = []admissionv1.MatchCondition{e.notByRefit()}
+	serving.MatchConditions = []admissionv1.MatchCondition{w.notByRefit()}
 
 	return slices.Concat(
 		[]admissionv1.MutatingWebhook{specs, status, disowned, serving},
-		e.unclaimed(bundle),
-		e.replicaSets(bundle),
+		w.unmanagedWorkloads(bundle),
+		w.replicaSets(bundle),
 	)
 }
 
-// unclaimed returns the entries for workloads that inplace-updater has not labelled yet, as when it is down.
+// unmanagedWorkloads returns the entries for workloads that inplace-updater has not labelled yet, as when it is down.
 // Where a label asks for a Gate they fail closed. The third finds the targets of InPlaceRollouts among all other
 // workloads, so it fails open. So does the last, which only removes an annotation.
-func (e Entries) unclaimed(bundle []byte) []admissionv1.MutatingWebhook {
+func (w Webhooks) unmanagedWorkloads(bundle []byte) []admissionv1.MutatingWebhook {
 	asksForGate := []metav1.LabelSelectorRequirement{
 		{Key: gatelabel.Label, Operator: metav1.LabelSelectorOpExists},
 		{Key: gatelabel.Label, Operator: metav1.LabelSelectorOpNotIn, Values: []string{gatelabel.OptOut}},
 	}
-	labelled := e.unclaimedEntry("labelled.workloads.refit.dev", bundle, admissionv1.Update)
+	labelled := w.unmanagedWebhook("labelled.workloads.refit.dev", bundle, admissionv1.Update)
 	labelled.ObjectSelector.MatchExpressions = asksForGate
 
-	inNamespace := e.unclaimedEntry("namespaced.workloads.refit.dev", bundle, admissionv1.Update)
+	inNamespace := w.unmanagedWebhook("namespaced.workloads.refit.dev", bundle, admissionv1.Update)
 	inNamespace.NamespaceSelector.MatchExpressions = append(inNamespace.NamespaceSelector.MatchExpressions, asksForGate...)
 	inNamespace.MatchConditions = append(inNamespace.MatchConditions,
 		admissionv1.MatchCondition{Name: "no-label-of-its-own", Expression: "!" + hasLabel(gatelabel.Label)})
 
-	others := e.unclaimedEntry("unclaimed.workloads.refit.dev", bundle, admissionv1.Create, admissionv1.Update)
+	others := w.unmanagedWebhook("unclaimed.workloads.refit.dev", bundle, admissionv1.Create, admissionv1.Update)
 	others.FailurePolicy, others.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
 
-	resumed := e.mutatingEntry("resumed.workloads.refit.dev", admit.WorkloadsPath, bundle)
+	resumed := w.mutatingWebhook("resumed.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	resumed.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "deployments", admissionv1.Update)}
 	resumed.MatchConditions = []admissionv1.MatchCondition{
 		{
@@ -106,35 +106,35 @@ func (e Entries) unclaimed(bundle []byte) []admissionv1.MutatingWebhook {
 	return []admissionv1.MutatingWebhook{labelled, inNamespace, others, resumed}
 }
 
-func (e Entries) unclaimedEntry(
+func (w Webhooks) unmanagedWebhook(
 	name string,
 	bundle []byte,
 	operations ...admissionv1.OperationType,
 ) admissionv1.MutatingWebhook {
-	entry := e.mutatingEntry(name, admit.WorkloadsPath, bundle)
-	entry.Rules = workloadRules("", operations...)
+	webhook := w.mutatingWebhook(name, admit.WorkloadsPath, bundle)
+	webhook.Rules = workloadRules("", operations...)
 	// Refit must be able to repair itself while no injector runs.
-	entry.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{
-		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{e.Namespace},
+	webhook.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{
+		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{w.Namespace},
 	}}
 	// An entry that has held the workload has also labelled it, so no later one answers for the same write.
 	claimed := hasLabel(refit.ManagedLabel) + " || " + hasLabel(refit.ServingLabel)
-	entry.MatchConditions = []admissionv1.MatchCondition{
-		e.notByRefit(),
+	webhook.MatchConditions = []admissionv1.MatchCondition{
+		w.notByRefit(),
 		{Name: "unclaimed", Expression: "!(" + claimed + ")"},
 		{Name: "new-template", Expression: "oldObject == null || oldObject.spec.template != object.spec.template"},
 	}
-	return entry
+	return webhook
 }
 
-func (e Entries) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
+func (w Webhooks) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
 	byOthers := admissionv1.MatchCondition{
 		Name:       "not-by-refit",
-		Expression: "!(" + username + " in " + list(admit.ReplicaSetWriters(e.Namespace)) + ")",
+		Expression: "!(" + username + " in " + celList(admit.ReplicaSetWriters(w.Namespace)) + ")",
 	}
 
 	// The injector labels a Deployment's ReplicaSets when its hold begins.
-	sizes := e.mutatingEntry(replicaSetsEntry, admit.ReplicaSetsPath, bundle)
+	sizes := w.mutatingWebhook(replicaSetsWebhook, admit.ReplicaSetsPath, bundle)
 	sizes.ObjectSelector = byLabel(refit.HeldLabel, metav1.LabelSelectorOpExists)
 	sizes.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets", admissionv1.Update)}
 	sizes.MatchConditions = []admissionv1.MatchCondition{byOthers, {
@@ -143,11 +143,11 @@ func (e Entries) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
 	}}
 
 	// A Deployment's controller copies its annotations, and so its hold, to the ReplicaSet that has its template.
-	created := e.mutatingEntry("new."+replicaSetsEntry, admit.ReplicaSetsPath, bundle)
+	created := w.mutatingWebhook("new."+replicaSetsWebhook, admit.ReplicaSetsPath, bundle)
 	created.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets", admissionv1.Create)}
 	created.MatchConditions = []admissionv1.MatchCondition{byOthers, {Name: "held", Expression: isHeld("object")}}
 
-	status := e.mutatingEntry("status."+replicaSetsEntry, admit.ReplicaSetsPath, bundle)
+	status := w.mutatingWebhook("status."+replicaSetsWebhook, admit.ReplicaSetsPath, bundle)
 	status.ObjectSelector = byLabel(refit.HeldLabel, metav1.LabelSelectorOpExists)
 	status.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets/status", admissionv1.Update)}
 	status.MatchConditions = []admissionv1.MatchCondition{{Name: "held", Expression: isHeld("object")}}
@@ -161,8 +161,8 @@ func HoldsEnforced(cache client.Reader) func(context.Context) bool {
 	return func(ctx context.Context) bool {
 		var configuration admissionv1.MutatingWebhookConfiguration
 		err := cache.Get(ctx, client.ObjectKey{Name: Name}, &configuration, client.UnsafeDisableDeepCopy)
-		return err == nil && slices.ContainsFunc(configuration.Webhooks, func(entry admissionv1.MutatingWebhook) bool {
-			return entry.Name == replicaSetsEntry
+		return err == nil && slices.ContainsFunc(configuration.Webhooks, func(webhook admissionv1.MutatingWebhook) bool {
+			return webhook.Name == replicaSetsWebhook
 		})
 	}
 }

@@ -56,14 +56,14 @@ func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
 	if err != nil {
 		return err
 	}
-	entries := registration.Entries{
+	webhooks := registration.Webhooks{
 		Namespace:        rt.Namespace,
 		Scope:            rt.Scope,
 		URL:              o.url,
 		PodFailurePolicy: admissionv1.FailurePolicyType(o.failurePolicy),
 	}
 	keeper := authority.Keeper{Client: rt.Manager.GetClient(), Namespace: rt.Namespace, Clock: rt.Clock, Issued: o.issued}
-	serving := authority.NewServing(keeper, entries.Host())
+	serving := authority.NewServing(keeper, webhooks.Host())
 
 	clients, err := clientAuthorities(o.clientCA)
 	if err != nil {
@@ -75,14 +75,14 @@ func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
 			config.GetCertificate, config.NextProtos = serving.Certificate, []string{"http/1.1"}
 		},
 	}}, clients)
-	registrar := registration.NewRegistrar(rt, keeper, entries)
+	registrar := registration.NewRegistrar(rt, keeper, webhooks)
 	return errors.Join(
 		admit.Register(ctx, server, rt, o.admission, admit.Registration{
 			KnowsKey:      registration.KeyCheck(rt.Manager.GetClient(), rt.Manager.GetAPIReader()),
 			HoldsEnforced: registration.HoldsEnforced(rt.Manager.GetClient()),
 		}),
 		rt.Manager.Add(server),
-		rt.Manager.Add(authority.Founder{Keeper: keeper}),
+		rt.Manager.Add(authority.Bootstrap{Keeper: keeper}),
 		registrar.Setup(rt),
 		rt.Manager.AddReadyzCheck("serving", server.StartedChecker()),
 		rt.Manager.AddReadyzCheck("registered", registrar.Check),

@@ -22,8 +22,8 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
 
 const (
-	// remembered bounds the digests that are kept in memory. One that has been dropped costs a read.
-	remembered = 50000
+	// cacheSize bounds the digests that are kept in memory. One that has been dropped costs a read.
+	cacheSize = 50000
 	// secretLifetime is how long a Secret's digest is trusted. Secrets are not watched, which would take the right
 	// to list them all.
 	secretLifetime = 15 * time.Second
@@ -56,7 +56,7 @@ func NewDigests(rt *service.Runtime, clock clock.PassiveClock) (*Digests, error)
 	}
 	return &Digests{
 		Metadata: metadata, live: rt.Manager.GetAPIReader(),
-		configMaps: lru.New(remembered), secrets: cache.NewLRUExpireCacheWithClock(remembered, clock),
+		configMaps: lru.New(cacheSize), secrets: cache.NewLRUExpireCacheWithClock(cacheSize, clock),
 	}, rt.Manager.Add(metadata)
 }
 

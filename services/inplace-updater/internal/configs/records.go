@@ -16,8 +16,8 @@ import (
 // Tools write a ConfigMap before the template that goes with it, so a change to a ConfigMap alone may be the first
 // half of a release. The record follows such a change only once there is evidence that the stable revision works with it.
 const (
-	// provenAfter is how long a pod that was created after the change has to have been ready.
-	provenAfter = time.Minute
+	// readyFor is how long a pod that was created after the change has to have been ready.
+	readyFor = time.Minute
 	// mountedFor is how long running pods must have had the change in a volume.
 	mountedFor = 10 * time.Minute
 )
@@ -59,7 +59,7 @@ func Follow(
 	}
 	for _, reader := range readers {
 		if reader.CreatedAt.After(record.ChangedAt.Time) {
-			due = append(due, reader.ReadySince.Add(provenAfter))
+			due = append(due, reader.ReadySince.Add(readyFor))
 		}
 	}
 	if len(due) == 0 {
@@ -71,8 +71,8 @@ func Follow(
 	return refit.ConfigMapRecord{Name: record.Name, Digest: observed.Digest}, time.Time{}
 }
 
-// Withdraw notes the data that a change which its Gate did not pass has left in the ConfigMaps.
-func Withdraw(configs *refit.Configs, digests map[string]string) *refit.Configs {
+// MarkUnpromoted notes the data that a change which its Gate did not pass has left in the ConfigMaps.
+func MarkUnpromoted(configs *refit.Configs, digests map[string]string) *refit.Configs {
 	next := configs.DeepCopy()
 	for i := range ptr.Deref(next, refit.Configs{}).ConfigMaps {
 		record := &next.ConfigMaps[i]

@@ -34,23 +34,23 @@ type Controls struct {
 	Writes *consistency.Writes
 }
 
-// Steer sizes the ReplicaSets, and tells admission of a failure.
-func (c Controls) Steer(ctx context.Context, orders target.Orders) error {
+// Apply sizes the ReplicaSets, and tells admission of a failure.
+func (c Controls) Apply(ctx context.Context, plan target.Plan) error {
 	var err error
-	if orders.Replacing != nil {
-		err = c.replace(ctx, orders)
+	if plan.Replacing != nil {
+		err = c.replace(ctx, plan)
 	} else {
-		err = c.keepOneReplicaSet(ctx, orders)
+		err = c.keepOneReplicaSet(ctx, plan)
 	}
 	record, _ := hold.Of(c.Object)
-	record = hold.Hold{After: record.After, Failure: orders.Failure}
-	return errors.Join(err, c.deleteAll(ctx, c.duplicates()), c.Writer.Hold(ctx, workload.Of(c.Object), record))
+	record = hold.Hold{After: record.After, Failure: plan.Failure}
+	return errors.Join(err, c.deleteAll(ctx, c.duplicates()), c.Writer.SetHold(ctx, workload.Of(c.Object), record))
 }
 
-// Tidy removes from the ReplicaSets the mark, the label, and the copy of the hold that the Deployment's controller makes.
-func (c Controls) Tidy(ctx context.Context) error {
+// RemoveHoldMarks removes from the ReplicaSets the mark, the label, and the copy of the hold that the Deployment's controller makes.
+func (c Controls) RemoveHoldMarks(ctx context.Context) error {
 	for _, replicaSet := range c.ReplicaSets {
-		if !workload.HoldHasEnded(replicaSet, c.Object) {
+		if !hold.MayUnmark(replicaSet, c.Object) {
 			continue
 		}
 		err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) {
@@ -74,8 +74,8 @@ func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTempl
 	}))
 }
 
-// Abandon leaves the Deployment paused until its template changes.
-func (c Controls) Abandon(ctx context.Context, _ target.Orders) error {
+// KeepTemplateOffPods leaves the Deployment paused until its template changes.
+func (c Controls) KeepTemplateOffPods(ctx context.Context, _ target.Plan) error {
 	// With its mark still on, the Deployment would take the stable ReplicaSet for an old one after a revert.
 	for _, replicaSet := range c.ReplicaSets {
 		err := c.patch(
@@ -87,7 +87,7 @@ func (c Controls) Abandon(ctx context.Context, _ target.Orders) error {
 			return err
 		}
 	}
-	if err := c.Writer.Disown(ctx, workload.Of(c.Object)); err != nil {
+	if err := c.Writer.RemoveManagedLabel(ctx, workload.Of(c.Object)); err != nil {
 		return err
 	}
 	// These writes do not depend on a version. Once the label is gone, no later pass would repeat them.

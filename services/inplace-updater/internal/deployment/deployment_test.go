@@ -46,8 +46,8 @@ func (d *Deployment) add(name, image string, size int32) {
 	}
 }
 
-func orders(replacing rollout.Replacing) target.Orders {
-	return target.Orders{
+func plan(replacing rollout.Replacing) target.Plan {
+	return target.Plan{
 		Stable: target.Revision{
 			Name:     "old",
 			Template: template("old"),
@@ -59,8 +59,8 @@ func orders(replacing rollout.Replacing) target.Orders {
 
 func TestAReplicaSetShrinksOnlyOnceItsPodIsMarked(t *testing.T) {
 	d := running(map[string]int32{"old": 3})
-	leaving := func(drained bool) target.Orders {
-		return orders(rollout.Replacing{Leaving: []rollout.Departure{{Pod: d.Pods[1], Drained: drained}}})
+	leaving := func(drained bool) target.Plan {
+		return plan(rollout.Replacing{Leaving: []rollout.Departure{{Pod: d.Pods[1], Drained: drained}}})
 	}
 	check := func(when string, sizing Sizing, want string) {
 		t.Helper()
@@ -72,13 +72,13 @@ func TestAReplicaSetShrinksOnlyOnceItsPodIsMarked(t *testing.T) {
 	check("drained", d.Size(leaving(true)), "map[old:3] mark 1 unmark 0")
 	d.Pods[1].Annotations = map[string]string{corev1.PodDeletionCost: lowestCost()}
 	check("marked", d.Size(leaving(true)), "map[old:2] mark 0 unmark 0")
-	check("called off", d.Size(orders(rollout.Replacing{})), "map[old:3] mark 0 unmark 1")
+	check("called off", d.Size(plan(rollout.Replacing{})), "map[old:3] mark 0 unmark 1")
 }
 
 func TestAReplicaSetLosesAPodBeforeItGainsOne(t *testing.T) {
 	d := running(map[string]int32{"old": 3})
 	d.Pods[0].Annotations = map[string]string{corev1.PodDeletionCost: lowestCost()}
-	swap := orders(
+	swap := plan(
 		rollout.Replacing{Leaving: []rollout.Departure{{Pod: d.Pods[0], Drained: true}}, Add: map[string]int{"old": 1}},
 	)
 	if got := d.Size(swap).Sizes["old"]; got != 2 {
@@ -93,7 +93,7 @@ func TestAReplicaSetLosesAPodBeforeItGainsOne(t *testing.T) {
 func TestNewPodsGoToTheReplicaSetOfTheirRevision(t *testing.T) {
 	d := running(map[string]int32{"old": 2})
 	d.add("empty-copy", "old", 0)
-	sizing := d.Size(orders(rollout.Replacing{Add: map[string]int{"old": 1, "new": 2}}))
+	sizing := d.Size(plan(rollout.Replacing{Add: map[string]int{"old": 1, "new": 2}}))
 	if got := fmt.Sprint(sizing.Sizes, sizing.Create); got != "map[old:3] map[new:2]" {
 		t.Errorf("got %s", got)
 	}
@@ -115,7 +115,7 @@ func TestADeploymentIsNotReleasedWhileItsControllerWouldMovePods(t *testing.T) {
 	} {
 		d := running(map[string]int32{"new": 2})
 		c.edit(&d)
-		if d.State().Acknowledged != c.want {
+		if d.State().ControllerCaughtUp != c.want {
 			t.Errorf("%s: want acknowledged to be %v", name, c.want)
 		}
 	}

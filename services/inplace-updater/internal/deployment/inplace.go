@@ -27,9 +27,9 @@ const numberAnnotation = "deployment.kubernetes.io/revision"
 
 // keepOneReplicaSet keeps the ReplicaSet of an in-place update at the Deployment's size, and on a template
 // that new pods may have.
-func (c Controls) keepOneReplicaSet(ctx context.Context, orders target.Orders) error {
+func (c Controls) keepOneReplicaSet(ctx context.Context, plan target.Plan) error {
 	replicas := workload.Of(c.Object).Replicas
-	live := c.home(orders.Stable.Template)
+	live := c.replicaSetFor(plan.Stable.Template)
 	if active := c.active(); len(active) > 0 {
 		live = active[0]
 	}
@@ -37,19 +37,19 @@ func (c Controls) keepOneReplicaSet(ctx context.Context, orders target.Orders) e
 	case live == nil && replicas == 0:
 		return nil
 	case live == nil:
-		return c.create(ctx, orders.Stable, replicas)
+		return c.create(ctx, plan.Stable, replicas)
 	// Its template was undone, or a second change came before the first, which was proven, had reached every pod.
-	case orders.Stable.Name != orders.Desired.Name && !hasTemplate(live, orders.Stable.Template):
-		return c.rebase(ctx, live, orders)
+	case plan.Stable.Name != plan.Desired.Name && !hasTemplate(live, plan.Stable.Template):
+		return c.resetToStable(ctx, live, plan)
 	}
 	return errors.Join(c.unmarkPods(ctx), c.patch(ctx, live, func(next *appsv1.ReplicaSet) {
 		c.scale(next, replicas)
 		// Without the mark, a pod that is created just as the ReplicaSet gets its new template could be of either revision.
-		if !hasTemplate(live, orders.Desired.Template) {
+		if !hasTemplate(live, plan.Desired.Template) {
 			metav1.SetMetaDataAnnotation(
 				&next.Spec.Template.ObjectMeta,
 				refit.RevisionAnnotation,
-				cmp.Or(orders.Base, orders.Stable.Name),
+				cmp.Or(plan.Base, plan.Stable.Name),
 			)
 		}
 	}))
@@ -65,18 +65,18 @@ func (c Controls) unmarkPods(ctx context.Context) (failure error) {
 	return failure
 }
 
-// rebase gives the ReplicaSet the stable revision's template.
-func (c Controls) rebase(ctx context.Context, live *appsv1.ReplicaSet, orders target.Orders) error {
+// resetToStable gives the ReplicaSet the stable revision's template.
+func (c Controls) resetToStable(ctx context.Context, live *appsv1.ReplicaSet, plan target.Plan) error {
 	// A pod that has no revision of its own is known only by the template that is about to go.
 	for _, pod := range c.Pods {
 		if ownerOf(pod) == live.UID && pod.Annotations[refit.RevisionAnnotation] == "" {
-			if err := c.Writer.AnnotatePod(ctx, pod, refit.RevisionAnnotation, orders.Base); err != nil {
+			if err := c.Writer.AnnotatePod(ctx, pod, refit.RevisionAnnotation, plan.Base); err != nil {
 				return err
 			}
 		}
 	}
-	return c.giveTemplate(ctx, live, orders.Stable.Template, func(next *appsv1.ReplicaSet) {
-		metav1.SetMetaDataAnnotation(&next.Spec.Template.ObjectMeta, refit.RevisionAnnotation, orders.Stable.Name)
+	return c.giveTemplate(ctx, live, plan.Stable.Template, func(next *appsv1.ReplicaSet) {
+		metav1.SetMetaDataAnnotation(&next.Spec.Template.ObjectMeta, refit.RevisionAnnotation, plan.Stable.Name)
 		// The Deployment numbers only the ReplicaSet that has its own template.
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, numberAnnotation, strconv.Itoa(c.latestNumber()+1))
 	})
@@ -90,8 +90,8 @@ func (d Deployment) latestNumber() (latest int) {
 	return latest
 }
 
-// Adopt gives the ReplicaSet with the pods the Deployment's template, and removes what could take its place.
-func (c Controls) Adopt(ctx context.Context) error {
+// Finish gives the ReplicaSet with the pods the Deployment's template, and removes what could take its place.
+func (c Controls) Finish(ctx context.Context) error {
 	replicas := workload.Of(c.Object).Replicas
 	for _, replicaSet := range c.ReplicaSets {
 		var err error
@@ -118,7 +118,7 @@ func (c Controls) Adopt(ctx context.Context) error {
 	return errors.Join(
 		c.unmarkPods(ctx),
 		c.deleteAll(ctx, c.duplicates()),
-		c.Writer.Hold(ctx, workload.Of(c.Object), hold.Hold{After: record.After}),
+		c.Writer.SetHold(ctx, workload.Of(c.Object), hold.Hold{After: record.After}),
 	)
 }
 
@@ -155,7 +155,7 @@ func (d Deployment) history(live *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 		return nil
 	}
 	// The live ReplicaSet keeps its hash, so this one needs another.
-	history := d.newReplicaSet(string(live.UID)+mark(live), outgoing)
+	history := d.newReplicaSet(string(live.UID)+revisionMark(live), outgoing)
 	history.Annotations = maps.Clone(live.Annotations)
 	delete(history.Annotations, refit.HoldAnnotation)
 	return history

@@ -46,10 +46,10 @@ type Sizing struct {
 //
 // A ReplicaSet that is to lose a pod gains none until that pod is gone. The two would cancel out in its size,
 // and it would neither delete the one nor create the other.
-func (d Deployment) Size(orders target.Orders) Sizing {
+func (d Deployment) Size(plan target.Plan) Sizing {
 	sizing := Sizing{Sizes: map[types.UID]int{}, Create: map[string]int{}}
 	drained := map[types.UID]bool{}
-	for _, leaving := range orders.Replacing.Leaving {
+	for _, leaving := range plan.Replacing.Leaving {
 		drained[leaving.Pod.UID] = leaving.Drained
 	}
 	shrinking := map[types.UID]bool{}
@@ -68,19 +68,19 @@ func (d Deployment) Size(orders target.Orders) Sizing {
 		}
 		sizing.Sizes[ownerOf(pod)]++
 	}
-	for name, count := range orders.Replacing.Add {
-		switch home := d.home(orders.Revision(name).Template); {
-		case home == nil && count > 0:
+	for name, count := range plan.Replacing.Add {
+		switch current := d.replicaSetFor(plan.Revision(name).Template); {
+		case current == nil && count > 0:
 			sizing.Create[name] = count
-		case home != nil && !shrinking[home.UID]:
-			sizing.Sizes[home.UID] += count
+		case current != nil && !shrinking[current.UID]:
+			sizing.Sizes[current.UID] += count
 		}
 	}
 	return sizing
 }
 
-func (c Controls) replace(ctx context.Context, orders target.Orders) error {
-	sizing := c.Size(orders)
+func (c Controls) replace(ctx context.Context, plan target.Plan) error {
+	sizing := c.Size(plan)
 	var failure error
 	for _, pod := range sizing.Mark {
 		failure = errors.Join(failure, c.Writer.AnnotatePod(ctx, pod, corev1.PodDeletionCost, lowestCost()))
@@ -101,7 +101,7 @@ func (c Controls) replace(ctx context.Context, orders target.Orders) error {
 		}
 	}
 	for name, count := range sizing.Create {
-		failure = errors.Join(failure, c.create(ctx, orders.Revision(name), count))
+		failure = errors.Join(failure, c.create(ctx, plan.Revision(name), count))
 	}
 	return failure
 }

@@ -46,17 +46,17 @@ func (a Admitted) Difference(keys []templatediff.Key, wanted *metav1.ObjectMeta)
 func changedPaths(a, b *corev1.Pod, keys []templatediff.Key) (paths []string, err error) {
 	var encoded [2][]byte
 	for i, pod := range []*corev1.Pod{a, b} {
-		essence := corev1.Pod{Spec: pod.Spec}
-		pod.ObjectMeta.DeepCopyInto(&essence.ObjectMeta)
-		essence.ObjectMeta = metav1.ObjectMeta{
-			Labels:      essence.Labels,
-			Annotations: essence.Annotations,
-			Finalizers:  essence.Finalizers,
+		compared := corev1.Pod{Spec: pod.Spec}
+		pod.ObjectMeta.DeepCopyInto(&compared.ObjectMeta)
+		compared.ObjectMeta = metav1.ObjectMeta{
+			Labels:      compared.Labels,
+			Annotations: compared.Annotations,
+			Finalizers:  compared.Finalizers,
 		}
 		for _, key := range keys {
-			key.Set(&essence.ObjectMeta, "")
+			key.Set(&compared.ObjectMeta, "")
 		}
-		if encoded[i], err = json.Marshal(essence); err != nil {
+		if encoded[i], err = json.Marshal(compared); err != nil {
 			return nil, fmt.Errorf("encoding a pod: %w", err)
 		}
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	remembered = 10000
+	cacheSize = 10000
 	// answerLifetime outlasts most rollouts, so that each change is asked about once.
 	answerLifetime = time.Hour
 )
@@ -37,7 +37,7 @@ type Checker struct {
 
 // New makes a Checker.
 func New(writer client.Writer, discovery discovery.DiscoveryInterface, clock clock.PassiveClock) *Checker {
-	return &Checker{writer: writer, discovery: discovery, answers: cache.NewLRUExpireCacheWithClock(remembered, clock)}
+	return &Checker{writer: writer, discovery: discovery, answers: cache.NewLRUExpireCacheWithClock(cacheSize, clock)}
 }
 
 // Change is a change between two templates that could, going by those alone, be made in place.

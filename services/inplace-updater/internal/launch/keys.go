@@ -12,7 +12,7 @@ import (
 // keys returns what the pod's barrier should hold, given what it holds, and whether that lets every
 // container through. A key is never taken away, and the pod alone tells how far it had come, so a
 // restart never waits.
-func keys(pod *corev1.Pod, held map[string]string) (wanted map[string]string, complete bool) {
+func keys(pod *corev1.Pod, stored map[string]string) (wanted map[string]string, complete bool) {
 	var priorities []int
 	// next is the highest priority that is not up, and reached the lowest that has been let through.
 	next, reached := math.MinInt, math.MaxInt
@@ -26,7 +26,7 @@ func keys(pod *corev1.Pod, held map[string]string) (wanted map[string]string, co
 		if !up(status) {
 			next = max(next, wait.Priority)
 		}
-		if _, open := held[launchorder.Key(wait.Priority)]; open || hasRun(status) {
+		if _, open := stored[launchorder.Key(wait.Priority)]; open || hasRun(status) {
 			reached = min(reached, wait.Priority)
 		}
 	}

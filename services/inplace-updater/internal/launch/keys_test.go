@@ -28,7 +28,7 @@ func TestKeysOpenInTurnAndNeverClose(t *testing.T) {
 	priorities := []int{5, 5, 0, -1}
 	for reason, test := range map[string]struct {
 		statuses  []corev1.ContainerStatus
-		held      map[string]string
+		stored    map[string]string
 		completed string
 		want      string
 	}{
@@ -38,7 +38,7 @@ func TestKeysOpenInTurnAndNeverClose(t *testing.T) {
 		"the last need not be ready":                  {statuses: []corev1.ContainerStatus{ready, ready, ready}, want: "[p_-1 p_0 p_5] true"},
 		"finishing counts as being ready":             {statuses: []corev1.ContainerStatus{done, ready}, want: "[p_0 p_5] false"},
 		"failing does not":                            {statuses: []corev1.ContainerStatus{failed, ready}, want: "[p_5] false"},
-		"a key stays when an earlier one fails":       {statuses: []corev1.ContainerStatus{failed, ready}, held: map[string]string{"p_0": "true"}, want: "[p_0 p_5] false"},
+		"a key stays when an earlier one fails":       {statuses: []corev1.ContainerStatus{failed, ready}, stored: map[string]string{"p_0": "true"}, want: "[p_0 p_5] false"},
 		"a lost barrier lets back what has run":       {statuses: []corev1.ContainerStatus{failed, ready, failed}, want: "[p_0 p_5] false"},
 		"and everything once the launch is over":      {completed: "true", want: "[p_-1 p_0 p_5] true"},
 	} {
@@ -57,7 +57,7 @@ func TestKeysOpenInTurnAndNeverClose(t *testing.T) {
 			status.Name = fmt.Sprint(i)
 			pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, status)
 		}
-		wanted, complete := keys(&pod, test.held)
+		wanted, complete := keys(&pod, test.stored)
 		if got := fmt.Sprint(slices.Sorted(maps.Keys(wanted)), complete); got != test.want {
 			t.Errorf("%s: got %s, not %s", reason, got, test.want)
 		}

@@ -34,21 +34,21 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	steps, again := s.decide()
-	failures := make([]error, len(steps))
-	workqueue.ParallelizeUntil(ctx, writers, len(steps), func(i int) {
+	actions, requeueAfter := s.decide()
+	failures := make([]error, len(actions))
+	workqueue.ParallelizeUntil(ctx, writers, len(actions), func(i int) {
 		// Whatever changed or deleted the pod brings another pass.
-		if err := c.take(ctx, steps[i], s.now); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
-			failures[i] = fmt.Errorf("moving pod %s through its lifecycle: %w", steps[i].pod.Name, err)
+		if err := c.apply(ctx, actions[i], s.now); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			failures[i] = fmt.Errorf("moving pod %s through its lifecycle: %w", actions[i].pod.Name, err)
 		}
 	})
 	if err := errors.Join(failures...); err != nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: again}, nil
+	return reconcile.Result{RequeueAfter: requeueAfter}, nil
 }
 
-func (c *controller) take(ctx context.Context, next step, now time.Time) error {
+func (c *controller) apply(ctx context.Context, next podAction, now time.Time) error {
 	pod := next.pod.DeepCopy()
 	// The workload's controller is not left to try again, since it may never ask for this pod twice.
 	if next.remove {
@@ -66,7 +66,7 @@ func (c *controller) take(ctx context.Context, next step, now time.Time) error {
 	if next.label != "" {
 		pod.Labels = labels.Merge(pod.Labels, labels.Set{refit.PreDeleteLabel: next.label})
 	}
-	if next.forget {
+	if next.dropRequest {
 		delete(pod.Annotations, refit.DeletionAskedAnnotation)
 	}
 	return c.client.Patch(ctx, pod, patches.IfUnchanged(next.pod))

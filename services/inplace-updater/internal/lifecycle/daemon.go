@@ -16,9 +16,9 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// daemonFates keeps a DaemonSet's own rollout within its maxUnavailable. Its controller picks at random,
+// daemonSetDeletions keeps a DaemonSet's own rollout within its maxUnavailable. Its controller picks at random,
 // and so has soon asked for every pod.
-func (s snapshot) daemonFates(requests []*corev1.Pod, fates map[types.UID]fate) {
+func (s snapshot) daemonSetDeletions(requests []*corev1.Pod, deletionStates map[types.UID]deletionState) {
 	set := workload.Of(s.daemonSet)
 	spare := set.MaxUnavailable(&refit.InPlaceRolloutSpec{}) - set.Replicas
 	for _, pod := range s.pods {
@@ -30,21 +30,21 @@ func (s snapshot) daemonFates(requests []*corev1.Pod, fates map[types.UID]fate) 
 		switch {
 		case controllerOf(pod) != s.daemonSet.UID:
 		case s.misplaced(pod) || s.doubled(pod):
-			fates[pod.UID] = due
+			deletionStates[pod.UID] = due
 		case hold.Held(s.daemonSet), s.daemonSet.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
 		case s.daemonHash == "":
-			fates[pod.UID] = undecided
+			deletionStates[pod.UID] = undecided
 		case pod.Labels[appsv1.ControllerRevisionHashLabelKey] == s.daemonHash:
 		case !s.serves(pod) || spare > 0:
-			fates[pod.UID] = due
+			deletionStates[pod.UID] = due
 		// Another pod has gone down since this one's turn came.
 		case podupdate.Leaving(pod):
-			fates[pod.UID] = undecided
+			deletionStates[pod.UID] = undecided
 		default:
-			fates[pod.UID] = queued
+			deletionStates[pod.UID] = queued
 		}
 		// A leaving pod uses up the budget even while it serves, and before its gate has closed.
-		if fates[pod.UID] == due && s.serves(pod) {
+		if deletionStates[pod.UID] == due && s.serves(pod) {
 			spare--
 		}
 	}
@@ -73,7 +73,7 @@ func (s snapshot) misplaced(pod *corev1.Pod) bool {
 // doubled reports whether the node has another pod of the same revision, which is staying.
 func (s snapshot) doubled(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(s.pods, func(other *corev1.Pod) bool {
-		return other.Spec.NodeName == pod.Spec.NodeName && podhealth.Active(other) && !asked(other) &&
+		return other.Spec.NodeName == pod.Spec.NodeName && podhealth.Active(other) && !deletionRequested(other) &&
 			other.Labels[appsv1.ControllerRevisionHashLabelKey] == pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 	})
 }

@@ -19,9 +19,9 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// askPatience is how long a request stands that the workload does not bear out: the cache may show the
+// requestGrace is how long a request stands that the workload does not bear out: the cache may show the
 // request before the change that led to it.
-const askPatience = 3 * time.Second
+const requestGrace = 3 * time.Second
 
 // snapshot is what the cluster holds about one workload's pods. Its methods are pure.
 type snapshot struct {
@@ -41,55 +41,57 @@ type snapshot struct {
 	nodes map[string]metav1.ObjectMeta
 }
 
-// step is what to do to one pod.
-type step struct {
+// podAction is what to do to one pod.
+type podAction struct {
 	pod    *corev1.Pod
 	remove bool
 	state  podupdate.Lifecycle
 	// label is the value of refit.PreDeleteLabel, or "" for none.
 	label string
-	// forget drops the request for the pod's deletion.
-	forget bool
+	// dropRequest drops the request for the pod's deletion.
+	dropRequest bool
 }
 
-func (s step) idle() bool {
-	return !s.remove && !s.forget && s.state == podupdate.StateOf(s.pod) && s.label == s.pod.Labels[refit.PreDeleteLabel]
+func (s podAction) idle() bool {
+	return !s.remove && !s.dropRequest && s.state == podupdate.StateOf(s.pod) &&
+		s.label == s.pod.Labels[refit.PreDeleteLabel]
 }
 
 // decide returns the steps to take, and how soon to look again if nothing changes, or zero.
-func (s snapshot) decide() (steps []step, again time.Duration) {
-	fates := s.fates()
+func (s snapshot) decide() (actions []podAction, requeueAfter time.Duration) {
+	deletionStates := s.deletionStates()
 	for _, pod := range s.pods {
-		next := step{pod: pod, state: podupdate.StateOf(pod), label: pod.Labels[refit.PreDeleteLabel]}
+		next := podAction{pod: pod, state: podupdate.StateOf(pod), label: pod.Labels[refit.PreDeleteLabel]}
 		switch {
 		case podhealth.Active(pod):
-			next = s.next(pod, fates[pod.UID])
-			if asked(pod) && fates[pod.UID] == unwanted && !next.forget {
-				again = askPatience
+			next = s.next(pod, deletionStates[pod.UID])
+			if deletionRequested(pod) && deletionStates[pod.UID] == unwanted && !next.dropRequest {
+				requeueAfter = requestGrace
 			}
 		// Nothing held this deletion. The hook's owner is told all the same, since its finalizer keeps the pod.
 		case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && podupdate.Holds(s.hooks.PreDelete, pod):
 			next.state = podupdate.PreparingDelete
 		}
 		if !next.idle() {
-			steps = append(steps, next)
+			actions = append(actions, next)
 		}
 	}
-	return steps, again
+	return actions, requeueAfter
 }
 
-func (s snapshot) next(pod *corev1.Pod, fate fate) step {
-	next := step{pod: pod, state: podupdate.StateOf(pod), label: s.hooks.PreDeleteValue()}
+func (s snapshot) next(pod *corev1.Pod, deletionState deletionState) podAction {
+	next := podAction{pod: pod, state: podupdate.StateOf(pod), label: s.hooks.PreDeleteValue()}
 	switch {
-	case fate == due && !podupdate.Holds(s.hooks.PreDelete, pod):
+	case deletionState == due && !podupdate.Holds(s.hooks.PreDelete, pod):
 		next.remove = true
-	case fate == due:
+	case deletionState == due:
 		next.state = podupdate.PreparingDelete
-	case fate == undecided && podupdate.Leaving(pod):
+	case deletionState == undecided && podupdate.Leaving(pod):
 	default:
 		next.state = s.inService(pod)
-		inDoubt := s.hooks.PreDelete != nil && !podupdate.Leaving(pod) && askedAt(pod).Add(askPatience).After(s.now)
-		next.forget = asked(pod) && fate == unwanted && !inDoubt
+		mayBeAheadOfCache := s.hooks.PreDelete != nil && !podupdate.Leaving(pod) &&
+			requestedAt(pod).Add(requestGrace).After(s.now)
+		next.dropRequest = deletionRequested(pod) && deletionState == unwanted && !mayBeAheadOfCache
 	}
 	return next
 }
@@ -120,13 +122,15 @@ func (s snapshot) inService(pod *corev1.Pod) podupdate.Lifecycle {
 func (s snapshot) passesMissingHook(pod *corev1.Pod) bool {
 	state := podupdate.StateOf(pod)
 	entering := state == podupdate.PreparingNormal && s.inService(pod) != state
-	guarded := state == podupdate.PreparingDelete || pod.Labels[refit.PreDeleteLabel] != "" || asked(pod)
+	guarded := state == podupdate.PreparingDelete || pod.Labels[refit.PreDeleteLabel] != "" || deletionRequested(pod)
 	return podhealth.Active(pod) && ((entering && s.hooks.PreNormal == nil) || (guarded && s.hooks.PreDelete == nil))
 }
 
-func asked(pod *corev1.Pod) bool { return pod.Annotations[refit.DeletionAskedAnnotation] != "" }
+func deletionRequested(pod *corev1.Pod) bool {
+	return pod.Annotations[refit.DeletionAskedAnnotation] != ""
+}
 
-func askedAt(pod *corev1.Pod) time.Time {
+func requestedAt(pod *corev1.Pod) time.Time {
 	at, _ := time.Parse(time.RFC3339, pod.Annotations[refit.DeletionAskedAnnotation])
 	return at
 }

@@ -104,14 +104,14 @@ func (s snapshot) unmanaged() snapshot {
 	return s
 }
 
-func describe(steps []step) string {
+func describe(actions []podAction) string {
 	var lines []string
-	for _, next := range steps {
+	for _, next := range actions {
 		line := next.pod.Name + " " + string(next.state)
 		if next.remove {
 			line = next.pod.Name + " removed"
 		}
-		if next.forget {
+		if next.dropRequest {
 			line += " forgotten"
 		}
 		if next.label == "" {
@@ -151,18 +151,18 @@ func TestDecide(t *testing.T) {
 		"a revert keeps a DaemonSet's pod":      {world("PreparingDelete asked current").daemons(1, 1, nil), "web-0 PreparingNormal forgotten"},
 		"a node that is not selected loses its": {world("Normal asked current").daemons(0, 1, map[string]string{"gpu": "yes"}), "web-0 PreparingDelete"},
 	} {
-		if steps, _ := c.snapshot.decide(); describe(steps) != c.want {
-			t.Errorf("%s: got %q, want %q", reason, describe(steps), c.want)
+		if actions, _ := c.snapshot.decide(); describe(actions) != c.want {
+			t.Errorf("%s: got %q, want %q", reason, describe(actions), c.want)
 		}
 	}
 }
 
 func TestOnlyARequestThatIsInDoubtNeedsATimer(t *testing.T) {
-	if _, again := world("Normal just-asked").replicas(1).decide(); again == 0 {
+	if _, requeueAfter := world("Normal just-asked").replicas(1).decide(); requeueAfter == 0 {
 		t.Error("the request would never be forgotten")
 	}
-	if _, again := world("PreparingDelete asked", "Normal asked").replicas(1).decide(); again != 0 {
-		t.Errorf("looks again after %s", again)
+	if _, requeueAfter := world("PreparingDelete asked", "Normal asked").replicas(1).decide(); requeueAfter != 0 {
+		t.Errorf("looks again after %s", requeueAfter)
 	}
 }
 

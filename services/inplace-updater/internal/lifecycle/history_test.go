@@ -110,7 +110,7 @@ func (h *history) control() {
 		}
 	}
 	for i, pod := range h.live.pods {
-		if h.spare(pod) && pod.Labels["mark"] != "" && !asked(pod) && h.dice.IntN(2) == 0 {
+		if h.spare(pod) && pod.Labels["mark"] != "" && !deletionRequested(pod) && h.dice.IntN(2) == 0 {
 			give(h.change(i), "just-asked", h.live.now)
 		}
 	}
@@ -141,8 +141,8 @@ func (h *history) tend() {
 func (h *history) pass() {
 	h.live.now = h.live.now.Add(time.Second)
 	h.cached.now = h.live.now
-	steps, _ := h.cached.decide()
-	for _, next := range steps {
+	actions, _ := h.cached.decide()
+	for _, next := range actions {
 		switch i := slices.Index(h.live.pods, next.pod); {
 		case i < 0:
 		case next.remove:
@@ -151,7 +151,7 @@ func (h *history) pass() {
 		default:
 			pod := h.change(i)
 			pod.Labels[podupdate.LifecycleLabel], pod.Labels[refit.PreDeleteLabel] = string(next.state), next.label
-			if next.forget {
+			if next.dropRequest {
 				delete(pod.Annotations, refit.DeletionAskedAnnotation)
 			}
 		}
@@ -167,7 +167,7 @@ func (h *history) checkRemoval(pod *corev1.Pod) {
 		}
 	}
 	switch {
-	case pod.Labels["mark"] != "" || !asked(pod):
+	case pod.Labels["mark"] != "" || !deletionRequested(pod):
 		h.t.Fatalf("%s was deleted while its hook held it, or unasked", pod.Name)
 	case h.budget == 0 && left < int(*h.cached.replicaSets["owner"].Spec.Replicas):
 		h.t.Fatalf("deleting %s leaves the ReplicaSet only %d pods", pod.Name, left)
@@ -180,7 +180,7 @@ func (h *history) checkRemoval(pod *corev1.Pod) {
 
 func (h *history) checkEnd() {
 	for _, pod := range h.live.pods {
-		if h.spare(pod) || asked(pod) || podupdate.StateOf(pod) != podupdate.Normal {
+		if h.spare(pod) || deletionRequested(pod) || podupdate.StateOf(pod) != podupdate.Normal {
 			h.t.Errorf(
 				"of %d pods for %d replicas, %s is left with %v and %v",
 				len(h.live.pods),
@@ -191,7 +191,7 @@ func (h *history) checkEnd() {
 			)
 		}
 	}
-	if steps, again := h.live.decide(); len(steps) > 0 || again != 0 {
-		h.t.Errorf("it goes on with %q, and again in %s", describe(steps), again)
+	if actions, requeueAfter := h.live.decide(); len(actions) > 0 || requeueAfter != 0 {
+		h.t.Errorf("it goes on with %q, and again in %s", describe(actions), requeueAfter)
 	}
 }

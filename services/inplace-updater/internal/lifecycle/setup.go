@@ -52,8 +52,8 @@ func Setup(ctx context.Context, rt *service.Runtime) error {
 		Watches(&refit.InPlaceRollout{}, rollout.Batched(ofRollout), edited).
 		Watches(&appsv1.ReplicaSet{}, rollout.Batched(c.ofDependent), edited).
 		Watches(&appsv1.ControllerRevision{}, rollout.Batched(c.ofDependent)).
-		Watches(&appsv1.StatefulSet{}, rollout.Batched(c.ofSet)).
-		Watches(&appsv1.DaemonSet{}, rollout.Batched(c.ofSet)).
+		Watches(&appsv1.StatefulSet{}, rollout.Batched(c.ofWorkload)).
+		Watches(&appsv1.DaemonSet{}, rollout.Batched(c.ofWorkload)).
 		WithOptions(service.ControllerOptions(workers)).
 		Complete(service.Routine(c))
 }
@@ -71,19 +71,19 @@ func workloadOf(pod client.Object) (refit.TargetReference, bool) {
 	if target, found := workload.OwnerOf(pod); found {
 		return target, true
 	}
-	return refit.TargetReference{}, metav1.GetControllerOfNoCopy(pod) == nil && unsettled(pod)
+	return refit.TargetReference{}, metav1.GetControllerOfNoCopy(pod) == nil && needsCleanup(pod)
 }
 
-// unsettled reports whether a pod would need tidying if it had no rollout.
-func unsettled(pod client.Object) bool {
+// needsCleanup reports whether a pod would need tidying if it had no rollout.
+func needsCleanup(pod client.Object) bool {
 	state := podupdate.Lifecycle(pod.GetLabels()[podupdate.LifecycleLabel])
 	return state == podupdate.PreparingNormal || state == podupdate.PreparingDelete ||
 		pod.GetLabels()[refit.PreDeleteLabel] != "" || pod.GetAnnotations()[refit.DeletionAskedAnnotation] != ""
 }
 
-func requestFor(neighbour client.Object, target refit.TargetReference) []reconcile.Request {
+func requestFor(object client.Object, target refit.TargetReference) []reconcile.Request {
 	return []reconcile.Request{
-		{NamespacedName: client.ObjectKey{Namespace: neighbour.GetNamespace(), Name: keyOf(target)}},
+		{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: keyOf(target)}},
 	}
 }
 
@@ -98,7 +98,7 @@ func (c *controller) ofPod(ctx context.Context, pod client.Object) []reconcile.R
 	switch target, found := workloadOf(pod); {
 	case !found:
 		return nil
-	case unsettled(pod):
+	case needsCleanup(pod):
 		return requestFor(pod, target)
 	default:
 		return c.ifManaged(ctx, pod, target)
@@ -112,20 +112,20 @@ func (c *controller) ofDependent(ctx context.Context, dependent client.Object) [
 	return nil
 }
 
-func (c *controller) ofSet(ctx context.Context, set client.Object) []reconcile.Request {
+func (c *controller) ofWorkload(ctx context.Context, set client.Object) []reconcile.Request {
 	return c.ifManaged(ctx, set, refit.TargetReference{Kind: workload.Of(set).Kind, Name: set.GetName()})
 }
 
 func (c *controller) ifManaged(
 	ctx context.Context,
-	neighbour client.Object,
+	object client.Object,
 	target refit.TargetReference,
 ) []reconcile.Request {
-	r, err := workload.RolloutOf(ctx, c.client, neighbour.GetNamespace(), target)
+	r, err := workload.RolloutOf(ctx, c.client, object.GetNamespace(), target)
 	if err != nil {
 		telemetry.Log(ctx).Error(err, "Cannot tell whether a workload is managed")
 	} else if r == nil {
 		return nil
 	}
-	return requestFor(neighbour, target)
+	return requestFor(object, target)
 }

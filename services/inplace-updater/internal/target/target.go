@@ -25,8 +25,8 @@ type State struct {
 	Unstarted int
 	// Base is the template of a Deployment's ReplicaSet, if only one has replicas.
 	Base *corev1.PodTemplateSpec
-	// Incumbent is the template that served before the present one, if the workload's own objects tell.
-	Incumbent *corev1.PodTemplateSpec
+	// PreviousTemplate is the template that served before the present one, if the workload's own objects tell.
+	PreviousTemplate *corev1.PodTemplateSpec
 	// Outdated is set if the workload's controller has pods or ReplicaSets that it would replace.
 	Outdated bool
 	// Replacing is set if a replacement has begun, and so the pods cannot be updated in place now.
@@ -38,11 +38,11 @@ type State struct {
 
 	// Labels returns those by which the workload's controller knows a pod to run a template.
 	Labels func(*corev1.PodTemplateSpec) map[string]string
-	// Unrecorded is set until the controller has given the workload's template such labels.
-	Unrecorded bool
-	// Acknowledged is set once the controller has seen that the pods have the workload's template.
+	// HashPending is set until the controller has given the workload's template such labels.
+	HashPending bool
+	// ControllerCaughtUp is set once the controller has seen that the pods have the workload's template.
 	// Released any sooner, it would start replacing them.
-	Acknowledged bool
+	ControllerCaughtUp bool
 }
 
 // Pod is one of a workload's pods.
@@ -63,24 +63,24 @@ type Revision struct {
 	Template *corev1.PodTemplateSpec
 }
 
-// Orders are what a pass has decided about a held workload.
-type Orders struct {
+// Plan are what a pass has decided about a held workload.
+type Plan struct {
 	// Stable is what new pods get unless Replacing says otherwise. Desired is the workload's template.
 	Stable, Desired Revision
 	// Base names the revision of State.Base.
 	Base string
-	// Trying is set while Desired is a candidate that pods may get.
-	Trying bool
+	// DesiredIsCandidate is set while Desired is a candidate that pods may get.
+	DesiredIsCandidate bool
 	// Failure says why the template will not reach the pods, if that is so.
 	Failure string
 	// Replacing is nil if pods are updated in place.
 	Replacing *rollout.Replacing
-	// HookHolds reports whether a preDelete hook has yet to release a pod.
-	HookHolds func(*corev1.Pod) bool
+	// HookBlocks reports whether a preDelete hook has yet to release a pod.
+	HookBlocks func(*corev1.Pod) bool
 }
 
 // Revision returns Stable or Desired by its name.
-func (o Orders) Revision(name string) Revision {
+func (o Plan) Revision(name string) Revision {
 	if name == o.Stable.Name {
 		return o.Stable
 	}
@@ -90,14 +90,14 @@ func (o Orders) Revision(name string) Revision {
 // Controls make the changes that differ between kinds. Each can be repeated from any point, and fails with
 // a conflict if the objects are no longer as they were read.
 type Controls interface {
-	// Steer carries out a pass's orders: it directs what new pods get, and removes the pods that are to go.
-	Steer(ctx context.Context, orders Orders) error
-	// Adopt makes the workload's controller see that every pod has its template.
-	Adopt(ctx context.Context) error
-	// Tidy removes what a hold left on the workload's other objects.
-	Tidy(ctx context.Context) error
+	// Apply carries out a pass's orders: it directs what new pods get, and removes the pods that are to go.
+	Apply(ctx context.Context, plan Plan) error
+	// Finish makes the workload's controller see that every pod has its template.
+	Finish(ctx context.Context) error
+	// RemoveHoldMarks removes what a hold left on the workload's other objects.
+	RemoveHoldMarks(ctx context.Context) error
 	// DropFromHistory removes a template that no pod runs from the workload's own history.
 	DropFromHistory(ctx context.Context, template *corev1.PodTemplateSpec) error
-	// Abandon leaves a held workload such that its template reaches no pod until the user says so.
-	Abandon(ctx context.Context, orders Orders) error
+	// KeepTemplateOffPods leaves a held workload such that its template reaches no pod until the user says so.
+	KeepTemplateOffPods(ctx context.Context, plan Plan) error
 }

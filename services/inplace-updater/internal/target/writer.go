@@ -27,15 +27,15 @@ type Writer struct {
 	Client client.Writer
 }
 
-// Claim labels the workload, which makes admission fail closed for its template changes from then on.
-func (wr Writer) Claim(ctx context.Context, w workload.Workload, rollout string) error {
+// SetManagedLabel labels the workload, which makes admission fail closed for its template changes from then on.
+func (wr Writer) SetManagedLabel(ctx context.Context, w workload.Workload, rollout string) error {
 	return wr.Patch(ctx, w.Object, func(next metav1.Object) {
 		next.SetLabels(labels.Merge(next.GetLabels(), labels.Set{refit.ManagedLabel: rollout}))
 	})
 }
 
-// Hold stores a hold's record, unless the workload has it already.
-func (wr Writer) Hold(ctx context.Context, w workload.Workload, record hold.Hold) error {
+// SetHold stores a hold's record, unless the workload has it already.
+func (wr Writer) SetHold(ctx context.Context, w workload.Workload, record hold.Hold) error {
 	if w.GetAnnotations()[refit.HoldAnnotation] == record.String() {
 		return nil
 	}
@@ -50,13 +50,13 @@ func (wr Writer) Readmit(ctx context.Context, w workload.Workload) error {
 	return wr.Patch(ctx, w.Object, func(metav1.Object) {})
 }
 
-// Release ends the hold.
-func (wr Writer) Release(ctx context.Context, w workload.Workload) error {
+// LiftHold ends the hold.
+func (wr Writer) LiftHold(ctx context.Context, w workload.Workload) error {
 	return wr.Patch(ctx, w.Object, func(next metav1.Object) { delete(next.GetAnnotations(), refit.HoldAnnotation) })
 }
 
-// Disown removes Refit's label. If the workload is a held Deployment, admission pauses it in place of the hold.
-func (wr Writer) Disown(ctx context.Context, w workload.Workload) error {
+// RemoveManagedLabel removes Refit's label. If the workload is a held Deployment, admission pauses it in place of the hold.
+func (wr Writer) RemoveManagedLabel(ctx context.Context, w workload.Workload) error {
 	return wr.Patch(ctx, w.Object, func(next metav1.Object) { delete(next.GetLabels(), refit.ManagedLabel) })
 }
 

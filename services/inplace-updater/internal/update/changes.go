@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"refit.dev/services/inplace-updater/internal/templates"
+	"refit.dev/services/inplace-updater/internal/podchange"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podconfig"
 	"refit.dev/shared/podupdate"
@@ -16,7 +16,7 @@ import (
 
 // changes adds to the differences between templates every other reason why a pod cannot be updated in place.
 type changes struct {
-	*templates.Changes
+	*podchange.Changes
 	s snapshot
 	// reasons holds the replacementReason of each pod that has one.
 	reasons map[types.UID]string
@@ -30,7 +30,7 @@ func (s snapshot) newChanges() changes {
 		}
 		return labels[revision]
 	}
-	options := templates.Options{
+	options := podchange.Options{
 		Annotations: templatediff.RulesOf(
 			&s.rollout.Spec,
 		),
@@ -38,7 +38,7 @@ func (s snapshot) newChanges() changes {
 		Labels:  labelsOf,
 		HalfWay: s.workload.HalfWayLabels(),
 	}
-	return changes{Changes: templates.NewChanges(s.template, options), s: s, reasons: map[types.UID]string{}}
+	return changes{Changes: podchange.NewChanges(s.template, options), s: s, reasons: map[types.UID]string{}}
 }
 
 // Obstacle says why member cannot reach a revision in place, or returns "".
@@ -52,7 +52,7 @@ func (c changes) Obstacle(member rollout.Member, revision string) string {
 	}
 	obstacle := cmp.Or(
 		c.Changes.Obstacle(member, revision),
-		s.clusterObstacles[move{member.Revision, revision}],
+		s.clusterObstacles[transition{member.Revision, revision}],
 		s.configObstacle(member.Revision),
 	)
 	switch {

@@ -58,18 +58,18 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := c.client.Get(ctx, request.NamespacedName, &r); apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
 		return reconcile.Result{}, errors.Join(
-			c.letGo(ctx, request.NamespacedName),
+			c.abandonPodUpdates(ctx, request.NamespacedName),
 			c.readmitOrphanedHolds(ctx, request.NamespacedName),
 		)
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
-	result, err := c.drive(ctx, &r)
+	result, err := c.reconcileRollout(ctx, &r)
 	stalled, isStall := errors.AsType[stall](err)
 	if !isStall {
 		return result, err
 	}
-	if err := c.letGo(ctx, request.NamespacedName); err != nil {
+	if err := c.abandonPodUpdates(ctx, request.NamespacedName); err != nil {
 		return reconcile.Result{}, err
 	}
 	if r.DeletionTimestamp != nil {
@@ -90,8 +90,8 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	})
 }
 
-// letGo looks through the whole namespace, since the pods may have lost their workload.
-func (c *controller) letGo(ctx context.Context, name client.ObjectKey) error {
+// abandonPodUpdates looks through the whole namespace, since the pods may have lost their workload.
+func (c *controller) abandonPodUpdates(ctx context.Context, name client.ObjectKey) error {
 	pods, err := rollout.CachedPods(ctx, c.client, client.InNamespace(name.Namespace))
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (c *controller) readmitOrphanedHolds(ctx context.Context, name client.Objec
 		failure = errors.Join(failure, meta.EachListItem(list, func(item runtime.Object) error {
 			object, _ := item.(client.Object)
 			w := workload.Of(object)
-			if hold.NeedsMigration(w) || (hold.Held(w) && w.Kind == workload.Deployment) {
+			if hold.InSpec(w) || (hold.Held(w) && w.Kind == workload.Deployment) {
 				return c.writer.Readmit(ctx, w)
 			}
 			return nil
@@ -125,7 +125,7 @@ func (c *controller) readmitOrphanedHolds(ctx context.Context, name client.Objec
 	return failure
 }
 
-func (c *controller) drive(ctx context.Context, r *refit.InPlaceRollout) (reconcile.Result, error) {
+func (c *controller) reconcileRollout(ctx context.Context, r *refit.InPlaceRollout) (reconcile.Result, error) {
 	w, err := c.findTarget(ctx, r)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -138,23 +138,23 @@ func (c *controller) drive(ctx context.Context, r *refit.InPlaceRollout) (reconc
 	switch {
 	case w.GetLabels()[refit.ManagedLabel] != r.Name:
 		// Status waits for the label, so that whoever sees Ready knows that changes are being held.
-		return reconcile.Result{}, c.writer.Claim(ctx, w, r.Name)
-	case hold.NeedsMigration(w):
+		return reconcile.Result{}, c.writer.SetManagedLabel(ctx, w, r.Name)
+	case hold.InSpec(w):
 		// An injector of the older version may answer, and leave the hold as it is.
 		return reconcile.Result{RequeueAfter: migrationRetry}, c.writer.Readmit(ctx, w)
 	}
-	state, controls, err := c.survey(ctx, r, w)
+	state, controls, err := c.readWorkload(ctx, r, w)
 	// The arrival of the workload's own revision brings another pass.
-	if err != nil || state.Unrecorded {
+	if err != nil || state.HashPending {
 		return reconcile.Result{}, err
 	}
-	if err := c.confirmAbsences(ctx, r, state); err != nil {
+	if err := c.checkForStaleCache(ctx, r, state); err != nil {
 		return reconcile.Result{}, err
 	}
-	return c.pass(ctx, r, state, controls)
+	return c.runEngine(ctx, r, state, controls)
 }
 
-func (c *controller) pass(
+func (c *controller) runEngine(
 	ctx context.Context,
 	r *refit.InPlaceRollout,
 	state target.State,
@@ -169,9 +169,9 @@ func (c *controller) pass(
 		return reconcile.Result{}, err
 	}
 	if s.needsHold() {
-		return reconcile.Result{}, c.writer.Hold(ctx, state.Workload, s.newHold())
+		return reconcile.Result{}, c.writer.SetHold(ctx, state.Workload, s.newHold())
 	}
-	if s.template(s.stable()) == nil && s.stable() != s.desired && !s.proven() {
+	if s.template(s.stable()) == nil && s.stable() != s.desired && !s.stableWithoutRun() {
 		return reconcile.Result{}, c.stallWithoutStable(ctx, s)
 	}
 	subject, before := s.subject(), r.Status
@@ -179,11 +179,11 @@ func (c *controller) pass(
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if err := c.take(ctx, s, outcome.Decision, controls); err != nil {
+	if err := c.act(ctx, s, outcome.Decision, controls); err != nil {
 		return reconcile.Result{}, err
 	}
 	inUse := subject.InUse(r.Status.RolloutStatus)
-	return reconcile.Result{RequeueAfter: s.nextPass(outcome.RequeueAfter)}, errors.Join(
+	return reconcile.Result{RequeueAfter: s.requeueAfter(outcome.RequeueAfter)}, errors.Join(
 		history.Prune(ctx, historyLimit, func(name string) bool {
 			return inUse(name) || name == s.base || name == s.desired || slices.Contains(s.revisions, name)
 		}),
@@ -202,8 +202,8 @@ func (c *controller) stallWithoutStable(ctx context.Context, s snapshot) error {
 		"Give %s that template again, or delete this InPlaceRollout.", s.stable(), s.workload)}
 }
 
-// nextPass returns how soon another pass is due even if nothing changes, or zero.
-func (s snapshot) nextPass(engine time.Duration) time.Duration {
+// requeueAfter returns how soon another pass is due even if nothing changes, or zero.
+func (s snapshot) requeueAfter(engine time.Duration) time.Duration {
 	var waits []time.Duration
 	if engine > 0 {
 		waits = append(waits, engine)

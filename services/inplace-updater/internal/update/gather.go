@@ -12,9 +12,9 @@ import (
 
 	"refit.dev/services/inplace-updater/internal/configs"
 	"refit.dev/services/inplace-updater/internal/inplacecheck"
-	"refit.dev/services/inplace-updater/internal/sets"
+	"refit.dev/services/inplace-updater/internal/podchange"
+	"refit.dev/services/inplace-updater/internal/statefuldaemon"
 	"refit.dev/services/inplace-updater/internal/target"
-	"refit.dev/services/inplace-updater/internal/templates"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podconfig"
@@ -37,12 +37,12 @@ func (c *controller) gather(
 	if err := s.nameRevisions(ctx, history); err != nil {
 		return s, err
 	}
-	if stable := s.template(s.stable()); stable != nil && hold.Held(state) && sets.MovesNodes(state, stable) {
+	if stable := s.template(s.stable()); stable != nil && hold.Held(state) && statefuldaemon.MovesNodes(state, stable) {
 		nodes, err := c.nodes(ctx)
 		if err != nil {
 			return s, err
 		}
-		s.workload = sets.OnNodes(state, stable, nodes)
+		s.workload = statefuldaemon.OnNodes(state, stable, nodes)
 	}
 	if s.configs, err = c.keeper(s).Update(ctx, s.stableForConfigs(), s.now); err != nil {
 		return s, err
@@ -53,7 +53,7 @@ func (c *controller) gather(
 	if s.services, err = c.serviceSelectors(ctx, r.Namespace); err != nil {
 		return s, err
 	}
-	s.clusterObstacles, err = c.askCluster(ctx, s)
+	s.clusterObstacles, err = c.findClusterObstacles(ctx, s)
 	return s, err
 }
 
@@ -73,14 +73,14 @@ func (s *snapshot) nameRevisions(ctx context.Context, history *revision.History)
 		return names[template]
 	}
 	if s.rollout.Status.StableRevision == "" {
-		s.incumbent = record(state.Incumbent)
+		s.previous = record(state.PreviousTemplate)
 	}
 	s.base, s.desired = record(state.Base), record(state.Template)
 	for _, pod := range state.Pods {
 		// A pod has a revision of its own once it has been updated in place. The history lacks that revision
 		// if its InPlaceRollout was deleted and made again. Only during a hold can the pod then differ from its owner.
 		name := pod.Annotations[refit.RevisionAnnotation]
-		trusted := history.Data(name) != nil || templates.BrokenOff(name) ||
+		trusted := history.Data(name) != nil || podchange.Interrupted(name) ||
 			(name != "" && state.Kind == workload.Deployment && hold.Held(state) && s.rollout.Status.StableRevision == "")
 		if !trusted {
 			name = cmp.Or(record(pod.Template), name, unknownRevision)
@@ -148,17 +148,17 @@ func (c *controller) serviceSelectors(ctx context.Context, namespace string) (se
 	return selectors, nil
 }
 
-// askCluster finds out which of the moves that this pass may plan the cluster could not make in place.
-func (c *controller) askCluster(ctx context.Context, s snapshot) (map[move]string, error) {
+// findClusterObstacles finds out which of the moves that this pass may plan the cluster could not make in place.
+func (c *controller) findClusterObstacles(ctx context.Context, s snapshot) (map[transition]string, error) {
 	record, _ := hold.Of(s.workload)
 	destinations := []string{s.stable(), s.desired}
 	if request := s.pendingUndo(); request.Accepted() {
 		destinations = append(destinations, request.To)
 	}
-	obstacles := map[move]string{}
+	obstacles := map[transition]string{}
 	for _, from := range slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(s.revisions), s.stable())))) {
 		for _, to := range destinations {
-			diff, known := s.diff(move{from, to})
+			diff, known := s.diff(transition{from, to})
 			if from == to || !known || !diff.InPlace() || s.rollout.Spec.Policy == refit.Replace {
 				continue
 			}
@@ -169,7 +169,7 @@ func (c *controller) askCluster(ctx context.Context, s snapshot) (map[move]strin
 			if err != nil {
 				return nil, err
 			}
-			obstacles[move{from, to}] = obstacle
+			obstacles[transition{from, to}] = obstacle
 		}
 	}
 	return obstacles, nil

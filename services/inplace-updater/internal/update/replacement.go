@@ -19,9 +19,9 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// toReplace ends the revision of a pod that has the workload's template and has to be replaced all the same.
+// replaceSuffix ends the revision of a pod that has the workload's template and has to be replaced all the same.
 // No rollout wants such a revision, so the pod gets its turn like any other, within the same budgets.
-const toReplace = ".replace"
+const replaceSuffix = ".replace"
 
 // replacement returns how the workload's pods are replaced, or nil if they must not be.
 func (s snapshot) replacement() *rollout.Replacement {
@@ -63,13 +63,13 @@ func (s snapshot) replacementRequired() string {
 
 // templateObstacle says why no pod could go from one revision to another in place, or returns "".
 func (s snapshot) templateObstacle(from, to string) string {
-	diff, known := s.diff(move{from, to})
+	diff, known := s.diff(transition{from, to})
 	if from == to || !known {
 		return ""
 	}
 	// A workload that has been scaled down to one pod may yet keep one that was updated in place.
 	diff.Restarts = diff.Restarts && len(s.workload.Pods) <= s.workload.Replicas
-	return cmp.Or(s.workload.Obstacle(diff, s.rollout), s.clusterObstacles[move{from, to}], s.configObstacle(from))
+	return cmp.Or(s.workload.Obstacle(diff, s.rollout), s.clusterObstacles[transition{from, to}], s.configObstacle(from))
 }
 
 // configObstacle is set if new pods would read other data than the pods of a revision did. An update in place
@@ -147,6 +147,6 @@ func (s snapshot) needsDrain(pod *corev1.Pod) bool {
 	)
 }
 
-func (s snapshot) hookHolds(pod *corev1.Pod) bool {
+func (s snapshot) hookBlocks(pod *corev1.Pod) bool {
 	return podupdate.Holds(ptr.Deref(s.rollout.Spec.Lifecycle, refit.Lifecycle{}).PreDelete, pod)
 }

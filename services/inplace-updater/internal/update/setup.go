@@ -93,7 +93,7 @@ func Setup(ctx context.Context, rt *service.Runtime) error {
 		Watches(&appsv1.DaemonSet{}, handler.EnqueueRequestsFromMapFunc(c.ofWorkload)).
 		Watches(&appsv1.ReplicaSet{}, handler.EnqueueRequestsFromMapFunc(c.ofDependent)).
 		Watches(&appsv1.ControllerRevision{}, handler.EnqueueRequestsFromMapFunc(c.ofDependent)).
-		Watches(&refit.InPlaceRollout{}, handler.EnqueueRequestsFromMapFunc(c.rivals), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&refit.InPlaceRollout{}, handler.EnqueueRequestsFromMapFunc(c.waitingForWorkload), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Pod{}, rollout.Batched(c.ofPod)).
 		Watches(&policyv1.PodDisruptionBudget{}, rollout.Batched(c.underWay)).
 		Watches(&corev1.Namespace{}, rollout.Batched(c.all), builder.WithPredicates(steering.FreezeChanged(rt.Namespace))).
@@ -157,8 +157,8 @@ func (c *controller) ofConfigMap(ctx context.Context, configMap client.Object) [
 	})
 }
 
-// rivals wakes the rollouts that wait for another to go. It may leave its workload untouched.
-func (c *controller) rivals(ctx context.Context, other client.Object) []reconcile.Request {
+// waitingForWorkload wakes the rollouts that wait for another to go. It may leave its workload untouched.
+func (c *controller) waitingForWorkload(ctx context.Context, other client.Object) []reconcile.Request {
 	return c.where(ctx, other, func(r *refit.InPlaceRollout) bool {
 		reason := rollout.SummaryOf(r.Status.RolloutStatus).Reason
 		return reason == targetTaken || reason == takingOver
@@ -177,11 +177,11 @@ func (c *controller) all(ctx context.Context, object client.Object) []reconcile.
 // where finds the affected rollouts in the namespace of neighbour.
 func (c *controller) where(
 	ctx context.Context,
-	neighbour client.Object,
+	object client.Object,
 	affected func(*refit.InPlaceRollout) bool,
 ) []reconcile.Request {
 	var rollouts refit.InPlaceRolloutList
-	err := c.client.List(ctx, &rollouts, client.InNamespace(neighbour.GetNamespace()), client.UnsafeDisableDeepCopy)
+	err := c.client.List(ctx, &rollouts, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy)
 	if err != nil {
 		telemetry.Log(ctx).Error(err, "Cannot list InPlaceRollouts")
 	}

@@ -12,8 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"refit.dev/services/inplace-updater/internal/configs"
+	"refit.dev/services/inplace-updater/internal/podchange"
 	"refit.dev/services/inplace-updater/internal/target"
-	"refit.dev/services/inplace-updater/internal/templates"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podcount"
@@ -33,7 +33,7 @@ type snapshot struct {
 	now      time.Time
 
 	// desired is the revision of the workload's template. base and incumbent are those of State's templates, or empty.
-	desired, base, incumbent string
+	desired, base, previous string
 	// revisions holds that of each of the workload's pods.
 	revisions []string
 	// template returns a revision's, or nil.
@@ -42,14 +42,14 @@ type snapshot struct {
 
 	// These are gathered only during a hold.
 	services         []labels.Selector
-	clusterObstacles map[move]string
+	clusterObstacles map[transition]string
 }
 
-// move is a change from one revision to another.
-type move struct{ from, to string }
+// transition is a change from one revision to another.
+type transition struct{ from, to string }
 
 // diff reports false if either template is not known.
-func (s snapshot) diff(m move) (templatediff.Diff, bool) {
+func (s snapshot) diff(m transition) (templatediff.Diff, bool) {
 	from, to := s.template(m.from), s.template(m.to)
 	if from == nil || to == nil {
 		return templatediff.Diff{}, false
@@ -60,17 +60,17 @@ func (s snapshot) diff(m move) (templatediff.Diff, bool) {
 
 // stable is the stable revision before this pass.
 func (s snapshot) stable() string {
-	return cmp.Or(s.rollout.Status.StableRevision, s.incumbent, s.desired)
+	return cmp.Or(s.rollout.Status.StableRevision, s.previous, s.desired)
 }
 
 func (s snapshot) held() bool { return hold.Held(s.workload) }
 
-func (s snapshot) leaving() bool { return s.rollout.DeletionTimestamp != nil }
+func (s snapshot) deleting() bool { return s.rollout.DeletionTimestamp != nil }
 
 func (s snapshot) undone() bool { return s.rollout.Status.UndoneRevision == s.desired }
 
-// unproven reports whether releasing the workload would ship what a Gate has not passed, or what was undone.
-func (s snapshot) unproven() bool {
+// unpromoted reports whether releasing the workload would ship what a Gate has not passed, or what was undone.
+func (s snapshot) unpromoted() bool {
 	run := s.rollout.Status.Run
 	return s.desired != s.stable() &&
 		(s.rollout.Spec.GateRef != nil || s.undone() || (run != nil && run.Revision == s.desired))
@@ -91,8 +91,8 @@ func (s snapshot) subject() rollout.Subject {
 		Generation: s.rollout.Generation,
 		Status:     s.rollout.Status.RolloutStatus,
 		Desired:    s.desired,
-		Incumbent:  s.incumbent,
-		Proven:     s.proven(),
+		Incumbent:  s.previous,
+		Proven:     s.stableWithoutRun(),
 		Untried:    s.rollout.Status.UntriedRevision,
 		Gate:       s.gate(),
 		Members:    members,
@@ -116,25 +116,25 @@ func (s snapshot) subject() rollout.Subject {
 	if s.incoming() != nil {
 		subject.Expected = s.workload.String()
 	}
-	if s.leaving() {
-		s.windDown(&subject)
+	if s.deleting() {
+		s.limitForDeletion(&subject)
 	}
 	return subject
 }
 
-// windDown limits a rollout that is being deleted to what the workload's own controller would not do.
-func (s snapshot) windDown(subject *rollout.Subject) {
-	takesBack := s.unproven() && !subject.Proven
-	if takesBack && !s.undone() {
+// limitForDeletion limits a rollout that is being deleted to what the workload's own controller would not do.
+func (s snapshot) limitForDeletion(subject *rollout.Subject) {
+	rollsBack := s.unpromoted() && !subject.Proven
+	if rollsBack && !s.undone() {
 		subject.Desired = s.stable()
 	}
 	// A Deployment does not take pods back to the template that their ReplicaSet already has.
-	subject.Limits.Paused = !takesBack && s.base != s.desired
+	subject.Limits.Paused = !rollsBack && s.base != s.desired
 	subject.Limits.Partition = 0
 }
 
-// proven reports whether the workload's template is the stable revision without a run or a rollout.
-func (s snapshot) proven() bool {
+// stableWithoutRun reports whether the workload's template is the stable revision without a run or a rollout.
+func (s snapshot) stableWithoutRun() bool {
 	switch {
 	// Its pods run the template, or else the workload would have been held first.
 	case !s.held():
@@ -142,7 +142,7 @@ func (s snapshot) proven() bool {
 	case s.rejectedBefore() || s.undone():
 		return false
 	default:
-		return s.returnsToPrevious() || s.reachedEveryPodThatItMay()
+		return s.returnsToPrevious() || s.rolledOutToEligiblePods()
 	}
 }
 
@@ -163,18 +163,18 @@ func (s snapshot) sameButForRestart(revision string) bool {
 	return equality.Semantic.DeepEqual(other, desired)
 }
 
-// reachedEveryPodThatItMay reports whether a candidate with no Gate is on every pod but those that the workload's
+// rolledOutToEligiblePods reports whether a candidate with no Gate is on every pod but those that the workload's
 // own spec keeps from it, such as by a StatefulSet's partition. The workload's controller would call that rolled out.
-func (s snapshot) reachedEveryPodThatItMay() bool {
+func (s snapshot) rolledOutToEligiblePods() bool {
 	status := s.rollout.Status
-	return !s.unproven() && status.CandidateRevision == s.desired && status.ObservedGeneration == s.rollout.Generation &&
+	return !s.unpromoted() && status.CandidateRevision == s.desired && status.ObservedGeneration == s.rollout.Generation &&
 		rollout.SummaryOf(
 			status.RolloutStatus,
-		).Reason == rollout.PartlyUpdated && s.limits().Partition == 0 && !s.podsBehind()
+		).Reason == rollout.PartlyUpdated && s.limits().Partition == 0 && !s.hasOutdatedPods()
 }
 
-// podsBehind reports whether some pod that may move does not run the workload's template.
-func (s snapshot) podsBehind() bool {
+// hasOutdatedPods reports whether some pod that may move does not run the workload's template.
+func (s snapshot) hasOutdatedPods() bool {
 	for i, pod := range s.workload.Pods {
 		if !pod.Excluded && (s.revisions[i] != s.desired || s.replacementReason(i) != "") {
 			return true
@@ -193,7 +193,7 @@ func (s snapshot) gate() *refit.GateReference {
 
 func (s snapshot) members() ([]rollout.Member, changes) {
 	var containers []string
-	for _, container := range templates.LongRunning(s.workload.Template) {
+	for _, container := range podchange.LongRunning(s.workload.Template) {
 		containers = append(containers, container.Name)
 	}
 	c := s.newChanges()
@@ -209,10 +209,10 @@ func (s snapshot) members() ([]rollout.Member, changes) {
 				pod.Pod,
 			),
 			Node:       workload.NodeOf(pod.Pod),
-			NeedsDrain: s.needsDrain(pod.Pod) && !s.hookHolds(pod.Pod),
+			NeedsDrain: s.needsDrain(pod.Pod) && !s.hookBlocks(pod.Pod),
 		}
 		if reason := s.replacementReason(i); reason != "" {
-			members[i].Revision += toReplace
+			members[i].Revision += replaceSuffix
 			c.reasons[pod.UID] = reason
 		}
 	}
@@ -242,7 +242,7 @@ func (s snapshot) limits() rollout.Limits {
 func (s snapshot) restartsContainers() bool {
 	for _, from := range s.revisions {
 		for _, to := range []string{s.stable(), s.desired} {
-			if diff, known := s.diff(move{from, to}); !known || diff.Restarts || !diff.InPlace() {
+			if diff, known := s.diff(transition{from, to}); !known || diff.Restarts || !diff.InPlace() {
 				return true
 			}
 		}

@@ -30,8 +30,8 @@ func (s snapshot) status(decision rollout.Decision) refit.InPlaceRolloutStatus {
 		StableConfigs: s.configs.Stable, PreviousConfigs: s.configs.Previous,
 		RolloutStatus: *decision.Status.DeepCopy(),
 	}
-	if s.withdraws(decision.Status) {
-		status.StableConfigs = configs.Withdraw(status.StableConfigs, s.configs.Digests)
+	if s.endsUnpromoted(decision.Status) {
+		status.StableConfigs = configs.MarkUnpromoted(status.StableConfigs, s.configs.Digests)
 	}
 	// A revision that never served is no place to go back to, least of all without a Gate.
 	if before.UntriedRevision != "" && status.PreviousRevision == before.UntriedRevision {
@@ -59,9 +59,9 @@ func (s snapshot) serves(revision string, before refit.InPlaceRolloutStatus) boo
 	return revision == before.PreviousRevision
 }
 
-// withdraws reports whether this pass ends a change that its Gate has not passed, so that the data which the change
+// endsUnpromoted reports whether this pass ends a change that its Gate has not passed, so that the data which the change
 // left in its ConfigMaps stays unproven. A newer change takes that data into its own run.
-func (s snapshot) withdraws(after refit.RolloutStatus) bool {
+func (s snapshot) endsUnpromoted(after refit.RolloutStatus) bool {
 	before := s.rollout.Status.RolloutStatus
 	judging := rollout.Unproven(before) && !rollout.Rejected(before)
 	promoted := after.StableRevision == before.CandidateRevision

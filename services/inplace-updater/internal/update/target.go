@@ -30,9 +30,9 @@ const (
 
 // findTarget returns a stall if the rollout has no workload that it may work on.
 func (c *controller) findTarget(ctx context.Context, r *refit.InPlaceRollout) (workload.Workload, error) {
-	leaving, ref := r.DeletionTimestamp != nil, r.Spec.TargetRef
+	deleting, ref := r.DeletionTimestamp != nil, r.Spec.TargetRef
 	object := workload.New(ref.Kind)
-	if errs := validate.InPlaceRollout(&r.Spec); len(errs) > 0 && (!leaving || object == nil) {
+	if errs := validate.InPlaceRollout(&r.Spec); len(errs) > 0 && (!deleting || object == nil) {
 		return workload.Workload{}, stall{"InvalidSpec", errs.ToAggregate().Error()}
 	}
 	key := client.ObjectKey{Namespace: r.Namespace, Name: ref.Name}
@@ -49,16 +49,16 @@ func (c *controller) findTarget(ctx context.Context, r *refit.InPlaceRollout) (w
 	}
 	w := workload.Of(object)
 	if w.GetLabels()[refit.ManagedLabel] != r.Name {
-		if err := c.yieldToClaimant(ctx, r, w); err != nil {
+		if err := c.checkOtherRollout(ctx, r, w); err != nil {
 			return w, err
 		}
 	}
-	return w, c.yieldToCanary(ctx, r, w)
+	return w, c.checkCanary(ctx, r, w)
 }
 
-// yieldToClaimant returns a stall if the workload's label names another rollout that is for it. A label can outlive
+// checkOtherRollout returns a stall if the workload's label names another rollout that is for it. A label can outlive
 // its rollout, or be copied to another workload.
-func (c *controller) yieldToClaimant(ctx context.Context, r *refit.InPlaceRollout, w workload.Workload) error {
+func (c *controller) checkOtherRollout(ctx context.Context, r *refit.InPlaceRollout, w workload.Workload) error {
 	var other refit.InPlaceRollout
 	key := client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ManagedLabel]}
 	if err := c.client.Get(ctx, key, &other); client.IgnoreNotFound(err) != nil {
@@ -77,9 +77,9 @@ func (c *controller) yieldToClaimant(ctx context.Context, r *refit.InPlaceRollou
 	}
 }
 
-// yieldToCanary gives up a target that a Canary releases, once any update that has begun is over. The
+// checkCanary gives up a target that a Canary releases, once any update that has begun is over. The
 // Canary is known by what it owns, so this holds for Flagger's as well as for Refit's own.
-func (c *controller) yieldToCanary(ctx context.Context, r *refit.InPlaceRollout, w workload.Workload) error {
+func (c *controller) checkCanary(ctx context.Context, r *refit.InPlaceRollout, w workload.Workload) error {
 	canary := canaryOf(w)
 	if canary == "" {
 		primary := workload.New(w.Kind)
@@ -93,7 +93,7 @@ func (c *controller) yieldToCanary(ctx context.Context, r *refit.InPlaceRollout,
 		return nil
 	}
 	if w.GetLabels()[refit.ManagedLabel] == r.Name {
-		if err := c.writer.Disown(ctx, w); err != nil {
+		if err := c.writer.RemoveManagedLabel(ctx, w); err != nil {
 			return err
 		}
 	}

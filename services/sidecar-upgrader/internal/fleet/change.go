@@ -14,7 +14,7 @@ import (
 )
 
 func (r *revisions) Obstacle(member rollout.Member, revision string) string {
-	change, obstacle := r.route(member, revision)
+	change, obstacle := r.containerChange(member, revision)
 	// Only a merge into a pod's annotation can fail, and every pass asks about every pod.
 	if to := r.get(revision); obstacle == "" && len(to.Template.PatchPodMetadata) > 0 {
 		if err := annotate(&change, member.Pod, r.get(member.Revision), to); err != nil {
@@ -25,12 +25,12 @@ func (r *revisions) Obstacle(member rollout.Member, revision string) string {
 }
 
 func (r *revisions) Change(member rollout.Member, revision string, now time.Time) (podupdate.Change, error) {
-	change, _ := r.route(member, revision)
+	change, _ := r.containerChange(member, revision)
 	to := r.get(revision)
 	if err := annotate(&change, member.Pod, r.get(member.Revision), to); err != nil {
 		return podupdate.Change{}, err
 	}
-	change = intoSlots(member.Pod, to.Template, change)
+	change = applyHotUpgrades(member.Pod, to.Template, change)
 	stamps, err := to.Annotations(member.Pod, now)
 	if err != nil {
 		return podupdate.Change{}, err
@@ -46,8 +46,8 @@ func (r *revisions) Change(member rollout.Member, revision string, now time.Time
 	return change, err
 }
 
-// route returns the containers' change by the names of the sidecars, or why there can be none.
-func (r *revisions) route(member rollout.Member, revision string) (change podupdate.Change, obstacle string) {
+// containerChange returns the containers' change by the names of the sidecars, or why there can be none.
+func (r *revisions) containerChange(member rollout.Member, revision string) (change podupdate.Change, obstacle string) {
 	pod, from, to := member.Pod, r.get(member.Revision), r.get(revision)
 	switch {
 	case member.Outsider:

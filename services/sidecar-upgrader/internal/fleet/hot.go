@@ -18,35 +18,35 @@ import (
 // wrongly reported it ready takes that back in about a second, or in a few on a busy node.
 const takeoverConfirmation = 5 * time.Second
 
-// pair is the two slots of a hot sidecar in one pod. It goes by their versions and never by their
+// hotPair is the two slots of a hot sidecar in one pod. It goes by their versions and never by their
 // images, which an admission policy may have rewritten.
-type pair struct {
+type hotPair struct {
 	working, other               string
 	workingVersion, otherVersion uint64
 }
 
-func pairOf(pod *corev1.Pod, sidecar string) (pair, bool) {
-	slots := sidecarset.SlotNames(sidecar)
-	if _, hot := pod.Annotations[sidecarset.VersionAnnotation(slots[0])]; !hot {
-		return pair{}, false
+func hotPairOf(pod *corev1.Pod, sidecar string) (hotPair, bool) {
+	names := sidecarset.HotContainerNames(sidecar)
+	if _, hot := pod.Annotations[sidecarset.VersionAnnotation(names[0])]; !hot {
+		return hotPair{}, false
 	}
-	version := func(slot string) uint64 {
-		number, _ := versionOf(pod, slot)
+	version := func(container string) uint64 {
+		number, _ := versionOf(pod, container)
 		return number
 	}
-	if version(slots[1]) > version(slots[0]) {
-		slots[0], slots[1] = slots[1], slots[0]
+	if version(names[1]) > version(names[0]) {
+		names[0], names[1] = names[1], names[0]
 	}
-	return pair{
-		working:        slots[0],
-		other:          slots[1],
-		workingVersion: version(slots[0]),
-		otherVersion:   version(slots[1]),
+	return hotPair{
+		working:        names[0],
+		other:          names[1],
+		workingVersion: version(names[0]),
+		otherVersion:   version(names[1]),
 	}, true
 }
 
-func versionOf(pod *corev1.Pod, slot string) (uint64, error) {
-	return strconv.ParseUint(pod.Annotations[sidecarset.VersionAnnotation(slot)], 10, 63)
+func versionOf(pod *corev1.Pod, container string) (uint64, error) {
+	return strconv.ParseUint(pod.Annotations[sidecarset.VersionAnnotation(container)], 10, 63)
 }
 
 // unreadableVersion names an annotation without which the serving slot could be taken for the idle one, if there is any.
@@ -54,9 +54,9 @@ func unreadableVersion(pod *corev1.Pod, sidecar *kruise.SidecarContainer) string
 	if !sidecarset.Hot(sidecar) {
 		return ""
 	}
-	for _, slot := range sidecarset.SlotNames(sidecar.Name) {
-		if _, err := versionOf(pod, slot); err != nil {
-			return sidecarset.VersionAnnotation(slot)
+	for _, container := range sidecarset.HotContainerNames(sidecar.Name) {
+		if _, err := versionOf(pod, container); err != nil {
+			return sidecarset.VersionAnnotation(container)
 		}
 	}
 	return ""
@@ -64,22 +64,22 @@ func unreadableVersion(pod *corev1.Pod, sidecar *kruise.SidecarContainer) string
 
 // serving names the container that does a sidecar's work in pod.
 func serving(pod *corev1.Pod, sidecar string) string {
-	if p, hot := pairOf(pod, sidecar); hot {
+	if p, hot := hotPairOf(pod, sidecar); hot {
 		return p.working
 	}
 	return sidecar
 }
 
 // overlapping reports whether the old copy still runs beside the new one.
-func (p pair) overlapping() bool { return p.otherVersion > 0 }
+func (p hotPair) overlapping() bool { return p.otherVersion > 0 }
 
-func (p pair) tookOver(pod *corev1.Pod) bool {
+func (p hotPair) tookOver(pod *corev1.Pod) bool {
 	status := podhealth.ContainerStatus(pod, p.working)
 	return status != nil && status.Ready
 }
 
-// intoSlots moves each hot sidecar's new image into the slot that is not serving.
-func intoSlots(pod *corev1.Pod, template *sidecarset.Template, change podupdate.Change) podupdate.Change {
+// applyHotUpgrades moves each hot sidecar's new image into the slot that is not serving.
+func applyHotUpgrades(pod *corev1.Pod, template *sidecarset.Template, change podupdate.Change) podupdate.Change {
 	change.Images = maps.Clone(change.Images)
 	working, _ := sidecarset.ReadWorking(pod)
 	for _, sidecar := range template.Containers {
@@ -88,7 +88,7 @@ func intoSlots(pod *corev1.Pod, template *sidecarset.Template, change podupdate.
 			continue
 		}
 		// A pod that lacks its versions has met an obstacle before this.
-		p, _ := pairOf(pod, sidecar.Name)
+		p, _ := hotPairOf(pod, sidecar.Name)
 		next, peer, peerVersion := p.other, p.working, p.workingVersion
 		// A new copy that is failing is the one to replace, even on the way back to what its peer runs.
 		// Merely emptying it would leave nobody serving if it had already taken over.
@@ -107,15 +107,15 @@ func intoSlots(pod *corev1.Pod, template *sidecarset.Template, change podupdate.
 // FollowUp empties the old slots, once every new one has taken over.
 func (r *revisions) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 	revision := r.get(member.Revision)
-	for i := 0; revision == nil && i < len(r.likely); i++ {
-		revision = r.get(r.likely[i])
+	for i := 0; revision == nil && i < len(r.searchOrder); i++ {
+		revision = r.get(r.searchOrder[i])
 	}
 	if revision == nil {
 		return podupdate.Change{}, false
 	}
 	change := podupdate.Change{Images: map[string]string{}, Annotations: map[string]string{}}
 	for _, sidecar := range revision.Template.Containers {
-		p, hot := pairOf(member.Pod, sidecar.Name)
+		p, hot := hotPairOf(member.Pod, sidecar.Name)
 		if !hot || !p.overlapping() || !sidecarset.Hot(&sidecar) {
 			continue
 		}

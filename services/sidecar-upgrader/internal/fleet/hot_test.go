@@ -31,15 +31,15 @@ func TestHotUpgradesAlternateSlotsAndARevertReplacesTheFailingOne(t *testing.T) 
 		maps.Copy(pod.Annotations, change.Annotations)
 		got := pod.Annotations[sidecarset.WorkingAnnotation]
 		for i := range pod.Spec.Containers {
-			slot := &pod.Spec.Containers[i]
-			if image, changed := change.Images[slot.Name]; changed {
-				slot.Image, pod.Status.ContainerStatuses[i].Ready = image, works
+			container := &pod.Spec.Containers[i]
+			if image, changed := change.Images[container.Name]; changed {
+				container.Image, pod.Status.ContainerStatuses[i].Ready = image, works
 			}
 			got += fmt.Sprintf(
 				" %s %s/%s",
-				slot.Image,
-				pod.Annotations[sidecarset.VersionAnnotation(slot.Name)],
-				pod.Annotations[sidecarset.PeerVersionAnnotation(slot.Name)],
+				container.Image,
+				pod.Annotations[sidecarset.VersionAnnotation(container.Name)],
+				pod.Annotations[sidecarset.PeerVersionAnnotation(container.Name)],
 			)
 		}
 		if got != want || change.Interrupts(pod) {
@@ -47,7 +47,7 @@ func TestHotUpgradesAlternateSlotsAndARevertReplacesTheFailingOne(t *testing.T) 
 		}
 	}
 	upgrade := func(image string) podupdate.Change {
-		return intoSlots(
+		return applyHotUpgrades(
 			pod,
 			sidecarset.TemplateOf(&set.Spec),
 			podupdate.Change{Images: map[string]string{"log": image}, Annotations: map[string]string{}},

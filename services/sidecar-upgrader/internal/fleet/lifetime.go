@@ -12,8 +12,8 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// deletionPatience bounds how long a deleted set waits for blocked pods to come off its candidate.
-const deletionPatience = 10 * time.Minute
+// deletionTimeout bounds how long a deleted set waits for blocked pods to come off its candidate.
+const deletionTimeout = 10 * time.Minute
 
 // PodsByRevision counts the running pods on each of a set's revisions.
 func PodsByRevision(set string, history []appsv1.ControllerRevision, pods []*corev1.Pod) map[string]int {
@@ -26,9 +26,9 @@ func PodsByRevision(set string, history []appsv1.ControllerRevision, pods []*cor
 	return counts
 }
 
-// incumbent returns the revision that most pods run, if a gated set is new. That is its stable one.
+// commonestRevision returns the revision that most pods run, if a gated set is new. That is its stable one.
 // Otherwise deleting a set and applying it again would ship what its Gate had rejected.
-func incumbent(snapshot Snapshot, options sidecarset.Options) (commonest string) {
+func commonestRevision(snapshot Snapshot, options sidecarset.Options) (commonest string) {
 	if snapshot.Set.Status.StableRevision != "" || options.Gate == "" {
 		return ""
 	}
@@ -41,16 +41,16 @@ func incumbent(snapshot Snapshot, options sidecarset.Options) (commonest string)
 	return commonest
 }
 
-// OnTrial reports whether a Gate may let pods have a candidate, or they have yet to be taken off one.
-func OnTrial(status refit.RolloutStatus) bool {
+// NeedsFinalizer reports whether a Gate may let pods have a candidate, or they have yet to be taken off one.
+func NeedsFinalizer(status refit.RolloutStatus) bool {
 	return (rollout.Unproven(status) && !rollout.Rejected(status)) || status.Phase == refit.PhaseRollingBack
 }
 
-// MayGo reports whether the set could be deleted now without leaving pods on an unproven revision.
-func MayGo(snapshot Snapshot, decision rollout.Decision) bool {
+// CanRemoveFinalizer reports whether the set could be deleted now without leaving pods on an unproven revision.
+func CanRemoveFinalizer(snapshot Snapshot, decision rollout.Decision) bool {
 	if deleted := snapshot.Set.DeletionTimestamp; deleted != nil {
 		// A pod may yet appear under a claim.
-		return (decision.Withdrawn == 0 && decision.Status.Slots == nil) || !deleted.Add(deletionPatience).After(snapshot.Now)
+		return (decision.Withdrawn == 0 && decision.Status.Slots == nil) || !deleted.Add(deletionTimeout).After(snapshot.Now)
 	}
-	return !OnTrial(decision.Status)
+	return !NeedsFinalizer(decision.Status)
 }

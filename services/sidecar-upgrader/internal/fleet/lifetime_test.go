@@ -20,11 +20,14 @@ func TestADeletedSetWaitsForPodsThatHaveOrMayGetItsCandidate(t *testing.T) {
 		"no such pod":             {goes: true},
 		"a pod on the candidate":  {decision: rollout.Decision{Withdrawn: 1}},
 		"a claim without its pod": {decision: rollout.Decision{Status: claimed}},
-		"both, for too long":      {decision: rollout.Decision{Status: claimed, Withdrawn: 1}, waited: deletionPatience, goes: true},
+		"both, for too long":      {decision: rollout.Decision{Status: claimed, Withdrawn: 1}, waited: deletionTimeout, goes: true},
 	} {
 		set := setWith("proxy:2")
 		set.DeletionTimestamp = new(metav1.Unix(1000, 0))
-		if got := MayGo(Snapshot{Set: set, Now: set.DeletionTimestamp.Add(c.waited)}, c.decision); got != c.goes {
+		if got := CanRemoveFinalizer(
+			Snapshot{Set: set, Now: set.DeletionTimestamp.Add(c.waited)},
+			c.decision,
+		); got != c.goes {
 			t.Errorf("%s: got %t, want %t", name, got, c.goes)
 		}
 	}

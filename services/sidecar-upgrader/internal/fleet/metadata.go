@@ -13,9 +13,9 @@ import (
 // undoPrefix, followed by a set's name, is the annotation that holds what was replaced.
 const undoPrefix = "undo.refit.dev/"
 
-// replaced is what a pod's annotations were before a set's latest change of them. A merge or an overwrite
+// replacedAnnotations is what a pod's annotations were before a set's latest change of them. A merge or an overwrite
 // cannot be reversed from the two revisions alone.
-type replaced struct {
+type replacedAnnotations struct {
 	Revision string `json:"revision"`
 	// Values holds nil for an annotation that was absent.
 	Values map[string]*string `json:"values"`
@@ -25,9 +25,9 @@ type replaced struct {
 func annotate(change *podupdate.Change, pod *corev1.Pod, from, to *sidecarset.Revision) error {
 	key := undoPrefix + to.Set
 	if text, found := pod.Annotations[key]; found {
-		var earlier replaced
+		var earlier replacedAnnotations
 		if json.Unmarshal([]byte(text), &earlier) == nil && earlier.Revision == to.Name {
-			set(change, pod, earlier.Values)
+			setAnnotations(change, pod, earlier.Values)
 			change.RemoveAnnotations = append(change.RemoveAnnotations, key)
 			return nil
 		}
@@ -53,10 +53,10 @@ func annotate(change *podupdate.Change, pod *corev1.Pod, from, to *sidecarset.Re
 	for name, value := range patched {
 		wanted[name] = &value
 	}
-	before := set(change, pod, wanted)
+	before := setAnnotations(change, pod, wanted)
 	if _, stale := pod.Annotations[key]; len(before) > 0 && from != nil {
 		// A struct of strings always encodes.
-		data, _ := json.Marshal(replaced{Revision: from.Name, Values: before})
+		data, _ := json.Marshal(replacedAnnotations{Revision: from.Name, Values: before})
 		change.Annotations[key] = string(data)
 	} else if stale {
 		change.RemoveAnnotations = append(change.RemoveAnnotations, key)
@@ -64,8 +64,8 @@ func annotate(change *podupdate.Change, pod *corev1.Pod, from, to *sidecarset.Re
 	return nil
 }
 
-// set puts in change those of the values that the pod does not have, and returns what it has instead.
-func set(change *podupdate.Change, pod *corev1.Pod, values map[string]*string) (before map[string]*string) {
+// setAnnotations puts in change those of the values that the pod does not have, and returns what it has instead.
+func setAnnotations(change *podupdate.Change, pod *corev1.Pod, values map[string]*string) (before map[string]*string) {
 	change.Annotations, before = map[string]string{}, map[string]*string{}
 	for name, value := range values {
 		current, found := pod.Annotations[name]

@@ -23,21 +23,21 @@ type revisions struct {
 	// exempt lists the namespaces that are never injected.
 	exempt []string
 	data   map[string][]byte
-	// likely lists the revisions in the order in which a pod's hash is tried against them.
-	likely  []string
-	decoded map[string]*sidecarset.Revision
+	// searchOrder lists the revisions in the order in which a pod's hash is tried against them.
+	searchOrder []string
+	decoded     map[string]*sidecarset.Revision
 	// sidecars holds each decoded revision's, which members share.
 	sidecars map[string][]string
 	diffs    map[[2]string]templatediff.Diff
 }
 
-func newRevisions(set string, history []appsv1.ControllerRevision, likeliest ...string) *revisions {
+func newRevisions(set string, history []appsv1.ControllerRevision, searchFirst ...string) *revisions {
 	r := &revisions{
-		set: set, data: map[string][]byte{}, likely: likeliest,
+		set: set, data: map[string][]byte{}, searchOrder: searchFirst,
 		decoded: map[string]*sidecarset.Revision{}, sidecars: map[string][]string{}, diffs: map[[2]string]templatediff.Diff{},
 	}
 	for _, stored := range slices.Backward(history) {
-		r.data[stored.Name], r.likely = stored.Data.Raw, append(r.likely, stored.Name)
+		r.data[stored.Name], r.searchOrder = stored.Data.Raw, append(r.searchOrder, stored.Name)
 	}
 	return r
 }
@@ -68,19 +68,19 @@ func (r *revisions) member(pod *corev1.Pod, stamp *stamp) rollout.Member {
 	}
 	if fits(stamp.revision) {
 		member.Revision = stamp.revision
-	} else if i := slices.IndexFunc(r.likely, fits); i >= 0 {
-		member.Revision = r.likely[i]
+	} else if i := slices.IndexFunc(r.searchOrder, fits); i >= 0 {
+		member.Revision = r.searchOrder[i]
 	}
 	if member.Revision != "" {
 		member.Containers = r.sidecars[member.Revision]
 	}
-	if !stamp.slots {
+	if !stamp.hasHotSidecar {
 		return member
 	}
 	for i, name := range member.Containers {
-		if pair, hot := pairOf(pod, name); hot {
+		if hotPair, hot := hotPairOf(pod, name); hot {
 			member.Containers = slices.Clone(member.Containers)
-			member.Containers[i], member.Unfinished = pair.working, member.Unfinished || pair.overlapping()
+			member.Containers[i], member.Unfinished = hotPair.working, member.Unfinished || hotPair.overlapping()
 		}
 	}
 	return member

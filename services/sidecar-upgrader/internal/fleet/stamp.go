@@ -15,11 +15,11 @@ type Stamps = memo.Pods[stamp]
 
 // stamp is what a pod says that it has from one set.
 type stamp struct {
-	// credible is set on a running pod with an injected container. An annotation alone, copied from
+	// injected is set on a running pod with an injected container. An annotation alone, copied from
 	// another pod, does not make a pod the set's.
-	credible bool
-	// slots is set if it has a hot sidecar, of any set.
-	slots          bool
+	injected bool
+	// hasHotSidecar is set if it has a hot sidecar, of any set.
+	hasHotSidecar  bool
 	revision, hash string
 	sidecars       []string
 }
@@ -27,12 +27,12 @@ type stamp struct {
 func stampOf(pod *corev1.Pod, set string) stamp {
 	all, _ := sidecarset.ReadStamps(pod, sidecarset.HashAnnotation)
 	s := stamp{
-		credible: podhealth.Active(pod) && (anyInjected(pod.Spec.Containers) || anyInjected(pod.Spec.InitContainers)),
+		injected: podhealth.Active(pod) && (anyInjected(pod.Spec.Containers) || anyInjected(pod.Spec.InitContainers)),
 		revision: memo.Shared(all[set].ControllerRevision), hash: memo.Shared(all[set].Hash), sidecars: all[set].SidecarList,
 	}
 	prefix := sidecarset.VersionAnnotation("")
 	for key := range pod.Annotations {
-		s.slots = s.slots || strings.HasPrefix(key, prefix)
+		s.hasHotSidecar = s.hasHotSidecar || strings.HasPrefix(key, prefix)
 	}
 	return s
 }

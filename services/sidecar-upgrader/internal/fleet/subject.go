@@ -24,9 +24,9 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// missedAge is how old a pod that should have been injected, and was not, must be before it is evicted.
+// minAgeToEvict is how old a pod that should have been injected, and was not, must be before it is evicted.
 // Whatever made it miss may make its replacement miss too, and that must not become a fast loop.
-const missedAge = 10 * time.Minute
+const minAgeToEvict = 10 * time.Minute
 
 // Snapshot is what the cluster holds about one valid set.
 type Snapshot struct {
@@ -61,7 +61,7 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	if err != nil {
 		return rollout.Subject{}, time.Time{}, err
 	}
-	stable := cmp.Or(set.Status.StableRevision, incumbent(snapshot, options))
+	stable := cmp.Or(set.Status.StableRevision, commonestRevision(snapshot, options))
 	// Stable comes first: a hash leaves out volumes, so it cannot show a pod to have a newer candidate.
 	revisions := newRevisions(set.Name, snapshot.Revisions, stable, snapshot.Latest)
 	revisions.ungated, revisions.notUpdate = options.Gate == "", strategy.Type == kruise.NotUpdate
@@ -83,12 +83,12 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	}
 	for _, pod := range snapshot.Pods {
 		stamp := snapshot.Stamps.Get(pod, func() stamp { return stampOf(pod, set.Name) })
-		if !stamp.credible {
+		if !stamp.injected {
 			continue
 		}
 		member, selected := revisions.member(pod, stamp), matcher.Matches(pod.Labels, snapshot.Namespaces[pod.Namespace])
 		// A pod that the set has stopped selecting is not left half-way, or on a candidate that nobody judges.
-		if selected || rollout.OnTrial(subject.Status, member.Revision) || open(pod, snapshot.Ref) {
+		if selected || rollout.OnTrial(subject.Status, member.Revision) || updateInProgress(pod, snapshot.Ref) {
 			member.Excluded = !selected || !upgrades.Matches(labels.Set(pod.Labels))
 			member.Stray = !selected && !matcher.Covers(snapshot.Namespaces[pod.Namespace])
 			subject.Members = append(subject.Members, member)
@@ -116,7 +116,7 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	if set.DeletionTimestamp != nil {
 		// Only rollbacks go on.
 		subject.Desired, subject.Limits.Paused = set.Status.StableRevision, true
-		wake = set.DeletionTimestamp.Add(deletionPatience)
+		wake = set.DeletionTimestamp.Add(deletionTimeout)
 	} else {
 		subject.Undo = steering.PendingUndo(set.Annotations, set.Status.Undo, snapshot.Latest, func(name string) bool {
 			return slices.ContainsFunc(
@@ -128,7 +128,7 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	return subject, wake, nil
 }
 
-func open(pod *corev1.Pod, ref refit.RolloutReference) bool {
+func updateInProgress(pod *corev1.Pod, ref refit.RolloutReference) bool {
 	records, _ := podupdate.Read(pod)
 	return records[rollout.RecordOwner(ref.Kind, ref.Name)].Open()
 }
@@ -138,7 +138,7 @@ func open(pod *corev1.Pod, ref refit.RolloutReference) bool {
 func addOutsiders(subject *rollout.Subject, snapshot Snapshot, upgrades labels.Selector) (wake time.Time) {
 	for _, pod := range snapshot.Missing {
 		outsider := rollout.Member{Pod: pod, Outsider: true}
-		switch due := pod.CreationTimestamp.Add(missedAge); {
+		switch due := pod.CreationTimestamp.Add(minAgeToEvict); {
 		case subject.Changes.EvictionObstacle(outsider, snapshot.Latest) != "" || !podupdate.Replaceable(pod) || !upgrades.Matches(labels.Set(pod.Labels)):
 		case !pod.CreationTimestamp.After(snapshot.Set.CreationTimestamp.Time) || !due.After(snapshot.Now):
 			subject.Members = append(subject.Members, outsider)

@@ -76,8 +76,8 @@ func trimContainers(whole []corev1.Container) []corev1.Container {
 }
 
 func (p *pools) trimConditions(pod *corev1.Pod) []corev1.PodCondition {
-	var room [8]corev1.PodCondition
-	kept := room[:0]
+	var buffer [8]corev1.PodCondition
+	kept := buffer[:0]
 	for _, condition := range pod.Status.Conditions {
 		switch condition.Type {
 		case corev1.PodScheduled, corev1.PodInitialized, corev1.PodReadyToStartContainers:

@@ -54,7 +54,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := c.client.Get(ctx, request.NamespacedName, &set); apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
 		c.stamps.forget(request.Name)
-		return reconcile.Result{}, errors.Join(c.letGo(ctx, request.Name), c.pruneAfter(ctx, request.Name))
+		return reconcile.Result{}, errors.Join(c.abandonPodUpdates(ctx, request.Name), c.pruneDeleted(ctx, request.Name))
 	} else if err != nil {
 		return reconcile.Result{}, err
 	}
@@ -65,13 +65,13 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, c.stall(ctx, &set, "InvalidSpec", errs.ToAggregate().Error())
 	}
 	if set.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(&set, refit.ReleaseFinalizer) {
-		return reconcile.Result{}, c.letGo(ctx, set.Name)
+		return reconcile.Result{}, c.abandonPodUpdates(ctx, set.Name)
 	}
-	return c.drive(ctx, &set)
+	return c.reconcileSet(ctx, &set)
 }
 
 func (c *controller) stall(ctx context.Context, set *kruise.SidecarSet, reason, message string) error {
-	if err := c.letGo(ctx, set.Name); err != nil {
+	if err := c.abandonPodUpdates(ctx, set.Name); err != nil {
 		return err
 	}
 	if set.DeletionTimestamp != nil {
@@ -83,13 +83,13 @@ func (c *controller) stall(ctx context.Context, set *kruise.SidecarSet, reason, 
 	})
 }
 
-func (c *controller) letGo(ctx context.Context, set string) error {
+func (c *controller) abandonPodUpdates(ctx context.Context, set string) error {
 	return c.driver.LetGo(ctx, set, c.pods.InjectedFrom(set))
 }
 
-// pruneAfter keeps a deleted set's revisions for as long as pods run them. If the set is applied again,
+// pruneDeleted keeps a deleted set's revisions for as long as pods run them. If the set is applied again,
 // they tell what is stable.
-func (c *controller) pruneAfter(ctx context.Context, set string) error {
+func (c *controller) pruneDeleted(ctx context.Context, set string) error {
 	history, err := c.revisions.LoadUnowned(ctx, set, c.namespace)
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func (c *controller) pruneAfter(ctx context.Context, set string) error {
 	return history.Prune(ctx, 0, func(name string) bool { return running[name] > 0 })
 }
 
-func (c *controller) drive(ctx context.Context, set *kruise.SidecarSet) (reconcile.Result, error) {
+func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (reconcile.Result, error) {
 	history, latest, err := c.recordRevision(ctx, set)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -123,7 +123,7 @@ func (c *controller) drive(ctx context.Context, set *kruise.SidecarSet) (reconci
 		return reconcile.Result{}, err
 	}
 	// The finalizer goes on before any pod can get a candidate, so that deleting the set takes it back.
-	if set.DeletionTimestamp == nil && fleet.OnTrial(set.Status.RolloutStatus) {
+	if set.DeletionTimestamp == nil && fleet.NeedsFinalizer(set.Status.RolloutStatus) {
 		if err := c.driver.SetFinalizer(ctx, set, true); err != nil {
 			return reconcile.Result{}, err
 		}
@@ -136,7 +136,7 @@ func (c *controller) drive(ctx context.Context, set *kruise.SidecarSet) (reconci
 		return reconcile.Result{}, err
 	}
 
-	if fleet.MayGo(snapshot, outcome.Decision) {
+	if fleet.CanRemoveFinalizer(snapshot, outcome.Decision) {
 		if err := c.driver.SetFinalizer(ctx, set, false); err != nil {
 			return reconcile.Result{}, err
 		}

@@ -18,12 +18,12 @@ func progressOnly() predicate.Predicate {
 		UpdateFunc: func(e event.UpdateEvent) bool {
 			before, wasSet := e.ObjectOld.(*kruise.SidecarSet)
 			after, isSet := e.ObjectNew.(*kruise.SidecarSet)
-			return wasSet && isSet && sameStage(before, after)
+			return wasSet && isSet && onlyCountsDiffer(before, after)
 		},
 	}
 }
 
-func sameStage(before, after *kruise.SidecarSet) bool {
+func onlyCountsDiffer(before, after *kruise.SidecarSet) bool {
 	meta, old, status := before.ObjectMeta, &before.Status, &after.Status
 	meta.ResourceVersion, meta.ManagedFields = after.ResourceVersion, after.ManagedFields
 	return equality.Semantic.DeepEqual(meta, after.ObjectMeta) && old.Phase == status.Phase &&

@@ -16,9 +16,9 @@ import (
 
 const (
 	conditionWorkers = 8
-	// conditionsPerPass keeps a large fleet's conditions from holding up a verdict. Their own watch
+	// conditionsPerReconcile keeps a large fleet's conditions from holding up a verdict. Their own watch
 	// events bring the next pass.
-	conditionsPerPass = 200
+	conditionsPerReconcile = 200
 )
 
 func (c *controller) markUpgradable(
@@ -29,7 +29,7 @@ func (c *controller) markUpgradable(
 ) error {
 	var writes errgroup.Group
 	writes.SetLimit(conditionWorkers)
-	left := conditionsPerPass
+	left := conditionsPerReconcile
 	for _, member := range members {
 		pod := member.Pod
 		condition := fleet.Upgradable(pod, set, !needRecreation[pod.UID], c.clock.Now())

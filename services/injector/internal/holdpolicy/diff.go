@@ -1,0 +1,50 @@
+package holdpolicy
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"refit.dev/shared/templatediff"
+)
+
+// Compare fills in how the template changes, given both workloads as they were sent.
+func (w *Write) Compare(old, next []byte, rules templatediff.AnnotationRules) (err error) {
+	if w.Diff, err = templatediff.Between(w.Old.Template, w.Next.Template, rules); err != nil {
+		return err
+	}
+	if w.UnknownFields, err = unknownChanges(old, next); err != nil {
+		return err
+	}
+	w.Diff.Fixed = append(w.Diff.Fixed, w.UnknownFields...)
+	return nil
+}
+
+// unknownChanges lists the changed fields that are lost in decoding, and so show only in the encodings.
+func unknownChanges(old, next []byte) ([]string, error) {
+	var raw [2]struct {
+		Spec struct {
+			Template json.RawMessage `json:"template"`
+		} `json:"spec"`
+	}
+	var typed [2]corev1.PodTemplateSpec
+	for i, data := range [][]byte{old, next} {
+		if err := json.Unmarshal(data, &raw[i]); err != nil {
+			return nil, fmt.Errorf("decoding the workload: %w", err)
+		}
+		if err := json.Unmarshal(raw[i].Spec.Template, &typed[i]); err != nil {
+			return nil, fmt.Errorf("decoding the template: %w", err)
+		}
+	}
+	known, err := templatediff.ChangedFields("spec.template", &typed[0], &typed[1])
+	if err != nil {
+		return nil, err
+	}
+	all, err := templatediff.ChangedFields("spec.template", &raw[0].Spec.Template, &raw[1].Spec.Template)
+	return slices.DeleteFunc(all, func(field string) bool {
+		// An API server older than our libraries sends creationTimestamp as null, and they leave it out.
+		return slices.Contains(known, field) || field == "spec.template.metadata.creationTimestamp"
+	}), err
+}

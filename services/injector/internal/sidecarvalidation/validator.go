@@ -1,0 +1,110 @@
+// Package sidecarvalidation checks a SidecarSet against the rest of the cluster: its stored self, other sets, the
+// allow-list, its revisions, and what Kubernetes accepts in a pod.
+package sidecarvalidation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/services/injector/internal/sidecarrevision"
+	kruise "refit.dev/shared/api/kruise/v1beta1"
+	"refit.dev/shared/validate"
+)
+
+// Validator checks sets.
+type Validator struct {
+	// Client may read from a cache. Live must not.
+	Client    client.Client
+	Live      client.Reader
+	Revisions *sidecarrevision.Reader
+
+	// KruiseNamespace is empty if it is out of reach.
+	Namespace, KruiseNamespace string
+	// AllowAnyAnnotation lets a set that no rule of the allow-list is for patch any annotation.
+	AllowAnyAnnotation bool
+}
+
+// Result are what is wrong with a set.
+type Result struct {
+	Errors   field.ErrorList
+	Warnings []string
+}
+
+// Validate checks set, which replaces old unless that is nil. An edit answers only for what it changes,
+// so that a set can always be paused or turned off, whatever has happened around it.
+func (v *Validator) Validate(ctx context.Context, old, set *kruise.SidecarSet) (Result, error) {
+	if errs := validate.SidecarSet(set); len(errs) > 0 {
+		return Result{Errors: errs}, nil
+	}
+	if old == nil {
+		old = &kruise.SidecarSet{}
+	}
+	var found Result
+	if !sameSamplePod(old, set) {
+		found = v.dryRun(ctx, set)
+	}
+	found.Errors = append(found.Errors, validateTransition(old, set)...)
+	for _, rule := range []func(context.Context, *kruise.SidecarSet, *kruise.SidecarSet) (field.ErrorList, error){
+		v.validateAgainstOthers, v.validateAnnotations, v.validatePin,
+	} {
+		errs, err := rule(ctx, old, set)
+		if err != nil {
+			return Result{}, err
+		}
+		found.Errors = append(found.Errors, errs...)
+	}
+	return found, nil
+}
+
+func (v *Validator) validateAgainstOthers(ctx context.Context, old, set *kruise.SidecarSet) (field.ErrorList, error) {
+	var all kruise.SidecarSetList
+	if err := v.Client.List(ctx, &all, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing SidecarSets: %w", err)
+	}
+	errs := newConflicts(old, set, all.Items)
+	name := baseOf(set)
+	if name == "" || baseOf(old) != "" {
+		return errs, nil
+	}
+	// The base may be in the same file, and too new for the cache.
+	var base kruise.SidecarSet
+	if err := v.Live.Get(ctx, client.ObjectKey{Name: name}, &base); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading SidecarSet %s: %w", name, err)
+	}
+	return append(errs, validateCanary(set, &base, all.Items)...), nil
+}
+
+func (v *Validator) validateAnnotations(ctx context.Context, old, set *kruise.SidecarSet) (field.ErrorList, error) {
+	patches := set.Spec.PatchPodMetadata
+	if len(patches) == 0 ||
+		(equality.Semantic.DeepEqual(old.Spec.PatchPodMetadata, patches) && maps.Equal(old.Labels, set.Labels)) {
+		return nil, nil
+	}
+	list, err := v.readAllowList(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return list.check(set, v.AllowAnyAnnotation), nil
+}
+
+func (v *Validator) validatePin(ctx context.Context, old, set *kruise.SidecarSet) (field.ErrorList, error) {
+	pin := set.Spec.InjectionStrategy.Revision
+	if pin == nil || equality.Semantic.DeepEqual(old.Spec.InjectionStrategy.Revision, pin) {
+		return nil, nil
+	}
+	_, err := v.Revisions.Pinned(ctx, set)
+	if !errors.Is(err, sidecarrevision.ErrNoSuchPin) {
+		return nil, err
+	}
+	return field.ErrorList{field.Forbidden(field.NewPath("spec", "injectionStrategy", "revision"), fmt.Sprintf(
+		"must name a revision that exists; list them with: kubectl get controllerrevisions -n %s -l kruise.io/sidecarset-name=%s --show-labels",
+		v.Namespace,
+		set.Name,
+	))}, nil
+}

@@ -1,0 +1,111 @@
+package statefuldaemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/services/inplace-updater/internal/target"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/hold"
+)
+
+// Controls make the changes to a held set's record and pods.
+type Controls struct {
+	Snapshot
+	Writer target.Writer
+	Clock  clock.PassiveClock
+}
+
+// Apply stores what new pods get, and only then deletes pods, or their replacements would get the wrong revision.
+func (c Controls) Apply(ctx context.Context, plan target.Plan) error {
+	if err := c.Writer.SetHold(ctx, c.Workload, c.Record(plan)); err != nil || plan.Replacing == nil {
+		return err
+	}
+	var failure error
+	for _, leaving := range plan.Replacing.Leaving {
+		if leaving.Drained {
+			failure = errors.Join(failure, c.remove(ctx, leaving.Pod, plan))
+		}
+	}
+	for _, pod := range c.SurgePods(plan) {
+		if err := c.Writer.Client.Create(ctx, pod); client.IgnoreAlreadyExists(err) != nil {
+			failure = errors.Join(failure, fmt.Errorf("creating pod %s: %w", pod.Name, err))
+		}
+	}
+	return failure
+}
+
+func (c Controls) remove(ctx context.Context, pod *corev1.Pod, plan target.Plan) error {
+	// The lifecycle controller takes a pod through its hook, and deletes it afterwards.
+	if plan.HookBlocks(pod) {
+		if pod.Annotations[refit.DeletionAskedAnnotation] != "" {
+			return nil
+		}
+		return c.Writer.AnnotatePod(ctx, pod, refit.DeletionAskedAnnotation, c.Clock.Now().UTC().Format(time.RFC3339Nano))
+	}
+	// A conflict means that the name belongs to the pod's replacement by now.
+	err := c.Writer.Client.Delete(ctx, pod.DeepCopy(), client.Preconditions{UID: &pod.UID})
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return fmt.Errorf("deleting pod %s: %w", pod.Name, err)
+	}
+	return nil
+}
+
+// Finish gives new pods the set's template.
+func (c Controls) Finish(ctx context.Context) error {
+	record, _ := hold.Of(c)
+	if hash := c.History.HashOf(c.Template); record.Stable.Hash != hash {
+		record.Stable = hold.Revision{Hash: hash}
+	}
+	return c.Writer.SetHold(ctx, c.Workload, hold.Hold{After: record.After, Stable: record.Stable})
+}
+
+// DropFromHistory deletes the set's own revisions that have the template, and that no pod runs.
+func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTemplateSpec) error {
+	for _, revision := range c.History {
+		runs := func(pod *corev1.Pod) bool { return pod.Labels[appsv1.ControllerRevisionHashLabelKey] == revision.Hash }
+		if slices.ContainsFunc(c.Pods, runs) || !equality.Semantic.DeepEqual(revision.Template, template) {
+			continue
+		}
+		unchanged := client.Preconditions{UID: &revision.Object.UID, ResourceVersion: &revision.Object.ResourceVersion}
+		if err := c.Writer.Client.Delete(ctx, revision.Object, unchanged); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting ControllerRevision %s: %w", revision.Object.Name, err)
+		}
+	}
+	return nil
+}
+
+// KeepTemplateOffPods leaves the hold in force. A set has no state of its own, as a paused Deployment has, in which
+// its template is sure to reach no pod.
+func (c Controls) KeepTemplateOffPods(ctx context.Context, plan target.Plan) error {
+	return c.Writer.SetHold(ctx, c.Workload, c.Record(plan))
+}
+
+// RemoveHoldMarks removes the copy of the hold's record that the set's controller makes on a new revision.
+func (c Controls) RemoveHoldMarks(ctx context.Context) error {
+	for _, revision := range c.History {
+		if !hold.Held(revision.Object) {
+			continue
+		}
+		err := c.Writer.Patch(
+			ctx,
+			revision.Object,
+			func(next metav1.Object) { delete(next.GetAnnotations(), refit.HoldAnnotation) },
+		)
+		if client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

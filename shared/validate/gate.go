@@ -1,0 +1,116 @@
+// Package validate checks what a CRD schema cannot, from the object alone. The injector refuses an invalid object. The
+// controllers validate again and report errors in status, since an object may have been stored while the webhook was
+// not registered.
+package validate
+
+import (
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/podcount"
+	"refit.dev/shared/promselector"
+)
+
+// Gate checks a Gate's spec.
+func Gate(spec *refit.GateSpec) field.ErrorList {
+	path := field.NewPath("spec")
+	errs := concat(steps(path.Child("steps"), spec.Steps),
+		durationWithin(path.Child("readyTimeout"), spec.ReadyTimeout, time.Millisecond, 0),
+		durationWithin(path.Child("interval"), spec.Interval, time.Second, time.Hour),
+		durationWithin(path.Child("deadline"), spec.Deadline, time.Second, 0))
+	for i := range spec.Checks {
+		errs = append(errs, check(path.Child("checks").Index(i), &spec.Checks[i])...)
+	}
+	return errs
+}
+
+func steps(path *field.Path, steps []refit.GateStep) field.ErrorList {
+	// A step may not have fewer pods than an earlier one. That can only be checked between steps of the same measure:
+	// both counts or both percentages, and with the same namespaceSelector.
+	type measure struct {
+		kind       intstr.Type
+		namespaces string
+	}
+	var errs field.ErrorList
+	widest := map[measure]int{}
+	for i, step := range steps {
+		errs = append(errs, podcount.Validate(path.Index(i).Child("pods"), &step.Pods, 1)...)
+		errs = append(errs, labelSelector(path.Index(i).Child("namespaceSelector"), step.NamespaceSelector)...)
+		size := podcount.Of(step.Pods, 100)
+		key := measure{step.Pods.Type, metav1.FormatLabelSelector(step.NamespaceSelector)}
+		if size > 0 && size < widest[key] {
+			errs = append(errs, field.Invalid(path.Index(i).Child("pods"), step.Pods.String(),
+				"must not be less than in an earlier step: each step gives the total, not the increase"))
+		}
+		widest[key] = max(widest[key], size)
+	}
+	return errs
+}
+
+// durationWithin checks an optional duration's bounds. A most of zero means that there is no upper bound.
+func durationWithin(path *field.Path, value *metav1.Duration, least, most time.Duration) field.ErrorList {
+	switch {
+	case value == nil:
+		return nil
+	case value.Duration < least:
+		return field.ErrorList{field.Invalid(path, value.Duration.String(), "must be at least "+least.String())}
+	case most > 0 && value.Duration > most:
+		return field.ErrorList{field.Invalid(path, value.Duration.String(), "must be at most "+most.String())}
+	}
+	return nil
+}
+
+func check(path *field.Path, check *refit.Check) field.ErrorList {
+	limits := check.ThresholdRange
+	switch {
+	case (check.Compare == nil) == (check.TemplateRef == nil):
+		return field.ErrorList{field.Invalid(path, check.Name, "must have either compare or templateRef")}
+	case check.Compare != nil && (limits != nil || len(check.TemplateVariables) > 0):
+		return field.ErrorList{
+			field.Forbidden(path, "thresholdRange and templateVariables go with templateRef, not with compare"),
+		}
+	case check.Compare != nil:
+		return comparison(path.Child("compare"), check.Compare)
+	case limits == nil || (limits.Min == nil && limits.Max == nil):
+		return field.ErrorList{field.Required(path.Child("thresholdRange"), "give min, max or both")}
+	case limits.Min != nil && limits.Max != nil && *limits.Min > *limits.Max:
+		return field.ErrorList{field.Invalid(path.Child("thresholdRange", "min"), *limits.Min, "must not be more than max")}
+	default:
+		return nil
+	}
+}
+
+func comparison(path *field.Path, compare *refit.Comparison) (errs field.ErrorList) {
+	parse := func(name, text string) (promselector.Selector, bool) {
+		parsed, err := promselector.Parse(text)
+		if err != nil {
+			errs = append(errs, field.Invalid(path.Child(name), text, err.Error()))
+		}
+		return parsed, err == nil
+	}
+	counters := compare.Bad != "" && compare.Total != ""
+	histogram := compare.Histogram != "" && compare.Above != ""
+	switch {
+	case counters && compare.Histogram+compare.Above == "":
+		parse("bad", compare.Bad)
+		parse("total", compare.Total)
+	case histogram && compare.Bad+compare.Total == "":
+		parsed, ok := parse("histogram", compare.Histogram)
+		if ok && (strings.HasSuffix(parsed.Metric, "_bucket") || parsed.Mentions("le")) {
+			errs = append(
+				errs,
+				field.Invalid(path.Child("histogram"), compare.Histogram, "must name the histogram itself, without _bucket or le"),
+			)
+		} else if _, err := parsed.Edge(compare.Above); ok && err != nil {
+			errs = append(errs, field.Invalid(path.Child("above"), compare.Above, err.Error()))
+		}
+	default:
+		errs = append(errs, field.Required(path, "give either bad and total, or histogram and above"))
+	}
+	return errs
+}
