@@ -19,9 +19,10 @@ var version = "dev"
 func main() {
 	var options server.Options
 	os.Exit(service.Main(service.Definition{
-		Name:     bus.Injector,
-		Version:  version,
-		Summary:  "Serves Refit's admission webhooks: it injects sidecars, holds workloads whose template changes, and validates.",
+		Name:    bus.Injector,
+		Version: version,
+		Summary: "Serves Refit's admission webhooks: it injects sidecars, holds workloads whose template changes, " +
+			"and validates.",
 		Flags:    options.AddFlags,
 		Validate: options.Validate,
 		Cache:    server.Cache,

@@ -1,4 +1,5 @@
-// Inplace-updater carries a workload's template changes to its running pods, without replacing them.
+// Inplace-updater rolls out changes to workloads' templates under an InPlaceRollout. It updates running pods in place
+// where it can, and replaces them where it cannot.
 package main
 
 import (
@@ -37,7 +38,7 @@ func main() {
 				lifecycle.Setup(ctx, rt),
 				autorollout.Setup(rt),
 			)
-			// Beside OpenKruise, the launch barriers are its own.
+			// If Refit runs beside OpenKruise, and so does not serve its API, OpenKruise manages the launch barriers.
 			if rt.Scope.OpenKruise {
 				err = errors.Join(err, launch.Setup(rt))
 			}

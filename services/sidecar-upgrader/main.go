@@ -1,4 +1,4 @@
-// Sidecar-upgrader upgrades the sidecars of running pods in place, and takes back what a Gate rejects.
+// Sidecar-upgrader upgrades the sidecars of running pods in place, and rolls back what a Gate rejects.
 package main
 
 import (
@@ -35,7 +35,7 @@ func main() {
 	os.Exit(service.Main(service.Definition{
 		Name:    bus.SidecarUpgrader,
 		Version: version,
-		Summary: "Upgrades the sidecars of running pods in place, and takes back what a Gate rejects.",
+		Summary: "Upgrades the sidecars of running pods in place, and rolls back what a Gate rejects.",
 		Cache:   func(options service.Options) cache.Options { return upgrade.Cache(options, pods) },
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(

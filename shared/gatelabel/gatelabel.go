@@ -22,7 +22,7 @@ const (
 	// GeneratedLabel marks an InPlaceRollout or a Gate that Refit generated. Its value is the object's own
 	// name, so a copy that a user saves under another name is the user's, and Refit does not delete it.
 	GeneratedLabel = "refit.dev/generated"
-	// PodSelectorAnnotation holds the selector of a generated InPlaceRollout's workload.
+	// PodSelectorAnnotation has the selector of a generated InPlaceRollout's workload.
 	// It finds the pods that are left after `kubectl delete --cascade=orphan` of the workload.
 	PodSelectorAnnotation = "refit.dev/pod-selector"
 )

@@ -13,7 +13,7 @@ func labelled(gate string) *metav1.ObjectMeta {
 }
 
 func ownedBy(apiVersion, kind string) *metav1.ObjectMeta {
-	owner := metav1.OwnerReference{APIVersion: apiVersion, Kind: kind, Controller: new(true)}
+	owner := metav1.OwnerReference{APIVersion: apiVersion, Kind: kind, Name: "web", Controller: new(true)}
 	return &metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{owner}}
 }
 

@@ -16,7 +16,8 @@ func with(record string) metav1.ObjectMeta {
 }
 
 func TestARecordOfFormatVersion1Opens(t *testing.T) {
-	const stored = `{"partition":1,"after":4,"base":{"hash":"web-5d8","labels":{"app":"web"},"containers":{"shop":{"image":"shop:1"}},"begun":true}}`
+	const stored = `{"partition":1,"after":4,"base":{"hash":"web-5d8","labels":{"app":"web"},` +
+		`"containers":{"shop":{"image":"shop:1"}},"begun":true}}`
 	set := &appsv1.StatefulSet{ObjectMeta: with(stored)}
 	if record, held := Of(set); !held || !InSpec(set) || record.After != 4 || record.Stable.Hash != "web-5d8" {
 		t.Errorf("got %+v", record)
@@ -39,7 +40,9 @@ func TestAHoldInTheSpecGivesBackTheUsersOwnSetting(t *testing.T) {
 			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: rolling},
 		}},
 		"one with a partition": &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{
-			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: rolling, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))}},
+			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{
+				Type: rolling, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))},
+			},
 		}},
 		"one that is OnDelete": &appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{
 			UpdateStrategy: appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType},

@@ -14,7 +14,8 @@ func TestEveryReferenceIsFound(t *testing.T) {
 	err := json.Unmarshal([]byte(`{
 		"initContainers": [{"envFrom": [{"configMapRef": {"name": "a"}}, {"secretRef": {"name": "s1"}}]}],
 		"containers": [{
-			"env": [{"value": "x"}, {"valueFrom": {"configMapKeyRef": {"name": "b", "optional": true}}}, {"valueFrom": {"secretKeyRef": {"name": "s2"}}}],
+			"env": [{"value": "x"}, {"valueFrom": {"configMapKeyRef": {"name": "b", "optional": true}}},
+				{"valueFrom": {"secretKeyRef": {"name": "s2"}}}],
 			"volumeMounts": [{"name": "whole"}, {"name": "part", "subPath": "file"}]}],
 		"volumes": [
 			{"name": "whole", "configMap": {"name": "c"}},

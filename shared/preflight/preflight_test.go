@@ -25,12 +25,22 @@ func TestJudge(t *testing.T) {
 		age    time.Duration
 		want   State
 	}{
-		"not started":                 {want: Pending},
-		"one of two pulled":           {status: corev1.PodStatus{ContainerStatuses: second("ContainerCreating")}, want: Pending},
-		"a bad tag":                   {status: corev1.PodStatus{ContainerStatuses: second("ImagePullBackOff")}, want: Failed},
-		"pulled, and cannot be run":   {status: corev1.PodStatus{ContainerStatuses: second("CreateContainerError")}, want: Passed},
-		"a registry that never talks": {status: corev1.PodStatus{ContainerStatuses: second("ContainerCreating")}, age: time.Hour, want: Failed},
-		"a full node":                 {status: corev1.PodStatus{Phase: corev1.PodFailed, Reason: "OutOfpods"}, want: Skipped},
+		"not started": {want: Pending},
+		"one of two pulled": {
+			status: corev1.PodStatus{ContainerStatuses: second("ContainerCreating")}, want: Pending,
+		},
+		"a bad tag": {
+			status: corev1.PodStatus{ContainerStatuses: second("ImagePullBackOff")}, want: Failed,
+		},
+		"pulled, and cannot be run": {
+			status: corev1.PodStatus{ContainerStatuses: second("CreateContainerError")}, want: Passed,
+		},
+		"a registry that never talks": {
+			status: corev1.PodStatus{ContainerStatuses: second("ContainerCreating")}, age: time.Hour, want: Failed,
+		},
+		"a full node": {
+			status: corev1.PodStatus{Phase: corev1.PodFailed, Reason: "OutOfpods"}, want: Skipped,
+		},
 	} {
 		pod := request().Pod(metav1.OwnerReference{})
 		pod.Status = c.status

@@ -8,7 +8,8 @@ import (
 
 func TestOnlySelectorsOfOneMetricParse(t *testing.T) {
 	for _, text := range []string{
-		``, `rate(a[1m])`, `a or b`, `a[5m]`, `a offset 1h`, `a{b="c"} or secret{}`, `{job="x"}`, `{__name__=~"a|b"}`, `a{__name__="b"}`, `a{b=~"("}`,
+		``, `rate(a[1m])`, `a or b`, `a[5m]`, `a offset 1h`, `a{b="c"} or secret{}`, `{job="x"}`, `{__name__=~"a|b"}`,
+		`a{__name__="b"}`, `a{b=~"("}`,
 	} {
 		if parsed, err := Parse(text); err == nil {
 			t.Errorf("%q parses as %s", text, parsed)
@@ -35,7 +36,9 @@ func TestEdges(t *testing.T) {
 		metric, above string
 		want          string
 	}{
-		{"latency_seconds", "250ms", "0.25"}, {"latency_seconds", "1s", "1.0"}, {"latency_milliseconds", "0.5s", "500"}, {"size_bytes", "1048576", "1.048576e+06"},
+		{"latency_seconds", "250ms", "0.25"}, {"latency_seconds", "1s", "1.0"}, {"latency_milliseconds", "0.5s", "500"}, {
+			"size_bytes", "1048576", "1.048576e+06",
+		},
 	} {
 		if edge, err := (Selector{Metric: c.metric}).Edge(c.above); err != nil || !slices.Contains(Spellings(edge), c.want) {
 			t.Errorf("%+v: got %v, %v", c, Spellings(edge), err)

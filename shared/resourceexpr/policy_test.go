@@ -18,11 +18,15 @@ func TestAPolicySizesAfterItsTargets(t *testing.T) {
 - {name: huge, resources: {requests: {cpu: "1e999999"}}}`
 	const all = `resourcesExpr: {requests: {cpu: cpu, memory: memory + 1Mi}, limits: {cpu: cpu, memory: 64Mi}}`
 	for text, want := range map[string]string{
-		`targetContainersMode: sum, targetContainersNameRegex: app`:  `{"limits":{"cpu":"3"},"requests":{"cpu":"400m","memory":"1Mi"}}`,
-		`targetContainersMode: max, targetContainersNameRegex: app`:  `{"limits":{"cpu":"2"},"requests":{"cpu":"300m","memory":"1Mi"}}`,
-		`targetContainersMode: max, targetContainersNameRegex: -a$`:  `{"limits":{"cpu":"1","memory":"64Mi"},"requests":{"cpu":"100m","memory":"1Mi"}}`,
-		`targetContainersMode: sum`:                                  `the cpu request: an amount is too large`,
-		`targetContainersMode: sum, targetContainersNameRegex: none`: `none of the pod's own containers matches targetContainersNameRegex "none"`,
+		`targetContainersMode: sum, targetContainersNameRegex: app`: `{"limits":{"cpu":"3"},` +
+			`"requests":{"cpu":"400m","memory":"1Mi"}}`,
+		`targetContainersMode: max, targetContainersNameRegex: app`: `{"limits":{"cpu":"2"},` +
+			`"requests":{"cpu":"300m","memory":"1Mi"}}`,
+		`targetContainersMode: max, targetContainersNameRegex: -a$`: `{"limits":{"cpu":"1","memory":"64Mi"},` +
+			`"requests":{"cpu":"100m","memory":"1Mi"}}`,
+		`targetContainersMode: sum`: `the cpu request: an amount is too large`,
+		`targetContainersMode: sum, targetContainersNameRegex: none`: `none of the pod's own containers matches ` +
+			`targetContainersNameRegex "none"`,
 	} {
 		var spec kruise.ResourcesPolicy
 		var targets []corev1.Container

@@ -16,7 +16,7 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// SkippedAnnotationPrefix, followed by a SidecarSet's name, is the pod annotation that says why that SidecarSet was not
+// SkippedAnnotationPrefix and a SidecarSet's name make up the pod annotation that says why that SidecarSet was not
 // injected. An admission warning would not do, since nobody sees it when a controller creates the pod.
 const SkippedAnnotationPrefix = "skipped.refit.dev/"
 

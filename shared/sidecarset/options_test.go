@@ -15,7 +15,8 @@ import (
 func TestABadOptionIsNamed(t *testing.T) {
 	for key, value := range map[string]string{
 		refit.RecreateAnnotation: "yes", refit.DrainAnnotation: "5", refit.ProgressDeadlineAnnotation: "0s",
-		refit.LifecycleAnnotation: `{"preDelete":{"labelsHandler":{"a":"b"}}}`, DisabledAnnotation: "True", "refit.dev/gates": "careful",
+		refit.LifecycleAnnotation: `{"preDelete":{"labelsHandler":{"a":"b"}}}`, DisabledAnnotation: "True",
+		"refit.dev/gates": "careful",
 	} {
 		_, errs := OptionsOf(&kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{key: value}}})
 		if len(errs) != 1 || !strings.Contains(errs[0].Field, key) {
@@ -63,10 +64,13 @@ func TestIndex(t *testing.T) {
 	put("deleted", "", nil, "web")
 	index.Remove("deleted")
 	for where, want := range map[[2]string]string{
-		{"shop", "web"}: "[everywhere]", {"blog", "web"}: "[everywhere moved]", {"shop", "early"}: "[canary]", {"refit-system", "web"}: "[]",
+		{"shop", "web"}: "[everywhere]", {"blog", "web"}: "[everywhere moved]", {"shop", "early"}: "[canary]",
+		{"refit-system", "web"}: "[]",
 	} {
 		var got []string
-		for _, entry := range index.Injecting(where[0], map[string]string{corev1.LabelMetadataName: where[0]}, map[string]string{"app": where[1]}) {
+		for _, entry := range index.Injecting(
+			where[0], map[string]string{corev1.LabelMetadataName: where[0]}, map[string]string{"app": where[1]},
+		) {
 			got = append(got, entry.Set.Name)
 		}
 		if fmt.Sprint(got) != want {

@@ -1,4 +1,3 @@
-// Package selectors reasons about label selectors themselves, with no object to try them on.
 package sidecarset
 
 import (
@@ -11,7 +10,7 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// NamespaceSelector returns the selector for a set's namespaces, however the set spells it.
+// NamespaceSelector returns the selector for a SidecarSet's namespaces, from spec.namespace or spec.namespaceSelector.
 func NamespaceSelector(spec *kruise.SidecarSetSpec) *metav1.LabelSelector {
 	switch {
 	case spec.Namespace != "":
@@ -23,7 +22,7 @@ func NamespaceSelector(spec *kruise.SidecarSetSpec) *metav1.LabelSelector {
 	}
 }
 
-// SelectorRequirements returns all that a selector asks, matchLabels included, in a fixed order.
+// SelectorRequirements returns a selector's matchLabels and matchExpressions as one list, in a fixed order.
 func SelectorRequirements(selector *metav1.LabelSelector) []metav1.LabelSelectorRequirement {
 	var all []metav1.LabelSelectorRequirement
 	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
@@ -56,7 +55,7 @@ func SelectorsOverlap(a, b *metav1.LabelSelector) bool {
 	return true
 }
 
-// satisfiable looks for a value of one label that meets every requirement on it.
+// satisfiable reports whether one label can meet all these requirements on its key, with some value or by being absent.
 func satisfiable(requirements []metav1.LabelSelectorRequirement) bool {
 	find := func(operator metav1.LabelSelectorOperator) int {
 		return slices.IndexFunc(requirements, func(r metav1.LabelSelectorRequirement) bool { return r.Operator == operator })
@@ -65,10 +64,20 @@ func satisfiable(requirements []metav1.LabelSelectorRequirement) bool {
 	if find(metav1.LabelSelectorOpDoesNotExist) >= 0 {
 		return in < 0 && find(metav1.LabelSelectorOpExists) < 0
 	}
-	return in < 0 || slices.ContainsFunc(requirements[in].Values, func(value string) bool {
-		return !slices.ContainsFunc(requirements, func(r metav1.LabelSelectorRequirement) bool {
-			return r.Operator != metav1.LabelSelectorOpExists &&
-				slices.Contains(r.Values, value) != (r.Operator == metav1.LabelSelectorOpIn)
-		})
-	})
+	// Without an In, there is always a value that no NotIn lists.
+	if in < 0 {
+		return true
+	}
+	return slices.ContainsFunc(requirements[in].Values, func(value string) bool { return allAllow(requirements, value) })
+}
+
+func allAllow(requirements []metav1.LabelSelectorRequirement, value string) bool {
+	for _, requirement := range requirements {
+		listed := slices.Contains(requirement.Values, value)
+		mustBeListed := requirement.Operator == metav1.LabelSelectorOpIn
+		if requirement.Operator != metav1.LabelSelectorOpExists && listed != mustBeListed {
+			return false
+		}
+	}
+	return true
 }

@@ -76,7 +76,8 @@ func TestDiff(t *testing.T) {
 func TestDefaultPullPolicy(t *testing.T) {
 	for image, want := range map[string]corev1.PullPolicy{
 		"log": corev1.PullAlways, "log:latest": corev1.PullAlways, "host:5000/log": corev1.PullAlways,
-		"log:1": corev1.PullIfNotPresent, "log@sha256:abc": corev1.PullIfNotPresent, "host:5000/log:1": corev1.PullIfNotPresent,
+		"log:1": corev1.PullIfNotPresent, "log@sha256:abc": corev1.PullIfNotPresent,
+		"host:5000/log:1": corev1.PullIfNotPresent,
 	} {
 		if got := defaultPullPolicy(image); got != want {
 			t.Errorf("%s: got %s", image, got)

@@ -75,35 +75,59 @@ func TestWhatARunningPodCanTake(t *testing.T) {
 		// fixed is empty if the change can be made in place.
 		fixed string
 	}{
-		"the first label":                        {none, label("a"), ""},
-		"the last annotation removed":            {annotate("a"), func(t *corev1.PodTemplateSpec) { t.Annotations = nil }, ""},
-		"kubectl rollout restart":                {none, annotate("kubectl.kubernetes.io/restartedAt"), "metadata.annotations[kubectl.kubernetes.io/restartedAt]"},
-		"a checksum removed":                     {annotate("checksum/a"), func(t *corev1.PodTemplateSpec) { t.Annotations = nil }, "metadata.annotations[checksum/a]"},
-		"a checksum that stays":                  {annotate("checksum/a"), annotate("b"), ""},
-		"an annotation that nothing is known of": {none, annotate("example.com/hash"), "metadata.annotations[example.com/hash]"},
-		"Reloader's annotation":                  {none, annotate("reloader.stakater.com/last-reloaded-from"), "metadata.annotations[reloader.stakater.com/last-reloaded-from]"},
-		"an annotation that Prometheus reads":    {none, annotate("prometheus.io/port"), ""},
-		"a listed annotation":                    {none, annotate("exact"), "metadata.annotations[exact]"},
-		"one that only begins like it":           {none, annotate("exactly"), ""},
-		"a listed prefix":                        {none, annotate("vault.io/role"), "metadata.annotations[vault.io/role]"},
-		"a label named like one":                 {none, label("exact"), ""},
-		"an AppArmor profile":                    {none, annotate("container.apparmor.security.beta.kubernetes.io/app"), "metadata.annotations[container.apparmor.security.beta.kubernetes.io/app]"},
-		"a label that placed the pod":            {spreads, label("version"), "metadata.labels[version]"},
-		"a label that an init container read":    {initReads, label("mode"), "spec.initContainers[0].env[MODE]"},
-		"an annotation of that name":             {initReads, annotate("mode"), ""},
-		"other sizes":                            {burstable, sized(list("500m", "1Gi"), list("2", "3Gi")), ""},
-		"limits that requests follow":            {sized(nil, list("1", "1Gi")), sized(nil, list("2", "1Gi")), ""},
-		"a limit removed":                        {burstable, sized(list("1", "1Gi"), list("", "2Gi")), resources},
-		"a limit added, which cannot be undone":  {sized(list("1", ""), nil), sized(list("1", ""), list("2", "")), resources},
-		"becoming Guaranteed":                    {burstable, sized(list("2", "2Gi"), list("2", "2Gi")), resources},
-		"becoming BestEffort":                    {sized(list("1", ""), nil), sized(list("0", ""), nil), resources},
+		"the first label": {none, label("a"), ""},
+		"the last annotation removed": {
+			annotate("a"), func(t *corev1.PodTemplateSpec) { t.Annotations = nil }, "",
+		},
+		"kubectl rollout restart": {
+			none, annotate("kubectl.kubernetes.io/restartedAt"),
+			"metadata.annotations[kubectl.kubernetes.io/restartedAt]",
+		},
+		"a checksum removed": {
+			annotate("checksum/a"), func(t *corev1.PodTemplateSpec) { t.Annotations = nil },
+			"metadata.annotations[checksum/a]",
+		},
+		"a checksum that stays": {annotate("checksum/a"), annotate("b"), ""},
+		"an annotation that nothing is known of": {
+			none, annotate("example.com/hash"), "metadata.annotations[example.com/hash]",
+		},
+		"Reloader's annotation": {
+			none, annotate("reloader.stakater.com/last-reloaded-from"),
+			"metadata.annotations[reloader.stakater.com/last-reloaded-from]",
+		},
+		"an annotation that Prometheus reads": {none, annotate("prometheus.io/port"), ""},
+		"a listed annotation":                 {none, annotate("exact"), "metadata.annotations[exact]"},
+		"one that only begins like it":        {none, annotate("exactly"), ""},
+		"a listed prefix":                     {none, annotate("vault.io/role"), "metadata.annotations[vault.io/role]"},
+		"a label named like one":              {none, label("exact"), ""},
+		"an AppArmor profile": {
+			none, annotate("container.apparmor.security.beta.kubernetes.io/app"),
+			"metadata.annotations[container.apparmor.security.beta.kubernetes.io/app]",
+		},
+		"a label that placed the pod":           {spreads, label("version"), "metadata.labels[version]"},
+		"a label that an init container read":   {initReads, label("mode"), "spec.initContainers[0].env[MODE]"},
+		"an annotation of that name":            {initReads, annotate("mode"), ""},
+		"other sizes":                           {burstable, sized(list("500m", "1Gi"), list("2", "3Gi")), ""},
+		"limits that requests follow":           {sized(nil, list("1", "1Gi")), sized(nil, list("2", "1Gi")), ""},
+		"a limit removed":                       {burstable, sized(list("1", "1Gi"), list("", "2Gi")), resources},
+		"a limit added, which cannot be undone": {sized(list("1", ""), nil), sized(list("1", ""), list("2", "")), resources},
+		"becoming Guaranteed":                   {burstable, sized(list("2", "2Gi"), list("2", "2Gi")), resources},
+		"becoming BestEffort":                   {sized(list("1", ""), nil), sized(list("0", ""), nil), resources},
 		"another resource": {burstable, func(t *corev1.PodTemplateSpec) {
 			t.Spec.Containers[0].Resources.Limits[corev1.ResourceEphemeralStorage] = resource.MustParse("1Gi")
 		}, resources},
-		"a Windows pod":                     {both(burstable, func(t *corev1.PodTemplateSpec) { t.Spec.OS = &corev1.PodOS{Name: corev1.Windows} }), sized(list("1", "1Gi"), list("3", "2Gi")), resources},
-		"a limit that env would not follow": {both(burstable, readsLimit), sized(list("1", "1Gi"), list("2", "3Gi")), "spec.containers[0].env[GOMEMLIMIT]"},
-		"the same with a restart":           {both(burstable, readsLimit, restartsForMemory), sized(list("1", "1Gi"), list("2", "3Gi")), ""},
-		"a limit that env does not read":    {both(burstable, readsLimit), sized(list("1", "1Gi"), list("3", "2Gi")), ""},
+		"a Windows pod": {
+			both(burstable, func(t *corev1.PodTemplateSpec) { t.Spec.OS = &corev1.PodOS{Name: corev1.Windows} }),
+			sized(list("1", "1Gi"), list("3", "2Gi")), resources,
+		},
+		"a limit that env would not follow": {
+			both(burstable, readsLimit), sized(list("1", "1Gi"), list("2", "3Gi")),
+			"spec.containers[0].env[GOMEMLIMIT]",
+		},
+		"the same with a restart": {
+			both(burstable, readsLimit, restartsForMemory), sized(list("1", "1Gi"), list("2", "3Gi")), "",
+		},
+		"a limit that env does not read": {both(burstable, readsLimit), sized(list("1", "1Gi"), list("3", "2Gi")), ""},
 	} {
 		from := &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}}}}
 		c.start(from)

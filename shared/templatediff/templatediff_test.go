@@ -36,7 +36,10 @@ func TestBetween(t *testing.T) {
 			func(to *corev1.PodTemplateSpec) {
 				to.Spec.Containers[0].Image, to.Spec.Containers[0].Env[0].Value = "app:2", "2"
 			},
-			Diff{Images: map[string]string{"app": "app:2"}, Restarts: true, Fixed: []string{"spec.template.spec.containers[0].env"}},
+			Diff{
+				Images: map[string]string{"app": "app:2"}, Restarts: true,
+				Fixed: []string{"spec.template.spec.containers[0].env"},
+			},
 		},
 		"a renamed container": {
 			func(to *corev1.PodTemplateSpec) {

@@ -30,9 +30,14 @@ func TestCanaryReferences(t *testing.T) {
 		refused string
 	}{
 		"its own namespace": {flagger.ObjectReference{Kind: "Deployment", Name: "web", Namespace: "shop"}, ""},
-		"another namespace": {flagger.ObjectReference{Kind: "Deployment", Name: "web", Namespace: "bank"}, "spec.targetRef.namespace"},
-		"a core Service":    {flagger.ObjectReference{APIVersion: "core/v1", Kind: "Service", Name: "web"}, ""},
-		"a Knative Service": {flagger.ObjectReference{APIVersion: "serving.knative.dev/v1", Kind: "Service", Name: "web"}, "spec.targetRef.apiVersion"},
+		"another namespace": {
+			flagger.ObjectReference{Kind: "Deployment", Name: "web", Namespace: "bank"}, "spec.targetRef.namespace",
+		},
+		"a core Service": {flagger.ObjectReference{APIVersion: "core/v1", Kind: "Service", Name: "web"}, ""},
+		"a Knative Service": {
+			flagger.ObjectReference{APIVersion: "serving.knative.dev/v1", Kind: "Service", Name: "web"},
+			"spec.targetRef.apiVersion",
+		},
 	} {
 		canary := matchingCanary()
 		canary.Spec.TargetRef = test.target
@@ -47,11 +52,16 @@ func TestCanaryChange(t *testing.T) {
 		edit               func(*flagger.CanarySpec)
 		idle, whileServing string
 	}{
-		"the target":      {func(s *flagger.CanarySpec) { s.TargetRef.Name = "other" }, "spec.targetRef", "spec.targetRef"},
-		"the router":      {func(s *flagger.CanarySpec) { s.Provider = "kubernetes" }, "", "spec.provider"},
-		"the Service":     {func(s *flagger.CanarySpec) { s.Service.Name = "other" }, "", "spec.service.name"},
-		"the Ingress":     {func(s *flagger.CanarySpec) { s.IngressRef = &flagger.ObjectReference{Name: "other"} }, "", "spec.ingressRef"},
-		"A/B to weights":  {func(s *flagger.CanarySpec) { s.Analysis = flagger.Analysis{StepWeight: 5} }, "", "spec.analysis.match"},
+		"the target":  {func(s *flagger.CanarySpec) { s.TargetRef.Name = "other" }, "spec.targetRef", "spec.targetRef"},
+		"the router":  {func(s *flagger.CanarySpec) { s.Provider = "kubernetes" }, "", "spec.provider"},
+		"the Service": {func(s *flagger.CanarySpec) { s.Service.Name = "other" }, "", "spec.service.name"},
+		"the Ingress": {
+			func(s *flagger.CanarySpec) { s.IngressRef = &flagger.ObjectReference{Name: "other"} }, "",
+			"spec.ingressRef",
+		},
+		"A/B to weights": {
+			func(s *flagger.CanarySpec) { s.Analysis = flagger.Analysis{StepWeight: 5} }, "", "spec.analysis.match",
+		},
 		"more iterations": {func(s *flagger.CanarySpec) { s.Analysis.Iterations++ }, "", ""},
 	} {
 		for weight, refused := range map[int32]string{0: test.idle, 100: test.whileServing} {

@@ -1,6 +1,3 @@
-// Package validate checks what a CRD schema cannot, from the object alone. The injector refuses an invalid object. The
-// controllers validate again and report errors in status, since an object may have been stored while the webhook was
-// not registered.
 package validate
 
 import (

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -79,12 +78,15 @@ func sidecarSetMetadata(set *kruise.SidecarSet) field.ErrorList {
 		return errs
 	}
 	if options.Base == set.Name {
-		errs = append(errs, field.Invalid(annotations.Key(sidecarset.BaseAnnotation), options.Base, "must name another set"))
+		errs = append(
+			errs,
+			field.Invalid(annotations.Key(sidecarset.BaseAnnotation), options.Base, "must name another SidecarSet"),
+		)
 	}
 	if kind := set.Spec.UpdateStrategy.Type; kind != kruise.NotUpdate {
 		errs = append(
 			errs,
-			field.Invalid(field.NewPath("spec", "updateStrategy", "type"), kind, "must be NotUpdate in a canary set"),
+			field.Invalid(field.NewPath("spec", "updateStrategy", "type"), kind, "must be NotUpdate in a canary SidecarSet"),
 		)
 	}
 	return errs
@@ -108,10 +110,6 @@ func selector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList 
 	default:
 		return labelSelector(path, selector)
 	}
-}
-
-func labelSelector(path *field.Path, selector *metav1.LabelSelector) field.ErrorList {
-	return metavalidation.ValidateLabelSelector(selector, metavalidation.LabelSelectorValidationOptions{}, path)
 }
 
 func customVersion(path *field.Path, version string) field.ErrorList {

@@ -31,7 +31,7 @@ func podMetadata(path *field.Path, patches []kruise.PodMetadataPatch) field.Erro
 			case reserved(key):
 				errs = append(errs, field.Forbidden(at, "belongs to Refit or to the record of a pod's sidecars; remove it"))
 			case seen.Has(key):
-				errs = append(errs, field.Invalid(at, key, "may appear only once in a set"))
+				errs = append(errs, field.Invalid(at, key, "may appear only once in a SidecarSet"))
 			case patch.PatchPolicy == kruise.MergePatchJSON && !jsonObject(value):
 				errs = append(errs, field.Invalid(at, value, "must be a JSON object under MergePatchJson"))
 			}

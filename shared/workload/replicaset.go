@@ -7,7 +7,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// DesiredReplicasAnnotation, on a ReplicaSet, is its Deployment's spec.replicas when the ReplicaSet was last scaled.
+// DesiredReplicasAnnotation on a ReplicaSet is its Deployment's spec.replicas when the ReplicaSet was last scaled.
 // While the two differ, the Deployment controller only scales, and creates no ReplicaSet for a new template. See
 // isScalingEvent in
 // https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go

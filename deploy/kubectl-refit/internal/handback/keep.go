@@ -14,7 +14,7 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// holdFacts are what decides whether a workload may be released. All but the workload may be missing.
+// holdFacts is everything that decides whether a workload's hold may be lifted. Every field but workload may be nil.
 type holdFacts struct {
 	workload workload.Workload
 	rollout  *refit.InPlaceRollout
@@ -22,7 +22,8 @@ type holdFacts struct {
 	canary   *flagger.Canary
 }
 
-// keepMessage says why the workload has to stay held, or returns "".
+// keepMessage tells the user why the workload has to stay held, and what to do. It returns "" if the hold may be
+// lifted.
 func (f holdFacts) keepMessage() string {
 	cause := f.reasonToKeep()
 	if cause == "" {
@@ -39,6 +40,7 @@ func (f holdFacts) keepMessage() string {
 	return message
 }
 
+// reasonToKeep returns why lifting the hold would roll out a template that should not reach the pods, or "".
 func (f holdFacts) reasonToKeep() string {
 	w := f.workload
 	switch {
@@ -54,11 +56,14 @@ func (f holdFacts) reasonToKeep() string {
 	case f.rollout == nil || !w.Is(f.rollout.Spec.TargetRef):
 		return "its InPlaceRollout has gone, and had not rolled out its template"
 	}
-	switch status := f.rollout.Status.RolloutStatus; {
+	status := f.rollout.Status.RolloutStatus
+	anyRevision := func(string) bool { return true }
+	undo := steering.PendingUndo(f.rollout.Annotations, status.Undo, status.CandidateRevision, anyRevision)
+	switch {
 	case status.UndoneRevision != "":
 		return "revision " + status.UndoneRevision + " was undone"
-	// Whoever finds that no service answers an undo comes here next.
-	case steering.PendingUndo(f.rollout.Annotations, status.Undo, status.CandidateRevision, func(string) bool { return true }).Accepted():
+	// A user whose undo gets no answer is likely to run this command next, and does not want the template rolled out.
+	case undo.Accepted():
 		return "a request to undo revision " + status.CandidateRevision + " has had no answer"
 	case rollout.Rejected(status):
 		return "its Gate rejected revision " + status.CandidateRevision

@@ -9,8 +9,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// patchKeepingOwners changes an object and leaves its fields with the managers that had them. Admission set them
-// without owning them, and an owner of ours would make the user's next server-side apply conflict.
+// patchKeepingOwners patches an object, and then puts its managedFields back as they were. A patch makes its sender the
+// manager of the fields that it changes, and the user's next server-side apply of those fields would then conflict.
+// https://kubernetes.io/docs/reference/using-api/server-side-apply/#conflicts
 func patchKeepingOwners(ctx context.Context, c client.Client, object client.Object, edit func(client.Object)) error {
 	owners := slices.DeleteFunc(slices.Clone(object.GetManagedFields()), ofStatus)
 	if err := patch(ctx, c, object, edit); err != nil || len(owners) == 0 {
@@ -18,9 +19,12 @@ func patchKeepingOwners(ctx context.Context, c client.Client, object client.Obje
 	}
 	generation := object.GetGeneration()
 	return retry.RetryOnConflict(conflictBackoff(), func() error {
-		// Whoever has written the spec since has the better claim.
-		if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || object.GetGeneration() != generation {
+		if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
 			return err
+		}
+		// Someone has changed the spec since, so the saved managedFields are out of date.
+		if object.GetGeneration() != generation {
+			return nil
 		}
 		return patch(ctx, c, object, func(next client.Object) {
 			status := slices.DeleteFunc(

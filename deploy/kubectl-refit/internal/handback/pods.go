@@ -24,35 +24,45 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods/status,verbs=patch
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;create;patch
 
+// handBackPods deletes Refit's preflight pods, and unblocks every pod that is waiting for Refit.
 func (j *job) handBackPods(ctx context.Context) error {
 	return j.each(ctx, &corev1.PodList{}, func(object client.Object) error {
 		pod, _ := object.(*corev1.Pod)
-		switch {
-		case pod.Labels[refit.PreflightLabel] != "" && pod.Spec.RestartPolicy == corev1.RestartPolicyNever:
+		if pod.Labels[refit.PreflightLabel] != "" && pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 			return client.IgnoreNotFound(j.Client.Delete(ctx, pod))
-		case !podhealth.Active(pod):
+		}
+		if !podhealth.Active(pod) {
 			return nil
 		}
-		var freed bool
-		err := j.retryOnConflict(ctx, pod, func() error {
-			for _, step := range []func(context.Context, *corev1.Pod) (bool, error){j.cancelDeletion, j.abandonUpdates, j.openReadinessGates, j.openBarrier} {
-				did, err := step(ctx, pod)
-				if err != nil {
-					return err
-				}
-				freed = freed || did
-			}
-			return nil
-		})
-		if freed && err == nil {
-			j.reportDone(pod, "It no longer waits for Refit.")
-		}
-		j.reportUnpromoted(pod)
-		return err
+		return j.unblockPod(ctx, pod)
 	})
 }
 
-// cancelDeletion leaves the pod to its workload, which nothing stops from deleting it any more.
+func (j *job) unblockPod(ctx context.Context, pod *corev1.Pod) error {
+	// Each of these reports whether the pod was waiting for it.
+	steps := []func(context.Context, *corev1.Pod) (bool, error){
+		j.cancelDeletion, j.abandonUpdates, j.openReadinessGates, j.openBarrier,
+	}
+	var unblocked bool
+	err := j.retryOnConflict(ctx, pod, func() error {
+		for _, step := range steps {
+			wasWaiting, err := step(ctx, pod)
+			if err != nil {
+				return err
+			}
+			unblocked = unblocked || wasWaiting
+		}
+		return nil
+	})
+	if unblocked && err == nil {
+		j.reportDone(pod, "It no longer waits for Refit.")
+	}
+	j.reportUnpromoted(pod)
+	return err
+}
+
+// cancelDeletion removes the state of a preDelete hook from a pod. With the webhooks gone, the workload's controller
+// can delete the pod itself if it still wants to.
 func (j *job) cancelDeletion(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	if pod.Labels[refit.PreDeleteLabel] == "" {
 		return false, nil
@@ -63,13 +73,15 @@ func (j *job) cancelDeletion(ctx context.Context, pod *corev1.Pod) (bool, error)
 		delete(next.Annotations, refit.DeletionAskedAnnotation)
 		if leaving {
 			state, stamp := podupdate.PreparingNormal.Metadata(j.Clock.Now())
-			next.Labels, next.Annotations = labels.Merge(next.Labels, state), labels.Merge(next.Annotations, stamp)
+			next.Labels = labels.Merge(next.Labels, state)
+			next.Annotations = labels.Merge(next.Annotations, stamp)
 		}
 	})
 }
 
+// abandonUpdates closes the records of the in-place updates that are in progress on a pod.
 func (j *job) abandonUpdates(ctx context.Context, pod *corev1.Pod) (did bool, _ error) {
-	// No rollout touches a pod whose records cannot be read.
+	// Records that do not parse count as none, since no rollout updates such a pod.
 	records, _ := podupdate.Read(pod)
 	for _, owner := range slices.Sorted(maps.Keys(records)) {
 		if !records[owner].Open() {
@@ -83,12 +95,14 @@ func (j *job) abandonUpdates(ctx context.Context, pod *corev1.Pod) (did bool, _ 
 		if err != nil {
 			return did, err
 		}
-		records[owner], did = write.Record, true
+		records[owner] = write.Record
+		did = true
 	}
 	return did, nil
 }
 
-// openReadinessGates does not wait for restarting containers. They keep the pod unready by themselves.
+// openReadinessGates sets Refit's readiness gates to true. It need not wait for containers that are restarting, since
+// those keep the pod unready by themselves.
 func (j *job) openReadinessGates(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	due := podupdate.GateChanges(pod, nil, metav1.NewTime(j.Clock.Now()))
 	if len(due) == 0 || !podupdate.KeepsGates(pod) {
@@ -97,10 +111,11 @@ func (j *job) openReadinessGates(ctx context.Context, pod *corev1.Pod) (bool, er
 	return true, podupdate.SetCondition(ctx, j.Client, pod, due...)
 }
 
-// openBarrier lets every container start at once, since nothing is left to let them through in turn.
+// openBarrier adds every key to the pod's launch barrier, so that all its containers start at once. Without
+// inplace-updater, the remaining containers would never start.
 func (j *job) openBarrier(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	name := launchorder.BarrierOf(pod)
-	// OpenKruise may be the one that keeps a barrier with so plain a name.
+	// Refit puts a hash in a barrier's name. A barrier without one is OpenKruise's, which may still be running.
 	if name == "" || name == pod.Name+launchorder.BarrierSuffix ||
 		pod.Annotations[launchorder.CompletedAnnotation] == "true" {
 		return false, nil
@@ -118,10 +133,11 @@ func (j *job) openBarrier(ctx context.Context, pod *corev1.Pod) (bool, error) {
 		},
 	}}
 	var stored corev1.ConfigMap
-	switch err := j.Client.Get(ctx, client.ObjectKeyFromObject(barrier), &stored); {
+	err := j.Client.Get(ctx, client.ObjectKeyFromObject(barrier), &stored)
+	switch {
 	case apierrors.IsNotFound(err):
 		return true, j.Client.Create(ctx, barrier)
-	// A pod can name any ConfigMap, and that must not get it overwritten.
+	// A pod's author can name any ConfigMap as its barrier, so write only to one that the pod owns.
 	case err != nil || !metav1.IsControlledBy(&stored, pod) || maps.Equal(stored.Data, keys):
 		return false, err
 	default:
@@ -129,7 +145,8 @@ func (j *job) openBarrier(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	}
 }
 
-// reportUnpromoted tells of a pod that no workload's controller will take for out of date.
+// reportUnpromoted reports a pod that was updated in place to a candidate that was never promoted. Its workload's
+// controller does not see it as outdated, so the user has to delete it.
 func (j *job) reportUnpromoted(pod *corev1.Pod) {
 	records, _ := podupdate.Read(pod)
 	for _, owner := range slices.Sorted(maps.Keys(records)) {

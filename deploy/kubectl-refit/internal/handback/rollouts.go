@@ -16,6 +16,7 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/conditions"
 	"refit.dev/shared/rollout"
 )
 
@@ -23,12 +24,13 @@ import (
 // +kubebuilder:rbac:groups=apps.kruise.io,resources=sidecarsets,verbs=get;list;patch
 // +kubebuilder:rbac:groups=flagger.app,resources=canaries,verbs=get;list;patch;delete
 
-// rollouts are all those of the cluster, as they were when Refit stopped.
+// rollouts are the cluster's InPlaceRollouts, SidecarSets and Canaries, as Refit left them.
 type rollouts struct {
 	all      []client.Object
 	inPlace  map[client.ObjectKey]*refit.InPlaceRollout
 	canaries map[client.ObjectKey]*flagger.Canary
-	// statuses go by a namespace, which is empty for a SidecarSet, and the owner of a pod's record.
+	// statuses is keyed by the rollout's namespace, which is empty for a SidecarSet, and by the name under which the
+	// rollout appears in a pod's update records.
 	statuses map[client.ObjectKey]refit.RolloutStatus
 }
 
@@ -42,16 +44,15 @@ func (j *job) readRollouts(ctx context.Context) (rollouts, error) {
 		key := client.ObjectKeyFromObject(object)
 		switch o := object.(type) {
 		case *kruise.SidecarSet:
-			r.statuses[client.ObjectKey{Name: rollout.RecordOwner(bus.KindSidecarSet, o.Name)}] = o.Status.RolloutStatus
+			owner := rollout.RecordOwner(bus.KindSidecarSet, o.Name)
+			r.statuses[client.ObjectKey{Name: owner}] = o.Status.RolloutStatus
 		case *refit.InPlaceRollout:
 			r.inPlace[key] = o
-			r.statuses[client.ObjectKey{Namespace: o.Namespace, Name: rollout.RecordOwner(bus.KindInPlaceRollout, o.Name)}] = o.Status.RolloutStatus
+			owner := rollout.RecordOwner(bus.KindInPlaceRollout, o.Name)
+			r.statuses[client.ObjectKey{Namespace: o.Namespace, Name: owner}] = o.Status.RolloutStatus
 		case *flagger.Canary:
-			// Flagger may be the one that serves them, and it has no such condition.
-			if !slices.ContainsFunc(
-				o.Status.Conditions,
-				func(condition flagger.Condition) bool { return condition.Type == refit.ConditionReady },
-			) {
+			// Only Refit writes a Ready condition. A Canary without one is served by Flagger, and is left alone.
+			if conditions.FindOnCanary(o.Status.Conditions, refit.ConditionReady) == nil {
 				return nil
 			}
 			r.canaries[key] = o
@@ -76,8 +77,9 @@ func ignoreMissingCRD(err error) error {
 	return err
 }
 
-// ignoreIfDisabled allows for a Refit that had this API turned off, and so no rights to it. That is worth a word only
-// if its admission shows that the API was on.
+// ignoreIfDisabled filters the error from listing SidecarSets or Canaries. If Refit was installed with that API turned
+// off, its role has no rights to the API, and Forbidden is expected. It is reported only if the validating webhook
+// shows that the API was on.
 func (j *job) ignoreIfDisabled(resource string, err error) error {
 	if !apierrors.IsForbidden(err) {
 		return ignoreMissingCRD(err)
@@ -107,7 +109,8 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 	if !controllerutil.ContainsFinalizer(object, finalizer) {
 		return nil
 	}
-	// Nothing is left to hand the traffic back, so the primary has to outlive its Canary.
+	// revertOnDeletion needs canary-analyzer to move the traffic back to the target. Without it the primary has to go
+	// on serving, so it is orphaned and not deleted with its Canary.
 	if canary, is := object.(*flagger.Canary); is && canary.DeletionTimestamp != nil && canary.Spec.RevertOnDeletion {
 		if err := j.Client.Delete(ctx, canary, client.PropagationPolicy(metav1.DeletePropagationOrphan)); err != nil {
 			return err
@@ -121,8 +124,10 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 	return nil
 }
 
+// canaryAdvice tells the user what state a Canary is left in.
 func canaryAdvice(canary *flagger.Canary) string {
-	message := "Its primary goes on serving, and edits of its target reach no traffic. Delete it only with --cascade=orphan."
+	message := "Its primary goes on serving, " +
+		"and edits of its target reach no traffic. Delete it only with --cascade=orphan."
 	if weight := canary.Status.CanaryWeight; weight > 0 {
 		return fmt.Sprintf(
 			"Its route still sends %d%% of the traffic to %s, which was not promoted: set that weight to 0. %s",

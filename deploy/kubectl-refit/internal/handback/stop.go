@@ -23,10 +23,12 @@ import (
 
 const pollInterval = time.Second
 
-// AwaitDown waits up to patience for no service to hold its lease. One that runs would hold again whatever
-// is released. Leases tell that wherever the services run, and of pods that cannot start.
+// AwaitDown waits up to timeout until none of Refit's services has a current leader election Lease. A service that
+// still ran would place its holds and finalizers again. Leases are checked and not pods, because a service may run
+// outside the cluster, and a pod that cannot start does no harm.
 func (r Installation) AwaitDown(ctx context.Context, timeout time.Duration) error {
-	for deadline := r.Clock.Now().Add(timeout); ; {
+	deadline := r.Clock.Now().Add(timeout)
+	for {
 		running, err := r.running(ctx)
 		if err != nil || len(running) == 0 {
 			return err
@@ -47,15 +49,15 @@ func (r Installation) AwaitDown(ctx context.Context, timeout time.Duration) erro
 
 func (r Installation) running(ctx context.Context) (names []string, err error) {
 	leases, err := r.leases(ctx, r.RefitNamespace)
-	// Either Refit's namespace has gone, or this is not it.
+	// Either Refit's namespace has been deleted, or the user named the wrong one. Search all namespaces to be safe.
 	if err == nil && len(leases) == 0 && len(r.Namespaces) == 0 {
 		leases, err = r.leases(ctx, "")
 	}
 	for _, lease := range leases {
 		spec := lease.Spec
 		lasts := time.Duration(ptr.Deref(spec.LeaseDurationSeconds, 0)) * time.Second
-		if ptr.Deref(spec.HolderIdentity, "") != "" && spec.RenewTime != nil &&
-			spec.RenewTime.Add(lasts).After(r.Clock.Now()) {
+		renewed := spec.RenewTime != nil && spec.RenewTime.Add(lasts).After(r.Clock.Now())
+		if ptr.Deref(spec.HolderIdentity, "") != "" && renewed {
 			names = append(names, lease.Namespace+"/"+lease.Name)
 		}
 	}
@@ -87,25 +89,25 @@ func (r Installation) Stop(ctx context.Context) error {
 	return nil
 }
 
-// removeWorkloadWebhooks removes the entries that refuse writes to managed workloads while no injector answers.
-// Those for ReplicaSets and pods stay for now, and go on holding the workloads' controllers back.
+// removeWorkloadWebhooks removes the admission webhooks for workloads, which refuse every write to a managed workload
+// while the injector is down. The webhooks for ReplicaSets and pods stay for now, so the holds are still enforced.
 func (j *job) removeWorkloadWebhooks(ctx context.Context) error {
 	var mutating admissionv1.MutatingWebhookConfiguration
 	if err := j.Client.Get(ctx, client.ObjectKey{Name: "refit"}, &mutating); err != nil {
 		return client.IgnoreNotFound(err)
 	}
 	err := patch(ctx, j.Client, &mutating, func(next *admissionv1.MutatingWebhookConfiguration) {
-		next.Webhooks = slices.DeleteFunc(next.Webhooks, func(entry admissionv1.MutatingWebhook) bool {
-			return strings.HasSuffix(entry.Name, "workloads.refit.dev")
+		next.Webhooks = slices.DeleteFunc(next.Webhooks, func(webhook admissionv1.MutatingWebhook) bool {
+			return strings.HasSuffix(webhook.Name, "workloads.refit.dev")
 		})
 	})
 	if err != nil {
-		return fmt.Errorf("removing the webhook entries for workloads: %w", err)
+		return fmt.Errorf("removing the admission webhooks for workloads: %w", err)
 	}
 	return nil
 }
 
-// removeAllWebhooks empties the webhook configurations. An injector that comes back fills them again.
+// removeAllWebhooks empties both webhook configurations. An injector that is started later fills them again.
 func (j *job) removeAllWebhooks(ctx context.Context) error {
 	mutating, validating := &admissionv1.MutatingWebhookConfiguration{}, &admissionv1.ValidatingWebhookConfiguration{}
 	for _, configuration := range []client.Object{mutating, validating} {

@@ -28,9 +28,10 @@ const webhookRemovalTimeout = 30 * time.Second
 
 var errStillAdmitted = errors.New("an injector is still running, and keeps the hold out of the workload's spec")
 
-// eachWorkload visits the workloads that Refit has labelled.
+// eachWorkload visits the workloads that an InPlaceRollout manages, and the Canary targets that have traffic.
 func (j *job) eachWorkload(ctx context.Context, visit func(context.Context, workload.Workload) error) (failure error) {
-	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
+	lists := []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}}
+	for _, list := range lists {
 		for _, label := range []string{refit.ManagedLabel, refit.ServingLabel} {
 			failure = errors.Join(failure, j.each(ctx, list, func(object client.Object) error {
 				return j.retryOnConflict(ctx, object, func() error { return visit(ctx, workload.Of(object)) })
@@ -41,10 +42,13 @@ func (j *job) eachWorkload(ctx context.Context, visit func(context.Context, work
 }
 
 func (j *job) factsOf(ctx context.Context, w workload.Workload) (facts holdFacts, err error) {
+	namedBy := func(label string) client.ObjectKey {
+		return client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[label]}
+	}
 	facts = holdFacts{
 		workload: w,
-		rollout:  j.rollouts.inPlace[client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ManagedLabel]}],
-		canary:   j.rollouts.canaries[client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ServingLabel]}],
+		rollout:  j.rollouts.inPlace[namedBy(refit.ManagedLabel)],
+		canary:   j.rollouts.canaries[namedBy(refit.ServingLabel)],
 	}
 	if facts.rollout != nil {
 		facts.stable, err = workload.ReadRevision(ctx, j.Client, w.GetNamespace(), facts.rollout.Status.StableRevision)
@@ -56,14 +60,15 @@ func (j *job) factsOf(ctx context.Context, w workload.Workload) (facts holdFacts
 	return facts, err
 }
 
-// keepHold moves into a workload's spec a hold that has to outlast admission.
+// keepHold moves a hold that has to stay into the workload's spec, where it lasts without admission.
 func (j *job) keepHold(ctx context.Context, w workload.Workload) error {
 	facts, err := j.factsOf(ctx, w)
-	if err != nil || facts.keepMessage() == "" || hold.InSpec(w) {
+	if err != nil || facts.reasonToKeep() == "" || hold.InSpec(w) {
 		return err
 	}
-	// For a moment after its entries are removed, the API server may still call an injector. One that is down refuses
-	// the write, and one that is still stopping takes the hold out of the spec again.
+	// The API server may go on calling a webhook for a moment after it was removed. If the injector is down, the write
+	// is then refused. If the injector is still stopping, it takes the hold out of the spec again. So retry until the
+	// hold is in the spec.
 	var failure error
 	_ = wait.PollUntilContextTimeout(
 		ctx,
@@ -71,7 +76,8 @@ func (j *job) keepHold(ctx context.Context, w workload.Workload) error {
 		webhookRemovalTimeout,
 		true,
 		func(ctx context.Context) (bool, error) {
-			if failure = j.Client.Get(ctx, client.ObjectKeyFromObject(w), w.Object); failure == nil {
+			failure = j.Client.Get(ctx, client.ObjectKeyFromObject(w), w.Object)
+			if failure == nil {
 				failure = patchKeepingOwners(ctx, j.Client, w.Object, func(next client.Object) { hold.MoveIntoSpec(next) })
 			}
 			if failure == nil && !hold.InSpec(w) {
@@ -83,6 +89,7 @@ func (j *job) keepHold(ctx context.Context, w workload.Workload) error {
 	return failure
 }
 
+// handBackWorkload lifts a workload's hold and removes Refit's labels, unless the hold has to stay.
 func (j *job) handBackWorkload(ctx context.Context, w workload.Workload) error {
 	facts, err := j.factsOf(ctx, w)
 	if err != nil {
@@ -91,14 +98,17 @@ func (j *job) handBackWorkload(ctx context.Context, w workload.Workload) error {
 	if err := j.unmarkReplicaSets(ctx, w); err != nil {
 		return err
 	}
-	if cause := facts.keepMessage(); cause != "" {
-		j.reportLeft(w.Object, cause)
+	if message := facts.keepMessage(); message != "" {
+		j.reportLeft(w.Object, message)
 		return nil
 	}
 	if err := j.clearStalled(ctx, w); err != nil {
 		return err
 	}
-	held := hold.Held(w)
+	message := "Its own strategy makes its next update."
+	if hold.Held(w) {
+		message = "Its own strategy finishes its update."
+	}
 	err = patchKeepingOwners(ctx, j.Client, w.Object, func(next client.Object) {
 		hold.Lift(next)
 		delete(next.GetLabels(), refit.ManagedLabel)
@@ -107,11 +117,9 @@ func (j *job) handBackWorkload(ctx context.Context, w workload.Workload) error {
 	if err != nil {
 		return err
 	}
-	j.reportDone(
-		w.Object,
-		map[bool]string{true: "Its own strategy finishes its update.", false: "Its own strategy makes its next update."}[held],
-	)
-	if pod := (&corev1.Pod{Spec: w.Template.Spec}); podupdate.HasGate(pod) || podupdate.HasSharedGate(pod) {
+	j.reportDone(w.Object, message)
+	pod := &corev1.Pod{Spec: w.Template.Spec}
+	if podupdate.HasGate(pod) || podupdate.HasSharedGate(pod) {
 		j.reportLeft(
 			w.Object,
 			"Its template lists a readiness gate that only Refit opens: remove that, or new pods will never be ready.",
@@ -120,8 +128,8 @@ func (j *job) handBackWorkload(ctx context.Context, w workload.Workload) error {
 	return nil
 }
 
-// clearStalled removes the condition that admission gave a DaemonSet. Its controller keeps conditions that it does
-// not know, so Helm and Flux would take the DaemonSet for failed from then on.
+// clearStalled removes the Stalled condition that admission gave a DaemonSet. The DaemonSet controller keeps conditions
+// that it does not know, so Helm and Flux would see the DaemonSet as failed for ever.
 func (j *job) clearStalled(ctx context.Context, w workload.Workload) error {
 	set, isDaemonSet := w.Object.(*appsv1.DaemonSet)
 	isOurs := func(condition appsv1.DaemonSetCondition) bool { return condition.Reason == hold.FailedReason }
@@ -133,9 +141,9 @@ func (j *job) clearStalled(ctx context.Context, w workload.Workload) error {
 	return j.Client.Status().Patch(ctx, set, patches.IfUnchanged(before))
 }
 
-// unmarkReplicaSets keeps a Deployment from taking its live ReplicaSet for an old one, and so from replacing pods that are right.
+// unmarkReplicaSets removes the marks of a hold from a held Deployment's ReplicaSets.
 func (j *job) unmarkReplicaSets(ctx context.Context, w workload.Workload) error {
-	if _, held := hold.Of(w); !held || w.Kind != workload.Deployment {
+	if !hold.Held(w) || w.Kind != workload.Deployment {
 		return nil
 	}
 	selector, err := metav1.LabelSelectorAsSelector(w.Selector)
@@ -143,18 +151,12 @@ func (j *job) unmarkReplicaSets(ctx context.Context, w workload.Workload) error 
 		return err
 	}
 	return j.pages(ctx, &appsv1.ReplicaSetList{}, func(object client.Object) error {
-		set, _ := object.(*appsv1.ReplicaSet)
-		marked := set.Spec.Template.Annotations[refit.RevisionAnnotation] != "" || hold.Held(set) ||
-			set.Labels[refit.HeldLabel] != ""
-		if !metav1.IsControlledBy(set, w) || !marked {
+		replicaSet, _ := object.(*appsv1.ReplicaSet)
+		if !metav1.IsControlledBy(replicaSet, w) || !hold.ReplicaSetMarked(replicaSet) {
 			return nil
 		}
-		return j.retryOnConflict(ctx, set, func() error {
-			return patch(ctx, j.Client, set, func(next *appsv1.ReplicaSet) {
-				delete(next.Labels, refit.HeldLabel)
-				delete(next.Annotations, refit.HoldAnnotation)
-				delete(next.Spec.Template.Annotations, refit.RevisionAnnotation)
-			})
+		return j.retryOnConflict(ctx, replicaSet, func() error {
+			return patch(ctx, j.Client, replicaSet, hold.UnmarkReplicaSet)
 		})
 	}, client.InNamespace(w.GetNamespace()), client.MatchingLabelsSelector{Selector: selector})
 }

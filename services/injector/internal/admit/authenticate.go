@@ -12,17 +12,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Any pod may be able to reach the injector, and an API server presents no credentials unless it has been
-// set up to. So before admission reveals or changes anything, a request has to show something that a
-// stranger to the namespace cannot know: the key in its path, or the UID of a workload there.
+// This file authenticates admission requests. Any pod may be able to reach the injector, and by default an API server
+// presents no client certificate. So before a handler reveals or changes anything, the request has to contain something
+// that an outsider cannot know: the secret key in the webhook's path, or the UID of a workload in the namespace.
+// https://kubernetes.io/docs/reference/access-authn-authz/extensible-admission-controllers/#authenticate-apiservers
 
 // +kubebuilder:rbac:groups=apps,resources=deployments;replicasets;statefulsets;daemonsets,verbs=get
 
 // KeyCheck reports whether a key is the one in the webhook configuration.
 type KeyCheck func(ctx context.Context, key string) bool
 
-// requireKey must serve only entries that fail open. When one that fails closed cannot be called, the API
-// server tells the user its path.
+// requireKey refuses requests whose path lacks the secret key. Use it only for webhooks with failurePolicy Ignore. When
+// a call to a webhook with failurePolicy Fail fails, the API server shows its URL, and so the key, to the user.
 func requireKey(known KeyCheck, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if !known(request.Context(), request.PathValue("key")) {
@@ -33,7 +34,8 @@ func requireKey(known KeyCheck, next http.Handler) http.Handler {
 	})
 }
 
-// getWithUID returns the API server's copy of a workload or a ReplicaSet, or nil unless that has the UID.
+// getWithUID reads the metadata of a workload or a ReplicaSet from the API server. It returns nil unless the object
+// exists and has this UID.
 func (r reader) getWithUID(
 	ctx context.Context,
 	kind string,
@@ -55,7 +57,7 @@ func (r reader) getWithUID(
 	return object, nil
 }
 
-// owner is stored for the controller of a pod that belongs to a workload.
+// owner returns the controller of a workload's pod. It returns nil unless the pod's owner reference has the right UID.
 func (r reader) owner(ctx context.Context, pod metav1.Object) (*metav1.PartialObjectMetadata, error) {
 	ref := metav1.GetControllerOfNoCopy(pod)
 	return r.getWithUID(ctx, ref.Kind, client.ObjectKey{Namespace: pod.GetNamespace(), Name: ref.Name}, ref.UID)

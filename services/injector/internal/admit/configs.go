@@ -18,13 +18,14 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get
 
 // stableConfigs points a new pod of the stable revision at the copies of the ConfigMaps that a release has changed.
+// Package podconfig explains why.
 func (h *pods) stableConfigs(ctx context.Context, a *podAdmission, rollout *refit.InPlaceRollout) error {
 	records := podconfig.StableRecords(&rollout.Status)
 	withdrawn := slices.ContainsFunc(
 		records,
 		func(record refit.ConfigMapRecord) bool { return record.WithdrawnDigest != "" },
 	)
-	// At rest, which is nearly always, a new pod costs no request.
+	// With no release in progress, which is nearly always, return before making any API request.
 	atRest := rollout.Status.Phase == refit.PhaseComplete && rollout.Status.CandidateRevision == ""
 	if len(records) == 0 || (atRest && !withdrawn) {
 		return nil
@@ -54,7 +55,8 @@ func (h *pods) stableConfigs(ctx context.Context, a *podAdmission, rollout *refi
 	return nil
 }
 
-// templatesOf returns the template of a pod's workload, and the one that the pod was made from. Each is nil if it is gone.
+// templatesOf returns the present template of a pod's workload, and the template that the pod was made from. Either is
+// nil if it no longer exists.
 func (h *pods) templatesOf(
 	ctx context.Context,
 	pod *corev1.Pod,

@@ -2,7 +2,6 @@ package admit
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -21,56 +20,47 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=pods,verbs=patch
 
-// ControllerManager is the user of every built-in controller, in a cluster that does not give each its own.
-const ControllerManager = "system:kube-controller-manager"
-
-// WorkloadControllers are the users that scale and roll workloads, in a cluster that does.
-func WorkloadControllers() []string {
-	const prefix = "system:serviceaccount:kube-system:"
-	return []string{prefix + "replicaset-controller", prefix + "statefulset-controller", prefix + "daemon-set-controller"}
-}
-
-// deletions refuses a workload's controller the deletion of a pod that a preDelete hook holds. The
-// webhook's entries keep everyone else's requests from it.
+// deletions refuses a workload controller's deletion of a pod that a preDelete hook still blocks. It records the
+// request on the pod, and inplace-updater deletes the pod once the hook lets it. The webhook's match conditions let
+// only the built-in controllers' requests reach this handler.
 type deletions struct {
 	reader
-	writer client.Writer
-	clock  clock.Clock
+	decoder admission.Decoder
+	writer  client.Writer
+	clock   clock.Clock
 	// namespace is Refit's own.
 	namespace string
 }
 
 func (h deletions) Handle(ctx context.Context, request admission.Request) admission.Response {
 	var pod corev1.Pod
-	if err := json.Unmarshal(request.OldObject.Raw, &pod); err != nil {
+	if err := h.decoder.DecodeRaw(request.OldObject, &pod); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	blockingRollout, err := h.blockingRollout(ctx, &pod)
-	if err == nil && blockingRollout != nil && !dryRun(request) && pod.Annotations[refit.DeletionAskedAnnotation] == "" {
-		err = h.recordRequest(ctx, &pod)
-	}
-	switch {
-	case err != nil:
+	rollout, err := h.blockingRollout(ctx, &pod)
+	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
-	case blockingRollout == nil:
-		return admission.Allowed("")
-	default:
-		return admission.Denied(fmt.Sprintf(
-			"the preDelete hook of InPlaceRollout %s holds pod %s; it is deleted once the hook's labels and finalizers are removed",
-			blockingRollout.Name,
-			pod.Name,
-		))
 	}
+	if rollout == nil {
+		return admission.Allowed("")
+	}
+	if !dryRun(request) && pod.Annotations[refit.DeletionAskedAnnotation] == "" {
+		if err := h.recordRequest(ctx, &pod); err != nil {
+			return admission.Errored(http.StatusInternalServerError, err)
+		}
+	}
+	return admission.Denied(fmt.Sprintf("the preDelete hook of InPlaceRollout %s blocks pod %s; "+
+		"it is deleted once the hook's labels and finalizers are removed", rollout.Name, pod.Name))
 }
 
-// blockingRollout returns the rollout whose hook holds the pod, or nil.
+// blockingRollout returns the InPlaceRollout whose preDelete hook blocks the pod's deletion, or nil.
 func (h deletions) blockingRollout(ctx context.Context, pod *corev1.Pod) (*refit.InPlaceRollout, error) {
 	target, found := workload.OwnerOf(pod)
 	if !found || !hookApplies(pod) {
 		return nil, nil
 	}
 	r, err := workload.RolloutOf(ctx, h.cache, pod.Namespace, target)
-	// Only a pod that was labelled for the hook comes here, so a cache that has no hook is most likely behind.
+	// Only pods with the preDelete label reach this webhook. If the cache shows no such hook, it is probably stale.
 	if err == nil && (r == nil || r.Spec.Lifecycle == nil || r.Spec.Lifecycle.PreDelete == nil) {
 		r, err = workload.RolloutOf(ctx, h.live, pod.Namespace, target)
 	}
@@ -86,16 +76,18 @@ func (h deletions) blockingRollout(ctx context.Context, pod *corev1.Pod) (*refit
 	return r, nil
 }
 
-// hookApplies is false for a pod that never ran, runs no more, or is being taken off its node.
+// hookApplies is false for a pod that was never scheduled, has finished, or is being evicted or preempted.
 func hookApplies(pod *corev1.Pod) bool {
 	disrupted := podhealth.Condition(pod, corev1.DisruptionTarget)
 	return podhealth.Active(pod) && pod.Spec.NodeName != "" &&
 		(disrupted == nil || disrupted.Status != corev1.ConditionTrue)
 }
 
-// garbageCollected reports whether the pod goes with its namespace or its owner. The controllers that see to that may
-// be the same user as the workload's. A request that lacks the owner's UID ends here too, so a stranger
-// cannot have a deletion noted.
+// garbageCollected reports whether the pod is being deleted along with its namespace or its owner. The user does not
+// tell, since the garbage collector and the namespace controller may share one with the workload's controller.
+//
+// It is also true if the pod has the wrong UID for its owner, so that a forged request cannot get a deletion recorded
+// on a real pod.
 func (h deletions) garbageCollected(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	var namespace corev1.Namespace
 	err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace)
@@ -106,7 +98,8 @@ func (h deletions) garbageCollected(ctx context.Context, pod *corev1.Pod) (bool,
 	return owner == nil || owner.DeletionTimestamp != nil, err
 }
 
-// recordRequest tells inplace-updater of the request. The UID keeps it off a new pod of the same name.
+// recordRequest annotates the pod, which tells inplace-updater that its deletion was requested. The UID in the patch
+// keeps the annotation off a newer pod of the same name.
 func (h deletions) recordRequest(ctx context.Context, pod *corev1.Pod) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}}}`,
 		pod.UID, refit.DeletionAskedAnnotation, h.clock.Now().UTC().Format(time.RFC3339Nano))

@@ -23,14 +23,15 @@ import (
 
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// outcome is what one set did for a new pod: it gave a revision, or was skipped for a cause.
+// injectionOutcome is what one SidecarSet did for a new pod. Either revision names what was injected, or skipped says
+// why nothing was.
 type injectionOutcome struct {
 	set      *kruise.SidecarSet
 	revision string
 	skipped  string
 }
 
-// injectionEvents tells of outcomes. Nothing that it does waits for the network.
+// injectionEvents reports each injectionOutcome as a metric, a span and an event. It never waits for the network.
 type injectionEvents struct {
 	bus        *bus.Client
 	announcer  service.Announcer
@@ -48,7 +49,8 @@ func newInjectionEvents(rt *service.Runtime) injectionEvents {
 }
 
 func (n injectionEvents) record(ctx context.Context, pod *corev1.Pod, outcome injectionOutcome, started time.Time) {
-	set, name := outcome.set, pod.Namespace+"/"+cmp.Or(pod.Name, pod.GenerateName+"*")
+	set := outcome.set
+	name := pod.Namespace + "/" + cmp.Or(pod.Name, pod.GenerateName+"*")
 	event := bus.Event{
 		Rollout: refit.RolloutReference{Kind: bus.KindSidecarSet, Name: set.Name, UID: set.UID},
 		Reason:  "Injected", Message: fmt.Sprintf("New pod %s gets %s.", name, outcome.revision),
@@ -57,7 +59,7 @@ func (n injectionEvents) record(ctx context.Context, pod *corev1.Pod, outcome in
 		event.Reason, event.Warning = "Skipped", true
 		event.Message = fmt.Sprintf("New pod %s was not injected from SidecarSet %s: %s.", name, set.Name, outcome.skipped)
 	}
-	// Only while a rollout is under way, or its trace would go on growing for ever.
+	// Join the rollout's trace only while the rollout is in progress, or every new pod would add to it for ever.
 	if set.Status.StartedAt != nil {
 		ctx = telemetry.Resume(ctx, set.Status.TraceParent)
 	}
@@ -72,7 +74,8 @@ func (n injectionEvents) record(ctx context.Context, pod *corev1.Pod, outcome in
 	}
 }
 
-// traceChange starts the span of a write that will begin a rollout, in the trace that the rollout will have.
+// traceChange starts a span for a write that will start a rollout. The rollout's service later derives the same trace
+// ID from seed, so the span becomes part of the rollout's trace.
 func traceChange(
 	ctx context.Context,
 	tracer trace.Tracer,
@@ -84,17 +87,15 @@ func traceChange(
 		"admit "+request.Kind.Kind,
 		trace.WithSpanKind(trace.SpanKindServer),
 		trace.WithAttributes(
-			attribute.String(
-				"refit.namespace",
-				request.Namespace,
-			),
+			attribute.String("refit.namespace", request.Namespace),
 			attribute.String("refit.name", request.Name),
 			attribute.String("refit.user", request.UserInfo.Username),
 		),
 	)
 }
 
-// eventObject is what a Kubernetes Event about a new pod is attached to. The pod does not exist yet.
+// eventObject returns the object to attach a Kubernetes Event about a new pod to. The pod does not exist yet, so that
+// is its controller, or else the SidecarSet.
 func eventObject(pod *corev1.Pod, set *kruise.SidecarSet) client.Object {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner == nil {

@@ -15,19 +15,25 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// AdmittedLabel marks a pod that the injector has changed. The API server passes over the guards by it,
-// which costs far less than running their programs.
+// AdmittedLabel marks a pod that the injector has changed. The fallback webhooks skip such a pod by their
+// objectSelector, which costs the API server far less than evaluating their match conditions.
 const AdmittedLabel = "refit.dev/admitted"
 
 var errNotInjected = errors.New("the pod has not been injected; create it again")
 
-// fallback answers the entries that fail closed, whose path is no secret. A workload's pod is admitted as
-// usual, on the strength of its owner's UID. Of any other the caller learns only whether it may go as it is.
+// fallback answers the fallback webhooks, which the API server calls for a pod that should have been injected and was
+// not. Package registration explains them.
+//
+// Their path has no secret key, so the caller may be anyone. A pod that has the UID of its real owner is injected as
+// usual. For any other pod the caller learns only whether the pod can be admitted unchanged, and never what a
+// SidecarSet contains.
 func (h *pods) fallback(ctx context.Context, request *podRequest) admission.Response {
 	if _, owned := workload.OwnerOf(&request.Pod); owned {
-		if owner, err := h.owner(ctx, &request.Pod); err != nil {
+		owner, err := h.owner(ctx, &request.Pod)
+		if err != nil {
 			return admission.Errored(http.StatusInternalServerError, err)
-		} else if owner != nil {
+		}
+		if owner != nil {
 			return h.answer(ctx, request)
 		}
 	}
@@ -37,6 +43,7 @@ func (h *pods) fallback(ctx context.Context, request *podRequest) admission.Resp
 	return admission.Errored(http.StatusServiceUnavailable, errNotInjected)
 }
 
+// needsNothing reports whether injecting sidecars would leave the pod unchanged.
 func (h *pods) needsNothing(ctx context.Context, pod *corev1.Pod) bool {
 	var namespace corev1.Namespace
 	if err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace); err != nil {
@@ -46,7 +53,8 @@ func (h *pods) needsNothing(ctx context.Context, pod *corev1.Pod) bool {
 	return h.sidecars(ctx, preview, &namespace) == nil && len(preview.Patch) == 0
 }
 
-// removeAdmittedLabel takes the label off a pod that came with it, so that copying it gets no pod past the guards.
+// removeAdmittedLabel removes AdmittedLabel from a pod that is created with it. Otherwise anyone could get a pod past
+// the fallback webhooks by copying the label.
 func removeAdmittedLabel(_ context.Context, request *podRequest) admission.Response {
 	var patch mutation.Patch
 	patch.RemoveKey(mutation.Labels, request.Pod.Labels, AdmittedLabel)

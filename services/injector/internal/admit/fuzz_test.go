@@ -16,8 +16,10 @@ import (
 func FuzzInjection(f *testing.F) {
 	f.Add([]byte(`{"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app"}]}}`))
 	f.Add([]byte(`{"metadata": {"labels": {"app": "web"}, "annotations": {"kruise.io/sidecarset-injected-list": "set-0,x",
-		"kruise.io/sidecarset-hash": "{\"set-0\": {\"hash\": \"h\"}}", "resources.refit.dev/set-0": "{\"limits\": {\"cpu\": \"1\"}}"}},
-		"spec": {"initContainers": [{"name": "set-0"}], "containers": [{"name": "app", "env": [{"name": "IS_INJECTED", "value": "true"}]}]}}`))
+		"kruise.io/sidecarset-hash": "{\"set-0\": {\"hash\": \"h\"}}",
+		"resources.refit.dev/set-0": "{\"limits\": {\"cpu\": \"1\"}}"}},
+		"spec": {"initContainers": [{"name": "set-0"}],
+		"containers": [{"name": "app", "env": [{"name": "IS_INJECTED", "value": "true"}]}]}}`))
 	h := tenants(1)
 	namespace := &corev1.Namespace{
 		ObjectMeta: metav1.ObjectMeta{Name: "tenant-0", Labels: map[string]string{corev1.LabelMetadataName: "tenant-0"}},

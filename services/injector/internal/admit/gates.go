@@ -15,8 +15,8 @@ import (
 
 // +kubebuilder:rbac:groups=refit.dev,resources=gates,verbs=get
 
-// gateWarnings warns of a rollout that will not be judged as its author expects. gate is nil if it names none.
-// A missing Gate is no reason to refuse, since it may come later in the same apply.
+// gateWarnings warns if a rollout will not be judged as its author expects. gate is the Gate that it names, or nil. A
+// missing Gate is only a warning, since the Gate may come later in the same apply.
 func (h validation) gateWarnings(ctx context.Context, rollout metav1.Object, gate *refit.GateReference) []string {
 	if gate == nil {
 		if name := rollout.GetLabels()[gatelabel.Label]; name != "" && name != gatelabel.OptOut {
@@ -25,11 +25,11 @@ func (h validation) gateWarnings(ctx context.Context, rollout metav1.Object, gat
 		return nil
 	}
 	key := client.ObjectKey{Namespace: cmp.Or(gate.Namespace, rollout.GetNamespace()), Name: gate.Name}
-	// An answer about any other namespace would tell a tenant which Gates another tenant has.
+	// Do not look in any other namespace, or the warning would tell a tenant which Gates another tenant has.
 	if key.Namespace != rollout.GetNamespace() && key.Namespace != h.sets.Namespace {
 		return nil
 	}
-	// Any other error is passed over, since a warning is not worth failing the write for.
+	// Errors other than NotFound are ignored, since a warning is not worth failing the write for.
 	if err := h.sets.Live.Get(ctx, key, &refit.Gate{}); !apierrors.IsNotFound(err) {
 		return nil
 	}

@@ -27,8 +27,9 @@ import (
 // +kubebuilder:rbac:groups="",resources=nodes,verbs=get
 // +kubebuilder:rbac:groups="",resources=pods,verbs=create;list
 
-// heldPods answers a StatefulSet's or DaemonSet's controller. While the set is held, the controller may not delete
-// a pod to update it, and the pods that it creates get the stable revision.
+// heldPods enforces the hold on a StatefulSet or DaemonSet, by admitting its controller's pod creations and deletions.
+// During a hold, the controller may not delete a pod in order to update it, and the pods that it creates get the stable
+// revision.
 type heldPods struct {
 	reader
 	writer client.Writer
@@ -39,6 +40,7 @@ func (h heldPods) Handle(ctx context.Context, request admission.Request) admissi
 	if request.Operation == admissionv1.Delete {
 		raw, answer = request.OldObject.Raw, h.delete
 	}
+	// admission.Decoder would parse the pod twice, and this is in the path of every StatefulSet and DaemonSet pod.
 	var pod corev1.Pod
 	if err := json.Unmarshal(raw, &pod); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
@@ -55,30 +57,33 @@ func (h heldPods) Handle(ctx context.Context, request admission.Request) admissi
 	return response
 }
 
-// heldOwner returns the pod's owner, or nil unless that is held. The owner's UID in the pod is the caller's proof.
+// heldOwner returns the pod's StatefulSet or DaemonSet, or nil unless that is held. The owner's UID in the pod
+// authenticates the request: see authenticate.go.
 func (h heldPods) heldOwner(ctx context.Context, pod *corev1.Pod) (*holdpolicy.HeldWorkload, error) {
 	owner, found := workload.OwnerOf(pod)
 	if !found || owner.Kind == workload.Deployment {
 		return nil, nil
 	}
-	// A cache would not show a hold that has only just begun.
+	// Read from the API server, since the cache may not yet show a hold that was placed milliseconds ago.
 	object := workload.New(owner.Kind)
 	if err := h.live.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: owner.Name}, object); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	record, isHeld := hold.Of(object)
-	// The pods of a set that is deleted with --cascade=orphan are meant to stay.
+	// A workload that is being deleted has to lose its pods, unless it is deleted with --cascade=orphan.
 	takesPodsAlong := object.GetDeletionTimestamp() != nil &&
 		!slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents)
 	if !isHeld || !metav1.IsControlledBy(pod, object) || takesPodsAlong {
 		return nil, nil
 	}
 	held := &holdpolicy.HeldWorkload{Workload: workload.Of(object), Record: record}
-	var err error
-	if held.History, err = held.Workload.History(ctx, h.live); err != nil {
+	history, err := held.Workload.History(ctx, h.live)
+	if err != nil {
 		return nil, err
 	}
-	if held.Stable = held.History.Template(record.Stable.Hash); held.Stable == nil {
+	held.History = history
+	held.Stable = history.Template(record.Stable.Hash)
+	if held.Stable == nil {
 		held.Stable, err = workload.ReadRevision(ctx, h.live, pod.Namespace, record.Stable.Name)
 	}
 	return held, err
@@ -89,7 +94,7 @@ func (h heldPods) delete(
 	held holdpolicy.HeldWorkload,
 	pod *corev1.Pod,
 ) (admission.Response, error) {
-	// The namespace controller may be the same user as the set's.
+	// Never block the deletion of a namespace. Its controller may be the same user as the workload's.
 	var namespace corev1.Namespace
 	err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace)
 	if err != nil || namespace.DeletionTimestamp != nil {
@@ -126,9 +131,11 @@ func (h heldPods) create(
 	return h.replaceWithStable(ctx, held, pod)
 }
 
-// replaceWithStable turns the pod into one of the stable revision. Other admission has changed the pod already, going
-// by the wrong template: a mesh may have injected it because of a rejected annotation. So the stable pod is sent
-// through all of admission as a dry run, and the result replaces the pod.
+// replaceWithStable rewrites a new pod so that it has the stable revision.
+//
+// Earlier webhooks have already changed the pod according to the wrong template. A mesh may have injected it because of
+// an annotation that was rejected, for instance. So a pod of the stable revision is sent through all of admission as a
+// dry run, and the result replaces the request's pod.
 func (h heldPods) replaceWithStable(
 	ctx context.Context,
 	held holdpolicy.HeldWorkload,
@@ -166,7 +173,7 @@ func (h heldPods) nodeOf(ctx context.Context, held holdpolicy.HeldWorkload, pod 
 	return &node, nil
 }
 
-// surges reports whether a DaemonSet's controller is starting a pod beside one that it wants to replace.
+// surges reports whether the DaemonSet controller is creating a surge pod: a second pod on a node that has one.
 func (h heldPods) surges(ctx context.Context, held holdpolicy.HeldWorkload, pod *corev1.Pod) (bool, error) {
 	if !held.Strategy.Surges() {
 		return false, nil

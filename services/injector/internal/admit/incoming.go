@@ -18,11 +18,12 @@ import (
 
 // +kubebuilder:rbac:groups=refit.dev,resources=inplacerollouts/status,verbs=patch
 
-// recordIncomingChange tells a rollout's status of new work on its workload before that write returns.
-// A change to the workload leaves the rollout's own generation as it is, so `kubectl wait` would
-// otherwise find it still ready from the change before.
+// recordIncomingChange sets an InPlaceRollout's status to Progressing before the write to its workload returns. A
+// change to the workload does not change the rollout's own generation, so `kubectl wait` would otherwise see the Ready
+// condition of the previous release, and return at once.
 func (h *workloads) recordIncomingChange(ctx context.Context, key client.ObjectKey, target workload.Workload) error {
-	err := retry.RetryOnConflict(wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Jitter: 4}, func() error {
+	backoff := wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Jitter: 4}
+	err := retry.RetryOnConflict(backoff, func() error {
 		var stored refit.InPlaceRollout
 		if err := h.live.Get(ctx, key, &stored); err != nil {
 			return err

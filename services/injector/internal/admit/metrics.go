@@ -11,7 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// latencyMetrics measures webhooks by what they answer. controller-runtime counts by HTTP status, which is 200 for a failure too.
+// latencyMetrics measures each webhook's latency by its outcome. controller-runtime's own metrics go by HTTP status,
+// which is 200 for a denial and an internal error too.
 type latencyMetrics struct {
 	seconds *prometheus.HistogramVec
 	clock   clock.PassiveClock
@@ -38,7 +39,8 @@ func (t latencyMetrics) webhook(path string, handler admission.Handler) *admissi
 	return &admission.Webhook{Handler: admission.HandlerFunc(timed(t, path, handler.Handle))}
 }
 
-// podWebhook counts all the calls about new pods as one webhook's. It supplies the logger that controller-runtime gives the others.
+// podWebhook measures all the webhooks for new pods under one label. It also puts a logger in the context, as
+// admission.Webhook does for the others.
 func (t latencyMetrics) podWebhook(answer podWebhook) podWebhook {
 	return timed(t, FallbackPodsPath, func(ctx context.Context, request *podRequest) admission.Response {
 		return answer(logr.NewContext(ctx, t.log), request)
@@ -50,13 +52,16 @@ func timed[Request any](
 	path string,
 	answer func(context.Context, Request) admission.Response,
 ) func(context.Context, Request) admission.Response {
-	// A series that appears with its first failure has no rate until the second.
+	// Create every series at zero. Prometheus sees no rate in a series that first appears with a failure already
+	// counted.
 	series := map[string]prometheus.Observer{}
 	for _, outcome := range []string{allowed, denied, failed} {
 		series[outcome] = t.seconds.WithLabelValues(strings.TrimPrefix(path, "/"), outcome)
 	}
 	return func(ctx context.Context, request Request) admission.Response {
-		started, outcome := t.clock.Now(), failed
+		started := t.clock.Now()
+		// A panic leaves the outcome as failed.
+		outcome := failed
 		defer func() { series[outcome].Observe(t.clock.Since(started).Seconds()) }()
 		response := answer(ctx, request)
 		if response.Allowed {

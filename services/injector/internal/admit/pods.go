@@ -23,9 +23,8 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// NodesGroup is the group of every kubelet.
-const NodesGroup = "system:nodes"
-
+// pods admits new pods. It gives them sidecars, readiness gates, a lifecycle state, ConfigMap copies and a launch
+// order.
 type pods struct {
 	reader
 	sets            *sidecarset.Index
@@ -33,29 +32,30 @@ type pods struct {
 	slots           *sidecarrevision.Slots
 	injectionEvents injectionEvents
 	clock           clock.Clock
-	// controllers are the users whose preflight pods get nothing.
+	// controllers are the users of Refit's other services. The preflight pods that they create are not injected.
 	controllers []string
-	// namespace is Refit's own.
+	// namespace is the one that Refit runs in.
 	namespace string
-	// launchOrder is off where launch priorities are left to OpenKruise.
+	// launchOrder is false if Refit runs beside OpenKruise, which then handles launch priorities.
 	launchOrder bool
 }
 
-// podAdmission is one call for one new pod.
+// podAdmission is the state of one admission request for a new pod.
 type podAdmission struct {
 	inject.Injection
 	request  types.UID
 	dryRun   bool
 	started  time.Time
 	outcomes []injectionOutcome
-	// updaterInstalled is set if the pod may get readiness gates. With nothing to open them it would never be ready.
+	// The pod gets readiness gates and a launch barrier only if inplace-updater is installed. Without it, nothing would
+	// open them.
 	updaterInstalled bool
 }
 
-// refusal is an error that trying again will not cure.
+// refusal is an error in the pod or in a SidecarSet. It denies the request, since a retry would not help.
 type refusal struct{ error }
 
-// answer takes the request's word for everything.
+// answer injects a new pod. It trusts the request, so its callers must authenticate that first: see authenticate.go.
 func (h *pods) answer(ctx context.Context, request *podRequest) admission.Response {
 	if h.exempt(request) {
 		return admission.Allowed("")
@@ -66,9 +66,11 @@ func (h *pods) answer(ctx context.Context, request *podRequest) admission.Respon
 		dryRun:    request.DryRun,
 		started:   h.clock.Now(),
 	}
-	if err := h.admit(ctx, a); errors.As(err, &refusal{}) {
+	err := h.admit(ctx, a)
+	if errors.As(err, &refusal{}) {
 		return admission.Denied(err.Error())
-	} else if err != nil {
+	}
+	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
 	var warnings []string
@@ -86,12 +88,14 @@ func (h *pods) answer(ctx context.Context, request *podRequest) admission.Respon
 	return patched(a.Patch, warnings...)
 }
 
-// exempt goes by who asks as well as by what the pod says, or anyone could do without their sidecars.
+// exempt reports whether a pod is admitted unchanged. It checks the requesting user as well as the pod's metadata.
+// Otherwise anyone could avoid their sidecars by adding a label or an annotation.
 func (h *pods) exempt(request *podRequest) bool {
 	// A mirror pod only describes what a kubelet already runs.
 	_, mirror := request.Pod.Annotations[corev1.MirrorPodAnnotationKey]
 	_, preflight := request.Pod.Labels[refit.PreflightLabel]
-	// The injector creates pods only as dry runs, whose result comes back here as part of the real request.
+	// The injector creates pods only as dry runs, in replaceWithStable. The result becomes the pod of the real request,
+	// and is injected then.
 	if request.UserInfo.Username == Injector(h.namespace) {
 		return true
 	}
@@ -104,17 +108,18 @@ func (h *pods) admit(ctx context.Context, a *podAdmission) error {
 	if err := h.get(ctx, client.ObjectKey{Name: a.Pod.Namespace}, &namespace); err != nil {
 		return fmt.Errorf("reading namespace %s: %w", a.Pod.Namespace, err)
 	}
-	var err error
-	if a.updaterInstalled, err = UpdaterInstalled(ctx, h.cache, h.namespace); err != nil {
+	installed, err := UpdaterInstalled(ctx, h.cache, h.namespace)
+	if err != nil {
 		return err
 	}
+	a.updaterInstalled = installed
 	if err := h.sidecars(ctx, a, &namespace); err != nil {
 		return err
 	}
 	if err := h.lifecycle(ctx, a); err != nil {
 		return err
 	}
-	// With nothing to open its barrier, the pod would never start.
+	// Without inplace-updater to add the barrier's keys, the pod's containers would never start.
 	if !h.launchOrder || !a.updaterInstalled {
 		return nil
 	}
@@ -124,6 +129,7 @@ func (h *pods) admit(ctx context.Context, a *podAdmission) error {
 	return nil
 }
 
+// lifecycle adds what a pod needs if an InPlaceRollout manages its workload.
 func (h *pods) lifecycle(ctx context.Context, a *podAdmission) error {
 	target, found := workload.OwnerOf(a.Pod)
 	if !found || !a.updaterInstalled {

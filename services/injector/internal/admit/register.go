@@ -1,4 +1,8 @@
-// Package admit answers the API server's admission requests. It never waits for NATS.
+// Package admit has the HTTP handlers of the injector's admission webhooks. A handler reads what it needs from the
+// cluster, and leaves the decision to a pure package: inject for new pods, holdpolicy for workloads, and validate or
+// sidecarvalidation for Refit's own kinds. No handler waits for NATS.
+//
+// Start with Register, which lists the handlers. Package registration decides which requests reach each of them.
 package admit
 
 import (
@@ -14,7 +18,6 @@ import (
 	"refit.dev/services/injector/internal/mutation"
 	"refit.dev/services/injector/internal/sidecarrevision"
 	"refit.dev/services/injector/internal/sidecarvalidation"
-	"refit.dev/shared/bus"
 	"refit.dev/shared/service"
 	"refit.dev/shared/sidecarset"
 )
@@ -36,18 +39,18 @@ const (
 	ValidatePath            = "/validate"
 )
 
-// Options are admission's settings.
+// Options are the flags that affect admission.
 type Options struct {
 	// KruiseNamespace is where OpenKruise kept its revisions and its allow-list.
 	KruiseNamespace string
-	// AllowAnyAnnotation lets a set that no rule of the allow-list is for patch any annotation.
+	// AllowAnyAnnotation lets a SidecarSet patch any pod annotation, if no rule of the allow-list applies to it.
 	AllowAnyAnnotation bool
 }
 
-// Registration tells admission about its own entries in the webhook configuration.
+// Registration answers the handlers' questions about the webhook configuration.
 type Registration struct {
 	KnowsKey KeyCheck
-	// HoldsEnforced reports whether the entries that enforce a hold are there.
+	// HoldsEnforced reports whether the webhooks that enforce a hold are registered.
 	HoldsEnforced func(context.Context) bool
 }
 
@@ -76,17 +79,15 @@ func Register(
 	timer := newLatencyMetrics(rt.Metrics, rt.Clock, rt.Manager.GetLogger().WithName("admission"))
 
 	newPods := &pods{
-		reader:    objects,
-		sets:      sets,
-		revisions: revisions,
-		slots:     sidecarrevision.NewSlots(rt.Manager.GetClient(), objects.live),
-		injectionEvents: newInjectionEvents(
-			rt,
-		),
-		clock:       rt.Clock,
-		controllers: Controllers(rt.Namespace),
-		namespace:   rt.Namespace,
-		launchOrder: rt.Scope.OpenKruise,
+		reader:          objects,
+		sets:            sets,
+		revisions:       revisions,
+		slots:           sidecarrevision.NewSlots(rt.Manager.GetClient(), objects.live),
+		injectionEvents: newInjectionEvents(rt),
+		clock:           rt.Clock,
+		controllers:     Controllers(rt.Namespace),
+		namespace:       rt.Namespace,
+		launchOrder:     rt.Scope.OpenKruise,
 	}
 	server.Register(
 		KeyedPodsPath+"{key}",
@@ -94,21 +95,27 @@ func Register(
 	)
 	server.Register(FallbackPodsPath, onceSynced(sets, timer.podWebhook(newPods.fallback)))
 	server.Register(RemoveAdmittedLabelPath, timer.podWebhook(removeAdmittedLabel))
-	server.Register(WorkloadsPath, timer.webhook(WorkloadsPath, &workloads{
-		reader: objects, writer: rt.Manager.GetClient(), bus: rt.Bus, tracer: rt.Tracer, clock: rt.Clock,
+	writer, decoder := rt.Manager.GetClient(), admission.NewDecoder(rt.Manager.GetScheme())
+	serve := func(path string, handler admission.Handler) { server.Register(path, timer.webhook(path, handler)) }
+	serve(WorkloadsPath, &workloads{
+		reader: objects, decoder: decoder, writer: writer, bus: rt.Bus, tracer: rt.Tracer, clock: rt.Clock,
 		scope: rt.Scope, namespace: rt.Namespace, holdsEnforced: registered.HoldsEnforced,
-	}))
-	server.Register(ReplicaSetsPath, timer.webhook(ReplicaSetsPath, replicaSets{objects}))
-	server.Register(HeldPodsPath, timer.webhook(HeldPodsPath, heldPods{reader: objects, writer: rt.Manager.GetClient()}))
-	server.Register(DeletionsPath, timer.webhook(DeletionsPath, deletions{
-		reader: objects, writer: rt.Manager.GetClient(), clock: rt.Clock, namespace: rt.Namespace,
-	}))
-	server.Register(
+	})
+	serve(ReplicaSetsPath, replicaSets{reader: objects, decoder: decoder})
+	serve(HeldPodsPath, heldPods{reader: objects, writer: writer})
+	serve(DeletionsPath, deletions{
+		reader: objects, decoder: decoder, writer: writer, clock: rt.Clock, namespace: rt.Namespace,
+	})
+	serve(
 		ValidatePath,
-		timer.webhook(ValidatePath, validation{scope: rt.Scope, tracer: rt.Tracer, sets: &sidecarvalidation.Validator{
-			Client: rt.Manager.GetClient(), Live: objects.live, Revisions: revisions,
-			Namespace: rt.Namespace, KruiseNamespace: options.KruiseNamespace, AllowAnyAnnotation: options.AllowAnyAnnotation,
-		}}),
+		validation{decoder: decoder, scope: rt.Scope, tracer: rt.Tracer, sets: &sidecarvalidation.Validator{
+			Client:             writer,
+			Live:               objects.live,
+			Revisions:          revisions,
+			Namespace:          rt.Namespace,
+			KruiseNamespace:    options.KruiseNamespace,
+			AllowAnyAnnotation: options.AllowAnyAnnotation,
+		}},
 	)
 	return rt.Manager.AddReadyzCheck("sets", func(*http.Request) error {
 		if !sets.Synced() {
@@ -118,8 +125,9 @@ func Register(
 	})
 }
 
-// onceSynced fails the call until every set is known. Unlike a denial, that leaves the pod to the
-// failure policy, as if this replica were not up yet.
+// onceSynced answers with HTTP 503 until the index has every SidecarSet. Unlike a denial, a failed call leaves the pod
+// to the webhook's failurePolicy, as if this replica were not up yet.
+// https://kubernetes.io/docs/reference/access-authn-authz/extensible-admission-controllers/#failure-policy
 func onceSynced(sets *sidecarset.Index, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if !sets.Synced() {
@@ -128,27 +136,6 @@ func onceSynced(sets *sidecarset.Index, next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, request)
 	})
-}
-
-// Controllers are the users that drive rollouts, for a Refit that runs in namespace.
-func Controllers(namespace string) []string {
-	return []string{
-		userOf(namespace, bus.SidecarUpgrader),
-		userOf(namespace, bus.InPlaceUpdater),
-		userOf(namespace, bus.CanaryAnalyzer),
-	}
-}
-
-// Injector is the injector's own user.
-func Injector(namespace string) string { return userOf(namespace, bus.Injector) }
-
-// ReplicaSetWriters are the users that may change the ReplicaSets of a held Deployment.
-func ReplicaSetWriters(namespace string) []string {
-	return []string{userOf(namespace, bus.InPlaceUpdater), Injector(namespace)}
-}
-
-func userOf(namespace string, name bus.Service) string {
-	return "system:serviceaccount:" + namespace + ":refit-" + string(name)
 }
 
 func patched(patch mutation.Patch, warnings ...string) admission.Response {

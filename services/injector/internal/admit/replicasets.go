@@ -2,8 +2,6 @@ package admit
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -17,20 +15,23 @@ import (
 	"refit.dev/shared/workload"
 )
 
-var errUndecodable = errors.New("the request does not hold a ReplicaSet")
-
-// replicaSets keeps a held Deployment's controller from changing the size of its ReplicaSets.
-// The webhook's entry keeps Refit's own requests from it.
-type replicaSets struct{ reader }
+// replicaSets keeps the Deployment controller from resizing the ReplicaSets of a held Deployment. The webhook's match
+// conditions leave out Refit's own requests.
+type replicaSets struct {
+	reader
+	decoder admission.Decoder
+}
 
 func (h replicaSets) Handle(ctx context.Context, request admission.Request) admission.Response {
-	var old, next *appsv1.ReplicaSet
-	err := json.Unmarshal(request.Object.Raw, &next)
+	var old *appsv1.ReplicaSet
+	next := &appsv1.ReplicaSet{}
+	err := h.decoder.Decode(request, next)
 	if err == nil && request.Operation == admissionv1.Update {
-		err = json.Unmarshal(request.OldObject.Raw, &old)
+		old = &appsv1.ReplicaSet{}
+		err = h.decoder.DecodeRaw(request.OldObject, old)
 	}
-	if err != nil || next == nil {
-		return admission.Errored(http.StatusBadRequest, errUndecodable)
+	if err != nil {
+		return admission.Errored(http.StatusBadRequest, err)
 	}
 	if request.SubResource == "status" {
 		return patched(holdpolicy.ReplicaSetStatus(next))
@@ -39,13 +40,13 @@ func (h replicaSets) Handle(ctx context.Context, request admission.Request) admi
 	if owner == nil || owner.Kind != workload.Deployment {
 		return admission.Allowed("")
 	}
-	// A cache would not show a hold that has only just begun.
+	// Read from the API server, since the cache may not yet show a hold that was placed milliseconds ago.
 	var deployment appsv1.Deployment
 	err = h.live.Get(ctx, client.ObjectKey{Namespace: request.Namespace, Name: owner.Name}, &deployment)
 	if client.IgnoreNotFound(err) != nil {
 		return admission.Errored(http.StatusInternalServerError, fmt.Errorf("reading Deployment %s: %w", owner.Name, err))
 	}
-	// The Deployment's UID in the ReplicaSet is the caller's proof.
+	// The Deployment's UID in the owner reference authenticates the request: see authenticate.go.
 	if !metav1.IsControlledBy(next, &deployment) {
 		return admission.Allowed("")
 	}

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// maxReviewBytes is controller-runtime's limit, which the other webhooks have.
+// maxReviewBytes is the limit on a request's size that controller-runtime applies to the other webhooks.
 const maxReviewBytes = 7 << 20
 
-// podRequest is what admission needs of a review of a new pod.
+// podRequest is the part of an AdmissionRequest that the admission of a new pod needs.
 type podRequest struct {
 	UID       types.UID `json:"uid"`
 	Namespace string    `json:"namespace"`
@@ -28,8 +28,10 @@ type podRequest struct {
 	Pod corev1.Pod `json:"object"`
 }
 
-// podWebhook serves reviews of new pods. Every pod in the cluster waits for one, so it is decoded once,
-// where controller-runtime's webhook would go over it three times.
+// podWebhook serves AdmissionReviews of new pods. It is used in place of controller-runtime's admission.Webhook for two
+// reasons. Every new pod in the cluster waits for it, and it parses the pod once where admission.Webhook and its
+// decoder would parse it three times. And it can fail the call with HTTP 503, where admission.Webhook always answers
+// with 200.
 type podWebhook func(context.Context, *podRequest) admission.Response
 
 func (answer podWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -60,12 +62,12 @@ func (answer podWebhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		http.Error(w, "writing the answer: "+err.Error(), http.StatusInternalServerError)
-	// Unlike a denial, this leaves the pod to the failure policy.
+	// Unlike a denial, a failed call leaves the pod to the webhook's failurePolicy.
 	case response.Result.Code == http.StatusServiceUnavailable:
 		http.Error(w, response.Result.Message, http.StatusServiceUnavailable)
 	default:
 		w.Header().Set("Content-Type", "application/json")
-		// The API server reports an answer that it did not get.
+		// If the write fails, the API server reports the failed call.
 		_, _ = w.Write(body)
 	}
 }

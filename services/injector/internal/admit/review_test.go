@@ -49,6 +49,7 @@ func webhooks(tb testing.TB) []http.Handler {
 	newPods := tenants(1)
 	newPods.reader, newPods.clock, newPods.namespace, newPods.launchOrder = objects, now, "refit", true
 
+	decoder := admission.NewDecoder(scheme)
 	var all []http.Handler
 	for _, answer := range []podWebhook{newPods.answer, newPods.fallback, removeAdmittedLabel} {
 		all = append(all, podWebhook(func(ctx context.Context, request *podRequest) admission.Response {
@@ -57,9 +58,17 @@ func webhooks(tb testing.TB) []http.Handler {
 		}))
 	}
 	for _, handler := range []admission.Handler{
-		&workloads{reader: objects, tracer: tracer, clock: now, namespace: "refit", holdsEnforced: func(context.Context) bool { return true }},
-		replicaSets{objects}, heldPods{reader: objects, writer: cluster}, deletions{reader: objects, clock: now, namespace: "refit"},
-		validation{tracer: tracer, sets: &sidecarvalidation.Validator{Client: cluster, Live: cluster, Revisions: sidecarrevision.NewReader(cluster, cluster, "refit", ""), Namespace: "refit"}},
+		&workloads{
+			reader: objects, decoder: decoder, tracer: tracer, clock: now, namespace: "refit",
+			holdsEnforced: func(context.Context) bool { return true },
+		},
+		replicaSets{reader: objects, decoder: decoder},
+		heldPods{reader: objects, writer: cluster},
+		deletions{reader: objects, decoder: decoder, clock: now, namespace: "refit"},
+		validation{decoder: decoder, tracer: tracer, sets: &sidecarvalidation.Validator{
+			Client: cluster, Live: cluster, Namespace: "refit",
+			Revisions: sidecarrevision.NewReader(cluster, cluster, "refit", ""),
+		}},
 	} {
 		all = append(
 			all,
@@ -76,7 +85,8 @@ func webhooks(tb testing.TB) []http.Handler {
 }
 
 func TestEveryWebhookRefusesAHugeRequest(t *testing.T) {
-	const review = `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "the-uid", "object": {}}}`
+	const review = `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "the-uid", ` +
+		`"object": {}}}`
 	for i, handler := range webhooks(t) {
 		for size, read := range map[int]bool{maxReviewBytes - 1: true, maxReviewBytes + 1: false} {
 			body := append(bytes.Repeat([]byte(" "), size-len(review)), review...)
@@ -99,26 +109,43 @@ func TestEveryWebhookRefusesAHugeRequest(t *testing.T) {
 // FuzzReviews checks that every webhook meets any body with an error or a well-formed answer, and never panics.
 func FuzzReviews(f *testing.F) {
 	const (
-		pod = `{"metadata": {"namespace": "tenant-0", "labels": {"app": "web", "pod-template-hash": "h", "refit.dev/admitted": "true"},
+		pod = `{"metadata": {"namespace": "tenant-0",
+			"labels": {"app": "web", "pod-template-hash": "h", "refit.dev/admitted": "true"},
 			"annotations": {"apps.kruise.io/container-launch-priority": "Ordered"},
 			"ownerReferences": [{"apiVersion": "apps/v1", "kind": "%s", "name": "%s", "uid": "uid", "controller": true}]},
 			"spec": {"nodeName": "node", "containers": [{"name": "app"}]}}`
-		workload = `{"metadata": {"name": "web", "uid": "uid", "labels": {"refit.dev/inplace-rollout": "web"}, "annotations": {"refit.dev/hold": "{}"}},
+		workload = `{"metadata": {"name": "web", "uid": "uid", "labels": {"refit.dev/inplace-rollout": "web"},
+			"annotations": {"refit.dev/hold": "{}"}},
 			"spec": {"replicas": 2, "template": {"spec": {"containers": [{"name": "app", "image": "%s"}]}}}}`
 	)
 	for kind, objects := range map[string][2]string{
-		"Pod":            {fmt.Sprintf(pod, "ReplicaSet", "web-h"), fmt.Sprintf(pod, "DaemonSet", "web")},
-		"Deployment":     {fmt.Sprintf(workload, "a"), fmt.Sprintf(workload, "b")},
-		"DaemonSet":      {fmt.Sprintf(workload, "a"), fmt.Sprintf(workload, "b")},
-		"ReplicaSet":     {"null", fmt.Sprintf(pod, "Deployment", "web")},
-		"StatefulSet":    {"{}", "null"},
-		"SidecarSet":     {"{}", `{"metadata": {"name": "set"}, "spec": {"selector": {"matchLabels": {"a": "b"}}, "containers": [{"name": "a", "image": "a"}]}}`},
-		"Gate":           {"{}", `{"spec": {"steps": [{"pods": "10%"}], "checks": [{"name": "a", "compare": {"bad": "x{a=\"b\"}", "total": "x"}}]}}`},
-		"InPlaceRollout": {"{}", `{"metadata": {"annotations": {"refit.dev/approve": "run/1"}}, "spec": {"targetRef": {"kind": "Deployment", "name": "web"}}}`},
-		"Canary":         {`{"status": {"run": {"name": "run"}}}`, `{"spec": {"targetRef": {"kind": "Deployment", "name": "web"}, "analysis": {"stepWeight": 10}}}`},
+		"Pod":         {fmt.Sprintf(pod, "ReplicaSet", "web-h"), fmt.Sprintf(pod, "DaemonSet", "web")},
+		"Deployment":  {fmt.Sprintf(workload, "a"), fmt.Sprintf(workload, "b")},
+		"DaemonSet":   {fmt.Sprintf(workload, "a"), fmt.Sprintf(workload, "b")},
+		"ReplicaSet":  {"null", fmt.Sprintf(pod, "Deployment", "web")},
+		"StatefulSet": {"{}", "null"},
+		"SidecarSet": {
+			"{}",
+			`{"metadata": {"name": "set"}, "spec": {"selector": {"matchLabels": {"a": "b"}}, ` +
+				`"containers": [{"name": "a", "image": "a"}]}}`,
+		},
+		"Gate": {
+			"{}",
+			`{"spec": {"steps": [{"pods": "10%"}], "checks": [{"name": "a", "compare": {"bad": "x{a=\"b\"}", "total": "x"}}]}}`,
+		},
+		"InPlaceRollout": {
+			"{}",
+			`{"metadata": {"annotations": {"refit.dev/approve": "run/1"}}, "spec": {"targetRef": {"kind": "Deployment", ` +
+				`"name": "web"}}}`,
+		},
+		"Canary": {
+			`{"status": {"run": {"name": "run"}}}`,
+			`{"spec": {"targetRef": {"kind": "Deployment", "name": "web"}, "analysis": {"stepWeight": 10}}}`,
+		},
 	} {
 		f.Add(fmt.Appendf(nil, `{"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview",
-			"request": {"uid": "1", "namespace": "tenant-0", "operation": "UPDATE", "kind": {"kind": %q}, "oldObject": %s, "object": %s}}`, kind, objects[0], objects[1]))
+			"request": {"uid": "1", "namespace": "tenant-0", "operation": "UPDATE", "kind": {"kind": %q},
+			"oldObject": %s, "object": %s}}`, kind, objects[0], objects[1]))
 	}
 	handlers := webhooks(f)
 	f.Fuzz(func(t *testing.T, body []byte) {

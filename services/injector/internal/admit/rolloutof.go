@@ -19,8 +19,8 @@ import (
 
 // +kubebuilder:rbac:groups=flagger.app,resources=canaries,verbs=list
 
-// labelledRollout returns the InPlaceRollout that a workload's label names, or nil. A label can outlive its rollout, or be
-// copied from another workload.
+// labelledRollout returns the InPlaceRollout that a workload's label names, or nil. It checks that the rollout is for
+// this workload, since a label can outlive its rollout or be copied from another workload.
 func (h *workloads) labelledRollout(ctx context.Context, w workload.Workload) *refit.InPlaceRollout {
 	var found refit.InPlaceRollout
 	key := client.ObjectKey{Namespace: w.GetNamespace(), Name: w.GetLabels()[refit.ManagedLabel]}
@@ -30,8 +30,9 @@ func (h *workloads) labelledRollout(ctx context.Context, w workload.Workload) *r
 	return &found
 }
 
-// rolloutOf returns the InPlaceRollout that answers for a write, or nil. It does not wait for inplace-updater to
-// have labelled the workload, or to have generated the rollout: that service may be down.
+// rolloutOf returns the InPlaceRollout that is responsible for a write, or nil. That can be a rollout that has not
+// labelled the workload yet, or has not even been generated yet. inplace-updater does both, and a change must be held
+// even while inplace-updater is down.
 func (h *workloads) rolloutOf(
 	ctx context.Context,
 	write holdpolicy.Write,
@@ -42,7 +43,8 @@ func (h *workloads) rolloutOf(
 			return named, nil
 		}
 	}
-	// One apply may edit the rollout and then the template, and a change that is let through cannot be taken back.
+	// The template changes, so read from the API server. One apply may edit the rollout and then the template, and once
+	// a change has been admitted without a hold, Kubernetes rolls it out.
 	var all refit.InPlaceRolloutList
 	if err := h.live.List(ctx, &all, client.InNamespace(write.Old.GetNamespace())); err != nil {
 		return nil, fmt.Errorf("listing InPlaceRollouts: %w", err)
@@ -61,15 +63,16 @@ func (h *workloads) rolloutOf(
 	if next == nil || err != nil {
 		return named, err
 	}
-	// The rollout that is being deleted keeps the label until it has handed the workload on.
+	// The rollout that is being deleted keeps its name in the label, until it has handed the workload to the next one.
 	if named != nil {
 		next.Name = named.Name
 	}
 	return next, nil
 }
 
-// nextRollout returns the rollout that is about to manage a workload: the user's own if there is one, or else
-// the one that a label asks for. It returns nil if inplace-updater would never release a hold.
+// nextRollout returns the rollout that is about to manage a workload: own, the user's, if that is not nil, or else the
+// one that a refit.dev/gate label will generate. It returns nil if inplace-updater would never lift a hold, because it
+// is not installed or the workload belongs to a Canary.
 func (h *workloads) nextRollout(
 	ctx context.Context,
 	w workload.Workload,
@@ -90,13 +93,14 @@ func (h *workloads) nextRollout(
 	if installed, err := UpdaterInstalled(ctx, h.cache, h.namespace); !installed {
 		return nil, err
 	}
-	if released, err := h.belongsToCanary(ctx, w); released || err != nil {
+	if ofCanary, err := h.belongsToCanary(ctx, w); ofCanary || err != nil {
 		return nil, err
 	}
 	return own, nil
 }
 
-// belongsToCanary reports whether a workload is a Canary's target or primary. The Canary may be Flagger's own.
+// belongsToCanary reports whether a workload is a Canary's target or primary. The Canary may be served by Flagger, in
+// which case Refit sees only the primary that it owns.
 func (h *workloads) belongsToCanary(ctx context.Context, w workload.Workload) (bool, error) {
 	primary := workload.New(w.Kind)
 	err := h.live.Get(
@@ -119,14 +123,16 @@ func (h *workloads) belongsToCanary(ctx context.Context, w workload.Workload) (b
 	}), nil
 }
 
-// rolloutOfRecreated returns the rollout that has to hold a workload from its creation, or nil. That is so when the
-// workload is being made again, and either its last template had not passed, or it will adopt running pods.
+// rolloutOfRecreated returns the rollout that has to hold a workload from its creation, or nil. That is the case if the
+// workload was deleted and is being created again, and either its rollout has a template that was not promoted, or it
+// will adopt running pods. Without a hold, deleting and re-creating a workload would bypass its Gate.
 func (h *workloads) rolloutOfRecreated(ctx context.Context, w workload.Workload) (*refit.InPlaceRollout, error) {
 	found, err := workload.RolloutOf(ctx, h.cache, w.GetNamespace(), w.Reference())
 	if found == nil || found.Status.StableRevision == "" {
 		return nil, err
 	}
-	if found, err = h.nextRollout(ctx, w, found); found == nil {
+	found, err = h.nextRollout(ctx, w, found)
+	if found == nil {
 		return nil, err
 	}
 	if rollout.Withheld(found.Status.RolloutStatus) || len(found.Status.RejectedRevisions) > 0 {

@@ -13,8 +13,9 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// validateScope keeps a set from seeming to cover pods that a confined Refit never sees. The chart's
-// admission policy does the same for the kinds that have a namespace.
+// validateScope applies to a Refit that is confined to some namespaces. It refuses a SidecarSet that names another
+// namespace, since the SidecarSet would seem to cover pods that Refit never sees. The chart's admission policy does the
+// same for the namespaced kinds.
 func validateScope(
 	found sidecarvalidation.Result,
 	scope service.Scope,
@@ -23,21 +24,27 @@ func validateScope(
 	if !scope.Confined() {
 		return found
 	}
-	served, named := strings.Join(scope.Namespaces, ", "), sidecarset.NamedNamespaces(&set.Spec)
+	served := strings.Join(scope.Namespaces, ", ")
+	named := sidecarset.NamedNamespaces(&set.Spec)
 	if named == nil {
-		found.Warnings = append(found.Warnings, "this set applies only in the namespaces that Refit is confined to: "+served)
+		found.Warnings = append(
+			found.Warnings,
+			"this SidecarSet applies only in the namespaces that Refit is confined to: "+served,
+		)
 	}
 	path := field.NewPath("spec", "namespaceSelector")
 	if set.Spec.Namespace != "" {
 		path = field.NewPath("spec", "namespace")
 	}
 	for _, name := range named {
-		switch message := fmt.Sprintf("Refit does not serve namespace %s; it is confined to %s", name, served); {
-		case scope.Serves(name):
-		// A set that is older than the confinement must stay open to edits.
-		case old != nil && slices.Contains(sidecarset.NamedNamespaces(&old.Spec), name):
+		if scope.Serves(name) {
+			continue
+		}
+		message := fmt.Sprintf("Refit does not serve namespace %s; it is confined to %s", name, served)
+		// A SidecarSet that already named the namespace only gets a warning, so that it can still be edited.
+		if old != nil && slices.Contains(sidecarset.NamedNamespaces(&old.Spec), name) {
 			found.Warnings = append(found.Warnings, message)
-		default:
+		} else {
 			found.Errors = append(found.Errors, field.Forbidden(path, message))
 		}
 	}

@@ -17,9 +17,10 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// maxCauseLength keeps a set's flaw from filling the annotations of the pods that it selects.
+// maxCauseLength keeps a long validation error from filling the annotations of every pod that a SidecarSet selects.
 const maxCauseLength = 512
 
+// sidecars injects every SidecarSet that selects the pod.
 func (h *pods) sidecars(ctx context.Context, a *podAdmission, namespace *corev1.Namespace) error {
 	for _, entry := range h.sets.Injecting(namespace.Name, namespace.Labels, a.Pod.Labels) {
 		has, err := h.injectSet(ctx, a, entry.Set, namespace)
@@ -33,7 +34,7 @@ func (h *pods) sidecars(ctx context.Context, a *podAdmission, namespace *corev1.
 	return nil
 }
 
-// injectSet injects one set, and reports whether the pod has it afterwards.
+// injectSet injects one SidecarSet, and reports whether the pod has its sidecars afterwards.
 func (h *pods) injectSet(
 	ctx context.Context,
 	a *podAdmission,
@@ -42,25 +43,14 @@ func (h *pods) injectSet(
 ) (bool, error) {
 	revision, invalid := h.revisions.Latest(set)
 	if invalid != nil {
-		// A set that was stored without passing validation holds up no pod.
+		// A SidecarSet that was stored without validation must not keep pods from being created.
 		a.skip(set, invalid.Error())
 		return false, nil
 	}
 	if inject.AlreadyInjected(a.Pod, revision) {
 		return true, nil
 	}
-	var err error
-	switch sidecarrevision.Choose(set, a.Pod.Labels, a.request) {
-	case sidecarrevision.Latest:
-	case sidecarrevision.Pinned:
-		if revision, err = h.revisions.Pinned(ctx, set); errors.Is(err, sidecarrevision.ErrNoSuchPin) {
-			err = refusal{err}
-		}
-	case sidecarrevision.Stable:
-		if revision = h.claim(ctx, a, set, namespace); revision == nil {
-			revision, err = h.revisions.Named(ctx, set, set.Status.StableRevision)
-		}
-	}
+	revision, err := h.chooseRevision(ctx, a, set, namespace, revision)
 	if err != nil {
 		return false, err
 	}
@@ -75,8 +65,33 @@ func (h *pods) injectSet(
 	return true, nil
 }
 
-// claim returns the set's candidate if the pod has taken a slot for it. Only a pod that would be
-// replaced may, since a rollback has to evict it.
+// chooseRevision returns the revision of a SidecarSet that the pod gets. latest is the revision of its spec.
+func (h *pods) chooseRevision(
+	ctx context.Context,
+	a *podAdmission,
+	set *kruise.SidecarSet,
+	namespace *corev1.Namespace,
+	latest *sidecarset.Revision,
+) (*sidecarset.Revision, error) {
+	switch sidecarrevision.Choose(set, a.Pod.Labels, a.request) {
+	case sidecarrevision.Pinned:
+		pinned, err := h.revisions.Pinned(ctx, set)
+		if errors.Is(err, sidecarrevision.ErrNoSuchPin) {
+			return nil, refusal{err}
+		}
+		return pinned, err
+	case sidecarrevision.Stable:
+		if candidate := h.claim(ctx, a, set, namespace); candidate != nil {
+			return candidate, nil
+		}
+		return h.revisions.Named(ctx, set, set.Status.StableRevision)
+	default:
+		return latest, nil
+	}
+}
+
+// claim tries to take one of the SidecarSet's slots for the pod, and returns the candidate if it got one. Only a pod
+// that its controller would replace may have the candidate, since a rollback has to evict the pod.
 func (h *pods) claim(
 	ctx context.Context,
 	a *podAdmission,
@@ -93,6 +108,7 @@ func (h *pods) claim(
 		telemetry.Log(ctx).Error(err, "Cannot read the candidate; the pod gets the stable revision", "sidecarSet", set.Name)
 		return nil
 	}
+	// Do not use up a slot on a pod that the candidate cannot be injected into.
 	preview := inject.Injection{Pod: a.Pod.DeepCopy()}
 	if inject.NameClash(a.Pod, candidate.Template) != "" || preview.Add(candidate, a.started) != nil {
 		return nil
@@ -101,7 +117,9 @@ func (h *pods) claim(
 	if err != nil {
 		telemetry.Log(ctx).Error(err, "Cannot take a slot; the pod gets the stable revision", "sidecarSet", set.Name)
 	}
-	// A claim ends when a pod shows its ID. One that was stored with no answer would otherwise keep its slot until it lapsed.
+	// sidecar-upgrader ends a claim when it sees a pod with the claim's ID. After an error the claim may have been
+	// stored all the same, so the pod gets the ID then too. Otherwise the slot would stay taken until the claim
+	// expired.
 	if taken || err != nil {
 		a.AddToList(refit.ClaimAnnotation, string(a.request))
 	}
@@ -111,7 +129,9 @@ func (h *pods) claim(
 	return candidate
 }
 
-// skip is silent when the API server asks about the same pod again.
+// skip records why a SidecarSet was not injected. It reports that only once, even if the API server calls the webhook
+// again for the same pod.
+// https://kubernetes.io/docs/reference/access-authn-authz/extensible-admission-controllers/#reinvocation-policy
 func (a *podAdmission) skip(set *kruise.SidecarSet, cause string) {
 	if runes := []rune(cause); len(runes) > maxCauseLength {
 		cause = string(runes[:maxCauseLength])

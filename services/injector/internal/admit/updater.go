@@ -16,8 +16,9 @@ import (
 // UpdaterAccount names inplace-updater's ServiceAccount.
 const UpdaterAccount = "refit-" + string(bus.InPlaceUpdater)
 
-// UpdaterInstalled reports whether anything would open a readiness gate, or end a pod's lifecycle state.
-// It goes by the ServiceAccount, which outlasts a restart: a pod created during one still needs its gate.
+// UpdaterInstalled reports whether inplace-updater is installed, and so whether anything would open a pod's readiness
+// gates. It looks for the ServiceAccount and not for a running pod, because a pod that is created while inplace-updater
+// restarts still needs its readiness gates.
 func UpdaterInstalled(ctx context.Context, cache client.Reader, namespace string) (bool, error) {
 	err := cache.Get(
 		ctx,

@@ -3,7 +3,6 @@ package admit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/utils/ptr"
@@ -30,29 +30,31 @@ import (
 	"refit.dev/shared/validate"
 )
 
+// validation validates SidecarSets, InPlaceRollouts, Canaries and Gates.
 type validation struct {
-	sets   *sidecarvalidation.Validator
-	tracer trace.Tracer
-	scope  service.Scope
+	decoder admission.Decoder
+	sets    *sidecarvalidation.Validator
+	tracer  trace.Tracer
+	scope   service.Scope
 }
 
 func (h validation) Handle(ctx context.Context, request admission.Request) admission.Response {
 	switch request.Kind.Kind {
 	case bus.KindSidecarSet:
-		return check(request, func(old, set *kruise.SidecarSet) (sidecarvalidation.Result, error) {
+		return validateAs(h.decoder, request, func(old, set *kruise.SidecarSet) (sidecarvalidation.Result, error) {
 			found, err := h.set(ctx, request, old, set)
 			return validateScope(found, h.scope, old, set), err
 		})
 	case bus.KindInPlaceRollout:
-		return check(request, func(old, rollout *refit.InPlaceRollout) (sidecarvalidation.Result, error) {
+		return validateAs(h.decoder, request, func(old, rollout *refit.InPlaceRollout) (sidecarvalidation.Result, error) {
 			return h.inPlaceRollout(ctx, old, rollout), nil
 		})
 	case bus.KindCanary:
-		return check(request, func(old, canary *flagger.Canary) (sidecarvalidation.Result, error) {
+		return validateAs(h.decoder, request, func(old, canary *flagger.Canary) (sidecarvalidation.Result, error) {
 			return h.canary(ctx, old, canary), nil
 		})
 	case "Gate":
-		return check(request, func(old, gate *refit.Gate) (sidecarvalidation.Result, error) {
+		return validateAs(h.decoder, request, func(old, gate *refit.Gate) (sidecarvalidation.Result, error) {
 			return validateGate(old, gate), nil
 		})
 	default:
@@ -65,8 +67,9 @@ func (h validation) set(
 	request admission.Request,
 	old, set *kruise.SidecarSet,
 ) (found sidecarvalidation.Result, err error) {
-	if old != nil && !dryRun(request) &&
-		!equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec)) {
+	changesTemplate := old != nil &&
+		!equality.Semantic.DeepEqual(sidecarset.TemplateOf(&old.Spec), sidecarset.TemplateOf(&set.Spec))
+	if changesTemplate && !dryRun(request) {
 		var span trace.Span
 		ctx, span = traceChange(ctx, h.tracer, telemetry.SeedOf(set.UID, set.Generation), request)
 		defer func() { telemetry.End(span, cmp.Or[error](err, found.Errors.ToAggregate())) }()
@@ -123,8 +126,9 @@ func validateGate(old, gate *refit.Gate) sidecarvalidation.Result {
 	return sidecarvalidation.Result{Errors: errs, Warnings: warnings}
 }
 
-// dropStoredInvalidAnnotations removes from next, the request's own copy, each wrong annotation that the stored object
-// already has, and returns a warning for each. The edit is then validated in full as if they were not there.
+// dropStoredInvalidAnnotations turns the errors about annotations that the stored object already has into warnings. It
+// removes those annotations from next, which is only the handler's decoded copy, so that the rest of the edit is
+// validated as if they were not there.
 func dropStoredInvalidAnnotations(stored, next metav1.Object, errs field.ErrorList) (warnings []string) {
 	for key, err := range validate.StoredAnnotationErrors(stored, next, errs) {
 		delete(next.GetAnnotations(), key)
@@ -139,17 +143,22 @@ func withCommands(found sidecarvalidation.Result, stored, next metav1.Object, ru
 	return sidecarvalidation.Result{Errors: append(found.Errors, errs...), Warnings: append(found.Warnings, warnings...)}
 }
 
-// check gives rules the stored object, which is nil on creation, and the new one.
-func check[T any](
+// validateAs decodes a request's objects as T, and answers with what rules finds. old is nil on creation.
+func validateAs[T any, Object interface {
+	*T
+	runtime.Object
+}](
+	decoder admission.Decoder,
 	request admission.Request,
-	rules func(old, next *T) (sidecarvalidation.Result, error),
+	rules func(old, next Object) (sidecarvalidation.Result, error),
 ) admission.Response {
-	var old, next *T
-	if err := json.Unmarshal(request.Object.Raw, &next); err != nil {
+	next := Object(new(T))
+	if err := decoder.Decode(request, next); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	// A stored object that does not decode must still be open to repair.
-	if request.Operation == admissionv1.Update && json.Unmarshal(request.OldObject.Raw, &old) != nil {
+	old := Object(new(T))
+	// A stored object that does not decode is treated as absent, so that the user can still repair it.
+	if request.Operation != admissionv1.Update || decoder.DecodeRaw(request.OldObject, old) != nil {
 		old = nil
 	}
 	found, err := rules(old, next)
@@ -159,7 +168,7 @@ func check[T any](
 	if len(found.Errors) == 0 {
 		return admission.Allowed("").WithWarnings(found.Warnings...)
 	}
-	status := apierrors.NewInvalid(schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}, request.Name, found.Errors).
-		Status()
+	kind := schema.GroupKind{Group: request.Kind.Group, Kind: request.Kind.Kind}
+	status := apierrors.NewInvalid(kind, request.Name, found.Errors).Status()
 	return admission.Response{AdmissionResponse: admissionv1.AdmissionResponse{Result: &status}}
 }

@@ -2,7 +2,6 @@ package admit
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -25,23 +25,24 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// workloads answers writes to Deployments, StatefulSets and DaemonSets.
+// workloads admits writes to Deployments, StatefulSets and DaemonSets. It places a hold in the write that changes a
+// managed workload's template, and keeps the hold there until inplace-updater lifts it.
 type workloads struct {
 	reader
-	writer client.Client
-	bus    *bus.Client
-	tracer trace.Tracer
-	clock  clock.Clock
-	scope  service.Scope
-	// namespace is Refit's own.
+	decoder admission.Decoder
+	writer  client.Client
+	bus     *bus.Client
+	tracer  trace.Tracer
+	clock   clock.Clock
+	scope   service.Scope
+	// namespace is the one that Refit runs in.
 	namespace string
-	// holdsEnforced reports whether the webhook entries that enforce a hold are registered.
+	// holdsEnforced reports whether the webhooks that enforce a hold are registered.
 	holdsEnforced func(context.Context) bool
 }
 
-var errHoldsNotEnforced = errors.New(
-	"Refit is being upgraded and cannot hold this workload yet; try again in a moment",
-) //nolint:staticcheck // It starts with a name.
+//nolint:staticcheck // The message starts with a name.
+var errHoldsNotEnforced = errors.New("Refit is being upgraded and cannot hold this workload yet; try again in a moment")
 
 func (h *workloads) Handle(ctx context.Context, request admission.Request) admission.Response {
 	outcome, err := h.answer(ctx, request)
@@ -59,7 +60,7 @@ func respond(outcome holdpolicy.Outcome) admission.Response {
 }
 
 func (h *workloads) answer(ctx context.Context, request admission.Request) (holdpolicy.Outcome, error) {
-	next, err := decodeWorkload(request.Kind.Kind, request.Object.Raw)
+	next, err := h.decode(request.Kind.Kind, request.Object)
 	if err != nil {
 		return holdpolicy.Outcome{}, err
 	}
@@ -67,14 +68,15 @@ func (h *workloads) answer(ctx context.Context, request admission.Request) (hold
 	if request.Operation == admissionv1.Create {
 		return h.create(ctx, request, next)
 	}
-	old, err := decodeWorkload(request.Kind.Kind, request.OldObject.Raw)
+	old, err := h.decode(request.Kind.Kind, request.OldObject)
 	if err != nil {
 		return holdpolicy.Outcome{}, err
 	}
 	if request.SubResource == "status" {
 		return holdpolicy.Outcome{Patch: holdpolicy.Status(old, next, h.clock.Now())}, nil
 	}
-	// The rest reads and writes more than the request, so the caller has to know the workload's UID.
+	// From here on the handler reads and writes other objects, so the request has to authenticate itself with the
+	// workload's UID: see authenticate.go.
 	key := client.ObjectKey{Namespace: request.Namespace, Name: old.GetName()}
 	if stored, err := h.getWithUID(ctx, old.Kind, key, old.GetUID()); stored == nil {
 		return holdpolicy.Outcome{Refusal: fmt.Sprintf("there is no %s with UID %s", old, old.GetUID())}, err
@@ -144,7 +146,8 @@ func (h *workloads) updateByUser(
 
 	if !sameTemplate && !dryRun(request) {
 		var span trace.Span
-		ctx, span = traceChange(ctx, h.tracer, telemetry.SeedOf(write.Old.GetUID(), write.Old.GetGeneration()), request)
+		seed := telemetry.SeedOf(write.Old.GetUID(), write.Old.GetGeneration())
+		ctx, span = traceChange(ctx, h.tracer, seed, request)
 		defer func() {
 			span.SetAttributes(
 				attribute.Bool("refit.held", hold.Held(write.Next)),
@@ -153,12 +156,25 @@ func (h *workloads) updateByUser(
 			telemetry.End(span, err)
 		}()
 	}
+	return h.updateManaged(ctx, request, write, rollout)
+}
+
+// updateManaged admits a user's write to a workload that rollout manages.
+func (h *workloads) updateManaged(
+	ctx context.Context,
+	request admission.Request,
+	write holdpolicy.Write,
+	rollout *refit.InPlaceRollout,
+) (holdpolicy.Outcome, error) {
 	if !hold.Held(write.Old) && write.UpdatesPods() {
-		if write.Stable, err = h.servingRevision(ctx, write.Old); err != nil {
-			return outcome, err
+		stable, err := h.servingRevision(ctx, write.Old)
+		if err != nil {
+			return holdpolicy.Outcome{}, err
 		}
+		write.Stable = stable
 	}
-	if outcome = holdpolicy.Update(write, rollout); outcome.Refusal != "" {
+	outcome := holdpolicy.Update(write, rollout)
+	if outcome.Refusal != "" {
 		return outcome, nil
 	}
 	if beginsHold(write) {
@@ -188,13 +204,14 @@ func (h *workloads) updateWithoutRollout(
 	return outcome, nil
 }
 
-// beginsHold reports whether a write, as admission has left it, depends on the enforcement of a hold for the first time.
+// beginsHold reports whether admission has to start enforcing a hold with this write. That is so for a new hold, and
+// for one that moves out of the workload's spec.
 func beginsHold(write holdpolicy.Write) bool {
 	return hold.Held(write.Next) && (!hold.Held(write.Old) || hold.InSpec(write.Old))
 }
 
 func (h *workloads) announceHold(ctx context.Context, rollout *refit.InPlaceRollout, held workload.Workload) {
-	// A rollout that a label asks for has no UID until it is generated, and the event's subject needs one.
+	// A rollout that is yet to be generated has no UID, and the event's NATS subject needs one.
 	if rollout.UID == "" {
 		return
 	}
@@ -210,12 +227,12 @@ func (h *workloads) announceHold(ctx context.Context, rollout *refit.InPlaceRoll
 	})
 }
 
-func decodeWorkload(kind string, data []byte) (workload.Workload, error) {
+func (h *workloads) decode(kind string, raw runtime.RawExtension) (workload.Workload, error) {
 	object := workload.New(kind)
 	if object == nil {
 		return workload.Workload{}, fmt.Errorf("cannot hold a %s", kind)
 	}
-	if err := json.Unmarshal(data, object); err != nil {
+	if err := h.decoder.DecodeRaw(raw, object); err != nil {
 		return workload.Workload{}, fmt.Errorf("decoding the %s: %w", kind, err)
 	}
 	return workload.Of(object), nil

@@ -11,8 +11,9 @@ import (
 
 const bootstrapRetry = time.Second
 
-// Bootstrap makes sure, once, that there is an authority. Renewals are the leader's, but a leader that serves
-// an issued certificate makes none, and stays until a replica that needs one is ready.
+// Bootstrap creates the certificate authority if there is none. It runs once on every replica, and not only on the
+// leader, to avoid a deadlock when an installation stops using an outside issuer. The old leader then creates no
+// authority, and it is not replaced until a new replica is ready, which needs an authority.
 type Bootstrap struct{ Keeper Keeper }
 
 // NeedLeaderElection implements manager.LeaderElectionRunnable.
@@ -20,7 +21,7 @@ func (Bootstrap) NeedLeaderElection() bool { return false }
 
 // Start implements manager.Runnable.
 func (f Bootstrap) Start(ctx context.Context) error {
-	// The only error is that the service is stopping.
+	// The poll fails only when the service is stopping.
 	_ = wait.PollUntilContextCancel(ctx, bootstrapRetry, true, func(ctx context.Context) (bool, error) {
 		_, err := f.Keeper.Ensure(ctx)
 		if err != nil {

@@ -1,9 +1,9 @@
-// Package authority gives the injector a certificate that the API server trusts, with nothing to
-// install and nothing mounted.
+// Package authority gives the injector a serving certificate that the API server trusts, without cert-manager and
+// without a mounted volume.
 //
-// The replicas share a certificate authority through a Secret, and each signs itself a short-lived
-// serving certificate in memory. Or an issuer such as cert-manager puts a certificate in that Secret.
-// The API server is told to trust both, so replicas of either kind can serve while one replaces the other.
+// By default the replicas share a certificate authority (CA) through a Secret, and each signs itself a short-lived
+// certificate in memory. Alternatively, an outside issuer such as cert-manager puts a certificate in that Secret. The
+// webhooks' caBundle has both CAs, so replicas of either kind can serve while an installation switches over.
 package authority
 
 import (
@@ -31,22 +31,22 @@ const SecretName = "refit-injector-ca"
 
 const (
 	lifetime = 2 * 365 * 24 * time.Hour
-	// A successor is made, and trusted, long before it signs anything, so that no API server meets a
-	// certificate from an authority that it has not heard of.
+	// The next CA is created, and added to the caBundle, when the present one has prepareBefore left. It starts signing
+	// only at switchBefore, so that every API server trusts it by then.
 	prepareBefore = lifetime / 2
 	switchBefore  = lifetime / 4
 )
 
-// Authorities is what the Secret holds.
+// Authorities is the content of the Secret.
 type Authorities struct {
-	// Older is empty until the first renewal.
+	// Older and Newer are Refit's own CAs. Older is empty until the first renewal.
 	Older, Newer pki.Pair
-	// Issued is an outside issuer's serving certificate, and Issuer the authority behind it.
+	// Issued is an outside issuer's serving certificate, and Issuer is the CA that signed it.
 	Issued pki.Pair
 	Issuer []byte
 }
 
-// Bundle is what the API server has to trust.
+// Bundle returns the webhooks' caBundle.
 func (a Authorities) Bundle() []byte { return slices.Concat(a.Older.Cert, a.Newer.Cert, a.Issuer) }
 
 // Signer is the authority that signs serving certificates now.
@@ -57,7 +57,7 @@ func (a Authorities) Signer(now time.Time) pki.Pair {
 	return a.Newer
 }
 
-// remaining is zero for a pair that is missing or damaged.
+// remaining returns how long a certificate is still valid. It is zero for a pair that is missing or damaged.
 func remaining(pair pki.Pair, now time.Time) time.Duration {
 	parsed, err := pair.TLS()
 	if err != nil {
@@ -66,14 +66,15 @@ func remaining(pair pki.Pair, now time.Time) time.Duration {
 	return parsed.Leaf.NotAfter.Sub(now)
 }
 
-// renewed returns a with a successor, if it needs one.
+// renewed adds the next CA if that is due, and reports whether it did.
 func (a Authorities) renewed(now time.Time) (Authorities, bool, error) {
 	left := remaining(a.Newer, now)
 	if left > prepareBefore {
 		return a, false, nil
 	}
 	successor, err := pki.NewAuthority("refit-injector-ca", now, lifetime)
-	if a.Older, a.Newer = a.Newer, successor; left <= 0 {
+	a.Older, a.Newer = a.Newer, successor
+	if left <= 0 {
 		a.Older = pki.Pair{}
 	}
 	return a, true, err
@@ -84,7 +85,7 @@ type Keeper struct {
 	Client    client.Client
 	Namespace string
 	Clock     clock.PassiveClock
-	// Issued leaves the Secret to an outside issuer.
+	// Issued is set if an outside issuer writes the Secret. The Keeper then only reads it.
 	Issued bool
 }
 
@@ -98,9 +99,10 @@ const (
 
 var errNotIssued = errors.New("the issuer has not put a tls.crt, a tls.key and a ca.crt in Secret " + SecretName)
 
-// RequiredCA returns the authority that the API server has to trust for this replica to serve.
+// RequiredCA returns the CA that has to be in the caBundle before the API server can call this replica.
 func (k Keeper) RequiredCA(a Authorities) ([]byte, error) {
-	switch signer := a.Signer(k.Clock.Now()).Cert; {
+	signer := a.Signer(k.Clock.Now()).Cert
+	switch {
 	case k.Issued && (len(a.Issuer) == 0 || remaining(a.Issued, k.Clock.Now()) <= 0):
 		return nil, errNotIssued
 	case k.Issued:

@@ -15,7 +15,7 @@ const (
 	servingRenewal  = servingLifetime / 2
 )
 
-// Serving holds this replica's certificate.
+// Serving keeps this replica's serving certificate.
 type Serving struct {
 	keeper Keeper
 	host   string
@@ -25,11 +25,11 @@ type Serving struct {
 	current *tls.Certificate
 }
 
-// NewServing serves as host.
+// NewServing returns a Serving whose certificates are for host.
 func NewServing(keeper Keeper, host string) *Serving { return &Serving{keeper: keeper, host: host} }
 
-// Certificate is a tls.Config's GetCertificate. It signs a new certificate when the authority has
-// changed or the old one is half spent.
+// Certificate is a tls.Config's GetCertificate. It signs a new certificate when the CA has changed, or when half of the
+// present certificate's lifetime has passed.
 func (s *Serving) Certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 	authorities, err := s.keeper.Read(hello.Context())
 	s.mu.Lock()
@@ -40,7 +40,8 @@ func (s *Serving) Certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, err
 	case err == nil:
 		return s.refresh(authorities, s.keeper.Clock.Now())
 	case s.current != nil:
-		// Until the Secret is made again, the API server still trusts what we have.
+		// The Secret cannot be read. The caBundle changes only when the Secret is created again, so the API server
+		// still trusts the present certificate.
 		return s.current, nil
 	default:
 		return nil, err
@@ -69,6 +70,7 @@ func (s *Serving) refresh(authorities Authorities, now time.Time) (*tls.Certific
 	if err != nil {
 		return nil, err
 	}
-	s.signer, s.current = signer, &certificate
+	s.signer = signer
+	s.current = &certificate
 	return s.current, nil
 }

@@ -8,12 +8,13 @@ import (
 	"refit.dev/shared/hold"
 )
 
-// CanaryTarget answers a write to a Canary's target while that has traffic. Rolling its pods then would give a
-// version that nobody has analysed the share of the one before. canary-analyzer ends the hold once the
-// traffic is back with the primary.
+// CanaryTarget admits a write to a Canary's target while the target's pods have traffic. It holds a change of the
+// template, since the new pods would otherwise get the traffic weight that the previous version had earned.
+// canary-analyzer lifts the hold once all traffic is back on the primary.
 func CanaryTarget(w Write) Outcome {
 	var o Outcome
-	canary, labels := w.Old.GetLabels()[refit.ServingLabel], w.Next.GetLabels()
+	canary := w.Old.GetLabels()[refit.ServingLabel]
+	labels := w.Next.GetLabels()
 	o.Patch.SetKeys(mutation.Labels, &labels, map[string]string{refit.ServingLabel: canary})
 	switch {
 	case hold.Held(w.Old):
@@ -21,7 +22,8 @@ func CanaryTarget(w Write) Outcome {
 	case !w.Diff.Empty():
 		o.placeHold(w, hold.Hold{})
 		o.Warnings = []string{
-			fmt.Sprintf("Canary %s is sending traffic to these pods; they get this change once it has taken that back", canary),
+			fmt.Sprintf("Canary %s is sending traffic to these pods; "+
+				"they get this change once the traffic is back on the primary", canary),
 		}
 	default:
 		o.liftHold(w)

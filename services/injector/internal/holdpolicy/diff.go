@@ -10,19 +10,22 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// Compare fills in how the template changes, given both workloads as they were sent.
+// Compare sets Diff and UnknownFields. old and next are the workload's JSON, as the API server sent it.
 func (w *Write) Compare(old, next []byte, rules templatediff.AnnotationRules) (err error) {
-	if w.Diff, err = templatediff.Between(w.Old.Template, w.Next.Template, rules); err != nil {
+	w.Diff, err = templatediff.Between(w.Old.Template, w.Next.Template, rules)
+	if err != nil {
 		return err
 	}
-	if w.UnknownFields, err = unknownChanges(old, next); err != nil {
+	w.UnknownFields, err = unknownChanges(old, next)
+	if err != nil {
 		return err
 	}
 	w.Diff.Fixed = append(w.Diff.Fixed, w.UnknownFields...)
 	return nil
 }
 
-// unknownChanges lists the changed fields that are lost in decoding, and so show only in the encodings.
+// unknownChanges lists the changed template fields that Refit's Go types lack, as those of a newer Kubernetes may be.
+// They differ between the two JSON documents, and not between the two decoded templates.
 func unknownChanges(old, next []byte) ([]string, error) {
 	var raw [2]struct {
 		Spec struct {
@@ -44,7 +47,7 @@ func unknownChanges(old, next []byte) ([]string, error) {
 	}
 	all, err := templatediff.ChangedFields("spec.template", &raw[0].Spec.Template, &raw[1].Spec.Template)
 	return slices.DeleteFunc(all, func(field string) bool {
-		// An API server older than our libraries sends creationTimestamp as null, and they leave it out.
+		// Older API servers send creationTimestamp as null, and the Go types omit it. That is no real change.
 		return slices.Contains(known, field) || field == "spec.template.metadata.creationTimestamp"
 	}), err
 }

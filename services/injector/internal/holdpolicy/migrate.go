@@ -7,13 +7,15 @@ import (
 	"refit.dev/shared/hold"
 )
 
-// restoreSpec migrates a hold of format version 1, which had changed the workload's spec. It is done in admission
-// because a field that admission changes keeps its owners, so the user's next server-side apply meets no conflict.
-func (o *Outcome) restoreSpec(w Write) {
+// patchRestoredSpec adds to the patch the settings that package hold has just restored in w.Next, if the old workload
+// had a hold in its spec.
+//
+// They are restored in admission, and not by a controller's patch, because a field that admission changes keeps its
+// field managers. The user's next server-side apply then meets no conflict.
+func (o *Outcome) patchRestoredSpec(w Write) {
 	if !hold.InSpec(w.Old) {
 		return
 	}
-	hold.RestoreSpec(w.Old, w.Next.Object)
 	switch next := w.Next.Object.(type) {
 	case *appsv1.Deployment:
 		o.Patch = append(o.Patch, jsonpatch.NewOperation("add", "/spec/paused", next.Spec.Paused))

@@ -7,10 +7,12 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-const pausedBecause = "No Gate has passed this template, and its InPlaceRollout is gone. A new template resumes the Deployment."
+const pausedBecause = "No Gate has passed this template, and its InPlaceRollout is gone. " +
+	"A new template resumes the Deployment."
 
-// pause ends a Deployment's hold, and pauses it instead. With nothing to size its ReplicaSets, a held Deployment
-// could not scale. Admission sets the field so that it keeps its owner, or the user's next apply would conflict.
+// pause replaces a Deployment's hold with spec.paused, for when its InPlaceRollout is gone. Only inplace-updater
+// resizes a held Deployment's ReplicaSets, so without a rollout the Deployment could no longer scale. The field is set
+// in admission so that it keeps its field managers, or the user's next server-side apply would conflict.
 func (o *Outcome) pause(w Write) {
 	o.liftHold(w)
 	deployment, isDeployment := w.Next.Object.(*appsv1.Deployment)
@@ -25,17 +27,18 @@ func (o *Outcome) pause(w Write) {
 	)
 }
 
-// Unmanaged answers a write to a workload that has no InPlaceRollout and no hold.
+// Unmanaged admits a write to a workload that has no InPlaceRollout and no hold.
 func Unmanaged(w Write) Outcome {
 	var o Outcome
 	o.endPause(w, !w.Diff.Empty())
 	return o
 }
 
-// endPause resumes a Deployment that Refit paused, if resume is set. Helm takes a paused Deployment for rolled out,
-// so a fix would otherwise succeed and reach no pod.
+// endPause resumes a Deployment that Refit paused, if resume is set. Helm treats a paused Deployment as rolled out, so
+// a release with a fix would otherwise succeed without reaching any pod.
 //
-// The annotation goes with the pause, whoever ends that. A later pause is the user's own, and must stay.
+// It also removes Refit's annotation once the Deployment is resumed, by Refit or by the user. A later pause is then
+// known to be the user's own, and is left alone.
 func (o *Outcome) endPause(w Write, resume bool) {
 	deployment, isDeployment := w.Next.Object.(*appsv1.Deployment)
 	if !isDeployment {

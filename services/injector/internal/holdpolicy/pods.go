@@ -24,7 +24,8 @@ type HeldWorkload struct {
 	Stable *corev1.PodTemplateSpec
 }
 
-// Admits reports whether a pod may be created as the set's controller has made it.
+// Admits reports whether a pod may be created as the workload's controller made it. If not, it has to be rewritten to
+// the stable revision.
 func (s HeldWorkload) Admits(pod *corev1.Pod) bool {
 	hash := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
 	switch {
@@ -41,7 +42,8 @@ func (s HeldWorkload) stableHash() string {
 	return cmp.Or(s.History.HashOf(s.Stable), s.Record.Stable.Hash, workload.PrunedHash)
 }
 
-// StablePod returns the pod that the set's controller would have made in pod's place from the stable revision.
+// StablePod returns the pod that the workload's controller would have created in place of pod, from the stable
+// revision.
 func (s HeldWorkload) StablePod(pod *corev1.Pod) *corev1.Pod {
 	stable := s.NewPod(s.Stable, s.IdentityOf(pod))
 	stable.Labels = labels.Merge(stable.Labels, s.RevisionLabels(s.stableHash(), false))
@@ -51,9 +53,9 @@ func (s HeldWorkload) StablePod(pod *corev1.Pod) *corev1.Pod {
 	return stable
 }
 
-// ProtectsFromDeletion reports whether the set's controller must not delete a pod. It deletes pods to update them, which is for
-// Refit to do, and also when they have failed or are no longer wanted, which goes on as usual.
-// node is that of a DaemonSet's pod, or nil if the node is gone.
+// ProtectsFromDeletion reports whether the workload's controller must be refused the deletion of a pod. The controller
+// may still delete pods that have failed or that the workload no longer wants. Any other deletion is for an update,
+// which is Refit's to make. node is the node of a DaemonSet's pod, or nil if the node is gone.
 func (s HeldWorkload) ProtectsFromDeletion(pod *corev1.Pod, node *corev1.Node) bool {
 	disrupted := podhealth.Condition(pod, corev1.DisruptionTarget)
 	if !podhealth.Active(pod) || (disrupted != nil && disrupted.Status == corev1.ConditionTrue) {
@@ -63,6 +65,7 @@ func (s HeldWorkload) ProtectsFromDeletion(pod *corev1.Pod, node *corev1.Node) b
 		index := s.Index(pod.Name)
 		return index >= 0 && index < s.Replicas
 	}
-	// A template with a wrong nodeSelector must not take the pods off their nodes before its Gate has passed it.
+	// Keep the pod if either template wants it on this node. A template with a wrong nodeSelector must not remove pods
+	// before a Gate has judged it.
 	return node != nil && (workload.StaysOn(s.Template, node) || (s.Stable != nil && workload.StaysOn(s.Stable, node)))
 }

@@ -14,15 +14,19 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// ReplicaSet answers a write to a ReplicaSet by anyone but Refit. old is nil on creation.
-// While its Deployment is held, a new ReplicaSet gets no replicas, and any other keeps those that it has.
+// ReplicaSet admits a write to a Deployment's ReplicaSet by anyone but Refit. old is nil on creation.
+//
+// While the Deployment is held, a new ReplicaSet gets no replicas, and an existing one keeps its size. The write is
+// changed and not refused, because after an error the Deployment controller would not go on to write the Deployment's
+// status.
 func ReplicaSet(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployment) (o Outcome) {
 	switch {
 	case hold.Held(deployment):
 		o.keepSize(old, next, deployment)
-	// Its hold has just given way to a pause, and its controller has yet to see that.
+	// The hold has just been replaced by a pause, and the Deployment controller is still acting on a stale cache.
 	case deployment.Spec.Paused && !scalesWhilePaused(old, next, deployment):
 		o.Refusal = "Deployment " + deployment.Name + " is paused, and its template must not reach its pods"
+	// The hold was lifted, and the ReplicaSet still has its label. Remove that, so later writes skip this webhook.
 	case hold.MayUnmark(next, deployment):
 		o.Patch.RemoveKey(mutation.Labels, next.Labels, refit.HeldLabel)
 		o.Patch.RemoveKey(mutation.Annotations, next.Annotations, refit.HoldAnnotation)
@@ -43,15 +47,16 @@ func (o *Outcome) keepSize(old, next *appsv1.ReplicaSet, deployment *appsv1.Depl
 	}
 }
 
-// scalesWhilePaused reports whether a write is one that the controller of a paused Deployment could make. It creates
-// no ReplicaSet, and resizes one only to follow a change of the Deployment's replicas.
+// scalesWhilePaused reports whether the Deployment controller could make this write for a paused Deployment. It then
+// creates no ReplicaSet, and resizes one only to follow a change of the Deployment's replicas.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/sync.go
 func scalesWhilePaused(old, next *appsv1.ReplicaSet, deployment *appsv1.Deployment) bool {
 	if old == nil {
 		return false
 	}
 	wanted := strconv.Itoa(int(ptr.Deref(deployment.Spec.Replicas, 1)))
-	return size(next) == size(old) || old.Annotations[workload.DesiredReplicasAnnotation] != wanted ||
-		strconv.Itoa(int(size(next))) == wanted
+	deploymentScaled := old.Annotations[workload.DesiredReplicasAnnotation] != wanted
+	return size(next) == size(old) || deploymentScaled || strconv.Itoa(int(size(next))) == wanted
 }
 
 // size is zero for a ReplicaSet that does not exist yet.
@@ -62,10 +67,11 @@ func size(replicaSet *appsv1.ReplicaSet) int32 {
 	return ptr.Deref(replicaSet.Spec.Replicas, 1)
 }
 
-// ReplicaSetStatus keeps back the observedGeneration of the ReplicaSet that has a held Deployment's template.
+// ReplicaSetStatus admits a status write to the ReplicaSet that has a held Deployment's template. It keeps
+// observedGeneration below the generation, so that Helm goes on waiting.
 //
-// Helm's legacy wait reads no conditions. It takes a Deployment for ready once that ReplicaSet has
-// replicas - maxUnavailable ready pods, which may be none at all, or the pods of a rejected revision.
+// Helm's legacy wait reads no conditions. It treats a Deployment as ready once that ReplicaSet has replicas -
+// maxUnavailable ready pods, which may be none at all, or may be the pods of a rejected revision.
 func ReplicaSetStatus(next *appsv1.ReplicaSet) (patch mutation.Patch) {
 	observed := &next.Status.ObservedGeneration
 	mutation.Set(&patch, "/status/observedGeneration", observed, min(*observed, next.Generation-1))

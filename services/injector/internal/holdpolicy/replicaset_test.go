@@ -28,13 +28,19 @@ func TestOnlyRefitResizesAHeldDeploymentsReplicaSets(t *testing.T) {
 		deployment *appsv1.Deployment
 		want       string
 	}{
-		"a new one":                            {nil, replicaSet(1, "3", "6"), deployment(held), "[{add /spec/replicas 0}]"},
-		"a scale-down":                         {replicaSet(3, "3", "6"), replicaSet(2, "3", "6"), deployment(held), "[{add /spec/replicas 3}]"},
-		"after the hold":                       {replicaSet(3, "3", "5"), replicaSet(2, "3", "5"), deployment(), unlabel},
-		"just before the hold is stored":       {replicaSet(3, "3", "7"), replicaSet(2, "3", "7"), deployment(), "[]"},
-		"a late new one, after a pause":        {nil, replicaSet(1, "3", "5"), deployment(paused), "refused"},
-		"a late step of a roll, after a pause": {replicaSet(0, "3", "5"), replicaSet(1, "3", "5"), deployment(paused), "refused"},
-		"a paused Deployment that was scaled":  {replicaSet(2, "2", "5"), replicaSet(3, "3", "5"), deployment(paused), unlabel},
+		"a new one": {nil, replicaSet(1, "3", "6"), deployment(held), "[{add /spec/replicas 0}]"},
+		"a scale-down": {
+			replicaSet(3, "3", "6"), replicaSet(2, "3", "6"), deployment(held), "[{add /spec/replicas 3}]",
+		},
+		"after the hold":                 {replicaSet(3, "3", "5"), replicaSet(2, "3", "5"), deployment(), unlabel},
+		"just before the hold is stored": {replicaSet(3, "3", "7"), replicaSet(2, "3", "7"), deployment(), "[]"},
+		"a late new one, after a pause":  {nil, replicaSet(1, "3", "5"), deployment(paused), "refused"},
+		"a late step of a roll, after a pause": {
+			replicaSet(0, "3", "5"), replicaSet(1, "3", "5"), deployment(paused), "refused",
+		},
+		"a paused Deployment that was scaled": {
+			replicaSet(2, "2", "5"), replicaSet(3, "3", "5"), deployment(paused), unlabel,
+		},
 	} {
 		outcome := ReplicaSet(c.old, c.next, c.deployment)
 		got := fmt.Sprint(outcome.Patch)

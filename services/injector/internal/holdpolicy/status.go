@@ -14,14 +14,17 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// Helm, kubectl, Argo CD and Flux all wait while a workload's status.observedGeneration is behind its generation.
-// So admission keeps it behind during a hold. Otherwise a Gate's step that has reached every pod, as the first step
-// of one replica does, would read as a finished rollout.
+// This file makes a held workload's status tell deployment tools how the rollout is going.
+//
+// Helm, kubectl, Argo CD and Flux all wait while status.observedGeneration is lower than the generation, so admission
+// keeps it lower during a hold. Otherwise a Gate's step that covers every pod, as the first step of a single replica
+// does, would look like a finished rollout.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/kubectl/pkg/polymorphichelpers/rollout_status.go
 
-// failedReason is the only reason that kubectl, Helm and Argo CD take for a Deployment's failed rollout.
+// failedReason is the only reason by which kubectl, Helm and Argo CD recognise that a Deployment's rollout has failed.
 const failedReason = "ProgressDeadlineExceeded"
 
-// Status answers a write to a managed workload's status.
+// Status admits a write to a managed workload's status.
 func Status(old, next workload.Workload, now time.Time) (patch mutation.Patch) {
 	record, held := hold.Of(old)
 	stamp := metav1.NewTime(now)
@@ -35,24 +38,27 @@ func Status(old, next workload.Workload, now time.Time) (patch mutation.Patch) {
 	case *appsv1.StatefulSet:
 		previous, _ := old.Object.(*appsv1.StatefulSet)
 		keepCurrentRevision(&patch, previous, object)
-		observed, failed = &object.Status.ObservedGeneration, failed && safeToReport(old, next)
+		observed = &object.Status.ObservedGeneration
+		failed = failed && safeToReport(old, next)
 		setStatefulSetStalled(&patch, previous, object, failed, stamp)
 	case *appsv1.DaemonSet:
-		observed, failed = &object.Status.ObservedGeneration, failed && safeToReport(old, next)
+		observed = &object.Status.ObservedGeneration
+		failed = failed && safeToReport(old, next)
 		previous, _ := old.Object.(*appsv1.DaemonSet)
 		setDaemonSetStalled(&patch, previous, object, failed, stamp)
 	}
-	// The tools read a failure only from a status that is up to date.
+	// The tools ignore a status whose observedGeneration is old, so a failure is reported with the real one.
 	if held && !failed {
 		mutation.Set(&patch, "/status/observedGeneration", observed, min(*observed, old.GetGeneration()-1))
 	}
 	return patch
 }
 
-// safeToReport reports whether a set's own counts show that its template is not out. `kubectl rollout status` and
-// Helm's legacy wait read no conditions on these kinds, so only the counts keep them from reporting success.
+// safeToReport reports whether a StatefulSet's or DaemonSet's pod counts show that its template is not rolled out.
+// `kubectl rollout status` and Helm's legacy wait read no conditions on these kinds. Once observedGeneration is
+// current, only the counts keep them from reporting a failed rollout as a success.
 func safeToReport(old, next workload.Workload) bool {
-	// Without a rollingUpdate, they compare a StatefulSet's two revisions instead.
+	// For a StatefulSet without a rollingUpdate, the tools compare currentRevision with updateRevision instead.
 	set, isStatefulSet := next.Object.(*appsv1.StatefulSet)
 	if isStatefulSet && set.Spec.UpdateStrategy.RollingUpdate == nil &&
 		set.Status.CurrentRevision == set.Status.UpdateRevision {
@@ -63,26 +69,35 @@ func safeToReport(old, next workload.Workload) bool {
 
 const conditionsPath = "/status/conditions"
 
+// setProgressing replaces a Deployment's Progressing condition during a hold, and once more after the hold is lifted.
 func setProgressing(patch *mutation.Patch, old, next *appsv1.Deployment, now metav1.Time) {
 	isProgressing := func(c appsv1.DeploymentCondition) bool { return c.Type == appsv1.DeploymentProgressing }
 	wanted := appsv1.DeploymentCondition{
 		Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, LastUpdateTime: now, LastTransitionTime: now,
 	}
 	rollout := "InPlaceRollout " + old.Labels[refit.ManagedLabel]
-	switch record, held := hold.Of(old); {
-	case held && record.Failure != "":
-		wanted.Status, wanted.Reason, wanted.Message = corev1.ConditionFalse, failedReason, record.Failure
-	case held:
-		wanted.Reason, wanted.Message = hold.HeldReason, rollout+" is rolling out this template."
-	case slices.ContainsFunc(next.Status.Conditions, func(c appsv1.DeploymentCondition) bool {
+	record, held := hold.Of(old)
+	writtenDuringHold := func(c appsv1.DeploymentCondition) bool {
 		return isProgressing(c) && (c.Reason == hold.HeldReason || c.Reason == failedReason)
-	}):
-		// The controller counts its deadline from the condition's time, which stood still during the hold.
-		wanted.Reason, wanted.Message = "ReplicaSetUpdated", rollout+" has released the Deployment."
+	}
+	switch {
+	case held && record.Failure != "":
+		wanted.Status = corev1.ConditionFalse
+		wanted.Reason = failedReason
+		wanted.Message = record.Failure
+	case held:
+		wanted.Reason = hold.HeldReason
+		wanted.Message = rollout + " is rolling out this template."
+	case slices.ContainsFunc(next.Status.Conditions, writtenDuringHold):
+		// The Deployment controller counts progressDeadlineSeconds from this condition's time, which did not advance
+		// during the hold. Without a new time, the deadline could pass at once.
+		wanted.Reason = "ReplicaSetUpdated"
+		wanted.Message = rollout + " has lifted its hold on the Deployment."
 	default:
 		return
 	}
-	// A new time would make every write a change, and each change makes the controller write again.
+	// Keep the stored times if nothing else differs. New times would make every status write a change, and each change
+	// makes the Deployment controller write again.
 	if i := slices.IndexFunc(old.Status.Conditions, isProgressing); i >= 0 {
 		if stored := old.Status.Conditions[i]; stored.Reason == wanted.Reason && stored.Message == wanted.Message {
 			wanted = stored
@@ -92,8 +107,8 @@ func setProgressing(patch *mutation.Patch, old, next *appsv1.Deployment, now met
 	mutation.Append(patch, conditionsPath, &next.Status.Conditions, wanted)
 }
 
-// keepCurrentRevision stops the controller from calling the template current once a Gate's step has reached every
-// pod. `kubectl rollout status` would then take the StatefulSet for rolled out, even after a rejection.
+// keepCurrentRevision stops the StatefulSet controller from moving status.currentRevision to the candidate when a
+// Gate's step has reached every pod. `kubectl rollout status` would then report success, even after a rejection.
 func keepCurrentRevision(patch *mutation.Patch, old, next *appsv1.StatefulSet) {
 	record, held := hold.Of(old)
 	if held && old.Status.CurrentRevision != "" && record.Stable.Hash != next.Status.UpdateRevision {
@@ -101,8 +116,9 @@ func keepCurrentRevision(patch *mutation.Patch, old, next *appsv1.StatefulSet) {
 	}
 }
 
-// setStatefulSetStalled writes the condition by which Helm and Flux know that any kind of object has failed.
-// See https://github.com/kubernetes-sigs/cli-utils/tree/master/pkg/kstatus#conditions.
+// setStatefulSetStalled sets or removes the Stalled condition, by which Helm and Flux know that an object of any kind
+// has failed.
+// https://github.com/kubernetes-sigs/cli-utils/tree/master/pkg/kstatus#conditions
 func setStatefulSetStalled(patch *mutation.Patch, old, next *appsv1.StatefulSet, failed bool, now metav1.Time) {
 	isOurs := func(c appsv1.StatefulSetCondition) bool { return c.Reason == hold.FailedReason }
 	mutation.RemoveFunc(patch, conditionsPath, &next.Status.Conditions, isOurs)

@@ -1,9 +1,13 @@
-// Package holdpolicy decides what admission does to keep a workload's own controller from replacing its pods.
-// It is pure.
+// Package holdpolicy decides how admission places and enforces holds. Package hold says what a hold is. The functions
+// here make no API requests: they take the objects of a write, and return a patch or a refusal.
+//
+// Start with Update in write.go, which places a hold. replicaset.go enforces it on a Deployment, and pods.go on a
+// StatefulSet or DaemonSet. status.go keeps Helm and kubectl waiting meanwhile.
 package holdpolicy
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"refit.dev/services/injector/internal/mutation"
@@ -13,12 +17,12 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// Write is an update of a workload.
+// Write is an update of a workload. The functions that admit it change Next to match the patch that they return.
 type Write struct {
 	Old, Next workload.Workload
 	// Diff is how the template changes.
 	Diff templatediff.Diff
-	// UnknownFields lists the changed fields of the template that Refit's libraries do not have.
+	// UnknownFields lists the changed fields of the template that Refit's Go types lack.
 	UnknownFields []string
 	// Stable is the revision that the workload's pods run before the write. It is needed only if a hold begins.
 	Stable hold.Revision
@@ -32,21 +36,24 @@ type Outcome struct {
 	Warnings []string
 }
 
-// UpdatesPods reports whether the write changes what some pods should run.
+// UpdatesPods reports whether the write would make the workload's controller replace pods.
 func (w Write) UpdatesPods() bool {
 	before, after := w.Old.Strategy, w.Next.Strategy
-	// Either of these lets a set's controller replace the pods that it had left on older revisions.
+	// Lowering the partition, or leaving OnDelete, lets the controller replace pods that it had left on older
+	// revisions.
 	opened := after.Partition < before.Partition || (before.OnDelete && !after.OnDelete)
 	return !w.Diff.Empty() || opened
 }
 
-// Update answers a user's write to a workload that rollout manages.
+// Update admits a user's write to a workload that rollout manages. It places a hold if the write would update pods, and
+// keeps an existing hold in place.
 func Update(w Write, rollout *refit.InPlaceRollout) Outcome {
 	var o Outcome
 	if o.Refusal = refusal(w, rollout); o.Refusal != "" {
 		return o
 	}
-	// `kubectl replace` drops the label and the record, and `kubectl rollout undo` brings back old ones.
+	// The label and the hold are set on every write, whatever the request says. `kubectl replace` drops them, and
+	// `kubectl rollout undo` brings back old values.
 	o.setManagedLabel(w.Next, rollout.Name)
 	o.endPause(w, !w.Diff.Empty())
 	record, held := hold.Of(w.Old)
@@ -58,7 +65,7 @@ func Update(w Write, rollout *refit.InPlaceRollout) Outcome {
 		record.Stable = w.Stable
 	}
 	if !w.Diff.Empty() {
-		// What was decided about the old template says nothing about the new one.
+		// The hold's candidates and failure were about the previous template, so drop them.
 		record = hold.Hold{After: w.Old.GetGeneration(), Stable: record.Stable}
 	}
 	o.placeHold(w, record)
@@ -69,11 +76,12 @@ func Update(w Write, rollout *refit.InPlaceRollout) Outcome {
 	return o
 }
 
+// refusal returns why a write to a managed workload is refused, or "".
 func refusal(w Write, rollout *refit.InPlaceRollout) string {
 	switch {
 	case rollout.DeletionTimestamp != nil && !hold.Held(w.Old):
 		return ""
-	// A revision would lack such a field, so Refit could neither tell the change from no change nor take it back.
+	// A stored revision would lack such a field, so Refit could neither see the change nor roll it back.
 	case len(w.UnknownFields) > 0:
 		return fmt.Sprintf(
 			"this version of Refit does not know %s, and cannot roll it out. Upgrade Refit, or delete InPlaceRollout %s",
@@ -94,8 +102,8 @@ func refusal(w Write, rollout *refit.InPlaceRollout) string {
 	return ""
 }
 
-// Create answers the creation of a workload. If rollout is not nil, the workload starts out held for it.
-// Otherwise it loses any hold that came with its manifest, as in a restore from a backup.
+// Create admits the creation of a workload. If rollout is not nil, the workload is held from the start. Otherwise any
+// hold that came with the manifest, as in a restore from a backup, is removed.
 func Create(next workload.Workload, rollout *refit.InPlaceRollout) Outcome {
 	var o Outcome
 	w := Write{Old: next, Next: next}
@@ -108,13 +116,14 @@ func Create(next workload.Workload, rollout *refit.InPlaceRollout) Outcome {
 	return o
 }
 
-// ByUpdater answers a write by inplace-updater, which adds, changes and removes holds itself.
+// ByUpdater admits a write by inplace-updater, which places, changes and lifts holds itself.
 func ByUpdater(w Write) Outcome {
 	var o Outcome
 	record, held := hold.Of(w.Next)
 	switch {
 	case held && w.Next.GetLabels()[refit.ManagedLabel] == "":
-		// The rollout is being deleted, and its Gate has not passed the template.
+		// inplace-updater has removed the label and left the hold. It does so when the rollout is deleted before its
+		// Gate has passed the template.
 		o.pause(w)
 	case held:
 		o.endPause(w, true)
@@ -125,8 +134,8 @@ func ByUpdater(w Write) Outcome {
 	return o
 }
 
-// WithoutRollout answers a write to a workload whose InPlaceRollout is gone. A template that is still held may have been
-// rejected, so it stays away from the pods until the user changes it or allows it.
+// WithoutRollout admits a write to a workload whose InPlaceRollout has been deleted. A template that is still held may
+// have been rejected, so it is kept off the pods until the user changes it or sets refit.dev/allow-replace.
 func WithoutRollout(w Write) Outcome {
 	var o Outcome
 	record, held := hold.Of(w.Old)
@@ -167,19 +176,24 @@ func (o *Outcome) setManagedLabel(next workload.Workload, rollout string) {
 }
 
 func (o *Outcome) placeHold(w Write, record hold.Hold) {
-	o.restoreSpec(w)
+	hold.RestoreSpec(w.Old, w.Next.Object)
+	o.patchRestoredSpec(w)
 	annotations := w.Next.GetAnnotations()
 	o.Patch.SetKeys(mutation.Annotations, &annotations, map[string]string{refit.HoldAnnotation: record.String()})
 	w.Next.SetAnnotations(annotations)
 }
 
 func (o *Outcome) liftHold(w Write) {
-	o.restoreSpec(w)
-	o.Patch.RemoveKey(mutation.Annotations, w.Next.GetAnnotations(), refit.HoldAnnotation)
+	// The patch has to remove the annotation only if the write has it, so note that on a copy first.
+	annotations := maps.Clone(w.Next.GetAnnotations())
+	hold.LiftInWrite(w.Old, w.Next.Object)
+	o.patchRestoredSpec(w)
+	o.Patch.RemoveKey(mutation.Annotations, annotations, refit.HoldAnnotation)
 }
 
-// RemoveRevisionMark takes out of a workload's template the annotation that Refit puts in a ReplicaSet's during an
-// in-place update. `kubectl rollout undo` copies it back, and every later pod would then claim that revision.
+// RemoveRevisionMark removes refit.dev/revision from a workload's template. Refit puts that annotation in a
+// ReplicaSet's template during an in-place update, and `kubectl rollout undo` copies it to the Deployment. Every later
+// pod would then be labelled with that revision, whatever it ran.
 func RemoveRevisionMark(next workload.Workload) (patch mutation.Patch) {
 	patch.RemoveKey("/spec/template"+mutation.Annotations, next.Template.Annotations, refit.RevisionAnnotation)
 	return patch

@@ -79,22 +79,39 @@ func TestUpdate(t *testing.T) {
 		policy     refit.UpdatePolicy
 		want, says string
 	}{
-		"no template change":         {old: deployment(), next: deployment(single), want: free},
-		"a new image":                {old: deployment(), next: deployment(image), want: newlyHeld},
-		"new arguments":              {old: deployment(), next: deployment(args), want: newlyHeld},
-		"one replica":                {old: deployment(single), next: deployment(single, image), want: newlyHeld},
-		"not labelled yet":           {old: deployment(unlabelled), next: deployment(unlabelled, image), want: newlyHeld},
-		"under the user's pause":     {old: deployment(paused), next: deployment(paused, image), want: `paused=true label=web hold={"v":2,"after":7}`},
-		"a write that drops it":      {old: deployment(held, image), next: deployment(image, unlabelled), want: stillHeld},
-		"a record copied back":       {old: deployment(), next: deployment(rejected), want: free},
-		"a fix clears the failure":   {old: deployment(rejected, image), next: deployment(rejected, args), want: newlyHeld},
-		"a scale keeps the failure":  {old: deployment(rejected), next: deployment(single), want: `paused=false label=web hold={"v":2,"failure":"no"}`},
-		"allow-replace ends nothing": {old: deployment(held, image), next: deployment(held, image, allowed), want: stillHeld, says: "no effect"},
-		"InPlaceOnly":                {old: deployment(), next: deployment(args), policy: refit.InPlaceOnly, want: "refused", says: "containers[0].args"},
-		"InPlaceOnly, one replica":   {old: deployment(single), next: deployment(single, image), policy: refit.InPlaceOnly, want: "refused", says: "no pod to be down"},
-		"a version 1 hold":           {old: deployment(heldByPausing("{}")), next: deployment(heldByPausing("{}")), want: stillHeld},
+		"no template change": {old: deployment(), next: deployment(single), want: free},
+		"a new image":        {old: deployment(), next: deployment(image), want: newlyHeld},
+		"new arguments":      {old: deployment(), next: deployment(args), want: newlyHeld},
+		"one replica":        {old: deployment(single), next: deployment(single, image), want: newlyHeld},
+		"not labelled yet":   {old: deployment(unlabelled), next: deployment(unlabelled, image), want: newlyHeld},
+		"under the user's pause": {
+			old: deployment(paused), next: deployment(paused, image),
+			want: `paused=true label=web hold={"v":2,"after":7}`,
+		},
+		"a write that drops it":    {old: deployment(held, image), next: deployment(image, unlabelled), want: stillHeld},
+		"a record copied back":     {old: deployment(), next: deployment(rejected), want: free},
+		"a fix clears the failure": {old: deployment(rejected, image), next: deployment(rejected, args), want: newlyHeld},
+		"a scale keeps the failure": {
+			old: deployment(rejected), next: deployment(single),
+			want: `paused=false label=web hold={"v":2,"failure":"no"}`,
+		},
+		"allow-replace ends nothing": {
+			old: deployment(held, image), next: deployment(held, image, allowed), want: stillHeld, says: "no effect",
+		},
+		"InPlaceOnly": {
+			old: deployment(), next: deployment(args), policy: refit.InPlaceOnly, want: "refused",
+			says: "containers[0].args",
+		},
+		"InPlaceOnly, one replica": {
+			old: deployment(single), next: deployment(single, image), policy: refit.InPlaceOnly, want: "refused",
+			says: "no pod to be down",
+		},
+		"a version 1 hold": {
+			old: deployment(heldByPausing("{}")), next: deployment(heldByPausing("{}")), want: stillHeld,
+		},
 		"one over the user's pause": {
-			old: deployment(heldByPausing(`{"paused":true}`)), next: deployment(paused), want: `paused=true label=web hold={"v":2}`,
+			old: deployment(heldByPausing(`{"paused":true}`)), next: deployment(paused),
+			want: `paused=true label=web hold={"v":2}`,
 		},
 	} {
 		rollout := &refit.InPlaceRollout{
@@ -145,7 +162,9 @@ func TestADeploymentThatLosesItsRolloutShipsNothingHeld(t *testing.T) {
 		"abandoned by the updater": {ByUpdater, deployment(held), deployment(held, unlabelled), "paused=true label= hold="},
 		"its rollout vanished":     {WithoutRollout, deployment(held), deployment(held), "paused=true label= hold="},
 		"and it gets a fix":        {WithoutRollout, deployment(held), deployment(held, image), "paused=false label= hold="},
-		"and the user allows it":   {WithoutRollout, deployment(held), deployment(held, allowed), "paused=false label= hold="},
+		"and the user allows it": {
+			WithoutRollout, deployment(held), deployment(held, allowed), "paused=false label= hold=",
+		},
 	} {
 		c.answer(writeOf(t, c.old, c.next))
 		if state(c.next) != c.want {

@@ -6,7 +6,7 @@ import (
 	"refit.dev/shared/podconfig"
 )
 
-// ConfigCopies makes the pod read copies of some ConfigMaps. copies maps each one's name to that of its copy.
+// ConfigCopies makes the pod read copies of some ConfigMaps. copies maps a ConfigMap's name to the name of its copy.
 func (in *Injection) ConfigCopies(copies map[string]string) {
 	for _, reference := range podconfig.ReferencesIn(&in.Pod.Spec).ConfigMaps {
 		if name, copied := copies[*reference.Name]; copied {

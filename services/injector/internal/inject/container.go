@@ -13,8 +13,8 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// buildContainer fits a sidecar to one pod. It draws on the pod's own containers alone, so that what one set
-// gives never depends on another.
+// buildContainer returns a sidecar's container for one pod. Shared mounts, variables and resources come only from the
+// pod's own containers, so that what one SidecarSet injects never depends on another.
 func buildContainer(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.Container, error) {
 	container := *sidecar.Container.DeepCopy()
 	own := slices.DeleteFunc(
@@ -32,16 +32,19 @@ func buildContainer(pod *corev1.Pod, sidecar *kruise.SidecarContainer) (corev1.C
 	}
 	mountToken(&container, pod)
 
-	var err error
 	if sidecar.ResourcesPolicy != nil {
-		if container.Resources, err = deriveResources(sidecar.ResourcesPolicy, pod, own); err != nil {
+		derived, err := deriveResources(sidecar.ResourcesPolicy, pod, own)
+		if err != nil {
 			return container, fmt.Errorf("resourcesPolicy: %w", err)
 		}
+		container.Resources = derived
 	}
+	var err error
 	container.Resources, err = sidecarset.Overridden(pod, sidecar.Name, container.Resources)
 	return container, err
 }
 
+// deriveResources evaluates a resourcesPolicy over targets and the pod's own native sidecars.
 func deriveResources(
 	spec *kruise.ResourcesPolicy,
 	pod *corev1.Pod,
@@ -59,7 +62,8 @@ func deriveResources(
 	return policy.Resources(targets)
 }
 
-// hotContainers turns a hot sidecar into its two slots, with the first at work.
+// hotContainers returns a hot sidecar's two containers, of which the first is active, and annotates the pod with their
+// versions.
 func (in *Injection) hotContainers(container *corev1.Container, emptyImage string) []corev1.Container {
 	names := sidecarset.HotContainerNames(container.Name)
 	var containers []corev1.Container
@@ -71,7 +75,7 @@ func (in *Injection) hotContainers(container *corev1.Container, emptyImage strin
 			fromAnnotation(sidecarset.PeerVersionEnv, sidecarset.PeerVersionAnnotation(copied.Name)))
 		containers = append(containers, copied)
 	}
-	// An unreadable annotation is started afresh.
+	// An annotation that does not parse is replaced.
 	working, _ := sidecarset.ReadWorking(in.Pod)
 	working[container.Name] = names[0]
 	annotations := sidecarset.Versions(names[0], 1, names[1], 0)

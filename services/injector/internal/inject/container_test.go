@@ -31,7 +31,8 @@ func want(t *testing.T, got, wanted string) {
 }
 
 func TestAHotSidecarBecomesTwoSlots(t *testing.T) {
-	const hot = `{containers: [{name: %s, image: real, upgradeStrategy: {upgradeType: HotUpgrade, hotUpgradeEmptyImage: empty}}]}`
+	const hot = `{containers: [{name: %s, image: real, upgradeStrategy: {upgradeType: HotUpgrade, ` +
+		`hotUpgradeEmptyImage: empty}}]}`
 	_, pod, _ := admit(t, plainPod, revision(t, "a", fmt.Sprintf(hot, "mesh")), revision(t, "b", fmt.Sprintf(hot, "dns")))
 	want(t, names(pod.Spec.Containers), "mesh-1 mesh-2 dns-1 dns-2 app")
 	want(t, podupdate.Image(pod, "mesh-1")+" "+podupdate.Image(pod, "mesh-2"), "real empty")
@@ -57,9 +58,11 @@ metadata: {labels: {main: app}}
 spec:
   containers:
   - {name: other, env: [{name: Z, value: wrong}]}
-  - {name: app, env: [{name: Z, valueFrom: {fieldRef: {fieldPath: metadata.name}}}, {name: A, value: $(Z)}, {name: OWN, value: theirs}, {name: LEFT}]}`
+  - {name: app, env: [{name: Z, valueFrom: {fieldRef: {fieldPath: metadata.name}}},
+      {name: A, value: $(Z)}, {name: OWN, value: theirs}, {name: LEFT}]}`
 	const transfer = `transferEnv: [{sourceContainerName: absent, envName: LEFT},
-	  {sourceContainerName: other, sourceContainerNameFrom: {fieldRef: {fieldPath: "metadata.labels['main']"}}, envName: A, envNames: [OWN, Z, MISSING]}]`
+	  {sourceContainerName: other, sourceContainerNameFrom: {fieldRef: {fieldPath: "metadata.labels['main']"}},
+	    envName: A, envNames: [OWN, Z, MISSING]}]`
 	for own, wanted := range map[string]string{
 		"$(A)":  "OWN=mine Z=metadata.name A=$(Z) USE=$(A) IS_INJECTED=true",
 		"$$(A)": "OWN=mine USE=$$(A) IS_INJECTED=true Z=metadata.name A=$(Z)",
@@ -96,7 +99,8 @@ spec:
 		revision(
 			t,
 			"b",
-			`{containers: [{name: side, volumeMounts: [{name: own, mountPath: /own}], shareVolumePolicy: {type: enabled}, shareVolumeDevicePolicy: {type: enabled}}]}`,
+			`{containers: [{name: side, volumeMounts: [{name: own, mountPath: /own}], `+
+				`shareVolumePolicy: {type: enabled}, shareVolumeDevicePolicy: {type: enabled}}]}`,
 		),
 	)
 	side := podupdate.Container(pod, "side")
@@ -123,7 +127,8 @@ spec:
   - {name: plain, resources: {requests: {cpu: 9}}}
   - {name: native, restartPolicy: Always, resources: {requests: {cpu: 200m}, limits: {memory: 1Gi}}}
   containers: [{name: app, resources: {requests: {cpu: 600m}, limits: {cpu: 1, memory: 1Gi}}}]`
-	const policy = `{containers: [{name: side, resourcesPolicy: {targetContainersMode: sum, targetContainersNameRegex: "%s",
+	const policy = `{containers: [{name: side, resourcesPolicy: {targetContainersMode: sum,
+	  targetContainersNameRegex: "%s",
 	  resourcesExpr: {requests: {cpu: cpu/4}, limits: {cpu: "1", memory: memory*25%%}}}}]}`
 	set := revision(t, "b", fmt.Sprintf(policy, ""))
 	for override, wanted := range map[string]string{

@@ -9,8 +9,10 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// transferEnv copies variables from the pod's own containers. The kubelet expands $(NAME) only from
-// earlier variables, so the copies keep their order, and go before the first that refers to one.
+// transferEnv copies environment variables from the pod's own containers to a sidecar. The kubelet expands $(NAME) only
+// from variables earlier in the list. So the copies keep their order, and go before the first of the sidecar's
+// variables that refers to one of them.
+// https://kubernetes.io/docs/tasks/inject-data-application/define-interdependent-environment-variables/
 func transferEnv(container *corev1.Container, transfers []kruise.TransferEnv, pod *corev1.Pod, own []corev1.Container) {
 	var copies []corev1.EnvVar
 	for _, transfer := range transfers {
@@ -20,8 +22,8 @@ func transferEnv(container *corev1.Container, transfers []kruise.TransferEnv, po
 			continue
 		}
 		copies = append(copies, pick(own[source].Env, func(name string) bool {
-			return (name == transfer.EnvName || slices.Contains(transfer.EnvNames, name)) && !defines(container.Env, name) &&
-				!defines(copies, name)
+			requested := name == transfer.EnvName || slices.Contains(transfer.EnvNames, name)
+			return requested && !defines(container.Env, name) && !defines(copies, name)
 		})...)
 	}
 	at := slices.IndexFunc(container.Env, func(variable corev1.EnvVar) bool {
@@ -33,6 +35,7 @@ func transferEnv(container *corev1.Container, transfers []kruise.TransferEnv, po
 	container.Env = slices.Insert(container.Env, at, copies...)
 }
 
+// sourceName returns the name of the container to copy from, which a pod's label or annotation may give.
 func sourceName(transfer kruise.TransferEnv, pod *corev1.Pod) string {
 	from := transfer.SourceContainerNameFrom
 	if from == nil || from.FieldRef == nil {
@@ -45,7 +48,7 @@ func sourceName(transfer kruise.TransferEnv, pod *corev1.Pod) string {
 	return pod.Annotations[strings.TrimPrefix(path, "metadata.annotations['")]
 }
 
-// copyReferenced gives container the variables of source that text refers to, and those that they do.
+// copyReferenced copies to container the variables of source that text refers to, directly or through other variables.
 func copyReferenced(container *corev1.Container, source []corev1.EnvVar, text string) {
 	needed := map[string]bool{}
 	need := func(text string) {

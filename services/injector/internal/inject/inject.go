@@ -1,5 +1,7 @@
-// Package inject works out what a new pod gets from the sets that select it. It is pure, and each of its
-// errors is something that the pod's or the set's author has to put right.
+// Package inject changes a new pod: it adds a SidecarSet's containers and volumes, readiness gates, a launch order and
+// ConfigMap copies. It makes no API requests, so each of its errors is a mistake in the pod or in a SidecarSet.
+//
+// Start with Injection.Add.
 package inject
 
 import (
@@ -16,17 +18,18 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// Injection changes one pod, and keeps the patch that does the same.
+// Injection changes one pod, and builds the JSON patch that makes the same changes.
 type Injection struct {
 	Pod   *corev1.Pod
 	Patch mutation.Patch
-	// Sets that go before the pod's own containers keep their order among themselves.
+	// initFront and front count the sidecars that have been inserted before the pod's own init containers and
+	// containers. The next one goes after them, which keeps sidecars in the order of their injection.
 	initFront, front int
 }
 
-// AlreadyInjected recognises a pod that was injected from a set before: on an earlier call, or as a copy of a
-// running pod. It is left as it is, with any edits; sidecar-upgrader brings it up to date.
-// Annotations alone prove nothing, since people copy them into templates.
+// AlreadyInjected reports whether a pod has a SidecarSet's containers already, from an earlier call of the webhook or
+// because it is a copy of a running pod. Such a pod is left as it is, and sidecar-upgrader updates it if need be. The
+// annotations alone are not enough, since people copy them into templates.
 func AlreadyInjected(pod *corev1.Pod, latest *sidecarset.Revision) bool {
 	if !slices.Contains(sidecarset.InjectedSets(pod), latest.Set) {
 		return false
@@ -39,7 +42,7 @@ func AlreadyInjected(pod *corev1.Pod, latest *sidecarset.Revision) bool {
 		names = append(names, name, sidecarset.HotContainerNames(name)[0])
 	}
 	if stamped && stamp.SidecarSetName != "" && len(stamp.SidecarList) == 0 {
-		// A stamp does not list plain init containers.
+		// A stamp does not list plain init containers, so with an empty list any injected init container counts.
 		for i := range pod.Spec.InitContainers {
 			names = append(names, pod.Spec.InitContainers[i].Name)
 		}
@@ -50,7 +53,7 @@ func AlreadyInjected(pod *corev1.Pod, latest *sidecarset.Revision) bool {
 	})
 }
 
-// NameClash names a container of the pod that the template has too, or returns "".
+// NameClash returns a container name that both the pod and the template use, or "".
 func NameClash(pod *corev1.Pod, template *sidecarset.Template) string {
 	for _, name := range containerNames(template) {
 		if podupdate.Container(pod, name) != nil {
@@ -68,7 +71,8 @@ func containerNames(template *sidecarset.Template) []string {
 	return names
 }
 
-// Add gives the pod a revision that does not clash with it. After an error the Injection is of no use.
+// Add injects a revision, which must have no NameClash with the pod. After an error the pod is partly changed, and the
+// Injection must be discarded.
 func (in *Injection) Add(revision *sidecarset.Revision, now time.Time) error {
 	pod, template := in.Pod, revision.Template
 	// Annotations come first, since transferEnv may read one.
@@ -94,6 +98,7 @@ func (in *Injection) Add(revision *sidecarset.Revision, now time.Time) error {
 	return in.stamp(revision, now)
 }
 
+// place adds sidecars to one of the pod's two lists of containers, before or after the pod's own.
 func (in *Injection) place(
 	path string,
 	list *[]corev1.Container,
@@ -122,8 +127,8 @@ func (in *Injection) place(
 	return nil
 }
 
-// addVolumes adds the volumes that the sidecars use. One of the pod's own with the same name wins,
-// which is how a sidecar gets at the app's files.
+// addVolumes adds the volumes that the sidecars use. If the pod has a volume of the same name, the sidecar mounts that
+// one, which is how it gets at the application's files.
 func (in *Injection) addVolumes(template *sidecarset.Template) {
 	used := map[string]bool{}
 	for _, sidecar := range template.All() {
@@ -159,7 +164,7 @@ func (in *Injection) stamp(revision *sidecarset.Revision, now time.Time) error {
 	return nil
 }
 
-// AddToList adds item to an annotation that holds a sorted list, with commas between its items.
+// AddToList adds item to an annotation whose value is a sorted, comma-separated list.
 func (in *Injection) AddToList(annotation, item string) {
 	items := append(strings.FieldsFunc(in.Pod.Annotations[annotation], func(r rune) bool { return r == ',' }), item)
 	slices.Sort(items)

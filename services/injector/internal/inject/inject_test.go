@@ -155,10 +155,12 @@ func TestInitContainersKeepTheirDeclaredOrder(t *testing.T) {
 }
 
 func TestASecondPassChangesNothing(t *testing.T) {
-	const ordered = `{metadata: {generateName: web-, annotations: {apps.kruise.io/container-launch-priority: Ordered}}, spec: {containers: [{name: app}]}}`
+	const ordered = `{metadata: {generateName: web-, ` +
+		`annotations: {apps.kruise.io/container-launch-priority: Ordered}}, spec: {containers: [{name: app}]}}`
 	for _, spec := range []string{
 		`{containers: [{name: side, image: "side:1"}], imagePullSecrets: [{name: pull}]}`,
-		`{containers: [{name: side, image: "side:1", upgradeStrategy: {upgradeType: HotUpgrade, hotUpgradeEmptyImage: empty}}]}`,
+		`{containers: [{name: side, image: "side:1", upgradeStrategy: {upgradeType: HotUpgrade, ` +
+			`hotUpgradeEmptyImage: empty}}]}`,
 		`{initContainers: [{name: side, image: "side:1"}]}`,
 	} {
 		text, _, _ := admit(t, ordered, revision(t, "a", spec))
@@ -174,7 +176,8 @@ func TestASecondPassChangesNothing(t *testing.T) {
 func TestCopiedAnnotationsDoNotStopInjection(t *testing.T) {
 	_, pod, _ := admit(
 		t,
-		`{metadata: {annotations: {kruise.io/sidecarset-injected-list: a, kruise.io/sidecarset-hash: "{"}}, spec: {containers: [{name: app}]}}`,
+		`{metadata: {annotations: {kruise.io/sidecarset-injected-list: a, kruise.io/sidecarset-hash: "{"}}, `+
+			`spec: {containers: [{name: app}]}}`,
 		revision(t, "a", `{containers: [{name: side}]}`),
 	)
 	if names(pod.Spec.Containers) != "side app" || pod.Annotations[sidecarset.InjectedListAnnotation] != "a" {
@@ -210,7 +213,8 @@ func TestASkipIsRecordedOnceAndGoesWithItsCause(t *testing.T) {
 func TestThePodsOwnVolumesAndSecretsWin(t *testing.T) {
 	_, pod, _ := admit(
 		t,
-		`{metadata: {}, spec: {containers: [{name: app}], volumes: [{name: logs, emptyDir: {}}], imagePullSecrets: [{name: own}]}}`,
+		`{metadata: {}, spec: {containers: [{name: app}], volumes: [{name: logs, emptyDir: {}}], `+
+			`imagePullSecrets: [{name: own}]}}`,
 		revision(t, "a", `
 initContainers: [{name: setup, volumeMounts: [{name: logs, mountPath: /a}, {name: config, mountPath: /b}]}]
 volumes: [{name: logs, hostPath: {path: /}}, {name: config}, {name: unused}]

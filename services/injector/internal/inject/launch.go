@@ -14,15 +14,16 @@ import (
 )
 
 const (
-	// maxNamePrefix leaves room for the rest of a barrier's name.
+	// maxNamePrefix leaves room for the hash and the suffix in a barrier's name.
 	maxNamePrefix = 200
-	// uniqueBytes of a hash tell apart the barriers of pods with one name.
+	// uniqueBytes is the length of the hash that tells apart the barriers of pods with the same name.
 	uniqueBytes = 5
 )
 
-// LaunchOrder makes the pod's containers wait for each other, if it asks for that. The barrier's name
-// is drawn from seed. Were it the pod's name alone, a StatefulSet's pod could find its predecessor's
-// barrier, wide open, before any controller had a chance to close it.
+// LaunchOrder makes the pod's containers start in order, if the pod asks for that. Package launchorder explains how.
+//
+// The barrier's name includes a hash of seed, which must be unique to the pod. With the pod's name alone, a re-created
+// StatefulSet pod could find its predecessor's barrier with every key in it, and start all its containers at once.
 func (in *Injection) LaunchOrder(seed string) error {
 	pod := in.Pod
 	priorities, err := launchorder.Priorities(pod)
@@ -34,7 +35,7 @@ func (in *Injection) LaunchOrder(seed string) error {
 	hash := sha256.Sum256([]byte(seed))
 	barrier := fmt.Sprintf("%s%x%s", prefix, hash[:uniqueBytes], launchorder.BarrierSuffix)
 
-	// Keep the barrier from an earlier call, but not one that came with a copy of another pod.
+	// Keep the barrier from an earlier call of the webhook, but not one that was copied from a running pod.
 	_, copied := pod.Annotations[launchorder.CompletedAnnotation]
 	earlier := launchorder.BarrierOf(pod)
 	if !copied && pod.Status.StartTime == nil && strings.HasPrefix(earlier, prefix) && len(earlier) == len(barrier) {
@@ -52,7 +53,7 @@ func (in *Injection) setWait(index int, wait launchorder.Wait) {
 	if current, _ := launchorder.WaitOf(container); current == wait {
 		return
 	}
-	// The patch holds the sidecars as they were when they were added, and shares this list with them.
+	// An earlier operation of the patch may share this slice, and must not change with it.
 	container.Env = slices.Clone(container.Env)
 	mutation.RemoveFunc(
 		&in.Patch,

@@ -11,7 +11,8 @@ import (
 	"refit.dev/shared/launchorder"
 )
 
-const orderedPod = `{metadata: {name: web, annotations: {apps.kruise.io/container-launch-priority: Ordered}}, spec: {containers: [{name: a}, {name: b}]}}`
+const orderedPod = `{metadata: {name: web, annotations: {apps.kruise.io/container-launch-priority: Ordered}}, ` +
+	`spec: {containers: [{name: a}, {name: b}]}}`
 
 func barrierKeys(pod *corev1.Pod) string {
 	var keys []string
@@ -40,7 +41,8 @@ func TestOrderedCountsSidecarsThatComeLater(t *testing.T) {
 }
 
 func TestPrioritiesComeFromEnv(t *testing.T) {
-	const pod = `{metadata: {name: web}, spec: {containers: [{name: a}, {name: b, env: [{name: KRUISE_CONTAINER_PRIORITY, value: "%s"}]}]}}`
+	const pod = `{metadata: {name: web}, spec: {containers: [{name: a}, {name: b, ` +
+		`env: [{name: KRUISE_CONTAINER_PRIORITY, value: "%s"}]}]}}`
 	for priority, keys := range map[string]string{"5": "p_0 p_5", "-1": "p_0 p_-1", "0": ""} {
 		_, got := ordered(t, fmt.Sprintf(pod, priority), "1")
 		want(t, barrierKeys(got), keys)
@@ -56,7 +58,9 @@ func TestNoPodInheritsABarrier(t *testing.T) {
 	for name, text := range map[string]string{
 		"the same name":             orderedPod,
 		"a copy under another name": strings.Replace(text, `"name":"web"`, `"name":"copy"`, 1),
-		"a restored copy":           strings.Replace(text, `"annotations":{`, `"annotations":{"`+launchorder.CompletedAnnotation+`":"true",`, 1),
+		"a restored copy": strings.Replace(
+			text, `"annotations":{`, `"annotations":{"`+launchorder.CompletedAnnotation+`":"true",`, 1,
+		),
 	} {
 		_, next := ordered(t, text, "2")
 		if launchorder.BarrierOf(next) == launchorder.BarrierOf(first) ||

@@ -11,10 +11,12 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// ReadinessGate gives the pod the gate that lets it be drained.
+// ReadinessGate adds the readiness gate by which Refit drains the pod. Readiness gates can only be added at creation.
+// https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-readiness-gate
 func (in *Injection) ReadinessGate() { in.addReadinessGate(podupdate.ReadinessGate) }
 
-// Lifecycle gives a pod of a managed workload its gates and its first state.
+// Lifecycle gives a pod of a managed workload its readiness gates, its first lifecycle state, and the label that sends
+// its deletion through admission if there is a preDelete hook.
 func (in *Injection) Lifecycle(hooks refit.Lifecycle, now time.Time) {
 	in.ReadinessGate()
 	if hooks.MarksNotReady() {
@@ -31,7 +33,8 @@ func (in *Injection) Lifecycle(hooks refit.Lifecycle, now time.Time) {
 }
 
 func (in *Injection) addReadinessGate(condition corev1.PodConditionType) {
-	if gate := (corev1.PodReadinessGate{ConditionType: condition}); !slices.Contains(in.Pod.Spec.ReadinessGates, gate) {
+	gate := corev1.PodReadinessGate{ConditionType: condition}
+	if !slices.Contains(in.Pod.Spec.ReadinessGates, gate) {
 		mutation.Append(&in.Patch, "/spec/readinessGates", &in.Pod.Spec.ReadinessGates, gate)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
+// shareMounts implements shareVolumePolicy: the sidecar gets the volume mounts of the pod's own containers.
 func shareMounts(container *corev1.Container, own []corev1.Container) {
 	privileged := container.SecurityContext != nil && ptr.Deref(container.SecurityContext.Privileged, false)
 	for i := range own {
@@ -14,7 +15,8 @@ func shareMounts(container *corev1.Container, own []corev1.Container) {
 			if usesPath(container, mount.MountPath) || hasDevice(container, mount.Name) {
 				continue
 			}
-			// Kubernetes would refuse the whole pod.
+			// Only a privileged container may have Bidirectional propagation. The API server would refuse the whole
+			// pod.
 			if !privileged && ptr.Deref(mount.MountPropagation, "") == corev1.MountPropagationBidirectional {
 				mount.MountPropagation = new(corev1.MountPropagationHostToContainer)
 			}
@@ -24,6 +26,7 @@ func shareMounts(container *corev1.Container, own []corev1.Container) {
 	}
 }
 
+// shareDevices implements shareVolumeDevicePolicy, as shareMounts does for mounts.
 func shareDevices(container *corev1.Container, own []corev1.Container) {
 	for i := range own {
 		for _, device := range own[i].VolumeDevices {
@@ -39,14 +42,10 @@ func shareDevices(container *corev1.Container, own []corev1.Container) {
 }
 
 func usesPath(container *corev1.Container, path string) bool {
-	return slices.ContainsFunc(
-		container.VolumeMounts,
-		func(mount corev1.VolumeMount) bool { return mount.MountPath == path },
-	) ||
-		slices.ContainsFunc(
-			container.VolumeDevices,
-			func(device corev1.VolumeDevice) bool { return device.DevicePath == path },
-		)
+	mountsThere := func(mount corev1.VolumeMount) bool { return mount.MountPath == path }
+	deviceThere := func(device corev1.VolumeDevice) bool { return device.DevicePath == path }
+	return slices.ContainsFunc(container.VolumeMounts, mountsThere) ||
+		slices.ContainsFunc(container.VolumeDevices, deviceThere)
 }
 
 func hasDevice(container *corev1.Container, volume string) bool {

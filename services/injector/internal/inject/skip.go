@@ -5,7 +5,8 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// Skip records why a set was left out. It reports false if the pod said so already.
+// Skip annotates the pod with why a SidecarSet was not injected. It returns false if the pod had that annotation
+// already.
 func (in *Injection) Skip(set, cause string) bool {
 	before := len(in.Patch)
 	in.annotate(map[string]string{sidecarset.SkippedAnnotationPrefix + set: cause})

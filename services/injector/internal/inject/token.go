@@ -8,14 +8,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// How the API server's ServiceAccount plugin gives containers their token.
+// The path and the volume name that the API server's ServiceAccount admission plugin uses for a pod's token.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/plugin/pkg/admission/serviceaccount/admission.go
 const (
 	tokenPath         = "/var/run/secrets/kubernetes.io/serviceaccount"
 	tokenVolumePrefix = "kube-api-access-"
 )
 
-// mountToken does for a sidecar what that plugin is about to. If the plugin changed the pod after
-// injection, the API server would call the injector a second time.
+// mountToken mounts the ServiceAccount token in a sidecar. The plugin would do that too when it is run again after the
+// webhooks, but its change would make the API server call the injector a second time, and so slow every pod.
 func mountToken(container *corev1.Container, pod *corev1.Pod) {
 	if volume := automounted(pod); volume != "" && !usesPath(container, tokenPath) {
 		container.VolumeMounts = append(
@@ -25,9 +26,11 @@ func mountToken(container *corev1.Container, pod *corev1.Pod) {
 	}
 }
 
-// automounted names the token's volume if it is sure that the plugin added it. An author may turn that off
-// in the ServiceAccount and write such a volume in, to keep the token to one container. Field managers are
-// recorded before admission, so one of them has that volume.
+// automounted returns the name of the token's volume if the plugin certainly added it, or else "".
+//
+// A pod's author may turn automounting off in the ServiceAccount and write such a volume by hand, to give the token to
+// one container only. The sidecar must not get it then. managedFields are recorded before admission, so they mention
+// the volume only if the author wrote it.
 func automounted(pod *corev1.Pod) string {
 	i := slices.IndexFunc(
 		pod.Spec.Volumes,

@@ -13,12 +13,15 @@ func TestASidecarGetsOnlyATokenThatTheAPIServerWouldGiveIt(t *testing.T) {
 		authored  = `{managedFields: [{fieldsV1: {"f:spec": {"f:volumes": {'k:{"name":"kube-api-access-x"}': {}}}}}]}`
 	)
 	for reason, test := range map[string]struct{ metadata, spec, containers, sidecar, want string }{
-		"the plugin added the volume":       {metadata: automatic, want: "[kube-api-access-x]"},
-		"the author wrote it in":            {metadata: authored, want: "[]"},
-		"there is no telling who did":       {metadata: "{}", want: "[]"},
-		"the pod turns the plugin off":      {metadata: automatic, spec: ", automountServiceAccountToken: false", want: "[]"},
-		"one of its containers has none":    {metadata: automatic, containers: ", {name: other}", want: "[]"},
-		"the sidecar brings a token itself": {metadata: automatic, sidecar: ", volumeMounts: [{name: own, mountPath: " + tokenPath + "}]", want: "[own]"},
+		"the plugin added the volume":    {metadata: automatic, want: "[kube-api-access-x]"},
+		"the author wrote it in":         {metadata: authored, want: "[]"},
+		"there is no telling who did":    {metadata: "{}", want: "[]"},
+		"the pod turns the plugin off":   {metadata: automatic, spec: ", automountServiceAccountToken: false", want: "[]"},
+		"one of its containers has none": {metadata: automatic, containers: ", {name: other}", want: "[]"},
+		"the sidecar brings a token itself": {
+			metadata: automatic, sidecar: ", volumeMounts: [{name: own, mountPath: " + tokenPath + "}]",
+			want: "[own]",
+		},
 	} {
 		text := fmt.Sprintf(
 			"{metadata: %s, spec: {volumes: [{name: kube-api-access-x}], containers: [{name: app, %s}%s]%s}}",

@@ -1,8 +1,8 @@
-// Package mutation builds the JSON patch that admission answers with.
+// Package mutation builds the JSON patch that a mutating webhook answers with.
 //
-// Each operation is written out, never found by comparing two encodings of the object: an object
-// decoded by our libraries has lost the fields that they do not know, and a comparison would remove
-// them.
+// Each operation is written out explicitly. controller-runtime's PatchResponseFromRaw would compare the request's
+// object with a re-encoded one instead. Decoding drops the fields of Kubernetes versions that are newer than Refit's Go
+// types, so that comparison would remove those fields from the user's object.
 package mutation
 
 import (
@@ -14,8 +14,8 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 )
 
-// Patch is a list of operations. Its methods also make each change to the decoded object, so that
-// later changes see earlier ones.
+// Patch is a list of JSON patch operations. Each function that adds an operation also makes the change to the decoded
+// object, so that later code sees the object as it will be.
 type Patch []jsonpatch.Operation
 
 // Insert puts item into the list at path, before the item at index.
@@ -33,7 +33,7 @@ func Append[T any](patch *Patch, path string, list *[]T, item T) {
 	Insert(patch, path, list, len(*list), item)
 }
 
-// RemoveFunc takes the items that match out of the list at path.
+// RemoveFunc removes the items that match from the list at path.
 func RemoveFunc[T any](patch *Patch, path string, list *[]T, matches func(T) bool) {
 	for i := len(*list) - 1; i >= 0; i-- {
 		if matches((*list)[i]) {
@@ -43,17 +43,11 @@ func RemoveFunc[T any](patch *Patch, path string, list *[]T, matches func(T) boo
 	}
 }
 
-// Set gives the field at path a value, if it has another.
+// Set sets the field at path, unless it has the value already.
 func Set[T comparable](patch *Patch, path string, field *T, value T) {
 	if *field != value {
-		*patch, *field = append(*patch, jsonpatch.NewOperation("add", path, value)), value
-	}
-}
-
-// Remove takes out the field at path, if it is there.
-func Remove[T any](patch *Patch, path string, field **T) {
-	if *field != nil {
-		*patch, *field = append(*patch, jsonpatch.NewOperation("remove", path, nil)), nil
+		*patch = append(*patch, jsonpatch.NewOperation("add", path, value))
+		*field = value
 	}
 }
 
@@ -64,14 +58,15 @@ func (p *Patch) SetKeys(path string, target *map[string]string, values map[strin
 			continue
 		}
 		if len(*target) == 0 {
-			*p, *target = append(*p, jsonpatch.NewOperation("add", path, struct{}{})), map[string]string{}
+			*p = append(*p, jsonpatch.NewOperation("add", path, struct{}{}))
+			*target = map[string]string{}
 		}
 		*p = append(*p, jsonpatch.NewOperation("add", keyPath(path, key), values[key]))
 		(*target)[key] = values[key]
 	}
 }
 
-// RemoveKey takes a key out of the map at path, if it is there.
+// RemoveKey removes a key from the map at path, if it is there.
 func (p *Patch) RemoveKey(path string, target map[string]string, key string) {
 	if _, found := target[key]; found {
 		*p = append(*p, jsonpatch.NewOperation("remove", keyPath(path, key), nil))
@@ -79,6 +74,7 @@ func (p *Patch) RemoveKey(path string, target map[string]string, key string) {
 	}
 }
 
+// keyPath escapes a map's key for a JSON pointer, as RFC 6901 requires.
 func keyPath(path, key string) string {
 	return path + "/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(key)
 }

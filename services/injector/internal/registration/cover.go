@@ -1,26 +1,31 @@
 package registration
 
 import (
+	"slices"
+
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/sidecarset"
 	"refit.dev/shared/validate"
 )
 
-// sizeLimit bounds some guards, so that the configuration fits in etcd and stays cheap to match. Sets and
-// rollouts have one each: tenants create rollouts, and must not be able to blunt the guards of sets.
+// sizeLimit bounds a group of fallback webhooks, so that the configuration fits in etcd and stays cheap to evaluate.
+// SidecarSets and InPlaceRollouts have separate limits. Tenants can create InPlaceRollouts, and must not be able to
+// lower the precision for SidecarSets that way.
 type sizeLimit struct{ fallbacks, bytes int }
 
 const (
 	sidecarSetFallbacks, sidecarSetBytes = 48, 640 << 10
 	rolloutFallbacks, rolloutBytes       = 16, 256 << 10
-	// maxNamed is how many namespaces a set's rule is repeated for, before it gets a guard of its own.
+	// maxNamed is the most namespaces that a SidecarSet's rule is repeated for. Beyond that it gets its own webhook.
 	maxNamed = 16
-	// maxWorkloads is how many are told apart in one namespace.
+	// maxWorkloads is the most workloads that are named in one namespace. Beyond that, all its workloads are covered.
 	maxWorkloads = 128
 )
 
-// precision says how closely guards follow what is selected. Each covers all that the one before does.
+// precision says how exactly the fallback webhooks match the pods that need the injector. Each value covers all the
+// pods of the one before and more, with shorter rules. A pod that is covered needlessly only has to wait while the
+// injector is down.
 type precision int
 
 const (
@@ -30,8 +35,8 @@ const (
 	ignoringNamespaces
 )
 
-// cover returns guards for every pod that the sets and rollouts select, and for as few others as the
-// budgets allow.
+// cover returns fallback webhooks that match every pod that the SidecarSets and InPlaceRollouts select, and as few
+// other pods as the size limits allow.
 func cover(sets []kruise.SidecarSet, rollouts []refit.InPlaceRollout) []fallback {
 	var specs []*kruise.SidecarSetSpec
 	for i := range sets {
@@ -42,28 +47,24 @@ func cover(sets []kruise.SidecarSet, rollouts []refit.InPlaceRollout) []fallback
 	}
 	workloads := map[string][]podRule{}
 	for i := range rollouts {
-		if rollout := &rollouts[i]; rollout.DeletionTimestamp == nil && len(validate.InPlaceRollout(&rollout.Spec)) == 0 {
+		rollout := &rollouts[i]
+		if rollout.DeletionTimestamp == nil && len(validate.InPlaceRollout(&rollout.Spec)) == 0 {
 			workloads[rollout.Namespace] = append(workloads[rollout.Namespace], workloadRule(rollout.Spec.TargetRef))
 		}
 	}
-	return append(
-		sizeLimit{
-			sidecarSetFallbacks,
-			sidecarSetBytes,
-		}.mostPrecise(
-			func(p precision) *ruleTable { return sidecarSetRules(specs, p) },
-		),
-		sizeLimit{
-			rolloutFallbacks,
-			rolloutBytes,
-		}.mostPrecise(
-			func(p precision) *ruleTable { return rolloutRules(workloads, p) },
-		)...)
+	setLimit := sizeLimit{sidecarSetFallbacks, sidecarSetBytes}
+	rolloutLimit := sizeLimit{rolloutFallbacks, rolloutBytes}
+	return slices.Concat(
+		setLimit.mostPrecise(func(p precision) *ruleTable { return sidecarSetRules(specs, p) }),
+		rolloutLimit.mostPrecise(func(p precision) *ruleTable { return rolloutRules(workloads, p) }),
+	)
 }
 
+// mostPrecise returns the webhooks of the highest precision that fits the limit.
 func (b sizeLimit) mostPrecise(at func(precision) *ruleTable) []fallback {
 	for p := exact; ; p++ {
-		fallbacks, size := at(p).fallbacks(), 0
+		fallbacks := at(p).fallbacks()
+		size := 0
 		for _, fallback := range fallbacks {
 			size += fallback.size()
 		}
@@ -76,11 +77,9 @@ func (b sizeLimit) mostPrecise(at func(precision) *ruleTable) []fallback {
 func sidecarSetRules(specs []*kruise.SidecarSetSpec, p precision) *ruleTable {
 	d := newRuleTable()
 	for _, spec := range specs {
-		rule, named, requirements := anyPod, sidecarset.NamedNamespaces(
-			spec,
-		), sidecarset.SelectorRequirements(
-			sidecarset.NamespaceSelector(spec),
-		)
+		named := sidecarset.NamedNamespaces(spec)
+		requirements := sidecarset.SelectorRequirements(sidecarset.NamespaceSelector(spec))
+		rule := anyPod
 		if p < ignoringPods {
 			rule = sidecarSetRule(spec)
 		}

@@ -70,17 +70,30 @@ func TestGuardsGetCoarserRatherThanTooLarge(t *testing.T) {
 		rollouts   []refit.InPlaceRollout
 		has, lacks string
 	}{
-		"a thousand named namespaces":   {sets: sets(1000, named), has: `'set-999': ['in app set-999|lacks side']`},
-		"a few namespace selectors":     {sets: sets(10, labelled), has: `{"key":"tenant","operator":"In","values":["set-9"]}`},
-		"too many namespace selectors":  {sets: sets(1000, labelled), has: `'in app set-999|lacks side'`, lacks: "tenant"},
-		"the largest selector":          {sets: sets(1, largest), has: "notin a.a."},
-		"too many large selectors":      {sets: sets(20, largest), has: `'set-19': ['lacks *']`},
-		"too many namespaces":           {sets: sets(20000, named), has: `"['lacks *']`, lacks: "set-1"},
-		"some rollouts":                 {rollouts: rollouts(2, 2, "web"), has: `'ns-1': ['ungated Deployment web2', 'ungated Deployment web3']`},
-		"a flood in one namespace":      {rollouts: append(rollouts(1, 5000, "web"), rollouts(2, 1, "api")...), has: `'ns-1': ['ungated Deployment api1']`, lacks: "web"},
-		"a flood leaves the sets exact": {sets: sets(1000, named), rollouts: rollouts(20000, 1, "web"), has: `['in app set-999|lacks side']`, lacks: "ns-"},
-		"a target that is no name":      {rollouts: rollouts(1, 1, "']oops"), lacks: "oops"},
-		"a set that was never checked":  {sets: sets(1, func(_ string, spec *kruise.SidecarSetSpec) { spec.Containers[0].Name = "']oops" }), lacks: "oops"},
+		"a thousand named namespaces": {sets: sets(1000, named), has: `'set-999': ['in app set-999|lacks side']`},
+		"a few namespace selectors": {
+			sets: sets(10, labelled), has: `{"key":"tenant","operator":"In","values":["set-9"]}`,
+		},
+		"too many namespace selectors": {sets: sets(1000, labelled), has: `'in app set-999|lacks side'`, lacks: "tenant"},
+		"the largest selector":         {sets: sets(1, largest), has: "notin a.a."},
+		"too many large selectors":     {sets: sets(20, largest), has: `'set-19': ['lacks *']`},
+		"too many namespaces":          {sets: sets(20000, named), has: `"['lacks *']`, lacks: "set-1"},
+		"some rollouts": {
+			rollouts: rollouts(2, 2, "web"), has: `'ns-1': ['ungated Deployment web2', 'ungated Deployment web3']`,
+		},
+		"a flood in one namespace": {
+			rollouts: append(rollouts(1, 5000, "web"), rollouts(2, 1, "api")...),
+			has:      `'ns-1': ['ungated Deployment api1']`, lacks: "web",
+		},
+		"a flood leaves the sets exact": {
+			sets: sets(1000, named), rollouts: rollouts(20000, 1, "web"), has: `['in app set-999|lacks side']`,
+			lacks: "ns-",
+		},
+		"a target that is no name": {rollouts: rollouts(1, 1, "']oops"), lacks: "oops"},
+		"a set that was never checked": {
+			sets:  sets(1, func(_ string, spec *kruise.SidecarSetSpec) { spec.Containers[0].Name = "']oops" }),
+			lacks: "oops",
+		},
 	} {
 		fallbacks := cover(test.sets, test.rollouts)
 		data, err := json.Marshal(Webhooks{Namespace: "refit"}.mutating(make([]byte, 2048), "key", fallbacks, nil))

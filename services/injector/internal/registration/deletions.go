@@ -11,14 +11,16 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
+// running is a CEL expression for a pod that is scheduled, has not finished, and is not being deleted yet.
 const running = "!has(oldObject.metadata.deletionTimestamp) && oldObject.spec.?nodeName.orValue('') != '' && " +
 	"!(oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed'])"
 
-// deletions returns the entries that hold pods for a preDelete hook. They see only pods with such a hook,
-// and only built-in controllers' requests.
+// deletions returns the webhooks that block a pod's deletion for a preDelete hook. They match only pods that have such
+// a hook, and only the requests of built-in controllers.
 //
-// The first follows the failure policy. The second fails open, where the user may also be the one that
-// removes namespaces, nodes and garbage, or the pods may be what the injector needs in order to run.
+// The first follows --pod-failure-policy. The second always fails open. It covers the exempt namespaces, whose pods the
+// injector may need in order to run. It also covers the controller manager's shared user, which deletes pods for
+// namespaces, lost nodes and garbage collection too.
 func (w Webhooks) deletions(bundle []byte) []admissionv1.ValidatingWebhook {
 	byWorkload := username + " in " + celList(admit.WorkloadControllers())
 	exempt := "request.namespace in " + celList(sidecarset.ExemptNamespaces(w.Namespace))

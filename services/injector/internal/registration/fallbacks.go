@@ -10,15 +10,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
+// This file builds the fallback webhooks. They keep a pod from starting without its sidecars while the injector is
+// down, without making every pod in the cluster depend on the injector.
+//
+// The main pod webhook matches every pod and fails open. The fallback webhooks come after it and fail closed. Their
+// match conditions select only a pod that the main webhook should have changed and did not, so they are called only if
+// that webhook failed.
+// https://kubernetes.io/docs/reference/access-authn-authz/extensible-admission-controllers/#failure-policy
+
 const (
-	// fallbackBytes is how much of rules goes into one guard, unless a single rule is longer. The longest
-	// that validation lets through still fits in a CEL expression.
+	// fallbackBytes is how many bytes of rules go into one webhook, unless a single rule is longer. The longest rule
+	// that validation allows still fits in a CEL expression.
 	fallbackBytes = 16 << 10
-	// itemBytes is about what a rule or a name takes besides its text.
+	// itemBytes is roughly the overhead of a rule or a name, besides its text.
 	itemBytes = 8
 )
 
-// fallback is one entry that fails closed.
+// fallback is the namespaceSelector and the CEL match condition of one fallback webhook.
 type fallback struct {
 	namespaces []metav1.LabelSelectorRequirement
 	condition  string
@@ -32,10 +40,11 @@ func (g fallback) size() int {
 	return size
 }
 
-// ruleTable is where rules apply. Each map holds its rules in any order, with repeats.
+// ruleTable says which rules apply in which namespaces. The rules are in no order, and may repeat.
 type ruleTable struct {
+	// byName is keyed by the name of a namespace.
 	byName map[string][]podRule
-	// bySelector and selectors have the same keys.
+	// bySelector and selectors are both keyed by the text of a namespace selector.
 	bySelector map[string][]podRule
 	selectors  map[string][]metav1.LabelSelectorRequirement
 }
@@ -54,13 +63,15 @@ func (d *ruleTable) inNamespaces(names []string, rule podRule) {
 	}
 }
 
-// inSelected applies a rule in the namespaces that meet some requirements, which with none is all.
+// inSelected applies a rule in the namespaces that meet the requirements. With no requirements, that is all of them.
 func (d *ruleTable) inSelected(requirements []metav1.LabelSelectorRequirement, rule podRule) {
 	key := (&metav1.LabelSelector{MatchExpressions: requirements}).String()
-	d.bySelector[key], d.selectors[key] = append(d.bySelector[key], rule), requirements
+	d.bySelector[key] = append(d.bySelector[key], rule)
+	d.selectors[key] = requirements
 }
 
-// fallbacks packs the rules. The API server runs a guard's program only for the namespaces that it selects.
+// fallbacks packs the rules into webhooks. The API server evaluates a webhook's match condition only in the namespaces
+// that the webhook selects.
 func (d *ruleTable) fallbacks() []fallback {
 	var fallbacks []fallback
 	for _, key := range slices.Sorted(maps.Keys(d.bySelector)) {
@@ -84,7 +95,7 @@ func (d *ruleTable) fallbacks() []fallback {
 	return fallbacks
 }
 
-// split sorts rules, drops repeats, and deals them into parts that each fit a guard.
+// split sorts the rules, drops duplicates, and divides them into parts that each fit in one webhook.
 func split(rules map[string][]podRule) []map[string][]podRule {
 	var parts []map[string][]podRule
 	bytesLeft := 0
@@ -92,10 +103,12 @@ func split(rules map[string][]podRule) []map[string][]podRule {
 		for _, rule := range slices.Compact(slices.Sorted(slices.Values(rules[key]))) {
 			size := len(rule) + itemBytes + min(len(key), validation.DNS1123LabelMaxLength)
 			if size > bytesLeft {
-				parts, bytesLeft = append(parts, map[string][]podRule{}), fallbackBytes
+				parts = append(parts, map[string][]podRule{})
+				bytesLeft = fallbackBytes
 			}
 			last := parts[len(parts)-1]
-			last[key], bytesLeft = append(last[key], rule), bytesLeft-size
+			last[key] = append(last[key], rule)
+			bytesLeft -= size
 		}
 	}
 	return parts

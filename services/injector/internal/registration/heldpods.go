@@ -14,35 +14,35 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// These keep the expression that finds a guarded set within the API server's limit on its length.
+// These keep the expression that lists workloads within the API server's limit on the length of CEL.
 const (
 	maxWorkloadNames      = 256
 	maxWorkloadNamespaces = 1024
 )
 
-// failsClosedFor reports whether a set's controller has to wait while no injector answers. A managed set is guarded before
-// it is held: its controller acts on a new template at once, sooner than an entry could be registered.
+// failsClosedFor reports whether the controller of a StatefulSet or DaemonSet has to wait while the injector is down.
+// That starts when the workload is managed, and not only when it is held, because the controller acts on a new template
+// sooner than a webhook could be registered.
 func (w Webhooks) failsClosedFor(set client.Object) bool {
 	mustNotWait := w.PodFailurePolicy == admissionv1.Ignore ||
 		slices.Contains(sidecarset.ExemptNamespaces(w.Namespace), set.GetNamespace())
 	return hold.Held(set) || (set.GetLabels()[refit.ManagedLabel] != "" && !mustNotWait)
 }
 
-// heldPods returns the entries for what the controllers of StatefulSets and DaemonSets do to their pods. They come
-// before injection, so that SidecarSets see the stable revision's labels.
+// heldPods returns the webhooks for the pods that the StatefulSet and DaemonSet controllers create and delete. They
+// come before sidecar injection, so that SidecarSets select by the labels of the stable revision.
 //
-// The first is for every set, since a hold may begin on one that has no label yet, and so it fails open.
-// The second takes over for the guarded sets, and fails closed.
+// The first covers every such workload, since a hold may be placed on one that Refit has not labelled yet, and so it
+// has to fail open. The second takes over for the workloads in guarded, and fails closed.
 func (w Webhooks) heldPods(bundle []byte, guarded []client.ObjectKey) []admissionv1.MutatingWebhook {
 	open := w.heldPodWebhook("sets.refit.dev", bundle, admissionv1.Create, admissionv1.Delete)
-	open.FailurePolicy, open.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	failOpen(&open)
 	if len(guarded) == 0 {
 		return []admissionv1.MutatingWebhook{open}
 	}
-	// The pods in these namespaces may be what the injector needs in order to run, so their creation never waits for it.
-	needed := "(request.operation == 'CREATE' && request.namespace in " + celList(
-		sidecarset.ExemptNamespaces(w.Namespace),
-	) + ")"
+	// The injector may need the pods of these namespaces in order to run, so their creation never waits for it.
+	exempt := celList(sidecarset.ExemptNamespaces(w.Namespace))
+	needed := "(request.operation == 'CREATE' && request.namespace in " + exempt + ")"
 	failsClosed := "(" + ownerIsAmong(guarded) + " && !" + needed + ")"
 
 	closed := w.heldPodWebhook("guarded.sets.refit.dev", bundle, admissionv1.Create, admissionv1.Delete)
@@ -57,15 +57,18 @@ func (w Webhooks) heldPods(bundle []byte, guarded []client.ObjectKey) []admissio
 	return []admissionv1.MutatingWebhook{open, closed}
 }
 
-// ownerIsAmong returns an expression for the pods of the sets. With too many sets it covers more pods, never fewer.
+// ownerIsAmong returns a CEL expression for the pods of these workloads. If there are too many to name, it covers more
+// pods, never fewer.
 func ownerIsAmong(sets []client.ObjectKey) string {
 	var names, namespaces []string
 	for _, set := range sets {
-		names, namespaces = append(names, set.String()), append(namespaces, set.Namespace)
+		names = append(names, set.String())
+		namespaces = append(namespaces, set.Namespace)
 	}
 	slices.Sort(names)
 	slices.Sort(namespaces)
-	switch namespaces = slices.Compact(namespaces); {
+	namespaces = slices.Compact(namespaces)
+	switch {
 	case len(names) <= maxWorkloadNames:
 		return "(object == null ? oldObject : object).metadata.?ownerReferences.orValue([]).exists(o, " +
 			"(request.namespace + '/' + o.name) in " + celList(names) + ")"
@@ -83,7 +86,7 @@ func (w Webhooks) heldPodWebhook(
 ) admissionv1.MutatingWebhook {
 	webhook := w.mutatingWebhook(name, admit.HeldPodsPath, bundle)
 	webhook.Rules = []admissionv1.RuleWithOperations{rule("", "v1", "pods", operations...)}
-	// This spares most other pods the cost of the condition.
+	// Only StatefulSet and DaemonSet pods have this label. Selecting by it spares other pods the match conditions.
 	webhook.ObjectSelector = byLabel(appsv1.ControllerRevisionHashLabelKey, metav1.LabelSelectorOpExists)
 	controllers := append(admit.WorkloadControllers(), admit.ControllerManager)
 	webhook.MatchConditions = []admissionv1.MatchCondition{

@@ -13,7 +13,7 @@ import (
 	"refit.dev/services/injector/internal/admit"
 )
 
-// keyOf returns the secret that ends the path of the entry for every pod, or "". It is kept nowhere else.
+// keyOf returns the secret key at the end of the main pod webhook's path, or "". The key is stored nowhere else.
 func keyOf(configuration *admissionv1.MutatingWebhookConfiguration) string {
 	for i := range configuration.Webhooks {
 		if webhook := &configuration.Webhooks[i]; webhook.Name == podsWebhook {
@@ -28,10 +28,11 @@ func keyOf(configuration *admissionv1.MutatingWebhookConfiguration) string {
 	return ""
 }
 
-// newKey is in lower case, as a Service's path has to be.
+// newKey returns a random key. It is in lower case, as the path of a webhook's Service has to be.
 func newKey() string { return strings.ToLower(rand.Text()) }
 
-// KeyCheck asks live about a key that the cache lacks, since an API server may learn of a new one first.
+// KeyCheck returns a function that compares a request's key with the registered one. If the cached key differs, it also
+// asks the API server, which may be using a new key before the cache shows it.
 func KeyCheck(cache, live client.Reader) admit.KeyCheck {
 	has := func(ctx context.Context, reader client.Reader, key string) bool {
 		var configuration admissionv1.MutatingWebhookConfiguration

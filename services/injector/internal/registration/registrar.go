@@ -1,7 +1,10 @@
-// Package registration keeps the injector's entries in the two webhook configurations.
+// Package registration decides which requests the API server sends to the injector, and keeps the two webhook
+// configurations up to date.
 //
-// The installer creates the configurations empty. So they go when Refit is uninstalled, the injector
-// needs rights to those two alone, and no entry exists before something can answer it.
+// The chart creates the configurations empty, and the injector fills them. That way they are deleted when Refit is
+// uninstalled, the injector needs rights to only those two, and no webhook exists before something can answer it.
+//
+// Start with Registrar.Reconcile, and then Webhooks.mutating.
 package registration
 
 import (
@@ -46,14 +49,14 @@ import (
 const Name = "refit"
 
 const (
-	// renewalCheck is how often the authority's age is looked at. Looking costs no request.
+	// renewalCheck is how often the certificate authority's age is checked. The check reads only the cache.
 	renewalCheck = time.Hour
-	// debounce gathers a burst of changes into one write, since each makes every API server compile the
-	// guards again.
+	// debounce gathers a burst of changes into one write, since each write makes every API server compile the match
+	// conditions again.
 	debounce = 500 * time.Millisecond
 )
 
-// Registrar is the controller that writes the entries.
+// Registrar is the controller that writes the webhook configurations.
 type Registrar struct {
 	client   client.Client
 	keeper   authority.Keeper
@@ -69,11 +72,11 @@ func NewRegistrar(rt *service.Runtime, keeper authority.Keeper, webhooks Webhook
 // versions do not overwrite each other during an upgrade.
 func (r *Registrar) Setup(rt *service.Runtime) error {
 	request := reconcile.Request{NamespacedName: client.ObjectKey{Name: Name}}
-	only := handler.EnqueueRequestsFromMapFunc(
+	atOnce := handler.EnqueueRequestsFromMapFunc(
 		func(context.Context, client.Object) []reconcile.Request { return []reconcile.Request{request} },
 	)
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
-	soon := handler.Funcs{
+	debounced := handler.Funcs{
 		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { q.AddAfter(request, debounce) },
 		UpdateFunc: func(_ context.Context, _ event.UpdateEvent, q queue) { q.AddAfter(request, debounce) },
 		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { q.AddAfter(request, debounce) },
@@ -86,17 +89,17 @@ func (r *Registrar) Setup(rt *service.Runtime) error {
 	)
 	controller := builder.ControllerManagedBy(rt.Manager)
 	if rt.Scope.OpenKruise {
-		controller.Watches(&kruise.SidecarSet{}, soon, edited)
+		controller.Watches(&kruise.SidecarSet{}, debounced, edited)
 	}
 	return controller.
 		Named("registration").
-		Watches(&admissionv1.MutatingWebhookConfiguration{}, soon).
-		Watches(&admissionv1.ValidatingWebhookConfiguration{}, only).
-		Watches(&corev1.Secret{}, only).
-		Watches(&corev1.ServiceAccount{}, only).
-		Watches(&refit.InPlaceRollout{}, soon, edited).
-		Watches(&appsv1.DaemonSet{}, only, relabelled).
-		Watches(&appsv1.StatefulSet{}, only, relabelled).
+		Watches(&admissionv1.MutatingWebhookConfiguration{}, debounced).
+		Watches(&admissionv1.ValidatingWebhookConfiguration{}, atOnce).
+		Watches(&corev1.Secret{}, atOnce).
+		Watches(&corev1.ServiceAccount{}, atOnce).
+		Watches(&refit.InPlaceRollout{}, debounced, edited).
+		Watches(&appsv1.DaemonSet{}, atOnce, relabelled).
+		Watches(&appsv1.StatefulSet{}, atOnce, relabelled).
 		WithOptions(service.ControllerOptions(1)).
 		Complete(service.Routine(r))
 }
@@ -128,7 +131,8 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	)
 	wantedValidating.Webhooks = r.webhooks.validating(authorities.Bundle())
 	for _, wanted := range wantedMutating.Webhooks {
-		// A guard's own requirements cannot be told from foreign ones, so it follows the entry that it guards.
+		// Match by suffix, so that a fallback webhook takes the foreign requirements of the main pod webhook. Its own
+		// stored selector has a SidecarSet's requirements too, which cannot be told from foreign ones.
 		i := slices.IndexFunc(
 			mutating.Webhooks,
 			func(stored admissionv1.MutatingWebhook) bool { return strings.HasSuffix(wanted.Name, stored.Name) },
@@ -146,7 +150,8 @@ func (r *Registrar) Reconcile(ctx context.Context, _ reconcile.Request) (reconci
 	return reconcile.Result{RequeueAfter: renewalCheck}, nil
 }
 
-// failClosedWorkloads names the StatefulSets and DaemonSets whose controllers have to wait while no injector answers.
+// failClosedWorkloads returns the StatefulSets and DaemonSets whose controllers have to wait while the injector is
+// down.
 func (r *Registrar) failClosedWorkloads(ctx context.Context) (names []client.ObjectKey, err error) {
 	for _, sets := range []client.ObjectList{&appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
 		if err := r.client.List(ctx, sets, client.UnsafeDisableDeepCopy); err != nil {
@@ -162,6 +167,7 @@ func (r *Registrar) failClosedWorkloads(ctx context.Context) (names []client.Obj
 	return names, err
 }
 
+// fallbacks returns the fallback webhooks for the present SidecarSets and InPlaceRollouts.
 func (r *Registrar) fallbacks(ctx context.Context) ([]fallback, error) {
 	if r.webhooks.PodFailurePolicy == admissionv1.Ignore {
 		return nil, nil
@@ -175,15 +181,16 @@ func (r *Registrar) fallbacks(ctx context.Context) ([]fallback, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing SidecarSets and InPlaceRollouts: %w", err)
 	}
-	// Without inplace-updater a rollout's pods get nothing, so they need not wait for an injector.
+	// Without inplace-updater, the pods of an InPlaceRollout get nothing from the injector, so they need not wait for
+	// it.
 	if installed, err := admit.UpdaterInstalled(ctx, r.client, r.webhooks.Namespace); !installed {
 		return cover(sets.Items, nil), err
 	}
 	return cover(sets.Items, rollouts.Items), nil
 }
 
-// keepForeignRequirements keeps the exclusions that someone else has added. Some managed clusters put their own
-// on every webhook, and would put them back for ever.
+// keepForeignRequirements copies to wanted the namespace requirements that someone else has added. Some managed
+// clusters add their own to every webhook. If Refit removed them, the two would overwrite each other for ever.
 func keepForeignRequirements(wanted, stored *metav1.LabelSelector) {
 	if stored == nil {
 		return
@@ -221,7 +228,8 @@ func (r *Registrar) write(ctx context.Context, stored, wanted client.Object) err
 
 var errUnregistered = errors.New("the webhooks are not registered with the current authority yet")
 
-// Check is a readiness check: an installer that waits for it knows that admission is in force.
+// Check is a readiness check. It passes once the webhooks are registered with this replica's certificate authority, so
+// an installer that waits for readiness knows that admission is in force.
 func (r *Registrar) Check(request *http.Request) error {
 	mutating, validating, err := r.read(request.Context())
 	if err != nil {

@@ -15,16 +15,15 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// A podRule describes pods that still need the injector, as terms that all have to hold, with "|"
-// between them:
+// A podRule describes pods that still need the injector. It is a list of terms, joined by "|", that must all be true:
 //
-//	in KEY A,B      the label is A or B, where "?" stands for no label
-//	notin KEY A,B   it is neither
+//	in KEY A,B      the pod's label KEY is A or B, where "?" stands for a missing label
+//	notin KEY A,B   the label is neither
 //	lacks NAME      the pod has no container of that name
-//	ungated K NAME  the pod has no readiness gate, and belongs to that workload, or with "* *" to any
+//	ungated K NAME  the pod lacks Refit's readiness gate, and belongs to that workload, or with "* *" to any
 //
-// Rules are data for one fixed CEL program, so a thousand of them cost the API server little to
-// compile. They are made of validated names alone, which need no quoting.
+// Rules are strings that one fixed CEL program interprets, so a thousand of them cost the API server little to compile.
+// They contain only validated names, which need no quoting.
 type podRule string
 
 const (
@@ -32,7 +31,9 @@ const (
 	anyWorkload podRule = "ungated * *"
 )
 
-// matchesRule is the program, to be appended to a list of rules.
+// matchesRule is the CEL program. Appended to a list of rules, it is true if the pod matches any of them.
+//
+//nolint:lll // Rewrapping the program would change the stored webhooks.
 const matchesRule = `.exists(rule, rule.split('|').map(term, term.split(' ')).all(t,
   t[0] == 'lacks' ?
     !(object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.?name.orValue('') == t[1]) :
@@ -43,8 +44,9 @@ const matchesRule = `.exists(rule, rule.split('|').map(term, term.split(' ')).al
         o.name == t[2] + '-' + object.metadata.?labels[?'` + appsv1.DefaultDeploymentUniqueLabelKey + `'].orValue('')))) :
   (object.metadata.?labels[?t[1]].orValue('?') in t[2].split(',')) == (t[0] == 'in')))`
 
-// sidecarSetRule goes by a container, where an annotation could be forged. A pod that brings its own container
-// of that name gains nothing: the injector would leave it as it is, too.
+// sidecarSetRule matches the pods that a SidecarSet selects and that lack its first container. It tests for the
+// container and not for an annotation, which a pod's author could forge. A pod that brings its own container of that
+// name gains nothing, since the injector would skip that pod too.
 func sidecarSetRule(spec *kruise.SidecarSetSpec) podRule {
 	var terms []string
 	for _, requirement := range sidecarset.SelectorRequirements(spec.Selector) {
@@ -68,7 +70,8 @@ func workloadRule(target refit.TargetReference) podRule {
 	return podRule("ungated " + target.Kind + " " + target.Name)
 }
 
-// notExempt is false for the pods that the injector would give nothing.
+// notExempt returns a CEL expression that is false for the pods that the injector never changes. It has to agree with
+// exempt in package admit.
 func notExempt(namespace string) string {
 	return fmt.Sprintf(
 		`!(object.metadata.?labels[?'%s'].hasValue() && request.userInfo.?username.orValue('') in %s) &&

@@ -20,19 +20,20 @@ const (
 	serviceName    = "refit-injector"
 	servicePort    = 443
 	timeoutSeconds = 10
-	// openTimeoutSeconds is how long an injector that hangs delays a pod that does not need it.
+	// openTimeoutSeconds is the timeout of the webhooks that fail open. It bounds how long a hung injector delays a
+	// request that does not need it.
 	openTimeoutSeconds = 5
 	podsWebhook        = "pods.refit.dev"
 	// username is the CEL expression for whoever made the request.
 	username = "request.userInfo.?username.orValue('')"
 )
 
-// Webhooks describes the webhooks. Every field that the API server would default is spelled out, so
-// that what is stored compares equal to what is wanted.
+// Webhooks builds the webhooks for the two configurations. It sets every field that the API server would default, so
+// that a stored webhook compares equal to the wanted one and is not written again.
 type Webhooks struct {
 	Namespace string
 	Scope     service.Scope
-	// URL, if set, is used in place of the Service.
+	// URL, if set, is where the API server reaches the injector, in place of its Service.
 	URL              string
 	PodFailurePolicy admissionv1.FailurePolicyType
 }
@@ -45,9 +46,8 @@ func (w Webhooks) Host() string {
 	return serviceName + "." + w.Namespace + ".svc"
 }
 
-// mutating returns the entries in the order that they are called. One does the work for every
-// pod, and fails open. The guards fail closed, and match only a pod that it should have changed and
-// did not, so they are called only if it failed.
+// mutating returns the mutating webhooks, in the order in which the API server calls them. fallbacks.go explains why
+// new pods have one webhook that fails open and several that fail closed.
 func (w Webhooks) mutating(
 	bundle []byte,
 	key string,
@@ -55,7 +55,7 @@ func (w Webhooks) mutating(
 	failClosedWorkloads []client.ObjectKey,
 ) []admissionv1.MutatingWebhook {
 	pods := w.podWebhook(podsWebhook, admit.KeyedPodsPath+key, bundle, nil)
-	pods.FailurePolicy, pods.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	failOpen(&pods)
 	pods.ReinvocationPolicy = new(admissionv1.IfNeededReinvocationPolicy)
 
 	webhooks := w.heldPods(bundle, failClosedWorkloads)
@@ -74,10 +74,7 @@ func (w Webhooks) mutating(
 		)
 		webhook.ObjectSelector = byLabel(admit.AdmittedLabel, metav1.LabelSelectorOpDoesNotExist)
 		webhook.MatchConditions = []admissionv1.MatchCondition{
-			{
-				Name:       "not-exempt",
-				Expression: notExempt(w.Namespace),
-			},
+			{Name: "not-exempt", Expression: notExempt(w.Namespace)},
 			{Name: "selected-and-not-injected", Expression: fallback.condition},
 		}
 		webhooks = append(webhooks, webhook)
@@ -88,7 +85,13 @@ func (w Webhooks) mutating(
 	return webhooks
 }
 
-// confine keeps the API server from asking about the namespaces that Refit does not serve.
+// failOpen makes the API server admit a request unchanged if the injector does not answer in time.
+func failOpen(webhook *admissionv1.MutatingWebhook) {
+	webhook.FailurePolicy = new(admissionv1.Ignore)
+	webhook.TimeoutSeconds = new(int32(openTimeoutSeconds))
+}
+
+// confine limits a namespaceSelector to the namespaces that Refit serves, if it is confined to some.
 func (w Webhooks) confine(namespaces *metav1.LabelSelector) {
 	if w.Scope.Confined() {
 		namespaces.MatchExpressions = append(namespaces.MatchExpressions, metav1.LabelSelectorRequirement{
@@ -114,6 +117,7 @@ func (w Webhooks) podWebhook(
 	return webhook
 }
 
+// mutatingWebhook returns a webhook that fails closed, and has no rules yet.
 func (w Webhooks) mutatingWebhook(name, path string, bundle []byte) admissionv1.MutatingWebhook {
 	return admissionv1.MutatingWebhook{
 		Name:                    name,
@@ -137,6 +141,7 @@ func (w Webhooks) validating(bundle []byte) []admissionv1.ValidatingWebhook {
 	return webhooks
 }
 
+// kinds returns the webhook that validates Gates, InPlaceRollouts, SidecarSets and Canaries.
 func (w Webhooks) kinds(bundle []byte) admissionv1.ValidatingWebhook {
 	rules := []admissionv1.RuleWithOperations{
 		rule("refit.dev", "v1alpha1", "gates", admissionv1.Create, admissionv1.Update),
@@ -152,8 +157,8 @@ func (w Webhooks) kinds(bundle []byte) admissionv1.ValidatingWebhook {
 		Name:         "validate.refit.dev",
 		ClientConfig: w.clientConfig(admit.ValidatePath, bundle),
 		Rules:        rules,
-		// Finalizers must go on and come off whether or not an injector is running: a rollback may be
-		// waiting behind one.
+		// Refit's services must be able to add and remove finalizers while the injector is down, since a rollback may
+		// be waiting for that.
 		MatchConditions: []admissionv1.MatchCondition{
 			{Name: "not-being-deleted", Expression: "!has(object.metadata.deletionTimestamp)"},
 			w.notByRefit(),
@@ -197,9 +202,7 @@ func byLabel(key string, operator metav1.LabelSelectorOperator) *metav1.LabelSel
 
 func rule(group, version, resource string, operations ...admissionv1.OperationType) admissionv1.RuleWithOperations {
 	return admissionv1.RuleWithOperations{Operations: operations, Rule: admissionv1.Rule{
-		APIGroups: []string{
-			group,
-		},
+		APIGroups:   []string{group},
 		APIVersions: []string{version},
 		Resources:   []string{resource},
 		Scope:       new(admissionv1.AllScopes),

@@ -33,8 +33,9 @@ func workloadRules(suffix string, operations ...admissionv1.OperationType) (rule
 	return rules
 }
 
-// workloads returns the entries that begin a hold and enforce it on a Deployment. They fail closed, since a template
-// change that slipped past would start a rollout with no Gate. Labels confine that to workloads that asked for it.
+// workloads returns the webhooks that place a hold, and those that enforce it on a Deployment. Most fail closed, since
+// a template change that got past them would roll out with no Gate. Label selectors limit those to workloads that Refit
+// manages.
 func (w Webhooks) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 	specs := w.mutatingWebhook("workloads.refit.dev", admit.WorkloadsPath, bundle)
 	specs.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpExists)
@@ -43,21 +44,23 @@ func (w Webhooks) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 	status := w.mutatingWebhook("status.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	status.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpExists)
 	status.Rules = workloadRules("/status", admissionv1.Update)
-	// The first write after a hold has to replace the condition that admission wrote during it.
+	// The first status write after a hold is lifted has to be admitted too, to replace the condition from the hold.
 	hasOurCondition := "oldObject.?status.?conditions.orValue([]).exists(c, c.?reason.orValue('') in " +
 		celList([]string{hold.HeldReason, hold.FailedReason}) + ")"
 	status.MatchConditions = []admissionv1.MatchCondition{
 		{Name: "held", Expression: isHeld("oldObject") + " || " + hasOurCondition},
 	}
 
-	// A DaemonSet's controller keeps a condition for ever, and its next write may come after the label has gone.
+	// The DaemonSet controller never removes a condition that it does not know, and its next status write may come
+	// after Refit's label is gone. This webhook removes the condition then.
 	disowned := w.mutatingWebhook("disowned.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	disowned.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpDoesNotExist)
 	disowned.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "daemonsets/status", admissionv1.Update)}
 	disowned.MatchConditions = []admissionv1.MatchCondition{{Name: "was-held", Expression: hasOurCondition}}
-	disowned.FailurePolicy, disowned.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	failOpen(&disowned)
 
-	// A rollback has to remove the label whether or not an injector is running.
+	// This is for a Canary's target while it has traffic. Refit's own writes are left out, since a rollback has to
+	// remove the label even while the injector is down.
 	serving := w.mutatingWebhook("serving.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	serving.ObjectSelector = byLabel(refit.ServingLabel, metav1.LabelSelectorOpExists)
 	serving.Rules = []admissionv1.RuleWithOperations{
@@ -72,9 +75,11 @@ func (w Webhooks) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 	)
 }
 
-// unmanagedWorkloads returns the entries for workloads that inplace-updater has not labelled yet, as when it is down.
-// Where a label asks for a Gate they fail closed. The third finds the targets of InPlaceRollouts among all other
-// workloads, so it fails open. So does the last, which only removes an annotation.
+// unmanagedWorkloads returns the webhooks for workloads that inplace-updater has not labelled yet, as when it is down.
+//
+// The first two cover workloads and namespaces with a refit.dev/gate label, and fail closed. The third looks among all
+// other workloads for the targets of InPlaceRollouts, so it has to fail open. So does the last, which only removes an
+// annotation.
 func (w Webhooks) unmanagedWorkloads(bundle []byte) []admissionv1.MutatingWebhook {
 	asksForGate := []metav1.LabelSelectorRequirement{
 		{Key: gatelabel.Label, Operator: metav1.LabelSelectorOpExists},
@@ -89,7 +94,7 @@ func (w Webhooks) unmanagedWorkloads(bundle []byte) []admissionv1.MutatingWebhoo
 		admissionv1.MatchCondition{Name: "no-label-of-its-own", Expression: "!" + hasLabel(gatelabel.Label)})
 
 	others := w.unmanagedWebhook("unclaimed.workloads.refit.dev", bundle, admissionv1.Create, admissionv1.Update)
-	others.FailurePolicy, others.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	failOpen(&others)
 
 	resumed := w.mutatingWebhook("resumed.workloads.refit.dev", admit.WorkloadsPath, bundle)
 	resumed.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "deployments", admissionv1.Update)}
@@ -102,7 +107,7 @@ func (w Webhooks) unmanagedWorkloads(bundle []byte) []admissionv1.MutatingWebhoo
 			),
 		},
 	}
-	resumed.FailurePolicy, resumed.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	failOpen(&resumed)
 	return []admissionv1.MutatingWebhook{labelled, inNamespace, others, resumed}
 }
 
@@ -113,11 +118,11 @@ func (w Webhooks) unmanagedWebhook(
 ) admissionv1.MutatingWebhook {
 	webhook := w.mutatingWebhook(name, admit.WorkloadsPath, bundle)
 	webhook.Rules = workloadRules("", operations...)
-	// Refit must be able to repair itself while no injector runs.
+	// Leave out Refit's own namespace, so that a broken injector can be repaired.
 	webhook.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{{
 		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{w.Namespace},
 	}}
-	// An entry that has held the workload has also labelled it, so no later one answers for the same write.
+	// A webhook that places a hold also labels the workload, so no later webhook admits the same write again.
 	claimed := hasLabel(refit.ManagedLabel) + " || " + hasLabel(refit.ServingLabel)
 	webhook.MatchConditions = []admissionv1.MatchCondition{
 		w.notByRefit(),
@@ -127,22 +132,25 @@ func (w Webhooks) unmanagedWebhook(
 	return webhook
 }
 
+// replicaSets returns the webhooks that keep a held Deployment's ReplicaSets at their sizes.
 func (w Webhooks) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
 	byOthers := admissionv1.MatchCondition{
 		Name:       "not-by-refit",
 		Expression: "!(" + username + " in " + celList(admit.ReplicaSetWriters(w.Namespace)) + ")",
 	}
 
-	// The injector labels a Deployment's ReplicaSets when its hold begins.
+	// The injector labels a Deployment's ReplicaSets when it places the hold.
 	sizes := w.mutatingWebhook(replicaSetsWebhook, admit.ReplicaSetsPath, bundle)
 	sizes.ObjectSelector = byLabel(refit.HeldLabel, metav1.LabelSelectorOpExists)
 	sizes.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets", admissionv1.Update)}
 	sizes.MatchConditions = []admissionv1.MatchCondition{byOthers, {
-		// The garbage collector must be able to orphan a ReplicaSet while no injector runs.
+		// Match only a change of size or a removal of the label. The garbage collector must be able to orphan a
+		// ReplicaSet while the injector is down.
 		Name: "resized", Expression: "object.spec.?replicas != oldObject.spec.?replicas || !" + hasLabel(refit.HeldLabel),
 	}}
 
-	// A Deployment's controller copies its annotations, and so its hold, to the ReplicaSet that has its template.
+	// A new ReplicaSet has no label yet. It is recognised by the hold annotation, which the Deployment controller
+	// copies from the Deployment.
 	created := w.mutatingWebhook("new."+replicaSetsWebhook, admit.ReplicaSetsPath, bundle)
 	created.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets", admissionv1.Create)}
 	created.MatchConditions = []admissionv1.MatchCondition{byOthers, {Name: "held", Expression: isHeld("object")}}
@@ -151,12 +159,13 @@ func (w Webhooks) replicaSets(bundle []byte) []admissionv1.MutatingWebhook {
 	status.ObjectSelector = byLabel(refit.HeldLabel, metav1.LabelSelectorOpExists)
 	status.Rules = []admissionv1.RuleWithOperations{rule("apps", "v1", "replicasets/status", admissionv1.Update)}
 	status.MatchConditions = []admissionv1.MatchCondition{{Name: "held", Expression: isHeld("object")}}
-	status.FailurePolicy, status.TimeoutSeconds = new(admissionv1.Ignore), new(int32(openTimeoutSeconds))
+	failOpen(&status)
 	return []admissionv1.MutatingWebhook{sizes, created, status}
 }
 
-// HoldsEnforced returns a check of whether the entries that enforce a hold are registered. During an upgrade, a new
-// replica of the injector answers requests while the leader, which writes the entries, is still an old one.
+// HoldsEnforced returns a function that reports whether the webhooks that enforce a hold are registered. During an
+// upgrade of Refit they may not be: a new replica can answer requests while the leader, which registers the webhooks,
+// still runs an old version.
 func HoldsEnforced(cache client.Reader) func(context.Context) bool {
 	return func(ctx context.Context) bool {
 		var configuration admissionv1.MutatingWebhookConfiguration

@@ -21,18 +21,22 @@ func clientAuthorities(text string) (*x509.CertPool, error) {
 	return pool, nil
 }
 
-// newServer answers only the clients that one of authorities has certified, unless that is nil.
+// newServer returns the webhook server. If authorities is not nil, the server answers only clients with a certificate
+// from one of them.
 func newServer(options webhook.Options, authorities *x509.CertPool) webhook.Server {
 	if authorities == nil {
 		return webhook.NewServer(options)
 	}
-	// The readiness check shakes hands with no certificate, so it is requests that are refused.
+	// The readiness check connects without a certificate. So the TLS handshake allows that, and certifiedOnly refuses
+	// the request instead.
 	options.TLSOpts = append(options.TLSOpts, func(config *tls.Config) {
-		config.ClientCAs, config.ClientAuth = authorities, tls.VerifyClientCertIfGiven
+		config.ClientCAs = authorities
+		config.ClientAuth = tls.VerifyClientCertIfGiven
 	})
 	return certifiedOnly{webhook.NewServer(options)}
 }
 
+// certifiedOnly is a server that refuses every request without a verified client certificate.
 type certifiedOnly struct{ webhook.Server }
 
 func (s certifiedOnly) Register(path string, next http.Handler) {

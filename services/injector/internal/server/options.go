@@ -39,7 +39,8 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		&o.failurePolicy,
 		"pod-failure-policy",
 		string(admissionv1.Fail),
-		"what happens to new pods that a set or rollout selects while no injector answers: Fail refuses them, Ignore admits them as they are",
+		"what happens to new pods that a SidecarSet or InPlaceRollout selects while no injector answers: "+
+			"Fail refuses them, Ignore admits them as they are",
 	)
 	flags.StringVar(
 		&o.admission.KruiseNamespace,

@@ -1,4 +1,4 @@
-// Package server puts the injector together.
+// Package server has the injector's flags, and wires its webhook server, certificate and registration together.
 package server
 
 import (
@@ -25,7 +25,7 @@ import (
 	"refit.dev/shared/service"
 )
 
-// Cache confines the cache to the few objects of each kind that are Refit's.
+// Cache limits the informer cache to the objects that the injector needs, and has the rights to watch.
 func Cache(options service.Options) cache.Options {
 	own := map[string]cache.Config{options.Namespace: {}}
 	managed, _ := labels.NewRequirement(refit.ManagedLabel, selection.Exists, nil)
@@ -43,7 +43,7 @@ func Cache(options service.Options) cache.Options {
 
 // Setup adds the webhooks, and the controller that registers them, to the service.
 func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
-	// Admission reads these. Asking for them now makes readiness wait until they are cached.
+	// The handlers read these kinds. Starting their informers now makes readiness wait until they have synced.
 	for _, kind := range []client.Object{
 		&refit.InPlaceRollout{}, &appsv1.ControllerRevision{}, &corev1.Namespace{}, &corev1.Secret{},
 		&corev1.ServiceAccount{}, &admissionv1.MutatingWebhookConfiguration{},
@@ -70,9 +70,11 @@ func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
 		return err
 	}
 	server := newServer(webhook.Options{Host: host, Port: port, TLSOpts: []func(*tls.Config){
-		// An API server uses HTTP/1.1 for every webhook but one on its own loopback, and there it is the faster.
+		// An API server uses HTTP/1.1 for every webhook that is not on its own loopback address. HTTP/1.1 is the faster
+		// there too, so HTTP/2 is not offered.
 		func(config *tls.Config) {
-			config.GetCertificate, config.NextProtos = serving.Certificate, []string{"http/1.1"}
+			config.GetCertificate = serving.Certificate
+			config.NextProtos = []string{"http/1.1"}
 		},
 	}}, clients)
 	registrar := registration.NewRegistrar(rt, keeper, webhooks)

@@ -1,4 +1,5 @@
-// Package sidecarrevision works out which revision of a set a new pod gets.
+// Package sidecarrevision decides which revision of a SidecarSet a new pod gets (choose.go), reads that revision
+// (reader.go), and claims a slot if the revision is a candidate (slots.go).
 package sidecarrevision
 
 import (
@@ -14,32 +15,37 @@ import (
 	"refit.dev/shared/rollout"
 )
 
-// Choice is one of the revisions that a set can give.
+// Choice says which revision of a SidecarSet a new pod gets.
 type Choice string
 
-// The choices.
+// Latest is the revision of the spec, Stable the one in status.stableRevision, and Pinned the one that
+// spec.injectionStrategy.revision names.
 const (
 	Latest Choice = "latest"
 	Stable Choice = "stable"
 	Pinned Choice = "pinned"
 )
 
-// Choose picks the revision for a pod with these labels. Where chance decides, request is the dice.
+// Choose picks the revision for a pod with these labels. If only a percentage of pods is pinned, the admission
+// request's UID decides whether this pod is one of them.
 func Choose(set *kruise.SidecarSet, pod labels.Set, request types.UID) Choice {
+	// This goes by the annotation, and does not wait for status to name a candidate. An edit of a gated SidecarSet must
+	// be kept from new pods from the moment that it is stored.
+	gated := set.Annotations[refit.GateAnnotation] != ""
 	switch {
 	case pinned(set, pod, request):
 		return Pinned
 	case set.Status.StableRevision == "":
 		return Latest
-	// This does not wait for status to catch up with the spec: a gated edit is unproven from the moment
-	// it is stored.
-	case set.Annotations[refit.GateAnnotation] != "" || rollout.Rejected(set.Status.RolloutStatus) || set.Status.UndoneRevision != "":
+	case gated || rollout.Rejected(set.Status.RolloutStatus) || set.Status.UndoneRevision != "":
 		return Stable
 	default:
 		return Latest
 	}
 }
 
+// pinned reports whether a pod gets the pinned revision. Under the policy Partial, that is so for the pods that the
+// update strategy would not update.
 func pinned(set *kruise.SidecarSet, pod labels.Set, request types.UID) bool {
 	pin, strategy := set.Spec.InjectionStrategy.Revision, &set.Spec.UpdateStrategy
 	if pin == nil {
@@ -57,17 +63,22 @@ func pinned(set *kruise.SidecarSet, pod labels.Set, request types.UID) bool {
 		return false
 	}
 	share, _ := podcount.Percent(*strategy.Partition)
-	// With the set's name in it, two sets do not pin the same pods.
+	// The hash includes the SidecarSet's name, so that two SidecarSets do not pin the same pods.
 	hash := fnv.New32a()
 	hash.Write([]byte(set.Name + "/" + string(request)))
 	return int(hash.Sum32()%100) < share
 }
 
-// CandidateWithOpenSlot names the candidate that a new pod may take a slot for, or returns "".
+// CandidateWithOpenSlot returns the name of the SidecarSet's candidate if a new pod may claim a slot for it, or else
+// "".
 func CandidateWithOpenSlot(set *kruise.SidecarSet) string {
 	status := &set.Status
-	if status.Slots == nil || status.Slots.Open <= 0 || status.ObservedGeneration != set.Generation ||
-		status.Slots.Revision != status.CandidateRevision || !rollout.Unproven(status.RolloutStatus) || rollout.Rejected(status.RolloutStatus) {
+	if status.Slots == nil || status.Slots.Open <= 0 {
+		return ""
+	}
+	upToDate := status.ObservedGeneration == set.Generation && status.Slots.Revision == status.CandidateRevision
+	beingJudged := rollout.Unproven(status.RolloutStatus) && !rollout.Rejected(status.RolloutStatus)
+	if !upToDate || !beingJudged {
 		return ""
 	}
 	return status.Slots.Revision

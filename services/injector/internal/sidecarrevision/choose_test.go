@@ -22,7 +22,8 @@ const (
 func set(t *testing.T, changes ...string) *kruise.SidecarSet {
 	t.Helper()
 	var set kruise.SidecarSet
-	const base = `{metadata: {name: a, uid: a}, spec: {selector: {matchLabels: {a: b}}, containers: [{name: a, image: one}]}, status: {stableRevision: stable}}`
+	const base = `{metadata: {name: a, uid: a}, spec: {selector: {matchLabels: {a: b}}, containers: [{name: a, ` +
+		`image: one}]}, status: {stableRevision: stable}}`
 	for _, text := range append([]string{base}, changes...) {
 		if err := yaml.Unmarshal([]byte(text), &set); err != nil {
 			t.Fatal(err)
@@ -44,9 +45,13 @@ func TestWhichRevisionANewPodGets(t *testing.T) {
 		"Partial alone":               {[]string{partial}, Latest},
 		"Partial under a Gate":        {[]string{partial, gated}, Stable},
 		"Partial and paused":          {[]string{partial, `spec: {updateStrategy: {paused: true}}`}, Pinned},
-		"Partial and selected":        {[]string{partial, `spec: {updateStrategy: {selector: {matchLabels: {a: b}}}}`}, Latest},
-		"Partial and not selected":    {[]string{partial, `spec: {updateStrategy: {selector: {matchLabels: {a: c}}}}`}, Pinned},
-		"Partial and a count":         {[]string{partial, `spec: {updateStrategy: {partition: 100}}`}, Latest},
+		"Partial and selected": {
+			[]string{partial, `spec: {updateStrategy: {selector: {matchLabels: {a: b}}}}`}, Latest,
+		},
+		"Partial and not selected": {
+			[]string{partial, `spec: {updateStrategy: {selector: {matchLabels: {a: c}}}}`}, Pinned,
+		},
+		"Partial and a count": {[]string{partial, `spec: {updateStrategy: {partition: 100}}`}, Latest},
 	} {
 		if got := Choose(set(t, test.changes...), labels.Set{"a": "b"}, "request"); got != test.want {
 			t.Errorf("%s: got %s", reason, got)

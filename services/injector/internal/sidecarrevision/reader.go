@@ -18,27 +18,28 @@ import (
 	"refit.dev/shared/validate"
 )
 
-// OpenKruise's namespace is a setting and may not exist, so no Role can be bound in it.
+// The right to list is cluster-wide, because OpenKruise's namespace is a setting and may not exist to have a Role.
 // +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=list
 // +kubebuilder:rbac:groups=apps,namespace=refit-system,resources=controllerrevisions,verbs=get;list;watch
 
 const (
-	// cacheSize bounds how many sets, and how many revisions, are kept ready for use.
+	// cacheSize bounds how many decoded specs, and how many decoded revisions, are kept in memory.
 	cacheSize = 4096
 	bySet     = "set"
 )
 
 // ErrNoSuchPin is returned for a pin that names none of the set's revisions.
-var ErrNoSuchPin = errors.New("spec.injectionStrategy.revision names none of the set's revisions")
+var ErrNoSuchPin = errors.New("spec.injectionStrategy.revision names none of the SidecarSet's revisions")
 
-// Reader reads the revisions of sets. It checks, decodes and hashes each one once.
+// Reader reads the revisions of SidecarSets. It validates, decodes and hashes each only once, to keep that work out of
+// pod admission.
 type Reader struct {
 	cache, live                client.Reader
 	namespace, kruiseNamespace string
 	specs, stored              *lru.Cache
 }
 
-// NewReader reads from Refit's namespace. The cache must have the index that IndexRevisions adds.
+// NewReader returns a Reader for the revisions in Refit's namespace. The cache must have the index from IndexRevisions.
 func NewReader(cache, live client.Reader, namespace, kruiseNamespace string) *Reader {
 	return &Reader{
 		cache:           cache,
@@ -50,14 +51,15 @@ func NewReader(cache, live client.Reader, namespace, kruiseNamespace string) *Re
 	}
 }
 
-// IndexRevisions lets a cache find the revisions of one set.
+// IndexRevisions indexes ControllerRevisions by the name of their SidecarSet.
 func IndexRevisions(ctx context.Context, indexer client.FieldIndexer) error {
 	return indexer.IndexField(ctx, &appsv1.ControllerRevision{}, bySet, func(object client.Object) []string {
 		return []string{object.GetLabels()[sidecarset.NameLabel]}
 	})
 }
 
-// spec outlasts writes to the set's status, which come with every new pod.
+// checkedSpec is the cached result of Latest. It is valid for a generation and its annotations, and not for a
+// resourceVersion, because every new pod changes the SidecarSet's status.
 type checkedSpec struct {
 	generation  int64
 	annotations map[string]string
@@ -65,7 +67,7 @@ type checkedSpec struct {
 	invalid     error
 }
 
-// Latest returns what the set's spec asks for, or what is wrong with it.
+// Latest returns the revision of the SidecarSet's spec, or the first validation error in it.
 func (r *Reader) Latest(set *kruise.SidecarSet) (*sidecarset.Revision, error) {
 	found, _ := r.specs.Get(set.UID)
 	known, _ := found.(*checkedSpec)
@@ -93,12 +95,12 @@ func revisionOfSpec(set *kruise.SidecarSet) (*sidecarset.Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	// This is the name that sidecar-upgrader is about to give it. Should that name be taken, the pod is
-	// still recognised by its hash.
+	// sidecar-upgrader is about to store the revision under this name. If a collision makes it choose another, it still
+	// recognises the pod by the hash.
 	return sidecarset.NewRevision(set.Name, revision.Name(set.Name, data, 0), template)
 }
 
-// Named returns a revision that the set's status names.
+// Named returns the revision with this name.
 func (r *Reader) Named(ctx context.Context, set *kruise.SidecarSet, name string) (*sidecarset.Revision, error) {
 	var stored appsv1.ControllerRevision
 	key := client.ObjectKey{Namespace: r.namespace, Name: name}
@@ -112,7 +114,8 @@ func (r *Reader) Named(ctx context.Context, set *kruise.SidecarSet, name string)
 	return r.decode(set, &stored)
 }
 
-// Pinned returns the revision that the set's injectionStrategy names.
+// Pinned returns the revision that spec.injectionStrategy.revision names. It tries the cache, then the API server, and
+// then OpenKruise's namespace.
 func (r *Reader) Pinned(ctx context.Context, set *kruise.SidecarSet) (*sidecarset.Revision, error) {
 	labelled := client.MatchingLabels{sidecarset.NameLabel: set.Name}
 	type source struct {
@@ -131,7 +134,8 @@ func (r *Reader) Pinned(ctx context.Context, set *kruise.SidecarSet) (*sidecarse
 		{r.live, []client.ListOption{client.InNamespace(r.namespace), labelled}},
 	}
 	if r.kruiseNamespace != "" {
-		// sidecar-upgrader copies these when it first sees the set.
+		// sidecar-upgrader imports OpenKruise's revisions when it first sees the SidecarSet, and may not have done so
+		// yet.
 		sources = append(sources, source{r.live, []client.ListOption{client.InNamespace(r.kruiseNamespace), labelled}})
 	}
 	for _, source := range sources {
@@ -146,7 +150,7 @@ func (r *Reader) Pinned(ctx context.Context, set *kruise.SidecarSet) (*sidecarse
 	return nil, ErrNoSuchPin
 }
 
-// decode may go by the UID, since a revision's data cannot change.
+// decode caches its result by UID, since a ControllerRevision's data is immutable.
 func (r *Reader) decode(set *kruise.SidecarSet, stored *appsv1.ControllerRevision) (*sidecarset.Revision, error) {
 	key := [2]types.UID{set.UID, stored.UID}
 	found, _ := r.stored.Get(key)

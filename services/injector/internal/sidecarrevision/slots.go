@@ -19,24 +19,27 @@ import (
 
 const (
 	claimAttempts = 5
-	// claimTimeout leaves most of the webhook's own timeout for answering with the stable revision.
+	// claimTimeout leaves enough of the webhook's own timeout to answer with the stable revision instead.
 	claimTimeout = 2 * time.Second
 )
 
-// Slots hands out the places that a Gate's step has for new pods.
+// Slots claims slots for new pods. When a candidate cannot be applied in place, sidecar-upgrader opens as many slots in
+// status.slots as the Gate's step allows. Each claim is a conditional patch of that status, so a burst of new pods
+// cannot exceed the step, however many replicas admit them.
 type Slots struct {
 	client client.Client
 	live   client.Reader
-	// lock keeps a burst of pods from using up their attempts on conflicts with each other.
+	// lock lets one claim run at a time, so that a burst of pods does not use up its attempts on conflicts with itself.
+	// It is a channel so that waiting for it can time out.
 	lock chan struct{}
 }
 
-// NewSlots writes with cached, and reads with live after a conflict.
+// NewSlots returns Slots that read from the cached client first, and from live after a conflict.
 func NewSlots(cached client.Client, live client.Reader) *Slots {
 	return &Slots{client: cached, live: live, lock: make(chan struct{}, 1)}
 }
 
-// Claim takes a slot for a candidate, and reports whether it got one. After an error the claim may
+// Claim takes a slot for a candidate, and reports whether it got one. After an error, such as a timeout, the claim may
 // have been stored all the same.
 func (s *Slots) Claim(ctx context.Context, set *kruise.SidecarSet, candidate, id string, now time.Time) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
@@ -65,5 +68,5 @@ func (s *Slots) Claim(ctx context.Context, set *kruise.SidecarSet, candidate, id
 		}
 		reader = s.live
 	}
-	return false, fmt.Errorf("the set changed under each of %d attempts", claimAttempts)
+	return false, fmt.Errorf("the SidecarSet changed under each of %d attempts", claimAttempts)
 }

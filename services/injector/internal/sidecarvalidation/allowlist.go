@@ -25,12 +25,14 @@ const (
 	allowListKey  = "SidecarSet_PatchPodMetadata_WhiteList"
 )
 
-// allowList is the operator's word on which annotations sets may give pods.
+// allowList is the cluster operator's list of the pod annotations that SidecarSets may patch. Its ConfigMap and its
+// format are OpenKruise's.
 type allowList struct {
 	namespace string
 	text      string
 }
 
+// readAllowList reads the list from Refit's namespace, or else from OpenKruise's. With neither, the list is empty.
 func (v *Validator) readAllowList(ctx context.Context) (allowList, error) {
 	for _, namespace := range []string{v.Namespace, v.KruiseNamespace} {
 		if namespace == "" {
@@ -50,15 +52,8 @@ func (v *Validator) readAllowList(ctx context.Context) (allowList, error) {
 }
 
 func (l allowList) check(set *kruise.SidecarSet, allowAny bool) field.ErrorList {
-	path, place := field.NewPath(
-		"spec",
-		"patchPodMetadata",
-	), fmt.Sprintf(
-		"%s in ConfigMap %s/%s",
-		allowListKey,
-		l.namespace,
-		allowListName,
-	)
+	path := field.NewPath("spec", "patchPodMetadata")
+	place := fmt.Sprintf("%s in ConfigMap %s/%s", allowListKey, l.namespace, allowListName)
 	patterns, err := l.patternsFor(set.Labels)
 	if err != nil {
 		return field.ErrorList{field.Forbidden(path, fmt.Sprintf("cannot be checked until %s is repaired: %v", place, err))}
@@ -83,6 +78,7 @@ func (l allowList) check(set *kruise.SidecarSet, allowAny bool) field.ErrorList 
 	return errs
 }
 
+// patternsFor returns the allowed annotation keys for a SidecarSet with these labels.
 func (l allowList) patternsFor(set labels.Set) ([]*regexp.Regexp, error) {
 	if l.text == "" {
 		return nil, nil

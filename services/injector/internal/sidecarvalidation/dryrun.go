@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -24,9 +25,9 @@ import (
 // dryRunTimeout leaves time to answer if someone else's webhook hangs on the template.
 const dryRunTimeout = 5 * time.Second
 
-// dryRun asks the API server what it would make of the set's containers and volumes. No copy of its
-// rules could keep up with every version of it. A template, unlike a pod, needs no ServiceAccount and
-// is not held to a Pod Security level.
+// dryRun has the API server validate the SidecarSet's containers and volumes, by creating a PodTemplate as a dry run. A
+// copy of Kubernetes' rules could not match every version. A PodTemplate is used because, unlike a pod, it needs no
+// ServiceAccount and is not refused by Pod Security admission.
 func (v *Validator) dryRun(ctx context.Context, set *kruise.SidecarSet) Result {
 	ctx, cancel := context.WithTimeout(ctx, dryRunTimeout)
 	defer cancel()
@@ -44,13 +45,15 @@ func (v *Validator) dryRun(ctx context.Context, set *kruise.SidecarSet) Result {
 	if errs := toFieldErrors(err, origins); len(errs) > 0 {
 		return Result{Errors: errs}
 	}
-	// A quota or policy for Refit's namespace says nothing of the pods that the set is for.
+	// Any other error, such as from a quota or a policy in Refit's namespace, says nothing about the pods that will be
+	// injected.
 	return Result{
-		Warnings: []string{fmt.Sprintf("Kubernetes could not check the set's containers and volumes: %v", err)},
+		Warnings: []string{fmt.Sprintf("Kubernetes could not check the SidecarSet's containers and volumes: %v", err)},
 	}
 }
 
-// samplePod returns a pod made of the set, and for each of the pod's containers its index in the set.
+// samplePod returns a pod spec with the SidecarSet's containers and volumes. origins has, for each of the pod's
+// containers, its index in the SidecarSet's spec.containers.
 func samplePod(set *kruise.SidecarSetSpec) (spec corev1.PodSpec, origins []int) {
 	template := sidecarset.TemplateOf(set)
 	spec = corev1.PodSpec{Volumes: template.Volumes, ImagePullSecrets: template.ImagePullSecrets}
@@ -58,16 +61,19 @@ func samplePod(set *kruise.SidecarSetSpec) (spec corev1.PodSpec, origins []int) 
 		spec.InitContainers = append(spec.InitContainers, sidecar.Container)
 	}
 	for i, sidecar := range template.Containers {
-		// Both slots are there, since they cannot share a host port.
+		// Include both containers of a hot sidecar, so that the API server reports a host port that they would share.
 		for _, name := range sidecarset.ContainerNames(&sidecar) {
 			container := sidecar.Container
 			container.Name = name
-			spec.Containers, origins = append(spec.Containers, container), append(origins, i)
+			spec.Containers = append(spec.Containers, container)
+			origins = append(origins, i)
 		}
 	}
 	if len(spec.Containers) == 0 {
+		// A pod needs a container, with a name that no init container has.
 		app := corev1.Container{Name: "app", Image: "app"}
-		for n := 0; slices.ContainsFunc(spec.InitContainers, func(c corev1.Container) bool { return c.Name == app.Name }); n++ {
+		hasAppsName := func(c corev1.Container) bool { return c.Name == app.Name }
+		for n := 0; slices.ContainsFunc(spec.InitContainers, hasAppsName); n++ {
 			app.Name = fmt.Sprint("app-", n)
 		}
 		spec.Containers = []corev1.Container{app}
@@ -81,13 +87,15 @@ func sameSamplePod(a, b *kruise.SidecarSet) bool {
 	return equality.Semantic.DeepEqual(first, second)
 }
 
-// toFieldErrors turns the API server's complaints about the trial pod into errors in the set.
+// toFieldErrors turns the API server's errors about the sample pod into errors about the SidecarSet's fields.
 func toFieldErrors(err error, origins []int) field.ErrorList {
 	var refusal *apierrors.StatusError
 	if !apierrors.IsInvalid(err) || !errors.As(err, &refusal) || refusal.ErrStatus.Details == nil {
 		return nil
 	}
 	var errs field.ErrorList
+	// A hot sidecar is two containers, so each of its errors comes twice.
+	seen := sets.New[metav1.StatusCause]()
 	for _, cause := range refusal.ErrStatus.Details.Causes {
 		path, inPod := strings.CutPrefix(cause.Field, "template.")
 		if !inPod {
@@ -99,10 +107,13 @@ func toFieldErrors(err error, origins []int) field.ErrorList {
 				break
 			}
 		}
-		traced := field.Invalid(field.NewPath(path), field.OmitValueType{}, "Kubernetes would refuse the pod: "+cause.Message)
-		if !slices.ContainsFunc(errs, func(known *field.Error) bool { return known.Error() == traced.Error() }) {
-			errs = append(errs, traced)
+		cause.Field = path
+		if seen.Has(cause) {
+			continue
 		}
+		seen.Insert(cause)
+		detail := "Kubernetes would refuse the pod: " + cause.Message
+		errs = append(errs, field.Invalid(field.NewPath(path), field.OmitValueType{}, detail))
 	}
 	return errs
 }

@@ -12,7 +12,7 @@ import (
 	"refit.dev/shared/validate"
 )
 
-// validateTransition checks the step from old, which is empty for a new set.
+// validateTransition refuses the edits that are unsafe given the stored SidecarSet. old is empty on creation.
 func validateTransition(old, set *kruise.SidecarSet) field.ErrorList {
 	errs := validateFirstRevisionStored(old, set)
 	for i, sidecar := range set.Spec.Containers {
@@ -27,13 +27,14 @@ func validateTransition(old, set *kruise.SidecarSet) field.ErrorList {
 		}
 	}
 	if was, base := baseOf(old), baseOf(set); was != "" && base != "" && was != base {
-		errs = append(errs, field.Invalid(basePath(), base, "cannot change; create another canary set"))
+		errs = append(errs, field.Invalid(basePath(), base, "cannot change; create another canary SidecarSet"))
 	}
 	return errs
 }
 
-// validateFirstRevisionStored refuses an edit that would overwrite a gated set's first revision before it has been
-// recorded. The edit would become the first revision, and reach every pod with no verdict.
+// validateFirstRevisionStored refuses an edit of a gated SidecarSet whose first revision sidecar-upgrader has not
+// stored yet. The edited spec would become the first revision, which is stable at once, and would reach every pod with
+// no verdict.
 func validateFirstRevisionStored(old, set *kruise.SidecarSet) field.ErrorList {
 	if old.Status.StableRevision != "" || set.Annotations[refit.GateAnnotation] == "" ||
 		len(validate.SidecarSet(old)) > 0 ||
@@ -43,12 +44,13 @@ func validateFirstRevisionStored(old, set *kruise.SidecarSet) field.ErrorList {
 	return field.ErrorList{
 		field.Forbidden(
 			field.NewPath("spec"),
-			"sidecar-upgrader has not recorded this set's first revision yet, so a change could not be taken back; try again in a moment",
+			"sidecar-upgrader has not recorded this SidecarSet's first revision yet, "+
+				"so a change could not be rolled back; try again in a moment",
 		),
 	}
 }
 
-// validateCanary checks a set that is becoming a canary. base is empty if there is no such set.
+// validateCanary validates a SidecarSet that is becoming a canary of base. base is empty if it does not exist.
 func validateCanary(set, base *kruise.SidecarSet, all []kruise.SidecarSet) field.ErrorList {
 	switch {
 	case base.Name == "":
@@ -57,7 +59,7 @@ func validateCanary(set, base *kruise.SidecarSet, all []kruise.SidecarSet) field
 		}
 	case baseOf(base) != "":
 		return field.ErrorList{
-			field.Invalid(basePath(), base.Name, "must not name another canary set; name its base, "+baseOf(base)),
+			field.Invalid(basePath(), base.Name, "must not name another canary SidecarSet; name its base, "+baseOf(base)),
 		}
 	}
 	for i := range all {
@@ -65,7 +67,7 @@ func validateCanary(set, base *kruise.SidecarSet, all []kruise.SidecarSet) field
 			return field.ErrorList{
 				field.Forbidden(
 					basePath(),
-					"this set is the base of "+all[i].Name+", so it cannot be a canary; delete that set first",
+					"this SidecarSet is the base of "+all[i].Name+", so it cannot be a canary; delete that SidecarSet first",
 				),
 			}
 		}

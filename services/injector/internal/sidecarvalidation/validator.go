@@ -1,5 +1,8 @@
-// Package sidecarvalidation checks a SidecarSet against the rest of the cluster: its stored self, other sets, the
-// allow-list, its revisions, and what Kubernetes accepts in a pod.
+// Package sidecarvalidation validates a SidecarSet against the rest of the cluster: its stored version, other
+// SidecarSets, the allow-list of annotations, its revisions, and what the API server accepts in a pod. The rules that
+// need only the SidecarSet itself are in package validate.
+//
+// Start with Validator.Validate.
 package sidecarvalidation
 
 import (
@@ -17,27 +20,27 @@ import (
 	"refit.dev/shared/validate"
 )
 
-// Validator checks sets.
+// Validator validates SidecarSets.
 type Validator struct {
 	// Client may read from a cache. Live must not.
 	Client    client.Client
 	Live      client.Reader
 	Revisions *sidecarrevision.Reader
 
-	// KruiseNamespace is empty if it is out of reach.
+	// Namespace is Refit's own. KruiseNamespace is OpenKruise's, or empty if Refit may not read it.
 	Namespace, KruiseNamespace string
-	// AllowAnyAnnotation lets a set that no rule of the allow-list is for patch any annotation.
+	// AllowAnyAnnotation lets a SidecarSet patch any pod annotation, if no rule of the allow-list applies to it.
 	AllowAnyAnnotation bool
 }
 
-// Result are what is wrong with a set.
+// Result is the outcome of a validation. Any error refuses the write.
 type Result struct {
 	Errors   field.ErrorList
 	Warnings []string
 }
 
-// Validate checks set, which replaces old unless that is nil. An edit answers only for what it changes,
-// so that a set can always be paused or turned off, whatever has happened around it.
+// Validate validates set, which replaces old, or is new if old is nil. The rules that depend on the cluster apply only
+// to what an edit changes, so that a SidecarSet can always be paused or disabled, whatever has changed around it.
 func (v *Validator) Validate(ctx context.Context, old, set *kruise.SidecarSet) (Result, error) {
 	if errs := validate.SidecarSet(set); len(errs) > 0 {
 		return Result{Errors: errs}, nil
@@ -72,7 +75,7 @@ func (v *Validator) validateAgainstOthers(ctx context.Context, old, set *kruise.
 	if name == "" || baseOf(old) != "" {
 		return errs, nil
 	}
-	// The base may be in the same file, and too new for the cache.
+	// The base may have been applied from the same file, and be too new for the cache.
 	var base kruise.SidecarSet
 	if err := v.Live.Get(ctx, client.ObjectKey{Name: name}, &base); client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading SidecarSet %s: %w", name, err)
@@ -103,7 +106,8 @@ func (v *Validator) validatePin(ctx context.Context, old, set *kruise.SidecarSet
 		return nil, err
 	}
 	return field.ErrorList{field.Forbidden(field.NewPath("spec", "injectionStrategy", "revision"), fmt.Sprintf(
-		"must name a revision that exists; list them with: kubectl get controllerrevisions -n %s -l kruise.io/sidecarset-name=%s --show-labels",
+		"must name a revision that exists; list them with: "+
+			"kubectl get controllerrevisions -n %s -l kruise.io/sidecarset-name=%s --show-labels",
 		v.Namespace,
 		set.Name,
 	))}, nil

@@ -14,7 +14,8 @@ import (
 func set(t *testing.T, name string, changes ...string) *kruise.SidecarSet {
 	t.Helper()
 	var set kruise.SidecarSet
-	base := `{metadata: {name: ` + name + `}, spec: {selector: {matchLabels: {app: web}}, containers: [{name: ` + name + `, image: i}]}}`
+	base := `{metadata: {name: ` + name + `}, spec: {selector: {matchLabels: {app: web}}, containers: [{name: ` +
+		name + `, image: i}]}}`
 	for _, text := range append([]string{base}, changes...) {
 		if err := yaml.Unmarshal([]byte(text), &set); err != nil {
 			t.Fatal(err)
@@ -24,7 +25,8 @@ func set(t *testing.T, name string, changes ...string) *kruise.SidecarSet {
 }
 
 func canaryOf(base string) string {
-	return `metadata: {annotations: {apps.kruise.io/sidecarset-canary: "true", apps.kruise.io/sidecarset-base: ` + base + `}}`
+	return `metadata: {annotations: {apps.kruise.io/sidecarset-canary: "true", apps.kruise.io/sidecarset-base: ` +
+		base + `}}`
 }
 
 func fields(errs field.ErrorList) string {
@@ -45,20 +47,36 @@ func TestSetsCollideOnlyWhereTheyCouldMeet(t *testing.T) {
 		theirs string
 		want   string
 	}{
-		"nothing in common":      {},
-		"a container's name":     {mine: []string{clash}, want: name},
-		"across the two lists":   {mine: []string{`spec: {initContainers: [{name: b}]}`}, want: "spec.initContainers[0].name"},
-		"a slot's name":          {mine: []string{`spec: {containers: [{name: b-2}]}`}, theirs: `spec: {containers: [{upgradeStrategy: {upgradeType: HotUpgrade}}]}`, want: name},
-		"other pods":             {mine: []string{clash}, theirs: `spec: {selector: {matchLabels: {app: db}}}`},
-		"other namespaces":       {mine: []string{clash, `spec: {namespace: x}`}, theirs: `spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: z}}}`},
-		"a canary and its base":  {mine: []string{clash, canaryOf("b")}},
-		"a base and its canary":  {mine: []string{clash}, theirs: canaryOf("a")},
-		"another set's canary":   {mine: []string{clash}, theirs: canaryOf("c"), want: name},
-		"one volume, defaulted":  {mine: []string{`spec: {volumes: [{name: v}]}`}, theirs: `spec: {volumes: [{name: v, emptyDir: {}}]}`},
-		"two volumes, one name":  {mine: []string{`spec: {volumes: [{name: v}]}`}, theirs: `spec: {volumes: [{name: v, hostPath: {path: /}}]}`, want: "spec.volumes[0]"},
+		"nothing in common":  {},
+		"a container's name": {mine: []string{clash}, want: name},
+		"across the two lists": {
+			mine: []string{`spec: {initContainers: [{name: b}]}`}, want: "spec.initContainers[0].name",
+		},
+		"a slot's name": {
+			mine:   []string{`spec: {containers: [{name: b-2}]}`},
+			theirs: `spec: {containers: [{upgradeStrategy: {upgradeType: HotUpgrade}}]}`, want: name,
+		},
+		"other pods": {mine: []string{clash}, theirs: `spec: {selector: {matchLabels: {app: db}}}`},
+		"other namespaces": {
+			mine:   []string{clash, `spec: {namespace: x}`},
+			theirs: `spec: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: z}}}`,
+		},
+		"a canary and its base": {mine: []string{clash, canaryOf("b")}},
+		"a base and its canary": {mine: []string{clash}, theirs: canaryOf("a")},
+		"another set's canary":  {mine: []string{clash}, theirs: canaryOf("c"), want: name},
+		"one volume, defaulted": {
+			mine: []string{`spec: {volumes: [{name: v}]}`}, theirs: `spec: {volumes: [{name: v, emptyDir: {}}]}`,
+		},
+		"two volumes, one name": {
+			mine:   []string{`spec: {volumes: [{name: v}]}`},
+			theirs: `spec: {volumes: [{name: v, hostPath: {path: /}}]}`, want: "spec.volumes[0]",
+		},
 		"an annotation retained": {mine: []string{patch("Overwrite")}, theirs: patch("Retain")},
 		"an annotation merged":   {mine: []string{patch("MergePatchJson")}, theirs: patch("MergePatchJson")},
-		"an annotation disputed": {mine: []string{patch("MergePatchJson")}, theirs: patch("Overwrite"), want: "spec.patchPodMetadata[0].annotations[k]"},
+		"an annotation disputed": {
+			mine: []string{patch("MergePatchJson")}, theirs: patch("Overwrite"),
+			want: "spec.patchPodMetadata[0].annotations[k]",
+		},
 	} {
 		mine := set(t, "a", test.mine...)
 		all := []kruise.SidecarSet{*mine, *set(t, "b", test.theirs)}
@@ -98,7 +116,8 @@ func TestTheAllowListGoesByTheSetsLabels(t *testing.T) {
 		`{metadata: {labels: {team: mesh}}, spec: {patchPodMetadata: [{annotations: {example.com/k: v}}]}}`,
 	)
 	rule := func(team, pattern string) string {
-		return `{"rules": [{"selector": {"matchLabels": {"team": "` + team + `"}}, "allowedAnnotationKeyExprs": ["` + pattern + `"]}]}`
+		return `{"rules": [{"selector": {"matchLabels": {"team": "` + team + `"}}, "allowedAnnotationKeyExprs": ["` +
+			pattern + `"]}]}`
 	}
 	for _, test := range []struct {
 		text     string

@@ -30,12 +30,14 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next := decide(s)
 	if next.verb == update || next.verb == remove {
-		// Each kind has its own cache. One that lags could have us delete a rollout that remembers a
-		// rejection, or give it back to an owner that is being deleted. So ask the API server first.
-		if s, err = c.live.gather(ctx, request.Namespace, target); err != nil {
+		// Each kind has its own cache. A stale one could make this controller delete a rollout that records a
+		// rejection, or give it an owner that is being deleted. So decide again from the API server first.
+		s, err = c.live.gather(ctx, request.Namespace, target)
+		if err != nil {
 			return reconcile.Result{}, err
 		}
-		if next = decide(s); next.verb == keep {
+		next = decide(s)
+		if next.verb == keep {
 			return reconcile.Result{}, service.ErrStale
 		}
 	}
@@ -53,11 +55,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 func (c *controller) act(ctx context.Context, s snapshot, next decision) error {
 	switch next.verb {
 	case update:
-		return c.writer.Patch(
-			ctx,
-			next.rollout,
-			patches.IfUnchanged(s.generated),
-		)
+		return c.writer.Patch(ctx, next.rollout, patches.IfUnchanged(s.generated))
 	case remove:
 		return c.writer.Delete(
 			ctx,

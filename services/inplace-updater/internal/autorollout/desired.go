@@ -24,8 +24,8 @@ func newRollout(namespace string, target refit.TargetReference) *refit.InPlaceRo
 	}
 }
 
-// withDesiredFields returns a copy of rollout with the fields that this controller keeps.
-// The others are the user's, so that a generated rollout can be paused and steered like any other.
+// withDesiredFields returns a copy of rollout with the fields that this controller owns. The other fields are left to
+// the user, so that a generated rollout can be paused and steered like any other.
 func withDesiredFields(
 	rollout *refit.InPlaceRollout,
 	object client.Object,
@@ -34,7 +34,8 @@ func withDesiredFields(
 	target := workload.Of(object)
 	desired := rollout.DeepCopy()
 	desired.Spec.GateRef = &gate
-	// OnDelete says that something else chooses when each pod restarts, and an update in place would not wait for it.
+	// With OnDelete, the user or an operator chooses when each pod restarts. An in-place update would not wait for
+	// that, so the pods are replaced.
 	desired.Spec.Policy = ""
 	if target.Strategy.OnDelete {
 		desired.Spec.Policy = refit.Replace

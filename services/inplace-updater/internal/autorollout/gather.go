@@ -17,15 +17,12 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// primarySuffix ends the name of the copy that a Canary makes of its target.
-const primarySuffix = "-primary"
-
-// gatherer reads a snapshot, from the cache or from the API server.
-// What it returns may belong to the cache, so nothing may change it.
+// gatherer reads a snapshot, from the cache or from the API server. The objects in it are not copied from the cache, so
+// callers must not modify them.
 type gatherer struct {
 	reader         client.Reader
 	refitNamespace string
-	// servesCanaries is false where Refit has no right to read them.
+	// servesCanaries is false if Refit is installed without the Canary API, and so may not list Canaries.
 	servesCanaries bool
 }
 
@@ -34,7 +31,8 @@ func (g gatherer) gather(ctx context.Context, namespace string, target refit.Tar
 	if err != nil {
 		return s, err
 	}
-	if s.workload, err = g.readWorkload(ctx, namespace, target); err != nil {
+	s.workload, err = g.readWorkload(ctx, namespace, target)
+	if err != nil {
 		return s, err
 	}
 	if s.workload == nil {
@@ -43,7 +41,8 @@ func (g gatherer) gather(ctx context.Context, namespace string, target refit.Tar
 		}
 		return s, err
 	}
-	if s.gate, err = g.readGate(ctx, s.workload); err != nil || s.gate == nil {
+	s.gate, err = g.readGate(ctx, s.workload)
+	if err != nil || s.gate == nil {
 		return s, err
 	}
 	s.hasCanary, err = g.hasCanary(ctx, namespace, target)
@@ -89,15 +88,15 @@ func (g gatherer) readWorkload(
 	return object, nil
 }
 
-// readGate returns the Gate that the labels ask for: the namespace's own, or else Refit's.
-// Refit's is named even if it does not exist, so that changes wait for it and do not ship unjudged.
+// readGate returns the Gate that the labels ask for: the one in the workload's namespace, or else the one in Refit's.
+// It returns the latter even if it does not exist, so that changes wait for that Gate and do not roll out unjudged.
 func (g gatherer) readGate(ctx context.Context, object client.Object) (*refit.GateReference, error) {
 	var namespace corev1.Namespace
 	if err := g.reader.Get(ctx, client.ObjectKey{Name: object.GetNamespace()}, &namespace); err != nil {
 		return nil, fmt.Errorf("reading namespace %s: %w", object.GetNamespace(), err)
 	}
 	name := gatelabel.GateOf(object, &namespace)
-	// A hold on Refit's own workloads could keep out the fix for a broken Refit.
+	// Refit's own workloads are never gated, since a hold on them could block the fix for a broken Refit.
 	if name == "" || namespace.Name == g.refitNamespace || namespace.DeletionTimestamp != nil {
 		return nil, nil
 	}
@@ -111,12 +110,13 @@ func (g gatherer) readGate(ctx context.Context, object client.Object) (*refit.Ga
 	return &refit.GateReference{Name: name}, nil
 }
 
-// hasCanary also looks for the target's primary, which is all that Refit can see of Flagger's Canaries.
+// hasCanary reports whether a workload is a Canary's target. It also looks for the target's primary, which is all that
+// Refit can see of a Canary that Flagger serves.
 func (g gatherer) hasCanary(ctx context.Context, namespace string, target refit.TargetReference) (bool, error) {
 	primary, err := g.readWorkload(
 		ctx,
 		namespace,
-		refit.TargetReference{Kind: target.Kind, Name: target.Name + primarySuffix},
+		refit.TargetReference{Kind: target.Kind, Name: target.Name + flagger.PrimarySuffix},
 	)
 	if err != nil {
 		return false, err
@@ -136,7 +136,7 @@ func (g gatherer) hasCanary(ctx context.Context, namespace string, target refit.
 	}), nil
 }
 
-// hasOrphanedPods reports whether any pod is left for the rollout's workload to adopt, should it come back.
+// hasOrphanedPods reports whether any pod is left that the rollout's workload would adopt if it were created again.
 func (g gatherer) hasOrphanedPods(ctx context.Context, rollout *refit.InPlaceRollout) (bool, error) {
 	selector, err := labels.Parse(rollout.Annotations[gatelabel.PodSelectorAnnotation])
 	if err != nil {
@@ -149,7 +149,8 @@ func (g gatherer) hasOrphanedPods(ctx context.Context, rollout *refit.InPlaceRol
 		return false, fmt.Errorf("listing pods: %w", err)
 	}
 	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-		// A Deployment's pods still belong to their ReplicaSet. A set's pods belong to nothing.
+		// An orphaned Deployment's pods still belong to their ReplicaSet. Those of a StatefulSet or DaemonSet have no
+		// controller.
 		return workload.Owns(rollout.Spec.TargetRef, &pod) || metav1.GetControllerOfNoCopy(&pod) == nil
 	}), nil
 }

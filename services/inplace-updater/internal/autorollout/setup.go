@@ -76,7 +76,7 @@ func targetOf(request reconcile.Request) refit.TargetReference {
 func ofWorkload(_ context.Context, object client.Object) []reconcile.Request {
 	kind := workload.Of(object).Kind
 	requests := requestFor(object.GetNamespace(), kind, object.GetName())
-	if target, isPrimary := strings.CutSuffix(object.GetName(), primarySuffix); isPrimary {
+	if target, isPrimary := strings.CutSuffix(object.GetName(), flagger.PrimarySuffix); isPrimary {
 		requests = append(requests, requestFor(object.GetNamespace(), kind, target)...)
 	}
 	return requests
@@ -92,7 +92,7 @@ func ofCanary(_ context.Context, object client.Object) []reconcile.Request {
 	return requestFor(object.GetNamespace(), target.Kind, target.Name)
 }
 
-// watcher finds the workloads that an event affects, where that takes the cache.
+// watcher has the event handlers that need the cache to find the affected workloads.
 type watcher struct {
 	cache client.Reader
 	scope service.Scope
@@ -111,7 +111,8 @@ func (w watcher) ofGate(ctx context.Context, gate client.Object) []reconcile.Req
 
 func (w watcher) workloadsIn(ctx context.Context, namespace string) []reconcile.Request {
 	var requests []reconcile.Request
-	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
+	lists := []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}}
+	for _, list := range lists {
 		if err := w.cache.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
 			telemetry.Log(ctx).Error(err, "Cannot list workloads", "namespace", namespace)
 		}
@@ -123,7 +124,7 @@ func (w watcher) workloadsIn(ctx context.Context, namespace string) []reconcile.
 	return requests
 }
 
-// ofPod finds the generated rollouts that exist only because their workload left pods behind.
+// ofPod enqueues the workloads whose generated rollouts exist only because they left orphaned pods behind.
 func (w watcher) ofPod(ctx context.Context, pod client.Object) []reconcile.Request {
 	var rollouts refit.InPlaceRolloutList
 	err := w.cache.List(ctx, &rollouts, client.InNamespace(pod.GetNamespace()), client.UnsafeDisableDeepCopy)
@@ -139,7 +140,7 @@ func (w watcher) ofPod(ctx context.Context, pod client.Object) []reconcile.Reque
 	return requests
 }
 
-// deletedOrAdopted passes the pod events after which a pod may no longer be an orphan.
+// deletedOrAdopted accepts the pod events after which a pod may no longer be an orphan.
 func deletedOrAdopted() predicate.Predicate {
 	return predicate.Funcs{
 		CreateFunc: func(event.CreateEvent) bool { return false },

@@ -22,19 +22,19 @@ import (
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
 
 const (
-	// cacheSize bounds the digests that are kept in memory. One that has been dropped costs a read.
+	// cacheSize bounds the digests that are kept in memory. Computing one again costs an API request.
 	cacheSize = 50000
-	// secretLifetime is how long a Secret's digest is trusted. Secrets are not watched, which would take the right
-	// to list them all.
+	// secretLifetime is how long a Secret's digest is cached. Secrets are not watched, since that would need the right
+	// to list every Secret in the cluster.
 	secretLifetime = 15 * time.Second
 )
 
-// Digests reads ConfigMaps and Secrets, and keeps only their digests.
+// Digests returns the digests of ConfigMaps and Secrets. It keeps none of their data in memory.
 type Digests struct {
-	// Metadata has the names and versions of all ConfigMaps.
+	// Metadata caches the names and resource versions of all ConfigMaps.
 	Metadata runtimecache.Cache
 	live     client.Reader
-	// configMaps holds digests by version, and secrets by name.
+	// configMaps caches digests by version, and secrets by name.
 	configMaps *lru.Cache
 	secrets    *cache.LRUExpireCache
 }
@@ -45,7 +45,8 @@ type version struct {
 	resourceVersion string
 }
 
-// NewDigests adds a cache of ConfigMaps' metadata to the service. The service's own cache has only launch barriers.
+// NewDigests adds a cache of ConfigMaps' metadata to the service. It is a second cache because the manager's own is
+// limited to the ConfigMaps that are launch barriers.
 func NewDigests(rt *service.Runtime, clock clock.PassiveClock) (*Digests, error) {
 	metadata, err := runtimecache.New(rt.Manager.GetConfig(), runtimecache.Options{
 		HTTPClient: rt.Manager.GetHTTPClient(), Scheme: rt.Manager.GetScheme(), Mapper: rt.Manager.GetRESTMapper(),
@@ -60,8 +61,8 @@ func NewDigests(rt *service.Runtime, clock clock.PassiveClock) (*Digests, error)
 	}, rt.Manager.Add(metadata)
 }
 
-// withoutAnnotations saves the memory of kubectl's last-applied annotation, which repeats all of a ConfigMap's data.
-// Its signature is client-go's.
+// withoutAnnotations is a cache transform. It drops kubectl's last-applied annotation, which repeats all of a
+// ConfigMap's data.
 func withoutAnnotations(item any) (any, error) {
 	if object, ok := item.(metav1.Object); ok {
 		object.SetAnnotations(nil)
@@ -78,9 +79,11 @@ func ConfigMapMetadata() *metav1.PartialObjectMetadata {
 // ConfigMap returns the digest of a ConfigMap. It reads the ConfigMap only if that has changed.
 func (d *Digests) ConfigMap(ctx context.Context, key client.ObjectKey) (string, error) {
 	cached := ConfigMapMetadata()
-	if err := d.Metadata.Get(ctx, key, cached); apierrors.IsNotFound(err) {
+	err := d.Metadata.Get(ctx, key, cached)
+	if apierrors.IsNotFound(err) {
 		return podconfig.Missing, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", fmt.Errorf("looking up ConfigMap %s: %w", key.Name, err)
 	}
 	if digest, known := d.configMaps.Get(version{key, cached.ResourceVersion}); known {
@@ -105,10 +108,12 @@ func (d *Digests) RecentSecret(ctx context.Context, key client.ObjectKey) (strin
 	return digest, err
 }
 
+// secret reads a Secret's present digest, and drops the cached one.
 func (d *Digests) secret(ctx context.Context, key client.ObjectKey) (string, error) {
 	d.secrets.Remove(key)
 	var secret corev1.Secret
-	switch err := d.live.Get(ctx, key, &secret); {
+	err := d.live.Get(ctx, key, &secret)
+	switch {
 	case apierrors.IsNotFound(err):
 		return podconfig.Missing, nil
 	case err != nil:

@@ -1,5 +1,7 @@
-// Package configs keeps a record, and a copy, of the ConfigMaps that a rollout's stable revision reads.
-// Package podconfig says what the copies are for.
+// Package configs keeps a digest and a copy of each ConfigMap that a rollout's stable revision reads. Package podconfig
+// says what the copies are for.
+//
+// Start with Keeper.Update.
 package configs
 
 import (
@@ -13,19 +15,20 @@ import (
 	"refit.dev/shared/podconfig"
 )
 
-// Tools write a ConfigMap before the template that goes with it, so a change to a ConfigMap alone may be the first
-// half of a release. The record follows such a change only once there is evidence that the stable revision works with it.
+// Tools such as Helm write a ConfigMap before the template that goes with it, so a change to a ConfigMap alone may be
+// the first half of a release. The stable revision's record accepts such a change only once its pods have run with the
+// new data for one of these times.
 const (
-	// readyFor is how long a pod that was created after the change has to have been ready.
+	// readyFor is how long a pod that was created after the change must have been ready.
 	readyFor = time.Minute
 	// mountedFor is how long running pods must have had the change in a volume.
 	mountedFor = 10 * time.Minute
 )
 
-// Observed is what a pass knows about one ConfigMap.
+// Observed is the present state of one ConfigMap.
 type Observed struct {
 	Digest string
-	// Live is set if running pods see its changes.
+	// Live is set if the ConfigMap is mounted so that running pods see its changes.
 	Live bool
 }
 
@@ -34,8 +37,9 @@ type Reader struct {
 	CreatedAt, ReadySince time.Time
 }
 
-// Follow returns the record of a ConfigMap whose workload is at rest. If it returns a new Digest, the caller makes the
-// copy. wakeAt is when to ask again even if nothing has changed, or zero.
+// Follow decides whether the stable revision accepts a change to a ConfigMap that came with no new template. It returns
+// the record to store. If that has a new Digest, the change is accepted, and the caller makes a new copy. wakeAt is
+// when to ask again even if nothing has changed, or zero.
 func Follow(
 	record refit.ConfigMapRecord,
 	observed Observed,
@@ -47,10 +51,11 @@ func Follow(
 		return record, time.Time{}
 	}
 	if record.ChangedAt == nil || record.ChangedDigest != observed.Digest {
-		record.ChangedAt, record.ChangedDigest = new(metav1.NewTime(now.Truncate(time.Second))), observed.Digest
+		record.ChangedAt = new(metav1.NewTime(now.Truncate(time.Second)))
+		record.ChangedDigest = observed.Digest
 	}
 	var due []time.Time
-	// With no copy there is nothing to go back to, as when the ConfigMap was created after its workload.
+	// With no copy there is no older data to protect, as when the ConfigMap was created after its workload.
 	if record.Copy == "" {
 		due = append(due, now)
 	}
@@ -71,7 +76,8 @@ func Follow(
 	return refit.ConfigMapRecord{Name: record.Name, Digest: observed.Digest}, time.Time{}
 }
 
-// MarkUnpromoted notes the data that a change which its Gate did not pass has left in the ConfigMaps.
+// MarkUnpromoted records the digests that a rejected or reverted change has left in the ConfigMaps, so that stable pods
+// go on avoiding that data.
 func MarkUnpromoted(configs *refit.Configs, digests map[string]string) *refit.Configs {
 	next := configs.DeepCopy()
 	for i := range ptr.Deref(next, refit.Configs{}).ConfigMaps {
@@ -93,7 +99,7 @@ func Changed(configs *refit.Configs, digests map[string]string) (names []string)
 	return names
 }
 
-// Copies maps the name of each ConfigMap whose copy a new stable pod reads to that copy's name.
+// Copies returns the copies that a new pod of the stable revision reads, by the name of the original ConfigMap.
 func Copies(configs *refit.Configs, digests map[string]string, changing bool) map[string]string {
 	copies := map[string]string{}
 	for _, record := range ptr.Deref(configs, refit.Configs{}).ConfigMaps {

@@ -36,12 +36,16 @@ func TestARecordFollowsItsConfigMapOnlyOnEvidence(t *testing.T) {
 		want     string
 		wakeIn   time.Duration
 	}{
-		"it may be the first half of a release":   {copied, volume, nil, "old", mountedFor},
-		"no pod has read the new env":             {changed(time.Hour), env, newPod(2 * time.Hour), "old", 0},
-		"a new pod has only just got ready":       {changed(time.Hour), env, newPod(time.Second), "old", readyFor - time.Second},
-		"a new pod has stayed ready":              {changed(time.Hour), env, newPod(readyFor), "new", 0},
-		"running pods have long had it mounted":   {changed(mountedFor), volume, nil, "new", 0},
-		"it has changed again since":              {changed(time.Hour), Observed{Digest: "newer", Live: true}, newPod(readyFor), "old", mountedFor},
+		"it may be the first half of a release": {copied, volume, nil, "old", mountedFor},
+		"no pod has read the new env":           {changed(time.Hour), env, newPod(2 * time.Hour), "old", 0},
+		"a new pod has only just got ready": {
+			changed(time.Hour), env, newPod(time.Second), "old", readyFor - time.Second,
+		},
+		"a new pod has stayed ready":            {changed(time.Hour), env, newPod(readyFor), "new", 0},
+		"running pods have long had it mounted": {changed(mountedFor), volume, nil, "new", 0},
+		"it has changed again since": {
+			changed(time.Hour), Observed{Digest: "newer", Live: true}, newPod(readyFor), "old", mountedFor,
+		},
 		"a Gate did not pass it":                  {withdrawn, volume, newPod(readyFor), "old", 0},
 		"it was created after its workload":       {refit.ConfigMapRecord{Digest: podconfig.Missing}, env, nil, "new", 0},
 		"it was deleted, which no volume follows": {copied, Observed{Digest: podconfig.Missing, Live: true}, nil, "old", 0},

@@ -23,18 +23,18 @@ import (
 
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=get;list;watch;create;patch;delete
 
-// Controls make the changes to a Deployment's ReplicaSets.
+// Controls implements target.Controls for a Deployment, by changing its ReplicaSets.
 type Controls struct {
 	Deployment
 	Writer target.Writer
 	// Live must not read from a cache.
 	Live client.Reader
-	// Writes makes the next pass wait until the cache shows each ReplicaSet as this one left it. The size of one
-	// is worked out from the sizes of the others, so a stale one could exceed maxSurge or maxUnavailable.
+	// Writes makes the next reconcile wait until the cache shows this one's writes. The size of each ReplicaSet is
+	// computed from the sizes of the others, so a stale one could make a rollout exceed maxSurge or maxUnavailable.
 	Writes *consistency.Writes
 }
 
-// Apply sizes the ReplicaSets, and tells admission of a failure.
+// Apply sizes the ReplicaSets, and stores the plan's failure in the hold, from where admission reports it.
 func (c Controls) Apply(ctx context.Context, plan target.Plan) error {
 	var err error
 	if plan.Replacing != nil {
@@ -47,17 +47,13 @@ func (c Controls) Apply(ctx context.Context, plan target.Plan) error {
 	return errors.Join(err, c.deleteAll(ctx, c.duplicates()), c.Writer.SetHold(ctx, workload.Of(c.Object), record))
 }
 
-// RemoveHoldMarks removes from the ReplicaSets the mark, the label, and the copy of the hold that the Deployment's controller makes.
+// RemoveHoldMarks removes what an earlier hold left on the ReplicaSets.
 func (c Controls) RemoveHoldMarks(ctx context.Context) error {
 	for _, replicaSet := range c.ReplicaSets {
 		if !hold.MayUnmark(replicaSet, c.Object) {
 			continue
 		}
-		err := c.patch(ctx, replicaSet, func(next *appsv1.ReplicaSet) {
-			delete(next.Labels, refit.HeldLabel)
-			delete(next.Annotations, refit.HoldAnnotation)
-			delete(next.Spec.Template.Annotations, refit.RevisionAnnotation)
-		})
+		err := c.patch(ctx, replicaSet, hold.UnmarkReplicaSet)
 		if err != nil {
 			return err
 		}
@@ -74,9 +70,11 @@ func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTempl
 	}))
 }
 
-// KeepTemplateOffPods leaves the Deployment paused until its template changes.
+// KeepTemplateOffPods leaves the Deployment paused until its template changes. Admission pauses it when the managed
+// label is removed.
 func (c Controls) KeepTemplateOffPods(ctx context.Context, _ target.Plan) error {
-	// With its mark still on, the Deployment would take the stable ReplicaSet for an old one after a revert.
+	// With the revision annotation still in its template, the stable ReplicaSet would not match the Deployment after a
+	// revert, and its pods would be replaced.
 	for _, replicaSet := range c.ReplicaSets {
 		err := c.patch(
 			ctx,
@@ -90,17 +88,15 @@ func (c Controls) KeepTemplateOffPods(ctx context.Context, _ target.Plan) error 
 	if err := c.Writer.RemoveManagedLabel(ctx, workload.Of(c.Object)); err != nil {
 		return err
 	}
-	// These writes do not depend on a version. Once the label is gone, no later pass would repeat them.
-	unlabel := fmt.Appendf(
-		nil,
-		`{"metadata":{"labels":{%q:null},"annotations":{%q:null}}}`,
-		refit.HeldLabel,
-		refit.HoldAnnotation,
-	)
+	// The writes below have no resourceVersion precondition. The managed label is gone by now, so no later reconcile
+	// would retry them after a conflict.
+	unlabel := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null},"annotations":{%q:null}}}`,
+		refit.HeldLabel, refit.HoldAnnotation)
 	var failure error
 	for _, replicaSet := range c.ReplicaSets {
 		var err error
-		// A paused Deployment that is scaled to nothing and up again gives its pods to the ReplicaSet with its template.
+		// If a paused Deployment is scaled to zero and up again, it gives the pods to the ReplicaSet that has its
+		// template. So delete that ReplicaSet, whose template no Gate has passed.
 		if size(replicaSet) == 0 && hasTemplate(replicaSet, &c.Object.Spec.Template) {
 			err = c.Writer.Client.Delete(ctx, replicaSet, client.Preconditions{UID: &replicaSet.UID})
 		} else {
@@ -121,7 +117,7 @@ func (c Controls) deleteAll(ctx context.Context, replicaSets []*appsv1.ReplicaSe
 	return nil
 }
 
-// patch writes only if edit changes something.
+// patch applies edit to a copy of a ReplicaSet, and sends the difference if there is any.
 func (c Controls) patch(ctx context.Context, replicaSet *appsv1.ReplicaSet, edit func(*appsv1.ReplicaSet)) error {
 	next := replicaSet.DeepCopy()
 	edit(next)
@@ -136,7 +132,7 @@ func (c Controls) patch(ctx context.Context, replicaSet *appsv1.ReplicaSet, edit
 	return nil
 }
 
-// StoredReplicaSets reads a Deployment's ReplicaSets from the API server, with the orphans that it is about to adopt.
+// StoredReplicaSets lists a Deployment's ReplicaSets from the API server, including orphans that it is about to adopt.
 func StoredReplicaSets(
 	ctx context.Context,
 	live client.Reader,
@@ -147,12 +143,8 @@ func StoredReplicaSets(
 		return nil, err
 	}
 	var list appsv1.ReplicaSetList
-	if err := live.List(
-		ctx,
-		&list,
-		client.InNamespace(object.Namespace),
-		client.MatchingLabelsSelector{Selector: selector},
-	); err != nil {
+	err = live.List(ctx, &list, client.InNamespace(object.Namespace), client.MatchingLabelsSelector{Selector: selector})
+	if err != nil {
 		return nil, fmt.Errorf("listing ReplicaSets: %w", err)
 	}
 	for i := range list.Items {

@@ -22,11 +22,11 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// numberAnnotation is a ReplicaSet's place in `kubectl rollout history`.
+// numberAnnotation is a ReplicaSet's revision number in `kubectl rollout history`.
 const numberAnnotation = "deployment.kubernetes.io/revision"
 
-// keepOneReplicaSet keeps the ReplicaSet of an in-place update at the Deployment's size, and on a template
-// that new pods may have.
+// keepOneReplicaSet is Apply for an in-place update. It keeps the one ReplicaSet that has pods at the Deployment's
+// size, and on the stable template, so that scaling up never creates pods of the candidate.
 func (c Controls) keepOneReplicaSet(ctx context.Context, plan target.Plan) error {
 	replicas := workload.Of(c.Object).Replicas
 	live := c.replicaSetFor(plan.Stable.Template)
@@ -38,13 +38,15 @@ func (c Controls) keepOneReplicaSet(ctx context.Context, plan target.Plan) error
 		return nil
 	case live == nil:
 		return c.create(ctx, plan.Stable, replicas)
-	// Its template was undone, or a second change came before the first, which was proven, had reached every pod.
+	// The ReplicaSet's template is no longer stable. Either it was undone, or a newer revision was promoted and another
+	// change came before that revision had reached every pod.
 	case plan.Stable.Name != plan.Desired.Name && !hasTemplate(live, plan.Stable.Template):
 		return c.resetToStable(ctx, live, plan)
 	}
 	return errors.Join(c.unmarkPods(ctx), c.patch(ctx, live, func(next *appsv1.ReplicaSet) {
 		c.scale(next, replicas)
-		// Without the mark, a pod that is created just as the ReplicaSet gets its new template could be of either revision.
+		// Make the ReplicaSet write its revision on each pod that it creates. Otherwise a pod that is created just as
+		// the ReplicaSet gets the new template could have either revision, with no way to tell.
 		if !hasTemplate(live, plan.Desired.Template) {
 			metav1.SetMetaDataAnnotation(
 				&next.Spec.Template.ObjectMeta,
@@ -55,7 +57,7 @@ func (c Controls) keepOneReplicaSet(ctx context.Context, plan target.Plan) error
 	}))
 }
 
-// unmarkPods takes the lowest deletion cost off pods whose replacement was called off.
+// unmarkPods removes the lowest deletion cost from pods that are no longer to be replaced.
 func (c Controls) unmarkPods(ctx context.Context) (failure error) {
 	for _, pod := range c.Pods {
 		if podhealth.Active(pod) && pod.Annotations[corev1.PodDeletionCost] == lowestCost() {
@@ -67,7 +69,8 @@ func (c Controls) unmarkPods(ctx context.Context) (failure error) {
 
 // resetToStable gives the ReplicaSet the stable revision's template.
 func (c Controls) resetToStable(ctx context.Context, live *appsv1.ReplicaSet, plan target.Plan) error {
-	// A pod that has no revision of its own is known only by the template that is about to go.
+	// A pod without a revision annotation is taken to run its ReplicaSet's template. Annotate such pods before that
+	// template changes.
 	for _, pod := range c.Pods {
 		if ownerOf(pod) == live.UID && pod.Annotations[refit.RevisionAnnotation] == "" {
 			if err := c.Writer.AnnotatePod(ctx, pod, refit.RevisionAnnotation, plan.Base); err != nil {
@@ -77,7 +80,8 @@ func (c Controls) resetToStable(ctx context.Context, live *appsv1.ReplicaSet, pl
 	}
 	return c.giveTemplate(ctx, live, plan.Stable.Template, func(next *appsv1.ReplicaSet) {
 		metav1.SetMetaDataAnnotation(&next.Spec.Template.ObjectMeta, refit.RevisionAnnotation, plan.Stable.Name)
-		// The Deployment numbers only the ReplicaSet that has its own template.
+		// The Deployment controller numbers only the ReplicaSet that has the Deployment's template, so number this one
+		// here.
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, numberAnnotation, strconv.Itoa(c.latestNumber()+1))
 	})
 }
@@ -90,7 +94,8 @@ func (d Deployment) latestNumber() (latest int) {
 	return latest
 }
 
-// Finish gives the ReplicaSet with the pods the Deployment's template, and removes what could take its place.
+// Finish gives the Deployment's template to the ReplicaSet whose pods were updated in place, and deletes any empty
+// ReplicaSet with the same template. The Deployment controller then finds nothing to roll out.
 func (c Controls) Finish(ctx context.Context) error {
 	replicas := workload.Of(c.Object).Replicas
 	for _, replicaSet := range c.ReplicaSets {
@@ -135,7 +140,7 @@ func (c Controls) giveTemplate(
 		}
 	}
 	return c.patch(ctx, live, func(next *appsv1.ReplicaSet) {
-		// A Deployment gives each ReplicaSet its template's labels.
+		// The Deployment controller gives each ReplicaSet its template's labels, so replace those too.
 		maps.DeleteFunc(next.Labels, func(key, _ string) bool { return metav1.HasLabel(next.Spec.Template.ObjectMeta, key) })
 		template.DeepCopyInto(&next.Spec.Template)
 		setHash(&next.Spec.Template.ObjectMeta, live.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
@@ -154,7 +159,7 @@ func (d Deployment) history(live *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	) {
 		return nil
 	}
-	// The live ReplicaSet keeps its hash, so this one needs another.
+	// The live ReplicaSet keeps its pod-template-hash, which is in its immutable selector, so this one needs another.
 	history := d.newReplicaSet(string(live.UID)+revisionMark(live), outgoing)
 	history.Annotations = maps.Clone(live.Annotations)
 	delete(history.Annotations, refit.HoldAnnotation)

@@ -24,28 +24,28 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// lowestCost makes a pod the first that its ReplicaSet deletes.
-// See https://kubernetes.io/docs/concepts/workloads/controllers/replicaset/#pod-deletion-cost.
+// lowestCost returns the deletion cost that makes a pod the first that its ReplicaSet deletes.
+// https://kubernetes.io/docs/concepts/workloads/controllers/replicaset/#pod-deletion-cost
 func lowestCost() string { return strconv.Itoa(math.MinInt32 + 1) }
 
-// Sizing is what a replacement does to a Deployment's pods and ReplicaSets in one pass.
+// Sizing is what one reconcile does to a Deployment's pods and ReplicaSets in order to replace pods.
 type Sizing struct {
 	// Mark lists the pods that get the lowest deletion cost, and Unmark those that lose it.
 	Mark, Unmark []*corev1.Pod
-	// Sizes holds the size of every ReplicaSet, by its UID.
+	// Sizes has the new size of every ReplicaSet, by UID.
 	Sizes map[types.UID]int
-	// Create holds the size of a new ReplicaSet for each revision that has none.
+	// Create has the size of a new ReplicaSet for each revision that needs one, by revision name.
 	Create map[string]int
 }
 
-// Size works out the sizes. Each ReplicaSet keeps the pods that it has, less those that are to go, and
-// new pods are added to the ReplicaSet of their revision.
+// Size computes the ReplicaSets' sizes for a plan. Each keeps the pods that it has, less those to remove, and new pods
+// are added to the ReplicaSet of their revision.
 //
-// A pod is marked in one pass and its ReplicaSet shrinks in the next. The ReplicaSet's controller has a cache of
-// its own, and would delete another pod if it saw the new size before the mark.
+// To remove a particular pod, one reconcile gives it the lowest deletion cost, and the next shrinks its ReplicaSet. The
+// ReplicaSet controller has its own cache, and would delete another pod if it saw the new size before the cost.
 //
-// A ReplicaSet that is to lose a pod gains none until that pod is gone. The two would cancel out in its size,
-// and it would neither delete the one nor create the other.
+// A ReplicaSet that is to lose a pod gains none until that pod is gone. The two changes would cancel out in its size,
+// and it would neither delete the old pod nor create the new one.
 func (d Deployment) Size(plan target.Plan) Sizing {
 	sizing := Sizing{Sizes: map[types.UID]int{}, Create: map[string]int{}}
 	drained := map[types.UID]bool{}
@@ -69,7 +69,8 @@ func (d Deployment) Size(plan target.Plan) Sizing {
 		sizing.Sizes[ownerOf(pod)]++
 	}
 	for name, count := range plan.Replacing.Add {
-		switch current := d.replicaSetFor(plan.Revision(name).Template); {
+		current := d.replicaSetFor(plan.Revision(name).Template)
+		switch {
 		case current == nil && count > 0:
 			sizing.Create[name] = count
 		case current != nil && !shrinking[current.UID]:
@@ -79,6 +80,7 @@ func (d Deployment) Size(plan target.Plan) Sizing {
 	return sizing
 }
 
+// replace is Apply for a replacement.
 func (c Controls) replace(ctx context.Context, plan target.Plan) error {
 	sizing := c.Size(plan)
 	var failure error
@@ -88,7 +90,7 @@ func (c Controls) replace(ctx context.Context, plan target.Plan) error {
 	for _, pod := range sizing.Unmark {
 		failure = errors.Join(failure, c.Writer.AnnotatePod(ctx, pod, corev1.PodDeletionCost, ""))
 	}
-	// Shrinking comes first, and its failure ends the pass, so that the sizes never add up to more than maxSurge allows.
+	// Shrink before growing, and stop at the first error, so that the sizes never add up to more than maxSurge allows.
 	growth := func(replicaSet *appsv1.ReplicaSet) int { return sizing.Sizes[replicaSet.UID] - size(replicaSet) }
 	byGrowth := slices.SortedFunc(
 		slices.Values(c.ReplicaSets),
@@ -106,6 +108,7 @@ func (c Controls) replace(ctx context.Context, plan target.Plan) error {
 	return failure
 }
 
+// scale sets a ReplicaSet's size, with the annotation that the Deployment controller writes when it scales one.
 func (d Deployment) scale(replicaSet *appsv1.ReplicaSet, replicas int) {
 	replicaSet.Spec.Replicas = new(int32(replicas))
 	if replicas > 0 {
@@ -114,10 +117,11 @@ func (d Deployment) scale(replicaSet *appsv1.ReplicaSet, replicas int) {
 	}
 }
 
-// create makes the ReplicaSet for a revision. The Deployment's controller makes none under Recreate while old pods
-// run, and may have pruned the stable revision's.
+// create creates the ReplicaSet for a revision. The Deployment controller does not always provide one: under the
+// strategy Recreate it creates none while old pods run, and it may have pruned the stable revision's.
 func (c Controls) create(ctx context.Context, of target.Revision, replicas int) error {
-	// The Deployment's controller or the last leader may just have made one. A second would double the revision's pods.
+	// Check with the API server, since the Deployment controller or the previous leader may have just created the
+	// ReplicaSet. A second one would double the revision's pods.
 	stored, err := StoredReplicaSets(ctx, c.Live, c.Object)
 	if err != nil {
 		return err
@@ -138,8 +142,8 @@ func (c Controls) create(ctx context.Context, of target.Revision, replicas int) 
 	return nil
 }
 
-// newReplicaSet returns an empty one. Its name comes from seed, so that every attempt makes the same. It passes over
-// a name that is taken, as it is by a ReplicaSet that an in-place update has since given another template.
+// newReplicaSet returns a ReplicaSet with no replicas. Its name is derived from seed, so that a retry cannot create a
+// second one. A name that is taken is skipped: its ReplicaSet may have got another template in an in-place update.
 func (d Deployment) newReplicaSet(seed string, template *corev1.PodTemplateSpec) *appsv1.ReplicaSet {
 	name := ""
 	taken := func(other *appsv1.ReplicaSet) bool { return other.Name == name }
@@ -160,7 +164,7 @@ func (d Deployment) newReplicaSet(seed string, template *corev1.PodTemplateSpec)
 	return replicaSet
 }
 
-// setHash leaves alone a ReplicaSet that has no hash, as one that the Deployment adopted may not.
+// setHash sets the pod-template-hash label, unless hash is empty. An adopted ReplicaSet may have no hash.
 func setHash(object *metav1.ObjectMeta, hash string) {
 	if hash != "" {
 		metav1.SetMetaDataLabel(object, appsv1.DefaultDeploymentUniqueLabelKey, hash)

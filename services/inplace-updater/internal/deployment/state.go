@@ -1,8 +1,9 @@
-// Package deployment moves a held Deployment's pods by changing its ReplicaSets.
+// Package deployment moves the pods of a held Deployment, by changing its ReplicaSets. During a hold, admission lets
+// only Refit resize them.
 //
-// During a hold, admission lets only Refit change their sizes. Replacing pods is a matter of those sizes.
-// An in-place update keeps one ReplicaSet, since moving a pod to another takes several writes and races with
-// both. Once its pods have the new template, that ReplicaSet is given the template too.
+// To replace pods, Refit shrinks one ReplicaSet and grows another (replace.go). An in-place update keeps all pods in
+// one ReplicaSet, and gives it the new template at the end (inplace.go). Moving an updated pod to another ReplicaSet
+// would take several writes, and race with the controllers of both.
 package deployment
 
 import (
@@ -30,10 +31,12 @@ type Deployment struct {
 	Pods []*corev1.Pod
 }
 
-// State describes the Deployment.
+// State describes the Deployment in the terms that all kinds of workload share.
 func (d Deployment) State() target.State {
 	state := target.State{
-		Workload: workload.Of(d.Object), PreviousTemplate: d.previousTemplate(),
+		Workload:         workload.Of(d.Object),
+		PreviousTemplate: d.previousTemplate(),
+		// A Deployment knows a pod's revision by its ReplicaSet, and not by a label that Refit could change.
 		Labels: func(*corev1.PodTemplateSpec) map[string]string { return nil },
 	}
 	active := d.active()
@@ -41,41 +44,50 @@ func (d Deployment) State() target.State {
 		state.Base = workload.TemplateOf(active[0])
 	}
 	for _, replicaSet := range active {
-		state.Outdated = state.Outdated || !hasTemplate(replicaSet, state.Template)
-		state.CreateFailure = cmp.Or(state.CreateFailure, createFailure(replicaSet))
-		state.TemplateRefused = state.TemplateRefused ||
-			(createFailure(replicaSet) != "" && hasTemplate(replicaSet, state.Template))
+		upToDate := hasTemplate(replicaSet, state.Template)
+		failure := createFailure(replicaSet)
+		state.Outdated = state.Outdated || !upToDate
+		state.CreateFailure = cmp.Or(state.CreateFailure, failure)
+		state.TemplateRefused = state.TemplateRefused || (failure != "" && upToDate)
 	}
-	templates := map[types.UID]*corev1.PodTemplateSpec{}
-	for _, replicaSet := range d.ReplicaSets {
-		templates[replicaSet.UID] = workload.TemplateOf(replicaSet)
-	}
-	current := d.replicaSetFor(state.Template)
-	for _, pod := range d.Pods {
-		switch owner := ownerOf(pod); {
-		case podhealth.Active(pod):
-			misplaced := len(active) > 1 && (current == nil || owner != current.UID)
-			state.Pods = append(state.Pods, target.Pod{Pod: pod, Template: templates[owner], Misplaced: misplaced})
-			// Its ReplicaSet has been scaled to nothing, and has yet to delete it.
-			state.Replacing = state.Replacing ||
-				!slices.ContainsFunc(active, func(r *appsv1.ReplicaSet) bool { return r.UID == owner })
-		case pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed:
-			state.Terminating++
-		}
-	}
+	d.addPods(&state, active)
+
 	recreating := state.Strategy.Recreate && len(active) == 0 && state.Terminating > 0
 	state.Replacing = state.Replacing || len(active) > 1 || recreating
 	state.ControllerCaughtUp = d.controllerCaughtUp(state)
 	return state
 }
 
+// addPods adds the Deployment's pods to state. active lists the ReplicaSets that have replicas.
+func (d Deployment) addPods(state *target.State, active []*appsv1.ReplicaSet) {
+	templates := map[types.UID]*corev1.PodTemplateSpec{}
+	for _, replicaSet := range d.ReplicaSets {
+		templates[replicaSet.UID] = workload.TemplateOf(replicaSet)
+	}
+	current := d.replicaSetFor(state.Template)
+	for _, pod := range d.Pods {
+		if !podhealth.Active(pod) {
+			if pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+				state.Terminating++
+			}
+			continue
+		}
+		owner := ownerOf(pod)
+		misplaced := len(active) > 1 && (current == nil || owner != current.UID)
+		state.Pods = append(state.Pods, target.Pod{Pod: pod, Template: templates[owner], Misplaced: misplaced})
+		// A pod whose ReplicaSet has been scaled to zero is about to be deleted, so a replacement is in progress.
+		if !slices.ContainsFunc(active, func(r *appsv1.ReplicaSet) bool { return r.UID == owner }) {
+			state.Replacing = true
+		}
+	}
+}
+
+// controllerCaughtUp reports whether the Deployment controller would change nothing if the hold were lifted now.
 func (d Deployment) controllerCaughtUp(state target.State) bool {
-	marked := slices.ContainsFunc(
-		d.ReplicaSets,
-		func(replicaSet *appsv1.ReplicaSet) bool { return revisionMark(replicaSet) != "" },
-	)
-	return !marked && !state.Outdated && len(d.active()) <= 1 && len(d.duplicates()) == 0 &&
-		state.Status.Updated == state.Status.Pods
+	marked := func(replicaSet *appsv1.ReplicaSet) bool { return revisionMark(replicaSet) != "" }
+	oneReplicaSet := len(d.active()) <= 1 && len(d.duplicates()) == 0
+	allUpdated := !state.Outdated && state.Status.Updated == state.Status.Pods
+	return oneReplicaSet && allUpdated && !slices.ContainsFunc(d.ReplicaSets, marked)
 }
 
 // active lists the ReplicaSets that have replicas.
@@ -86,8 +98,8 @@ func (d Deployment) active() []*appsv1.ReplicaSet {
 	)
 }
 
-// replicaSetFor returns the ReplicaSet that makes the pods of a template, or nil. Of several that have the template, it is
-// the largest, and then the oldest, which is the one that the Deployment's controller would use.
+// replicaSetFor returns the ReplicaSet that has a template, or nil. If several do, it returns the largest, and among
+// equals the oldest, which is the one that the Deployment controller would use.
 func (d Deployment) replicaSetFor(template *corev1.PodTemplateSpec) *appsv1.ReplicaSet {
 	matching := slices.DeleteFunc(
 		slices.Clone(d.ReplicaSets),
@@ -105,8 +117,10 @@ func (d Deployment) replicaSetFor(template *corev1.PodTemplateSpec) *appsv1.Repl
 	})
 }
 
-// duplicates lists the empty ReplicaSets that have the Deployment's template beside the one with its pods.
-// The controller takes the oldest of them all for current, and would move every pod to it.
+// duplicates lists the empty ReplicaSets that have the Deployment's template, if another with that template has the
+// pods. The Deployment controller treats the oldest of them as current, and would move every pod to it. See
+// FindNewReplicaSet in
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/deployment/util/deployment_util.go
 func (d Deployment) duplicates() []*appsv1.ReplicaSet {
 	current := d.replicaSetFor(&d.Object.Spec.Template)
 	if current == nil || size(current) == 0 || revisionMark(current) != "" {
@@ -117,8 +131,8 @@ func (d Deployment) duplicates() []*appsv1.ReplicaSet {
 	})
 }
 
-// previousTemplate returns the template of the ReplicaSet with the most available pods, among those with another
-// template than the Deployment's.
+// previousTemplate returns the template that served before the Deployment's present one, or nil. It is that of the
+// ReplicaSet with the most available pods, among those with another template.
 func (d Deployment) previousTemplate() *corev1.PodTemplateSpec {
 	others := slices.DeleteFunc(
 		d.active(),
@@ -148,7 +162,7 @@ func hasTemplate(replicaSet *appsv1.ReplicaSet, template *corev1.PodTemplateSpec
 
 func size(replicaSet *appsv1.ReplicaSet) int { return int(ptr.Deref(replicaSet.Spec.Replicas, 1)) }
 
-// revisionMark returns the revision that a ReplicaSet writes on each pod that it creates, if it does.
+// revisionMark returns the revision annotation in a ReplicaSet's template, or "". See keepOneReplicaSet.
 func revisionMark(replicaSet *appsv1.ReplicaSet) string {
 	return replicaSet.Spec.Template.Annotations[refit.RevisionAnnotation]
 }

@@ -3,6 +3,7 @@ package inplacecheck
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,15 +14,15 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// Admitted holds three new pods as admission left them. Before and Again were made from one template, and After
-// from the same with some labels and annotations changed.
+// Admitted is three dry-run pods, as admission left them. Before and Again were made from the old template. After was
+// made from the old template with the new labels and annotations.
 type Admitted struct {
 	Before, After, Again *corev1.Pod
 }
 
-// Difference returns a field, other than the changed keys, in which admission treats the new template differently.
-// It returns "" if there is none. Fields that differ between Before and Again do so for every pod, like the name of
-// the token's volume, and are left out.
+// Difference returns a field that admission sets differently because of the changed keys, or "" if there is none. A
+// field that also differs between Before and Again is random for every pod, like the name of the token's volume, and is
+// ignored.
 func (a Admitted) Difference(keys []templatediff.Key, wanted *metav1.ObjectMeta) (string, error) {
 	for _, key := range keys {
 		value, present := key.In(wanted)
@@ -38,7 +39,8 @@ func (a Admitted) Difference(keys []templatediff.Key, wanted *metav1.ObjectMeta)
 	if len(changed) == 0 || err != nil {
 		return "", err
 	}
-	// A container or volume that is added says more than the annotation that records it, and "spec" sorts last.
+	// Report the path that sorts last, which is in "spec" if any is. An added container or volume tells the user more
+	// than the annotation that records it.
 	return strings.NewReplacer("/", ".", "~1", "/", "~0", "~").Replace(strings.TrimPrefix(slices.Max(changed), "/")), nil
 }
 
@@ -46,17 +48,16 @@ func (a Admitted) Difference(keys []templatediff.Key, wanted *metav1.ObjectMeta)
 func changedPaths(a, b *corev1.Pod, keys []templatediff.Key) (paths []string, err error) {
 	var encoded [2][]byte
 	for i, pod := range []*corev1.Pod{a, b} {
-		compared := corev1.Pod{Spec: pod.Spec}
-		pod.ObjectMeta.DeepCopyInto(&compared.ObjectMeta)
-		compared.ObjectMeta = metav1.ObjectMeta{
-			Labels:      compared.Labels,
-			Annotations: compared.Annotations,
-			Finalizers:  compared.Finalizers,
-		}
+		compared := corev1.Pod{Spec: pod.Spec, ObjectMeta: metav1.ObjectMeta{
+			Labels:      maps.Clone(pod.Labels),
+			Annotations: maps.Clone(pod.Annotations),
+			Finalizers:  pod.Finalizers,
+		}}
 		for _, key := range keys {
 			key.Set(&compared.ObjectMeta, "")
 		}
-		if encoded[i], err = json.Marshal(compared); err != nil {
+		encoded[i], err = json.Marshal(compared)
+		if err != nil {
 			return nil, fmt.Errorf("encoding a pod: %w", err)
 		}
 	}

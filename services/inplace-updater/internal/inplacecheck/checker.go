@@ -1,5 +1,6 @@
-// Package inplacecheck asks the cluster whether a change that is made in place would give the same result as new pods.
-// Templates alone cannot tell: it also depends on the API server's version, and on what admission does to new pods.
+// Package inplacecheck asks the cluster whether an in-place update would give the same result as new pods. The
+// templates alone cannot tell. It also depends on whether the API server can resize pods (resize.go), and on what
+// admission would do to a new pod with the new labels and annotations (admission.go).
 package inplacecheck
 
 import (
@@ -28,7 +29,7 @@ const (
 	answerLifetime = time.Hour
 )
 
-// Checker remembers its answers, since a rollout asks on every pass.
+// Checker caches its answers, since a rollout asks on every reconcile.
 type Checker struct {
 	writer    client.Writer
 	discovery discovery.DiscoveryInterface
@@ -40,7 +41,7 @@ func New(writer client.Writer, discovery discovery.DiscoveryInterface, clock clo
 	return &Checker{writer: writer, discovery: discovery, answers: cache.NewLRUExpireCacheWithClock(cacheSize, clock)}
 }
 
-// Change is a change between two templates that could, going by those alone, be made in place.
+// Change is a change between two templates that templatediff says can be made in place.
 type Change struct {
 	ID       ChangeID
 	Workload workload.Workload
@@ -48,15 +49,16 @@ type Change struct {
 	Diff     templatediff.Diff
 }
 
-// ChangeID tells one change from all others.
+// ChangeID is the key under which an answer is cached.
 type ChangeID struct {
 	Workload types.UID
-	// Hold tells one release from the next. Webhooks and SidecarSets may have changed between them.
+	// Hold is the hold's After generation, which tells one release from the next. Webhooks and SidecarSets may have
+	// changed in between, so each release asks again.
 	Hold     int64
 	From, To string
 }
 
-// Obstacle says why the change needs new pods all the same, or returns "".
+// Obstacle says why the change needs new pods in this cluster, or returns "".
 func (c *Checker) Obstacle(ctx context.Context, change Change) (string, error) {
 	if answer, known := c.answers.Get(change.ID); known {
 		return fmt.Sprint(answer), nil
@@ -94,8 +96,8 @@ func (c *Checker) resizeObstacle(change Change) (string, error) {
 	return SupportOf(server, serves).Obstacle(change.Diff, change.From), nil
 }
 
-// admissionObstacle creates pods as dry runs, with and without the change to labels and annotations. That covers every
-// webhook, admission policy and SidecarSet, whatever each of them reads.
+// admissionObstacle creates pods as dry runs, with and without the new labels and annotations, and compares them. That
+// covers every webhook, admission policy and SidecarSet, without knowing what each of them reads.
 func (c *Checker) admissionObstacle(ctx context.Context, change Change) (string, error) {
 	if len(change.Diff.Keys) == 0 {
 		return "", nil
@@ -109,7 +111,8 @@ func (c *Checker) admissionObstacle(ctx context.Context, change Change) (string,
 	}
 	// In this order, a timestamp that differs between Before and After also differs between Before and Again.
 	for _, pod := range []*corev1.Pod{pods.Before, pods.After, pods.Again} {
-		switch err := c.writer.Create(ctx, pod, client.DryRunAll); {
+		err := c.writer.Create(ctx, pod, client.DryRunAll)
+		switch {
 		case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
 			return "Refit could not check what admission makes of the new labels and annotations: " + err.Error(), nil
 		case err != nil:
@@ -123,7 +126,8 @@ func (c *Checker) admissionObstacle(ctx context.Context, change Change) (string,
 	return "the new labels or annotations change what admission does to a new pod, in " + field, nil
 }
 
-// samplePod has a name that no pod of the workload has, and no owner, so that nothing takes it for one of them.
+// samplePod returns a pod for a dry run. It has no owner and a name of its own, so that no webhook treats it as one of
+// the workload's pods.
 func samplePod(w workload.Workload, template *corev1.PodTemplateSpec) *corev1.Pod {
 	const name = "refit-dry-run-0"
 	pod := w.NewPod(template, name)

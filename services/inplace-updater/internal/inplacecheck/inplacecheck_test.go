@@ -31,10 +31,12 @@ func TestAResizeNeedsAClusterThatCanTakeItBack(t *testing.T) {
 		policy      corev1.ResourceResizeRestartPolicy
 		want        string
 	}{
-		"1.31 has no resize":                     {"v1.31.9", false, "2", "1Gi", corev1.NotRequired, "cannot resize"},
-		"a newer one with the feature off":       {"v1.34.3", false, "2", "1Gi", corev1.NotRequired, "cannot resize"},
-		"1.33 and CPU":                           {"v1.33.5-gke.100", true, "2", "1Gi", corev1.NotRequired, ""},
-		"1.33 and a higher memory limit":         {"v1.33.5-eks-1", true, "1", "2Gi", corev1.NotRequired, "cannot lower the memory limit"},
+		"1.31 has no resize":               {"v1.31.9", false, "2", "1Gi", corev1.NotRequired, "cannot resize"},
+		"a newer one with the feature off": {"v1.34.3", false, "2", "1Gi", corev1.NotRequired, "cannot resize"},
+		"1.33 and CPU":                     {"v1.33.5-gke.100", true, "2", "1Gi", corev1.NotRequired, ""},
+		"1.33 and a higher memory limit": {
+			"v1.33.5-eks-1", true, "1", "2Gi", corev1.NotRequired, "cannot lower the memory limit",
+		},
 		"the same, where the container restarts": {"v1.33.5", true, "1", "2Gi", corev1.RestartContainer, ""},
 		"1.34 and a higher memory limit":         {"v1.34.0", true, "1", "2Gi", corev1.NotRequired, ""},
 	} {

@@ -11,20 +11,21 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// ResizeSupport is what a cluster's API server lets a running pod's CPU and memory do.
+// ResizeSupport says which changes to a running pod's CPU and memory the API server allows.
 type ResizeSupport int
 
-// The degrees of support. See https://kubernetes.io/docs/tasks/configure-pod-container/resize-container-resources/.
+// The levels of support.
+// https://kubernetes.io/docs/tasks/configure-pod-container/resize-container-resources/
 const (
 	// NoResize is a cluster without the subresource pods/resize.
 	NoResize ResizeSupport = iota
 	// NoLowerMemoryLimit refuses a lower memory limit unless the container restarts for it.
 	NoLowerMemoryLimit
-	// FullResize takes both directions.
+	// FullResize can raise and lower every value.
 	FullResize
 )
 
-// SupportOf tells it from the API server's version, and from whether that serves pods/resize.
+// SupportOf returns the level of support, given the API server's version and whether it serves pods/resize.
 func SupportOf(server *version.Version, servesResize bool) ResizeSupport {
 	switch {
 	case !servesResize:
@@ -36,7 +37,7 @@ func SupportOf(server *version.Version, servesResize bool) ResizeSupport {
 	}
 }
 
-// Obstacle says why the cluster could not both make a change's resizes and take them back, or returns "".
+// Obstacle says why the cluster could not both make a change's resizes and roll them back, or returns "".
 func (s ResizeSupport) Obstacle(diff templatediff.Diff, from *corev1.PodTemplateSpec) string {
 	for _, name := range slices.Sorted(maps.Keys(diff.Resources)) {
 		limit, changes := diff.Resources[name].Limits[corev1.ResourceMemory]
@@ -46,7 +47,8 @@ func (s ResizeSupport) Obstacle(diff templatediff.Diff, from *corev1.PodTemplate
 		case s == NoResize:
 			return "this cluster cannot resize a running pod"
 		case s == NoLowerMemoryLimit && changes && !restarts:
-			return "this cluster cannot lower the memory limit of running container " + name + ", which the change or its rollback would need"
+			return "this cluster cannot lower the memory limit of running container " + name +
+				", which the change or its rollback would need"
 		}
 	}
 	return ""

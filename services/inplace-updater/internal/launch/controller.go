@@ -1,4 +1,5 @@
-// Package launch keeps the barriers that start a pod's containers in order.
+// Package launch is the controller that starts a pod's containers in order, by adding keys to the pod's barrier
+// ConfigMap. Package launchorder explains barriers.
 package launch
 
 import (
@@ -27,7 +28,8 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;patch
 
-// No container of a new pod starts before its barrier exists, so a scale-up must not queue here.
+// workers is high because no container of a new pod starts before its barrier exists, so a queue here would slow a
+// scale-up.
 const workers = 16
 
 type controller struct {
@@ -35,7 +37,7 @@ type controller struct {
 	live   client.Reader
 }
 
-// Confine keeps every ConfigMap but the barriers out of a cache.
+// Confine limits a cache's ConfigMaps to the barriers.
 func Confine(options cache.Options) cache.Options {
 	options.ByObject[&corev1.ConfigMap{}] = cache.ByObject{
 		Label: labels.SelectorFromSet(labels.Set{launchorder.BarrierLabel: "true"}),
@@ -81,7 +83,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	return reconcile.Result{}, nil
 }
 
-// open gives the pod's barrier the keys that are due, and reports whether that is all of them.
+// open adds to the pod's barrier the keys that are due, and reports whether it then has all of them.
 func (c *controller) open(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	key := client.ObjectKey{Namespace: pod.Namespace, Name: launchorder.BarrierOf(pod)}
 	var stored corev1.ConfigMap
@@ -92,7 +94,8 @@ func (c *controller) open(ctx context.Context, pod *corev1.Pod) (bool, error) {
 		if err := c.client.Create(ctx, barrier); !apierrors.IsAlreadyExists(err) {
 			return complete, err
 		}
-		// The cache lags, or OpenKruise made the barrier and it has no label yet.
+		// Either the cache is stale, or OpenKruise created the barrier, which then lacks the label that the cache
+		// selects by.
 		err = c.live.Get(ctx, key, &stored)
 	}
 	if err != nil {
@@ -107,15 +110,11 @@ func (c *controller) open(ctx context.Context, pod *corev1.Pod) (bool, error) {
 	if equality.Semantic.DeepEqual(barrier, &stored) {
 		return complete, nil
 	}
-	return complete, c.client.Patch(
-		ctx,
-		barrier,
-		patches.IfUnchanged(&stored),
-	)
+	return complete, c.client.Patch(ctx, barrier, patches.IfUnchanged(&stored))
 }
 
-// mayWrite accepts the pod's own barrier, and one whose pod is gone. A pod can name any ConfigMap, and
-// that must not get it overwritten.
+// mayWrite reports whether a ConfigMap is the pod's own barrier, or was the barrier of a pod that is gone. A pod's
+// author can name any ConfigMap as the barrier, and must not get it overwritten that way.
 func (c *controller) mayWrite(ctx context.Context, barrier *corev1.ConfigMap, pod *corev1.Pod) (bool, error) {
 	if ownedBy(barrier, pod) {
 		return true, nil
@@ -136,6 +135,7 @@ func ownedBy(barrier *corev1.ConfigMap, pod *corev1.Pod) bool {
 	)
 }
 
+// fill makes barrier the pod's, with the keys that are due. It drops any keys that were for an earlier pod.
 func fill(barrier *corev1.ConfigMap, pod *corev1.Pod) (complete bool) {
 	if !ownedBy(barrier, pod) {
 		barrier.Data = nil

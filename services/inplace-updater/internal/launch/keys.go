@@ -9,12 +9,13 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// keys returns what the pod's barrier should hold, given what it holds, and whether that lets every
-// container through. A key is never taken away, and the pod alone tells how far it had come, so a
-// restart never waits.
+// keys returns the keys that the pod's barrier should have, given the stored ones, and whether those let every
+// container start. Keys are never removed, so a container that restarts does not wait again. If the barrier was
+// deleted, the containers' statuses show how far the pod had come.
 func keys(pod *corev1.Pod, stored map[string]string) (wanted map[string]string, complete bool) {
 	var priorities []int
-	// next is the highest priority that is not up, and reached the lowest that has been let through.
+	// next is the highest priority with a container that is not up. reached is the lowest that has been allowed to
+	// start.
 	next, reached := math.MinInt, math.MaxInt
 	for i := range pod.Spec.Containers {
 		wait, waits := launchorder.WaitOf(&pod.Spec.Containers[i])
@@ -42,7 +43,7 @@ func keys(pod *corev1.Pod, stored map[string]string) (wanted map[string]string, 
 	return wanted, complete
 }
 
-// up includes a container that has done its work, as in a Job: it will never be ready.
+// up reports whether a container is ready or has completed. A completed one, as in a Job, will never be ready.
 func up(status *corev1.ContainerStatus) bool {
 	return status != nil && (status.Ready || (status.State.Terminated != nil && status.State.Terminated.ExitCode == 0))
 }

@@ -33,14 +33,29 @@ func TestKeysOpenInTurnAndNeverClose(t *testing.T) {
 		want      string
 	}{
 		"a pod with no status lets the first through": {want: "[p_5] false"},
-		"all of one priority must be ready":           {statuses: []corev1.ContainerStatus{ready, started}, want: "[p_5] false"},
-		"then the next goes":                          {statuses: []corev1.ContainerStatus{ready, ready, waiting}, want: "[p_0 p_5] false"},
-		"the last need not be ready":                  {statuses: []corev1.ContainerStatus{ready, ready, ready}, want: "[p_-1 p_0 p_5] true"},
-		"finishing counts as being ready":             {statuses: []corev1.ContainerStatus{done, ready}, want: "[p_0 p_5] false"},
-		"failing does not":                            {statuses: []corev1.ContainerStatus{failed, ready}, want: "[p_5] false"},
-		"a key stays when an earlier one fails":       {statuses: []corev1.ContainerStatus{failed, ready}, stored: map[string]string{"p_0": "true"}, want: "[p_0 p_5] false"},
-		"a lost barrier lets back what has run":       {statuses: []corev1.ContainerStatus{failed, ready, failed}, want: "[p_0 p_5] false"},
-		"and everything once the launch is over":      {completed: "true", want: "[p_-1 p_0 p_5] true"},
+		"all of one priority must be ready": {
+			statuses: []corev1.ContainerStatus{ready, started}, want: "[p_5] false",
+		},
+		"then the next goes": {
+			statuses: []corev1.ContainerStatus{ready, ready, waiting}, want: "[p_0 p_5] false",
+		},
+		"the last need not be ready": {
+			statuses: []corev1.ContainerStatus{ready, ready, ready}, want: "[p_-1 p_0 p_5] true",
+		},
+		"finishing counts as being ready": {
+			statuses: []corev1.ContainerStatus{done, ready}, want: "[p_0 p_5] false",
+		},
+		"failing does not": {
+			statuses: []corev1.ContainerStatus{failed, ready}, want: "[p_5] false",
+		},
+		"a key stays when an earlier one fails": {
+			statuses: []corev1.ContainerStatus{failed, ready}, stored: map[string]string{"p_0": "true"},
+			want: "[p_0 p_5] false",
+		},
+		"a lost barrier lets back what has run": {
+			statuses: []corev1.ContainerStatus{failed, ready, failed}, want: "[p_0 p_5] false",
+		},
+		"and everything once the launch is over": {completed: "true", want: "[p_-1 p_0 p_5] true"},
 	} {
 		var pod corev1.Pod
 		pod.Annotations = map[string]string{launchorder.CompletedAnnotation: test.completed}

@@ -28,7 +28,8 @@ type controller struct {
 	clock  clock.Clock
 }
 
-// Reconcile looks after one workload's pods, whether or not the workload and its rollout still exist.
+// Reconcile moves one workload's pods through their lifecycle states. It also cleans up after a workload or a rollout
+// that no longer exists.
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	s, err := c.gather(ctx, request.Namespace, targetOf(request.Name))
 	if err != nil {
@@ -37,8 +38,9 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	actions, requeueAfter := s.decide()
 	failures := make([]error, len(actions))
 	workqueue.ParallelizeUntil(ctx, writers, len(actions), func(i int) {
-		// Whatever changed or deleted the pod brings another pass.
-		if err := c.apply(ctx, actions[i], s.now); err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+		err := c.apply(ctx, actions[i], s.now)
+		// A pod that has changed or is gone triggers another reconcile.
+		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			failures[i] = fmt.Errorf("moving pod %s through its lifecycle: %w", actions[i].pod.Name, err)
 		}
 	})
@@ -50,17 +52,19 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (c *controller) apply(ctx context.Context, next podAction, now time.Time) error {
 	pod := next.pod.DeepCopy()
-	// The workload's controller is not left to try again, since it may never ask for this pod twice.
+	// Delete the pod here, and do not wait for the workload's controller to retry, since it may pick another pod next
+	// time.
 	if next.remove {
 		err := c.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion})
 		if err == nil {
-			telemetry.Log(ctx).Info("Deleted a pod that its preDelete hook has released", "pod", pod.Name)
+			telemetry.Log(ctx).Info("Deleted a pod that its preDelete hook no longer blocks", "pod", pod.Name)
 		}
 		return err
 	}
 	if next.state != podupdate.StateOf(pod) {
 		state, timestamp := next.state.Metadata(now)
-		pod.Labels, pod.Annotations = labels.Merge(pod.Labels, state), labels.Merge(pod.Annotations, timestamp)
+		pod.Labels = labels.Merge(pod.Labels, state)
+		pod.Annotations = labels.Merge(pod.Annotations, timestamp)
 	}
 	delete(pod.Labels, refit.PreDeleteLabel)
 	if next.label != "" {

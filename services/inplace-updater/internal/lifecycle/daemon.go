@@ -16,37 +16,46 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// daemonSetDeletions keeps a DaemonSet's own rollout within its maxUnavailable. Its controller picks at random,
-// and so has soon asked for every pod.
-func (s snapshot) daemonSetDeletions(requests []*corev1.Pod, deletionStates map[types.UID]deletionState) {
-	set := workload.Of(s.daemonSet)
-	spare := set.MaxUnavailable(&refit.InPlaceRolloutSpec{}) - set.Replicas
+// daemonSetDeletions judges the deletion requests for a DaemonSet's pods, and keeps its own rolling update within
+// maxUnavailable. The DaemonSet controller picks pods at random each time it is refused, so it has soon requested the
+// deletion of every pod.
+func (s snapshot) daemonSetDeletions(requests []*corev1.Pod, states map[types.UID]deletionState) {
+	daemonSet := workload.Of(s.daemonSet)
+	// spare is how many more available pods may be deleted.
+	spare := daemonSet.MaxUnavailable(&refit.InPlaceRolloutSpec{}) - daemonSet.Replicas
 	for _, pod := range s.pods {
 		if s.serves(pod) {
 			spare++
 		}
 	}
 	for _, pod := range requests {
-		switch {
-		case controllerOf(pod) != s.daemonSet.UID:
-		case s.misplaced(pod) || s.doubled(pod):
-			deletionStates[pod.UID] = due
-		case hold.Held(s.daemonSet), s.daemonSet.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
-		case s.daemonHash == "":
-			deletionStates[pod.UID] = undecided
-		case pod.Labels[appsv1.ControllerRevisionHashLabelKey] == s.daemonHash:
-		case !s.serves(pod) || spare > 0:
-			deletionStates[pod.UID] = due
-		// Another pod has gone down since this one's turn came.
-		case podupdate.Leaving(pod):
-			deletionStates[pod.UID] = undecided
-		default:
-			deletionStates[pod.UID] = queued
-		}
-		// A leaving pod uses up the budget even while it serves, and before its gate has closed.
-		if deletionStates[pod.UID] == due && s.serves(pod) {
+		states[pod.UID] = s.daemonSetDeletion(pod, spare)
+		// A pod counts against maxUnavailable as soon as it is due, even though it is still available.
+		if states[pod.UID] == due && s.serves(pod) {
 			spare--
 		}
+	}
+}
+
+func (s snapshot) daemonSetDeletion(pod *corev1.Pod, spare int) deletionState {
+	switch {
+	case controllerOf(pod) != s.daemonSet.UID:
+		return unwanted
+	case s.misplaced(pod) || s.doubled(pod):
+		return due
+	case hold.Held(s.daemonSet), s.daemonSet.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType:
+		return unwanted
+	case s.daemonHash == "":
+		return undecided
+	case pod.Labels[appsv1.ControllerRevisionHashLabelKey] == s.daemonHash:
+		return unwanted
+	case !s.serves(pod) || spare > 0:
+		return due
+	// Another pod has gone down since this one became due. Leave this one as it is until there is a spare again.
+	case podupdate.Leaving(pod):
+		return undecided
+	default:
+		return queued
 	}
 }
 
@@ -64,13 +73,13 @@ func (s snapshot) misplaced(pod *corev1.Pod) bool {
 	if !exists {
 		return true
 	}
-	// A selector that does not parse matches no node for the DaemonSet's controller either.
+	// A selector that does not parse matches no node, here as in the DaemonSet controller.
 	matches, _ := nodeaffinity.GetRequiredNodeAffinity(&corev1.Pod{Spec: s.daemonSet.Spec.Template.Spec}).
 		Match(&corev1.Node{ObjectMeta: node})
 	return !matches
 }
 
-// doubled reports whether the node has another pod of the same revision, which is staying.
+// doubled reports whether the pod's node has another pod of the same revision, whose deletion was not requested.
 func (s snapshot) doubled(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(s.pods, func(other *corev1.Pod) bool {
 		return other.Spec.NodeName == pod.Spec.NodeName && podhealth.Active(other) && !deletionRequested(other) &&

@@ -1,9 +1,12 @@
-// Package lifecycle takes the pods of managed workloads into service and out of it, through the preNormal
-// and preDelete hooks. The states of an update, in between, are written by the update itself.
+// Package lifecycle takes the pods of managed workloads into service and out of it. It has two controllers.
 //
-// Admission refuses a workload's controller the deletion of a pod that the preDelete hook holds, and notes
-// the request on the pod. A controller never says that it has changed its mind, and each time it tries
-// again it may name another pod. So a request counts only as far as the workload still bears it out.
+// The first (decide.go) implements OpenKruise's preNormal and preDelete lifecycle hooks. When a preDelete hook blocks a
+// pod, admission refuses the workload controller's deletion, and records the request on the pod. This controller then
+// waits for the hook, and deletes the pod. A workload's controller never withdraws a request, and may name another pod
+// each time it retries. So a request is carried out only while the workload still has a reason to delete that pod
+// (deletions.go). The states of the inPlaceUpdate hook are written by the update itself.
+//
+// The second (readinessgate.go) sets the conditions of Refit's readiness gates.
 package lifecycle
 
 import (
@@ -19,11 +22,11 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// requestGrace is how long a request stands that the workload does not bear out: the cache may show the
-// request before the change that led to it.
+// requestGrace is how long a deletion request is kept although the workload shows no reason for it. The cache may show
+// the request before the change to the workload that caused it.
 const requestGrace = 3 * time.Second
 
-// snapshot is what the cluster holds about one workload's pods. Its methods are pure.
+// snapshot is the state of one workload's pods. Its methods make no API requests.
 type snapshot struct {
 	now time.Time
 	// managed is set if a rollout manages the workload, and hooks are that rollout's.
@@ -31,24 +34,25 @@ type snapshot struct {
 	hooks   refit.Lifecycle
 	pods    []*corev1.Pod
 
-	// The rest is read only if a deletion has been asked for. What does not exist is missing.
+	// The fields below are read only if a deletion has been requested. An object that does not exist is nil or absent.
 	replicaSets map[types.UID]*appsv1.ReplicaSet
 	statefulSet *appsv1.StatefulSet
 	daemonSet   *appsv1.DaemonSet
-	// daemonHash is the revision of the DaemonSet's template, or "" if its controller has yet to record it.
+	// daemonHash is the controller-revision-hash of the DaemonSet's template, or "" if its controller has not recorded
+	// it yet.
 	daemonHash string
-	// nodes holds the metadata of the nodes of the DaemonSet's pods.
+	// nodes has the metadata of the nodes of the DaemonSet's pods, by name.
 	nodes map[string]metav1.ObjectMeta
 }
 
-// podAction is what to do to one pod.
+// podAction is the next write to one pod: either its deletion, or the state and label that it should have.
 type podAction struct {
 	pod    *corev1.Pod
 	remove bool
 	state  podupdate.Lifecycle
 	// label is the value of refit.PreDeleteLabel, or "" for none.
 	label string
-	// dropRequest drops the request for the pod's deletion.
+	// dropRequest removes the record of a request for the pod's deletion.
 	dropRequest bool
 }
 
@@ -57,7 +61,7 @@ func (s podAction) idle() bool {
 		s.label == s.pod.Labels[refit.PreDeleteLabel]
 }
 
-// decide returns the steps to take, and how soon to look again if nothing changes, or zero.
+// decide returns the writes to make, and how soon to reconcile again even if nothing changes, or zero.
 func (s snapshot) decide() (actions []podAction, requeueAfter time.Duration) {
 	deletionStates := s.deletionStates()
 	for _, pod := range s.pods {
@@ -68,7 +72,8 @@ func (s snapshot) decide() (actions []podAction, requeueAfter time.Duration) {
 			if deletionRequested(pod) && deletionStates[pod.UID] == unwanted && !next.dropRequest {
 				requeueAfter = requestGrace
 			}
-		// Nothing held this deletion. The hook's owner is told all the same, since its finalizer keeps the pod.
+		// The pod was deleted without being blocked, as by a user or an eviction. The hook's finalizer keeps it, so set
+		// the state that tells the hook's controller to do its work.
 		case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && podupdate.Holds(s.hooks.PreDelete, pod):
 			next.state = podupdate.PreparingDelete
 		}
@@ -79,24 +84,27 @@ func (s snapshot) decide() (actions []podAction, requeueAfter time.Duration) {
 	return actions, requeueAfter
 }
 
-func (s snapshot) next(pod *corev1.Pod, deletionState deletionState) podAction {
+// next returns the action for a pod that is running or will be.
+func (s snapshot) next(pod *corev1.Pod, deletion deletionState) podAction {
 	next := podAction{pod: pod, state: podupdate.StateOf(pod), label: s.hooks.PreDeleteValue()}
+	if deletion == undecided && podupdate.Leaving(pod) {
+		return next
+	}
 	switch {
-	case deletionState == due && !podupdate.Holds(s.hooks.PreDelete, pod):
+	case deletion == due && !podupdate.Holds(s.hooks.PreDelete, pod):
 		next.remove = true
-	case deletionState == due:
+	case deletion == due:
 		next.state = podupdate.PreparingDelete
-	case deletionState == undecided && podupdate.Leaving(pod):
 	default:
 		next.state = s.inService(pod)
-		mayBeAheadOfCache := s.hooks.PreDelete != nil && !podupdate.Leaving(pod) &&
-			requestedAt(pod).Add(requestGrace).After(s.now)
-		next.dropRequest = deletionRequested(pod) && deletionState == unwanted && !mayBeAheadOfCache
+		recent := requestedAt(pod).Add(requestGrace).After(s.now)
+		mayBeAheadOfCache := recent && s.hooks.PreDelete != nil && !podupdate.Leaving(pod)
+		next.dropRequest = deletionRequested(pod) && deletion == unwanted && !mayBeAheadOfCache
 	}
 	return next
 }
 
-// inService returns the next state of a pod that is staying.
+// inService returns the next lifecycle state of a pod that is not being deleted.
 func (s snapshot) inService(pod *corev1.Pod) podupdate.Lifecycle {
 	state := podupdate.StateOf(pod)
 	records, _ := podupdate.Read(pod)
@@ -109,16 +117,16 @@ func (s snapshot) inService(pod *corev1.Pod) podupdate.Lifecycle {
 		return state
 	case state == podupdate.PreparingNormal && (!podupdate.Marked(s.hooks.PreNormal, pod) || pod.Spec.NodeName == ""):
 		return state
-	// An update that was let go of has left the pod so.
+	// No update is in progress, so an abandoned one has left the pod in this state.
 	case state == podupdate.PreparingUpdate || state == podupdate.Updating || state == podupdate.Updated:
 		return podupdate.AtRest(s.hooks.InPlaceUpdate, pod)
-	// This takes in a pod that is older than the rollout, and so in service already.
+	// This includes a pod with no state, which is older than the rollout and so is in service already.
 	default:
 		return podupdate.Normal
 	}
 }
 
-// passesMissingHook reports whether the pod is about to move on only because some hook is not set.
+// passesMissingHook reports whether the pod is about to change state only because the snapshot has no such hook.
 func (s snapshot) passesMissingHook(pod *corev1.Pod) bool {
 	state := podupdate.StateOf(pod)
 	entering := state == podupdate.PreparingNormal && s.inService(pod) != state

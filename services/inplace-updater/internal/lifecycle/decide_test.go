@@ -16,8 +16,8 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// world makes a snapshot with all three hooks. Each pod is its state and then some traits.
-func world(pods ...string) snapshot {
+// snapshotOf makes a snapshot with all three hooks. Each pod is its state and then some traits.
+func snapshotOf(pods ...string) snapshot {
 	hook := &refit.LifecycleHook{LabelsHandler: map[string]string{"mark": "on"}}
 	s := snapshot{
 		now: time.Unix(1000, 0), managed: true, hooks: refit.Lifecycle{PreNormal: hook, InPlaceUpdate: hook, PreDelete: hook},
@@ -127,29 +127,65 @@ func TestDecide(t *testing.T) {
 		snapshot snapshot
 		want     string
 	}{
-		"at rest nothing is written":            {world("Normal", "Normal released"), ""},
-		"a new pod needs its marks and a node":  {world("PreparingNormal released", "PreparingNormal unscheduled", "PreparingNormal"), "web-2 Normal"},
-		"an older pod is in service already":    {world(" released"), "web-0 Normal"},
-		"an update keeps its own states":        {world("PreparingUpdate hooked", "Updated hooked"), ""},
-		"an abandoned update waits for marks":   {world("Updated", "Updated released", "Updating released"), "web-0 Normal, web-2 Updated"},
-		"a deleted pod's hook is told":          {world("Normal deleted", "Normal deleted released"), "web-0 PreparingDelete"},
-		"with no rollout nothing prepares":      {world("PreparingNormal released", "PreparingDelete just-asked").unmanaged(), "web-0 Normal unlabelled, web-1 Normal forgotten unlabelled"},
-		"only the surplus is prepared":          {world("Normal just-asked", "Normal asked", "Normal").replicas(2), "web-1 PreparingDelete"},
-		"the leaving pod keeps its turn":        {world("Normal asked", "PreparingDelete just-asked").replicas(1), ""},
-		"a deletion overrides an update":        {world("Updating hooked asked").replicas(0), "web-0 PreparingDelete"},
-		"a released pod is deleted":             {world("PreparingDelete asked released").replicas(0), "web-0 removed"},
-		"unless it is wanted again":             {world("PreparingDelete asked released").replicas(1), "web-0 PreparingNormal forgotten"},
-		"or another pod went in its place":      {world("PreparingDelete asked", "Normal deleted released").replicas(1), "web-0 PreparingNormal forgotten"},
-		"a fresh request waits for the cache":   {world("Normal just-asked", "Normal asked").replicas(2), "web-1 Normal forgotten"},
-		"a held StatefulSet still scales down":  {world("Normal asked", "Normal asked").stateful(1, 1<<30, 1), "web-0 Normal forgotten, web-1 PreparingDelete"},
-		"a StatefulSet replaces outdated pods":  {world("Normal asked", "PreparingDelete asked current").stateful(2, 0, 2), "web-0 PreparingDelete, web-1 PreparingNormal forgotten"},
-		"its stale status decides nothing":      {world("Normal asked", "PreparingDelete asked current").stateful(2, 0, 1), ""},
-		"a DaemonSet keeps to its budget":       {world("Normal asked", "Normal asked", "Normal asked").daemons(3, 2, nil), "web-0 PreparingDelete, web-1 PreparingDelete"},
-		"an unready replacement uses it up":     {world("Normal asked", "Normal current unready").daemons(2, 1, nil), ""},
-		"even for a pod that was released":      {world("PreparingDelete asked released", "Normal current unready").daemons(2, 1, nil), ""},
-		"a surge makes room":                    {world("Normal asked", "Normal current").daemons(1, 0, nil), "web-0 PreparingDelete"},
-		"a revert keeps a DaemonSet's pod":      {world("PreparingDelete asked current").daemons(1, 1, nil), "web-0 PreparingNormal forgotten"},
-		"a node that is not selected loses its": {world("Normal asked current").daemons(0, 1, map[string]string{"gpu": "yes"}), "web-0 PreparingDelete"},
+		"at rest nothing is written": {snapshotOf("Normal", "Normal released"), ""},
+		"a new pod needs its marks and a node": {
+			snapshotOf("PreparingNormal released", "PreparingNormal unscheduled", "PreparingNormal"), "web-2 Normal",
+		},
+		"an older pod is in service already": {snapshotOf(" released"), "web-0 Normal"},
+		"an update keeps its own states":     {snapshotOf("PreparingUpdate hooked", "Updated hooked"), ""},
+		"an abandoned update waits for marks": {
+			snapshotOf("Updated", "Updated released", "Updating released"), "web-0 Normal, web-2 Updated",
+		},
+		"a deleted pod's hook is told": {
+			snapshotOf("Normal deleted", "Normal deleted released"), "web-0 PreparingDelete",
+		},
+		"with no rollout nothing prepares": {
+			snapshotOf("PreparingNormal released", "PreparingDelete just-asked").unmanaged(),
+			"web-0 Normal unlabelled, web-1 Normal forgotten unlabelled",
+		},
+		"only the surplus is prepared": {
+			snapshotOf("Normal just-asked", "Normal asked", "Normal").replicas(2), "web-1 PreparingDelete",
+		},
+		"the leaving pod keeps its turn": {snapshotOf("Normal asked", "PreparingDelete just-asked").replicas(1), ""},
+		"a deletion overrides an update": {snapshotOf("Updating hooked asked").replicas(0), "web-0 PreparingDelete"},
+		"a released pod is deleted":      {snapshotOf("PreparingDelete asked released").replicas(0), "web-0 removed"},
+		"unless it is wanted again": {
+			snapshotOf("PreparingDelete asked released").replicas(1), "web-0 PreparingNormal forgotten",
+		},
+		"or another pod went in its place": {
+			snapshotOf("PreparingDelete asked", "Normal deleted released").replicas(1), "web-0 PreparingNormal forgotten",
+		},
+		"a fresh request waits for the cache": {
+			snapshotOf("Normal just-asked", "Normal asked").replicas(2), "web-1 Normal forgotten",
+		},
+		"a held StatefulSet still scales down": {
+			snapshotOf("Normal asked", "Normal asked").stateful(1, 1<<30, 1),
+			"web-0 Normal forgotten, web-1 PreparingDelete",
+		},
+		"a StatefulSet replaces outdated pods": {
+			snapshotOf("Normal asked", "PreparingDelete asked current").stateful(2, 0, 2),
+			"web-0 PreparingDelete, web-1 PreparingNormal forgotten",
+		},
+		"its stale status decides nothing": {
+			snapshotOf("Normal asked", "PreparingDelete asked current").stateful(2, 0, 1), "",
+		},
+		"a DaemonSet keeps to its budget": {
+			snapshotOf("Normal asked", "Normal asked", "Normal asked").daemons(3, 2, nil),
+			"web-0 PreparingDelete, web-1 PreparingDelete",
+		},
+		"an unready replacement uses it up": {snapshotOf("Normal asked", "Normal current unready").daemons(2, 1, nil), ""},
+		"even for a pod that was released": {
+			snapshotOf("PreparingDelete asked released", "Normal current unready").daemons(2, 1, nil), "",
+		},
+		"a surge makes room": {
+			snapshotOf("Normal asked", "Normal current").daemons(1, 0, nil), "web-0 PreparingDelete",
+		},
+		"a revert keeps a DaemonSet's pod": {
+			snapshotOf("PreparingDelete asked current").daemons(1, 1, nil), "web-0 PreparingNormal forgotten",
+		},
+		"a node that is not selected loses its": {
+			snapshotOf("Normal asked current").daemons(0, 1, map[string]string{"gpu": "yes"}), "web-0 PreparingDelete",
+		},
 	} {
 		if actions, _ := c.snapshot.decide(); describe(actions) != c.want {
 			t.Errorf("%s: got %q, want %q", reason, describe(actions), c.want)
@@ -158,10 +194,10 @@ func TestDecide(t *testing.T) {
 }
 
 func TestOnlyARequestThatIsInDoubtNeedsATimer(t *testing.T) {
-	if _, requeueAfter := world("Normal just-asked").replicas(1).decide(); requeueAfter == 0 {
+	if _, requeueAfter := snapshotOf("Normal just-asked").replicas(1).decide(); requeueAfter == 0 {
 		t.Error("the request would never be forgotten")
 	}
-	if _, requeueAfter := world("PreparingDelete asked", "Normal asked").replicas(1).decide(); requeueAfter != 0 {
+	if _, requeueAfter := snapshotOf("PreparingDelete asked", "Normal asked").replicas(1).decide(); requeueAfter != 0 {
 		t.Errorf("looks again after %s", requeueAfter)
 	}
 }
@@ -185,7 +221,7 @@ func TestAMissingHookIsCheckedOnlyForAPodThatWouldPassIt(t *testing.T) {
 		{"Normal", noPreDelete, true},
 		{"Normal deleted", unmanaged, false},
 	} {
-		s := world(c.pod)
+		s := snapshotOf(c.pod)
 		c.edit(&s)
 		if s.passesMissingHook(s.pods[0]) != c.want {
 			t.Errorf("case %d, %s: got %t", i, c.pod, !c.want)

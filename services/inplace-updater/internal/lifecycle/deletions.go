@@ -17,22 +17,22 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// deletionState is what becomes of a request to delete a pod.
+// deletionState is the decision on a request to delete a pod.
 type deletionState int
 
 const (
-	// unwanted is a pod that its workload has no reason to delete.
+	// unwanted means that the workload has no reason to delete the pod.
 	unwanted deletionState = iota
-	// queued has one, but as many other pods are going as the workload wants gone at once.
+	// queued means that it has a reason, but enough other pods are being deleted already.
 	queued
-	// undecided stays as it is, until more is known.
+	// undecided means that the workload's controller has to catch up first. The pod stays as it is.
 	undecided
-	// due goes, once its hook lets it.
+	// due means that the pod is deleted as soon as its hook allows.
 	due
 )
 
-// deletionStates judges each request. The pods that are leaving come first, so that a hook's owner is not sent
-// from one pod to another.
+// deletionStates decides on each request. Pods that are already in PreparingDelete come first, so that the hook's
+// controller is not switched from one pod to another.
 func (s snapshot) deletionStates() map[types.UID]deletionState {
 	requests := s.requests()
 	slices.SortFunc(requests, func(a, b *corev1.Pod) int {
@@ -62,7 +62,8 @@ func (s snapshot) deletionStates() map[types.UID]deletionState {
 	return deletionStates
 }
 
-// beingReplaced reports whether the rollout has taken a set's pod in order to replace it, within its own budgets.
+// beingReplaced reports whether the rollout is replacing this StatefulSet or DaemonSet pod. It has checked the
+// disruption budgets already.
 func beingReplaced(pod *corev1.Pod) bool {
 	records, _ := podupdate.Read(pod)
 	for _, record := range records {
@@ -73,14 +74,15 @@ func beingReplaced(pod *corev1.Pod) bool {
 	return false
 }
 
-// requests lists the pods whose deletion is being held. With the hook gone, admission lets the workload's
-// controller delete them itself.
+// requests lists the pods whose deletion was requested and blocked. If the hook has been removed there are none, since
+// admission then lets the workload's controller delete the pods itself.
 func (s snapshot) requests() []*corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(s.pods), func(pod *corev1.Pod) bool {
 		return s.hooks.PreDelete == nil || !deletionRequested(pod) || !podhealth.Active(pod)
 	})
 }
 
+// trueFirst is a comparison that sorts true before false.
 func trueFirst(a, b bool) int {
 	switch {
 	case a == b:
@@ -96,7 +98,7 @@ func controllerOf(pod *corev1.Pod) types.UID {
 	return ptr.Deref(metav1.GetControllerOfNoCopy(pod), metav1.OwnerReference{}).UID
 }
 
-// replicaSetDeletions lets as many pods of a ReplicaSet go as it has too many.
+// replicaSetDeletions allows as many deletions in each ReplicaSet as it has pods too many.
 func (s snapshot) replicaSetDeletions(requests []*corev1.Pod, deletionStates map[types.UID]deletionState) {
 	active, going := map[types.UID]int32{}, map[types.UID]int32{}
 	for _, pod := range s.pods {
@@ -109,7 +111,8 @@ func (s snapshot) replicaSetDeletions(requests []*corev1.Pod, deletionStates map
 		if owner == nil {
 			continue
 		}
-		switch surplus := active[owner.UID] - ptr.Deref(owner.Spec.Replicas, 1); {
+		surplus := active[owner.UID] - ptr.Deref(owner.Spec.Replicas, 1)
+		switch {
 		case going[owner.UID] < surplus:
 			deletionStates[pod.UID] = due
 			going[owner.UID]++
@@ -119,7 +122,8 @@ func (s snapshot) replicaSetDeletions(requests []*corev1.Pod, deletionStates map
 	}
 }
 
-// statefulSetDeletion needs no count, since a StatefulSet always asks for the same pods.
+// statefulSetDeletion judges one request by itself. No count is needed, since the StatefulSet controller always
+// requests the same pod until it is gone.
 func statefulSetDeletion(set *appsv1.StatefulSet, pod *corev1.Pod) deletionState {
 	ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, set.Name+"-"))
 	index := ordinal - int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)

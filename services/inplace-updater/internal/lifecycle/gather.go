@@ -48,8 +48,9 @@ func (c *controller) gather(ctx context.Context, namespace string, target refit.
 	return s, err
 }
 
-// gatherHooks does not take the cache's word that there is no hook, where that would take a pod past it: the cache
-// may show pods before the rollout that preceded them, or before its latest edit.
+// gatherHooks reads the lifecycle hooks of the workload's rollout. If a missing hook would let a pod go on, it checks
+// with the API server. The cache may show a pod before the rollout that was created first, or before the rollout's
+// latest edit.
 func (c *controller) gatherHooks(
 	ctx context.Context,
 	namespace string,
@@ -57,10 +58,11 @@ func (c *controller) gatherHooks(
 	s *snapshot,
 ) error {
 	r, err := workload.RolloutOf(ctx, c.client, namespace, target)
-	if *s = s.managedBy(r); err != nil || !slices.ContainsFunc(s.pods, s.passesMissingHook) {
+	*s = s.managedBy(r)
+	if err != nil || !slices.ContainsFunc(s.pods, s.passesMissingHook) {
 		return err
 	}
-	// A namespace may have many rollouts, and it is nearly always still the same one.
+	// Try the cached rollout's name first. It is nearly always still the right one, and a namespace may have many.
 	if r != nil {
 		r, err = workload.RolloutOf(ctx, c.live, namespace, target, client.MatchingFields{metav1.ObjectNameField: r.Name})
 	}
@@ -73,7 +75,8 @@ func (c *controller) gatherHooks(
 
 func (s snapshot) managedBy(r *refit.InPlaceRollout) snapshot {
 	if r != nil {
-		s.managed, s.hooks = true, ptr.Deref(r.Spec.Lifecycle, refit.Lifecycle{})
+		s.managed = true
+		s.hooks = ptr.Deref(r.Spec.Lifecycle, refit.Lifecycle{})
 	}
 	return s
 }
@@ -102,14 +105,16 @@ func (c *controller) gatherDaemonSet(
 	pods []*corev1.Pod,
 	s *snapshot,
 ) (err error) {
-	if s.daemonSet, err = find[appsv1.DaemonSet](ctx, c.client, key); s.daemonSet == nil {
+	s.daemonSet, err = find[appsv1.DaemonSet](ctx, c.client, key)
+	if s.daemonSet == nil {
 		return err
 	}
 	history, err := workload.Of(s.daemonSet).History(ctx, c.client)
 	if err != nil {
 		return err
 	}
-	s.daemonHash, s.nodes = history.HashOf(&s.daemonSet.Spec.Template), map[string]metav1.ObjectMeta{}
+	s.daemonHash = history.HashOf(&s.daemonSet.Spec.Template)
+	s.nodes = map[string]metav1.ObjectMeta{}
 	for _, pod := range pods {
 		node := nodeMetadata()
 		if err := c.client.Get(ctx, client.ObjectKey{Name: pod.Spec.NodeName}, node); err == nil {
@@ -125,7 +130,8 @@ func nodeMetadata() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Node"}}
 }
 
-// find returns nil for an object that does not exist. What it returns belongs to the cache.
+// find returns an object, or nil if it does not exist. The result is not copied from the cache, so callers must not
+// modify it.
 func find[T any, P interface {
 	*T
 	client.Object

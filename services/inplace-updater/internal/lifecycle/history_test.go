@@ -64,7 +64,7 @@ func TestRandomHistories(t *testing.T) {
 func newHistory(t *testing.T, seed uint64) *history {
 	h := &history{t: t, dice: rand.New(rand.NewPCG(seed, 0)), removed: map[types.UID]bool{}}
 	h.replicas, h.budget = 2+h.dice.IntN(5), h.dice.IntN(2)*(1+h.dice.IntN(2))
-	h.live = world(slices.Repeat([]string{"Normal"}, h.replicas)...).replicas(int32(h.replicas))
+	h.live = snapshotOf(slices.Repeat([]string{"Normal"}, h.replicas)...).replicas(int32(h.replicas))
 	if h.budget > 0 {
 		h.live = h.live.daemons(int32(h.replicas), int32(h.budget), nil)
 	}
@@ -100,7 +100,7 @@ func (h *history) control() {
 	for i := 0; len(h.live.pods) < h.replicas; i++ {
 		node := fmt.Sprint("web-", i)
 		if !slices.ContainsFunc(h.live.pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node }) {
-			pod := world("PreparingNormal released unready").pods[0]
+			pod := snapshotOf("PreparingNormal released unready").pods[0]
 			h.born++
 			pod.Name, pod.Spec.NodeName, pod.Labels[appsv1.ControllerRevisionHashLabelKey] = fmt.Sprint(
 				"born-",

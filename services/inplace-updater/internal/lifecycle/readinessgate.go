@@ -1,11 +1,9 @@
-// Package readinessgate opens and closes the conditions that take a pod out of its Services.
-//
-// It looks at nothing but the pod, so a gate opens whatever has become of the rollout that closed it.
 package lifecycle
 
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,15 +20,19 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=pods/status,verbs=patch
 
-// A new pod is not ready until its gate is opened, so a scale-up must not queue here.
+// readinessGateWorkers is high because a new pod is not ready until its readiness gates are set, so a queue here would
+// slow a scale-up.
 const readinessGateWorkers = 16
 
+// readinessGateController sets the conditions of Refit's readiness gates, which take a pod out of its Services during
+// an in-place update. It reads only the pod, so a pod returns to service even if the rollout that drained it is gone.
+// https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-readiness-gate
 type readinessGateController struct {
 	client client.Client
 	clock  clock.Clock
 }
 
-// SetupReadinessGates adds the controller to the service.
+// SetupReadinessGates adds the readiness gate controller to the service.
 func SetupReadinessGates(rt *service.Runtime) error {
 	gated := predicate.NewPredicateFuncs(func(object client.Object) bool {
 		pod, ok := object.(*corev1.Pod)
@@ -46,19 +48,27 @@ func SetupReadinessGates(rt *service.Runtime) error {
 func (c *readinessGateController) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
 	err := c.client.Get(ctx, request.NamespacedName, &pod)
-	if err != nil || !podupdate.KeepsGates(&pod) || !podhealth.Active(&pod) {
+	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	// No rollout touches a pod whose records it cannot read, so such a pod belongs in service.
-	records, _ := podupdate.Read(&pod)
-	due := podupdate.GateChanges(&pod, records, metav1.NewTime(c.clock.Now()))
-	if len(due) == 0 {
+	changes := readinessGateChanges(&pod, c.clock.Now())
+	if len(changes) == 0 {
 		return reconcile.Result{}, nil
 	}
-	// Ready is the kubelet's to write. The precondition keeps a stale pass from opening a gate that a
-	// newer update relies on, and from dropping an entry that another writer has just added.
-	if err := podupdate.SetCondition(ctx, c.client, &pod, due...); err != nil {
+	// The kubelet derives Ready from these conditions. The patch fails if the pod has changed, so a stale cache can
+	// neither put a pod back in service during a newer update, nor drop what another writer has just added.
+	if err := podupdate.SetCondition(ctx, c.client, &pod, changes...); err != nil {
 		return reconcile.Result{}, fmt.Errorf("setting the readiness gates: %w", err)
 	}
 	return reconcile.Result{}, nil
+}
+
+// readinessGateChanges returns the conditions that have to be written to a pod.
+func readinessGateChanges(pod *corev1.Pod, now time.Time) []corev1.PodCondition {
+	if !podupdate.KeepsGates(pod) || !podhealth.Active(pod) {
+		return nil
+	}
+	// No rollout updates a pod whose records do not parse, so such a pod belongs in service.
+	records, _ := podupdate.Read(pod)
+	return podupdate.GateChanges(pod, records, metav1.NewTime(now))
 }

@@ -44,7 +44,7 @@ func Setup(ctx context.Context, rt *service.Runtime) error {
 		return fmt.Errorf("indexing pods by workload: %w", err)
 	}
 	c := &controller{client: rt.Manager.GetClient(), live: rt.Manager.GetAPIReader(), clock: rt.Clock}
-	// Deleting a rollout with a finalizer changes its generation too.
+	// Deleting a rollout that has a finalizer changes its generation too, so this predicate lets that through.
 	edited := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return builder.ControllerManagedBy(rt.Manager).
 		Named("lifecycle").
@@ -65,8 +65,8 @@ func targetOf(key string) refit.TargetReference {
 	return refit.TargetReference{Kind: kind, Name: name}
 }
 
-// workloadOf gives the pods that have lost their workload the empty reference, so that they are tidied
-// too. Those of other controllers, such as OpenKruise's with the same states, have none.
+// workloadOf returns the workload under which a pod is reconciled. An orphaned pod that needs cleaning up gets the
+// empty reference. A pod of any other controller gets none, since OpenKruise's workloads use the same lifecycle labels.
 func workloadOf(pod client.Object) (refit.TargetReference, bool) {
 	if target, found := workload.OwnerOf(pod); found {
 		return target, true
@@ -74,7 +74,7 @@ func workloadOf(pod client.Object) (refit.TargetReference, bool) {
 	return refit.TargetReference{}, metav1.GetControllerOfNoCopy(pod) == nil && needsCleanup(pod)
 }
 
-// needsCleanup reports whether a pod would need tidying if it had no rollout.
+// needsCleanup reports whether a pod has lifecycle state that must be removed if no rollout manages it.
 func needsCleanup(pod client.Object) bool {
 	state := podupdate.Lifecycle(pod.GetLabels()[podupdate.LifecycleLabel])
 	return state == podupdate.PreparingNormal || state == podupdate.PreparingDelete ||
@@ -95,7 +95,8 @@ func ofRollout(_ context.Context, object client.Object) []reconcile.Request {
 }
 
 func (c *controller) ofPod(ctx context.Context, pod client.Object) []reconcile.Request {
-	switch target, found := workloadOf(pod); {
+	target, found := workloadOf(pod)
+	switch {
 	case !found:
 		return nil
 	case needsCleanup(pod):

@@ -16,12 +16,14 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// nextBatch returns as much of the work as can be done now, with a note of the rest.
+// nextBatch returns the change that can be made now, with a record of what remains for later batches.
 func (w *work) nextBatch() podupdate.Change {
 	members, awaited := w.choose()
 	batch := &podupdate.Batch{Containers: sets.List(members), Respelled: map[string]bool{}}
-	now, whole := w.describe(members.Has), w.describe(func(string) bool { return true })
-	batch.Env, batch.Rest = now.Metadata, w.describe(func(name string) bool { return !members.Has(name) })
+	now := w.describe(members.Has)
+	whole := w.describe(func(string) bool { return true })
+	batch.Env = now.Metadata
+	batch.Rest = w.describe(func(name string) bool { return !members.Has(name) })
 	batch.Whole = podupdate.Grace{
 		Images: whole.Images, Metadata: whole.Metadata, Resources: whole.Resources,
 		MetadataPatch: w.unreadMetadata(), UpdateEnvFromMetadata: len(whole.Metadata) > 0,
@@ -35,13 +37,17 @@ func (w *work) nextBatch() podupdate.Change {
 	}
 	for name := range members {
 		if t := w.containers[name]; t.respelled {
-			change.Images[name], batch.Respelled[name] = t.image, true
+			change.Images[name] = t.image
+			batch.Respelled[name] = true
 		}
 	}
 	for key, value := range w.values {
+		// A key waits for the batch of the containers that read it. Written sooner, it would reach a container that
+		// happened to restart before its turn.
+		if !members.HasAll(w.readers(key)...) {
+			continue
+		}
 		switch {
-		// Written sooner, it would reach a container that happened to restart before its turn.
-		case !members.HasAll(w.readers(key)...):
 		case key.Label && value != nil:
 			change.Labels[key.Name] = *value
 		case key.Label:
@@ -55,10 +61,12 @@ func (w *work) nextBatch() podupdate.Change {
 	return change
 }
 
-// choose returns the containers of the next batch, and those that the batch after it waits for. Of the
-// containers that restart, a batch has those with the highest launch priority.
+// choose returns the containers of the next batch, and those that must be ready before the batch after it. Containers
+// restart in the pod's launch order, so a batch has those with the highest remaining launch priority. Containers that
+// have no priority, or do not restart, join the first batch.
 func (w *work) choose() (members sets.Set[string], awaited []string) {
-	ranks, top := launchorder.Ranks(w.pod), math.MinInt
+	ranks := launchorder.Ranks(w.pod)
+	top := math.MinInt
 	ordered := func(name string) bool {
 		_, ranked := ranks[name]
 		return ranked && w.restarts(name)
@@ -74,11 +82,13 @@ func (w *work) choose() (members sets.Set[string], awaited []string) {
 			w.join(members, name)
 		}
 	}
-	// An earlier revision's batch may still be starting.
+	// The containers of an earlier batch may still be starting, even one for another revision. Wait for those that come
+	// before this batch in the launch order.
 	starting := slices.DeleteFunc(slices.Clone(w.awaited), func(name string) bool {
 		rank, ranked := ranks[name]
+		comesFirst := top != math.MinInt && (!ranked || rank > top)
 		status := podhealth.ContainerStatus(w.pod, name)
-		return status == nil || status.Ready || members.Has(name) || top == math.MinInt || (ranked && rank <= top)
+		return !comesFirst || status == nil || status.Ready || members.Has(name)
 	})
 	if len(starting) > 0 || slices.ContainsFunc(members.UnsortedList(), w.beingCreated) {
 		return nil, starting
@@ -86,7 +96,8 @@ func (w *work) choose() (members sets.Set[string], awaited []string) {
 	return members, sets.List(members)
 }
 
-// join adds a container, and all that share a changed key with it, since a key has one value a pod.
+// join adds a container to a batch, with every container that reads one of the same changed keys. A label or annotation
+// has one value for the whole pod, so its readers have to change together.
 func (w *work) join(members sets.Set[string], name string) {
 	if members.Has(name) {
 		return
@@ -99,6 +110,7 @@ func (w *work) join(members sets.Set[string], name string) {
 	}
 }
 
+// readers lists the containers whose environment changes with a key.
 func (w *work) readers(key templatediff.Key) []string {
 	return slices.DeleteFunc(
 		slices.Collect(maps.Keys(w.containers)),
@@ -106,21 +118,23 @@ func (w *work) readers(key templatediff.Key) []string {
 	)
 }
 
-// restarts is false for a container that has never run. Its barrier still keeps it in order.
+// restarts reports whether the update restarts a container. It is false for one that has never run, which its launch
+// barrier still keeps in order.
 func (w *work) restarts(name string) bool {
 	t, status := w.containers[name], podhealth.ContainerStatus(w.pod, name)
 	return status != nil && status.ContainerID != "" &&
 		(t.image != "" || len(t.reads) > 0 || podupdate.ResizeRestarts(podupdate.Container(w.pod, name), t.resources))
 }
 
-// beingCreated reports whether a container is about to start with env that it is too late to change.
-// The kubelet works from the pod as it was before it began to pull, and no later write tells whether
-// it did. Such a container is left to start, and is then restarted like any other.
+// beingCreated reports whether a container is about to start with environment variables that it is too late to change.
+// The kubelet uses the pod as it was before the image pull began, and the pod's status does not show which values it
+// used. So the update waits for the container to start, and then restarts it like any other.
 func (w *work) beingCreated(name string) bool {
 	if t := w.containers[name]; t.image != "" || len(t.reads) == 0 || w.pod.Spec.NodeName == "" {
 		return false
 	}
-	status, initialized := podhealth.ContainerStatus(w.pod, name), podhealth.Condition(w.pod, corev1.PodInitialized)
+	status := podhealth.ContainerStatus(w.pod, name)
+	initialized := podhealth.Condition(w.pod, corev1.PodInitialized)
 	if status == nil || status.State.Waiting == nil {
 		return status == nil
 	}
@@ -129,7 +143,8 @@ func (w *work) beingCreated(name string) bool {
 		(reason == "PodInitializing" && initialized != nil && initialized.Status == corev1.ConditionTrue)
 }
 
-// describe puts some containers' tasks in OpenKruise's terms, where a removed key can only read as empty.
+// describe returns the chosen containers' tasks in the format of OpenKruise's annotations. That format cannot express
+// the removal of a key, so a removed key appears with an empty value.
 func (w *work) describe(chosen func(name string) bool) podupdate.Remainder {
 	part := podupdate.Remainder{
 		Images:    map[string]string{},
@@ -155,7 +170,8 @@ func (w *work) describe(chosen func(name string) bool) podupdate.Remainder {
 	return part
 }
 
-// unreadMetadata returns a patch with the keys that feed no env, or nil if there are none.
+// unreadMetadata returns a merge patch with the labels and annotations that no container reads, or nil if there are
+// none.
 func (w *work) unreadMetadata() []byte {
 	fields := map[string]map[string]*string{}
 	for key, value := range w.values {

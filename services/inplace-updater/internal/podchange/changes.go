@@ -17,30 +17,33 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=pods/resize,verbs=patch
 
-// interruptedSuffix ends the revision of a pod whose update was broken off between two batches. No rollout wants
-// such a revision, so the pod gets its turn again, with its budgets, hook and drain.
+// interruptedSuffix is added to the revision name of a pod whose update stopped between two batches. The name then
+// matches no revision that a rollout wants, so the pod is updated again from the start, with the usual disruption
+// budgets, lifecycle hook and drain.
 const interruptedSuffix = ".partly"
 
-// Interrupted reports whether a revision's name is such a one. The history does not have it.
+// Interrupted reports whether a pod's revision name marks an interrupted update. No ControllerRevision has such a name.
 func Interrupted(revision string) bool { return strings.HasSuffix(revision, interruptedSuffix) }
 
-// Changes compares revisions. It lives for one pass, and compares each pair once.
+// Changes tells the rollout engine how a workload's pods get from one revision to another. It lasts for one reconcile,
+// and compares each pair of revisions only once.
 type Changes struct {
 	template    func(revision string) *corev1.PodTemplateSpec
 	options     Options
 	comparisons map[[2]string]comparison
 }
 
-// Options are what a rollout and its workload have to say about changes.
+// Options are the settings of the rollout and its workload that affect an in-place update.
 type Options struct {
 	Annotations templatediff.AnnotationRules
 	Grace       time.Duration
 	// Labels returns the labels by which the workload's own controller knows a pod to run a revision.
 	Labels func(revision string) map[string]string
-	// HalfWay holds those of a pod that has batches to come.
+	// HalfWay has the revision labels for a pod that has batches to come.
 	HalfWay map[string]string
 }
 
+// comparison is the difference between two revisions, or why that cannot be applied in place.
 type comparison struct {
 	diff     templatediff.Diff
 	obstacle string
@@ -56,43 +59,46 @@ func (c *Changes) Obstacle(member rollout.Member, revision string) string {
 	return c.work(member, revision).obstacle
 }
 
-// Change returns the first batch of what takes member to a revision.
+// Change returns the first batch of the update that takes member to a revision.
 func (c *Changes) Change(member rollout.Member, revision string, _ time.Time) (podupdate.Change, error) {
 	return c.change(c.work(member, revision), revision), nil
 }
 
 // Unfinished reports whether pod has had some of its revision's batches, and not all.
 func (c *Changes) Unfinished(pod *corev1.Pod) bool {
-	unfinished := unfinishedOf(pod)
-	return (unfinished.open || len(unfinished.batches) > 0) && !Interrupted(pod.Annotations[refit.RevisionAnnotation])
+	left := unfinishedOf(pod)
+	return (left.open || len(left.batches) > 0) && !Interrupted(pod.Annotations[refit.RevisionAnnotation])
 }
 
 // FollowUp returns member's next batch, once the one before is ready.
 func (c *Changes) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 	work := c.work(member, member.Revision)
-	switch unfinished := unfinishedOf(member.Pod); {
-	case unfinished.unreadable:
+	left := unfinishedOf(member.Pod)
+	if left.unreadable {
 		return podupdate.Change{}, false
-	case work.obstacle != "", !unfinished.open && len(work.containers) > 0:
-		return podupdate.Change{
-			Annotations: map[string]string{refit.RevisionAnnotation: member.Revision + interruptedSuffix},
-		}, true
-	default:
-		change := c.change(work, member.Revision)
-		return change, !change.More || len(change.Batch.Containers) > 0
 	}
+	// Containers still need changes although the update's record is closed, so the pod is no longer drained or counted
+	// in any budget. Mark it as interrupted, and do not restart them now.
+	closedEarly := !left.open && len(work.containers) > 0
+	if work.obstacle != "" || closedEarly {
+		interrupted := member.Revision + interruptedSuffix
+		return podupdate.Change{Annotations: map[string]string{refit.RevisionAnnotation: interrupted}}, true
+	}
+	change := c.change(work, member.Revision)
+	return change, !change.More || len(change.Batch.Containers) > 0
 }
 
-// EvictionObstacle rules out evictions: a workload replaces its own pods.
+// EvictionObstacle always rules out an eviction. A workload's pods are replaced through target.Controls instead.
 func (c *Changes) EvictionObstacle(rollout.Member, string) string {
 	return "their workload has to replace them"
 }
 
-// NeedsNewPods is never so. It is about rationing a candidate among new pods, and a workload's are replaced instead.
+// NeedsNewPods is always false. It tells the engine to give a candidate to new pods through slots, which only
+// SidecarSets use.
 func (c *Changes) NeedsNewPods(_, _ string) bool { return false }
 
-// Pulls returns the images that member would need for a revision, in all its batches. A respelled one
-// counts, since a registry may no longer answer to the digest.
+// Pulls returns the images that member needs for a revision, in all its batches. An image that is only respelled counts
+// too, since the registry may no longer serve its digest.
 func (c *Changes) Pulls(member rollout.Member, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	var images []preflight.Image
 	containers := c.work(member, revision).containers
@@ -106,7 +112,8 @@ func (c *Changes) Pulls(member rollout.Member, revision string) ([]preflight.Ima
 
 func (c *Changes) change(work work, revision string) podupdate.Change {
 	change := work.nextBatch()
-	change.Batch.Whole.Revision, change.Batch.Whole.Seconds = revision, int32(c.options.Grace/time.Second)
+	change.Batch.Whole.Revision = revision
+	change.Batch.Whole.Seconds = int32(c.options.Grace / time.Second)
 	change.Annotations[refit.RevisionAnnotation] = revision
 	if change.More {
 		maps.Copy(change.Labels, c.options.HalfWay)
@@ -116,8 +123,10 @@ func (c *Changes) change(work work, revision string) podupdate.Change {
 	return change
 }
 
+// work returns everything that has to change in a pod for it to run a revision.
 func (c *Changes) work(member rollout.Member, revision string) work {
-	origin, to := strings.TrimSuffix(member.Revision, interruptedSuffix), c.template(revision)
+	origin := strings.TrimSuffix(member.Revision, interruptedSuffix)
+	to := c.template(revision)
 	if to == nil {
 		return work{pod: member.Pod, obstacle: "ControllerRevision " + revision + " is missing"}
 	}
@@ -129,7 +138,8 @@ func (c *Changes) work(member rollout.Member, revision string) work {
 		}
 		scope.addDiff(comparison.diff)
 	}
-	// The pod's revision is not in the history after its InPlaceRollout was deleted and made again.
+	// If it is not known what the pod has, compare every field. Its revision is missing from the history if the
+	// InPlaceRollout was deleted and created again.
 	if c.template(origin) == nil || unfinished.lost() {
 		scope.addTemplate(to, c.options.Annotations)
 	}
@@ -137,7 +147,7 @@ func (c *Changes) work(member rollout.Member, revision string) work {
 		scope.addBatch(batches, to, c.options.Annotations)
 	}
 	for _, record := range unfinished.records {
-		// The pod got its revision in one write, and the resize that follows it was never made.
+		// A resize is a second request, after the patch that sets the pod's revision. Here that request was never made.
 		if record.Batched && record.ResizeUnsent(member.Pod) {
 			scope.addDiff(templatediff.Diff{Resources: record.Resources})
 		}
@@ -150,7 +160,8 @@ func (c *Changes) compare(from, to string) comparison {
 	if known, seen := c.comparisons[key]; seen {
 		return known
 	}
-	switch diff, err := templatediff.Between(c.template(from), c.template(to), c.options.Annotations); {
+	diff, err := templatediff.Between(c.template(from), c.template(to), c.options.Annotations)
+	switch {
 	case err != nil:
 		c.comparisons[key] = comparison{obstacle: err.Error()}
 	case !diff.InPlace():

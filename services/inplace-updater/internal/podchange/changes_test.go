@@ -181,8 +181,10 @@ func TestContainersGoByPriority(t *testing.T) {
 		t.Errorf("the preflight has %v", pulls)
 	}
 	b.begin("v2", "a:2 b:1 c:1 mode=old ...")
-	want := `{"revision":"v2","updateTimestamp":null,"lastContainerStatuses":{"a":{"imageID":"a@sha256:d"}},"updateEnvFromMetadata":true,"updateImages":true,` +
-		`"nextContainerImages":{"b":"b:2"},"nextContainerRefMetadata":{"c":{"labels":{"mode":""}}},"preCheckBeforeNext":{"containersRequiredReady":["a"]},` +
+	want := `{"revision":"v2","updateTimestamp":null,"lastContainerStatuses":{"a":{"imageID":"a@sha256:d"}},` +
+		`"updateEnvFromMetadata":true,"updateImages":true,` +
+		`"nextContainerImages":{"b":"b:2"},"nextContainerRefMetadata":{"c":{"labels":{"mode":""}}},` +
+		`"preCheckBeforeNext":{"containersRequiredReady":["a"]},` +
 		`"containerBatchesRecord":[{"timestamp":null,"containers":["a"]}]}`
 	if got := b.pod.Annotations[podupdate.StateAnnotation]; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -299,7 +301,10 @@ func TestObstaclesOfOnePod(t *testing.T) {
 	for i, container := range b.pod.Spec.Containers {
 		b.pod.Spec.Containers[i].Resources.Limits = container.Resources.Requests
 	}
-	for revision, want := range map[string]string{"env": "container c has to restart to read metadata.labels[mode]", "smaller": "quality-of-service", "gone": "missing"} {
+	for revision, want := range map[string]string{
+		"env": "container c has to restart to read metadata.labels[mode]", "smaller": "quality-of-service",
+		"gone": "missing",
+	} {
 		if got := b.changes().Obstacle(b.member(), revision); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q", revision, got)
 		}

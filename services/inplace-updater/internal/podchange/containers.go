@@ -1,4 +1,8 @@
-// Package podchange works out how a running pod gets from one of its workload's templates to another.
+// Package podchange works out the patches that update a workload's running pod in place, from one revision to another.
+//
+// An update is made in batches if the pod's containers have a launch order, so that they restart in that order. Start
+// with Changes. It finds the fields to change (scope.go), compares them with the pod (work.go), and picks the next
+// batch (batch.go).
 package podchange
 
 import (

@@ -11,9 +11,11 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// scope is the fields of a pod that an update answers for. It holds no values: those always come from
-// the destination's template, so a pod that is half-way to another revision needs no special case.
-// Fields outside it stay as admission or other controllers have set them.
+// scope is the set of a pod's fields that an update may change. Fields outside it stay as admission or other
+// controllers have set them.
+//
+// It has no values. Those always come from the new revision's template, so a pod that is half-way to some other
+// revision needs no special case.
 type scope struct {
 	images sets.Set[string]
 	sizes  sets.Set[size]
@@ -48,7 +50,7 @@ func (s scope) addSizes(container string, resources corev1.ResourceRequirements)
 	}
 }
 
-// addTemplate adds all of a template that can change in place, for a pod whose past is not known.
+// addTemplate adds every field of a template that can change in place, for a pod whose present revision is not known.
 func (s scope) addTemplate(template *corev1.PodTemplateSpec, rules templatediff.AnnotationRules) {
 	for _, container := range LongRunning(template) {
 		s.images.Insert(container.Name)
@@ -62,6 +64,7 @@ func (s scope) addTemplate(template *corev1.PodTemplateSpec, rules templatediff.
 	}
 }
 
+// addBatch adds the fields of a batch that an earlier update did not get to.
 func (s scope) addBatch(
 	batches podupdate.Remainder,
 	template *corev1.PodTemplateSpec,
@@ -77,7 +80,8 @@ func (s scope) addBatch(
 	}
 }
 
-// resize returns the values in scope that a container has to be given.
+// resize returns the requests and limits in scope in which have differs from want. As in Kubernetes, a missing request
+// defaults to the limit.
 func (s scope) resize(have, want *corev1.Container) corev1.ResourceRequirements {
 	change := corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
 	for _, resource := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {

@@ -11,24 +11,26 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// work is all that one pod needs to reach a revision.
+// work is everything that has to change in one pod for it to run a revision.
 type work struct {
 	pod      *corev1.Pod
 	obstacle string
-	// values holds the labels and annotations that change. A nil value removes one.
+	// values has the labels and annotations that change. A nil value removes the key.
 	values     map[templatediff.Key]*string
 	containers map[string]task
 	// awaited names the containers of an earlier batch that had to be ready before the next.
 	awaited []string
 }
 
-// task is what one container needs.
+// task is what has to change in one container.
 type task struct {
-	// image is empty if it stays. If respelled is set, it names the image that already runs.
-	image     string
+	// image is the new image, or empty if the image stays.
+	image string
+	// respelled is set if image is only another name for the image that already runs. The kubelet restarts a container
+	// when its image field changes, which is how a container is made to read new environment variables.
 	respelled bool
 	resources corev1.ResourceRequirements
-	// reads lists the keys that change the container's env.
+	// reads lists the changed labels and annotations that the container reads into environment variables.
 	reads []templatediff.Key
 }
 
@@ -37,15 +39,8 @@ func (t task) resizes() bool { return len(t.resources.Requests)+len(t.resources.
 // work compares the fields in scope with the template. It visits only the template's containers, so
 // injected ones are left alone.
 func (s scope) work(pod *corev1.Pod, to *corev1.PodTemplateSpec, unfinished unfinished) work {
-	w := work{pod: pod, values: map[templatediff.Key]*string{}, containers: map[string]task{}, awaited: unfinished.awaited}
-	for key := range s.keys {
-		have, present := key.In(&pod.ObjectMeta)
-		if want, wanted := key.In(&to.ObjectMeta); wanted && (!present || have != want) {
-			w.values[key] = &want
-		} else if present && !wanted {
-			w.values[key] = nil
-		}
-	}
+	w := work{pod: pod, containers: map[string]task{}, awaited: unfinished.awaited}
+	w.values = s.changedKeys(pod, to)
 	sizes := map[string]corev1.ResourceRequirements{}
 	for _, want := range LongRunning(to) {
 		have := podupdate.Container(pod, want.Name)
@@ -53,7 +48,8 @@ func (s scope) work(pod *corev1.Pod, to *corev1.PodTemplateSpec, unfinished unfi
 			continue
 		}
 		t := task{resources: s.resize(have, &want), reads: w.changedEnv(have)}
-		if s.images.Has(want.Name) && want.Image != have.Image && want.Image != podupdate.GivenImage(pod, want.Name) {
+		newImage := want.Image != have.Image && want.Image != podupdate.GivenImage(pod, want.Name)
+		if s.images.Has(want.Name) && newImage {
 			t.image = want.Image
 		} else if len(t.reads) > 0 {
 			w.refresh(&t, want.Name, unfinished.records)
@@ -72,7 +68,23 @@ func (s scope) work(pod *corev1.Pod, to *corev1.PodTemplateSpec, unfinished unfi
 	return w
 }
 
-// changedEnv allows for a missing key reading as empty.
+// changedKeys returns the labels and annotations in scope in which a pod differs from a template.
+func (s scope) changedKeys(pod *corev1.Pod, to *corev1.PodTemplateSpec) map[templatediff.Key]*string {
+	values := map[templatediff.Key]*string{}
+	for key := range s.keys {
+		have, present := key.In(&pod.ObjectMeta)
+		want, wanted := key.In(&to.ObjectMeta)
+		if wanted && (!present || have != want) {
+			values[key] = &want
+		} else if present && !wanted {
+			values[key] = nil
+		}
+	}
+	return values
+}
+
+// changedEnv lists the keys that change a container's environment. A missing key reads as empty, so adding or removing
+// an empty value changes nothing.
 func (w *work) changedEnv(container *corev1.Container) []templatediff.Key {
 	return slices.DeleteFunc(templatediff.Reads(container), func(key templatediff.Key) bool {
 		have, _ := key.In(&w.pod.ObjectMeta)
@@ -88,8 +100,9 @@ func (w *work) value(key templatediff.Key) string {
 	return ""
 }
 
-// refresh gets new env into a container whose image stays. One that is not running will read it when it
-// starts, but after a crash that may be minutes away, and another spelling ends the back-off.
+// refresh restarts a container whose image stays, so that it reads new environment variables. A container that is
+// waiting to start will read them anyway. The exception is CrashLoopBackOff, where the next start may be minutes away,
+// and a respelled image ends the back-off.
 func (w *work) refresh(t *task, name string, records podupdate.Records) {
 	status := podhealth.ContainerStatus(w.pod, name)
 	if status == nil || (status.State.Waiting != nil && status.State.Waiting.Reason != "CrashLoopBackOff") {

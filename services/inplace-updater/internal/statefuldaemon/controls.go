@@ -11,7 +11,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -20,14 +19,15 @@ import (
 	"refit.dev/shared/hold"
 )
 
-// Controls make the changes to a held set's record and pods.
+// Controls implements target.Controls for a StatefulSet or DaemonSet, by changing its hold and its pods.
 type Controls struct {
 	Snapshot
 	Writer target.Writer
 	Clock  clock.PassiveClock
 }
 
-// Apply stores what new pods get, and only then deletes pods, or their replacements would get the wrong revision.
+// Apply first stores in the hold which revision new pods get, and only then deletes pods. In the other order, a
+// replacement could be created with the wrong revision.
 func (c Controls) Apply(ctx context.Context, plan target.Plan) error {
 	if err := c.Writer.SetHold(ctx, c.Workload, c.Record(plan)); err != nil || plan.Replacing == nil {
 		return err
@@ -47,14 +47,15 @@ func (c Controls) Apply(ctx context.Context, plan target.Plan) error {
 }
 
 func (c Controls) remove(ctx context.Context, pod *corev1.Pod, plan target.Plan) error {
-	// The lifecycle controller takes a pod through its hook, and deletes it afterwards.
+	// If a preDelete hook blocks the pod, only request the deletion. The lifecycle controller waits for the hook, and
+	// then deletes the pod.
 	if plan.HookBlocks(pod) {
 		if pod.Annotations[refit.DeletionAskedAnnotation] != "" {
 			return nil
 		}
 		return c.Writer.AnnotatePod(ctx, pod, refit.DeletionAskedAnnotation, c.Clock.Now().UTC().Format(time.RFC3339Nano))
 	}
-	// A conflict means that the name belongs to the pod's replacement by now.
+	// A conflict means that the UID differs, so the pod has been replaced already.
 	err := c.Writer.Client.Delete(ctx, pod.DeepCopy(), client.Preconditions{UID: &pod.UID})
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		return fmt.Errorf("deleting pod %s: %w", pod.Name, err)
@@ -62,7 +63,7 @@ func (c Controls) remove(ctx context.Context, pod *corev1.Pod, plan target.Plan)
 	return nil
 }
 
-// Finish gives new pods the set's template.
+// Finish makes the workload's template the revision that new pods get.
 func (c Controls) Finish(ctx context.Context) error {
 	record, _ := hold.Of(c)
 	if hash := c.History.HashOf(c.Template); record.Stable.Hash != hash {
@@ -71,7 +72,7 @@ func (c Controls) Finish(ctx context.Context) error {
 	return c.Writer.SetHold(ctx, c.Workload, hold.Hold{After: record.After, Stable: record.Stable})
 }
 
-// DropFromHistory deletes the set's own revisions that have the template, and that no pod runs.
+// DropFromHistory deletes the workload's own ControllerRevisions that have the template, unless a pod runs them.
 func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTemplateSpec) error {
 	for _, revision := range c.History {
 		runs := func(pod *corev1.Pod) bool { return pod.Labels[appsv1.ControllerRevisionHashLabelKey] == revision.Hash }
@@ -86,23 +87,19 @@ func (c Controls) DropFromHistory(ctx context.Context, template *corev1.PodTempl
 	return nil
 }
 
-// KeepTemplateOffPods leaves the hold in force. A set has no state of its own, as a paused Deployment has, in which
-// its template is sure to reach no pod.
+// KeepTemplateOffPods leaves the hold in force. Unlike a Deployment, these kinds cannot be paused: even under OnDelete,
+// a pod that is created again gets the template.
 func (c Controls) KeepTemplateOffPods(ctx context.Context, plan target.Plan) error {
 	return c.Writer.SetHold(ctx, c.Workload, c.Record(plan))
 }
 
-// RemoveHoldMarks removes the copy of the hold's record that the set's controller makes on a new revision.
+// RemoveHoldMarks removes the copy of the hold that the workload's controller puts on a new ControllerRevision.
 func (c Controls) RemoveHoldMarks(ctx context.Context) error {
 	for _, revision := range c.History {
 		if !hold.Held(revision.Object) {
 			continue
 		}
-		err := c.Writer.Patch(
-			ctx,
-			revision.Object,
-			func(next metav1.Object) { delete(next.GetAnnotations(), refit.HoldAnnotation) },
-		)
+		err := c.Writer.Patch(ctx, revision.Object, hold.Lift)
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}

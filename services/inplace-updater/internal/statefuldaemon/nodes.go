@@ -9,7 +9,7 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// MovesNodes reports whether a DaemonSet's template may give it other nodes than its stable revision or its pods have.
+// MovesNodes reports whether a DaemonSet's template may select other nodes than its stable revision or its pods do.
 func MovesNodes(state target.State, stable *corev1.PodTemplateSpec) bool {
 	differs := func(template *corev1.PodTemplateSpec) bool {
 		return template != nil && !workload.SameNodes(template, state.Template)
@@ -18,9 +18,11 @@ func MovesNodes(state target.State, stable *corev1.PodTemplateSpec) bool {
 		(differs(stable) || slices.ContainsFunc(state.Pods, func(pod target.Pod) bool { return differs(pod.Template) }))
 }
 
-// OnNodes corrects the state of a DaemonSet that MovesNodes. Its status counts the nodes of its template, but it runs on
-// those of its stable revision. A pod on a node that the template leaves out would get no replacement, so it stays.
-// Once the template is stable, admission lets the DaemonSet's controller delete that pod.
+// OnNodes corrects the state of a DaemonSet for which MovesNodes is true. Its status counts the nodes of its template,
+// but during the hold it runs on the nodes of its stable revision.
+//
+// A pod on a node that the template does not select would get no replacement, so it is excluded from the rollout. Once
+// the template is stable, admission lets the DaemonSet controller delete that pod.
 func OnNodes(state target.State, stable *corev1.PodTemplateSpec, nodes []corev1.Node) target.State {
 	wanted := map[string]bool{}
 	state.Replicas = 0

@@ -19,17 +19,19 @@ import (
 // maxNamePrefix leaves room for the hash in the name of a pod, which is also its host name.
 const maxNamePrefix = 52
 
-// Record returns the hold that tells admission what the set's new pods get.
+// Record returns the hold for a plan. It tells admission which revision each new pod of the workload gets.
 func (s Snapshot) Record(plan target.Plan) hold.Hold {
 	stored, _ := hold.Of(s)
 	record := hold.Hold{
 		After: stored.After, Failure: plan.Failure,
 		Stable: hold.Revision{Name: plan.Stable.Name, Hash: s.History.HashOf(plan.Stable.Template)},
 	}
-	if !plan.DesiredIsCandidate || plan.Replacing == nil || (s.Strategy.Surges() && len(s.Pods) > 0) {
+	// Refit creates a surging DaemonSet's candidate pods itself, so admission needs no list of them.
+	surging := s.Strategy.Surges() && len(s.Pods) > 0
+	if !plan.DesiredIsCandidate || plan.Replacing == nil || surging {
 		return record
 	}
-	// A pod that has been deleted keeps its entry until its replacement exists.
+	// A candidate stays listed after its old pod is deleted, until the replacement exists.
 	present := s.podsByIdentity()
 	record.Candidates = slices.DeleteFunc(slices.Clone(stored.Candidates), func(identity string) bool {
 		return present[identity] > 0 || plan.Replacing.Add[plan.Desired.Name] == 0
@@ -53,7 +55,8 @@ func (s Snapshot) Record(plan target.Plan) hold.Hold {
 	return record
 }
 
-// wantedIdentities lists those of all the pods that the set's template asks for, in the order of their creation.
+// wantedIdentities lists the identities of all the pods that the workload's template asks for, in the order in which
+// they are created. See Workload.IdentityOf.
 func (s Snapshot) wantedIdentities() (identities []string) {
 	if s.Kind == workload.StatefulSet {
 		firstOrdinal := -s.Index(s.GetName() + "-0")
@@ -71,14 +74,15 @@ func (s Snapshot) wantedIdentities() (identities []string) {
 	return identities
 }
 
-// SurgePods returns the pods to start beside those that a surging DaemonSet is to lose. Its own controller would
-// choose other nodes at each try, and knows no Gate, so admission refuses it.
+// SurgePods returns the pods to create beside those that a DaemonSet with maxSurge is replacing. Refit creates them
+// itself, because the DaemonSet controller would pick other nodes at each attempt, and would not stop at a Gate's step.
 func (s Snapshot) SurgePods(plan target.Plan) (pods []*corev1.Pod) {
 	if !s.Strategy.Surges() {
 		return nil
 	}
-	add, onNode := maps.Clone(plan.Replacing.Add), s.podsByIdentity()
-	// The DaemonSet's controller starts a stable pod on each node that has none.
+	add := maps.Clone(plan.Replacing.Add)
+	onNode := s.podsByIdentity()
+	// The DaemonSet controller still creates a stable pod on each node that has none.
 	add[plan.Stable.Name] -= max(0, s.Replicas-len(onNode))
 	for _, waiting := range plan.Replacing.Waiting {
 		if add[waiting.To] > 0 && onNode[s.IdentityOf(waiting.Pod)] == 1 {
@@ -89,7 +93,8 @@ func (s Snapshot) SurgePods(plan target.Plan) (pods []*corev1.Pod) {
 	return pods
 }
 
-// surgePod is named after the pod that it replaces, so that a pass whose cache lacks it cannot start a second.
+// surgePod returns the replacement for old. Its name is derived from old's UID, so that a reconcile with a stale cache
+// cannot create a second one.
 func (s Snapshot) surgePod(old *corev1.Pod, of target.Revision) *corev1.Pod {
 	pod := s.NewPod(of.Template, workload.NodeOf(old))
 	prefix := s.GetName()[:min(len(s.GetName()), maxNamePrefix)]

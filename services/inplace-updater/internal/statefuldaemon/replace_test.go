@@ -26,10 +26,18 @@ func TestWhichNewPodsGetTheCandidate(t *testing.T) {
 		replacing    rollout.Replacing
 		want         string
 	}{
-		"a pod that is leaving for it":      {nil, []string{"web-5", "web-6"}, true, rollout.Replacing{Leaving: leaving("web-6", "new")}, "[web-6]"},
-		"one that is going back":            {nil, []string{"web-5", "web-6"}, true, rollout.Replacing{Leaving: leaving("web-6", "old")}, "[]"},
-		"one that has been deleted":         {[]string{"web-6"}, []string{"web-5"}, true, rollout.Replacing{Add: one}, "[web-6]"},
-		"one whose replacement exists":      {[]string{"web-6"}, []string{"web-5", "web-6"}, true, rollout.Replacing{Add: one}, "[]"},
+		"a pod that is leaving for it": {
+			nil, []string{"web-5", "web-6"}, true, rollout.Replacing{Leaving: leaving("web-6", "new")}, "[web-6]",
+		},
+		"one that is going back": {
+			nil, []string{"web-5", "web-6"}, true, rollout.Replacing{Leaving: leaving("web-6", "old")}, "[]",
+		},
+		"one that has been deleted": {
+			[]string{"web-6"}, []string{"web-5"}, true, rollout.Replacing{Add: one}, "[web-6]",
+		},
+		"one whose replacement exists": {
+			[]string{"web-6"}, []string{"web-5", "web-6"}, true, rollout.Replacing{Add: one}, "[]",
+		},
 		"one deleted before a rejection":    {[]string{"web-6"}, []string{"web-5"}, false, rollout.Replacing{Add: one}, "[]"},
 		"one that someone else has deleted": {nil, []string{"web-6"}, true, rollout.Replacing{Add: one}, "[]"},
 		"the first, if there are no pods":   {nil, nil, true, rollout.Replacing{Add: one}, "[web-5]"},

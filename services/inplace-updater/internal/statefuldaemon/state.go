@@ -1,8 +1,8 @@
 // Package statefuldaemon moves the pods of a held StatefulSet or DaemonSet.
 //
-// Both controllers own their pods directly, and tell what a pod runs by its revision label alone. So a pod that
-// is updated in place gets that label in the same write. A pod is replaced by deleting it: the hold's record
-// tells admission which revision the next pod with its name, or on its node, gets.
+// The controllers of both kinds own their pods directly, and know a pod's revision only by its controller-revision-hash
+// label. So an in-place update changes that label in the same patch. To replace a pod, Refit deletes it, and the hold
+// tells admission which revision the next pod with that name, or on that node, gets.
 package statefuldaemon
 
 import (
@@ -24,15 +24,19 @@ type Snapshot struct {
 	Nodes []corev1.Node
 }
 
-// State describes the set.
+// State describes the workload in the terms that all kinds share.
 func (s Snapshot) State() target.State {
 	record, held := hold.Of(s)
 	hash := s.History.HashOf(s.Template)
 	state := target.State{
-		Workload: s.Workload, Labels: s.labels, HashPending: hash == "", Replacing: len(record.Candidates) > 0,
-		PreviousTemplate: s.History.Template(record.Stable.Hash), Unstarted: s.unstarted(),
+		Workload:         s.Workload,
+		Labels:           s.labels,
+		HashPending:      hash == "",
+		PreviousTemplate: s.History.Template(record.Stable.Hash),
+		Unstarted:        s.unstarted(),
 	}
-	state.Replacing = state.Replacing || (s.Strategy.Surges() && len(s.podsByIdentity()) < len(s.Pods))
+	hasSurgePod := s.Strategy.Surges() && len(s.podsByIdentity()) < len(s.Pods)
+	state.Replacing = len(record.Candidates) > 0 || hasSurgePod
 	movable := 0
 	for _, pod := range s.Pods {
 		has := pod.Labels[appsv1.ControllerRevisionHashLabelKey]
@@ -40,7 +44,7 @@ func (s Snapshot) State() target.State {
 		if s.Kind == workload.StatefulSet {
 			member.Precedence = workload.Ordinal(pod.Name)
 		}
-		// Outside a hold, OnDelete means that the user chooses when each pod moves.
+		// When there is no hold, OnDelete means that the user chooses when each outdated pod is replaced.
 		member.Excluded = member.Excluded || (!held && s.Strategy.OnDelete && has != hash)
 		state.Pods = append(state.Pods, member)
 		if member.Excluded {
@@ -56,7 +60,8 @@ func (s Snapshot) State() target.State {
 	return state
 }
 
-// unstarted counts the missing pods that come after the first unready one, if the set starts its pods in order.
+// unstarted counts the missing pods that an OrderedReady StatefulSet will not create, because a pod with a lower
+// ordinal is not ready.
 func (s Snapshot) unstarted() int {
 	set, isStatefulSet := s.Object.(*appsv1.StatefulSet)
 	if !isStatefulSet || set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement {
@@ -88,7 +93,8 @@ func (s Snapshot) podsByIdentity() map[string]int {
 	return counts
 }
 
-// controllerCaughtUp does not wait for pods that are being deleted, which may take for ever on a lost node.
+// controllerCaughtUp reports whether the workload's status counts the pods as updated. It does not wait for terminating
+// pods, which may never go away on a lost node.
 func (s Snapshot) controllerCaughtUp(hash string, movable int) bool {
 	if set, isStatefulSet := s.Object.(*appsv1.StatefulSet); isStatefulSet && set.Status.UpdateRevision != hash {
 		return false
@@ -96,6 +102,7 @@ func (s Snapshot) controllerCaughtUp(hash string, movable int) bool {
 	return int(s.Status.Updated) >= min(movable, int(s.Status.Pods))
 }
 
+// labels returns the revision labels for a pod with this template.
 func (s Snapshot) labels(template *corev1.PodTemplateSpec) map[string]string {
 	hash := s.History.HashOf(template)
 	if hash == "" {

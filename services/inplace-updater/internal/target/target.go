@@ -1,8 +1,9 @@
-// Package target is what a rollout needs from its workload, whatever the kind.
+// Package target is the interface between an InPlaceRollout and its workload (spec.targetRef), whatever the workload's
+// kind. Packages deployment and statefuldaemon implement it.
 //
-// Every kind goes through the same course. Admission holds the workload's own controller back. The rollout moves
-// the pods, in place or by replacement, and meanwhile directs what new pods get. Then the workload is released,
-// and its controller finds nothing left to do.
+// Every kind goes through the same steps. Admission places a hold, which stops the workload's own controller. The
+// rollout moves the pods, in place or by replacement, and meanwhile decides which revision new pods get. Then the hold
+// is lifted, and the workload's controller finds nothing left to do.
 package target
 
 import (
@@ -14,10 +15,10 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// State is a workload with the objects through which it runs its pods.
+// State is a workload, with what a rollout needs to know about its pods and its ReplicaSets or ControllerRevisions.
 type State struct {
 	workload.Workload
-	// Pods are the active ones.
+	// Pods are the pods that have not finished and are not being deleted.
 	Pods []Pod
 	// Terminating counts the pods that are being deleted, and may still run.
 	Terminating int
@@ -25,7 +26,8 @@ type State struct {
 	Unstarted int
 	// Base is the template of a Deployment's ReplicaSet, if only one has replicas.
 	Base *corev1.PodTemplateSpec
-	// PreviousTemplate is the template that served before the present one, if the workload's own objects tell.
+	// PreviousTemplate is the template that served before the present one, if the workload's own objects show it. A new
+	// rollout takes it as its stable revision.
 	PreviousTemplate *corev1.PodTemplateSpec
 	// Outdated is set if the workload's controller has pods or ReplicaSets that it would replace.
 	Outdated bool
@@ -33,27 +35,30 @@ type State struct {
 	Replacing bool
 	// CreateFailure is the API server's reason for refusing the workload's new pods, if it does.
 	CreateFailure string
-	// TemplateRefused is set if those are pods of the workload's present template.
+	// TemplateRefused is set if the refused pods have the workload's present template.
 	TemplateRefused bool
 
-	// Labels returns those by which the workload's controller knows a pod to run a template.
+	// Labels returns the labels that tell the workload's controller that a pod runs a template. It returns nil for a
+	// Deployment.
 	Labels func(*corev1.PodTemplateSpec) map[string]string
-	// HashPending is set until the controller has given the workload's template such labels.
+	// HashPending is set until the workload's controller has created the ControllerRevision for the present template.
 	HashPending bool
-	// ControllerCaughtUp is set once the controller has seen that the pods have the workload's template.
-	// Released any sooner, it would start replacing them.
+	// ControllerCaughtUp is set once the workload's controller has seen that the pods have the workload's template. If
+	// the hold were lifted sooner, the controller would start replacing them.
 	ControllerCaughtUp bool
 }
 
 // Pod is one of a workload's pods.
 type Pod struct {
 	*corev1.Pod
-	// Template is the one that the workload's controller takes it to run. It is nil if that is not known.
+	// Template is the template that the workload's controller believes the pod to run, or nil if that is not known.
 	Template *corev1.PodTemplateSpec
-	// Precedence and Excluded are what the workload's own strategy says of its turn.
+	// Precedence is a StatefulSet pod's ordinal. Higher ordinals are updated first.
 	Precedence int
-	Excluded   bool
-	// Misplaced is set on a Deployment's pod that is not in the ReplicaSet which is to have them all.
+	// Excluded is set if the workload's own spec keeps the pod from being updated, as a partition does.
+	Excluded bool
+	// Misplaced is set if a Deployment has several ReplicaSets with pods, and this pod's does not have the Deployment's
+	// template.
 	Misplaced bool
 }
 
@@ -63,19 +68,19 @@ type Revision struct {
 	Template *corev1.PodTemplateSpec
 }
 
-// Plan are what a pass has decided about a held workload.
+// Plan is what one reconcile has decided for a held workload.
 type Plan struct {
 	// Stable is what new pods get unless Replacing says otherwise. Desired is the workload's template.
 	Stable, Desired Revision
 	// Base names the revision of State.Base.
 	Base string
-	// DesiredIsCandidate is set while Desired is a candidate that pods may get.
+	// DesiredIsCandidate is set while Desired is a candidate that has not been rejected, so that pods may get it.
 	DesiredIsCandidate bool
-	// Failure says why the template will not reach the pods, if that is so.
+	// Failure says why the template will not reach the pods, or is empty.
 	Failure string
 	// Replacing is nil if pods are updated in place.
 	Replacing *rollout.Replacing
-	// HookBlocks reports whether a preDelete hook has yet to release a pod.
+	// HookBlocks reports whether a preDelete hook still blocks a pod's deletion.
 	HookBlocks func(*corev1.Pod) bool
 }
 
@@ -87,17 +92,18 @@ func (o Plan) Revision(name string) Revision {
 	return o.Desired
 }
 
-// Controls make the changes that differ between kinds. Each can be repeated from any point, and fails with
-// a conflict if the objects are no longer as they were read.
+// Controls are the writes that differ between kinds of workload. Each is safe to repeat after a failure at any point,
+// and fails with a conflict if the objects have changed since they were read.
 type Controls interface {
-	// Apply carries out a pass's orders: it directs what new pods get, and removes the pods that are to go.
+	// Apply carries out a plan: it sets which revision new pods get, and removes the pods that are being replaced.
 	Apply(ctx context.Context, plan Plan) error
-	// Finish makes the workload's controller see that every pod has its template.
+	// Finish is called when every pod has the workload's template. It makes the workload's controller see that too.
 	Finish(ctx context.Context) error
-	// RemoveHoldMarks removes what a hold left on the workload's other objects.
+	// RemoveHoldMarks removes what a lifted hold left on the workload's ReplicaSets or ControllerRevisions.
 	RemoveHoldMarks(ctx context.Context) error
 	// DropFromHistory removes a template that no pod runs from the workload's own history.
 	DropFromHistory(ctx context.Context, template *corev1.PodTemplateSpec) error
-	// KeepTemplateOffPods leaves a held workload such that its template reaches no pod until the user says so.
+	// KeepTemplateOffPods is called when the rollout is deleted before its Gate has passed the workload's template. It
+	// makes sure that the template reaches no pod until the user acts.
 	KeepTemplateOffPods(ctx context.Context, plan Plan) error
 }

@@ -21,20 +21,21 @@ import (
 
 var errNotObject = errors.New("its copy is not a Kubernetes object")
 
-// Writer makes the changes that are the same for every kind. Each fails with a conflict if the object
-// is no longer as it was read.
+// Writer makes the writes that are the same for every kind of workload. Except for AnnotatePod, each fails with a
+// conflict if the object has changed since it was read.
 type Writer struct {
 	Client client.Writer
 }
 
-// SetManagedLabel labels the workload, which makes admission fail closed for its template changes from then on.
+// SetManagedLabel labels the workload with its rollout's name. From then on, the API server refuses changes to the
+// workload while the injector is down, so none can get past the hold.
 func (wr Writer) SetManagedLabel(ctx context.Context, w workload.Workload, rollout string) error {
 	return wr.Patch(ctx, w.Object, func(next metav1.Object) {
 		next.SetLabels(labels.Merge(next.GetLabels(), labels.Set{refit.ManagedLabel: rollout}))
 	})
 }
 
-// SetHold stores a hold's record, unless the workload has it already.
+// SetHold stores a hold on the workload, unless it has that hold already.
 func (wr Writer) SetHold(ctx context.Context, w workload.Workload, record hold.Hold) error {
 	if w.GetAnnotations()[refit.HoldAnnotation] == record.String() {
 		return nil
@@ -44,18 +45,18 @@ func (wr Writer) SetHold(ctx context.Context, w workload.Workload, record hold.H
 	})
 }
 
-// Readmit sends the workload through admission unchanged. That migrates a hold of an older format, and ends
-// one whose InPlaceRollout is gone.
+// Readmit sends an empty patch, so that the workload goes through admission again. Admission then moves a hold out of
+// the workload's spec, or pauses a Deployment whose InPlaceRollout is gone.
 func (wr Writer) Readmit(ctx context.Context, w workload.Workload) error {
 	return wr.Patch(ctx, w.Object, func(metav1.Object) {})
 }
 
-// LiftHold ends the hold.
+// LiftHold lifts the workload's hold.
 func (wr Writer) LiftHold(ctx context.Context, w workload.Workload) error {
-	return wr.Patch(ctx, w.Object, func(next metav1.Object) { delete(next.GetAnnotations(), refit.HoldAnnotation) })
+	return wr.Patch(ctx, w.Object, hold.Lift)
 }
 
-// RemoveManagedLabel removes Refit's label. If the workload is a held Deployment, admission pauses it in place of the hold.
+// RemoveManagedLabel hands the workload back. If it is a Deployment that is still held, admission pauses it instead.
 func (wr Writer) RemoveManagedLabel(ctx context.Context, w workload.Workload) error {
 	return wr.Patch(ctx, w.Object, func(next metav1.Object) { delete(next.GetLabels(), refit.ManagedLabel) })
 }
@@ -67,8 +68,9 @@ func (wr Writer) Relabel(ctx context.Context, pod *corev1.Pod, wanted labels.Set
 	)
 }
 
-// AnnotatePod sets one annotation, or removes it if value is empty. It does not conflict with the kubelet's writes,
-// which are frequent on a crashing pod. The UID keeps it off a new pod of the same name.
+// AnnotatePod sets one annotation, or removes it if value is empty. It has no resourceVersion precondition, which would
+// conflict with the kubelet's frequent writes to a crashing pod. The UID in the patch keeps the annotation off a newer
+// pod of the same name.
 func (wr Writer) AnnotatePod(ctx context.Context, pod *corev1.Pod, key, value string) error {
 	encoded := "null"
 	if value != "" {
@@ -82,7 +84,7 @@ func (wr Writer) AnnotatePod(ctx context.Context, pod *corev1.Pod, key, value st
 	return nil
 }
 
-// Patch changes an object's metadata.
+// Patch applies edit to a copy of an object, and sends the difference.
 func (wr Writer) Patch(ctx context.Context, object client.Object, edit func(metav1.Object)) error {
 	next, ok := object.DeepCopyObject().(client.Object)
 	if !ok {

@@ -9,7 +9,7 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// act carries out the step that follows a decision.
+// act carries out the action that follows the engine's decision.
 func (c *controller) act(ctx context.Context, s snapshot, decision rollout.Decision, controls target.Controls) error {
 	w := s.workload.Workload
 	switch s.next(decision) {
@@ -37,8 +37,9 @@ func (c *controller) act(ctx context.Context, s snapshot, decision rollout.Decis
 	}
 }
 
-// dropRejected takes out of the workload's own history each rejected template that its spec has left behind.
-// Otherwise `kubectl rollout undo` after a fix would go to that template, and not to the one that served before.
+// dropRejected removes from the workload's own history each rejected template that the workload no longer has.
+// Otherwise `kubectl rollout undo` after a fix would return to the rejected template, and not to the one that served
+// before.
 func dropRejected(ctx context.Context, s snapshot, controls target.Controls) error {
 	var failure error
 	for _, name := range s.rollout.Status.RejectedRevisions {
@@ -49,7 +50,8 @@ func dropRejected(ctx context.Context, s snapshot, controls target.Controls) err
 	return failure
 }
 
-// handOverHeld hands a held workload to the rollout that waits for it, if one does, whose Gate then judges its template.
+// handOverHeld gives up a workload that has to stay held. If another rollout is waiting for the workload, that
+// rollout's Gate judges the template next.
 func (c *controller) handOverHeld(
 	ctx context.Context,
 	s snapshot,
@@ -68,7 +70,8 @@ func (c *controller) handOverHeld(
 	}
 }
 
-// finalize ends a deleted rollout. Its copies of ConfigMaps would otherwise last as long as the workload.
+// finalize removes the finalizer of a deleted rollout. It first deletes the ConfigMap copies that no pod reads, which
+// would otherwise last as long as the workload.
 func (c *controller) finalize(ctx context.Context, s snapshot) error {
 	if err := c.keeper(s).Prune(ctx, s.pods()); err != nil {
 		return err
@@ -76,7 +79,7 @@ func (c *controller) finalize(ctx context.Context, s snapshot) error {
 	return c.driver.SetFinalizer(ctx, s.rollout, false)
 }
 
-// relabel puts right the pods whose labels would mislead the workload's controller.
+// relabel corrects the revision labels of the mislabelled pods.
 func (c *controller) relabel(ctx context.Context, s snapshot) error {
 	var failure error
 	labels := s.workload.Labels(s.workload.Template)

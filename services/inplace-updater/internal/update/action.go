@@ -11,24 +11,27 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// action is what to do to the workload once a decision about its pods has been stored.
+// action is what a reconcile does to the workload, after the engine's decision has been stored.
 type action int
 
 const (
-	// cleanUp is the step of a workload that is not held.
+	// cleanUp removes what an earlier hold left behind, from a workload that is not held.
 	cleanUp action = iota
-	// applyPlan directs the pods of a held one.
+	// applyPlan sets which revision a held workload's new pods get, and removes the pods that are being replaced.
 	applyPlan
-	// finish and then release end a hold, once every pod has the template.
+	// finish makes the workload's controller see that every pod has the template.
 	finish
+	// liftHold follows finish, once the workload's controller has caught up.
 	liftHold
-	// handBack and abandon are the last steps of a deleted rollout, with its workload released or not.
+	// handBack is the last action of a deleted rollout whose workload is not held.
 	handBack
+	// keepOffPods is the last action of a deleted rollout whose workload has a template that must not roll out.
 	keepOffPods
 )
 
-// needsHold reports whether a workload that is not held has pods to move. Admission holds nearly every change, so
-// this is for an undo, for a change that was made before the rollout existed, and for pods that read stale copies.
+// needsHold reports whether a workload that is not held has pods to move. Admission places nearly every hold, so this
+// is for an undo, for a change that was made before the rollout existed, and for pods that read outdated ConfigMap
+// copies.
 func (s snapshot) needsHold() bool {
 	if s.held() || s.deleting() {
 		return false
@@ -37,7 +40,7 @@ func (s snapshot) needsHold() bool {
 	return withheld || s.workload.Outdated || s.hasOutdatedPods() || s.pendingUndo().Accepted()
 }
 
-// newHold is the record of a hold that no write to the template began.
+// newHold returns the hold to place when needsHold is true.
 func (s snapshot) newHold() hold.Hold {
 	if s.workload.Kind == workload.Deployment {
 		return hold.Hold{}
@@ -45,6 +48,7 @@ func (s snapshot) newHold() hold.Hold {
 	return hold.Hold{Stable: hold.Revision{Name: s.stable()}}
 }
 
+// next chooses the action that follows the engine's decision.
 func (s snapshot) next(decision rollout.Decision) action {
 	if s.deleting() {
 		return s.nextWhenDeleting(decision)
@@ -63,22 +67,23 @@ func (s snapshot) next(decision rollout.Decision) action {
 	}
 }
 
-// finished reports whether every pod that may move has the workload's template, and that is stable.
+// finished reports whether the workload's template is the stable revision, and every pod that is not excluded has it.
 func (s snapshot) finished(decision rollout.Decision) bool {
 	return decision.PodsSettled && decision.Status.StableRevision == s.desired && !s.hasOutdatedPods() &&
 		!s.workload.Replacing
 }
 
-// waitsOnlyForOnDelete reports whether the pods of an OnDelete set only wait to be deleted, for a template that needs no verdict.
+// waitsOnlyForOnDelete reports whether all that is left is for the user to delete the pods of an OnDelete workload,
+// whose template needs no verdict. The hold can then be lifted, since that may take any time.
 func (s snapshot) waitsOnlyForOnDelete(decision rollout.Decision) bool {
 	passed := !s.unpromoted() || decision.Status.StableRevision == s.desired
-	return s.workload.Strategy.OnDelete && decision.Replacing != nil && passed && decision.Withdrawn == 0 &&
-		!decision.Draining &&
-		len(decision.Writes) == 0 &&
-		decision.Status.UndoneRevision == ""
+	rollingBack := decision.Withdrawn != 0 || decision.Status.UndoneRevision != ""
+	busy := decision.Draining || len(decision.Writes) > 0
+	return s.workload.Strategy.OnDelete && decision.Replacing != nil && passed && !rollingBack && !busy
 }
 
-// nextWhenDeleting first gets every pod back in service and off an unproven revision.
+// nextWhenDeleting is next for a rollout that is being deleted. It first gets every pod back in service, and off any
+// revision that was not promoted.
 func (s snapshot) nextWhenDeleting(decision rollout.Decision) action {
 	returning := !decision.Paused && !decision.PodsSettled && decision.Status.Phase == refit.PhaseProgressing
 	busy := decision.Draining || len(decision.Writes) > 0 || decision.Status.Phase == refit.PhaseRollingBack
@@ -88,7 +93,8 @@ func (s snapshot) nextWhenDeleting(decision rollout.Decision) action {
 	case busy || returning:
 		return applyPlan
 	case s.unpromoted() && s.workload.Kind == workload.Deployment && s.workload.Replicas > 0 && s.base != s.stable():
-		// A paused Deployment would go on making pods from any other ReplicaSet that has replicas.
+		// Keep going until only the stable ReplicaSet has replicas. A paused Deployment would go on creating pods from
+		// any other.
 		if decision.Status.Phase == refit.PhaseStalled {
 			return keepOffPods
 		}
@@ -115,8 +121,8 @@ func (s snapshot) plan(decision rollout.Decision) target.Plan {
 	}
 }
 
-// mislabelled returns the pods that have the workload's template under another hash. A template's hash can
-// change while it is away.
+// mislabelled returns the pods that run the workload's template, but have another controller-revision-hash than wanted.
+// A template can get a new hash when a workload returns to it, and the controller would then replace those pods.
 func (s snapshot) mislabelled(wanted map[string]string) (wrong []*corev1.Pod) {
 	const key = appsv1.ControllerRevisionHashLabelKey
 	if wanted == nil {

@@ -56,7 +56,7 @@ func wasRejected(s *snapshot, _ *rollout.Decision) {
 }
 func wasStable(s *snapshot, _ *rollout.Decision) { s.rollout.Status.PreviousRevision = "b" }
 
-func TestAWorkloadIsReleasedOnlyWithAProvenTemplate(t *testing.T) {
+func TestAHoldIsLiftedOnlyForAPromotedTemplate(t *testing.T) {
 	draining := func(_ *snapshot, d *rollout.Decision) { d.Draining = true }
 	split := func(s *snapshot, _ *rollout.Decision) { s.base, s.workload.Replacing = "", true }
 	for name, c := range map[string]struct {
@@ -69,15 +69,15 @@ func TestAWorkloadIsReleasedOnlyWithAProvenTemplate(t *testing.T) {
 		"promoted, with a pod to go":               {[]edit{promoted}, applyPlan},
 		"done, and its controller has not seen so": {[]edit{promoted, updated, settled}, finish},
 		"done":                           {[]edit{promoted, updated, settled, controllerCaughtUp}, liftHold},
-		"released":                       {[]edit{unheld}, cleanUp},
+		"not held":                       {[]edit{unheld}, cleanUp},
 		"deleted while a pod is drained": {[]edit{deleted, ungated, draining}, applyPlan},
 		"deleted with no Gate":           {[]edit{deleted, ungated}, liftHold},
-		"deleted while unproven":         {[]edit{deleted, settled}, keepOffPods},
+		"deleted before promotion":       {[]edit{deleted, settled}, keepOffPods},
 		"the same, with a second ReplicaSet left": {[]edit{deleted, settled, split}, applyPlan},
 		"deleted at rest":                         {[]edit{deleted, unheld}, handBack},
 	} {
 		if s, decision := heldForB(c.edits...); s.next(decision) != c.want {
-			t.Errorf("%s: got step %d, want %d", name, s.next(decision), c.want)
+			t.Errorf("%s: got action %d, want %d", name, s.next(decision), c.want)
 		}
 	}
 }
@@ -100,7 +100,7 @@ func TestWhichTemplatesSkipTheGate(t *testing.T) {
 		"a rejected one that has reached every pod": {[]edit{unheld, updated, wasRejected}, true, true},
 	} {
 		if s, _ := heldForB(c.edits...); s.needsHold() != c.hold || (!c.hold && s.stableWithoutRun() != c.stableWithoutRun) {
-			t.Errorf("%s: proven is %v, and needing a hold %v", name, s.stableWithoutRun(), s.needsHold())
+			t.Errorf("%s: stable without a run is %v, and needing a hold %v", name, s.stableWithoutRun(), s.needsHold())
 		}
 	}
 }

@@ -14,11 +14,12 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// changes adds to the differences between templates every other reason why a pod cannot be updated in place.
+// changes is the engine's source of pod changes for an InPlaceRollout. It adds to podchange, which knows only the
+// templates, every other reason why a pod cannot be updated in place.
 type changes struct {
 	*podchange.Changes
 	s snapshot
-	// reasons holds the replacementReason of each pod that has one.
+	// reasons has the replacementReason of each pod that has one.
 	reasons map[types.UID]string
 }
 
@@ -31,12 +32,10 @@ func (s snapshot) newChanges() changes {
 		return labels[revision]
 	}
 	options := podchange.Options{
-		Annotations: templatediff.RulesOf(
-			&s.rollout.Spec,
-		),
-		Grace:   s.grace(),
-		Labels:  labelsOf,
-		HalfWay: s.workload.HalfWayLabels(),
+		Annotations: templatediff.RulesOf(&s.rollout.Spec),
+		Grace:       s.grace(),
+		Labels:      labelsOf,
+		HalfWay:     s.workload.HalfWayLabels(),
 	}
 	return changes{Changes: podchange.NewChanges(s.template, options), s: s, reasons: map[types.UID]string{}}
 }
@@ -62,7 +61,7 @@ func (c changes) Obstacle(member rollout.Member, revision string) string {
 		return "pod " + member.Pod.Name + " reads copies of the stable revision's ConfigMaps"
 	case member.Revision == unknownRevision:
 		return "the template of pod " + member.Pod.Name + " is not known"
-	// A restart is a lesser harm than staying on a revision that was rejected.
+	// A rollback does not wait for a replacement. A restart does less harm than staying on a rejected revision.
 	case slices.Contains(s.rollout.Status.WithdrawnRevisions, member.Revision):
 		return ""
 	default:
@@ -70,21 +69,28 @@ func (c changes) Obstacle(member rollout.Member, revision string) string {
 	}
 }
 
-// downtimeObstacle is set if updating a serving pod in place would fail requests that its replacement would not.
+// downtimeObstacle says why updating an available pod in place would fail requests that replacing it would not, or
+// returns "".
 func (c changes) downtimeObstacle(member rollout.Member, revision string) string {
-	s, obstacle := c.s, ""
+	s := c.s
+	if !podupdate.Available(member.Pod, nil) {
+		return ""
+	}
+	var obstacle string
 	switch {
-	case !podupdate.Available(member.Pod, nil):
 	case !podupdate.HasGate(member.Pod) && s.needsDrain(member.Pod):
 		obstacle = "pod " + member.Pod.Name + " lacks the readiness gate, and cannot leave its Services before a restart"
-	// A workload that has been scaled down to one pod may yet keep one that was updated in place.
+	// Skip this while the workload has surplus pods. After a scale-down to one replica, the pod that stays may be one
+	// that was already updated in place.
 	case len(s.workload.Pods) <= s.workload.Replicas:
 		obstacle = s.workload.RestartObstacle(s.rollout)
 	}
 	if obstacle == "" {
 		return ""
 	}
-	if change, err := c.Change(member, revision, s.now); err == nil && !change.More && !change.Interrupts(member.Pod) {
+	// A change that restarts nothing causes no downtime.
+	change, err := c.Change(member, revision, s.now)
+	if err == nil && !change.More && !change.Interrupts(member.Pod) {
 		return ""
 	}
 	return obstacle

@@ -1,4 +1,9 @@
-// Package update drives each InPlaceRollout's workload towards its template.
+// Package update is the InPlaceRollout controller. Each reconcile goes through these steps:
+//
+// It finds the workload (target.go), and reads its pods and revisions into a snapshot (read.go, gather.go). It
+// describes the snapshot to the rollout engine, shared/rollout (subject.go). The engine decides which pods move, stores
+// the status (status.go), and patches the pods. Last, the controller chooses what to do to the workload itself, such as
+// resizing ReplicaSets or lifting the hold (action.go), and does it (act.go).
 package update
 
 import (
@@ -28,10 +33,12 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// historyLimit bounds the revisions that no pod runs. The workload's own history serves the user.
+// historyLimit is how many unused revisions are kept. It can be low, since users roll back through the workload's own
+// history.
 const historyLimit = 5
 
-// migrationRetry is how often a hold of an older format is sent through admission, until that has migrated it.
+// migrationRetry is how often a workload with a hold in its spec is sent through admission, until admission has
+// converted the hold.
 const migrationRetry = time.Second
 
 type controller struct {
@@ -45,7 +52,7 @@ type controller struct {
 	driver    *rollout.Driver
 }
 
-// stall is why a rollout can do nothing until someone acts.
+// stall is an error that says why a rollout cannot go on. Reconcile reports it in the status, and does not retry.
 type stall struct{ reason, message string }
 
 func (s stall) Error() string { return s.message }
@@ -55,13 +62,15 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, err
 	}
 	var r refit.InPlaceRollout
-	if err := c.client.Get(ctx, request.NamespacedName, &r); apierrors.IsNotFound(err) {
+	err := c.client.Get(ctx, request.NamespacedName, &r)
+	if apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
 		return reconcile.Result{}, errors.Join(
 			c.abandonPodUpdates(ctx, request.NamespacedName),
 			c.readmitOrphanedHolds(ctx, request.NamespacedName),
 		)
-	} else if err != nil {
+	}
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	result, err := c.reconcileRollout(ctx, &r)
@@ -90,7 +99,8 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	})
 }
 
-// abandonPodUpdates looks through the whole namespace, since the pods may have lost their workload.
+// abandonPodUpdates puts back in service the pods that a rollout was updating. It searches the whole namespace, since
+// the pods may have lost their workload.
 func (c *controller) abandonPodUpdates(ctx context.Context, name client.ObjectKey) error {
 	pods, err := rollout.CachedPods(ctx, c.client, client.InNamespace(name.Namespace))
 	if err != nil {
@@ -99,11 +109,12 @@ func (c *controller) abandonPodUpdates(ctx context.Context, name client.ObjectKe
 	return c.driver.LetGo(ctx, name.Name, pods)
 }
 
-// readmitOrphanedHolds sends through admission each workload that is still held for a rollout that does not exist.
-// Nothing would size the ReplicaSets of such a Deployment, so admission pauses it instead.
+// readmitOrphanedHolds sends through admission the workloads that are still held for a rollout that no longer exists.
+// Nothing would resize the ReplicaSets of such a Deployment, so admission pauses it in place of the hold.
 func (c *controller) readmitOrphanedHolds(ctx context.Context, name client.ObjectKey) error {
 	var failure error
-	for _, list := range []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}} {
+	lists := []client.ObjectList{&appsv1.DeploymentList{}, &appsv1.StatefulSetList{}, &appsv1.DaemonSetList{}}
+	for _, list := range lists {
 		err := c.client.List(
 			ctx,
 			list,
@@ -137,14 +148,15 @@ func (c *controller) reconcileRollout(ctx context.Context, r *refit.InPlaceRollo
 	}
 	switch {
 	case w.GetLabels()[refit.ManagedLabel] != r.Name:
-		// Status waits for the label, so that whoever sees Ready knows that changes are being held.
+		// Write no status until the workload has the label, so that whoever sees Ready knows that its changes will be
+		// held.
 		return reconcile.Result{}, c.writer.SetManagedLabel(ctx, w, r.Name)
 	case hold.InSpec(w):
-		// An injector of the older version may answer, and leave the hold as it is.
+		// During an upgrade of Refit, an old injector may answer and leave the hold in the spec, so retry.
 		return reconcile.Result{RequeueAfter: migrationRetry}, c.writer.Readmit(ctx, w)
 	}
 	state, controls, err := c.readWorkload(ctx, r, w)
-	// The arrival of the workload's own revision brings another pass.
+	// The creation of the workload's own ControllerRevision triggers another reconcile.
 	if err != nil || state.HashPending {
 		return reconcile.Result{}, err
 	}
@@ -154,6 +166,7 @@ func (c *controller) reconcileRollout(ctx context.Context, r *refit.InPlaceRollo
 	return c.runEngine(ctx, r, state, controls)
 }
 
+// runEngine lets the rollout engine move the pods, and then acts on the workload.
 func (c *controller) runEngine(
 	ctx context.Context,
 	r *refit.InPlaceRollout,
@@ -187,11 +200,13 @@ func (c *controller) runEngine(
 		history.Prune(ctx, historyLimit, func(name string) bool {
 			return inUse(name) || name == s.base || name == s.desired || slices.Contains(s.revisions, name)
 		}),
-		// An injector may be giving a pod one of the copies that the status named until now.
+		// Keep the copies that the status named before this reconcile, since an injector may be giving one to a pod
+		// right now.
 		c.keeper(s).Prune(ctx, s.pods(), r.Status.StableConfigs, r.Status.PreviousConfigs, before.StableConfigs))
 }
 
-// stallWithoutStable is for a rollout whose stable revision has been deleted, and that no pod's owner has either.
+// stallWithoutStable returns a stall if the stable revision has been deleted, and no ReplicaSet or ControllerRevision
+// of the workload has its template either. It first makes sure that the cache is not merely stale.
 func (c *controller) stallWithoutStable(ctx context.Context, s snapshot) error {
 	var stored appsv1.ControllerRevision
 	err := c.live.Get(ctx, client.ObjectKey{Namespace: s.rollout.Namespace, Name: s.stable()}, &stored)
@@ -202,7 +217,7 @@ func (c *controller) stallWithoutStable(ctx context.Context, s snapshot) error {
 		"Give %s that template again, or delete this InPlaceRollout.", s.stable(), s.workload)}
 }
 
-// requeueAfter returns how soon another pass is due even if nothing changes, or zero.
+// requeueAfter returns how soon to reconcile again even if nothing changes, or zero.
 func (s snapshot) requeueAfter(engine time.Duration) time.Duration {
 	var waits []time.Duration
 	if engine > 0 {

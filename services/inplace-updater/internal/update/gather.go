@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/inplace-updater/internal/configs"
@@ -26,7 +26,7 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=services,verbs=list;watch
 
-// gather completes a surveyed workload into a snapshot.
+// gather adds to a workload's state the revisions, configs and Services that make a snapshot.
 func (c *controller) gather(
 	ctx context.Context,
 	r *refit.InPlaceRollout,
@@ -44,20 +44,23 @@ func (c *controller) gather(
 		}
 		s.workload = statefuldaemon.OnNodes(state, stable, nodes)
 	}
-	if s.configs, err = c.keeper(s).Update(ctx, s.stableForConfigs(), s.now); err != nil {
+	s.configs, err = c.keeper(s).Update(ctx, s.stableForConfigs(), s.now)
+	if err != nil {
 		return s, err
 	}
 	if !hold.Held(state) {
 		return s, nil
 	}
-	if s.services, err = c.serviceSelectors(ctx, r.Namespace); err != nil {
+	s.services, err = c.serviceSelectors(ctx, r.Namespace)
+	if err != nil {
 		return s, err
 	}
 	s.clusterObstacles, err = c.findClusterObstacles(ctx, s)
 	return s, err
 }
 
-// nameRevisions names the revisions that the workload and its pods have, and stores those that are new.
+// nameRevisions finds the revision of the workload's template and of each pod. It stores a ControllerRevision for each
+// template that has none yet.
 func (s *snapshot) nameRevisions(ctx context.Context, history *revision.History) (failure error) {
 	state := s.workload
 	names := map[*corev1.PodTemplateSpec]string{nil: ""}
@@ -75,13 +78,16 @@ func (s *snapshot) nameRevisions(ctx context.Context, history *revision.History)
 	if s.rollout.Status.StableRevision == "" {
 		s.previous = record(state.PreviousTemplate)
 	}
-	s.base, s.desired = record(state.Base), record(state.Template)
+	s.base = record(state.Base)
+	s.desired = record(state.Template)
+	newRolloutOnHeldDeployment := s.rollout.Status.StableRevision == "" &&
+		state.Kind == workload.Deployment && hold.Held(state)
 	for _, pod := range state.Pods {
-		// A pod has a revision of its own once it has been updated in place. The history lacks that revision
-		// if its InPlaceRollout was deleted and made again. Only during a hold can the pod then differ from its owner.
+		// A pod that was updated in place names its revision in an annotation. The history lacks that revision if the
+		// InPlaceRollout was deleted and created again. The pod then runs its owner's template, unless a hold
+		// interrupted the earlier rollout's update.
 		name := pod.Annotations[refit.RevisionAnnotation]
-		trusted := history.Data(name) != nil || podchange.Interrupted(name) ||
-			(name != "" && state.Kind == workload.Deployment && hold.Held(state) && s.rollout.Status.StableRevision == "")
+		trusted := history.Data(name) != nil || podchange.Interrupted(name) || (name != "" && newRolloutOnHeldDeployment)
 		if !trusted {
 			name = cmp.Or(record(pod.Template), name, unknownRevision)
 		}
@@ -97,11 +103,11 @@ func (s *snapshot) nameRevisions(ctx context.Context, history *revision.History)
 	return failure
 }
 
-// unknownRevision is that of a pod whose template no history has.
+// unknownRevision is the revision of a pod whose template is in no history.
 const unknownRevision = "unknown"
 
-// revisionPrefix keeps apart the revisions of workloads that share a name and a template, and keeps
-// ours apart from those of a set's own controller.
+// revisionPrefix starts the names of a rollout's ControllerRevisions. It keeps them apart from those of a workload of
+// another kind with the same name, and from those that the StatefulSet and DaemonSet controllers create.
 func revisionPrefix(w workload.Workload) string {
 	switch w.Kind {
 	case workload.StatefulSet:
@@ -148,7 +154,8 @@ func (c *controller) serviceSelectors(ctx context.Context, namespace string) (se
 	return selectors, nil
 }
 
-// findClusterObstacles finds out which of the moves that this pass may plan the cluster could not make in place.
+// findClusterObstacles asks, for each transition that this reconcile could plan, whether the cluster can make it in
+// place. See package inplacecheck.
 func (c *controller) findClusterObstacles(ctx context.Context, s snapshot) (map[transition]string, error) {
 	record, _ := hold.Of(s.workload)
 	destinations := []string{s.stable(), s.desired}
@@ -156,7 +163,8 @@ func (c *controller) findClusterObstacles(ctx context.Context, s snapshot) (map[
 		destinations = append(destinations, request.To)
 	}
 	obstacles := map[transition]string{}
-	for _, from := range slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(s.revisions), s.stable())))) {
+	origins := sets.New(s.revisions...).Insert(s.stable())
+	for _, from := range sets.List(origins) {
 		for _, to := range destinations {
 			diff, known := s.diff(transition{from, to})
 			if from == to || !known || !diff.InPlace() || s.rollout.Spec.Policy == refit.Replace {

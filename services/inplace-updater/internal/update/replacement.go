@@ -19,8 +19,9 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// replaceSuffix ends the revision of a pod that has the workload's template and has to be replaced all the same.
-// No rollout wants such a revision, so the pod gets its turn like any other, within the same budgets.
+// replaceSuffix is added to the revision name of a pod that has the workload's template, and has to be replaced all the
+// same. The name then matches no revision that the rollout wants, so the engine treats the pod like any other outdated
+// one, within the same disruption budgets.
 const replaceSuffix = ".replace"
 
 // replacement returns how the workload's pods are replaced, or nil if they must not be.
@@ -43,7 +44,7 @@ func (s snapshot) replacement() *rollout.Replacement {
 	return replacement
 }
 
-// replacementRequired says why this pass has to replace pods, whatever each pod could do by itself, or returns "".
+// replacementRequired says why the whole change has to be made by replacing pods, or returns "".
 func (s snapshot) replacementRequired() string {
 	w := s.workload
 	reason := cmp.Or(s.templateObstacle(cmp.Or(s.base, s.stable()), s.desired), s.templateObstacle(s.base, s.stable()))
@@ -53,7 +54,7 @@ func (s snapshot) replacementRequired() string {
 	switch {
 	case w.Replacing:
 		return "their replacement has begun"
-	// Waiting for a stable pod to update would keep out the very change that lets pods be created again.
+	// There is no pod to update in place. Waiting for one would block the very change that lets pods be created again.
 	case len(w.Pods) == 0 && s.stable() != s.desired && (w.CreateFailure != "" || w.Kind != workload.Deployment):
 		return "there is no pod to update in place"
 	default:
@@ -67,13 +68,14 @@ func (s snapshot) templateObstacle(from, to string) string {
 	if from == to || !known {
 		return ""
 	}
-	// A workload that has been scaled down to one pod may yet keep one that was updated in place.
+	// Ignore restarts while the workload has surplus pods. See downtimeObstacle.
 	diff.Restarts = diff.Restarts && len(s.workload.Pods) <= s.workload.Replicas
 	return cmp.Or(s.workload.Obstacle(diff, s.rollout), s.clusterObstacles[transition{from, to}], s.configObstacle(from))
 }
 
-// configObstacle is set if new pods would read other data than the pods of a revision did. An update in place
-// would leave that data in some containers and not in others, and its rollback could not put the old data back.
+// configObstacle says which ConfigMap has changed since the pods of a revision started, or returns "". An in-place
+// update would give the new data only to the containers that it restarts, and a rollback could not put the old data
+// back.
 func (s snapshot) configObstacle(revision string) string {
 	changed := configs.Changed(s.configs.Stable, s.configs.Digests)
 	if previous := s.configs.Previous; previous != nil && previous.Revision == revision {
@@ -100,7 +102,7 @@ func (s snapshot) replacementReason(i int) string {
 	kept := s.copiesToKeep()
 	stale := slices.DeleteFunc(podconfig.CopiesOf(pod.Pod), func(name string) bool { return slices.Contains(kept, name) })
 	switch {
-	// Such a pod would never see another change to the ConfigMap itself.
+	// A pod that reads a copy would never see a later change to the ConfigMap itself.
 	case len(stale) > 0:
 		return "pod " + pod.Name + " reads " + strings.Join(stale, " and ") + ", a copy that is no longer needed"
 	case pod.Misplaced && s.held():
@@ -118,20 +120,23 @@ func (s snapshot) copiesToKeep() (names []string) {
 	if !w.Strategy.Recreate && !w.Strategy.OnDelete && !lastPodGoesFirst {
 		return slices.Collect(maps.Values(configs.Copies(s.configs.Stable, s.configs.Digests, false)))
 	}
-	// Here a replacement is an outage, or is the user's to make. A copy with the stable revision's data is not worth that.
+	// Here replacing a pod is an outage, or is for the user to do. Leaving a copy that has the stable revision's data
+	// is not worth that.
 	for _, record := range ptr.Deref(s.configs.Stable, refit.Configs{}).ConfigMaps {
 		names = append(names, record.Copy)
 	}
 	return names
 }
 
+// resizeInfeasible reports whether the kubelet has found the pod's node too small for its resize.
 func (s snapshot) resizeInfeasible(pod *corev1.Pod) bool {
 	if podhealth.Condition(pod, corev1.PodResizePending) == nil {
 		return false
 	}
 	records, _ := podupdate.Read(pod)
 	record := records[rollout.RecordOwner(s.ref.Kind, s.ref.Name)]
-	// Until its update is closed the pod counts as unavailable, and would be removed with no drain and no budget.
+	// Wait until the update's record is closed. Until then the pod counts as unavailable, and would be removed with no
+	// drain and regardless of disruption budgets.
 	return !record.Hooked && record.ResizePending(pod) == corev1.PodReasonInfeasible
 }
 

@@ -16,12 +16,14 @@ import (
 )
 
 const (
-	// incomingLifetime outlasts the rest of any write that admission has let through.
+	// incomingLifetime is how long status.incoming is believed. By then the write that admission announced has either
+	// been stored or failed.
 	incomingLifetime = 30 * time.Second
-	// maxFailure keeps the hold's record small, since the workload's controller copies it to other objects.
+	// maxFailure keeps the hold small, since the workload's controller copies the annotation to other objects.
 	maxFailure = 1024
 )
 
+// status returns the InPlaceRollout's status after the engine's decision.
 func (s snapshot) status(decision rollout.Decision) refit.InPlaceRolloutStatus {
 	before, counts := s.rollout.Status, decision.Counts
 	status := refit.InPlaceRolloutStatus{
@@ -33,7 +35,8 @@ func (s snapshot) status(decision rollout.Decision) refit.InPlaceRolloutStatus {
 	if s.endsUnpromoted(decision.Status) {
 		status.StableConfigs = configs.MarkUnpromoted(status.StableConfigs, s.configs.Digests)
 	}
-	// A revision that never served is no place to go back to, least of all without a Gate.
+	// A revision that never had a ready pod must not become the previous revision, to which a workload can return with
+	// no Gate.
 	if before.UntriedRevision != "" && status.PreviousRevision == before.UntriedRevision {
 		status.PreviousRevision = before.PreviousRevision
 	}
@@ -59,8 +62,9 @@ func (s snapshot) serves(revision string, before refit.InPlaceRolloutStatus) boo
 	return revision == before.PreviousRevision
 }
 
-// endsUnpromoted reports whether this pass ends a change that its Gate has not passed, so that the data which the change
-// left in its ConfigMaps stays unproven. A newer change takes that data into its own run.
+// endsUnpromoted reports whether this reconcile ends a change by rejection or revert. The data that the change left in
+// its ConfigMaps has then passed no Gate. If a newer change replaces it instead, that data is judged with the newer
+// change.
 func (s snapshot) endsUnpromoted(after refit.RolloutStatus) bool {
 	before := s.rollout.Status.RolloutStatus
 	judging := rollout.Unproven(before) && !rollout.Rejected(before)
@@ -68,7 +72,7 @@ func (s snapshot) endsUnpromoted(after refit.RolloutStatus) bool {
 	return judging && !promoted && (rollout.Rejected(after) || after.CandidateRevision == "")
 }
 
-// notes are what the engine's summary cannot know.
+// notes returns sentences to add to the status message, about what the engine does not know.
 func (s snapshot) notes(decision rollout.Decision, stable *refit.Configs) (notes []string) {
 	goingForward := decision.Status.Phase == refit.PhaseProgressing &&
 		(decision.Status.CandidateRevision != "" || !decision.PodsSettled)
@@ -81,19 +85,19 @@ func (s snapshot) notes(decision rollout.Decision, stable *refit.Configs) (notes
 	if s.held() && s.workload.CreateFailure != "" {
 		notes = append(notes, "New pods are refused: "+withoutPodName(s.workload.CreateFailure)+".")
 	}
-	changing := s.desired != decision.Status.StableRevision
-	if stable == nil || stable.Revision != decision.Status.StableRevision {
-		return notes
+	if stable != nil && stable.Revision == decision.Status.StableRevision {
+		notes = append(notes, s.configNotes(stable)...)
 	}
+	return notes
+}
+
+// configNotes tells of the ConfigMaps and Secrets that differ from the stable revision's.
+func (s snapshot) configNotes(stable *refit.Configs) (notes []string) {
+	changing := s.desired != stable.Revision
 	copies := configs.Copies(stable, s.configs.Digests, changing)
 	if len(copies) > 0 {
-		notes = append(
-			notes,
-			"New pods of the stable revision read ConfigMap "+strings.Join(
-				slices.Sorted(maps.Keys(copies)),
-				", ",
-			)+" as it was before the change.",
-		)
+		names := strings.Join(slices.Sorted(maps.Keys(copies)), ", ")
+		notes = append(notes, "New pods of the stable revision read ConfigMap "+names+" as it was before the change.")
 	}
 	for _, name := range configs.Changed(stable, s.configs.Digests) {
 		if changing && copies[name] == "" {
@@ -109,8 +113,8 @@ func (s snapshot) notes(decision rollout.Decision, stable *refit.Configs) (notes
 	return notes
 }
 
-// withoutPodName cuts the generated name off the front of the API server's refusal. It differs at each try, and
-// would rewrite status each time.
+// withoutPodName cuts the pod's generated name off the API server's refusal. The name differs at each attempt, and
+// would cause a status write each time.
 func withoutPodName(refusal string) string {
 	if _, reason, found := strings.Cut(refusal, " is forbidden: "); found {
 		return reason
@@ -118,7 +122,8 @@ func withoutPodName(refusal string) string {
 	return refusal
 }
 
-// failure says why the workload's template will not reach its pods, or returns "". Helm and kubectl then stop waiting.
+// failure says why the workload's template will not reach its pods, or returns "". Admission puts the text in the
+// workload's status, which makes Helm and kubectl stop waiting.
 func (s snapshot) failure(status refit.RolloutStatus) string {
 	summary := rollout.SummaryOf(status)
 	var failure string
@@ -128,14 +133,17 @@ func (s snapshot) failure(status refit.RolloutStatus) string {
 		failure = fmt.Sprintf("Gate %s/%s rejected this template. %s", gate.Namespace, gate.Name, status.Run.Verdict.Message)
 	case s.desired == status.UndoneRevision:
 		failure = "This template was undone, and the pods run revision " + status.StableRevision + "."
-	// An inconclusive Gate goes on measuring, and an OnDelete set waits for its user by design.
-	case summary.Phase == refit.PhaseStalled && summary.Reason != refit.ReasonInconclusive && !s.workload.Strategy.OnDelete:
+	// Two stalls are not failures: an inconclusive Gate goes on measuring, and an OnDelete workload is meant to wait
+	// for its user.
+	case summary.Phase == refit.PhaseStalled && summary.Reason != refit.ReasonInconclusive &&
+		!s.workload.Strategy.OnDelete:
 		failure = fmt.Sprintf("InPlaceRollout %s is stalled. %s", s.rollout.Name, summary.Message)
 	}
 	return strings.ToValidUTF8(failure[:min(len(failure), maxFailure)], "")
 }
 
-// incoming returns the admitted change that the snapshot has yet to show, or nil.
+// incoming returns the change that admission has announced in status.incoming, if the cached workload does not show it
+// yet.
 func (s snapshot) incoming() *refit.IncomingChange {
 	change := s.rollout.Status.Incoming
 	if change == nil || s.now.Sub(change.At.Time) >= incomingLifetime {
@@ -148,8 +156,8 @@ func (s snapshot) incoming() *refit.IncomingChange {
 	return change
 }
 
-// unready keeps a rollout from ending before the workload has all its pods, as `kubectl rollout status`
-// would. One that has ended does not begin again because a pod comes or goes.
+// unready keeps a rollout from being Complete before the workload has all its pods ready, as `kubectl rollout status`
+// would. A rollout that is Complete stays so when pods come and go.
 func (s snapshot) unready() rollout.Remainder {
 	ready := 0
 	for _, pod := range s.workload.Pods {

@@ -7,7 +7,7 @@ import (
 	"refit.dev/shared/steering"
 )
 
-// pendingUndo returns the request that has yet to be answered, or nil.
+// pendingUndo returns the request to undo that has no answer in the status yet, or nil.
 func (s snapshot) pendingUndo() *steering.UndoRequest {
 	if s.deleting() {
 		return nil

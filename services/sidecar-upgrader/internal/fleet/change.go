@@ -13,9 +13,11 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
+// Obstacle says why member cannot reach a revision in place, or returns "".
 func (r *revisions) Obstacle(member rollout.Member, revision string) string {
 	change, obstacle := r.containerChange(member, revision)
-	// Only a merge into a pod's annotation can fail, and every pass asks about every pod.
+	// Computing the annotations can fail only if the revision patches some. Skip it otherwise, since every reconcile
+	// asks this for every pod.
 	if to := r.get(revision); obstacle == "" && len(to.Template.PatchPodMetadata) > 0 {
 		if err := annotate(&change, member.Pod, r.get(member.Revision), to); err != nil {
 			return err.Error()
@@ -24,6 +26,7 @@ func (r *revisions) Obstacle(member rollout.Member, revision string) string {
 	return obstacle
 }
 
+// Change returns the patch that upgrades member's sidecars to a revision.
 func (r *revisions) Change(member rollout.Member, revision string, now time.Time) (podupdate.Change, error) {
 	change, _ := r.containerChange(member, revision)
 	to := r.get(revision)
@@ -46,7 +49,7 @@ func (r *revisions) Change(member rollout.Member, revision string, now time.Time
 	return change, err
 }
 
-// containerChange returns the containers' change by the names of the sidecars, or why there can be none.
+// containerChange returns the new images and resources by sidecar name, or why the pod cannot take them in place.
 func (r *revisions) containerChange(member rollout.Member, revision string) (change podupdate.Change, obstacle string) {
 	pod, from, to := member.Pod, r.get(member.Revision), r.get(revision)
 	switch {
@@ -67,21 +70,28 @@ func (r *revisions) containerChange(member rollout.Member, revision string) (cha
 	if obstacle != "" {
 		return change, obstacle
 	}
-	for _, sidecars := range [...][]kruise.SidecarContainer{to.Template.InitContainers, to.Template.Containers} {
+	return change, sidecarObstacle(pod, to.Template, change.Images, from != nil)
+}
+
+// sidecarObstacle says why a pod's containers are not fit for an upgrade to a template, or returns "". If the pod's own
+// revision is not known, only the sidecars that get new images have to be there.
+func sidecarObstacle(pod *corev1.Pod, to *sidecarset.Template, images map[string]string, revisionKnown bool) string {
+	for _, sidecars := range [...][]kruise.SidecarContainer{to.InitContainers, to.Containers} {
 		for i := range sidecars {
-			if name := notInjected(pod, &sidecars[i]); name != "" && (from != nil || change.Images[sidecars[i].Name] != "") {
-				return change, "the pod has no injected container " + name
+			newImage := images[sidecars[i].Name] != ""
+			if name := notInjected(pod, &sidecars[i]); name != "" && (revisionKnown || newImage) {
+				return "the pod has no injected container " + name
 			}
-			if key := unreadableVersion(pod, &sidecars[i]); key != "" && change.Images[sidecars[i].Name] != "" {
-				return change, "their annotation " + key + " is not a number"
+			if key := unreadableVersion(pod, &sidecars[i]); key != "" && newImage {
+				return "their annotation " + key + " is not a number"
 			}
 		}
 	}
-	return change, ""
+	return ""
 }
 
-// notInjected names a container of the sidecar that the pod lacks, if any. A pod's annotations may have been
-// copied from another, and the name be that of its own container.
+// notInjected returns a container of the sidecar that the pod lacks or that was not injected, or "". A pod's
+// annotations may have been copied from another pod, and a container of the same name may be the pod's own.
 func notInjected(pod *corev1.Pod, sidecar *kruise.SidecarContainer) string {
 	for _, name := range sidecarset.ContainerNames(sidecar) {
 		if container := podupdate.Container(pod, name); container == nil || !sidecarset.Injected(container) {
@@ -91,8 +101,8 @@ func notInjected(pod *corev1.Pod, sidecar *kruise.SidecarContainer) string {
 	return ""
 }
 
-// imagesByHash serves a pod whose revision is not in the history. Its second hash still tells
-// whether only images differ.
+// imagesByHash returns the new images for a pod whose revision is not in the history. The pod's hash without images
+// still shows whether anything else differs.
 func (r *revisions) imagesByHash(pod *corev1.Pod, to *sidecarset.Revision) (images map[string]string, obstacle string) {
 	stamps, err := sidecarset.ReadStamps(pod, sidecarset.HashWithoutImageAnnotation)
 	if err != nil {

@@ -68,7 +68,8 @@ func TestAPodWhoseServingSlotCannotBeToldIsLeftAlone(t *testing.T) {
 	}
 }
 
-// Whatever one annotation says, its pod gets the set's images in the set's containers or nothing, and the next pod is upgraded as ever.
+// Whatever one annotation says, its pod gets the SidecarSet's images in its containers or nothing,
+// and the next pod is upgraded as ever.
 func FuzzAPodsAnnotations(f *testing.F) {
 	keys := []string{
 		sidecarset.HashAnnotation,
@@ -84,7 +85,9 @@ func FuzzAPodsAnnotations(f *testing.F) {
 		"merged",
 	}
 	for key := range keys {
-		for _, seed := range []string{``, `null`, `7`, `{"log": null}`, `{"log": "app"}`, `{"log": {"hash": "h", "sidecarList": ["app"]}}`} {
+		for _, seed := range []string{
+			``, `null`, `7`, `{"log": null}`, `{"log": "app"}`, `{"log": {"hash": "h", "sidecarList": ["app"]}}`,
+		} {
 			f.Add(uint8(key), seed)
 		}
 	}

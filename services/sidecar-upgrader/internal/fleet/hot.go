@@ -14,17 +14,19 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// takeoverConfirmation is how long a new copy must stay ready before it counts as serving. A kubelet that has
-// wrongly reported it ready takes that back in about a second, or in a few on a busy node.
+// takeoverConfirmation is how long a hot sidecar's new container must stay ready before the old one is emptied. The
+// kubelet can wrongly report a restarted container as ready, and corrects that in about a second, or in a few on a busy
+// node.
 const takeoverConfirmation = 5 * time.Second
 
-// hotPair is the two slots of a hot sidecar in one pod. It goes by their versions and never by their
-// images, which an admission policy may have rewritten.
+// hotPair is the two containers of a hot sidecar in one pod: see sidecarset.Hot. The one with the higher version is the
+// working one. Their images would not tell, since an admission policy may have rewritten them.
 type hotPair struct {
 	working, other               string
 	workingVersion, otherVersion uint64
 }
 
+// hotPairOf returns a sidecar's two containers, or false if it is not a hot sidecar in this pod.
 func hotPairOf(pod *corev1.Pod, sidecar string) (hotPair, bool) {
 	names := sidecarset.HotContainerNames(sidecar)
 	if _, hot := pod.Annotations[sidecarset.VersionAnnotation(names[0])]; !hot {
@@ -49,7 +51,8 @@ func versionOf(pod *corev1.Pod, container string) (uint64, error) {
 	return strconv.ParseUint(pod.Annotations[sidecarset.VersionAnnotation(container)], 10, 63)
 }
 
-// unreadableVersion names an annotation without which the serving slot could be taken for the idle one, if there is any.
+// unreadableVersion returns a version annotation of a hot sidecar that does not parse, or "". With such an annotation,
+// an upgrade could mistake the active container for the idle one, and restart it.
 func unreadableVersion(pod *corev1.Pod, sidecar *kruise.SidecarContainer) string {
 	if !sidecarset.Hot(sidecar) {
 		return ""
@@ -62,7 +65,7 @@ func unreadableVersion(pod *corev1.Pod, sidecar *kruise.SidecarContainer) string
 	return ""
 }
 
-// serving names the container that does a sidecar's work in pod.
+// serving returns the name of a sidecar's active container in pod.
 func serving(pod *corev1.Pod, sidecar string) string {
 	if p, hot := hotPairOf(pod, sidecar); hot {
 		return p.working
@@ -70,7 +73,7 @@ func serving(pod *corev1.Pod, sidecar string) string {
 	return sidecar
 }
 
-// overlapping reports whether the old copy still runs beside the new one.
+// overlapping reports whether the old container still runs the real image beside the new one.
 func (p hotPair) overlapping() bool { return p.otherVersion > 0 }
 
 func (p hotPair) tookOver(pod *corev1.Pod) bool {
@@ -78,7 +81,7 @@ func (p hotPair) tookOver(pod *corev1.Pod) bool {
 	return status != nil && status.Ready
 }
 
-// applyHotUpgrades moves each hot sidecar's new image into the slot that is not serving.
+// applyHotUpgrades rewrites a change so that each hot sidecar's new image goes to the container that is not serving.
 func applyHotUpgrades(pod *corev1.Pod, template *sidecarset.Template, change podupdate.Change) podupdate.Change {
 	change.Images = maps.Clone(change.Images)
 	working, _ := sidecarset.ReadWorking(pod)
@@ -87,24 +90,27 @@ func applyHotUpgrades(pod *corev1.Pod, template *sidecarset.Template, change pod
 		if !changed || !sidecarset.Hot(&sidecar) {
 			continue
 		}
-		// A pod that lacks its versions has met an obstacle before this.
+		// unreadableVersion has already ruled out a pod that lacks its versions.
 		p, _ := hotPairOf(pod, sidecar.Name)
 		next, peer, peerVersion := p.other, p.working, p.workingVersion
-		// A new copy that is failing is the one to replace, even on the way back to what its peer runs.
-		// Merely emptying it would leave nobody serving if it had already taken over.
+		// If the new container is failing, it is the one to give the image, even in a rollback to what its peer still
+		// runs. Just emptying it could leave no container serving, if it had already taken over.
 		if p.overlapping() && !p.tookOver(pod) {
 			next, peer, peerVersion = p.working, p.other, p.otherVersion
 		}
 		delete(change.Images, sidecar.Name)
-		change.Images[next], working[sidecar.Name] = image, next
-		change.Idle, change.More = change.Idle+1, true
+		change.Images[next] = image
+		working[sidecar.Name] = next
+		change.Idle++
+		change.More = true
 		maps.Copy(change.Annotations, sidecarset.Versions(next, p.workingVersion+1, peer, peerVersion))
 		change.Annotations[sidecarset.WorkingAnnotation] = working.String()
 	}
 	return change
 }
 
-// FollowUp empties the old slots, once every new one has taken over.
+// FollowUp returns the second half of a hot upgrade: once every new container is ready, the old ones get the empty
+// image.
 func (r *revisions) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 	revision := r.get(member.Revision)
 	for i := 0; revision == nil && i < len(r.searchOrder); i++ {
@@ -122,7 +128,8 @@ func (r *revisions) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 		if !p.tookOver(member.Pod) {
 			return podupdate.Change{}, false
 		}
-		change.Images[p.other], change.Idle = sidecar.UpgradeStrategy.HotUpgradeEmptyImage, change.Idle+1
+		change.Images[p.other] = sidecar.UpgradeStrategy.HotUpgradeEmptyImage
+		change.Idle++
 		maps.Copy(change.Annotations, sidecarset.Versions(p.working, p.workingVersion, p.other, 0))
 	}
 	return change, change.Touches()

@@ -12,22 +12,25 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// deletionTimeout bounds how long a deleted set waits for blocked pods to come off its candidate.
+// deletionTimeout bounds how long a deleted SidecarSet waits for blocked pods to be rolled back from its candidate.
 const deletionTimeout = 10 * time.Minute
 
-// PodsByRevision counts the running pods on each of a set's revisions.
+// PodsByRevision counts the running pods on each of a SidecarSet's revisions.
 func PodsByRevision(set string, history []appsv1.ControllerRevision, pods []*corev1.Pod) map[string]int {
-	revisions, counts := newRevisions(set, history), map[string]int{}
+	revisions := newRevisions(set, history)
+	counts := map[string]int{}
 	for _, pod := range pods {
-		if revision := revisions.member(pod, new(stampOf(pod, set))).Revision; revision != "" && podhealth.Active(pod) {
+		revision := revisions.member(pod, new(stampOf(pod, set))).Revision
+		if revision != "" && podhealth.Active(pod) {
 			counts[revision]++
 		}
 	}
 	return counts
 }
 
-// commonestRevision returns the revision that most pods run, if a gated set is new. That is its stable one.
-// Otherwise deleting a set and applying it again would ship what its Gate had rejected.
+// commonestRevision returns the revision that most pods run, if the SidecarSet is gated and has no stable revision yet.
+// That revision becomes stable. If the spec did, then deleting a SidecarSet and applying it again would roll out what
+// its Gate had rejected.
 func commonestRevision(snapshot Snapshot, options sidecarset.Options) (commonest string) {
 	if snapshot.Set.Status.StableRevision != "" || options.Gate == "" {
 		return ""
@@ -41,16 +44,20 @@ func commonestRevision(snapshot Snapshot, options sidecarset.Options) (commonest
 	return commonest
 }
 
-// NeedsFinalizer reports whether a Gate may let pods have a candidate, or they have yet to be taken off one.
+// NeedsFinalizer reports whether pods may have a candidate that was not promoted, and would have to be rolled back if
+// the SidecarSet were deleted.
 func NeedsFinalizer(status refit.RolloutStatus) bool {
 	return (rollout.Unproven(status) && !rollout.Rejected(status)) || status.Phase == refit.PhaseRollingBack
 }
 
-// CanRemoveFinalizer reports whether the set could be deleted now without leaving pods on an unproven revision.
+// CanRemoveFinalizer reports whether the SidecarSet could go now without leaving pods on a revision that was not
+// promoted.
 func CanRemoveFinalizer(snapshot Snapshot, decision rollout.Decision) bool {
 	if deleted := snapshot.Set.DeletionTimestamp; deleted != nil {
-		// A pod may yet appear under a claim.
-		return (decision.Withdrawn == 0 && decision.Status.Slots == nil) || !deleted.Add(deletionTimeout).After(snapshot.Now)
+		// While there are slots, a new pod may still appear with the candidate.
+		rolledBack := decision.Withdrawn == 0 && decision.Status.Slots == nil
+		timedOut := !deleted.Add(deletionTimeout).After(snapshot.Now)
+		return rolledBack || timedOut
 	}
 	return !NeedsFinalizer(decision.Status)
 }

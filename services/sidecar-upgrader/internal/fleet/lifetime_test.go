@@ -20,7 +20,9 @@ func TestADeletedSetWaitsForPodsThatHaveOrMayGetItsCandidate(t *testing.T) {
 		"no such pod":             {goes: true},
 		"a pod on the candidate":  {decision: rollout.Decision{Withdrawn: 1}},
 		"a claim without its pod": {decision: rollout.Decision{Status: claimed}},
-		"both, for too long":      {decision: rollout.Decision{Status: claimed, Withdrawn: 1}, waited: deletionTimeout, goes: true},
+		"both, for too long": {
+			decision: rollout.Decision{Status: claimed, Withdrawn: 1}, waited: deletionTimeout, goes: true,
+		},
 	} {
 		set := setWith("proxy:2")
 		set.DeletionTimestamp = new(metav1.Unix(1000, 0))

@@ -10,14 +10,15 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// undoPrefix, followed by a set's name, is the annotation that holds what was replaced.
+// undoPrefix, followed by a SidecarSet's name, is the pod annotation that stores replacedAnnotations.
 const undoPrefix = "undo.refit.dev/"
 
-// replacedAnnotations is what a pod's annotations were before a set's latest change of them. A merge or an overwrite
-// cannot be reversed from the two revisions alone.
+// replacedAnnotations is what a pod's annotations were before a SidecarSet's latest change to them. A rollback needs
+// it, since a merge or an overwrite cannot be reversed from the two revisions alone.
 type replacedAnnotations struct {
+	// Revision is the revision that the pod had then.
 	Revision string `json:"revision"`
-	// Values holds nil for an annotation that was absent.
+	// Values has nil for an annotation that was absent.
 	Values map[string]*string `json:"values"`
 }
 
@@ -33,19 +34,7 @@ func annotate(change *podupdate.Change, pod *corev1.Pod, from, to *sidecarset.Re
 		}
 	}
 
-	// What the earlier revision set, and nobody has changed since, is not the pod's own to retain.
-	own, wanted := pod.Annotations, map[string]*string{}
-	if from != nil && len(from.Template.PatchPodMetadata) > 0 {
-		own = maps.Clone(own)
-		for _, patch := range from.Template.PatchPodMetadata {
-			for name, value := range patch.Annotations {
-				if own[name] == value {
-					delete(own, name)
-					wanted[name] = nil
-				}
-			}
-		}
-	}
+	own, wanted := withoutPatched(pod.Annotations, from)
 	patched, err := to.Template.PatchedAnnotations(own)
 	if err != nil {
 		return err
@@ -64,18 +53,45 @@ func annotate(change *podupdate.Change, pod *corev1.Pod, from, to *sidecarset.Re
 	return nil
 }
 
-// setAnnotations puts in change those of the values that the pod does not have, and returns what it has instead.
+// withoutPatched returns a pod's own annotations: those that a revision did not set, or that someone has changed since.
+// The policy Retain protects only these. The others are returned in removals, as nil values.
+func withoutPatched(
+	annotations map[string]string,
+	revision *sidecarset.Revision,
+) (own map[string]string, removals map[string]*string) {
+	removals = map[string]*string{}
+	if revision == nil || len(revision.Template.PatchPodMetadata) == 0 {
+		return annotations, removals
+	}
+	own = maps.Clone(annotations)
+	for _, patch := range revision.Template.PatchPodMetadata {
+		for name, value := range patch.Annotations {
+			if own[name] == value {
+				delete(own, name)
+				removals[name] = nil
+			}
+		}
+	}
+	return own, removals
+}
+
+// setAnnotations adds to change the values in which the pod differs, and returns the pod's present values for those. A
+// nil value stands for an absent annotation.
 func setAnnotations(change *podupdate.Change, pod *corev1.Pod, values map[string]*string) (before map[string]*string) {
-	change.Annotations, before = map[string]string{}, map[string]*string{}
+	change.Annotations = map[string]string{}
+	before = map[string]*string{}
 	for name, value := range values {
 		current, found := pod.Annotations[name]
 		switch {
 		case value == nil && found:
-			change.RemoveAnnotations, before[name] = append(change.RemoveAnnotations, name), &current
+			change.RemoveAnnotations = append(change.RemoveAnnotations, name)
+			before[name] = &current
 		case value != nil && !found:
-			change.Annotations[name], before[name] = *value, nil
+			change.Annotations[name] = *value
+			before[name] = nil
 		case value != nil && current != *value:
-			change.Annotations[name], before[name] = *value, &current
+			change.Annotations[name] = *value
+			before[name] = &current
 		}
 	}
 	return before

@@ -13,20 +13,20 @@ import (
 	"refit.dev/shared/templatediff"
 )
 
-// revisions works out how pods get from one revision of a set to another. It lives for one pass, and
-// decodes and compares each revision once however many pods run it.
+// revisions tells the rollout engine how pods get from one revision of a SidecarSet to another. It lasts for one
+// reconcile, and decodes and compares each revision only once, however many pods run it.
 type revisions struct {
 	set     string
 	ungated bool
-	// notUpdate is set if the set leaves running pods alone.
+	// notUpdate is set if the update strategy is NotUpdate, so that only new pods get a new revision.
 	notUpdate bool
 	// exempt lists the namespaces that are never injected.
 	exempt []string
 	data   map[string][]byte
-	// searchOrder lists the revisions in the order in which a pod's hash is tried against them.
+	// searchOrder lists the revisions in the order in which a pod's hash is compared with them.
 	searchOrder []string
 	decoded     map[string]*sidecarset.Revision
-	// sidecars holds each decoded revision's, which members share.
+	// sidecars has each decoded revision's sidecar names, so that the pods of a revision share one slice.
 	sidecars map[string][]string
 	diffs    map[[2]string]templatediff.Diff
 }
@@ -37,7 +37,8 @@ func newRevisions(set string, history []appsv1.ControllerRevision, searchFirst .
 		decoded: map[string]*sidecarset.Revision{}, sidecars: map[string][]string{}, diffs: map[[2]string]templatediff.Diff{},
 	}
 	for _, stored := range slices.Backward(history) {
-		r.data[stored.Name], r.searchOrder = stored.Data.Raw, append(r.searchOrder, stored.Name)
+		r.data[stored.Name] = stored.Data.Raw
+		r.searchOrder = append(r.searchOrder, stored.Name)
 	}
 	return r
 }
@@ -49,7 +50,8 @@ func (r *revisions) get(name string) *sidecarset.Revision {
 		return revision
 	}
 	if template, err := sidecarset.DecodeTemplate(r.data[name]); err == nil {
-		if revision, err = sidecarset.NewRevision(r.set, name, template); err != nil {
+		revision, err = sidecarset.NewRevision(r.set, name, template)
+		if err != nil {
 			revision = nil
 		}
 		r.sidecars[name] = template.Sidecars()
@@ -58,8 +60,9 @@ func (r *revisions) get(name string) *sidecarset.Revision {
 	return revision
 }
 
-// member identifies a pod's revision by name. Where the history lacks that name, or the name lags
-// the hash as OpenKruise lets it, the hash decides.
+// member describes a pod to the engine. The pod's revision is the one that its stamp names, if that has the stamp's
+// hash. Otherwise it is found by the hash alone, since the history may lack the name, and OpenKruise can update the
+// hash and leave the name.
 func (r *revisions) member(pod *corev1.Pod, stamp *stamp) rollout.Member {
 	member := rollout.Member{Pod: pod, Containers: stamp.sidecars}
 	fits := func(name string) bool {
@@ -80,7 +83,8 @@ func (r *revisions) member(pod *corev1.Pod, stamp *stamp) rollout.Member {
 	for i, name := range member.Containers {
 		if hotPair, hot := hotPairOf(pod, name); hot {
 			member.Containers = slices.Clone(member.Containers)
-			member.Containers[i], member.Unfinished = hotPair.working, member.Unfinished || hotPair.overlapping()
+			member.Containers[i] = hotPair.working
+			member.Unfinished = member.Unfinished || hotPair.overlapping()
 		}
 	}
 	return member
@@ -91,7 +95,8 @@ func (r *revisions) diff(from, to *sidecarset.Revision) templatediff.Diff {
 	diff, seen := r.diffs[key]
 	if !seen {
 		var err error
-		if diff, err = from.Template.Diff(to.Template, r.ungated); err != nil {
+		diff, err = from.Template.Diff(to.Template, r.ungated)
+		if err != nil {
 			diff.Fixed = []string{"spec"}
 		}
 		r.diffs[key] = diff
@@ -99,6 +104,7 @@ func (r *revisions) diff(from, to *sidecarset.Revision) templatediff.Diff {
 	return diff
 }
 
+// NeedsNewPods reports whether no running pod could be upgraded from one revision to the other.
 func (r *revisions) NeedsNewPods(from, to string) bool {
 	before, after := r.get(from), r.get(to)
 	if before == nil || after == nil {
@@ -109,6 +115,7 @@ func (r *revisions) NeedsNewPods(from, to string) bool {
 	return r.notUpdate || !diff.InPlace() || obstacle != ""
 }
 
+// EvictionObstacle says why evicting member would not give its replacement the revision, or returns "".
 func (r *revisions) EvictionObstacle(member rollout.Member, revision string) string {
 	to := r.get(revision)
 	if to == nil || slices.Contains(r.exempt, member.Pod.Namespace) {
@@ -124,6 +131,7 @@ func (r *revisions) EvictionObstacle(member rollout.Member, revision string) str
 	return ""
 }
 
+// Pulls returns the images of a revision that member's present revision lacks, and the secrets to pull them with.
 func (r *revisions) Pulls(member rollout.Member, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	to := r.get(revision)
 	if to == nil {
@@ -139,7 +147,8 @@ func (r *revisions) Pulls(member rollout.Member, revision string) ([]preflight.I
 	for _, sidecar := range to.Template.All() {
 		for _, image := range []string{sidecar.Image, sidecar.UpgradeStrategy.HotUpgradeEmptyImage} {
 			if image != "" && !had[image] {
-				had[image], images = true, append(images, preflight.Image{Name: image, Policy: sidecar.ImagePullPolicy})
+				had[image] = true
+				images = append(images, preflight.Image{Name: image, Policy: sidecar.ImagePullPolicy})
 			}
 		}
 	}

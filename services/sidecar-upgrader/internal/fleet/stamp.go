@@ -10,15 +10,15 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// Stamps holds what one set has read off its pods, from pass to pass. It saves time and changes no result.
+// Stamps caches the parsed annotations of one SidecarSet's pods between reconciles. It only saves time.
 type Stamps = memo.Pods[stamp]
 
-// stamp is what a pod says that it has from one set.
+// stamp is what a pod's annotations say that it has from one SidecarSet.
 type stamp struct {
-	// injected is set on a running pod with an injected container. An annotation alone, copied from
-	// another pod, does not make a pod the set's.
+	// injected is set on a running pod that really has an injected container. Annotations alone may have been copied
+	// from another pod.
 	injected bool
-	// hasHotSidecar is set if it has a hot sidecar, of any set.
+	// hasHotSidecar is set if the pod has a hot sidecar, from any SidecarSet.
 	hasHotSidecar  bool
 	revision, hash string
 	sidecars       []string

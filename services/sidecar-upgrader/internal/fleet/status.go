@@ -4,19 +4,19 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	kruise "refit.dev/shared/api/kruise/v1beta1"
+	"refit.dev/shared/conditions"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
 )
 
-// ConditionInjected is true when every running pod that the set selects has its sidecars. It is apart
-// from Ready because a set that is new to a cluster has done nothing wrong.
+// ConditionInjected is true when every running pod that the SidecarSet selects has its sidecars. It is separate from
+// Ready, because it is normal for pods that are older than a SidecarSet to lack them.
 const ConditionInjected = "Injected"
 
-// Status returns the set's status after a decision.
+// Status returns the SidecarSet's status after the engine's decision.
 func Status(snapshot Snapshot, decision rollout.Decision) kruise.SidecarSetStatus {
 	counts := decision.Counts
 	status := kruise.SidecarSetStatus{
@@ -31,10 +31,8 @@ func Status(snapshot Snapshot, decision rollout.Decision) kruise.SidecarSetStatu
 		MissingPods:        int32(len(snapshot.Missing)),
 	}
 	condition := injected(snapshot)
-	condition.Type, condition.ObservedGeneration, condition.LastTransitionTime = ConditionInjected, snapshot.Set.Generation, metav1.NewTime(
-		snapshot.Now,
-	)
-	meta.SetStatusCondition(&status.Conditions, condition)
+	condition.Type = ConditionInjected
+	conditions.Set(&status.Conditions, snapshot.Set.Generation, snapshot.Now, condition)
 	return status
 }
 
@@ -43,12 +41,13 @@ func injected(snapshot Snapshot) metav1.Condition {
 	for _, pod := range snapshot.Missing {
 		names = append(names, pod.Namespace+"/"+pod.Name)
 	}
-	switch options, _ := sidecarset.OptionsOf(snapshot.Set); {
+	options, _ := sidecarset.OptionsOf(snapshot.Set)
+	switch {
 	case options.Disabled:
 		return metav1.Condition{
 			Status:  metav1.ConditionFalse,
 			Reason:  "Disabled",
-			Message: "The set neither injects nor upgrades: " + sidecarset.DisabledAnnotation + " is set.",
+			Message: "The SidecarSet neither injects nor upgrades: " + sidecarset.DisabledAnnotation + " is set.",
 		}
 	case snapshot.Set.Spec.InjectionStrategy.Paused:
 		return metav1.Condition{
@@ -58,7 +57,8 @@ func injected(snapshot Snapshot) metav1.Condition {
 		}
 	case len(names) > 0:
 		return metav1.Condition{Status: metav1.ConditionFalse, Reason: "PodsMissingSidecars", Message: fmt.Sprintf(
-			"Selected pods without the sidecars: %d, such as %s. Such a pod is older than the set, was created while no injector answered, or has a container with a sidecar's name.",
+			"Selected pods without the sidecars: %d, such as %s. Such a pod is older than the SidecarSet, "+
+				"was created while no injector answered, or has a container with a sidecar's name.",
 			len(names),
 			slices.Min(names),
 		)}

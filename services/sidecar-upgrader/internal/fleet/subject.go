@@ -1,4 +1,7 @@
-// Package fleet describes a SidecarSet and its pods as a rollout.
+// Package fleet describes a SidecarSet and its pods to the rollout engine, shared/rollout, and works out the patch that
+// upgrades each pod. It makes no API requests.
+//
+// Start with Subject. change.go has the patch for one pod, and hot.go adds hot upgrades to it.
 package fleet
 
 import (
@@ -24,32 +27,33 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// minAgeToEvict is how old a pod that should have been injected, and was not, must be before it is evicted.
-// Whatever made it miss may make its replacement miss too, and that must not become a fast loop.
+// minAgeToEvict is how old a pod that missed its injection must be before it is evicted. Whatever made it miss may make
+// its replacement miss too, and that must not become a fast loop of evictions.
 const minAgeToEvict = 10 * time.Minute
 
-// Snapshot is what the cluster holds about one valid set.
+// Snapshot is the state of one valid SidecarSet and its pods at one reconcile.
 type Snapshot struct {
 	Now time.Time
 	Set *kruise.SidecarSet
 	Ref refit.RolloutReference
-	// Namespace is Refit's own, where a set's Gate lives.
+	// Namespace is Refit's own, which has the Gates of SidecarSets.
 	Namespace string
-	// Latest names the revision of the set's spec.
+	// Latest names the revision of the SidecarSet's spec.
 	Latest string
-	// Revisions is the set's history, oldest first.
+	// Revisions is the SidecarSet's history, oldest first.
 	Revisions []appsv1.ControllerRevision
-	// Pods are those that say they were injected from the set.
+	// Pods are the pods whose annotations say that they were injected from the SidecarSet.
 	Pods []*corev1.Pod
-	// Missing are the running pods that would be injected now, and were not.
+	// Missing are the running pods that the SidecarSet selects and that lack its sidecars.
 	Missing []*corev1.Pod
-	// Namespaces holds every namespace's labels.
+	// Namespaces has the labels of every namespace, by name.
 	Namespaces map[string]labels.Set
 	// Stamps may be nil.
 	Stamps *Stamps
 }
 
-// Subject turns a snapshot into a rollout. It also returns when time alone will change that, or zero.
+// Subject describes a snapshot to the rollout engine. It also returns when to reconcile again even if nothing changes,
+// or zero.
 func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	set, strategy := snapshot.Set, snapshot.Set.Spec.UpdateStrategy
 	options, _ := sidecarset.OptionsOf(set)
@@ -62,9 +66,11 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 		return rollout.Subject{}, time.Time{}, err
 	}
 	stable := cmp.Or(set.Status.StableRevision, commonestRevision(snapshot, options))
-	// Stable comes first: a hash leaves out volumes, so it cannot show a pod to have a newer candidate.
+	// Search the stable revision first. The hash leaves out volumes, so two revisions can share one, and a pod must not
+	// be taken to have a candidate that it may lack.
 	revisions := newRevisions(set.Name, snapshot.Revisions, stable, snapshot.Latest)
-	revisions.ungated, revisions.notUpdate = options.Gate == "", strategy.Type == kruise.NotUpdate
+	revisions.ungated = options.Gate == ""
+	revisions.notUpdate = strategy.Type == kruise.NotUpdate
 	revisions.exempt = sidecarset.ExemptNamespaces(snapshot.Namespace)
 	subject := rollout.Subject{
 		Ref:        snapshot.Ref,
@@ -76,25 +82,13 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 		Priority:   strategy.PriorityStrategy,
 		Scatter:    strategy.ScatterStrategy,
 		Seed:       telemetry.SeedOf(set.UID, set.Generation),
-		Members:    make([]rollout.Member, 0, len(snapshot.Pods)),
 	}
 	if options.Gate != "" {
 		subject.Gate = &refit.GateReference{Namespace: snapshot.Namespace, Name: options.Gate}
 	}
-	for _, pod := range snapshot.Pods {
-		stamp := snapshot.Stamps.Get(pod, func() stamp { return stampOf(pod, set.Name) })
-		if !stamp.injected {
-			continue
-		}
-		member, selected := revisions.member(pod, stamp), matcher.Matches(pod.Labels, snapshot.Namespaces[pod.Namespace])
-		// A pod that the set has stopped selecting is not left half-way, or on a candidate that nobody judges.
-		if selected || rollout.OnTrial(subject.Status, member.Revision) || updateInProgress(pod, snapshot.Ref) {
-			member.Excluded = !selected || !upgrades.Matches(labels.Set(pod.Labels))
-			member.Stray = !selected && !matcher.Covers(snapshot.Namespaces[pod.Namespace])
-			subject.Members = append(subject.Members, member)
-		}
-	}
-	// An eviction helps only if the replacement gets the revision that is wanted.
+	subject.Members = members(snapshot, revisions, matcher, upgrades)
+
+	// An eviction helps only if the replacement is injected with the revision that is wanted, and not a pinned one.
 	recreate := options.Recreate && sidecarset.Injects(set, options) && set.Spec.InjectionStrategy.Revision == nil
 	var wake time.Time
 	if recreate && set.Status.StableRevision == snapshot.Latest {
@@ -114,18 +108,46 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 		Confirmation:   takeoverConfirmation,
 	}
 	if set.DeletionTimestamp != nil {
-		// Only rollbacks go on.
-		subject.Desired, subject.Limits.Paused = set.Status.StableRevision, true
+		// A SidecarSet that is being deleted only rolls back.
+		subject.Desired = set.Status.StableRevision
+		subject.Limits.Paused = true
 		wake = set.DeletionTimestamp.Add(deletionTimeout)
 	} else {
-		subject.Undo = steering.PendingUndo(set.Annotations, set.Status.Undo, snapshot.Latest, func(name string) bool {
-			return slices.ContainsFunc(
-				snapshot.Revisions,
-				func(kept appsv1.ControllerRevision) bool { return kept.Name == name },
-			)
-		})
+		subject.Undo = steering.PendingUndo(set.Annotations, set.Status.Undo, snapshot.Latest, snapshot.hasRevision)
 	}
 	return subject, wake, nil
+}
+
+func (s Snapshot) hasRevision(name string) bool {
+	return slices.ContainsFunc(s.Revisions, func(stored appsv1.ControllerRevision) bool { return stored.Name == name })
+}
+
+// members returns the injected pods that the rollout is responsible for. upgrades selects those that may be upgraded.
+func members(
+	snapshot Snapshot,
+	revisions *revisions,
+	matcher sidecarset.Matcher,
+	upgrades labels.Selector,
+) []rollout.Member {
+	set := snapshot.Set
+	all := make([]rollout.Member, 0, len(snapshot.Pods))
+	for _, pod := range snapshot.Pods {
+		stamp := snapshot.Stamps.Get(pod, func() stamp { return stampOf(pod, set.Name) })
+		if !stamp.injected {
+			continue
+		}
+		member := revisions.member(pod, stamp)
+		namespace := snapshot.Namespaces[pod.Namespace]
+		selected := matcher.Matches(pod.Labels, namespace)
+		// A pod that the SidecarSet no longer selects stays a member while it runs an unpromoted candidate or is being
+		// updated, so that it is not left that way.
+		if selected || rollout.OnTrial(set.Status.RolloutStatus, member.Revision) || updateInProgress(pod, snapshot.Ref) {
+			member.Excluded = !selected || !upgrades.Matches(labels.Set(pod.Labels))
+			member.Stray = !selected && !matcher.Covers(namespace)
+			all = append(all, member)
+		}
+	}
+	return all
 }
 
 func updateInProgress(pod *corev1.Pod, ref refit.RolloutReference) bool {
@@ -133,14 +155,19 @@ func updateInProgress(pod *corev1.Pod, ref refit.RolloutReference) bool {
 	return records[rollout.RecordOwner(ref.Kind, ref.Name)].Open()
 }
 
-// addOutsiders adds the pods that lack the sidecars and whose replacements would have them. It returns
-// when the next of the others is old enough.
+// addOutsiders adds the pods to evict because they lack the sidecars, and their replacements would have them. It
+// returns when the next such pod will be old enough, or zero.
 func addOutsiders(subject *rollout.Subject, snapshot Snapshot, upgrades labels.Selector) (wake time.Time) {
 	for _, pod := range snapshot.Missing {
 		outsider := rollout.Member{Pod: pod, Outsider: true}
-		switch due := pod.CreationTimestamp.Add(minAgeToEvict); {
-		case subject.Changes.EvictionObstacle(outsider, snapshot.Latest) != "" || !podupdate.Replaceable(pod) || !upgrades.Matches(labels.Set(pod.Labels)):
-		case !pod.CreationTimestamp.After(snapshot.Set.CreationTimestamp.Time) || !due.After(snapshot.Now):
+		evictable := subject.Changes.EvictionObstacle(outsider, snapshot.Latest) == "" && podupdate.Replaceable(pod)
+		if !evictable || !upgrades.Matches(labels.Set(pod.Labels)) {
+			continue
+		}
+		olderThanSet := !pod.CreationTimestamp.After(snapshot.Set.CreationTimestamp.Time)
+		due := pod.CreationTimestamp.Add(minAgeToEvict)
+		switch {
+		case olderThanSet || !due.After(snapshot.Now):
 			subject.Members = append(subject.Members, outsider)
 		case wake.IsZero() || due.Before(wake):
 			wake = due

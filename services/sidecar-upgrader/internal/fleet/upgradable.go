@@ -12,11 +12,11 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// UpgradableCondition tells on a pod, in OpenKruise's format, which sets cannot upgrade it in place.
+// UpgradableCondition is OpenKruise's pod condition that says which SidecarSets cannot upgrade the pod in place.
 const UpgradableCondition corev1.PodConditionType = "SidecarSetUpgradable"
 
-// Upgradable returns the pod's condition with one set's answer in it, or nil if it needs no write.
-// An answer is written only when it is or was no, which spares most pods a second write.
+// Upgradable returns the pod's condition with one SidecarSet's answer in it, or nil if no write is needed. A missing
+// answer counts as yes, which spares most pods the write.
 func Upgradable(pod *corev1.Pod, set string, upgradable bool, now time.Time) *corev1.PodCondition {
 	current := podhealth.Condition(pod, UpgradableCondition)
 	if current == nil && upgradable {
@@ -26,7 +26,9 @@ func Upgradable(pod *corev1.Pod, set string, upgradable bool, now time.Time) *co
 	if current != nil && (json.Unmarshal([]byte(current.Message), &answers) != nil || answers == nil) {
 		answers = map[string]bool{}
 	}
-	if answer, given := answers[set]; (answer || !given) == upgradable {
+	answer, given := answers[set]
+	stored := answer || !given
+	if stored == upgradable {
 		return nil
 	}
 	answers[set] = upgradable

@@ -1,7 +1,7 @@
-// Package podcache holds every pod of a cluster in little memory, and lists them without copying.
+// Package podcache caches every pod of a cluster in little memory, and lists them without copying.
 //
-// Its pods have only the fields that Trim keeps, and share what they have in common. So nothing may
-// change one, or send it to the API server.
+// Its pods have only the fields that Trim keeps, and share equal values with each other. So callers must never modify
+// one, or send one to the API server in an update.
 package podcache
 
 import (
@@ -20,10 +20,11 @@ import (
 
 const bySet = "set"
 
-// Cache reads the stores of a manager's pod informers. The manager's own client copies each pod that it lists.
+// Cache reads the stores of a manager's pod informers directly, since the manager's client copies each pod that it
+// lists.
 type Cache struct {
 	mu sync.RWMutex
-	// stores has one for each namespace, if Refit is confined to some.
+	// stores has one store, or one for each namespace if Refit is confined to some.
 	stores []toolscache.Indexer
 
 	poolsMu sync.Mutex
@@ -33,7 +34,7 @@ type Cache struct {
 // New returns a cache that is empty until a manager is given its NewInformer and Transform.
 func New() *Cache { return &Cache{} }
 
-// NewInformer makes any of a manager's informers, and notes those of pods.
+// NewInformer is for cache.Options. It creates each of the manager's informers, and keeps the stores of those for pods.
 func (c *Cache) NewInformer(
 	source toolscache.ListerWatcher,
 	kind runtime.Object,
@@ -59,17 +60,17 @@ func setsOf(object any) ([]string, error) {
 	return nil, nil
 }
 
-// Transform is Trim for an informer.
+// Transform is Trim as an informer's transform.
 func (c *Cache) Transform(object any) (any, error) {
-	// The API server gives every pod a scheduler, so one with none was trimmed as it was listed. Trimming it again would
-	// hold the fleet twice until the list is let go.
+	// The API server gives every pod a schedulerName and Trim drops it, so a pod without one was already trimmed by
+	// paged. Trimming it again would keep two copies of every pod in memory until the list is freed.
 	if pod, ok := object.(*corev1.Pod); ok && pod.Spec.SchedulerName != "" {
 		return c.Trim(pod), nil
 	}
 	return object, nil
 }
 
-// InjectedFrom lists the pods that say they were injected from a set.
+// InjectedFrom lists the pods whose annotations say that they were injected from a SidecarSet.
 func (c *Cache) InjectedFrom(set string) []*corev1.Pod { return c.list(indexed(bySet, set)) }
 
 // In lists the pods of a namespace, or of all.

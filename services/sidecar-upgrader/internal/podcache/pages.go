@@ -15,17 +15,18 @@ const pageSize = 250
 
 var errListExpired = errors.New("the list of pods expired between two pages, and has to start again")
 
-// paged is for API servers that cannot stream a list. An informer would hold all of its pods whole
-// before it trims any.
+// paged makes an informer list pods a page at a time, and trims each page. It is for API servers that cannot stream a
+// list, where an informer would otherwise have every pod in memory in full before it trimmed any.
 func (c *Cache) paged(source toolscache.ListerWatcher) toolscache.ListerWatcher {
 	inner := toolscache.ToListerWatcherWithContext(source)
 	return &toolscache.ListWatch{
 		WatchFuncWithContext: inner.WatchWithContext,
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			// The server ignores a limit on a list that may be stale.
+			// The API server ignores the limit if it may answer from its watch cache, so ask for the latest state.
 			options.ResourceVersion, options.ResourceVersionMatch, options.Limit = "", "", pageSize
 			page, err := inner.ListWithContext(ctx, options)
-			// Told that its place has expired, the informer would ask once for all the rest and take a page for that.
+			// When a continue token expires, client-go falls back to one list with no limit. That would get only one
+			// page from here, and take it for all pods. A different error makes it start again.
 			if options.Continue != "" && apierrors.IsResourceExpired(err) {
 				return nil, errListExpired
 			}

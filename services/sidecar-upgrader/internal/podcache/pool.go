@@ -6,14 +6,14 @@ import (
 )
 
 const (
-	// poolSize bounds what a pool keeps alive after the pods have gone. A full one starts afresh, which
-	// costs one more copy of each value.
+	// poolSize bounds how many values a pool keeps alive after their pods are gone. A full pool is emptied, which costs
+	// one more copy of each value.
 	poolSize = 2048
 	// maxKey keeps a large annotation out of a pool.
 	maxKey = 4096
 )
 
-// pools are apart so that values which seldom repeat do not push out those that do.
+// pools has a pool for each kind of value, so that values which seldom repeat do not push out those that do.
 type pools struct {
 	names, annotations pool[string]
 	metadata           pool[*metav1.ObjectMeta]
@@ -21,7 +21,7 @@ type pools struct {
 	resources          pool[*corev1.ResourceRequirements]
 }
 
-// pool hands out one copy of equal values.
+// pool interns values: it returns one shared copy for all values with the same key.
 type pool[T any] map[string]T
 
 func (p *pool[T]) share(key string, value T) T {
@@ -42,7 +42,7 @@ func (p *pools) name(text string) string { return p.names.share(text, text) }
 
 type encodable interface{ Marshal() ([]byte, error) }
 
-// shared goes by a value's protocol buffer, in which maps are sorted.
+// shared interns an API object by its protobuf encoding, which is the same for equal objects because maps are sorted.
 func shared[T encodable](p *pool[T], value T) T {
 	key, err := value.Marshal()
 	if err != nil {

@@ -12,33 +12,37 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// Trim returns what an upgrade reads of a pod. Code that comes to need another field has to add it here.
+// Trim returns a pod with only the fields that sidecar-upgrader reads. Code that needs another field has to add it
+// here, or it will see the zero value.
 func (c *Cache) Trim(pod *corev1.Pod) *corev1.Pod {
 	c.poolsMu.Lock()
 	defer c.poolsMu.Unlock()
 	p := &c.pools
 	return &corev1.Pod{ObjectMeta: p.trimMetadata(&pod.ObjectMeta), Spec: p.trimSpec(&pod.Spec), Status: corev1.PodStatus{
-		ObservedGeneration: pod.Status.ObservedGeneration,
-		Phase:              corev1.PodPhase(p.name(string(pod.Status.Phase))),
-		Reason:             pod.Status.Reason,
-		Conditions:         p.trimConditions(pod),
-		ContainerStatuses: p.trimStatuses(
-			pod.Status.ContainerStatuses,
-		),
+		ObservedGeneration:    pod.Status.ObservedGeneration,
+		Phase:                 corev1.PodPhase(p.name(string(pod.Status.Phase))),
+		Reason:                pod.Status.Reason,
+		Conditions:            p.trimConditions(pod),
+		ContainerStatuses:     p.trimStatuses(pod.Status.ContainerStatuses),
 		InitContainerStatuses: p.trimStatuses(pod.Status.InitContainerStatuses),
 	}}
 }
 
 func (p *pools) trimMetadata(whole *metav1.ObjectMeta) metav1.ObjectMeta {
 	meta := *shared(&p.metadata, &metav1.ObjectMeta{
-		Namespace: whole.Namespace, Labels: whole.Labels, OwnerReferences: whole.OwnerReferences, Finalizers: whole.Finalizers,
+		Namespace: whole.Namespace, Labels: whole.Labels, OwnerReferences: whole.OwnerReferences,
+		Finalizers: whole.Finalizers,
 	})
-	meta.Name, meta.UID, meta.ResourceVersion, meta.Generation = whole.Name, whole.UID, whole.ResourceVersion, whole.Generation
-	meta.CreationTimestamp, meta.DeletionTimestamp = whole.CreationTimestamp, whole.DeletionTimestamp
-	// A set may merge into any annotation, so all are kept.
+	meta.Name = whole.Name
+	meta.UID = whole.UID
+	meta.ResourceVersion = whole.ResourceVersion
+	meta.Generation = whole.Generation
+	meta.CreationTimestamp = whole.CreationTimestamp
+	meta.DeletionTimestamp = whole.DeletionTimestamp
+	// A SidecarSet may patch any annotation, so all are kept.
 	meta.Annotations = make(map[string]string, len(whole.Annotations))
 	for key, value := range whole.Annotations {
-		// A record names containers' IDs, so no two are alike.
+		// An update record contains container IDs, so it is unique and not worth interning.
 		if key != refit.UpdateStateAnnotation {
 			value = p.annotations.share(value, value)
 		}
@@ -49,8 +53,10 @@ func (p *pools) trimMetadata(whole *metav1.ObjectMeta) metav1.ObjectMeta {
 
 func (p *pools) trimSpec(whole *corev1.PodSpec) corev1.PodSpec {
 	spec := *shared(&p.specs, &corev1.PodSpec{
-		InitContainers: trimContainers(whole.InitContainers), Containers: trimContainers(whole.Containers), Resources: whole.Resources,
-		RestartPolicy: whole.RestartPolicy, ReadinessGates: whole.ReadinessGates,
+		InitContainers: trimContainers(whole.InitContainers),
+		Containers:     trimContainers(whole.Containers),
+		Resources:      whole.Resources,
+		RestartPolicy:  whole.RestartPolicy, ReadinessGates: whole.ReadinessGates,
 		ServiceAccountName: whole.ServiceAccountName, ImagePullSecrets: whole.ImagePullSecrets,
 	})
 	spec.NodeName = p.name(whole.NodeName)
@@ -83,16 +89,13 @@ func (p *pools) trimConditions(pod *corev1.Pod) []corev1.PodCondition {
 		case corev1.PodScheduled, corev1.PodInitialized, corev1.PodReadyToStartContainers:
 			continue
 		case corev1.ContainersReady:
-			// It matters only for telling a closed gate from a container that is not ready.
+			// This condition is needed only to tell a closed readiness gate from a container that is not ready.
 			if podhealth.Condition(pod, podupdate.ReadinessGate) == nil {
 				continue
 			}
 		}
-		condition.Type, condition.Status = corev1.PodConditionType(
-			p.name(string(condition.Type)),
-		), corev1.ConditionStatus(
-			p.name(string(condition.Status)),
-		)
+		condition.Type = corev1.PodConditionType(p.name(string(condition.Type)))
+		condition.Status = corev1.ConditionStatus(p.name(string(condition.Status)))
 		kept = append(kept, condition)
 	}
 	return slices.Clone(kept)
@@ -103,9 +106,7 @@ func (p *pools) trimStatuses(whole []corev1.ContainerStatus) []corev1.ContainerS
 	for i := range whole {
 		s := &whole[i]
 		statuses[i] = corev1.ContainerStatus{
-			Name: p.name(
-				s.Name,
-			),
+			Name:                 p.name(s.Name),
 			Ready:                s.Ready,
 			RestartCount:         s.RestartCount,
 			ImageID:              p.name(s.ImageID),
@@ -120,7 +121,7 @@ func (p *pools) trimStatuses(whole []corev1.ContainerStatus) []corev1.ContainerS
 	return statuses
 }
 
-// trimState drops the kubelet's messages, which can hold a container's output.
+// trimState drops the kubelet's messages, which can contain a container's output.
 func (p *pools) trimState(state corev1.ContainerState) corev1.ContainerState {
 	if waiting := state.Waiting; waiting != nil {
 		state.Waiting = &corev1.ContainerStateWaiting{Reason: p.name(waiting.Reason)}

@@ -1,4 +1,8 @@
-// Package upgrade drives each SidecarSet's pods towards its spec.
+// Package upgrade is the SidecarSet controller. Each reconcile stores the spec as a revision, reads the SidecarSet's
+// pods into a snapshot, and runs the rollout engine on it. Package fleet makes the decisions that are specific to
+// sidecars.
+//
+// Start with Reconcile in controller.go.
 package upgrade
 
 import (
@@ -27,7 +31,7 @@ import (
 
 const (
 	defaultHistoryLimit = 10
-	// cacheDelay is how long a pass waits for the cache to catch up, or for the index of sets to be filled.
+	// cacheDelay is how soon to reconcile again while the cache is stale, or the index of SidecarSets has not synced.
 	cacheDelay = 10 * time.Millisecond
 )
 
@@ -44,18 +48,23 @@ type controller struct {
 }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	if err := c.driver.CheckCache(ctx, request.NamespacedName); errors.Is(err, consistency.ErrUnseen) {
-		// The event of a status write waits for a large fleet's next batch, and a verdict must not wait with it.
+	err := c.driver.CheckCache(ctx, request.NamespacedName)
+	if errors.Is(err, consistency.ErrUnseen) {
+		// Do not rely on the watch event of the unseen status write. In a large fleet such events are delayed, and a
+		// verdict would be delayed with them.
 		return reconcile.Result{RequeueAfter: cacheDelay}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	var set kruise.SidecarSet
-	if err := c.client.Get(ctx, request.NamespacedName, &set); apierrors.IsNotFound(err) {
+	err = c.client.Get(ctx, request.NamespacedName, &set)
+	if apierrors.IsNotFound(err) {
 		c.driver.Forget(request.NamespacedName)
 		c.stamps.forget(request.Name)
 		return reconcile.Result{}, errors.Join(c.abandonPodUpdates(ctx, request.Name), c.pruneDeleted(ctx, request.Name))
-	} else if err != nil {
+	}
+	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if !c.sets.Synced() {
@@ -70,6 +79,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	return c.reconcileSet(ctx, &set)
 }
 
+// stall puts the pods that were being upgraded back in service, and reports why the SidecarSet cannot go on.
 func (c *controller) stall(ctx context.Context, set *kruise.SidecarSet, reason, message string) error {
 	if err := c.abandonPodUpdates(ctx, set.Name); err != nil {
 		return err
@@ -79,7 +89,8 @@ func (c *controller) stall(ctx context.Context, set *kruise.SidecarSet, reason, 
 	}
 	summary := rollout.Summary{Phase: refit.PhaseStalled, Reason: reason, Message: message}
 	return c.driver.Report(ctx, set, set.Status.RolloutStatus, summary, func(status refit.RolloutStatus) {
-		set.Status.ObservedGeneration, set.Status.RolloutStatus = set.Generation, status
+		set.Status.ObservedGeneration = set.Generation
+		set.Status.RolloutStatus = status
 	})
 }
 
@@ -87,8 +98,8 @@ func (c *controller) abandonPodUpdates(ctx context.Context, set string) error {
 	return c.driver.LetGo(ctx, set, c.pods.InjectedFrom(set))
 }
 
-// pruneDeleted keeps a deleted set's revisions for as long as pods run them. If the set is applied again,
-// they tell what is stable.
+// pruneDeleted deletes a deleted SidecarSet's revisions, except those that pods still run. If the SidecarSet is applied
+// again, those show which revision is stable.
 func (c *controller) pruneDeleted(ctx context.Context, set string) error {
 	history, err := c.revisions.LoadUnowned(ctx, set, c.namespace)
 	if err != nil {
@@ -107,7 +118,8 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	stable := set.Status.StableRevision
 	if stable != "" && history.Data(stable) == nil && (options.Gate != "" || rollout.Withheld(set.Status.RolloutStatus)) {
 		return reconcile.Result{}, c.stall(ctx, set, "StableRevisionMissing", fmt.Sprintf(
-			"ControllerRevision %s/%s is missing, so new pods cannot be injected. Put the spec back as it was in that revision, which makes it again.",
+			"ControllerRevision %s/%s is missing, so new pods cannot be injected. "+
+				"Put the spec back as it was in that revision, which makes it again.",
 			c.namespace,
 			stable,
 		))
@@ -122,7 +134,7 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	// The finalizer goes on before any pod can get a candidate, so that deleting the set takes it back.
+	// Add the finalizer before any pod can get the candidate, so that deleting the SidecarSet rolls such pods back.
 	if set.DeletionTimestamp == nil && fleet.NeedsFinalizer(set.Status.RolloutStatus) {
 		if err := c.driver.SetFinalizer(ctx, set, true); err != nil {
 			return reconcile.Result{}, err
@@ -145,7 +157,8 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	if wait := wake.Sub(snapshot.Now); wait > 0 && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
 		result.RequeueAfter = wait
 	}
-	inUse, pinned := subject.InUse(outcome.Status), sidecarset.Pinned(set.Spec.InjectionStrategy.Revision, history.Items())
+	inUse := subject.InUse(outcome.Status)
+	pinned := sidecarset.Pinned(set.Spec.InjectionStrategy.Revision, history.Items())
 	limit := int(ptr.Deref(set.Spec.RevisionHistoryLimit, defaultHistoryLimit))
 	return result, errors.Join(
 		c.markUpgradable(ctx, set.Name, subject.Members, outcome.NeedRecreation),

@@ -19,12 +19,13 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// recordRevision returns the set's history, with its spec as the latest revision.
+// recordRevision stores the SidecarSet's spec as its latest revision, and returns its history.
 func (c *controller) recordRevision(
 	ctx context.Context,
 	set *kruise.SidecarSet,
 ) (history *revision.History, latest string, err error) {
-	// An imported revision has a name of OpenKruise's choosing. If it were overlooked, it would be recorded again under another.
+	// Name the revisions that the status refers to, so that they are found even if the cache is stale. One that was
+	// imported from OpenKruise would otherwise be stored again under another name.
 	history, err = c.revisions.LoadUnowned(
 		ctx,
 		set.Name,
@@ -35,7 +36,7 @@ func (c *controller) recordRevision(
 	if err != nil {
 		return nil, "", err
 	}
-	// A set that is new to Refit may have a history with OpenKruise.
+	// A SidecarSet that is new to Refit may have revisions from OpenKruise.
 	if set.Status.StableRevision == "" && c.kruiseNamespace != "" {
 		var foreign appsv1.ControllerRevisionList
 		err := c.revisions.Live.List(
@@ -55,10 +56,11 @@ func (c *controller) recordRevision(
 	if version := sidecarset.CustomVersion(set); version != "" {
 		extra[sidecarset.CustomVersionLabel] = version
 	}
-	if latest, err = history.Record(ctx, set.Name, sidecarset.TemplateOf(&set.Spec), extra); err != nil {
+	latest, err = history.Record(ctx, set.Name, sidecarset.TemplateOf(&set.Spec), extra)
+	if err != nil {
 		return nil, "", err
 	}
-	// Renaming the revision that new pods are pinned to would leave them with none.
+	// Do not change the custom version of the revision that new pods are pinned to, or the pin would name no revision.
 	pinned := sidecarset.Pinned(set.Spec.InjectionStrategy.Revision, history.Items())
 	if pinned != nil && pinned.Name == latest {
 		extra = nil
@@ -66,7 +68,8 @@ func (c *controller) recordRevision(
 	return history, latest, history.MakeLatest(ctx, latest, extra)
 }
 
-// gather reads the cache's own objects, so nothing may change them.
+// gather reads a SidecarSet's snapshot. Its pods and labels are not copied from the cache, so callers must not modify
+// them.
 func (c *controller) gather(ctx context.Context, set *kruise.SidecarSet) (snapshot fleet.Snapshot, err error) {
 	snapshot = fleet.Snapshot{
 		Now:       c.clock.Now(),
@@ -95,6 +98,7 @@ func (c *controller) gather(ctx context.Context, set *kruise.SidecarSet) (snapsh
 	return snapshot, nil
 }
 
+// missingPods lists the pods that the SidecarSet would inject if they were created now, and that lack its sidecars.
 func (c *controller) missingPods(set *kruise.SidecarSet, namespaces map[string]labels.Set) ([]*corev1.Pod, error) {
 	options, _ := sidecarset.OptionsOf(set)
 	if !sidecarset.Injects(set, options) {
@@ -120,7 +124,7 @@ func (c *controller) missingPods(set *kruise.SidecarSet, namespaces map[string]l
 	return missing, nil
 }
 
-// lacking names the sets that a pod like this one would get now, and that it does not have.
+// lacking names the SidecarSets that would inject this pod if it were created now, and that it does not have.
 func (c *controller) lacking(pod *corev1.Pod, namespace labels.Set) []string {
 	_, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]
 	if mirror || (pod.Labels[refit.PreflightLabel] != "" && pod.Spec.RestartPolicy == corev1.RestartPolicyNever) {
@@ -129,7 +133,7 @@ func (c *controller) lacking(pod *corev1.Pod, namespace labels.Set) []string {
 	var names []string
 	has := sidecarset.InjectedSets(pod)
 	for _, entry := range c.sets.Injecting(pod.Namespace, namespace, pod.Labels) {
-		// A pod that got a canary set's base before that set existed is not without its sidecars.
+		// A pod that was injected from a canary SidecarSet's base, before the canary existed, does have its sidecars.
 		if !slices.Contains(has, entry.Set.Name) && !slices.Contains(has, entry.Options.Base) {
 			names = append(names, entry.Set.Name)
 		}

@@ -8,8 +8,8 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// progressOnly passes the status writes that only count pods. A large rollout makes one on every pass, and
-// each would otherwise bring the next pass at once.
+// progressOnly accepts the SidecarSet updates that change only its pod counts and messages. A large rollout makes such
+// a write in every reconcile, and each would otherwise trigger the next reconcile at once.
 func progressOnly() predicate.Predicate {
 	return predicate.Funcs{
 		CreateFunc:  func(event.CreateEvent) bool { return false },
@@ -24,8 +24,13 @@ func progressOnly() predicate.Predicate {
 }
 
 func onlyCountsDiffer(before, after *kruise.SidecarSet) bool {
-	meta, old, status := before.ObjectMeta, &before.Status, &after.Status
-	meta.ResourceVersion, meta.ManagedFields = after.ResourceVersion, after.ManagedFields
-	return equality.Semantic.DeepEqual(meta, after.ObjectMeta) && old.Phase == status.Phase &&
-		old.StableRevision == status.StableRevision && old.CandidateRevision == status.CandidateRevision && equality.Semantic.DeepEqual(old.Run, status.Run)
+	meta := before.ObjectMeta
+	meta.ResourceVersion = after.ResourceVersion
+	meta.ManagedFields = after.ManagedFields
+	old, next := &before.Status, &after.Status
+	return equality.Semantic.DeepEqual(meta, after.ObjectMeta) &&
+		old.Phase == next.Phase &&
+		old.StableRevision == next.StableRevision &&
+		old.CandidateRevision == next.CandidateRevision &&
+		equality.Semantic.DeepEqual(old.Run, next.Run)
 }

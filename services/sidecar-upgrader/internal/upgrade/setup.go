@@ -41,7 +41,7 @@ import (
 
 const workers = 4
 
-// Cache confines the cache to Refit's own revisions, and has it keep its pods in pods.
+// Cache limits the cache's ControllerRevisions to Refit's own, and makes it keep its pods in pods.
 func Cache(options service.Options, pods *podcache.Cache) cache.Options {
 	return cache.Options{NewInformer: pods.NewInformer, ByObject: map[client.Object]cache.ByObject{
 		&corev1.Pod{}: {Transform: pods.Transform},
@@ -52,8 +52,8 @@ func Cache(options service.Options, pods *podcache.Cache) cache.Options {
 	}}
 }
 
-// Setup adds the controller to the service. Sets that are new to Refit bring along the revisions that
-// OpenKruise kept in kruiseNamespace.
+// Setup adds the controller to the service. It imports the revisions that OpenKruise kept in kruiseNamespace, for each
+// SidecarSet that is new to Refit.
 func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, kruiseNamespace string) error {
 	if !rt.Scope.OpenKruise {
 		return errors.New("with --openkruise-api=false there are no SidecarSets to upgrade")
@@ -74,6 +74,9 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, kruis
 		return err
 	}
 	progress := progressOnly()
+	relabelled := builder.WithPredicates(predicate.LabelChangedPredicate{})
+	frozen := builder.WithPredicates(steering.FreezeChanged(rt.Namespace))
+	everySet := func(*kruise.SidecarSet) bool { return true }
 	return builder.ControllerManagedBy(rt.Manager).
 		For(&kruise.SidecarSet{}, builder.WithPredicates(predicate.Not(progress))).
 		Watches(&appsv1.ControllerRevision{}, handler.EnqueueRequestsFromMapFunc(setOfRevision)).
@@ -82,8 +85,8 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, kruis
 		Watches(&kruise.SidecarSet{}, driver.Paced(setAndBase), builder.WithPredicates(progress)).
 		Watches(&corev1.Pod{}, driver.Paced(c.setsOfPod)).
 		Watches(&policyv1.PodDisruptionBudget{}, driver.Paced(c.setsWhere(underWay))).
-		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(selectsByLabel)), builder.WithPredicates(predicate.LabelChangedPredicate{})).
-		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(func(*kruise.SidecarSet) bool { return true })), builder.WithPredicates(steering.FreezeChanged(rt.Namespace))).
+		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(selectsByLabel)), relabelled).
+		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(everySet)), frozen).
 		WatchesRawSource(c.driver.Messages()).
 		WatchesRawSource(c.driver.Neighbours()).
 		WithOptions(service.ControllerOptions(workers)).
@@ -95,7 +98,7 @@ func (c *controller) setsOfPod(ctx context.Context, object client.Object) []reco
 	if !ok {
 		return nil
 	}
-	// A namespace that the cache lacks has no labels yet, and wakes the sets itself when it arrives.
+	// A namespace that the cache lacks is treated as having no labels. Its arrival triggers another reconcile.
 	var namespace corev1.Namespace
 	_ = c.client.Get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace, client.UnsafeDisableDeepCopy)
 	return requestsFor(append(sidecarset.InjectedSets(pod), c.lacking(pod, namespace.Labels)...)...)
@@ -108,8 +111,8 @@ func setOfRevision(_ context.Context, revision client.Object) []reconcile.Reques
 	return nil
 }
 
-// setAndBase makes a second pass, by when the index has the edit too. A canary set also changes which
-// pods its base is missing from.
+// setAndBase enqueues a SidecarSet a second time, after a delay, by when the index has seen the edit too. It also
+// enqueues the base of a canary SidecarSet, since the canary changes which pods the base selects.
 func setAndBase(_ context.Context, set client.Object) []reconcile.Request {
 	if base := set.GetAnnotations()[sidecarset.BaseAnnotation]; base != "" {
 		return requestsFor(set.GetName(), base)

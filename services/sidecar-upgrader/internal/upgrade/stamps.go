@@ -6,7 +6,8 @@ import (
 	"refit.dev/services/sidecar-upgrader/internal/fleet"
 )
 
-// stamps keeps each set's from one pass to the next. A set has one pass at a time.
+// stamps keeps each SidecarSet's fleet.Stamps between reconciles. Only the map needs a lock, since a SidecarSet is
+// never reconciled twice at once.
 type stamps struct {
 	mu    sync.Mutex
 	bySet map[string]*fleet.Stamps

@@ -16,11 +16,12 @@ import (
 
 const (
 	conditionWorkers = 8
-	// conditionsPerReconcile keeps a large fleet's conditions from holding up a verdict. Their own watch
-	// events bring the next pass.
+	// conditionsPerReconcile keeps the writes to a large fleet from delaying a verdict. Their watch events trigger the
+	// next reconcile, which writes more.
 	conditionsPerReconcile = 200
 )
 
+// markUpgradable writes OpenKruise's SidecarSetUpgradable condition to the pods on which it has changed.
 func (c *controller) markUpgradable(
 	ctx context.Context,
 	set string,

@@ -19,8 +19,11 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=replicasets,verbs=list;patch
 // +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=list
 
-// prepareHold makes sure that admission will see what the workload's controller does, before the write that begins
-// a hold is stored. The controller acts within milliseconds of that write. generation is the one that it replaces.
+// prepareHold runs before the write that places a hold is stored. It makes sure that admission will see what the
+// workload's controller does next, since the controller acts within milliseconds of that write. For a Deployment, it
+// labels the ReplicaSets, which sends their updates to the ReplicaSet webhook.
+//
+// generation is the workload's generation before the write. See hold.MayUnmark.
 func (h *workloads) prepareHold(
 	ctx context.Context,
 	request admission.Request,
@@ -52,7 +55,8 @@ func (h *workloads) prepareHold(
 	return nil
 }
 
-// hasOrphans reports whether an earlier workload was deleted with --cascade=orphan, and left what w will adopt.
+// hasOrphans reports whether w will adopt what an earlier workload left behind when it was deleted with
+// --cascade=orphan.
 func (h *workloads) hasOrphans(ctx context.Context, w workload.Workload) (bool, error) {
 	kind := "ControllerRevision"
 	if w.Kind == workload.Deployment {
@@ -66,6 +70,7 @@ func orphaned(object metav1.PartialObjectMetadata) bool {
 	return metav1.GetControllerOfNoCopy(&object) == nil
 }
 
+// selectedBy lists, from the API server, the objects of a kind that the workload's selector matches.
 func (h *workloads) selectedBy(
 	ctx context.Context,
 	w workload.Workload,
@@ -73,8 +78,7 @@ func (h *workloads) selectedBy(
 ) ([]metav1.PartialObjectMetadata, error) {
 	selector, err := metav1.LabelSelectorAsSelector(w.Selector)
 	if err != nil || w.Selector == nil || selector.Empty() {
-		// Validation comes after this webhook, and refuses such a workload with a better message.
-		return nil, nil //nolint:nilerr // See above.
+		return nil, nil //nolint:nilerr // The API server's validation comes next, and refuses this with a better message.
 	}
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(kind + "List"))
@@ -85,7 +89,8 @@ func (h *workloads) selectedBy(
 	return list.Items, nil
 }
 
-// servingRevision names the template that a StatefulSet or DaemonSet has before a hold begins.
+// servingRevision returns the revision of a StatefulSet's or DaemonSet's template before a hold is placed. New pods
+// keep getting that revision during the hold. A Deployment needs none, since its old ReplicaSet keeps the template.
 func (h *workloads) servingRevision(ctx context.Context, w workload.Workload) (hold.Revision, error) {
 	if w.Kind == workload.Deployment {
 		return hold.Revision{}, nil

@@ -1,0 +1,150 @@
+package update
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"refit.dev/services/inplace-updater/internal/podchange"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/hold"
+	"refit.dev/shared/podcount"
+	"refit.dev/shared/rollout"
+	"refit.dev/shared/telemetry"
+	"refit.dev/shared/workload"
+)
+
+// subject describes the rollout to the engine.
+func (s snapshot) subject() rollout.Subject {
+	spec := s.rollout.Spec
+	members, changes := s.members()
+	subject := rollout.Subject{
+		Ref:        s.ref,
+		Generation: s.rollout.Generation,
+		Status:     s.rollout.Status.RolloutStatus,
+		Desired:    s.desired,
+		Incumbent:  s.previous,
+		Proven:     s.stableWithoutRun(),
+		Untried:    s.rollout.Status.UntriedRevision,
+		Gate:       s.gate(),
+		Members:    members,
+		Limits:     s.limits(),
+		Changes:    changes,
+		Undo:       s.pendingUndo(),
+		Priority:   spec.PriorityStrategy,
+		Scatter:    spec.ScatterStrategy,
+		Unfinished: s.unready(),
+	}
+	if record, held := hold.Of(s.workload); held {
+		subject.Replacement = s.replacement()
+		subject.Unfinished = rollout.Remainder{
+			Reason:  "Finishing",
+			Message: fmt.Sprintf("Handing %s back to its controller.", s.workload),
+		}
+		if record.After != 0 {
+			subject.Seed = telemetry.SeedOf(s.workload.GetUID(), record.After)
+		}
+	}
+	if s.incoming() != nil {
+		subject.Expected = s.workload.String()
+	}
+	if s.deleting() {
+		s.limitForDeletion(&subject)
+	}
+	return subject
+}
+
+// limitForDeletion limits a rollout that is being deleted to rolling back. The workload's own controller will do any
+// rolling forward.
+func (s snapshot) limitForDeletion(subject *rollout.Subject) {
+	rollsBack := s.unpromoted() && !subject.Proven
+	if rollsBack && !s.undone() {
+		subject.Desired = s.stable()
+	}
+	// The exception is a return to the template that the ReplicaSet still has. The Deployment controller would see
+	// nothing to do, and leave the pods that were updated in place.
+	subject.Limits.Paused = !rollsBack && s.base != s.desired
+	subject.Limits.Partition = 0
+}
+
+func (s snapshot) gate() *refit.GateReference {
+	ref := s.rollout.Spec.GateRef
+	if ref == nil {
+		return nil
+	}
+	return &refit.GateReference{Namespace: cmp.Or(ref.Namespace, s.rollout.Namespace), Name: ref.Name}
+}
+
+func (s snapshot) members() ([]rollout.Member, changes) {
+	var containers []string
+	for _, container := range podchange.LongRunning(s.workload.Template) {
+		containers = append(containers, container.Name)
+	}
+	c := s.newChanges()
+	members := make([]rollout.Member, len(s.workload.Pods))
+	for i, pod := range s.workload.Pods {
+		members[i] = rollout.Member{
+			Pod:        pod.Pod,
+			Revision:   s.revisions[i],
+			Containers: containers,
+			Excluded:   pod.Excluded,
+			Precedence: pod.Precedence,
+			Unfinished: c.Unfinished(pod.Pod),
+			Node:       workload.NodeOf(pod.Pod),
+			NeedsDrain: s.needsDrain(pod.Pod) && !s.hookBlocks(pod.Pod),
+		}
+		if reason := s.replacementReason(i); reason != "" {
+			members[i].Revision += replaceSuffix
+			c.reasons[pod.UID] = reason
+		}
+	}
+	return members, c
+}
+
+func (s snapshot) limits() rollout.Limits {
+	spec, w := &s.rollout.Spec, s.workload
+	return rollout.Limits{
+		// Even if the workload allows no pod to be down, the engine needs 1 to make progress. changes.Obstacle then
+		// lets only a change that restarts nothing be made in place.
+		MaxUnavailable: max(1, w.MaxUnavailable(spec)),
+		IgnoreBudgets:  w.Replicas == 1 && !s.restartsContainers(),
+		Replicas:       &w.Replicas,
+		Partition:      podcount.Partition(spec.Partition, w.Replicas),
+		Paused:         spec.Paused || w.Strategy.Paused,
+		MinReady:       w.MinReady,
+		Drain:          true,
+		Grace:          s.grace(),
+		Hook:           ptr.Deref(spec.Lifecycle, refit.Lifecycle{}).InPlaceUpdate,
+		Tracked:        true,
+		PrePull:        ptr.Deref(spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).PrePull,
+		Deadline:       time.Duration(ptr.Deref(spec.ProgressDeadlineSeconds, 0)) * time.Second,
+	}
+}
+
+// restartsContainers reports whether taking some pod to the stable or the desired revision would restart a container.
+func (s snapshot) restartsContainers() bool {
+	for _, from := range s.revisions {
+		for _, to := range []string{s.stable(), s.desired} {
+			if diff, known := s.diff(transition{from, to}); !known || diff.Restarts || !diff.InPlace() {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// defaultGrace is how long a drained pod is out of its Services before it restarts, unless the rollout sets a time.
+const defaultGrace = 5 * time.Second
+
+func (s snapshot) givenGrace() *int32 {
+	return ptr.Deref(s.rollout.Spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).GracePeriodSeconds
+}
+
+func (s snapshot) grace() time.Duration {
+	if seconds := s.givenGrace(); seconds != nil {
+		return time.Duration(*seconds) * time.Second
+	}
+	return defaultGrace
+}
