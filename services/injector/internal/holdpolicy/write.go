@@ -10,6 +10,8 @@ import (
 	"maps"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"refit.dev/services/injector/internal/mutation"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
@@ -106,7 +108,9 @@ func refusal(w Write, rollout *refit.InPlaceRollout) string {
 // hold that came with the manifest, as in a restore from a backup, is removed.
 func Create(next workload.Workload, rollout *refit.InPlaceRollout) Outcome {
 	var o Outcome
-	w := Write{Old: next, Next: next}
+	// Old is a copy, since it has to keep the hold that came with the manifest while Next is changed.
+	asSent, _ := next.DeepCopyObject().(client.Object)
+	w := Write{Old: workload.Of(asSent), Next: next}
 	if rollout == nil {
 		o.liftHold(w)
 		return o

@@ -195,3 +195,14 @@ func TestAChangeToAnUnknownFieldIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// A manifest from a backup can have a hold that `kubectl refit release` moved into the spec.
+func TestAWorkloadThatIsCreatedWithAHoldInItsSpecLosesAllOfIt(t *testing.T) {
+	object := &appsv1.Deployment{}
+	object.Annotations = map[string]string{refit.HoldAnnotation: hold.Hold{}.String()}
+	hold.MoveIntoSpec(object)
+	got := fmt.Sprint(Create(workload.Of(object), nil).Patch)
+	if want := "[{add /spec/paused false} {remove /metadata/annotations/refit.dev~1hold <nil>}]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
