@@ -63,11 +63,15 @@ func TestObstacle(t *testing.T) {
 		spec     refit.InPlaceRolloutSpec
 		want     string
 	}{
-		"a restart":                     {workload: `spec: {replicas: 3}`, diff: restart},
-		"a fixed field":                 {workload: `{}`, diff: templatediff.Diff{Fixed: []string{"spec.x"}}, want: "spec.x cannot"},
-		"the policy":                    {workload: `{}`, spec: refit.InPlaceRolloutSpec{Policy: refit.Replace}, want: "policy Replace"},
-		"the only pod":                  {workload: `{}`, diff: restart, want: "allows no pod to be down"},
-		"the only pod, with no restart": {workload: `{}`},
+		"a restart": {workload: `spec: {replicas: 3}`, diff: restart},
+		"a fixed field": {
+			workload: `{}`, diff: templatediff.Diff{Fixed: []string{"spec.x"}}, want: "spec.x cannot",
+		},
+		"the policy": {
+			workload: `{}`, spec: refit.InPlaceRolloutSpec{Policy: refit.Replace}, want: "policy Replace",
+		},
+		"the only pod": {workload: `{}`, diff: restart, want: "allows no pod to be down"},
+		"no restart":   {workload: `{}`},
 		"the only pod, if the rollout allows it": {
 			workload: `{}`, diff: restart, spec: refit.InPlaceRolloutSpec{MaxUnavailable: new(intstr.FromInt32(1))},
 		},

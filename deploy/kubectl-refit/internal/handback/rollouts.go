@@ -17,6 +17,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/patches"
 	"refit.dev/shared/rollout"
 )
 
@@ -116,8 +117,7 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 			return err
 		}
 	}
-	err := patch(ctx, j.Client, object, func(next client.Object) { controllerutil.RemoveFinalizer(next, finalizer) })
-	if err != nil {
+	if _, _, err := patches.SetFinalizer(ctx, j.Client, object, finalizer, false); err != nil {
 		return err
 	}
 	j.reportDone(object, "Its finalizer is removed.")

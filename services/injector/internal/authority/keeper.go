@@ -26,7 +26,7 @@ import (
 // +kubebuilder:rbac:groups="",namespace=refit-system,resources=secrets,verbs=create
 // +kubebuilder:rbac:groups="",namespace=refit-system,resources=secrets,resourceNames=refit-injector-ca,verbs=get;list;watch;update
 
-// SecretName names the Secret that holds the authority.
+// SecretName names the Secret that stores the certificate authorities.
 const SecretName = "refit-injector-ca"
 
 const (

@@ -121,7 +121,7 @@ func TestGuardsDoNotDependOnTheOrderOfTheCache(t *testing.T) {
 	}
 }
 
-// The API server quotes an entry's path to the user when it fails closed.
+// The API server quotes a webhook's path to the user when it fails closed.
 func TestOnlyAnEntryThatFailsOpenHasTheKey(t *testing.T) {
 	for _, webhooks := range []Webhooks{{Namespace: "refit"}, {Namespace: "refit", URL: "https://injector:9443"}} {
 		key := newKey()

@@ -28,7 +28,7 @@ const (
 	bySet     = "set"
 )
 
-// ErrNoSuchPin is returned for a pin that names none of the set's revisions.
+// ErrNoSuchPin is returned for a pin that names none of the SidecarSet's revisions.
 var ErrNoSuchPin = errors.New("spec.injectionStrategy.revision names none of the SidecarSet's revisions")
 
 // Reader reads the revisions of SidecarSets. It validates, decodes and hashes each only once, to keep that work out of

@@ -23,23 +23,23 @@ func FuzzAPodsAnnotations(f *testing.F) {
 		f.Add(midway, "{", "null", "[]")
 		f.Add(
 			midway,
-			`{"nextContainerImages":{"b":"other:9","injected":"other:9","none":""},` +
-`"preCheckBeforeNext":{"containersRequiredReady":["none","injected"]}}`,
+			`{"nextContainerImages":{"b":"other:9","injected":"other:9","none":""},`+
+				`"preCheckBeforeNext":{"containersRequiredReady":["none","injected"]}}`,
 			"",
 			"",
 		)
 		f.Add(
 			midway,
-			`{"nextContainerRefMetadata":{"c":{"labels":{"mode":"other","pod-template-hash":""},` +
-`"annotations":{"refit.dev/update-state":""}}}}`,
+			`{"nextContainerRefMetadata":{"c":{"labels":{"mode":"other","pod-template-hash":""},`+
+				`"annotations":{"refit.dev/update-state":""}}}}`,
 			"",
 			"",
 		)
 		f.Add(
 			midway,
 			"",
-			`{"revision":"v2","containerImages":{"c":"other:9"},` +
-`"containerResources":{"a":{"requests":{"cpu":"9"}},"injected":{"limits":{"cpu":"9"}}}}`,
+			`{"revision":"v2","containerImages":{"c":"other:9"},`+
+				`"containerResources":{"a":{"requests":{"cpu":"9"}},"injected":{"limits":{"cpu":"9"}}}}`,
 			"",
 		)
 		f.Add(midway, "", "", `{"c":{"image":"other:9","as":"c@sha256:d"},"injected":{"image":"other:9","as":"injected:1"}}`)
