@@ -94,9 +94,12 @@ nodeSelector: {}
 tolerations: []
 
 nats:
+  # The whole reference of an official NATS image, such as `nats:2.15.3` or `nats:2.15.3-alpine`, to run
+  # in place of Refit's own build of the server. Empty is `<image.registry>/nats:<image.tag>`.
+  image: ""
   # 1, or 3 for a cluster in which each server has a copy of the events.
   replicas: 1
-  # For each server.
+  # The resources of each container in a NATS pod.
   resources:
     requests: {cpu: 50m, memory: 64Mi}
   external:

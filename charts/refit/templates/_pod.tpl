@@ -1,4 +1,4 @@
-{{/* What every pod's spec has. Takes "root" and "name". */}}
+{{/* What every pod's spec has. Takes "root", "name" and, to override the images' own user ID, "user". */}}
 {{- define "refit.pod" -}}
 serviceAccountName: refit-{{ .name }}
 {{- /* A Service called refit-injector would otherwise set variables that look like REFIT_* flags. */}}
@@ -11,6 +11,10 @@ tolerations:
 {{- end }}
 securityContext:
   runAsNonRoot: true
+  {{- with .user }}
+  runAsUser: {{ . }}
+  runAsGroup: {{ . }}
+  {{- end }}
   seccompProfile: {type: RuntimeDefault}
 {{- with .root.Values.image.pullSecrets }}
 imagePullSecrets:
@@ -20,11 +24,15 @@ imagePullSecrets:
 {{- end }}
 {{- end }}
 
-{{/* What every container has. Takes "root", "name", which is also the image's, and "resources". */}}
+{{/*
+What every container has. Takes "root", "name" and "resources". The image is Refit's own image of that name, unless
+"program" names another of Refit's images or "image" gives a whole reference.
+*/}}
 {{- define "refit.container" -}}
 {{- $image := .root.Values.image -}}
 name: {{ .name }}
-image: {{ printf "%s/%s:%s" $image.registry .name ($image.tag | default .root.Chart.AppVersion) | quote }}
+{{- $own := printf "%s/%s:%s" $image.registry (.program | default .name) ($image.tag | default .root.Chart.AppVersion) }}
+image: {{ .image | default $own | quote }}
 imagePullPolicy: {{ $image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
@@ -37,7 +45,7 @@ resources:
 {{- end }}
 {{- end }}
 
-{{/* What the pods that run once ask for, so that a namespace with a quota takes them. */}}
+{{/* The requests of the hooks' pods. Without requests, a namespace with a ResourceQuota would refuse them. */}}
 {{- define "refit.hookResources" -}}
 requests: {cpu: 10m, memory: 32Mi}
 {{- end }}

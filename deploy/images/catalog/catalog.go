@@ -13,6 +13,9 @@ const (
 	Registry = "refit.local"
 	// Pause is the image that holds a pod's namespaces on the test node.
 	Pause = Registry + "/node/pause:1"
+	// NATSServer is the upstream server's main package. Refit builds it unmodified, so that the chart can run the
+	// official image in place of this one. A tool directive in go.mod pins its version.
+	NATSServer = "github.com/nats-io/nats-server/v2"
 
 	ownModule  = "deploy/images"
 	testModule = "deploy/test"
@@ -89,7 +92,7 @@ func chartImages(version string) []Image {
 		return Image{Reference: Registry + "/" + name + ":" + version, File: name + ".tar", Program: program}
 	}
 	images := []Image{
-		named("nats", Program{Name: "nats-server", Module: ownModule, Package: "./cmd/nats"}),
+		named("nats", Program{Name: "nats-server", Module: ownModule, Package: NATSServer}),
 		named("nats-bootstrap", Program{Name: "nats-bootstrap", Module: ownModule, Package: "./cmd/nats-bootstrap"}),
 		named("selftest", Program{Name: "selftest", Module: ownModule, Package: "./cmd/selftest"}),
 		named("kubectl-refit", Program{Name: "kubectl-refit", Module: "deploy/kubectl-refit", Package: "."}),

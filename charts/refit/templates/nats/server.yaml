@@ -57,7 +57,15 @@ spec:
         kubectl.kubernetes.io/default-container: nats
         cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
     spec:
-      {{- include "refit.pod" $component | nindent 6 }}
+      {{- /*
+      The official image runs as root by default. The server must run as the user of Refit's own images, because the
+      bootstrap writes files that only that user can read, and the reloader can signal only that user's processes.
+      */}}
+      {{- include "refit.pod" (merge (dict "user" (empty .Values.nats.image | ternary "" "65532")) $component) | nindent 6 }}
+      {{- if $issued }}
+      {{- /* This lets the container nats-reloader signal the server. */}}
+      shareProcessNamespace: true
+      {{- end }}
       {{- include "refit.placement" $component | nindent 6 }}
       {{- /* Only the bootstrap gets a token. The server, which faces the network, has none. */}}
       automountServiceAccountToken: false
@@ -82,8 +90,13 @@ spec:
             - {name: access, mountPath: /etc/nats/access}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
       containers:
-        - {{- include "refit.container" $component | nindent 10 }}
-          args: [--config, /etc/nats/config/nats.conf{{ if $issued }}, --reload-on, /etc/nats/tls/tls.crt{{ end }}]
+        - {{- include "refit.container" (merge (dict "image" .Values.nats.image) $component) | nindent 10 }}
+          {{- /*
+          There is no command, because each image keeps the server at another path. Every image's entrypoint passes
+          its arguments to the server, the Alpine variant's only if the first one is a flag.
+          https://github.com/nats-io/nats-docker/blob/254fedaaa35605b8e5cac79020864a9695b34296/2.10.x/alpine3.19/docker-entrypoint.sh
+          */}}
+          args: [--config, /etc/nats/config/nats.conf{{ if $issued }}, --pid, /run/nats/nats.pid{{ end }}]
           env:
             - name: POD_NAME
               valueFrom:
@@ -106,7 +119,17 @@ spec:
             - {name: data, mountPath: /data}
             {{- if $issued }}
             - {name: tls, mountPath: /etc/nats/tls, readOnly: true}
+            - {name: pid, mountPath: /run/nats}
             {{- end }}
+        {{- if $issued }}
+        {{- /* The server reads a renewed certificate only when it gets SIGHUP. */}}
+        {{- /* It takes the server's resources, as the bootstrap does, so a quota that demands limits is still met. */}}
+        - {{- include "refit.container" (merge (dict "name" "nats-reloader" "program" "nats-bootstrap") $component) | nindent 10 }}
+          args: [reload, --certificate=/etc/nats/tls/tls.crt, --pid-file=/run/nats/nats.pid]
+          volumeMounts:
+            - {name: tls, mountPath: /etc/nats/tls, readOnly: true}
+            - {name: pid, mountPath: /run/nats, readOnly: true}
+        {{- end }}
       volumes:
         {{- if $issued }}
         - name: tls
@@ -116,6 +139,8 @@ spec:
               {{- range list "tls.crt" "tls.key" "ca.crt" }}
               - {key: {{ . }}, path: {{ . }}}
               {{- end }}
+        - name: pid
+          emptyDir: {medium: Memory, sizeLimit: 1Mi}
         {{- end }}
         - name: config
           configMap: {name: refit-nats}

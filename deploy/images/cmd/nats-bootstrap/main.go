@@ -1,5 +1,7 @@
 // Command nats-bootstrap runs before the NATS server in its pod. It fills the chart's Secrets with
 // passwords and a certificate authority, and writes the server's certificate and list of users.
+//
+// Its subcommand reload runs beside the server, and signals it when cert-manager has renewed its certificate.
 package main
 
 import (
@@ -21,8 +23,8 @@ import (
 
 var version = "dev"
 
-// patience bounds one attempt. The kubelet makes the next.
-const patience = time.Minute
+// timeout bounds one attempt. The kubelet restarts an init container that fails.
+const timeout = time.Minute
 
 type options struct {
 	namespace string
@@ -41,13 +43,13 @@ func main() {
 		SilenceErrors: true,
 		RunE:          func(command *cobra.Command, _ []string) error { return run(command.Context(), opts) },
 	}
-	command.Flags().StringVar(&opts.namespace, "namespace", "", "namespace of the Secrets")
-	command.Flags().StringVar(&opts.output, "output", "", "directory for the server's files")
-	command.Flags().StringSliceVar(&opts.server.Hosts, "hosts", nil, "names by which clients reach the server")
-	command.Flags().
-		StringVar(&opts.server.Issued, "issued", "", "directory in which the server will find an issuer's tls.crt, tls.key and ca.crt")
-	command.Flags().
-		StringSliceVar(&opts.server.Peers, "peers", nil, "host:port of the routes of every server in the cluster")
+	command.AddCommand(reloadCommand())
+	flags := command.Flags()
+	flags.StringVar(&opts.namespace, "namespace", "", "namespace of the Secrets")
+	flags.StringVar(&opts.output, "output", "", "directory for the server's files")
+	flags.StringSliceVar(&opts.server.Hosts, "hosts", nil, "names by which clients reach the server")
+	flags.StringVar(&opts.server.Issued, "issued", "", "directory with an issuer's tls.crt, tls.key and ca.crt")
+	flags.StringSliceVar(&opts.server.Peers, "peers", nil, "host:port of the routes of every server in the cluster")
 	command.MarkFlagsOneRequired("hosts", "issued")
 	command.MarkFlagsMutuallyExclusive("hosts", "issued")
 	for _, flag := range []string{"namespace", "output"} {
@@ -64,7 +66,7 @@ func main() {
 }
 
 func run(ctx context.Context, opts options) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	config, err := rest.InClusterConfig()
