@@ -3,8 +3,8 @@ MODULES := $(shell sed -n 's|^\t\./||p' go.work)
 VERSION ?= $(shell sed -n 's/^appVersion: *"\{0,1\}\([^"]*\)"\{0,1\}/\1/p' charts/refit/Chart.yaml)
 # How many integration tests run at once. Each has a control plane of its own, and mostly waits.
 PARALLEL ?= 3
-# The packages that make test leaves to make integration, faults, e2e and judge.
-LONG_SUITES := /test/integration$$|/test/faults/(chaos|crash)$$|/e2e(/|$$)|/gate/simulation$$
+# The packages that make test leaves to make integration, faults, guides, e2e and judge.
+LONG_SUITES := /test/(integration|guides)$$|/test/faults/(chaos|crash)$$|/e2e(/|$$)|/gate/simulation$$
 GENERATED := charts/refit/files shared/api docs/reference/api.md docs/reference/values.md
 
 # One set of flags for every build, so that binaries, images and tests share a build cache.
@@ -19,7 +19,7 @@ gotest = go test -count=1 -vet=off -timeout 35m
 compose = go build -o .cache/bin/ ./deploy/compose/cmd/compose && exec .cache/bin/compose
 
 .DEFAULT_GOAL := help
-.PHONY: help build install images push demo dev up restart down test integration faults e2e e2e-chart e2e-compose e2e-upgrade judge generate generated lint clean
+.PHONY: help build install images push demo dev up restart down test integration faults guides env e2e e2e-chart e2e-compose e2e-upgrade judge generate generated lint clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -47,8 +47,13 @@ dev: build ## Run the embedded stack until Ctrl-C, with its kubeconfig in .local
 	@go build -o .cache/bin/ ./deploy/test/cmd/dev
 	@exec .cache/bin/dev
 
+env: ## Print the settings that point a shell at make dev: eval "$(make -s env)"
+	@set -e; kubectl=$(call tool,kubectl); helm=$(call tool,helm); \
+	echo "export KUBECONFIG='$(CURDIR)/.local/kubeconfig'"; \
+	echo "export PATH='$(CURDIR)/bin:$${kubectl%/*}:$${helm%/*}':\"\$$PATH\""
+
 .PHONY: bench
-bench: build ## Measure Refit against the floor on the embedded stack (Linux); PODS sizes the fleet, PART picks parts
+bench: build ## Measure Refit against the same work without it, on the embedded stack (Linux); PODS sizes the fleet, PART picks parts
 	@go build -o .cache/bin/ ./deploy/test/cmd/bench
 	@exec .cache/bin/bench $(if $(PODS),-pods '$(PODS)') $(if $(PART),-parts '$(PART)') $(if $(PROFILES),-profiles '$(PROFILES)')
 
@@ -61,6 +66,10 @@ integration: build ## Test the four services together on the embedded stack; RUN
 faults: build ## Play a fixed sample of make chaos and make crashes
 	$(gotest) -parallel $(PARALLEL) ./deploy/test/faults/chaos ./deploy/test/faults/crash
 
+# The guides mostly wait, so they all run at once.
+guides: build ## Play the commands of docs/guides on the embedded stack; RUN picks guides, as in RUN=TestGuides/canary
+	$(gotest) -parallel 8 -run '$(RUN)' ./deploy/test/guides
+
 e2e: e2e-chart e2e-compose e2e-upgrade ## Test the chart and the compose stack on a real kubelet (Linux, root), and an upgrade; -j2 runs two at once
 
 e2e-chart: images
@@ -72,7 +81,7 @@ e2e-compose: images
 e2e-upgrade: build
 	$(gotest) -v ./deploy/test/e2e/upgrade
 
-judge: ## Measure the Gate's judge on simulated releases; SEED and RUNS change them
+judge: ## Measure how well the Gate judges simulated releases; SEED and RUNS change them
 	@cd services/canary-analyzer/internal/gate/simulation && $(gotest) -seed $(or $(SEED),1) -runs $(or $(RUNS),1000)
 
 .PHONY: chaos
@@ -108,7 +117,7 @@ images: ## Write the chart's images to dist/images/, with no daemon or registry
 push: ## Push the chart's images, for amd64 and arm64, to REGISTRY; VERSION is their tag
 	go run ./deploy/images/cmd/mkimages --push="$(REGISTRY)" --version="$(VERSION)"
 
-generate: ## Write the CRDs, deep copies and RBAC from the Go source
+generate: ## Write the CRDs, deep copies, RBAC and reference pages from the source
 	@set -e; gen=$(call tool,controller-gen); \
 	$$gen object crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true paths=./shared/api/refit/... paths=./shared/api/flagger/... output:crd:dir=charts/refit/files/crds; \
 	$$gen object crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true,maxDescLen=160 paths=./shared/api/kruise/... output:crd:dir=charts/refit/files/crds; \
@@ -116,7 +125,8 @@ generate: ## Write the CRDs, deep copies and RBAC from the Go source
 		$$gen rbac:roleName=refit-$$service,fileName=$$service.yaml paths=./services/$$service/... output:rbac:dir=charts/refit/files/rbac; \
 	done; \
 	$$gen rbac:roleName=refit-release,fileName=release.yaml paths=./deploy/kubectl-refit/internal/handback output:rbac:dir=charts/refit/files/rbac
-	@go run ./deploy/test/cmd/apireference
+	@$(call tool,crd-ref-docs) --source-path=shared/api --max-depth=20 --log-level=warn --renderer=markdown \
+		--config=deploy/test/apireference/config.yaml --templates-dir=deploy/test/apireference/templates --output-path=docs/reference/api.md
 	@go run ./deploy/test/cmd/chartreference
 
 generated:

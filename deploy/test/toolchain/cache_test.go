@@ -146,7 +146,9 @@ func TestFailuresSayWhy(t *testing.T) {
 		"an outage is no reason to build":      {script: "echo connection lost >&2; exit 1", want: "connection lost"},
 		"conda was asked for and has no build": {source: sourceConda, script: lacksPackage, want: errNotPackaged.Error()},
 		"an unknown source":                    {source: "apt", want: `not "apt"`},
-		"a build that fails":                   {source: sourceGo, main: "package main\n\nfunc main() { oops() }\n", want: "undefined: oops"},
+		"a build that fails": {
+			source: sourceGo, main: "package main\n\nfunc main() { oops() }\n", want: "undefined: oops",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			repo := newCheckout(t, c.source, c.script)

@@ -45,7 +45,7 @@ func (c *Cache) createEnvironment(ctx context.Context, pkg condaPackage, prefix 
 		return err
 	}
 
-	// Only its JSON tells a missing package from an outage, and only its text explains an outage.
+	// Ask again for JSON: only that tells a missing package from an outage, while only the text explains an outage.
 	answer, _ := c.createCommand(ctx, pkg, prefix, "--dry-run", "--json").Output()
 	var report struct {
 		Problems []string `json:"solver_problems"`
@@ -63,7 +63,7 @@ func (c *Cache) createEnvironment(ctx context.Context, pkg condaPackage, prefix 
 }
 
 func (c *Cache) createCommand(ctx context.Context, pkg condaPackage, prefix string, flags ...string) *exec.Cmd {
-	// Next to the prefix, micromamba's downloads and records go when the attempt does.
+	// micromamba's downloads and records are kept beside the prefix, so that they are removed with the staging directory.
 	state := filepath.Join(filepath.Dir(prefix), "micromamba")
 	cmd := command(ctx, c.micromamba, append([]string{
 		"create", "--yes", "--root-prefix", state, "--prefix", prefix,

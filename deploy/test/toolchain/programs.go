@@ -26,6 +26,7 @@ const (
 	DockerCompose     Program = "docker-compose"
 	GolangciLint      Program = "golangci-lint"
 	ControllerGen     Program = "controller-gen"
+	CRDRefDocs        Program = "crd-ref-docs"
 )
 
 const (
@@ -73,8 +74,8 @@ func recipes() map[Program]recipe {
 			goBuild{module: "prometheus", main: "github.com/prometheus/prometheus/cmd/prometheus", version: "v0.313.5"},
 		},
 		Traefik: {conda: condaPackage{"traefik", "3.7.1"}},
-		// conda-forge's Jaeger is older than OTLP. This one's module pins Refit's versions of what both
-		// require, to share Go's build cache, but for OpenTelemetry, gRPC and Prometheus, which would break it.
+		// conda-forge's Jaeger is older than OTLP. To share Go's build cache, this module pins Refit's versions
+		// of common dependencies. The exceptions are OpenTelemetry, gRPC and Prometheus, whose new versions break it.
 		Jaeger: {build: goBuild{
 			module: "jaeger", main: "github.com/jaegertracing/jaeger/cmd/all-in-one", version: goJaeger,
 			stamps: []string{"github.com/jaegertracing/jaeger/internal/version.latestVersion=" + goJaeger},
@@ -91,6 +92,8 @@ func recipes() map[Program]recipe {
 				version: "v0.23.0",
 			},
 		},
+		// It is built on controller-gen's packages, so sharing that module saves compiling them a second time.
+		CRDRefDocs: {build: goBuild{module: "controller-gen", main: "github.com/elastic/crd-ref-docs", version: "v0.3.0"}},
 	}
 }
 

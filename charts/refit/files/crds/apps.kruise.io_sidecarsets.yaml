@@ -952,11 +952,11 @@ spec:
                         from those of the pod's own containers.
                       properties:
                         resourcesExpr:
-                          description: ResourcesExpr holds the expressions of a ResourcesPolicy.
+                          description: ResourcesExpr computes the sidecar's resources.
                           properties:
                             limits:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Limits computes the sidecar's limits from
+                                the other containers' limits.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -967,8 +967,8 @@ spec:
                                   type: string
                               type: object
                             requests:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Requests computes the sidecar's requests
+                                from the other containers' requests.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -980,13 +980,15 @@ spec:
                               type: object
                           type: object
                         targetContainersMode:
+                          description: TargetContainersMode says whether the expressions
+                            use the sum or the maximum of those containers' resources.
                           enum:
                           - sum
                           - max
                           type: string
                         targetContainersNameRegex:
-                          description: TargetContainersNameRegex picks the pod's containers
-                            that count.
+                          description: TargetContainersNameRegex selects, by name,
+                            the pod's containers whose resources are used.
                           type: string
                       type: object
                     restartPolicy:
@@ -1388,7 +1390,7 @@ spec:
                             description: EnvName names a variable to copy.
                             type: string
                           envNames:
-                            description: EnvNames names several.
+                            description: EnvNames names several variables to copy.
                             items:
                               type: string
                             type: array
@@ -1397,12 +1399,11 @@ spec:
                               copy from.
                             type: string
                           sourceContainerNameFrom:
-                            description: SourceContainerNameSource reads a container's
+                            description: SourceContainerNameFrom reads that container's
                               name from a label or annotation of the pod.
                             properties:
                               fieldRef:
-                                description: ObjectFieldSelector selects an APIVersioned
-                                  field of an object.
+                                description: FieldRef selects the label or annotation.
                                 properties:
                                   apiVersion:
                                     description: Version of the schema the FieldPath
@@ -1432,7 +1433,9 @@ spec:
                             of a hot-upgraded pair runs.
                           type: string
                         upgradeType:
-                          description: UpgradeType defaults to ColdUpgrade.
+                          description: |-
+                            UpgradeType is ColdUpgrade, which restarts the container, or HotUpgrade, which starts a second one first. Default:
+                            ColdUpgrade.
                           enum:
                           - ColdUpgrade
                           - HotUpgrade
@@ -1530,7 +1533,8 @@ spec:
                   type: object
                 type: array
               customVersion:
-                description: CustomVersion is a name of the user's for this revision.
+                description: CustomVersion is your own name for this revision, which
+                  a pin can refer to.
                 type: string
               imagePullSecrets:
                 description: ImagePullSecrets are added to the pod's own.
@@ -2445,11 +2449,11 @@ spec:
                         from those of the pod's own containers.
                       properties:
                         resourcesExpr:
-                          description: ResourcesExpr holds the expressions of a ResourcesPolicy.
+                          description: ResourcesExpr computes the sidecar's resources.
                           properties:
                             limits:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Limits computes the sidecar's limits from
+                                the other containers' limits.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -2460,8 +2464,8 @@ spec:
                                   type: string
                               type: object
                             requests:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Requests computes the sidecar's requests
+                                from the other containers' requests.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -2473,13 +2477,15 @@ spec:
                               type: object
                           type: object
                         targetContainersMode:
+                          description: TargetContainersMode says whether the expressions
+                            use the sum or the maximum of those containers' resources.
                           enum:
                           - sum
                           - max
                           type: string
                         targetContainersNameRegex:
-                          description: TargetContainersNameRegex picks the pod's containers
-                            that count.
+                          description: TargetContainersNameRegex selects, by name,
+                            the pod's containers whose resources are used.
                           type: string
                       type: object
                     restartPolicy:
@@ -2881,7 +2887,7 @@ spec:
                             description: EnvName names a variable to copy.
                             type: string
                           envNames:
-                            description: EnvNames names several.
+                            description: EnvNames names several variables to copy.
                             items:
                               type: string
                             type: array
@@ -2890,12 +2896,11 @@ spec:
                               copy from.
                             type: string
                           sourceContainerNameFrom:
-                            description: SourceContainerNameSource reads a container's
+                            description: SourceContainerNameFrom reads that container's
                               name from a label or annotation of the pod.
                             properties:
                               fieldRef:
-                                description: ObjectFieldSelector selects an APIVersioned
-                                  field of an object.
+                                description: FieldRef selects the label or annotation.
                                 properties:
                                   apiVersion:
                                     description: Version of the schema the FieldPath
@@ -2925,7 +2930,9 @@ spec:
                             of a hot-upgraded pair runs.
                           type: string
                         upgradeType:
-                          description: UpgradeType defaults to ColdUpgrade.
+                          description: |-
+                            UpgradeType is ColdUpgrade, which restarts the container, or HotUpgrade, which starts a second one first. Default:
+                            ColdUpgrade.
                           enum:
                           - ColdUpgrade
                           - HotUpgrade
@@ -3032,27 +3039,28 @@ spec:
                     description: Revision pins new pods to an earlier revision.
                     properties:
                       customVersion:
-                        description: CustomVersion picks the revision by the version
-                          that the set had then.
+                        description: CustomVersion selects the newest revision that
+                          has this customVersion.
                         type: string
                       policy:
-                        description: RevisionPolicy says which new pods get a pinned
-                          revision.
+                        description: Policy says whether all new pods get that revision,
+                          or only those that the update strategy would leave on it.
                         enum:
                         - Always
                         - Partial
                         type: string
                       revisionName:
-                        description: RevisionName picks it by the name of its ControllerRevision.
+                        description: RevisionName selects the revision by the name
+                          of its ControllerRevision.
                         type: string
                     type: object
                 type: object
               namespace:
-                description: Namespace confines the set to one namespace, in place
-                  of NamespaceSelector.
+                description: Namespace confines the SidecarSet to one namespace, in
+                  place of NamespaceSelector.
                 type: string
               namespaceSelector:
-                description: NamespaceSelector confines the set to some namespaces.
+                description: NamespaceSelector confines the SidecarSet to some namespaces.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -3103,8 +3111,8 @@ spec:
                       description: Annotations are given to each pod.
                       type: object
                     patchPolicy:
-                      description: PatchPolicy says what happens when the pod already
-                        has an annotation.
+                      description: PatchPolicy says what happens if the pod already
+                        has one of the annotations.
                       enum:
                       - Retain
                       - Overwrite
@@ -3118,7 +3126,7 @@ spec:
                 format: int32
                 type: integer
               selector:
-                description: Selector picks the pods.
+                description: Selector selects the pods.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -3205,14 +3213,14 @@ spec:
                           type: object
                         type: array
                       weightPriority:
-                        description: WeightPriority sorts pods by the weights of the
-                          terms that they match, heaviest first.
+                        description: WeightPriority sorts pods by the sum of the weights
+                          of the terms that they match, highest first.
                         items:
                           description: WeightTerm gives a weight to the pods that
                             it selects.
                           properties:
                             matchSelector:
-                              description: MatchSelector picks those pods.
+                              description: MatchSelector selects those pods.
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label
@@ -3254,7 +3262,8 @@ spec:
                               type: object
                               x-kubernetes-map-type: atomic
                             weight:
-                              description: Weight is what a pod that matches gets.
+                              description: Weight is added to the priority of each
+                                pod that matches.
                               format: int32
                               type: integer
                           required:
@@ -3268,14 +3277,14 @@ spec:
                       over the whole upgrade.
                     items:
                       description: ScatterTerm names a label whose pods are spread
-                        out.
+                        over the whole update.
                       properties:
                         key:
                           description: Key is a label's name.
                           type: string
                         value:
-                          description: Value is what that label holds on the pods
-                            to spread.
+                          description: Value is that label's value on the pods to
+                            spread.
                           type: string
                       required:
                       - key
@@ -3283,7 +3292,7 @@ spec:
                       type: object
                     type: array
                   selector:
-                    description: Selector confines the upgrade to some of the set's
+                    description: Selector confines the upgrade to some of the SidecarSet's
                       pods.
                     properties:
                       matchExpressions:
@@ -4977,11 +4986,12 @@ spec:
           status:
             default:
               observedGeneration: 0
-            description: SidecarSetStatus is how far the set's latest change has come.
+            description: SidecarSetStatus is how far the SidecarSet's latest change
+              has come.
             properties:
               blockedPods:
-                description: BlockedPods names some of the pods that are being passed
-                  over.
+                description: BlockedPods names some of the pods that the rollout is
+                  skipping, and says why.
                 items:
                   description: BlockedPod is a pod that a rollout cannot update now.
                   properties:
@@ -4989,7 +4999,7 @@ spec:
                       description: Pod is the pod's namespace and name.
                       type: string
                     reason:
-                      description: Reason says what holds it.
+                      description: Reason says what blocks the pod.
                       type: string
                   required:
                   - pod
@@ -4999,10 +5009,11 @@ spec:
                 x-kubernetes-list-type: atomic
               candidateRevision:
                 description: CandidateRevision names the ControllerRevision that is
-                  being tried, or was rejected.
+                  being judged, or was rejected.
                 type: string
               collisionCount:
-                description: CollisionCount salts the names of revisions.
+                description: CollisionCount is added to the hash in a revision's name,
+                  to avoid a name that is taken.
                 format: int32
                 type: integer
               conditions:
@@ -5061,8 +5072,9 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               evictingSince:
-                description: EvictingSince is when the first pod was evicted for the
-                  present revisions.
+                description: |-
+                  EvictingSince is when the first pod was evicted for the current revisions. A newer pod that lacks its revision is
+                  not evicted, as that would not help.
                 format: date-time
                 type: string
               evictions:
@@ -5077,11 +5089,12 @@ spec:
                       format: date-time
                       type: string
                     available:
-                      description: Available is how many of those are available.
+                      description: Available is how many of them have to be available
+                        for the replacement to count as done.
                       format: int32
                       type: integer
                     controller:
-                      description: Controller is the object that replaces it.
+                      description: Controller is the object that creates the replacement.
                       properties:
                         apiVersion:
                           description: API version of the referent.
@@ -5122,13 +5135,12 @@ spec:
                       description: Pod is the pod's namespace and name.
                       type: string
                     pods:
-                      description: Pods is how many pods that object has once it has.
+                      description: Pods is how many pods that controller will have
+                        once it has created the replacement.
                       format: int32
                       type: integer
                     uid:
-                      description: |-
-                        UID is a type that holds unique ID values, including UUIDs.  Because we
-                        don't ONLY use UUIDs, this is an alias to string.
+                      description: UID is the evicted pod's UID.
                       type: string
                   required:
                   - at
@@ -5144,18 +5156,18 @@ spec:
                 description: LatestRevision names the ControllerRevision of the spec.
                 type: string
               matchedPods:
-                description: MatchedPods counts the running pods that the set selects
-                  and was injected into.
+                description: MatchedPods counts the running pods that the SidecarSet
+                  selects and was injected into.
                 format: int32
                 type: integer
               missingPods:
-                description: MissingPods counts the running pods that the set selects
-                  but was not injected into.
+                description: MissingPods counts the running pods that the SidecarSet
+                  selects but was not injected into.
                 format: int32
                 type: integer
               needRecreationPods:
-                description: NeedRecreationPods counts those that cannot take the
-                  latest revision in place.
+                description: NeedRecreationPods counts the matched pods that cannot
+                  get the latest revision in place.
                 format: int32
                 type: integer
               observedGeneration:
@@ -5168,34 +5180,37 @@ spec:
                   or Stalled.
                 type: string
               previousRevision:
-                description: PreviousRevision names the one that was stable before
+                description: PreviousRevision names the revision that was stable before
                   StableRevision.
                 type: string
               progressedAt:
                 description: ProgressedAt is when a workload last had a pod replaced,
-                  or began to have pods to move.
+                  or began to have pods to update.
                 format: date-time
                 type: string
               readyPods:
-                description: ReadyPods counts those that are ready and not being updated.
+                description: ReadyPods counts the matched pods that are ready and
+                  are not being updated.
                 format: int32
                 type: integer
               rejectedRevisions:
-                description: RejectedRevisions names the latest ones that a Gate rejected.
-                  Such a revision reaches pods again only through a Gate.
+                description: |-
+                  RejectedRevisions names the latest revisions that a Gate rejected. Such a revision reaches pods again only through a
+                  Gate.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
               run:
-                description: Run is the latest attempt at a Gate.
+                description: Run is the latest run at a Gate.
                 properties:
                   attempt:
-                    description: Attempt counts this rollout's runs, from 1.
+                    description: Attempt is the number of this run among the rollout's
+                      runs, from 1.
                     format: int64
                     type: integer
                   gate:
-                    description: Gate is the Gate that judges it.
+                    description: Gate names the Gate that judges the candidate.
                     properties:
                       name:
                         description: Name is the Gate's name.
@@ -5203,9 +5218,8 @@ spec:
                         minLength: 1
                         type: string
                       namespace:
-                        description: |-
-                          Namespace is the Gate's namespace. Default: that of the object that refers to it. Any other
-                          must be one that the operator shares.
+                        description: Namespace is the Gate's namespace. It defaults
+                          to that of the object that refers to it.
                         maxLength: 63
                         type: string
                     required:
@@ -5215,14 +5229,15 @@ spec:
                     description: Name is the name of the GateRun.
                     type: string
                   overruled:
-                    description: Overruled is set while Verdict comes from an annotation,
-                      and the GateRun does not show it yet.
+                    description: Overruled is set while Verdict comes from an abort
+                      or promote command that the GateRun does not show yet.
                     type: boolean
                   revision:
                     description: Revision is the candidate being judged.
                     type: string
                   verdict:
-                    description: Verdict is the latest one received.
+                    description: Verdict is the latest verdict that the rollout has
+                      received.
                     properties:
                       action:
                         description: Action is Allow, Promote or RollBack.
@@ -5235,8 +5250,9 @@ spec:
                         description: Message is the cause, in a sentence.
                         type: string
                       namespaces:
-                        description: Namespaces holds the selector of each step so
-                          far, if any of them has one.
+                        description: |-
+                          Namespaces has the namespace selector of each step so far, if any step has one. Only pods that the last selector
+                          matches may get the candidate.
                         items:
                           description: |-
                             A label selector is a label query over a set of resources. The result of matchLabels and
@@ -5292,7 +5308,7 @@ spec:
                         type: string
                       sequence:
                         description: Sequence orders a run's verdicts. A rollout ignores
-                          any that is not newer than the one it has.
+                          a verdict that is not newer than the one it has.
                         format: int64
                         type: integer
                     required:
@@ -5313,21 +5329,22 @@ spec:
                 type: object
               slots:
                 description: Slots is set while a Gate judges a candidate that only
-                  new pods can take.
+                  new pods can get.
                 properties:
                   claims:
-                    description: Claims are the slots that were taken for pods that
-                      have not been seen yet.
+                    description: Claims are the slots that were claimed for pods that
+                      the controller has not seen yet.
                     items:
-                      description: SlotClaim is one slot that the injector has taken.
+                      description: SlotClaim is one slot that the injector has claimed.
                       properties:
                         at:
-                          description: At is when it was taken. A claim lapses, since
-                            the pod's creation may yet have been refused.
+                          description: At is when the slot was claimed. A claim expires,
+                            because the pod's creation may still have been refused.
                           format: date-time
                           type: string
                         id:
-                          description: ID is also in an annotation of the pod.
+                          description: ID identifies the claim. The pod has it in
+                            the annotation refit.dev/claim.
                           type: string
                       required:
                       - at
@@ -5336,7 +5353,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   open:
-                    description: Open is how many more new pods may get it.
+                    description: Open is how many more new pods may get the candidate.
                     format: int32
                     type: integer
                   revision:
@@ -5347,19 +5364,19 @@ spec:
                 - revision
                 type: object
               stableRevision:
-                description: StableRevision names the ControllerRevision that pods
-                  fall back to.
+                description: StableRevision names the ControllerRevision that is trusted.
+                  A rollback returns pods to it.
                 type: string
               startedAt:
-                description: StartedAt is when the work in hand began. It is absent
-                  at rest.
+                description: StartedAt is when the current update or rollback began.
+                  It is absent when there is none.
                 format: date-time
                 type: string
               traceParent:
                 description: TraceParent is the W3C trace context of the latest rollout.
                 type: string
               undo:
-                description: Undo is the answer to the latest request to undo.
+                description: Undo is the answer to the latest undo command.
                 properties:
                   refusal:
                     description: Refusal says why nothing was done. It is absent if
@@ -5373,20 +5390,22 @@ spec:
                 - request
                 type: object
               undoneRevision:
-                description: UndoneRevision names the one that the spec asks for,
-                  if that has been undone.
+                description: UndoneRevision names the revision that the spec asks
+                  for, if that revision has been undone.
                 type: string
               updatedPods:
-                description: UpdatedPods counts those that were given the latest revision.
+                description: UpdatedPods counts the matched pods that have been given
+                  the latest revision.
                 format: int32
                 type: integer
               updatedReadyPods:
-                description: UpdatedReadyPods counts those that are both.
+                description: UpdatedReadyPods counts the matched pods that are both
+                  updated and ready.
                 format: int32
                 type: integer
               withdrawnRevisions:
-                description: WithdrawnRevisions names those that a Gate did not pass
-                  or that were undone, and that some pods still run.
+                description: WithdrawnRevisions names the revisions that a Gate did
+                  not pass or that were undone, and that some pods still run.
                 items:
                   type: string
                 type: array
@@ -6335,11 +6354,11 @@ spec:
                         from those of the pod's own containers.
                       properties:
                         resourcesExpr:
-                          description: ResourcesExpr holds the expressions of a ResourcesPolicy.
+                          description: ResourcesExpr computes the sidecar's resources.
                           properties:
                             limits:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Limits computes the sidecar's limits from
+                                the other containers' limits.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -6350,8 +6369,8 @@ spec:
                                   type: string
                               type: object
                             requests:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Requests computes the sidecar's requests
+                                from the other containers' requests.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -6363,13 +6382,15 @@ spec:
                               type: object
                           type: object
                         targetContainersMode:
+                          description: TargetContainersMode says whether the expressions
+                            use the sum or the maximum of those containers' resources.
                           enum:
                           - sum
                           - max
                           type: string
                         targetContainersNameRegex:
-                          description: TargetContainersNameRegex picks the pod's containers
-                            that count.
+                          description: TargetContainersNameRegex selects, by name,
+                            the pod's containers whose resources are used.
                           type: string
                       type: object
                     restartPolicy:
@@ -6771,7 +6792,7 @@ spec:
                             description: EnvName names a variable to copy.
                             type: string
                           envNames:
-                            description: EnvNames names several.
+                            description: EnvNames names several variables to copy.
                             items:
                               type: string
                             type: array
@@ -6780,12 +6801,11 @@ spec:
                               copy from.
                             type: string
                           sourceContainerNameFrom:
-                            description: SourceContainerNameSource reads a container's
+                            description: SourceContainerNameFrom reads that container's
                               name from a label or annotation of the pod.
                             properties:
                               fieldRef:
-                                description: ObjectFieldSelector selects an APIVersioned
-                                  field of an object.
+                                description: FieldRef selects the label or annotation.
                                 properties:
                                   apiVersion:
                                     description: Version of the schema the FieldPath
@@ -6815,7 +6835,9 @@ spec:
                             of a hot-upgraded pair runs.
                           type: string
                         upgradeType:
-                          description: UpgradeType defaults to ColdUpgrade.
+                          description: |-
+                            UpgradeType is ColdUpgrade, which restarts the container, or HotUpgrade, which starts a second one first. Default:
+                            ColdUpgrade.
                           enum:
                           - ColdUpgrade
                           - HotUpgrade
@@ -6913,7 +6935,8 @@ spec:
                   type: object
                 type: array
               customVersion:
-                description: CustomVersion is a name of the user's for this revision.
+                description: CustomVersion is your own name for this revision, which
+                  a pin can refer to.
                 type: string
               imagePullSecrets:
                 description: ImagePullSecrets are added to the pod's own.
@@ -7828,11 +7851,11 @@ spec:
                         from those of the pod's own containers.
                       properties:
                         resourcesExpr:
-                          description: ResourcesExpr holds the expressions of a ResourcesPolicy.
+                          description: ResourcesExpr computes the sidecar's resources.
                           properties:
                             limits:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Limits computes the sidecar's limits from
+                                the other containers' limits.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -7843,8 +7866,8 @@ spec:
                                   type: string
                               type: object
                             requests:
-                              description: ResourceExpr holds one expression for each
-                                resource.
+                              description: Requests computes the sidecar's requests
+                                from the other containers' requests.
                               properties:
                                 cpu:
                                   description: CPU is an expression in cpu, such as
@@ -7856,13 +7879,15 @@ spec:
                               type: object
                           type: object
                         targetContainersMode:
+                          description: TargetContainersMode says whether the expressions
+                            use the sum or the maximum of those containers' resources.
                           enum:
                           - sum
                           - max
                           type: string
                         targetContainersNameRegex:
-                          description: TargetContainersNameRegex picks the pod's containers
-                            that count.
+                          description: TargetContainersNameRegex selects, by name,
+                            the pod's containers whose resources are used.
                           type: string
                       type: object
                     restartPolicy:
@@ -8264,7 +8289,7 @@ spec:
                             description: EnvName names a variable to copy.
                             type: string
                           envNames:
-                            description: EnvNames names several.
+                            description: EnvNames names several variables to copy.
                             items:
                               type: string
                             type: array
@@ -8273,12 +8298,11 @@ spec:
                               copy from.
                             type: string
                           sourceContainerNameFrom:
-                            description: SourceContainerNameSource reads a container's
+                            description: SourceContainerNameFrom reads that container's
                               name from a label or annotation of the pod.
                             properties:
                               fieldRef:
-                                description: ObjectFieldSelector selects an APIVersioned
-                                  field of an object.
+                                description: FieldRef selects the label or annotation.
                                 properties:
                                   apiVersion:
                                     description: Version of the schema the FieldPath
@@ -8308,7 +8332,9 @@ spec:
                             of a hot-upgraded pair runs.
                           type: string
                         upgradeType:
-                          description: UpgradeType defaults to ColdUpgrade.
+                          description: |-
+                            UpgradeType is ColdUpgrade, which restarts the container, or HotUpgrade, which starts a second one first. Default:
+                            ColdUpgrade.
                           enum:
                           - ColdUpgrade
                           - HotUpgrade
@@ -8415,27 +8441,28 @@ spec:
                     description: Revision pins new pods to an earlier revision.
                     properties:
                       customVersion:
-                        description: CustomVersion picks the revision by the version
-                          that the set had then.
+                        description: CustomVersion selects the newest revision that
+                          has this customVersion.
                         type: string
                       policy:
-                        description: RevisionPolicy says which new pods get a pinned
-                          revision.
+                        description: Policy says whether all new pods get that revision,
+                          or only those that the update strategy would leave on it.
                         enum:
                         - Always
                         - Partial
                         type: string
                       revisionName:
-                        description: RevisionName picks it by the name of its ControllerRevision.
+                        description: RevisionName selects the revision by the name
+                          of its ControllerRevision.
                         type: string
                     type: object
                 type: object
               namespace:
-                description: Namespace confines the set to one namespace, in place
-                  of NamespaceSelector.
+                description: Namespace confines the SidecarSet to one namespace, in
+                  place of NamespaceSelector.
                 type: string
               namespaceSelector:
-                description: NamespaceSelector confines the set to some namespaces.
+                description: NamespaceSelector confines the SidecarSet to some namespaces.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -8486,8 +8513,8 @@ spec:
                       description: Annotations are given to each pod.
                       type: object
                     patchPolicy:
-                      description: PatchPolicy says what happens when the pod already
-                        has an annotation.
+                      description: PatchPolicy says what happens if the pod already
+                        has one of the annotations.
                       enum:
                       - Retain
                       - Overwrite
@@ -8501,7 +8528,7 @@ spec:
                 format: int32
                 type: integer
               selector:
-                description: Selector picks the pods.
+                description: Selector selects the pods.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -8588,14 +8615,14 @@ spec:
                           type: object
                         type: array
                       weightPriority:
-                        description: WeightPriority sorts pods by the weights of the
-                          terms that they match, heaviest first.
+                        description: WeightPriority sorts pods by the sum of the weights
+                          of the terms that they match, highest first.
                         items:
                           description: WeightTerm gives a weight to the pods that
                             it selects.
                           properties:
                             matchSelector:
-                              description: MatchSelector picks those pods.
+                              description: MatchSelector selects those pods.
                               properties:
                                 matchExpressions:
                                   description: matchExpressions is a list of label
@@ -8637,7 +8664,8 @@ spec:
                               type: object
                               x-kubernetes-map-type: atomic
                             weight:
-                              description: Weight is what a pod that matches gets.
+                              description: Weight is added to the priority of each
+                                pod that matches.
                               format: int32
                               type: integer
                           required:
@@ -8651,14 +8679,14 @@ spec:
                       over the whole upgrade.
                     items:
                       description: ScatterTerm names a label whose pods are spread
-                        out.
+                        over the whole update.
                       properties:
                         key:
                           description: Key is a label's name.
                           type: string
                         value:
-                          description: Value is what that label holds on the pods
-                            to spread.
+                          description: Value is that label's value on the pods to
+                            spread.
                           type: string
                       required:
                       - key
@@ -8666,7 +8694,7 @@ spec:
                       type: object
                     type: array
                   selector:
-                    description: Selector confines the upgrade to some of the set's
+                    description: Selector confines the upgrade to some of the SidecarSet's
                       pods.
                     properties:
                       matchExpressions:
@@ -10360,11 +10388,12 @@ spec:
           status:
             default:
               observedGeneration: 0
-            description: SidecarSetStatus is how far the set's latest change has come.
+            description: SidecarSetStatus is how far the SidecarSet's latest change
+              has come.
             properties:
               blockedPods:
-                description: BlockedPods names some of the pods that are being passed
-                  over.
+                description: BlockedPods names some of the pods that the rollout is
+                  skipping, and says why.
                 items:
                   description: BlockedPod is a pod that a rollout cannot update now.
                   properties:
@@ -10372,7 +10401,7 @@ spec:
                       description: Pod is the pod's namespace and name.
                       type: string
                     reason:
-                      description: Reason says what holds it.
+                      description: Reason says what blocks the pod.
                       type: string
                   required:
                   - pod
@@ -10382,10 +10411,11 @@ spec:
                 x-kubernetes-list-type: atomic
               candidateRevision:
                 description: CandidateRevision names the ControllerRevision that is
-                  being tried, or was rejected.
+                  being judged, or was rejected.
                 type: string
               collisionCount:
-                description: CollisionCount salts the names of revisions.
+                description: CollisionCount is added to the hash in a revision's name,
+                  to avoid a name that is taken.
                 format: int32
                 type: integer
               conditions:
@@ -10444,8 +10474,9 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               evictingSince:
-                description: EvictingSince is when the first pod was evicted for the
-                  present revisions.
+                description: |-
+                  EvictingSince is when the first pod was evicted for the current revisions. A newer pod that lacks its revision is
+                  not evicted, as that would not help.
                 format: date-time
                 type: string
               evictions:
@@ -10460,11 +10491,12 @@ spec:
                       format: date-time
                       type: string
                     available:
-                      description: Available is how many of those are available.
+                      description: Available is how many of them have to be available
+                        for the replacement to count as done.
                       format: int32
                       type: integer
                     controller:
-                      description: Controller is the object that replaces it.
+                      description: Controller is the object that creates the replacement.
                       properties:
                         apiVersion:
                           description: API version of the referent.
@@ -10505,13 +10537,12 @@ spec:
                       description: Pod is the pod's namespace and name.
                       type: string
                     pods:
-                      description: Pods is how many pods that object has once it has.
+                      description: Pods is how many pods that controller will have
+                        once it has created the replacement.
                       format: int32
                       type: integer
                     uid:
-                      description: |-
-                        UID is a type that holds unique ID values, including UUIDs.  Because we
-                        don't ONLY use UUIDs, this is an alias to string.
+                      description: UID is the evicted pod's UID.
                       type: string
                   required:
                   - at
@@ -10527,18 +10558,18 @@ spec:
                 description: LatestRevision names the ControllerRevision of the spec.
                 type: string
               matchedPods:
-                description: MatchedPods counts the running pods that the set selects
-                  and was injected into.
+                description: MatchedPods counts the running pods that the SidecarSet
+                  selects and was injected into.
                 format: int32
                 type: integer
               missingPods:
-                description: MissingPods counts the running pods that the set selects
-                  but was not injected into.
+                description: MissingPods counts the running pods that the SidecarSet
+                  selects but was not injected into.
                 format: int32
                 type: integer
               needRecreationPods:
-                description: NeedRecreationPods counts those that cannot take the
-                  latest revision in place.
+                description: NeedRecreationPods counts the matched pods that cannot
+                  get the latest revision in place.
                 format: int32
                 type: integer
               observedGeneration:
@@ -10551,34 +10582,37 @@ spec:
                   or Stalled.
                 type: string
               previousRevision:
-                description: PreviousRevision names the one that was stable before
+                description: PreviousRevision names the revision that was stable before
                   StableRevision.
                 type: string
               progressedAt:
                 description: ProgressedAt is when a workload last had a pod replaced,
-                  or began to have pods to move.
+                  or began to have pods to update.
                 format: date-time
                 type: string
               readyPods:
-                description: ReadyPods counts those that are ready and not being updated.
+                description: ReadyPods counts the matched pods that are ready and
+                  are not being updated.
                 format: int32
                 type: integer
               rejectedRevisions:
-                description: RejectedRevisions names the latest ones that a Gate rejected.
-                  Such a revision reaches pods again only through a Gate.
+                description: |-
+                  RejectedRevisions names the latest revisions that a Gate rejected. Such a revision reaches pods again only through a
+                  Gate.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
               run:
-                description: Run is the latest attempt at a Gate.
+                description: Run is the latest run at a Gate.
                 properties:
                   attempt:
-                    description: Attempt counts this rollout's runs, from 1.
+                    description: Attempt is the number of this run among the rollout's
+                      runs, from 1.
                     format: int64
                     type: integer
                   gate:
-                    description: Gate is the Gate that judges it.
+                    description: Gate names the Gate that judges the candidate.
                     properties:
                       name:
                         description: Name is the Gate's name.
@@ -10586,9 +10620,8 @@ spec:
                         minLength: 1
                         type: string
                       namespace:
-                        description: |-
-                          Namespace is the Gate's namespace. Default: that of the object that refers to it. Any other
-                          must be one that the operator shares.
+                        description: Namespace is the Gate's namespace. It defaults
+                          to that of the object that refers to it.
                         maxLength: 63
                         type: string
                     required:
@@ -10598,14 +10631,15 @@ spec:
                     description: Name is the name of the GateRun.
                     type: string
                   overruled:
-                    description: Overruled is set while Verdict comes from an annotation,
-                      and the GateRun does not show it yet.
+                    description: Overruled is set while Verdict comes from an abort
+                      or promote command that the GateRun does not show yet.
                     type: boolean
                   revision:
                     description: Revision is the candidate being judged.
                     type: string
                   verdict:
-                    description: Verdict is the latest one received.
+                    description: Verdict is the latest verdict that the rollout has
+                      received.
                     properties:
                       action:
                         description: Action is Allow, Promote or RollBack.
@@ -10618,8 +10652,9 @@ spec:
                         description: Message is the cause, in a sentence.
                         type: string
                       namespaces:
-                        description: Namespaces holds the selector of each step so
-                          far, if any of them has one.
+                        description: |-
+                          Namespaces has the namespace selector of each step so far, if any step has one. Only pods that the last selector
+                          matches may get the candidate.
                         items:
                           description: |-
                             A label selector is a label query over a set of resources. The result of matchLabels and
@@ -10675,7 +10710,7 @@ spec:
                         type: string
                       sequence:
                         description: Sequence orders a run's verdicts. A rollout ignores
-                          any that is not newer than the one it has.
+                          a verdict that is not newer than the one it has.
                         format: int64
                         type: integer
                     required:
@@ -10696,21 +10731,22 @@ spec:
                 type: object
               slots:
                 description: Slots is set while a Gate judges a candidate that only
-                  new pods can take.
+                  new pods can get.
                 properties:
                   claims:
-                    description: Claims are the slots that were taken for pods that
-                      have not been seen yet.
+                    description: Claims are the slots that were claimed for pods that
+                      the controller has not seen yet.
                     items:
-                      description: SlotClaim is one slot that the injector has taken.
+                      description: SlotClaim is one slot that the injector has claimed.
                       properties:
                         at:
-                          description: At is when it was taken. A claim lapses, since
-                            the pod's creation may yet have been refused.
+                          description: At is when the slot was claimed. A claim expires,
+                            because the pod's creation may still have been refused.
                           format: date-time
                           type: string
                         id:
-                          description: ID is also in an annotation of the pod.
+                          description: ID identifies the claim. The pod has it in
+                            the annotation refit.dev/claim.
                           type: string
                       required:
                       - at
@@ -10719,7 +10755,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   open:
-                    description: Open is how many more new pods may get it.
+                    description: Open is how many more new pods may get the candidate.
                     format: int32
                     type: integer
                   revision:
@@ -10730,19 +10766,19 @@ spec:
                 - revision
                 type: object
               stableRevision:
-                description: StableRevision names the ControllerRevision that pods
-                  fall back to.
+                description: StableRevision names the ControllerRevision that is trusted.
+                  A rollback returns pods to it.
                 type: string
               startedAt:
-                description: StartedAt is when the work in hand began. It is absent
-                  at rest.
+                description: StartedAt is when the current update or rollback began.
+                  It is absent when there is none.
                 format: date-time
                 type: string
               traceParent:
                 description: TraceParent is the W3C trace context of the latest rollout.
                 type: string
               undo:
-                description: Undo is the answer to the latest request to undo.
+                description: Undo is the answer to the latest undo command.
                 properties:
                   refusal:
                     description: Refusal says why nothing was done. It is absent if
@@ -10756,20 +10792,22 @@ spec:
                 - request
                 type: object
               undoneRevision:
-                description: UndoneRevision names the one that the spec asks for,
-                  if that has been undone.
+                description: UndoneRevision names the revision that the spec asks
+                  for, if that revision has been undone.
                 type: string
               updatedPods:
-                description: UpdatedPods counts those that were given the latest revision.
+                description: UpdatedPods counts the matched pods that have been given
+                  the latest revision.
                 format: int32
                 type: integer
               updatedReadyPods:
-                description: UpdatedReadyPods counts those that are both.
+                description: UpdatedReadyPods counts the matched pods that are both
+                  updated and ready.
                 format: int32
                 type: integer
               withdrawnRevisions:
-                description: WithdrawnRevisions names those that a Gate did not pass
-                  or that were undone, and that some pods still run.
+                description: WithdrawnRevisions names the revisions that a Gate did
+                  not pass or that were undone, and that some pods still run.
                 items:
                   type: string
                 type: array

@@ -48,7 +48,7 @@ spec:
             description: AlertProviderSpec says how to reach the channel.
             properties:
               address:
-                description: Address is the URL of its incoming webhook.
+                description: Address is the URL of the chat service's incoming webhook.
                 maxLength: 2048
                 type: string
               channel:
@@ -58,11 +58,11 @@ spec:
                 description: Proxy is the URL of an HTTP proxy.
                 type: string
               secretRef:
-                description: SecretRef names a Secret in this namespace with that
-                  address, and for Slack maybe a token.
+                description: SecretRef names a Secret in this namespace that has the
+                  address and, for Slack, optionally a token.
                 properties:
                   name:
-                    description: Name is its name.
+                    description: Name is the Secret's name.
                     type: string
                 required:
                 - name
@@ -77,7 +77,7 @@ spec:
                 - gchat
                 type: string
               username:
-                description: 'Username is who posts. Default: flagger.'
+                description: 'Username is the name to post under. Default: flagger.'
                 type: string
             required:
             - type

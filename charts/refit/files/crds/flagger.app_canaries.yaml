@@ -62,8 +62,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: Canary releases a workload's new versions beside its old one,
-          shifting traffic as they prove themselves.
+        description: Canary gives each new revision of a workload a growing share
+          of the traffic, and then promotes it or rolls it back.
         properties:
           apiVersion:
             description: |-
@@ -83,21 +83,20 @@ spec:
           metadata:
             type: object
           spec:
-            description: CanarySpec names a workload, and says how it is reached and
-              how its versions are judged.
+            description: CanarySpec names a workload, and says how traffic reaches
+              it and how its new revisions are judged.
             properties:
               analysis:
-                description: Analysis says how a new version is tried.
+                description: Analysis says how a candidate is judged.
                 properties:
                   alerts:
-                    description: 'Alerts say whom to tell. Default: the operator''s
-                      notifier.'
+                    description: 'Alerts say whom to tell about a run. Default: the
+                      chat service that canary-analyzer''s flags name.'
                     items:
-                      description: Alert subscribes an AlertProvider to a rollout's
-                        notices.
+                      description: Alert sends a rollout's alerts to one AlertProvider.
                       properties:
                         name:
-                          description: Name identifies the subscription.
+                          description: Name identifies this entry.
                           maxLength: 253
                           minLength: 1
                           type: string
@@ -105,22 +104,22 @@ spec:
                           description: ProviderRef names the AlertProvider.
                           properties:
                             name:
-                              description: Name is its name.
+                              description: Name is the object's name.
                               maxLength: 253
                               minLength: 1
                               type: string
                             namespace:
                               description: |-
-                                Namespace defaults to that of the object that refers to it. Any other must be one that the
-                                operator shares.
+                                Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                                canary-analyzer's --shared-namespaces.
                               maxLength: 63
                               type: string
                           required:
                           - name
                           type: object
                         severity:
-                          description: 'Severity is the least that is sent. Default:
-                            info.'
+                          description: 'Severity is the lowest severity that is sent.
+                            Default: info.'
                           enum:
                           - ""
                           - info
@@ -134,178 +133,191 @@ spec:
                     maxItems: 32
                     type: array
                   canaryReadyThreshold:
-                    description: CanaryReadyThreshold is that of the canary's.
+                    description: CanaryReadyThreshold is the percentage of the canary's
+                      pods that must be available.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   interval:
-                    description: 'Interval is how long each step is watched. Default:
-                      60s.'
+                    description: 'Interval is how long each step lasts. Default: 60s.'
                     pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                     type: string
                   iterations:
-                    description: Iterations is how many checks an A/B or blue-green
-                      release takes.
+                    description: Iterations is how many intervals an A/B or blue-green
+                      run lasts.
                     format: int32
                     minimum: 0
                     type: integer
                   match:
-                    description: Match picks the requests that an A/B release gives
-                      the canary.
+                    description: Match selects the requests that an A/B run sends
+                      to the canary.
                     items:
-                      description: Match is a set of conditions on a request, all
-                        of which must hold.
+                      description: Match is a set of conditions, all of which a request
+                        must meet.
                       properties:
                         authority:
-                          description: Authority is on its host.
+                          description: Authority matches the request's host.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         gateways:
-                          description: Gateways are those that it may have come through.
+                          description: Gateways are the gateways that the request
+                            may have come through.
                           items:
                             type: string
                           type: array
                         headers:
                           additionalProperties:
-                            description: StringMatch is one condition on a text.
+                            description: StringMatch is one condition on a string.
                             properties:
                               exact:
-                                description: Exact is all of it.
+                                description: Exact matches the whole string.
                                 type: string
                               prefix:
-                                description: Prefix is its start.
+                                description: Prefix matches the start of the string.
                                 type: string
                               regex:
-                                description: Regex matches all of it.
+                                description: Regex is a regular expression that matches
+                                  the whole string.
                                 type: string
                               suffix:
-                                description: Suffix is its end.
+                                description: Suffix matches the end of the string.
                                 type: string
                             type: object
-                          description: Headers must all match.
+                          description: Headers must all match the request's headers.
                           type: object
                         ignoreUriCase:
-                          description: IgnoreURICase applies to uri.
+                          description: IgnoreURICase makes uri ignore case.
                           type: boolean
                         method:
-                          description: Method is on its method.
+                          description: Method matches the request's method.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         name:
-                          description: Name is for logs.
+                          description: Name identifies the match in logs.
                           type: string
                         port:
-                          description: Port is the one that it came to.
+                          description: Port is the port that the request was sent
+                            to.
                           format: int32
                           type: integer
                         queryParams:
                           additionalProperties:
-                            description: StringMatch is one condition on a text.
+                            description: StringMatch is one condition on a string.
                             properties:
                               exact:
-                                description: Exact is all of it.
+                                description: Exact matches the whole string.
                                 type: string
                               prefix:
-                                description: Prefix is its start.
+                                description: Prefix matches the start of the string.
                                 type: string
                               regex:
-                                description: Regex matches all of it.
+                                description: Regex is a regular expression that matches
+                                  the whole string.
                                 type: string
                               suffix:
-                                description: Suffix is its end.
+                                description: Suffix matches the end of the string.
                                 type: string
                             type: object
-                          description: QueryParams must all match.
+                          description: QueryParams must all match the request's query
+                            parameters.
                           type: object
                         scheme:
-                          description: Scheme is on its scheme.
+                          description: Scheme matches the request's scheme.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         sourceLabels:
                           additionalProperties:
                             type: string
-                          description: SourceLabels are its sender's.
+                          description: SourceLabels are labels that the calling workload
+                            must have.
                           type: object
                         sourceNamespace:
-                          description: SourceNamespace is its sender's.
+                          description: SourceNamespace is the namespace that the calling
+                            workload must be in.
                           type: string
                         uri:
-                          description: URI is on its path.
+                          description: URI matches the request's path.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         withoutHeaders:
                           additionalProperties:
-                            description: StringMatch is one condition on a text.
+                            description: StringMatch is one condition on a string.
                             properties:
                               exact:
-                                description: Exact is all of it.
+                                description: Exact matches the whole string.
                                 type: string
                               prefix:
-                                description: Prefix is its start.
+                                description: Prefix matches the start of the string.
                                 type: string
                               regex:
-                                description: Regex matches all of it.
+                                description: Regex is a regular expression that matches
+                                  the whole string.
                                 type: string
                               suffix:
-                                description: Suffix is its end.
+                                description: Suffix matches the end of the string.
                                 type: string
                             type: object
-                          description: WithoutHeaders must not.
+                          description: WithoutHeaders must not match the request's
+                            headers.
                           type: object
                       type: object
                     type: array
                   maxWeight:
-                    description: 'MaxWeight is the share that it ends at. Default:
-                      100.'
+                    description: 'MaxWeight is the percentage at which the steps end.
+                      Default: 100.'
                     format: int32
                     maximum: 100
                     minimum: 0
@@ -313,34 +325,34 @@ spec:
                   metrics:
                     description: Metrics are checked at each step.
                     items:
-                      description: Metric is a limit on a number.
+                      description: Metric is a check that a number is within a threshold.
                       properties:
                         interval:
-                          description: 'Interval is the range that the query looks
-                            at. Default: 1m.'
+                          description: 'Interval is the period that the query covers.
+                            Default: 1m.'
                           pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                           type: string
                         name:
-                          description: Name is request-success-rate or request-duration
-                            for a built-in one.
+                          description: Name identifies the metric. The names request-success-rate
+                            and request-duration select a built-in query.
                           maxLength: 253
                           type: string
                         query:
-                          description: Query is PromQL.
+                          description: Query is a PromQL query that gives one number.
                           maxLength: 16384
                           type: string
                         templateRef:
                           description: TemplateRef names a MetricTemplate.
                           properties:
                             name:
-                              description: Name is its name.
+                              description: Name is the object's name.
                               maxLength: 253
                               minLength: 1
                               type: string
                             namespace:
                               description: |-
-                                Namespace defaults to that of the object that refers to it. Any other must be one that the
-                                operator shares.
+                                Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                                canary-analyzer's --shared-namespaces.
                               maxLength: 63
                               type: string
                           required:
@@ -349,20 +361,22 @@ spec:
                         templateVariables:
                           additionalProperties:
                             type: string
-                          description: TemplateVariables are that template's variables.
+                          description: TemplateVariables are the values of the variables
+                            in the MetricTemplate's query.
                           type: object
                         threshold:
-                          description: Threshold is a minimum for the success rate,
-                            and otherwise a maximum.
+                          description: Threshold is the minimum for request-success-rate,
+                            and the maximum for any other metric.
                           type: number
                         thresholdRange:
-                          description: ThresholdRange takes its place.
+                          description: ThresholdRange is the range of values that
+                            pass, in place of Threshold.
                           properties:
                             max:
-                              description: Max is the most that is accepted.
+                              description: Max is the highest value that passes.
                               type: number
                             min:
-                              description: Min is the least that is accepted.
+                              description: Min is the lowest value that passes.
                               type: number
                           type: object
                       required:
@@ -371,10 +385,12 @@ spec:
                     maxItems: 64
                     type: array
                   mirror:
-                    description: Mirror sends the canary copies of requests first.
+                    description: Mirror sends the canary copies of requests before
+                      it gets real traffic.
                     type: boolean
                   mirrorWeight:
-                    description: 'MirrorWeight is their percentage. Default: 100.'
+                    description: 'MirrorWeight is the percentage of requests that
+                      are copied. Default: 100.'
                     format: int32
                     maximum: 100
                     minimum: 0
@@ -387,62 +403,64 @@ spec:
                     minimum: 0
                     type: integer
                   sessionAffinity:
-                    description: SessionAffinity keeps a client with the version that
-                      it first got.
+                    description: SessionAffinity uses cookies to keep a client on
+                      the side that it first reached.
                     properties:
                       cookieName:
-                        description: CookieName is the name of the canary's.
+                        description: CookieName is the name of the canary's cookie.
                         type: string
                       domain:
-                        description: Domain is their attribute.
+                        description: Domain is the cookies' Domain attribute.
                         type: string
                       httpOnly:
-                        description: HTTPOnly is their attribute.
+                        description: HTTPOnly sets the cookies' HttpOnly attribute.
                         type: boolean
                       maxAge:
                         default: 86400
-                        description: MaxAge is the canary's lifetime in seconds.
+                        description: MaxAge is the lifetime of the canary's cookie,
+                          in seconds.
                         format: int32
                         type: integer
                       partitioned:
-                        description: Partitioned is their attribute.
+                        description: Partitioned sets the cookies' Partitioned attribute.
                         type: boolean
                       path:
-                        description: Path is their attribute.
+                        description: Path is the cookies' Path attribute.
                         type: string
                       primaryCookieName:
-                        description: PrimaryCookieName is that of the primary's, if
-                          it is to have one.
+                        description: PrimaryCookieName is the name of the primary's
+                          cookie. If it is empty, the primary sets none.
                         type: string
                       sameSite:
-                        description: SameSite is their attribute.
+                        description: SameSite is the cookies' SameSite attribute.
                         enum:
                         - Strict
                         - Lax
                         - None
                         type: string
                       secure:
-                        description: Secure is their attribute.
+                        description: Secure sets the cookies' Secure attribute.
                         type: boolean
                     required:
                     - cookieName
                     type: object
                   stepWeight:
-                    description: StepWeight is added to the canary's share at each
-                      step.
+                    description: StepWeight is added to the canary's percentage of
+                      the traffic at each step.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   stepWeightPromotion:
                     description: StepWeightPromotion returns the traffic to the updated
-                      primary in steps.
+                      primary in steps of this percentage.
                     format: int32
                     maximum: 100
                     minimum: 0
                     type: integer
                   stepWeights:
-                    description: StepWeights lists the shares instead.
+                    description: StepWeights lists the percentage for each step, in
+                      place of StepWeight and MaxWeight.
                     items:
                       format: int32
                       type: integer
@@ -454,40 +472,42 @@ spec:
                     format: int32
                     type: integer
                   webhooks:
-                    description: Webhooks are called along the way.
+                    description: Webhooks are HTTP calls that are made during a run.
                     items:
-                      description: Webhook is a server that is asked, or told, about
-                        a run.
+                      description: Webhook is an HTTP call that asks a server's permission
+                        for part of a run, or tells it about the run.
                       properties:
                         disableTLS:
-                          description: DisableTLS accepts any certificate.
+                          description: DisableTLS turns off the verification of the
+                            server's certificate.
                           type: boolean
                         metadata:
                           additionalProperties:
                             type: string
-                          description: Metadata is passed on.
+                          description: Metadata is included in the request's body.
                           type: object
                         muteAlert:
-                          description: MuteAlert keeps its refusal from raising an
-                            alert.
+                          description: MuteAlert keeps this webhook's refusal from
+                            sending an alert.
                           type: boolean
                         name:
-                          description: Name is for messages.
+                          description: Name identifies the webhook in messages.
                           maxLength: 253
                           type: string
                         retries:
-                          description: Retries is how many more attempts a failure
-                            of the server gets.
+                          description: Retries is how many more requests are made
+                            if the server fails.
                           format: int32
                           maximum: 100
                           minimum: 0
                           type: integer
                         timeout:
-                          description: 'Timeout bounds each attempt. Default: 10s.'
+                          description: 'Timeout limits each request. Default: 10s.'
                           pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                           type: string
                         type:
-                          description: 'Type says when it is called. Default: rollout.'
+                          description: 'Type says when the webhook is called. Default:
+                            rollout.'
                           enum:
                           - ""
                           - confirm-rollout
@@ -500,7 +520,7 @@ spec:
                           - event
                           type: string
                         url:
-                          description: URL is posted to.
+                          description: URL is where the POST request is sent.
                           maxLength: 2048
                           type: string
                       required:
@@ -515,34 +535,35 @@ spec:
                   or ScaledObject.
                 properties:
                   apiVersion:
-                    description: APIVersion is its group and version.
+                    description: APIVersion is the autoscaler's API group and version.
                     type: string
                   kind:
-                    description: Kind is its kind.
+                    description: Kind is HorizontalPodAutoscaler or ScaledObject.
                     enum:
                     - HorizontalPodAutoscaler
                     - ScaledObject
                     type: string
                   name:
-                    description: Name is its name.
+                    description: Name is the autoscaler's name.
                     maxLength: 245
                     type: string
                   primaryScalerQueries:
                     additionalProperties:
                       type: string
-                    description: PrimaryScalerQueries holds the copy's queries, by
-                      the names of their triggers.
+                    description: PrimaryScalerQueries replaces queries in the copy.
+                      Its keys are the names of their triggers.
                     type: object
                   primaryScalerReplicas:
-                    description: PrimaryScalerReplicas holds the copy's bounds.
+                    description: PrimaryScalerReplicas replaces the copy's minimum
+                      and maximum.
                     properties:
                       maxReplicas:
-                        description: MaxReplicas is the most.
+                        description: MaxReplicas is the highest number of replicas.
                         format: int32
                         minimum: 1
                         type: integer
                       minReplicas:
-                        description: MinReplicas is the fewest.
+                        description: MinReplicas is the lowest number of replicas.
                         format: int32
                         minimum: 1
                         type: integer
@@ -555,18 +576,18 @@ spec:
                 description: IngressRef is the Ingress that the nginx router copies.
                 properties:
                   apiVersion:
-                    description: APIVersion is its group and version.
+                    description: APIVersion is the object's API group and version.
                     type: string
                   kind:
-                    description: Kind is its kind.
+                    description: Kind is the object's kind.
                     maxLength: 63
                     type: string
                   name:
-                    description: Name is its name.
+                    description: Name is the object's name.
                     maxLength: 253
                     type: string
                   namespace:
-                    description: Namespace is only for an upstreamRef.
+                    description: Namespace is used only in an upstreamRef.
                     type: string
                 required:
                 - kind
@@ -574,7 +595,7 @@ spec:
                 type: object
               metricsServer:
                 description: 'MetricsServer is the Prometheus for built-in and inline
-                  queries. Default: the operator''s.'
+                  queries. Default: canary-analyzer''s --metrics-server.'
                 maxLength: 2048
                 type: string
               progressDeadlineSeconds:
@@ -584,7 +605,8 @@ spec:
                 minimum: 1
                 type: integer
               provider:
-                description: 'Provider is the router. Default: the operator''s.'
+                description: 'Provider is the router. Default: canary-analyzer''s
+                  --mesh-provider.'
                 maxLength: 63
                 type: string
               revertOnDeletion:
@@ -595,18 +617,18 @@ spec:
                 description: RouteRef belongs to the apisix router, which is not supported.
                 properties:
                   apiVersion:
-                    description: APIVersion is its group and version.
+                    description: APIVersion is the object's API group and version.
                     type: string
                   kind:
-                    description: Kind is its kind.
+                    description: Kind is the object's kind.
                     maxLength: 63
                     type: string
                   name:
-                    description: Name is its name.
+                    description: Name is the object's name.
                     maxLength: 253
                     type: string
                   namespace:
-                    description: Namespace is only for an upstreamRef.
+                    description: Namespace is used only in an upstreamRef.
                     type: string
                 required:
                 - kind
@@ -616,17 +638,18 @@ spec:
                 description: Service describes the Services and the route.
                 properties:
                   apex:
-                    description: Apex goes on the apex Service and on the route.
+                    description: Apex has labels and annotations for the apex Service
+                      and the route.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Annotations are added.
+                        description: Annotations are added to the object's annotations.
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: Labels are added.
+                        description: Labels are added to the object's labels.
                         type: object
                     type: object
                   appProtocol:
@@ -634,7 +657,8 @@ spec:
                       gets TCP routes.
                     type: string
                   backendTimeout:
-                    description: BackendTimeout bounds one attempt, with Gateway API.
+                    description: BackendTimeout limits one request to a backend. It
+                      is used only with Gateway API.
                     type: string
                   backends:
                     description: Backends belongs to App Mesh, which is not supported.
@@ -642,21 +666,22 @@ spec:
                       type: string
                     type: array
                   canary:
-                    description: Canary goes on the canary's Service.
+                    description: Canary has labels and annotations for the canary's
+                      Service.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Annotations are added.
+                        description: Annotations are added to the object's annotations.
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: Labels are added.
+                        description: Labels are added to the object's labels.
                         type: object
                     type: object
                   corsPolicy:
-                    description: CorsPolicy answers cross-origin requests.
+                    description: CorsPolicy says which cross-origin requests are allowed.
                     properties:
                       allowCredentials:
                         description: AllowCredentials allows cookies.
@@ -679,19 +704,20 @@ spec:
                       allowOrigins:
                         description: AllowOrigins matches origins.
                         items:
-                          description: StringMatch is one condition on a text.
+                          description: StringMatch is one condition on a string.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         type: array
@@ -701,7 +727,8 @@ spec:
                           type: string
                         type: array
                       maxAge:
-                        description: MaxAge is how long an answer may be cached.
+                        description: MaxAge is how long the answer to a preflight
+                          request may be cached.
                         type: string
                     type: object
                   delegation:
@@ -714,24 +741,24 @@ spec:
                       properties:
                         group:
                           default: gateway.networking.k8s.io
-                          description: Group is its API group.
+                          description: Group is the parent's API group.
                           type: string
                         kind:
                           default: Gateway
-                          description: Kind is its kind.
+                          description: Kind is the parent's kind.
                           type: string
                         name:
-                          description: Name is its name.
+                          description: Name is the parent's name.
                           type: string
                         namespace:
-                          description: Namespace is its namespace.
+                          description: Namespace is the parent's namespace.
                           type: string
                         port:
-                          description: Port is one of its ports.
+                          description: Port is one of the parent's ports.
                           format: int32
                           type: integer
                         sectionName:
-                          description: SectionName is one of its listeners.
+                          description: SectionName names one of the parent's listeners.
                           type: string
                       required:
                       - name
@@ -739,20 +766,21 @@ spec:
                     maxItems: 32
                     type: array
                   gateways:
-                    description: 'Gateways are Istio''s. Default: mesh.'
+                    description: 'Gateways are the Istio gateways that the route applies
+                      to. Default: mesh.'
                     items:
                       type: string
                     type: array
                   headers:
-                    description: Headers edits requests and responses.
+                    description: Headers edits the headers of requests and responses.
                     properties:
                       request:
-                        description: Request are made to requests.
+                        description: Request edits the headers of requests.
                         properties:
                           add:
                             additionalProperties:
                               type: string
-                            description: Add appends them.
+                            description: Add appends values to headers.
                             type: object
                           remove:
                             description: Remove drops headers.
@@ -762,16 +790,16 @@ spec:
                           set:
                             additionalProperties:
                               type: string
-                            description: Set replaces values.
+                            description: Set replaces the values of headers.
                             type: object
                         type: object
                       response:
-                        description: Response are made to responses.
+                        description: Response edits the headers of responses.
                         properties:
                           add:
                             additionalProperties:
                               type: string
-                            description: Add appends them.
+                            description: Add appends values to headers.
                             type: object
                           remove:
                             description: Remove drops headers.
@@ -781,7 +809,7 @@ spec:
                           set:
                             additionalProperties:
                               type: string
-                            description: Set replaces values.
+                            description: Set replaces the values of headers.
                             type: object
                         type: object
                     type: object
@@ -789,7 +817,7 @@ spec:
                     description: Headless creates the Services with no cluster IP.
                     type: boolean
                   hosts:
-                    description: Hosts are the route's.
+                    description: Hosts are the host names that the route serves.
                     items:
                       type: string
                     type: array
@@ -797,152 +825,165 @@ spec:
                     description: 'Match says which requests the route takes. Default:
                       all.'
                     items:
-                      description: Match is a set of conditions on a request, all
-                        of which must hold.
+                      description: Match is a set of conditions, all of which a request
+                        must meet.
                       properties:
                         authority:
-                          description: Authority is on its host.
+                          description: Authority matches the request's host.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         gateways:
-                          description: Gateways are those that it may have come through.
+                          description: Gateways are the gateways that the request
+                            may have come through.
                           items:
                             type: string
                           type: array
                         headers:
                           additionalProperties:
-                            description: StringMatch is one condition on a text.
+                            description: StringMatch is one condition on a string.
                             properties:
                               exact:
-                                description: Exact is all of it.
+                                description: Exact matches the whole string.
                                 type: string
                               prefix:
-                                description: Prefix is its start.
+                                description: Prefix matches the start of the string.
                                 type: string
                               regex:
-                                description: Regex matches all of it.
+                                description: Regex is a regular expression that matches
+                                  the whole string.
                                 type: string
                               suffix:
-                                description: Suffix is its end.
+                                description: Suffix matches the end of the string.
                                 type: string
                             type: object
-                          description: Headers must all match.
+                          description: Headers must all match the request's headers.
                           type: object
                         ignoreUriCase:
-                          description: IgnoreURICase applies to uri.
+                          description: IgnoreURICase makes uri ignore case.
                           type: boolean
                         method:
-                          description: Method is on its method.
+                          description: Method matches the request's method.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         name:
-                          description: Name is for logs.
+                          description: Name identifies the match in logs.
                           type: string
                         port:
-                          description: Port is the one that it came to.
+                          description: Port is the port that the request was sent
+                            to.
                           format: int32
                           type: integer
                         queryParams:
                           additionalProperties:
-                            description: StringMatch is one condition on a text.
+                            description: StringMatch is one condition on a string.
                             properties:
                               exact:
-                                description: Exact is all of it.
+                                description: Exact matches the whole string.
                                 type: string
                               prefix:
-                                description: Prefix is its start.
+                                description: Prefix matches the start of the string.
                                 type: string
                               regex:
-                                description: Regex matches all of it.
+                                description: Regex is a regular expression that matches
+                                  the whole string.
                                 type: string
                               suffix:
-                                description: Suffix is its end.
+                                description: Suffix matches the end of the string.
                                 type: string
                             type: object
-                          description: QueryParams must all match.
+                          description: QueryParams must all match the request's query
+                            parameters.
                           type: object
                         scheme:
-                          description: Scheme is on its scheme.
+                          description: Scheme matches the request's scheme.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         sourceLabels:
                           additionalProperties:
                             type: string
-                          description: SourceLabels are its sender's.
+                          description: SourceLabels are labels that the calling workload
+                            must have.
                           type: object
                         sourceNamespace:
-                          description: SourceNamespace is its sender's.
+                          description: SourceNamespace is the namespace that the calling
+                            workload must be in.
                           type: string
                         uri:
-                          description: URI is on its path.
+                          description: URI matches the request's path.
                           properties:
                             exact:
-                              description: Exact is all of it.
+                              description: Exact matches the whole string.
                               type: string
                             prefix:
-                              description: Prefix is its start.
+                              description: Prefix matches the start of the string.
                               type: string
                             regex:
-                              description: Regex matches all of it.
+                              description: Regex is a regular expression that matches
+                                the whole string.
                               type: string
                             suffix:
-                              description: Suffix is its end.
+                              description: Suffix matches the end of the string.
                               type: string
                           type: object
                         withoutHeaders:
                           additionalProperties:
-                            description: StringMatch is one condition on a text.
+                            description: StringMatch is one condition on a string.
                             properties:
                               exact:
-                                description: Exact is all of it.
+                                description: Exact matches the whole string.
                                 type: string
                               prefix:
-                                description: Prefix is its start.
+                                description: Prefix matches the start of the string.
                                 type: string
                               regex:
-                                description: Regex matches all of it.
+                                description: Regex is a regular expression that matches
+                                  the whole string.
                                 type: string
                               suffix:
-                                description: Suffix is its end.
+                                description: Suffix matches the end of the string.
                                 type: string
                             type: object
-                          description: WithoutHeaders must not.
+                          description: WithoutHeaders must not match the request's
+                            headers.
                           type: object
                       type: object
                     type: array
@@ -950,28 +991,30 @@ spec:
                     description: MeshName belongs to App Mesh, which is not supported.
                     type: string
                   mirror:
-                    description: Mirror lists permanent mirrors, with Gateway API.
+                    description: Mirror lists backends that always get copies of requests.
+                      It is used only with Gateway API.
                     items:
                       description: Mirror gets a copy of each request.
                       properties:
                         backendRef:
-                          description: BackendRef is where it goes.
+                          description: BackendRef names the Service that gets the
+                            copies.
                           properties:
                             group:
-                              description: Group is its API group.
+                              description: Group is the backend's API group.
                               type: string
                             kind:
                               default: Service
-                              description: Kind is its kind.
+                              description: Kind is the backend's kind.
                               type: string
                             name:
-                              description: Name is its name.
+                              description: Name is the backend's name.
                               type: string
                             namespace:
-                              description: Namespace is its namespace.
+                              description: Namespace is the backend's namespace.
                               type: string
                             port:
-                              description: Port is its port.
+                              description: Port is the backend's port.
                               format: int32
                               type: integer
                           required:
@@ -982,60 +1025,63 @@ spec:
                       type: object
                     type: array
                   name:
-                    description: 'Name is that of the apex Service. Default: the target''s.'
+                    description: 'Name is the name of the apex Service, which clients
+                      call. Default: the target''s name.'
                     maxLength: 55
                     type: string
                   port:
-                    description: Port is the main port.
+                    description: Port is the Services' main port.
                     format: int32
                     maximum: 65535
                     minimum: 1
                     type: integer
                   portDiscovery:
-                    description: PortDiscovery adds the containers' other ports.
+                    description: PortDiscovery adds the containers' other ports to
+                      the Services.
                     type: boolean
                   portName:
-                    description: 'PortName is its name. Default: http.'
+                    description: 'PortName is the main port''s name. Default: http.'
                     type: string
                   primary:
-                    description: Primary goes on the primary's Service.
+                    description: Primary has labels and annotations for the primary's
+                      Service.
                     properties:
                       annotations:
                         additionalProperties:
                           type: string
-                        description: Annotations are added.
+                        description: Annotations are added to the object's annotations.
                         type: object
                       labels:
                         additionalProperties:
                           type: string
-                        description: Labels are added.
+                        description: Labels are added to the object's labels.
                         type: object
                     type: object
                   retries:
                     description: Retries is Istio's retry policy.
                     properties:
                       attempts:
-                        description: Attempts is how often.
+                        description: Attempts is how many times a request is retried.
                         format: int32
                         type: integer
                       perTryTimeout:
-                        description: PerTryTimeout bounds each.
+                        description: PerTryTimeout limits each try.
                         type: string
                       retryOn:
-                        description: RetryOn lists the causes.
+                        description: RetryOn lists the failures that cause a retry.
                         type: string
                     type: object
                   rewrite:
                     description: Rewrite changes a request's path or host.
                     properties:
                       authority:
-                        description: Authority is its new host.
+                        description: Authority is the request's new host.
                         type: string
                       type:
                         description: Type is ReplaceFullPath, the default, or ReplacePrefixMatch.
                         type: string
                       uri:
-                        description: URI is its new path.
+                        description: URI is the request's new path.
                         type: string
                     type: object
                   targetPort:
@@ -1045,7 +1091,7 @@ spec:
                     description: 'TargetPort is the pods'' port. Default: port.'
                     x-kubernetes-int-or-string: true
                   timeout:
-                    description: Timeout bounds a whole request.
+                    description: Timeout limits a whole request, retries included.
                     type: string
                   trafficDistribution:
                     description: TrafficDistribution is set on the Services.
@@ -1059,8 +1105,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   unmanagedMetadata:
-                    description: UnmanagedMetadata lists keys that belong to others.
-                      Refit keeps all such keys, listed or not.
+                    description: |-
+                      UnmanagedMetadata lists the keys of labels and annotations that other tools set. Refit keeps all such keys, listed
+                      or not.
                     properties:
                       annotations:
                         description: Annotations are keys of annotations.
@@ -1077,28 +1124,30 @@ spec:
                 - port
                 type: object
               skipAnalysis:
-                description: SkipAnalysis promotes each version once its pods are
-                  ready.
+                description: SkipAnalysis promotes each candidate as soon as its pods
+                  are ready.
                 type: boolean
               suspend:
-                description: Suspend stops everything where it is.
+                description: Suspend pauses the Canary, and leaves its pods and its
+                  route as they are.
                 type: boolean
               targetRef:
-                description: TargetRef is a Deployment, a DaemonSet or a Service.
+                description: TargetRef names the target, which is a Deployment, a
+                  DaemonSet or a Service.
                 properties:
                   apiVersion:
-                    description: APIVersion is its group and version.
+                    description: APIVersion is the object's API group and version.
                     type: string
                   kind:
-                    description: Kind is its kind.
+                    description: Kind is the object's kind.
                     maxLength: 63
                     type: string
                   name:
-                    description: Name is its name.
+                    description: Name is the object's name.
                     maxLength: 253
                     type: string
                   namespace:
-                    description: Namespace is only for an upstreamRef.
+                    description: Namespace is used only in an upstreamRef.
                     type: string
                 required:
                 - kind
@@ -1109,18 +1158,18 @@ spec:
                   supported.
                 properties:
                   apiVersion:
-                    description: APIVersion is its group and version.
+                    description: APIVersion is the object's API group and version.
                     type: string
                   kind:
-                    description: Kind is its kind.
+                    description: Kind is the object's kind.
                     maxLength: 63
                     type: string
                   name:
-                    description: Name is its name.
+                    description: Name is the object's name.
                     maxLength: 253
                     type: string
                   namespace:
-                    description: Namespace is only for an upstreamRef.
+                    description: Namespace is used only in an upstreamRef.
                     type: string
                 required:
                 - kind
@@ -1131,41 +1180,43 @@ spec:
             - targetRef
             type: object
           status:
-            description: CanaryStatus is where a Canary stands.
+            description: CanaryStatus is the state of a Canary and of its latest run.
             properties:
               canaryWeight:
-                description: CanaryWeight is the share of traffic that the route gives
-                  the canary.
+                description: CanaryWeight is the percentage of the traffic that the
+                  route gives the canary.
                 format: int32
                 type: integer
               conditions:
                 description: Conditions are Promoted, Ready, Reconciling and Stalled.
                 items:
-                  description: Condition is a standard one, with Flagger's lastUpdateTime.
+                  description: Condition is a standard Kubernetes condition, with
+                    Flagger's extra field lastUpdateTime.
                   properties:
                     lastTransitionTime:
-                      description: LastTransitionTime is when its status did.
+                      description: LastTransitionTime is when the status last changed.
                       format: date-time
                       type: string
                     lastUpdateTime:
-                      description: LastUpdateTime is when its reason last changed.
+                      description: LastUpdateTime is when the reason last changed.
                       format: date-time
                       type: string
                     message:
-                      description: Message is its cause in a sentence.
+                      description: Message is the cause, in a sentence.
                       type: string
                     observedGeneration:
-                      description: ObservedGeneration is the generation that it describes.
+                      description: ObservedGeneration is the generation that the condition
+                        describes.
                       format: int64
                       type: integer
                     reason:
-                      description: Reason is its cause in one word.
+                      description: Reason is the cause, in one CamelCase word.
                       type: string
                     status:
                       description: Status is True, False or Unknown.
                       type: string
                     type:
-                      description: Type is its name.
+                      description: Type is the condition's name.
                       type: string
                   required:
                   - status
@@ -1173,7 +1224,8 @@ spec:
                   type: object
                 type: array
               failedChecks:
-                description: FailedChecks counts those that the latest run has failed.
+                description: FailedChecks counts the checks that the latest run has
+                  failed.
                 format: int32
                 type: integer
               iterations:
@@ -1182,61 +1234,60 @@ spec:
                 format: int32
                 type: integer
               lastAppliedSpec:
-                description: LastAppliedSpec names the revision that was last tried.
+                description: LastAppliedSpec names the revision of the latest run.
                 type: string
               lastPromotedSpec:
-                description: LastPromotedSpec names the last good one, which is a
-                  ControllerRevision.
+                description: LastPromotedSpec names the ControllerRevision of the
+                  stable revision.
                 type: string
               lastTransitionTime:
                 description: LastTransitionTime is when this status last changed.
                 format: date-time
                 type: string
               notices:
-                description: Notices are the alerts that have yet to be delivered.
+                description: Notices are the alerts that have not been delivered yet.
                 items:
                   description: |-
-                    Notice is an alert that has yet to be delivered. It is stored in the write that records its cause,
-                    and removed once its provider has taken it.
+                    Notice is an alert that has not been delivered yet. It is stored in the same write as its cause, so that a crash
+                    cannot lose it, and removed once its provider has accepted it.
                   properties:
                     alert:
-                      description: |-
-                        Alert names the subscription, and ProviderRef is that one's provider. Both are
-                        empty for the operator's own notifier.
+                      description: Alert names the entry of alerts that it is for.
+                        It is empty for the chat service that canary-analyzer's flags
+                        name.
                       type: string
                     at:
-                      description: At is when its cause happened.
+                      description: At is when the alert's cause happened.
                       format: date-time
                       type: string
                     failure:
-                      description: Failure says why the latest attempt did not deliver
-                        it.
+                      description: Failure says why the latest delivery failed.
                       type: string
                     id:
-                      description: ID tells it from the others.
+                      description: ID identifies the alert.
                       type: string
                     message:
-                      description: Message is its text.
+                      description: Message is the alert's text.
                       type: string
                     providerRef:
-                      description: Reference names a MetricTemplate or an AlertProvider.
+                      description: ProviderRef names that entry's AlertProvider.
                       properties:
                         name:
-                          description: Name is its name.
+                          description: Name is the object's name.
                           maxLength: 253
                           minLength: 1
                           type: string
                         namespace:
                           description: |-
-                            Namespace defaults to that of the object that refers to it. Any other must be one that the
-                            operator shares.
+                            Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                            canary-analyzer's --shared-namespaces.
                           maxLength: 63
                           type: string
                       required:
                       - name
                       type: object
                     severity:
-                      description: Severity is how much a notice matters.
+                      description: Severity is how serious the alert is.
                       enum:
                       - ""
                       - info
@@ -1257,29 +1308,31 @@ spec:
                 format: int64
                 type: integer
               phase:
-                description: Phase sums it up.
+                description: Phase sums up the Canary in one word.
                 type: string
               previousPromotedSpec:
-                description: PreviousPromotedSpec names the good one before that.
+                description: PreviousPromotedSpec names the revision that was stable
+                  before that.
                 type: string
               previousSessionAffinityCookie:
-                description: PreviousSessionAffinityCookie is that of the last run,
-                  which the route expires.
+                description: PreviousSessionAffinityCookie is the canary's cookie
+                  from the previous run, which the route tells clients to delete.
                 type: string
               primarySessionAffinityCookie:
-                description: PrimarySessionAffinityCookie is the primary's.
+                description: PrimarySessionAffinityCookie is the primary's cookie,
+                  as name=value.
                 type: string
               run:
                 description: Run is the latest run, or the initialization.
                 properties:
                   attempt:
-                    description: Attempt counts the Canary's runs. The initialization
-                      is 0.
+                    description: Attempt is the number of this run among the Canary's
+                      runs. The initialization is 0.
                     format: int64
                     type: integer
                   calls:
-                    description: Calls counts the rounds of webhooks and metrics that
-                      have been answered.
+                    description: Calls counts how many times the run's webhooks and
+                      metrics have been called and have answered.
                     format: int64
                     type: integer
                   capacity:
@@ -1292,41 +1345,45 @@ spec:
                       had at the start.
                     type: string
                   lastCall:
-                    description: LastCall says what kept the latest from letting the
+                    description: LastCall says why the latest call did not let the
                       run go on.
                     type: string
                   message:
-                    description: Message is its cause in a sentence.
+                    description: Message is the cause of the outcome, in a sentence.
                     type: string
                   name:
-                    description: Name is what the annotations that steer it have as
-                      their value. Any GateRun has it too.
+                    description: |-
+                      Name identifies the run. Steering annotations have it as their value, and the run's GateRun, if any, has it as its
+                      name.
                     type: string
                   nextCallAt:
-                    description: NextCallAt is the earliest time for the next.
+                    description: NextCallAt is the earliest time at which they are
+                      called again.
                     format: date-time
                     type: string
                   noDataSince:
-                    description: NoDataSince is since when it has waited for metrics.
+                    description: NoDataSince is when the run began to wait for a metric
+                      that has no data.
                     format: date-time
                     type: string
                   outcome:
                     description: Outcome is Promoted, Rejected or Superseded, once
-                      that is settled.
+                      that is decided.
                     type: string
                   passed:
-                    description: Passed is set once the Canary's own steps are over.
+                    description: Passed is set once the run has passed the Canary's
+                      own steps.
                     type: boolean
                   pending:
-                    description: Pending is the next step, which waits for the canary
-                      to have the pods for it.
+                    description: Pending is the next step's route, which waits until
+                      the canary has enough pods for it.
                     properties:
                       mirror:
                         description: Mirror is set if the canary gets copies of requests.
                         type: boolean
                       weight:
-                        description: Weight is the canary's share. In an A/B release
-                          it is of the requests that match.
+                        description: Weight is the canary's percentage of the traffic.
+                          In an A/B run it is a percentage of the requests that match.
                         format: int32
                         type: integer
                     required:
@@ -1335,19 +1392,19 @@ spec:
                   readings:
                     description: Readings are the metrics' latest values.
                     items:
-                      description: Reading is what one metric gave.
+                      description: Reading is the latest result of one metric.
                       properties:
                         name:
-                          description: Name is the metric's.
+                          description: Name is the metric's name.
                           type: string
                         problem:
-                          description: Problem says why there is none.
+                          description: Problem says why there is no value.
                           type: string
                         query:
-                          description: Query is as it was sent.
+                          description: Query is the query as it was sent.
                           type: string
                         value:
-                          description: Value is the number.
+                          description: Value is the number that the query gave.
                           type: string
                       required:
                       - name
@@ -1355,73 +1412,77 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   reason:
-                    description: Reason is its cause in one word.
+                    description: Reason is the cause of the outcome, in one CamelCase
+                      word.
                     type: string
                   refusedSince:
-                    description: RefusedSince is since when it has waited for a confirm
-                      hook.
+                    description: RefusedSince is when the run began to wait for a
+                      confirm webhook.
                     format: date-time
                     type: string
                   replicas:
-                    description: Replicas is how many the target had, if any.
+                    description: Replicas is how many pods the target had before the
+                      run, if it had any.
                     format: int32
                     type: integer
                   revision:
-                    description: Revision names the ControllerRevision that it froze.
+                    description: Revision names the ControllerRevision that records
+                      the candidate.
                     type: string
                   route:
-                    description: Route is what the router is to do.
+                    description: Route is how the router should split the traffic.
                     properties:
                       mirror:
                         description: Mirror is set if the canary gets copies of requests.
                         type: boolean
                       weight:
-                        description: Weight is the canary's share. In an A/B release
-                          it is of the requests that match.
+                        description: Weight is the canary's percentage of the traffic.
+                          In an A/B run it is a percentage of the requests that match.
                         format: int32
                         type: integer
                     required:
                     - weight
                     type: object
                   routedAt:
-                    description: RoutedAt is since when it has. It is absent until
-                      then.
+                    description: RoutedAt is when the router began to split the traffic
+                      that way. It is absent until then.
                     format: date-time
                     type: string
                   stage:
-                    description: Stage is what it is doing.
+                    description: Stage is the part of the run that is under way.
                     type: string
                   stageAt:
-                    description: StageAt is since when.
+                    description: StageAt is when that stage began.
                     format: date-time
                     type: string
                   startedAt:
-                    description: StartedAt is when it did.
+                    description: StartedAt is when the run started.
                     format: date-time
                     type: string
                   steps:
                     description: Steps lists the latest steps taken.
                     items:
-                      description: Step is one that a run has taken.
+                      description: Step is a step that a run has taken.
                       properties:
                         at:
-                          description: At is when the route had it.
+                          description: At is when the step's route took effect.
                           format: date-time
                           type: string
                         number:
-                          description: Number counts from 1.
+                          description: Number is the step's number, from 1.
                           format: int32
                           type: integer
                         route:
-                          description: Route is what it was.
+                          description: Route is how the step split the traffic.
                           properties:
                             mirror:
                               description: Mirror is set if the canary gets copies
                                 of requests.
                               type: boolean
                             weight:
-                              description: Weight is the canary's share. In an A/B
-                                release it is of the requests that match.
+                              description: Weight is the canary's percentage of the
+                                traffic. In an A/B run it is a percentage of the requests
+                                that match.
                               format: int32
                               type: integer
                           required:
@@ -1435,11 +1496,10 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   traceParent:
-                    description: TraceParent is its W3C trace context.
+                    description: TraceParent is the run's W3C trace context.
                     type: string
                   unreadySince:
-                    description: UnreadySince is since when the run has waited for
-                      pods.
+                    description: UnreadySince is when the run began to wait for pods.
                     format: date-time
                     type: string
                 required:
@@ -1452,16 +1512,16 @@ spec:
                 - startedAt
                 type: object
               sessionAffinityCookie:
-                description: SessionAffinityCookie is the canary's, as name=value.
+                description: SessionAffinityCookie is the canary's cookie, as name=value.
                 type: string
               trackedConfigs:
                 additionalProperties:
                   type: string
-                description: TrackedConfigs holds the checksums of the ConfigMaps
-                  and Secrets of LastAppliedSpec.
+                description: TrackedConfigs has the checksums of the ConfigMaps and
+                  Secrets of LastAppliedSpec.
                 type: object
               undo:
-                description: Undo is the answer to the latest request to undo.
+                description: Undo is the answer to the latest undo command.
                 properties:
                   refusal:
                     description: Refusal says why nothing was done. It is absent if

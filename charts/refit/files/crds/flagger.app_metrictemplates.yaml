@@ -24,8 +24,8 @@ spec:
     name: v1beta1
     schema:
       openAPIV3Schema:
-        description: MetricTemplate is a query that gives one number, for Gates and
-          Canaries to set limits on.
+        description: MetricTemplate is a query that gives one number, which Gates
+          and Canaries can check against a threshold.
         properties:
           apiVersion:
             description: |-
@@ -48,11 +48,11 @@ spec:
             description: MetricTemplateSpec is a query and where to send it.
             properties:
               provider:
-                description: Provider is the server that answers.
+                description: Provider is the server that answers the query.
                 properties:
                   address:
-                    description: 'Address is its URL. Default: that of Refit''s own
-                      Prometheus, without its credentials.'
+                    description: 'Address is the server''s URL. Default: that of Refit''s
+                      own Prometheus, without its credentials.'
                     maxLength: 2048
                     type: string
                   headers:
@@ -63,7 +63,8 @@ spec:
                     description: Headers are added to each request.
                     type: object
                   insecureSkipVerify:
-                    description: InsecureSkipVerify accepts any certificate.
+                    description: InsecureSkipVerify turns off the verification of
+                      the server's certificate.
                     type: boolean
                   region:
                     description: Region belongs to cloudwatch, which is not supported.
@@ -73,14 +74,14 @@ spec:
                       token, or a username and a password.
                     properties:
                       name:
-                        description: Name is its name.
+                        description: Name is the Secret's name.
                         type: string
                     required:
                     - name
                     type: object
                   type:
-                    description: Type is its kind. Refit queries prometheus, and reports
-                      the others as not supported where they are used.
+                    description: Type is the kind of server. Only prometheus is supported.
+                      A run that uses another type reports it as not supported.
                     enum:
                     - prometheus
                     - influxdb

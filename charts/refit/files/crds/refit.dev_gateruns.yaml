@@ -38,8 +38,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: GateRun is the record of one attempt of one revision at one Gate.
-          Only Refit writes it.
+        description: 'GateRun is the record of one run: one attempt to take a candidate
+          revision through a Gate. Only Refit writes it.'
         properties:
           apiVersion:
             description: |-
@@ -62,11 +62,12 @@ spec:
             description: GateRunSpec says what is being judged.
             properties:
               attempt:
-                description: Attempt counts that rollout's runs, from 1.
+                description: Attempt is the number of this run among the rollout's
+                  runs, from 1.
                 format: int64
                 type: integer
               gateRef:
-                description: GateRef is the Gate that judges it.
+                description: GateRef names the Gate that judges the candidate.
                 properties:
                   name:
                     description: Name is the Gate's name.
@@ -75,8 +76,8 @@ spec:
                     type: string
                   namespace:
                     description: |-
-                      Namespace is the Gate's namespace. Default: that of the object that refers to it. Any other
-                      must be one that the operator shares.
+                      Namespace is the Gate's namespace. It defaults to that of the object that refers to it. Any other must be Refit's
+                      own, or be listed in canary-analyzer's --shared-namespaces.
                     maxLength: 63
                     type: string
                 required:
@@ -92,13 +93,14 @@ spec:
                     description: Kind is SidecarSet, InPlaceRollout or Canary.
                     type: string
                   name:
-                    description: Name is the rollout's.
+                    description: Name is the rollout's name.
                     type: string
                   namespace:
                     description: Namespace is empty for a SidecarSet.
                     type: string
                   uid:
-                    description: UID tells it from an earlier one of that name.
+                    description: UID tells the rollout apart from an earlier one of
+                      the same name.
                     type: string
                 required:
                 - kind
@@ -125,33 +127,35 @@ spec:
                 format: int32
                 type: integer
               checks:
-                description: Checks is the evidence of the others.
+                description: Checks is what each of the Gate's checks has measured.
                 items:
-                  description: CheckEvidence is all that one check has measured in
-                    a run.
+                  description: CheckEvidence is everything that one check has measured
+                    in a run.
                   properties:
                     attemptedAt:
-                      description: AttemptedAt is the time up to which the latest
-                        attempt looked.
+                      description: AttemptedAt is the end of the period that the latest
+                        measurement tried to read.
                       format: date-time
                       type: string
                     breaches:
-                      description: Breaches counts the windows in a row with it out
-                        of range.
+                      description: Breaches counts the consecutive windows in which
+                        that value was out of range.
                       format: int32
                       type: integer
                     comparison:
                       description: Comparison is set for a compare check.
                       properties:
                         candidate:
-                          description: Requests counts one arm's.
+                          description: Candidate counts the requests to candidate
+                            pods.
                           properties:
                             bad:
-                              description: Bad counts those that failed or were slow.
+                              description: Bad counts the requests that failed or
+                                were slow.
                               format: int64
                               type: integer
                             total:
-                              description: Total counts them all.
+                              description: Total counts all requests.
                               format: int64
                               type: integer
                           required:
@@ -160,12 +164,12 @@ spec:
                           type: object
                         ratio:
                           description: |-
-                            Ratio estimates how many times the stable pods' share of bad requests the candidate has, within
-                            the same windows and workloads. It is absent until the stable pods have had one.
+                            Ratio estimates the candidate's share of bad requests as a multiple of the stable pods' share, within the same
+                            windows and workloads. It is absent until the stable pods have had a bad request.
                           type: string
                         scores:
-                          description: Scores are not for reading. They let a run
-                            go on from where it was.
+                          description: Scores are internal state, which lets a run
+                            go on after a restart.
                           properties:
                             bets:
                               description: Bets counts the windows that had a bad
@@ -173,22 +177,25 @@ spec:
                               format: int32
                               type: integer
                             cleared:
-                              description: Cleared is set once NoWorse has been enough,
-                                unless it has fallen far since.
+                              description: Cleared is set once NoWorse has reached
+                                its goal. It is unset again if NoWorse falls far below
+                                that.
                               type: boolean
                             negligible:
-                              description: Negligible is the evidence that its share
-                                of bad requests is too small to matter.
+                              description: Negligible is the score that grows if the
+                                candidate's share of bad requests is too small to
+                                matter.
                               type: number
                             noWorse:
-                              description: NoWorse is the evidence that it is not.
+                              description: NoWorse has the scores that grow if the
+                                candidate is no worse.
                               items:
                                 type: number
                               type: array
                               x-kubernetes-list-type: atomic
                             ratio:
-                              description: Ratio holds the two sums of the Mantel-Haenszel
-                                estimate.
+                              description: Ratio has the two sums of the Mantel-Haenszel
+                                estimate of the ratio between the sides.
                               properties:
                                 candidate:
                                   description: Candidate is the numerator.
@@ -201,23 +208,24 @@ spec:
                               - stable
                               type: object
                             worse:
-                              description: 'Worse holds the evidence that the candidate
-                                is worse: over all workloads, then in single ones.'
+                              description: 'Worse has the scores that grow if the
+                                candidate is worse: first over all workloads, then
+                                for single workloads.'
                               items:
-                                description: Suspicion is the evidence against the
-                                  candidate in one workload, or in all.
+                                description: Suspicion is the evidence that the candidate
+                                  is worse, in one workload or in all.
                                 properties:
                                   candidate:
-                                    description: Candidate and Stable count the requests
-                                      since it was first suspected.
+                                    description: Candidate counts the requests to
+                                      candidate pods since this entry was made.
                                     properties:
                                       bad:
-                                        description: Bad counts those that failed
-                                          or were slow.
+                                        description: Bad counts the requests that
+                                          failed or were slow.
                                         format: int64
                                         type: integer
                                       total:
-                                        description: Total counts them all.
+                                        description: Total counts all requests.
                                         format: int64
                                         type: integer
                                     required:
@@ -225,21 +233,21 @@ spec:
                                     - total
                                     type: object
                                   disasters:
-                                    description: Disasters counts the latest windows
-                                      in a row in which the candidate was plainly
-                                      broken.
+                                    description: Disasters counts the latest consecutive
+                                      windows in which the candidate was plainly broken.
                                     format: int32
                                     type: integer
                                   stable:
-                                    description: Requests counts one arm's.
+                                    description: Stable counts the requests to stable
+                                      pods since then.
                                     properties:
                                       bad:
-                                        description: Bad counts those that failed
-                                          or were slow.
+                                        description: Bad counts the requests that
+                                          failed or were slow.
                                         format: int64
                                         type: integer
                                       total:
-                                        description: Total counts them all.
+                                        description: Total counts all requests.
                                         format: int64
                                         type: integer
                                     required:
@@ -247,15 +255,16 @@ spec:
                                     - total
                                     type: object
                                   wealth:
-                                    description: Wealth holds the score of each bet
-                                      that it is worse.
+                                    description: Wealth has the score of each sequential
+                                      test. One test suits rare errors, and the other
+                                      frequent ones.
                                     items:
                                       type: number
                                     type: array
                                     x-kubernetes-list-type: atomic
                                   workload:
-                                    description: Workload is empty for all of them
-                                      together.
+                                    description: Workload names the workload. It is
+                                      empty for all workloads together.
                                     type: string
                                 required:
                                 - candidate
@@ -266,14 +275,15 @@ spec:
                               x-kubernetes-list-type: atomic
                           type: object
                         stable:
-                          description: Requests counts one arm's.
+                          description: Stable counts the requests to stable pods.
                           properties:
                             bad:
-                              description: Bad counts those that failed or were slow.
+                              description: Bad counts the requests that failed or
+                                were slow.
                               format: int64
                               type: integer
                             total:
-                              description: Total counts them all.
+                              description: Total counts all requests.
                               format: int64
                               type: integer
                           required:
@@ -291,34 +301,36 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Message says why, and what would change it.
+                      description: Message explains the result, and says what would
+                        change it.
                       type: string
                     name:
-                      description: Name is the check's.
+                      description: Name is the check's name.
                       type: string
                     outcome:
                       description: Outcome is Pass, Fail or Inconclusive.
                       type: string
                     problem:
-                      description: Problem says why the latest attempt measured nothing.
+                      description: Problem says why the latest measurement gave no
+                        data.
                       type: string
                     queries:
-                      description: Queries are the latest that were sent, with long
-                        lists of pods cut short.
+                      description: Queries are the latest queries that were sent to
+                        Prometheus, with long lists of pods shortened.
                       items:
                         type: string
                       type: array
                       x-kubernetes-list-type: atomic
                     stepWindows:
-                      description: StepWindows counts those since this step's pods
-                        were warm.
+                      description: StepWindows counts the windows with data since
+                        this step's pods finished their warmup.
                       format: int32
                       type: integer
                     value:
-                      description: Value is a template's latest.
+                      description: Value is the latest value of a check's MetricTemplate.
                       type: string
                     windows:
-                      description: Windows counts those with data.
+                      description: Windows counts the windows that had data.
                       format: int32
                       type: integer
                   required:
@@ -331,8 +343,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               conditions:
-                description: Conditions holds Promoted, which is Unknown until the
-                  run ends.
+                description: Conditions has one condition, Promoted, which is Unknown
+                  until the run ends.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -396,13 +408,12 @@ spec:
                   Later edits do not affect the run.
                 properties:
                   alerts:
-                    description: Alerts say whom to tell of a run.
+                    description: Alerts say whom to tell about a run.
                     items:
-                      description: Alert subscribes an AlertProvider to a rollout's
-                        notices.
+                      description: Alert sends a rollout's alerts to one AlertProvider.
                       properties:
                         name:
-                          description: Name identifies the subscription.
+                          description: Name identifies this entry.
                           maxLength: 253
                           minLength: 1
                           type: string
@@ -410,22 +421,22 @@ spec:
                           description: ProviderRef names the AlertProvider.
                           properties:
                             name:
-                              description: Name is its name.
+                              description: Name is the object's name.
                               maxLength: 253
                               minLength: 1
                               type: string
                             namespace:
                               description: |-
-                                Namespace defaults to that of the object that refers to it. Any other must be one that the
-                                operator shares.
+                                Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                                canary-analyzer's --shared-namespaces.
                               maxLength: 63
                               type: string
                           required:
                           - name
                           type: object
                         severity:
-                          description: 'Severity is the least that is sent. Default:
-                            info.'
+                          description: 'Severity is the lowest severity that is sent.
+                            Default: info.'
                           enum:
                           - ""
                           - info
@@ -444,16 +455,17 @@ spec:
                   checks:
                     description: Checks judge the candidate by its metrics.
                     items:
-                      description: Check is one measure of a candidate. It has either
+                      description: Check is one test of a candidate. It has either
                         Compare or TemplateRef.
                       properties:
                         compare:
-                          description: Compare sets the candidate pods' share of bad
-                            requests against the stable pods'.
+                          description: Compare compares the candidate pods' share
+                            of bad requests with that of the stable pods.
                           properties:
                             above:
-                              description: 'Above is the bucket edge: a duration,
-                                or a number in quotes in the histogram''s own unit.'
+                              description: |-
+                                Above is the bucket edge above which a request is bad: a duration, or a number in quotes in the histogram's own
+                                unit.
                               maxLength: 32
                               type: string
                             bad:
@@ -475,13 +487,14 @@ spec:
                               type: number
                             tolerance:
                               description: |-
-                                Tolerance is how many times the stable pods' share the candidate may have without failing. To
-                                pass, it must be shown to have less than twice that. Default: 1.5.
+                                Tolerance is how many times the stable pods' share of bad requests the candidate may have without failing. The check
+                                passes once the candidate is shown to have less than twice that. Default: 1.5.
                               maximum: 100
                               minimum: 1
                               type: number
                             total:
-                              description: Total is one for counters of all requests.
+                              description: Total is a series selector for counters
+                                of all requests.
                               maxLength: 2048
                               type: string
                           type: object
@@ -496,14 +509,14 @@ spec:
                             has to stay within ThresholdRange.
                           properties:
                             name:
-                              description: Name is its name.
+                              description: Name is the object's name.
                               maxLength: 253
                               minLength: 1
                               type: string
                             namespace:
                               description: |-
-                                Namespace defaults to that of the object that refers to it. Any other must be one that the
-                                operator shares.
+                                Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                                canary-analyzer's --shared-namespaces.
                               maxLength: 63
                               type: string
                           required:
@@ -512,18 +525,19 @@ spec:
                         templateVariables:
                           additionalProperties:
                             type: string
-                          description: TemplateVariables are the template's variables.
+                          description: TemplateVariables are the values of the variables
+                            in the MetricTemplate's query.
                           maxProperties: 32
                           type: object
                         thresholdRange:
-                          description: ThresholdRange holds the limits, which are
-                            inclusive.
+                          description: ThresholdRange is the range that the MetricTemplate's
+                            value must be in, limits included.
                           properties:
                             max:
-                              description: Max is the most that is accepted.
+                              description: Max is the highest value that passes.
                               type: number
                             min:
-                              description: Min is the least that is accepted.
+                              description: Min is the lowest value that passes.
                               type: number
                           type: object
                       required:
@@ -535,8 +549,8 @@ spec:
                     - name
                     x-kubernetes-list-type: map
                   deadline:
-                    description: 'Deadline is how long a step waits for evidence once
-                      its hold is over. Default: 30m.'
+                    description: 'Deadline is how long a step waits for inconclusive
+                      checks, after its soak time. Default: 30m.'
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                     type: string
                   interval:
@@ -558,23 +572,24 @@ spec:
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                     type: string
                   steps:
-                    description: Steps widen the change in order. After the last one
-                      it reaches every pod.
+                    description: Steps are taken in order. After the last step, every
+                      pod gets the candidate.
                     items:
-                      description: GateStep is one stage of a Gate.
+                      description: GateStep is one step of a Gate.
                       properties:
                         approval:
                           description: Approval keeps the step from ending until someone
                             approves it.
                           type: boolean
                         hold:
-                          description: 'Hold is how long those pods are watched once
-                            they are all ready. Default: 0s.'
+                          description: 'Hold is the soak time: how long the step lasts
+                            at least, once its pods are all ready. Default: 0s.'
                           pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                           type: string
                         namespaceSelector:
-                          description: NamespaceSelector confines the step's new candidates
-                            to some namespaces. Pods then counts within those.
+                          description: NamespaceSelector picks the step's new candidate
+                            pods from some namespaces only. Pods then counts within
+                            those.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -638,21 +653,19 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   warmup:
-                    description: 'Warmup is how long after a pod became ready its
-                      requests are left out of checks. Default: 1m.'
+                    description: 'Warmup is how long checks ignore a pod''s requests
+                      after the pod becomes ready. Default: 1m.'
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                     type: string
                 required:
                 - steps
                 type: object
               health:
-                description: Health is the evidence of the pod health check, as of
-                  the latest verdict.
+                description: Health is what the pod health check had found at the
+                  latest verdict.
                 properties:
                   candidate:
-                    description: |-
-                      ArmHealth counts the pods on one revision. Exits are those of the rollout's own containers since the
-                      run began, without the one that an update asks for.
+                    description: Candidate counts the candidate pods.
                     properties:
                       crashing:
                         description: Crashing is how many have a container that has
@@ -660,21 +673,21 @@ spec:
                         format: int32
                         type: integer
                       oomKilled:
-                        description: OOMKilled is how many have one that was killed
-                          for want of memory.
+                        description: OOMKilled is how many have a container that was
+                          killed for lack of memory.
                         format: int32
                         type: integer
                       pods:
-                        description: Pods is how many run the revision.
+                        description: Pods is how many pods run the revision.
                         format: int32
                         type: integer
                       ready:
-                        description: Ready is how many of them are up.
+                        description: Ready is how many of those pods are ready.
                         format: int32
                         type: integer
                       restarted:
-                        description: Restarted is how many have one that has exited
-                          at all.
+                        description: Restarted is how many have a container that has
+                          exited at least once.
                         format: int32
                         type: integer
                     required:
@@ -683,9 +696,7 @@ spec:
                     - ready
                     type: object
                   stable:
-                    description: |-
-                      ArmHealth counts the pods on one revision. Exits are those of the rollout's own containers since the
-                      run began, without the one that an update asks for.
+                    description: Stable counts the stable pods.
                     properties:
                       crashing:
                         description: Crashing is how many have a container that has
@@ -693,21 +704,21 @@ spec:
                         format: int32
                         type: integer
                       oomKilled:
-                        description: OOMKilled is how many have one that was killed
-                          for want of memory.
+                        description: OOMKilled is how many have a container that was
+                          killed for lack of memory.
                         format: int32
                         type: integer
                       pods:
-                        description: Pods is how many run the revision.
+                        description: Pods is how many pods run the revision.
                         format: int32
                         type: integer
                       ready:
-                        description: Ready is how many of them are up.
+                        description: Ready is how many of those pods are ready.
                         format: int32
                         type: integer
                       restarted:
-                        description: Restarted is how many have one that has exited
-                          at all.
+                        description: Restarted is how many have a container that has
+                          exited at least once.
                         format: int32
                         type: integer
                     required:
@@ -720,60 +731,59 @@ spec:
                 - stable
                 type: object
               holdStartedAt:
-                description: HoldStartedAt is when the step's pods were first all
-                  ready.
+                description: HoldStartedAt is when the step's soak time began, which
+                  is when its pods were all ready.
                 format: date-time
                 type: string
               inconclusiveSince:
-                description: InconclusiveSince is when the step first had nothing
-                  but evidence to wait for.
+                description: InconclusiveSince is when the step began to wait for
+                  nothing but inconclusive checks. The deadline counts from then.
                 format: date-time
                 type: string
               notices:
-                description: Notices are the alerts that have yet to be delivered.
+                description: Notices are the alerts that have not been delivered yet.
                 items:
                   description: |-
-                    Notice is an alert that has yet to be delivered. It is stored in the write that records its cause,
-                    and removed once its provider has taken it.
+                    Notice is an alert that has not been delivered yet. It is stored in the same write as its cause, so that a crash
+                    cannot lose it, and removed once its provider has accepted it.
                   properties:
                     alert:
-                      description: |-
-                        Alert names the subscription, and ProviderRef is that one's provider. Both are
-                        empty for the operator's own notifier.
+                      description: Alert names the entry of alerts that it is for.
+                        It is empty for the chat service that canary-analyzer's flags
+                        name.
                       type: string
                     at:
-                      description: At is when its cause happened.
+                      description: At is when the alert's cause happened.
                       format: date-time
                       type: string
                     failure:
-                      description: Failure says why the latest attempt did not deliver
-                        it.
+                      description: Failure says why the latest delivery failed.
                       type: string
                     id:
-                      description: ID tells it from the others.
+                      description: ID identifies the alert.
                       type: string
                     message:
-                      description: Message is its text.
+                      description: Message is the alert's text.
                       type: string
                     providerRef:
-                      description: Reference names a MetricTemplate or an AlertProvider.
+                      description: ProviderRef names that entry's AlertProvider.
                       properties:
                         name:
-                          description: Name is its name.
+                          description: Name is the object's name.
                           maxLength: 253
                           minLength: 1
                           type: string
                         namespace:
                           description: |-
-                            Namespace defaults to that of the object that refers to it. Any other must be one that the
-                            operator shares.
+                            Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                            canary-analyzer's --shared-namespaces.
                           maxLength: 63
                           type: string
                       required:
                       - name
                       type: object
                     severity:
-                      description: Severity is how much a notice matters.
+                      description: Severity is how serious the alert is.
                       enum:
                       - ""
                       - info
@@ -815,8 +825,8 @@ spec:
                     type: string
                   namespaces:
                     description: |-
-                      Namespaces holds the selector of each step so far, if any of them has one. Only pods that the last
-                      selects may become candidates, and only those that some step selects count as evidence.
+                      Namespaces has the namespace selector of each step so far, if any step has one. Only pods that the last selector
+                      matches may get the candidate. Checks measure only pods that one of the selectors matches.
                     items:
                       description: |-
                         A label selector is a label query over a set of resources. The result of matchLabels and
@@ -878,7 +888,7 @@ spec:
                     type: string
                   sequence:
                     description: Sequence orders a run's verdicts. A rollout ignores
-                      any that is not newer than the one it has.
+                      a verdict that is not newer than the one it has.
                     format: int64
                     type: integer
                 required:
@@ -888,8 +898,8 @@ spec:
                 - sequence
                 type: object
               warned:
-                description: Warned holds the reasons for waiting that this step has
-                  raised an alert for.
+                description: Warned lists the reasons for waiting that this step has
+                  already sent an alert about, so that each is sent once.
                 items:
                   type: string
                 type: array

@@ -26,8 +26,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Gate is a reusable policy for letting a change reach more and
-          more pods.
+        description: |-
+          Gate is a reusable policy that lets a candidate revision reach more pods step by step, and rejects it if a check
+          fails.
         properties:
           apiVersion:
             description: |-
@@ -47,16 +48,16 @@ spec:
           metadata:
             type: object
           spec:
-            description: GateSpec says how far a change may go, and on what evidence.
-              Pod health is always checked.
+            description: GateSpec says how many pods may run a candidate at each step,
+              and what is checked. Pod health is always checked.
             properties:
               alerts:
-                description: Alerts say whom to tell of a run.
+                description: Alerts say whom to tell about a run.
                 items:
-                  description: Alert subscribes an AlertProvider to a rollout's notices.
+                  description: Alert sends a rollout's alerts to one AlertProvider.
                   properties:
                     name:
-                      description: Name identifies the subscription.
+                      description: Name identifies this entry.
                       maxLength: 253
                       minLength: 1
                       type: string
@@ -64,21 +65,22 @@ spec:
                       description: ProviderRef names the AlertProvider.
                       properties:
                         name:
-                          description: Name is its name.
+                          description: Name is the object's name.
                           maxLength: 253
                           minLength: 1
                           type: string
                         namespace:
                           description: |-
-                            Namespace defaults to that of the object that refers to it. Any other must be one that the
-                            operator shares.
+                            Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                            canary-analyzer's --shared-namespaces.
                           maxLength: 63
                           type: string
                       required:
                       - name
                       type: object
                     severity:
-                      description: 'Severity is the least that is sent. Default: info.'
+                      description: 'Severity is the lowest severity that is sent.
+                        Default: info.'
                       enum:
                       - ""
                       - info
@@ -97,16 +99,17 @@ spec:
               checks:
                 description: Checks judge the candidate by its metrics.
                 items:
-                  description: Check is one measure of a candidate. It has either
-                    Compare or TemplateRef.
+                  description: Check is one test of a candidate. It has either Compare
+                    or TemplateRef.
                   properties:
                     compare:
-                      description: Compare sets the candidate pods' share of bad requests
-                        against the stable pods'.
+                      description: Compare compares the candidate pods' share of bad
+                        requests with that of the stable pods.
                       properties:
                         above:
-                          description: 'Above is the bucket edge: a duration, or a
-                            number in quotes in the histogram''s own unit.'
+                          description: |-
+                            Above is the bucket edge above which a request is bad: a duration, or a number in quotes in the histogram's own
+                            unit.
                           maxLength: 32
                           type: string
                         bad:
@@ -128,13 +131,14 @@ spec:
                           type: number
                         tolerance:
                           description: |-
-                            Tolerance is how many times the stable pods' share the candidate may have without failing. To
-                            pass, it must be shown to have less than twice that. Default: 1.5.
+                            Tolerance is how many times the stable pods' share of bad requests the candidate may have without failing. The check
+                            passes once the candidate is shown to have less than twice that. Default: 1.5.
                           maximum: 100
                           minimum: 1
                           type: number
                         total:
-                          description: Total is one for counters of all requests.
+                          description: Total is a series selector for counters of
+                            all requests.
                           maxLength: 2048
                           type: string
                       type: object
@@ -149,14 +153,14 @@ spec:
                         has to stay within ThresholdRange.
                       properties:
                         name:
-                          description: Name is its name.
+                          description: Name is the object's name.
                           maxLength: 253
                           minLength: 1
                           type: string
                         namespace:
                           description: |-
-                            Namespace defaults to that of the object that refers to it. Any other must be one that the
-                            operator shares.
+                            Namespace defaults to that of the object that refers to it. Any other must be Refit's own, or be listed in
+                            canary-analyzer's --shared-namespaces.
                           maxLength: 63
                           type: string
                       required:
@@ -165,17 +169,19 @@ spec:
                     templateVariables:
                       additionalProperties:
                         type: string
-                      description: TemplateVariables are the template's variables.
+                      description: TemplateVariables are the values of the variables
+                        in the MetricTemplate's query.
                       maxProperties: 32
                       type: object
                     thresholdRange:
-                      description: ThresholdRange holds the limits, which are inclusive.
+                      description: ThresholdRange is the range that the MetricTemplate's
+                        value must be in, limits included.
                       properties:
                         max:
-                          description: Max is the most that is accepted.
+                          description: Max is the highest value that passes.
                           type: number
                         min:
-                          description: Min is the least that is accepted.
+                          description: Min is the lowest value that passes.
                           type: number
                       type: object
                   required:
@@ -187,8 +193,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               deadline:
-                description: 'Deadline is how long a step waits for evidence once
-                  its hold is over. Default: 30m.'
+                description: 'Deadline is how long a step waits for inconclusive checks,
+                  after its soak time. Default: 30m.'
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                 type: string
               interval:
@@ -210,23 +216,23 @@ spec:
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                 type: string
               steps:
-                description: Steps widen the change in order. After the last one it
-                  reaches every pod.
+                description: Steps are taken in order. After the last step, every
+                  pod gets the candidate.
                 items:
-                  description: GateStep is one stage of a Gate.
+                  description: GateStep is one step of a Gate.
                   properties:
                     approval:
                       description: Approval keeps the step from ending until someone
                         approves it.
                       type: boolean
                     hold:
-                      description: 'Hold is how long those pods are watched once they
-                        are all ready. Default: 0s.'
+                      description: 'Hold is the soak time: how long the step lasts
+                        at least, once its pods are all ready. Default: 0s.'
                       pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                       type: string
                     namespaceSelector:
-                      description: NamespaceSelector confines the step's new candidates
-                        to some namespaces. Pods then counts within those.
+                      description: NamespaceSelector picks the step's new candidate
+                        pods from some namespaces only. Pods then counts within those.
                       properties:
                         matchExpressions:
                           description: matchExpressions is a list of label selector
@@ -290,8 +296,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               warmup:
-                description: 'Warmup is how long after a pod became ready its requests
-                  are left out of checks. Default: 1m.'
+                description: 'Warmup is how long checks ignore a pod''s requests after
+                  the pod becomes ready. Default: 1m.'
                 pattern: ^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$
                 type: string
             required:

@@ -45,8 +45,8 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          InPlaceRollout carries a workload's template changes to its pods: in place where that gives the same result,
-          and otherwise by replacing them.
+          InPlaceRollout takes each change of a workload's pod template to its pods. It updates pods in place if that gives
+          the same result as a new pod, and otherwise replaces them.
         properties:
           apiVersion:
             description: |-
@@ -80,8 +80,8 @@ spec:
                     type: string
                   namespace:
                     description: |-
-                      Namespace is the Gate's namespace. Default: that of the object that refers to it. Any other
-                      must be one that the operator shares.
+                      Namespace is the Gate's namespace. It defaults to that of the object that refers to it. Any other must be Refit's
+                      own, or be listed in canary-analyzer's --shared-namespaces.
                     maxLength: 63
                     type: string
                 required:
@@ -89,8 +89,9 @@ spec:
                 type: object
               inPlaceAnnotations:
                 description: |-
-                  InPlaceAnnotations lists further template annotations that may change in a running pod. A change to an
-                  annotation that Refit does not know needs new pods. A key may end in * to stand for all that begin so.
+                  InPlaceAnnotations lists more annotations of the template that may change in a running pod. A change to any
+                  annotation that Refit does not know to be safe needs new pods. A key that ends in * matches every key with that
+                  prefix.
                 items:
                   maxLength: 317
                   type: string
@@ -103,23 +104,23 @@ spec:
                   gracePeriodSeconds:
                     description: |-
                       GracePeriodSeconds is how long a pod is out of its Services before a container restarts or the pod is removed.
-                      Default: 5. Unless it is 0, a pod that a Service selects and that lacks the readiness gate is replaced.
+                      Unless it is 0, a pod that a Service selects and that lacks Refit's readiness gate is replaced. Default: 5.
                     format: int32
                     maximum: 3600
                     minimum: 0
                     type: integer
                   prePull:
-                    description: PrePull pulls new images on every affected node ahead
-                      of its turn.
+                    description: PrePull pulls the new images on every affected node
+                      before that node's pods are due to be updated.
                     type: boolean
                 type: object
               lifecycle:
-                description: Lifecycle lets other controllers hold a pod when it is
-                  new, updated or deleted.
+                description: Lifecycle has the lifecycle hooks, with which other controllers
+                  can delay a pod's availability, update or deletion.
                 properties:
                   inPlaceUpdate:
-                    description: InPlaceUpdate holds a pod before its update while
-                      it has any mark.
+                    description: InPlaceUpdate delays a pod's update for as long as
+                      the pod has any of the hook's marks.
                     properties:
                       finalizersHandler:
                         description: FinalizersHandler lists the finalizers that are
@@ -134,12 +135,12 @@ spec:
                         type: object
                       markPodNotReady:
                         description: MarkPodNotReady takes the pod out of its Services
-                          while the hook holds it.
+                          while Refit waits for the marks to be removed.
                         type: boolean
                     type: object
                   preDelete:
-                    description: PreDelete holds a pod's deletion by its workload
-                      while it has any mark.
+                    description: PreDelete delays a pod's deletion by its workload
+                      for as long as the pod has any of the hook's marks.
                     properties:
                       finalizersHandler:
                         description: FinalizersHandler lists the finalizers that are
@@ -154,12 +155,12 @@ spec:
                         type: object
                       markPodNotReady:
                         description: MarkPodNotReady takes the pod out of its Services
-                          while the hook holds it.
+                          while Refit waits for the marks to be removed.
                         type: boolean
                     type: object
                   preNormal:
                     description: PreNormal keeps a new pod from counting as available
-                      until it has all the marks.
+                      until it has all of the hook's marks.
                     properties:
                       finalizersHandler:
                         description: FinalizersHandler lists the finalizers that are
@@ -174,7 +175,7 @@ spec:
                         type: object
                       markPodNotReady:
                         description: MarkPodNotReady takes the pod out of its Services
-                          while the hook holds it.
+                          while Refit waits for the marks to be removed.
                         type: boolean
                     type: object
                 type: object
@@ -230,13 +231,13 @@ spec:
                       type: object
                     type: array
                   weightPriority:
-                    description: WeightPriority sorts pods by the weights of the terms
-                      that they match, heaviest first.
+                    description: WeightPriority sorts pods by the sum of the weights
+                      of the terms that they match, highest first.
                     items:
                       description: WeightTerm gives a weight to the pods that it selects.
                       properties:
                         matchSelector:
-                          description: MatchSelector picks those pods.
+                          description: MatchSelector selects those pods.
                           properties:
                             matchExpressions:
                               description: matchExpressions is a list of label selector
@@ -282,7 +283,8 @@ spec:
                           type: object
                           x-kubernetes-map-type: atomic
                         weight:
-                          description: Weight is what a pod that matches gets.
+                          description: Weight is added to the priority of each pod
+                            that matches.
                           format: int32
                           type: integer
                       required:
@@ -293,8 +295,8 @@ spec:
                 type: object
               progressDeadlineSeconds:
                 description: |-
-                  ProgressDeadlineSeconds is how long the rollout waits for a pod before it names the pod and
-                  reports itself stalled. Default: 600.
+                  ProgressDeadlineSeconds is how long the rollout waits for a pod. After that it is Stalled, and names the pod.
+                  Default: 600.
                 format: int32
                 minimum: 1
                 type: integer
@@ -312,13 +314,14 @@ spec:
                 description: ScatterStrategy spreads the pods with some labels over
                   the whole update.
                 items:
-                  description: ScatterTerm names a label whose pods are spread out.
+                  description: ScatterTerm names a label whose pods are spread over
+                    the whole update.
                   properties:
                     key:
                       description: Key is a label's name.
                       type: string
                     value:
-                      description: Value is what that label holds on the pods to spread.
+                      description: Value is that label's value on the pods to spread.
                       type: string
                   required:
                   - key
@@ -360,8 +363,8 @@ spec:
               has come.
             properties:
               blockedPods:
-                description: BlockedPods names some of the pods that are being passed
-                  over.
+                description: BlockedPods names some of the pods that the rollout is
+                  skipping, and says why.
                 items:
                   description: BlockedPod is a pod that a rollout cannot update now.
                   properties:
@@ -369,7 +372,7 @@ spec:
                       description: Pod is the pod's namespace and name.
                       type: string
                     reason:
-                      description: Reason says what holds it.
+                      description: Reason says what blocks the pod.
                       type: string
                   required:
                   - pod
@@ -379,7 +382,7 @@ spec:
                 x-kubernetes-list-type: atomic
               candidateRevision:
                 description: CandidateRevision names the ControllerRevision that is
-                  being tried, or was rejected.
+                  being judged, or was rejected.
                 type: string
               conditions:
                 description: Conditions are Ready, Reconciling and Stalled.
@@ -443,8 +446,8 @@ spec:
                 x-kubernetes-list-type: map
               evictingSince:
                 description: |-
-                  EvictingSince is when the first pod was evicted for the present revisions. A pod created later that
-                  still lacks its revision is not evicted: its replacement would be no different.
+                  EvictingSince is when the first pod was evicted for the current revisions. A newer pod that lacks its revision is
+                  not evicted, as that would not help.
                 format: date-time
                 type: string
               evictions:
@@ -459,11 +462,12 @@ spec:
                       format: date-time
                       type: string
                     available:
-                      description: Available is how many of those are available.
+                      description: Available is how many of them have to be available
+                        for the replacement to count as done.
                       format: int32
                       type: integer
                     controller:
-                      description: Controller is the object that replaces it.
+                      description: Controller is the object that creates the replacement.
                       properties:
                         apiVersion:
                           description: API version of the referent.
@@ -509,14 +513,12 @@ spec:
                       description: Pod is the pod's namespace and name.
                       type: string
                     pods:
-                      description: Pods is how many pods that object has once it has.
+                      description: Pods is how many pods that controller will have
+                        once it has created the replacement.
                       format: int32
                       type: integer
                     uid:
-                      description: |-
-                        UID is a type that holds unique ID values, including UUIDs.  Because we
-                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
-                        intent and helps make sure that UIDs and names do not get conflated.
+                      description: UID is the evicted pod's UID.
                       type: string
                   required:
                   - at
@@ -529,18 +531,18 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               incoming:
-                description: |-
-                  Incoming is a change to the workload that admission has let through, and that this
-                  status does not describe yet.
+                description: Incoming is a change to the workload that has been admitted,
+                  and that this status does not describe yet.
                 properties:
                   after:
                     description: |-
-                      After is the workload's resourceVersion before the change. Its generation would not do: a held
-                      workload keeps that when only its own partition changes.
+                      After is the workload's resourceVersion before the change. Its generation would not do, because a held workload
+                      keeps its generation when only its own partition changes.
                     type: string
                   at:
-                    description: At is when it was admitted. It lapses, since the
-                      write may yet have been refused.
+                    description: |-
+                      At is when the change was admitted. The entry expires, because another admission webhook may still have refused the
+                      write.
                     format: date-time
                     type: string
                 required:
@@ -561,8 +563,8 @@ spec:
                 format: int32
                 type: integer
               previousConfigs:
-                description: PreviousConfigs records those of the revision that was
-                  stable before, for an undo.
+                description: PreviousConfigs records the ConfigMaps and Secrets of
+                  the revision that was stable before, for an undo.
                 properties:
                   configMaps:
                     description: ConfigMaps has an entry for each ConfigMap that the
@@ -572,28 +574,29 @@ spec:
                         pods read it.
                       properties:
                         changedAt:
-                          description: ChangedAt is when it was first seen to have
-                            the data that ChangedDigest identifies, outside any rollout.
+                          description: ChangedAt is when Refit first saw the data
+                            that ChangedDigest identifies.
                           format: date-time
                           type: string
                         changedDigest:
-                          description: ChangedDigest identifies data that is not yet
-                            known to work with this revision.
+                          description: ChangedDigest identifies data that was written
+                            outside any rollout, and is not yet known to work with
+                            this revision.
                           type: string
                         copy:
                           description: Copy names the ConfigMap in which Refit keeps
                             that data. It is empty if no copy could be made.
                           type: string
                         digest:
-                          description: Digest identifies its data.
+                          description: Digest identifies the ConfigMap's data.
                           type: string
                         name:
                           description: Name is the ConfigMap's name.
                           type: string
                         withdrawnDigest:
                           description: |-
-                            WithdrawnDigest identifies the data that it had in a change that its Gate did not pass.
-                            While it has that data, new pods of this revision read the copy.
+                            WithdrawnDigest identifies the data that the ConfigMap had in a release that its Gate did not pass. While the
+                            ConfigMap has that data, new pods of this revision read the copy.
                           type: string
                       required:
                       - digest
@@ -614,8 +617,8 @@ spec:
                         became stable. Refit keeps no copy.
                       properties:
                         digest:
-                          description: Digest identifies its data. It is keyed with
-                            the Secret's UID, so it tells nothing to whoever cannot
+                          description: |-
+                            Digest identifies the Secret's data. It is keyed with the Secret's UID, so it reveals nothing to someone who cannot
                             read the Secret.
                           type: string
                         name:
@@ -633,35 +636,38 @@ spec:
                 - revision
                 type: object
               previousRevision:
-                description: PreviousRevision names the one that was stable before
+                description: PreviousRevision names the revision that was stable before
                   StableRevision.
                 type: string
               progressedAt:
                 description: |-
-                  ProgressedAt is when a workload last had a pod replaced, or began to have pods to move.
-                  The progress deadline counts from then, or from the latest update of a pod.
+                  ProgressedAt is when a workload last had a pod replaced, or began to have pods to update. The progress deadline
+                  counts from then, or from the latest update of a pod.
                 format: date-time
                 type: string
               readyPods:
-                description: ReadyPods counts those that are ready and not being updated.
+                description: ReadyPods counts the pods that are ready and are not
+                  being updated.
                 format: int32
                 type: integer
               rejectedRevisions:
-                description: RejectedRevisions names the latest ones that a Gate rejected.
-                  Such a revision reaches pods again only through a Gate.
+                description: |-
+                  RejectedRevisions names the latest revisions that a Gate rejected. Such a revision reaches pods again only through a
+                  Gate.
                 items:
                   type: string
                 type: array
                 x-kubernetes-list-type: set
               run:
-                description: Run is the latest attempt at a Gate.
+                description: Run is the latest run at a Gate.
                 properties:
                   attempt:
-                    description: Attempt counts this rollout's runs, from 1.
+                    description: Attempt is the number of this run among the rollout's
+                      runs, from 1.
                     format: int64
                     type: integer
                   gate:
-                    description: Gate is the Gate that judges it.
+                    description: Gate names the Gate that judges the candidate.
                     properties:
                       name:
                         description: Name is the Gate's name.
@@ -670,8 +676,8 @@ spec:
                         type: string
                       namespace:
                         description: |-
-                          Namespace is the Gate's namespace. Default: that of the object that refers to it. Any other
-                          must be one that the operator shares.
+                          Namespace is the Gate's namespace. It defaults to that of the object that refers to it. Any other must be Refit's
+                          own, or be listed in canary-analyzer's --shared-namespaces.
                         maxLength: 63
                         type: string
                     required:
@@ -681,14 +687,15 @@ spec:
                     description: Name is the name of the GateRun.
                     type: string
                   overruled:
-                    description: Overruled is set while Verdict comes from an annotation,
-                      and the GateRun does not show it yet.
+                    description: Overruled is set while Verdict comes from an abort
+                      or promote command that the GateRun does not show yet.
                     type: boolean
                   revision:
                     description: Revision is the candidate being judged.
                     type: string
                   verdict:
-                    description: Verdict is the latest one received.
+                    description: Verdict is the latest verdict that the rollout has
+                      received.
                     properties:
                       action:
                         description: Action is Allow, Promote or RollBack.
@@ -702,8 +709,8 @@ spec:
                         type: string
                       namespaces:
                         description: |-
-                          Namespaces holds the selector of each step so far, if any of them has one. Only pods that the last
-                          selects may become candidates, and only those that some step selects count as evidence.
+                          Namespaces has the namespace selector of each step so far, if any step has one. Only pods that the last selector
+                          matches may get the candidate. Checks measure only pods that one of the selectors matches.
                         items:
                           description: |-
                             A label selector is a label query over a set of resources. The result of matchLabels and
@@ -765,7 +772,7 @@ spec:
                         type: string
                       sequence:
                         description: Sequence orders a run's verdicts. A rollout ignores
-                          any that is not newer than the one it has.
+                          a verdict that is not newer than the one it has.
                         format: int64
                         type: integer
                     required:
@@ -786,21 +793,22 @@ spec:
                 type: object
               slots:
                 description: Slots is set while a Gate judges a candidate that only
-                  new pods can take.
+                  new pods can get.
                 properties:
                   claims:
-                    description: Claims are the slots that were taken for pods that
-                      have not been seen yet.
+                    description: Claims are the slots that were claimed for pods that
+                      the controller has not seen yet.
                     items:
-                      description: SlotClaim is one slot that the injector has taken.
+                      description: SlotClaim is one slot that the injector has claimed.
                       properties:
                         at:
-                          description: At is when it was taken. A claim lapses, since
-                            the pod's creation may yet have been refused.
+                          description: At is when the slot was claimed. A claim expires,
+                            because the pod's creation may still have been refused.
                           format: date-time
                           type: string
                         id:
-                          description: ID is also in an annotation of the pod.
+                          description: ID identifies the claim. The pod has it in
+                            the annotation refit.dev/claim.
                           type: string
                       required:
                       - at
@@ -809,7 +817,7 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   open:
-                    description: Open is how many more new pods may get it.
+                    description: Open is how many more new pods may get the candidate.
                     format: int32
                     type: integer
                   revision:
@@ -831,28 +839,29 @@ spec:
                         pods read it.
                       properties:
                         changedAt:
-                          description: ChangedAt is when it was first seen to have
-                            the data that ChangedDigest identifies, outside any rollout.
+                          description: ChangedAt is when Refit first saw the data
+                            that ChangedDigest identifies.
                           format: date-time
                           type: string
                         changedDigest:
-                          description: ChangedDigest identifies data that is not yet
-                            known to work with this revision.
+                          description: ChangedDigest identifies data that was written
+                            outside any rollout, and is not yet known to work with
+                            this revision.
                           type: string
                         copy:
                           description: Copy names the ConfigMap in which Refit keeps
                             that data. It is empty if no copy could be made.
                           type: string
                         digest:
-                          description: Digest identifies its data.
+                          description: Digest identifies the ConfigMap's data.
                           type: string
                         name:
                           description: Name is the ConfigMap's name.
                           type: string
                         withdrawnDigest:
                           description: |-
-                            WithdrawnDigest identifies the data that it had in a change that its Gate did not pass.
-                            While it has that data, new pods of this revision read the copy.
+                            WithdrawnDigest identifies the data that the ConfigMap had in a release that its Gate did not pass. While the
+                            ConfigMap has that data, new pods of this revision read the copy.
                           type: string
                       required:
                       - digest
@@ -873,8 +882,8 @@ spec:
                         became stable. Refit keeps no copy.
                       properties:
                         digest:
-                          description: Digest identifies its data. It is keyed with
-                            the Secret's UID, so it tells nothing to whoever cannot
+                          description: |-
+                            Digest identifies the Secret's data. It is keyed with the Secret's UID, so it reveals nothing to someone who cannot
                             read the Secret.
                           type: string
                         name:
@@ -892,12 +901,12 @@ spec:
                 - revision
                 type: object
               stableRevision:
-                description: StableRevision names the ControllerRevision that pods
-                  fall back to.
+                description: StableRevision names the ControllerRevision that is trusted.
+                  A rollback returns pods to it.
                 type: string
               startedAt:
-                description: StartedAt is when the work in hand began. It is absent
-                  at rest.
+                description: StartedAt is when the current update or rollback began.
+                  It is absent when there is none.
                 format: date-time
                 type: string
               targetGeneration:
@@ -909,7 +918,7 @@ spec:
                 description: TraceParent is the W3C trace context of the latest rollout.
                 type: string
               undo:
-                description: Undo is the answer to the latest request to undo.
+                description: Undo is the answer to the latest undo command.
                 properties:
                   refusal:
                     description: Refusal says why nothing was done. It is absent if
@@ -923,25 +932,26 @@ spec:
                 - request
                 type: object
               undoneRevision:
-                description: UndoneRevision names the one that the spec asks for,
-                  if that has been undone.
+                description: UndoneRevision names the revision that the spec asks
+                  for, if that revision has been undone.
                 type: string
               untriedRevision:
                 description: UntriedRevision names the stable revision while none
                   of its pods has been ready yet.
                 type: string
               updatedPods:
-                description: UpdatedPods counts those that were given the workload's
-                  current template.
+                description: UpdatedPods counts the pods that have been given the
+                  workload's current template.
                 format: int32
                 type: integer
               updatedReadyPods:
-                description: UpdatedReadyPods counts those that are both.
+                description: UpdatedReadyPods counts the pods that are both updated
+                  and ready.
                 format: int32
                 type: integer
               withdrawnRevisions:
-                description: WithdrawnRevisions names those that a Gate did not pass
-                  or that were undone, and that some pods still run.
+                description: WithdrawnRevisions names the revisions that a Gate did
+                  not pass or that were undone, and that some pods still run.
                 items:
                   type: string
                 type: array

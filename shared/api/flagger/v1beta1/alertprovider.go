@@ -31,17 +31,17 @@ type AlertProviderSpec struct {
 	// Type is the chat service.
 	// +kubebuilder:validation:Enum=slack;msteams;discord;rocket;gchat
 	Type string `json:"type"`
-	// Address is the URL of its incoming webhook.
+	// Address is the URL of the chat service's incoming webhook.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	Address string `json:"address,omitempty"`
-	// SecretRef names a Secret in this namespace with that address, and for Slack maybe a token.
+	// SecretRef names a Secret in this namespace that has the address and, for Slack, optionally a token.
 	// +optional
 	SecretRef *SecretReference `json:"secretRef,omitempty"`
 	// Channel is where to post. Default: general.
 	// +optional
 	Channel string `json:"channel,omitempty"`
-	// Username is who posts. Default: flagger.
+	// Username is the name to post under. Default: flagger.
 	// +optional
 	Username string `json:"username,omitempty"`
 	// Proxy is the URL of an HTTP proxy.

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Canary releases a workload's new versions beside its old one, shifting traffic as they prove themselves.
+// Canary gives each new revision of a workload a growing share of the traffic, and then promotes it or rolls it back.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -41,17 +41,17 @@ type CanaryList struct {
 	Items []Canary `json:"items"`
 }
 
-// CanarySpec names a workload, and says how it is reached and how its versions are judged.
+// CanarySpec names a workload, and says how traffic reaches it and how its new revisions are judged.
 type CanarySpec struct {
-	// Provider is the router. Default: the operator's.
+	// Provider is the router. Default: canary-analyzer's --mesh-provider.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	Provider string `json:"provider,omitempty"`
-	// MetricsServer is the Prometheus for built-in and inline queries. Default: the operator's.
+	// MetricsServer is the Prometheus for built-in and inline queries. Default: canary-analyzer's --metrics-server.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	MetricsServer string `json:"metricsServer,omitempty"`
-	// TargetRef is a Deployment, a DaemonSet or a Service.
+	// TargetRef names the target, which is a Deployment, a DaemonSet or a Service.
 	TargetRef ObjectReference `json:"targetRef"`
 	// AutoscalerRef is the target's HorizontalPodAutoscaler or ScaledObject.
 	// +optional
@@ -68,16 +68,16 @@ type CanarySpec struct {
 	// Service describes the Services and the route.
 	// +optional
 	Service Service `json:"service,omitempty"`
-	// Analysis says how a new version is tried.
+	// Analysis says how a candidate is judged.
 	Analysis Analysis `json:"analysis"`
 	// ProgressDeadlineSeconds is how long pods may take to be ready. Default: 600.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	ProgressDeadlineSeconds *int32 `json:"progressDeadlineSeconds,omitempty"`
-	// SkipAnalysis promotes each version once its pods are ready.
+	// SkipAnalysis promotes each candidate as soon as its pods are ready.
 	// +optional
 	SkipAnalysis bool `json:"skipAnalysis,omitempty"`
-	// Suspend stops everything where it is.
+	// Suspend pauses the Canary, and leaves its pods and its route as they are.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 	// RevertOnDeletion hands the traffic back to the target when the Canary is deleted.
@@ -87,70 +87,71 @@ type CanarySpec struct {
 
 // ObjectReference names an object.
 type ObjectReference struct {
-	// APIVersion is its group and version.
+	// APIVersion is the object's API group and version.
 	// +optional
 	APIVersion string `json:"apiVersion,omitempty"`
-	// Kind is its kind.
+	// Kind is the object's kind.
 	// +kubebuilder:validation:MaxLength=63
 	Kind string `json:"kind"`
-	// Name is its name.
+	// Name is the object's name.
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
-	// Namespace is only for an upstreamRef.
+	// Namespace is used only in an upstreamRef.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
 }
 
 // AutoscalerReference names an autoscaler, and says how its copy for the primary differs.
 type AutoscalerReference struct {
-	// APIVersion is its group and version.
+	// APIVersion is the autoscaler's API group and version.
 	// +optional
 	APIVersion string `json:"apiVersion,omitempty"`
-	// Kind is its kind.
+	// Kind is HorizontalPodAutoscaler or ScaledObject.
 	// +kubebuilder:validation:Enum=HorizontalPodAutoscaler;ScaledObject
 	Kind string `json:"kind"`
-	// Name is its name.
+	// Name is the autoscaler's name.
 	// +kubebuilder:validation:MaxLength=245
 	Name string `json:"name"`
-	// PrimaryScalerQueries holds the copy's queries, by the names of their triggers.
+	// PrimaryScalerQueries replaces queries in the copy. Its keys are the names of their triggers.
 	// +optional
 	PrimaryScalerQueries map[string]string `json:"primaryScalerQueries,omitempty"`
-	// PrimaryScalerReplicas holds the copy's bounds.
+	// PrimaryScalerReplicas replaces the copy's minimum and maximum.
 	// +optional
 	PrimaryScalerReplicas *ReplicaBounds `json:"primaryScalerReplicas,omitempty"`
 }
 
-// ReplicaBounds are an autoscaler's.
+// ReplicaBounds are an autoscaler's minimum and maximum.
 type ReplicaBounds struct {
-	// MinReplicas is the fewest.
+	// MinReplicas is the lowest number of replicas.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	MinReplicas *int32 `json:"minReplicas,omitempty"`
-	// MaxReplicas is the most.
+	// MaxReplicas is the highest number of replicas.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 }
 
-// ServiceName is that of the apex Service, and of the route.
+// ServiceName returns the name of the apex Service, which is also the name of the route.
 func (c *Canary) ServiceName() string { return cmp.Or(c.Spec.Service.Name, c.Spec.TargetRef.Name) }
 
-// PrimaryService is the name of the Service that leads to the stable version.
+// PrimaryService returns the name of the Service that selects the primary's pods.
 func (c *Canary) PrimaryService() string { return c.ServiceName() + PrimarySuffix }
 
-// CanaryService is the name of the Service that leads to the version on trial.
+// CanaryService returns the name of the Service that selects the target's pods.
 func (c *Canary) CanaryService() string { return c.ServiceName() + "-canary" }
 
 const (
-	// PrimarySuffix ends the names of the stable version's objects.
+	// PrimarySuffix ends the names of the primary's objects.
 	PrimarySuffix = "-primary"
 	// ParkingLabel is in the node selector of a DaemonSet that is to have no pods. No node has it.
 	ParkingLabel = "flagger.app/scale-to-zero"
-	// Finalizer is Flagger's. Refit keeps it on every Canary, since any may have a hold or a user's route to undo.
+	// Finalizer is Flagger's finalizer. Refit keeps it on every Canary, because any Canary may have a hold to lift or a
+	// user's route to restore.
 	Finalizer = "finalizer.flagger.app"
 )
 
-// OwnerReference makes an object the Canary's.
+// OwnerReference returns the reference that makes the Canary an object's owner.
 func (c *Canary) OwnerReference() metav1.OwnerReference {
 	return metav1.OwnerReference{
 		APIVersion: GroupVersion().String(),
@@ -161,7 +162,7 @@ func (c *Canary) OwnerReference() metav1.OwnerReference {
 	}
 }
 
-// FluxPair returns the annotations that keep Flux from undoing what is done to a Service or a route.
+// FluxPair returns the annotations that keep Flux from reverting Refit's changes to a Service or a route.
 func FluxPair() map[string]string {
 	return map[string]string{
 		"kustomize.toolkit.fluxcd.io/reconcile": "disabled",

@@ -1,4 +1,4 @@
-// Package v1beta1 holds the kinds that Refit serves for Flagger's users, in Flagger's format.
+// Package v1beta1 has the kinds that Refit serves for Flagger's users, in Flagger's format.
 //
 // +kubebuilder:object:generate=true
 // +groupName=flagger.app

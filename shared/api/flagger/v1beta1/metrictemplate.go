@@ -2,7 +2,7 @@ package v1beta1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// MetricTemplate is a query that gives one number, for Gates and Canaries to set limits on.
+// MetricTemplate is a query that gives one number, which Gates and Canaries can check against a threshold.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=all;refit
@@ -26,7 +26,7 @@ type MetricTemplateList struct {
 
 // MetricTemplateSpec is a query and where to send it.
 type MetricTemplateSpec struct {
-	// Provider is the server that answers.
+	// Provider is the server that answers the query.
 	Provider MetricProvider `json:"provider"`
 	// Query is a Go template of the query.
 	// +kubebuilder:validation:MaxLength=16384
@@ -35,10 +35,10 @@ type MetricTemplateSpec struct {
 
 // MetricProvider is a server of metrics.
 type MetricProvider struct {
-	// Type is its kind. Refit queries prometheus, and reports the others as not supported where they are used.
+	// Type is the kind of server. Only prometheus is supported. A run that uses another type reports it as not supported.
 	// +kubebuilder:validation:Enum=prometheus;influxdb;datadog;stackdriver;cloudwatch;newrelic;graphite;dynatrace;keptn;splunk;externalmetrics
 	Type string `json:"type"`
-	// Address is its URL. Default: that of Refit's own Prometheus, without its credentials.
+	// Address is the server's URL. Default: that of Refit's own Prometheus, without its credentials.
 	// +optional
 	// +kubebuilder:validation:MaxLength=2048
 	Address string `json:"address,omitempty"`
@@ -48,7 +48,7 @@ type MetricProvider struct {
 	// Headers are added to each request.
 	// +optional
 	Headers map[string][]string `json:"headers,omitempty"`
-	// InsecureSkipVerify accepts any certificate.
+	// InsecureSkipVerify turns off the verification of the server's certificate.
 	// +optional
 	InsecureSkipVerify bool `json:"insecureSkipVerify,omitempty"`
 	// Region belongs to cloudwatch, which is not supported.
@@ -58,6 +58,6 @@ type MetricProvider struct {
 
 // SecretReference names a Secret in the same namespace.
 type SecretReference struct {
-	// Name is its name.
+	// Name is the Secret's name.
 	Name string `json:"name"`
 }

@@ -7,15 +7,15 @@ import (
 
 // Service describes a Canary's three Services and its route.
 type Service struct {
-	// Name is that of the apex Service. Default: the target's.
+	// Name is the name of the apex Service, which clients call. Default: the target's name.
 	// +optional
 	// +kubebuilder:validation:MaxLength=55
 	Name string `json:"name,omitempty"`
-	// Port is the main port.
+	// Port is the Services' main port.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65535
 	Port int32 `json:"port"`
-	// PortName is its name. Default: http.
+	// PortName is the main port's name. Default: http.
 	// +optional
 	PortName string `json:"portName,omitempty"`
 	// TargetPort is the pods' port. Default: port.
@@ -28,28 +28,29 @@ type Service struct {
 	// +optional
 	// +kubebuilder:validation:Enum=PreferClose;PreferSameZone;PreferSameNode
 	TrafficDistribution string `json:"trafficDistribution,omitempty"`
-	// PortDiscovery adds the containers' other ports.
+	// PortDiscovery adds the containers' other ports to the Services.
 	// +optional
 	PortDiscovery bool `json:"portDiscovery,omitempty"`
 	// Headless creates the Services with no cluster IP.
 	// +optional
 	Headless bool `json:"headless,omitempty"`
-	// Apex goes on the apex Service and on the route.
+	// Apex has labels and annotations for the apex Service and the route.
 	// +optional
 	Apex *Metadata `json:"apex,omitempty"`
-	// Primary goes on the primary's Service.
+	// Primary has labels and annotations for the primary's Service.
 	// +optional
 	Primary *Metadata `json:"primary,omitempty"`
-	// Canary goes on the canary's Service.
+	// Canary has labels and annotations for the canary's Service.
 	// +optional
 	Canary *Metadata `json:"canary,omitempty"`
-	// UnmanagedMetadata lists keys that belong to others. Refit keeps all such keys, listed or not.
+	// UnmanagedMetadata lists the keys of labels and annotations that other tools set. Refit keeps all such keys, listed
+	// or not.
 	// +optional
 	UnmanagedMetadata *MetadataKeys `json:"unmanagedMetadata,omitempty"`
-	// Hosts are the route's.
+	// Hosts are the host names that the route serves.
 	// +optional
 	Hosts []string `json:"hosts,omitempty"`
-	// Gateways are Istio's. Default: mesh.
+	// Gateways are the Istio gateways that the route applies to. Default: mesh.
 	// +optional
 	Gateways []string `json:"gateways,omitempty"`
 	// Delegation makes the VirtualService a delegate.
@@ -65,22 +66,22 @@ type Service struct {
 	// Rewrite changes a request's path or host.
 	// +optional
 	Rewrite *Rewrite `json:"rewrite,omitempty"`
-	// Timeout bounds a whole request.
+	// Timeout limits a whole request, retries included.
 	// +optional
 	Timeout string `json:"timeout,omitempty"`
-	// BackendTimeout bounds one attempt, with Gateway API.
+	// BackendTimeout limits one request to a backend. It is used only with Gateway API.
 	// +optional
 	BackendTimeout string `json:"backendTimeout,omitempty"`
 	// Retries is Istio's retry policy.
 	// +optional
 	Retries *Retries `json:"retries,omitempty"`
-	// Headers edits requests and responses.
+	// Headers edits the headers of requests and responses.
 	// +optional
 	Headers *Headers `json:"headers,omitempty"`
-	// Mirror lists permanent mirrors, with Gateway API.
+	// Mirror lists backends that always get copies of requests. It is used only with Gateway API.
 	// +optional
 	Mirror []Mirror `json:"mirror,omitempty"`
-	// CorsPolicy answers cross-origin requests.
+	// CorsPolicy says which cross-origin requests are allowed.
 	// +optional
 	CorsPolicy *CorsPolicy `json:"corsPolicy,omitempty"`
 	// TrafficPolicy is copied to Istio's DestinationRules.
@@ -95,12 +96,12 @@ type Service struct {
 	Backends []string `json:"backends,omitempty"`
 }
 
-// Metadata is added to an object's own.
+// Metadata has labels and annotations to add to an object.
 type Metadata struct {
-	// Labels are added.
+	// Labels are added to the object's labels.
 	// +optional
 	Labels map[string]string `json:"labels,omitempty"`
-	// Annotations are added.
+	// Annotations are added to the object's annotations.
 	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
@@ -117,92 +118,92 @@ type MetadataKeys struct {
 
 // ParentReference names a Gateway.
 type ParentReference struct {
-	// Group is its API group.
+	// Group is the parent's API group.
 	// +optional
 	// +kubebuilder:default="gateway.networking.k8s.io"
 	Group *string `json:"group,omitempty"`
-	// Kind is its kind.
+	// Kind is the parent's kind.
 	// +optional
 	// +kubebuilder:default=Gateway
 	Kind string `json:"kind,omitempty"`
-	// Namespace is its namespace.
+	// Namespace is the parent's namespace.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
-	// Name is its name.
+	// Name is the parent's name.
 	Name string `json:"name"`
-	// SectionName is one of its listeners.
+	// SectionName names one of the parent's listeners.
 	// +optional
 	SectionName string `json:"sectionName,omitempty"`
-	// Port is one of its ports.
+	// Port is one of the parent's ports.
 	// +optional
 	Port int32 `json:"port,omitempty"`
 }
 
-// Match is a set of conditions on a request, all of which must hold.
+// Match is a set of conditions, all of which a request must meet.
 type Match struct {
-	// Name is for logs.
+	// Name identifies the match in logs.
 	// +optional
 	Name string `json:"name,omitempty"`
-	// URI is on its path.
+	// URI matches the request's path.
 	// +optional
 	URI *StringMatch `json:"uri,omitempty"`
-	// Scheme is on its scheme.
+	// Scheme matches the request's scheme.
 	// +optional
 	Scheme *StringMatch `json:"scheme,omitempty"`
-	// Method is on its method.
+	// Method matches the request's method.
 	// +optional
 	Method *StringMatch `json:"method,omitempty"`
-	// Authority is on its host.
+	// Authority matches the request's host.
 	// +optional
 	Authority *StringMatch `json:"authority,omitempty"`
-	// Headers must all match.
+	// Headers must all match the request's headers.
 	// +optional
 	Headers map[string]StringMatch `json:"headers,omitempty"`
-	// WithoutHeaders must not.
+	// WithoutHeaders must not match the request's headers.
 	// +optional
 	WithoutHeaders map[string]StringMatch `json:"withoutHeaders,omitempty"`
-	// QueryParams must all match.
+	// QueryParams must all match the request's query parameters.
 	// +optional
 	QueryParams map[string]StringMatch `json:"queryParams,omitempty"`
-	// Port is the one that it came to.
+	// Port is the port that the request was sent to.
 	// +optional
 	Port int32 `json:"port,omitempty"`
-	// Gateways are those that it may have come through.
+	// Gateways are the gateways that the request may have come through.
 	// +optional
 	Gateways []string `json:"gateways,omitempty"`
-	// IgnoreURICase applies to uri.
+	// IgnoreURICase makes uri ignore case.
 	// +optional
 	IgnoreURICase bool `json:"ignoreUriCase,omitempty"`
-	// SourceLabels are its sender's.
+	// SourceLabels are labels that the calling workload must have.
 	// +optional
 	SourceLabels map[string]string `json:"sourceLabels,omitempty"`
-	// SourceNamespace is its sender's.
+	// SourceNamespace is the namespace that the calling workload must be in.
 	// +optional
 	SourceNamespace string `json:"sourceNamespace,omitempty"`
 }
 
-// StringMatch is one condition on a text.
+// StringMatch is one condition on a string.
 type StringMatch struct {
-	// Exact is all of it.
+	// Exact matches the whole string.
 	// +optional
 	Exact string `json:"exact,omitempty"`
-	// Prefix is its start.
+	// Prefix matches the start of the string.
 	// +optional
 	Prefix string `json:"prefix,omitempty"`
-	// Suffix is its end.
+	// Suffix matches the end of the string.
 	// +optional
 	Suffix string `json:"suffix,omitempty"`
-	// Regex matches all of it.
+	// Regex is a regular expression that matches the whole string.
 	// +optional
 	Regex string `json:"regex,omitempty"`
 }
 
 // Rewrite changes a request.
 type Rewrite struct {
-	// URI is its new path.
+	// URI is the request's new path.
 	// +optional
 	URI string `json:"uri,omitempty"`
-	// Authority is its new host.
+	// Authority is the request's new host.
 	// +optional
 	Authority string `json:"authority,omitempty"`
 	// Type is ReplaceFullPath, the default, or ReplacePrefixMatch.
@@ -212,33 +213,33 @@ type Rewrite struct {
 
 // Retries says when a request is sent again.
 type Retries struct {
-	// Attempts is how often.
+	// Attempts is how many times a request is retried.
 	// +optional
 	Attempts int32 `json:"attempts,omitempty"`
-	// PerTryTimeout bounds each.
+	// PerTryTimeout limits each try.
 	// +optional
 	PerTryTimeout string `json:"perTryTimeout,omitempty"`
-	// RetryOn lists the causes.
+	// RetryOn lists the failures that cause a retry.
 	// +optional
 	RetryOn string `json:"retryOn,omitempty"`
 }
 
-// Headers holds edits of both directions.
+// Headers edits the headers of requests and of responses.
 type Headers struct {
-	// Request are made to requests.
+	// Request edits the headers of requests.
 	// +optional
 	Request *HeaderEdits `json:"request,omitempty"`
-	// Response are made to responses.
+	// Response edits the headers of responses.
 	// +optional
 	Response *HeaderEdits `json:"response,omitempty"`
 }
 
 // HeaderEdits change headers.
 type HeaderEdits struct {
-	// Set replaces values.
+	// Set replaces the values of headers.
 	// +optional
 	Set map[string]string `json:"set,omitempty"`
-	// Add appends them.
+	// Add appends values to headers.
 	// +optional
 	Add map[string]string `json:"add,omitempty"`
 	// Remove drops headers.
@@ -248,25 +249,25 @@ type HeaderEdits struct {
 
 // Mirror gets a copy of each request.
 type Mirror struct {
-	// BackendRef is where it goes.
+	// BackendRef names the Service that gets the copies.
 	BackendRef BackendReference `json:"backendRef"`
 }
 
 // BackendReference names a Service.
 type BackendReference struct {
-	// Group is its API group.
+	// Group is the backend's API group.
 	// +optional
 	Group string `json:"group,omitempty"`
-	// Kind is its kind.
+	// Kind is the backend's kind.
 	// +optional
 	// +kubebuilder:default=Service
 	Kind string `json:"kind,omitempty"`
-	// Name is its name.
+	// Name is the backend's name.
 	Name string `json:"name"`
-	// Namespace is its namespace.
+	// Namespace is the backend's namespace.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
-	// Port is its port.
+	// Port is the backend's port.
 	// +optional
 	Port int32 `json:"port,omitempty"`
 }
@@ -291,7 +292,7 @@ type CorsPolicy struct {
 	// AllowCredentials allows cookies.
 	// +optional
 	AllowCredentials bool `json:"allowCredentials,omitempty"`
-	// MaxAge is how long an answer may be cached.
+	// MaxAge is how long the answer to a preflight request may be cached.
 	// +optional
 	MaxAge string `json:"maxAge,omitempty"`
 }

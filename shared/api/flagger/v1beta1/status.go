@@ -23,54 +23,54 @@ const (
 	Terminating      Phase = "Terminating"
 )
 
-// CanaryStatus is where a Canary stands.
+// CanaryStatus is the state of a Canary and of its latest run.
 type CanaryStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// Phase sums it up.
+	// Phase sums up the Canary in one word.
 	// +optional
 	Phase Phase `json:"phase,omitempty"`
-	// CanaryWeight is the share of traffic that the route gives the canary.
+	// CanaryWeight is the percentage of the traffic that the route gives the canary.
 	// +optional
 	CanaryWeight int32 `json:"canaryWeight"`
 	// Iterations counts the checks that an A/B or blue-green run has passed.
 	// +optional
 	Iterations int32 `json:"iterations"`
-	// FailedChecks counts those that the latest run has failed.
+	// FailedChecks counts the checks that the latest run has failed.
 	// +optional
 	FailedChecks int32 `json:"failedChecks"`
-	// LastAppliedSpec names the revision that was last tried.
+	// LastAppliedSpec names the revision of the latest run.
 	// +optional
 	LastAppliedSpec string `json:"lastAppliedSpec,omitempty"`
-	// LastPromotedSpec names the last good one, which is a ControllerRevision.
+	// LastPromotedSpec names the ControllerRevision of the stable revision.
 	// +optional
 	LastPromotedSpec string `json:"lastPromotedSpec,omitempty"`
-	// PreviousPromotedSpec names the good one before that.
+	// PreviousPromotedSpec names the revision that was stable before that.
 	// +optional
 	PreviousPromotedSpec string `json:"previousPromotedSpec,omitempty"`
-	// Undo is the answer to the latest request to undo.
+	// Undo is the answer to the latest undo command.
 	// +optional
 	Undo *refit.UndoAnswer `json:"undo,omitempty"`
-	// TrackedConfigs holds the checksums of the ConfigMaps and Secrets of LastAppliedSpec.
+	// TrackedConfigs has the checksums of the ConfigMaps and Secrets of LastAppliedSpec.
 	// +optional
 	TrackedConfigs map[string]string `json:"trackedConfigs,omitempty"`
 	// LastTransitionTime is when this status last changed.
 	// +optional
 	LastTransitionTime *metav1.Time `json:"lastTransitionTime,omitempty"`
-	// SessionAffinityCookie is the canary's, as name=value.
+	// SessionAffinityCookie is the canary's cookie, as name=value.
 	// +optional
 	SessionAffinityCookie string `json:"sessionAffinityCookie,omitempty"`
-	// PrimarySessionAffinityCookie is the primary's.
+	// PrimarySessionAffinityCookie is the primary's cookie, as name=value.
 	// +optional
 	PrimarySessionAffinityCookie string `json:"primarySessionAffinityCookie,omitempty"`
-	// PreviousSessionAffinityCookie is that of the last run, which the route expires.
+	// PreviousSessionAffinityCookie is the canary's cookie from the previous run, which the route tells clients to delete.
 	// +optional
 	PreviousSessionAffinityCookie string `json:"previousSessionAffinityCookie,omitempty"`
 	// Run is the latest run, or the initialization.
 	// +optional
 	Run *Run `json:"run,omitempty"`
-	// Notices are the alerts that have yet to be delivered.
+	// Notices are the alerts that have not been delivered yet.
 	// +optional
 	// +listType=atomic
 	Notices []refit.Notice `json:"notices,omitempty"`
@@ -79,30 +79,30 @@ type CanaryStatus struct {
 	Conditions []Condition `json:"conditions,omitempty"`
 }
 
-// Condition is a standard one, with Flagger's lastUpdateTime.
+// Condition is a standard Kubernetes condition, with Flagger's extra field lastUpdateTime.
 type Condition struct {
-	// Type is its name.
+	// Type is the condition's name.
 	Type string `json:"type"`
 	// Status is True, False or Unknown.
 	Status metav1.ConditionStatus `json:"status"`
-	// Reason is its cause in one word.
+	// Reason is the cause, in one CamelCase word.
 	// +optional
 	Reason string `json:"reason,omitempty"`
-	// Message is its cause in a sentence.
+	// Message is the cause, in a sentence.
 	// +optional
 	Message string `json:"message,omitempty"`
-	// ObservedGeneration is the generation that it describes.
+	// ObservedGeneration is the generation that the condition describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
-	// LastUpdateTime is when its reason last changed.
+	// LastUpdateTime is when the reason last changed.
 	// +optional
 	LastUpdateTime *metav1.Time `json:"lastUpdateTime,omitempty"`
-	// LastTransitionTime is when its status did.
+	// LastTransitionTime is when the status last changed.
 	// +optional
 	LastTransitionTime *metav1.Time `json:"lastTransitionTime,omitempty"`
 }
 
-// Stage is what a run is doing.
+// Stage is the part of a run that a Canary is in.
 type Stage string
 
 // The stages. An initialization has the first two, and a deletion the last two.
@@ -110,21 +110,21 @@ const (
 	// StageCopying waits for the first primary, and StageSwitching gives it the traffic.
 	StageCopying   Stage = "Copying"
 	StageSwitching Stage = "Switching"
-	// StageConfirming waits for the confirm-rollout hooks.
+	// StageConfirming waits for the confirm-rollout webhooks.
 	StageConfirming Stage = "Confirming"
-	// StageRecycling removes canary pods that started with older configs.
+	// StageRecycling removes the canary pods that started with older ConfigMaps or Secrets.
 	StageRecycling Stage = "Recycling"
 	StageStarting  Stage = "Starting"
 	StageAnalysing Stage = "Analysing"
 	// StageCovering gives the canary all traffic, and StageUpdating gives the primary its revision.
 	StageCovering Stage = "Covering"
 	StageUpdating Stage = "Updating"
-	// StageReturning moves the traffic to the primary, as that has the capacity.
+	// StageReturning moves the traffic back to the primary, as fast as the primary has ready pods for it.
 	StageReturning Stage = "Returning"
 	// StageDraining waits for requests to stop reaching the canary, and StageStopping removes its pods.
 	StageDraining Stage = "Draining"
 	StageStopping Stage = "Stopping"
-	// StageClosing calls the post-rollout hooks.
+	// StageClosing calls the post-rollout webhooks.
 	StageClosing Stage = "Closing"
 	StageEnded   Stage = "Ended"
 	// StageRestoring waits for the target to be ready again, and StageHandingBack gives it the traffic.
@@ -142,113 +142,114 @@ const (
 	OutcomeSuperseded Outcome = "Superseded"
 )
 
-// Run is all that is needed to carry on with one attempt at a revision.
+// Run is the record of one run. It has all that the controller needs to go on after a restart.
 type Run struct {
-	// Name is what the annotations that steer it have as their value. Any GateRun has it too.
+	// Name identifies the run. Steering annotations have it as their value, and the run's GateRun, if any, has it as its
+	// name.
 	Name string `json:"name"`
-	// Attempt counts the Canary's runs. The initialization is 0.
+	// Attempt is the number of this run among the Canary's runs. The initialization is 0.
 	Attempt int64 `json:"attempt"`
-	// Revision names the ControllerRevision that it froze.
+	// Revision names the ControllerRevision that records the candidate.
 	Revision string `json:"revision"`
-	// StartedAt is when it did.
+	// StartedAt is when the run started.
 	StartedAt metav1.MicroTime `json:"startedAt"`
-	// TraceParent is its W3C trace context.
+	// TraceParent is the run's W3C trace context.
 	// +optional
 	TraceParent string `json:"traceParent,omitempty"`
-	// Stage is what it is doing.
+	// Stage is the part of the run that is under way.
 	Stage Stage `json:"stage"`
-	// StageAt is since when.
+	// StageAt is when that stage began.
 	StageAt metav1.MicroTime `json:"stageAt"`
-	// Route is what the router is to do.
+	// Route is how the router should split the traffic.
 	Route Route `json:"route"`
-	// RoutedAt is since when it has. It is absent until then.
+	// RoutedAt is when the router began to split the traffic that way. It is absent until then.
 	// +optional
 	RoutedAt *metav1.MicroTime `json:"routedAt,omitempty"`
-	// Pending is the next step, which waits for the canary to have the pods for it.
+	// Pending is the next step's route, which waits until the canary has enough pods for it.
 	// +optional
 	Pending *Route `json:"pending,omitempty"`
 	// Capacity is how many pods the primary had before the run.
 	// +optional
 	Capacity int32 `json:"capacity,omitempty"`
-	// Replicas is how many the target had, if any.
+	// Replicas is how many pods the target had before the run, if it had any.
 	// +optional
 	Replicas int32 `json:"replicas,omitempty"`
 	// Steps lists the latest steps taken.
 	// +optional
 	// +listType=atomic
 	Steps []Step `json:"steps,omitempty"`
-	// Calls counts the rounds of webhooks and metrics that have been answered.
+	// Calls counts how many times the run's webhooks and metrics have been called and have answered.
 	// +optional
 	Calls int64 `json:"calls,omitempty"`
-	// NextCallAt is the earliest time for the next.
+	// NextCallAt is the earliest time at which they are called again.
 	// +optional
 	NextCallAt *metav1.MicroTime `json:"nextCallAt,omitempty"`
-	// LastCall says what kept the latest from letting the run go on.
+	// LastCall says why the latest call did not let the run go on.
 	// +optional
 	LastCall string `json:"lastCall,omitempty"`
 	// Readings are the metrics' latest values.
 	// +optional
 	// +listType=atomic
 	Readings []Reading `json:"readings,omitempty"`
-	// Passed is set once the Canary's own steps are over.
+	// Passed is set once the run has passed the Canary's own steps.
 	// +optional
 	Passed bool `json:"passed,omitempty"`
-	// UnreadySince is since when the run has waited for pods.
+	// UnreadySince is when the run began to wait for pods.
 	// +optional
 	UnreadySince *metav1.MicroTime `json:"unreadySince,omitempty"`
-	// NoDataSince is since when it has waited for metrics.
+	// NoDataSince is when the run began to wait for a metric that has no data.
 	// +optional
 	NoDataSince *metav1.MicroTime `json:"noDataSince,omitempty"`
-	// RefusedSince is since when it has waited for a confirm hook.
+	// RefusedSince is when the run began to wait for a confirm webhook.
 	// +optional
 	RefusedSince *metav1.MicroTime `json:"refusedSince,omitempty"`
 	// Gate is the value that the annotation refit.dev/gate had at the start.
 	// +optional
 	Gate string `json:"gate,omitempty"`
-	// Outcome is Promoted, Rejected or Superseded, once that is settled.
+	// Outcome is Promoted, Rejected or Superseded, once that is decided.
 	// +optional
 	Outcome Outcome `json:"outcome,omitempty"`
-	// Reason is its cause in one word.
+	// Reason is the cause of the outcome, in one CamelCase word.
 	// +optional
 	Reason string `json:"reason,omitempty"`
-	// Message is its cause in a sentence.
+	// Message is the cause of the outcome, in a sentence.
 	// +optional
 	Message string `json:"message,omitempty"`
 }
 
 // Route is how traffic is split.
 type Route struct {
-	// Weight is the canary's share. In an A/B release it is of the requests that match.
+	// Weight is the canary's percentage of the traffic. In an A/B run it is a percentage of the requests that match.
 	Weight int32 `json:"weight"`
 	// Mirror is set if the canary gets copies of requests.
 	// +optional
 	Mirror bool `json:"mirror,omitempty"`
 }
 
-// Step is one that a run has taken.
+// Step is a step that a run has taken.
 type Step struct {
-	// Number counts from 1.
+	// Number is the step's number, from 1.
 	Number int32 `json:"number"`
-	// At is when the route had it.
+	// At is when the step's route took effect.
 	At metav1.Time `json:"at"`
-	// Route is what it was.
+	// Route is how the step split the traffic.
 	Route Route `json:"route"`
 }
 
-// Reading is what one metric gave.
+// Reading is the latest result of one metric.
 type Reading struct {
-	// Name is the metric's.
+	// Name is the metric's name.
 	Name string `json:"name"`
-	// Value is the number.
+	// Value is the number that the query gave.
 	// +optional
 	Value string `json:"value,omitempty"`
-	// Problem says why there is none.
+	// Problem says why there is no value.
 	// +optional
 	Problem string `json:"problem,omitempty"`
-	// Query is as it was sent.
+	// Query is the query as it was sent.
 	// +optional
 	Query string `json:"query,omitempty"`
 }
 
-// ReasonUndone is that of a run which a request to undo has rejected.
+// ReasonUndone is the reason of a run that an undo command has rejected.
 const ReasonUndone = "Undone"

@@ -1,4 +1,4 @@
-// Package v1alpha1 holds the older version of SidecarSet. It shares its schema with v1beta1, so the
+// Package v1alpha1 has the older version of SidecarSet. It shares its schema with v1beta1, so the
 // API server converts between them without a webhook.
 //
 // +kubebuilder:object:generate=true

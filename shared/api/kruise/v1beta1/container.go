@@ -3,7 +3,7 @@ package v1beta1
 import corev1 "k8s.io/api/core/v1"
 
 // SidecarContainer is a container, and how to fit it into a pod.
-//
+// ---
 // Pods carry a hash of this type's JSON, so the order of its fields, and which of them appear when
 // empty, are part of a stored format.
 type SidecarContainer struct {
@@ -52,7 +52,8 @@ const (
 
 // UpgradeStrategy says how a sidecar is upgraded.
 type UpgradeStrategy struct {
-	// UpgradeType defaults to ColdUpgrade.
+	// UpgradeType is ColdUpgrade, which restarts the container, or HotUpgrade, which starts a second one first. Default:
+	// ColdUpgrade.
 	// +optional
 	UpgradeType UpgradeType `json:"upgradeType,omitempty"`
 	// HotUpgradeEmptyImage is what the idle container of a hot-upgraded pair runs.
@@ -82,42 +83,48 @@ type TransferEnv struct {
 	// SourceContainerName names the container to copy from.
 	// +optional
 	SourceContainerName string `json:"sourceContainerName,omitempty"`
+	// SourceContainerNameFrom reads that container's name from a label or annotation of the pod.
 	// +optional
 	SourceContainerNameFrom *SourceContainerNameSource `json:"sourceContainerNameFrom,omitempty"`
 	// EnvName names a variable to copy.
 	// +optional
 	EnvName string `json:"envName,omitempty"`
-	// EnvNames names several.
+	// EnvNames names several variables to copy.
 	// +optional
 	EnvNames []string `json:"envNames,omitempty"`
 }
 
 // SourceContainerNameSource reads a container's name from a label or annotation of the pod.
 type SourceContainerNameSource struct {
+	// FieldRef selects the label or annotation.
 	// +optional
 	FieldRef *corev1.ObjectFieldSelector `json:"fieldRef,omitempty"`
 }
 
 // ResourcesPolicy derives a sidecar's resources from those of other containers.
 type ResourcesPolicy struct {
+	// TargetContainersMode says whether the expressions use the sum or the maximum of those containers' resources.
 	// +kubebuilder:validation:Enum=sum;max
 	TargetContainersMode string `json:"targetContainersMode,omitempty"`
-	// TargetContainersNameRegex picks the pod's containers that count.
+	// TargetContainersNameRegex selects, by name, the pod's containers whose resources are used.
 	// +optional
 	TargetContainersNameRegex string `json:"targetContainersNameRegex,omitempty"`
+	// ResourcesExpr computes the sidecar's resources.
 	// +optional
 	ResourcesExpr ResourcesExpr `json:"resourcesExpr"`
 }
 
-// ResourcesExpr holds the expressions of a ResourcesPolicy.
+// ResourcesExpr has the expressions of a ResourcesPolicy.
 type ResourcesExpr struct {
+	// Limits computes the sidecar's limits from the other containers' limits.
 	// +optional
 	Limits *ResourceExpr `json:"limits,omitempty"`
+	// Requests computes the sidecar's requests from the other containers' requests.
 	// +optional
 	Requests *ResourceExpr `json:"requests,omitempty"`
 }
 
-// ResourceExpr holds one expression for each resource.
+// ResourceExpr has one expression for each resource.
 type ResourceExpr struct {
 	// CPU is an expression in cpu, such as max(cpu*50%, 50m).
 	// +optional

@@ -1,4 +1,4 @@
-// Package v1beta1 holds the stored version of SidecarSet, whose spec is OpenKruise's.
+// Package v1beta1 has the stored version of SidecarSet, whose spec is OpenKruise's.
 //
 // +kubebuilder:object:generate=true
 // +groupName=apps.kruise.io

@@ -41,15 +41,15 @@ type SidecarSetList struct {
 
 // SidecarSetSpec says which pods get which containers.
 type SidecarSetSpec struct {
-	// Selector picks the pods.
+	// Selector selects the pods.
 	Selector *metav1.LabelSelector `json:"selector"`
-	// NamespaceSelector confines the set to some namespaces.
+	// NamespaceSelector confines the SidecarSet to some namespaces.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
-	// Namespace confines the set to one namespace, in place of NamespaceSelector.
+	// Namespace confines the SidecarSet to one namespace, in place of NamespaceSelector.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
-	// CustomVersion is a name of the user's for this revision.
+	// CustomVersion is your own name for this revision, which a pin can refer to.
 	// +optional
 	CustomVersion string `json:"customVersion,omitempty"`
 	// InitContainers are added to the pod's init containers.
@@ -93,37 +93,38 @@ const (
 type PodMetadataPatch struct {
 	// Annotations are given to each pod.
 	Annotations map[string]string `json:"annotations,omitempty"`
+	// PatchPolicy says what happens if the pod already has one of the annotations.
 	// +optional
 	PatchPolicy PatchPolicy `json:"patchPolicy,omitempty"`
 }
 
-// SidecarSetStatus is how far the set's latest change has come.
+// SidecarSetStatus is how far the SidecarSet's latest change has come.
 type SidecarSetStatus struct {
 	// ObservedGeneration is the generation that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration"`
-	// MatchedPods counts the running pods that the set selects and was injected into.
+	// MatchedPods counts the running pods that the SidecarSet selects and was injected into.
 	// +optional
 	MatchedPods int32 `json:"matchedPods"`
-	// UpdatedPods counts those that were given the latest revision.
+	// UpdatedPods counts the matched pods that have been given the latest revision.
 	// +optional
 	UpdatedPods int32 `json:"updatedPods"`
-	// ReadyPods counts those that are ready and not being updated.
+	// ReadyPods counts the matched pods that are ready and are not being updated.
 	// +optional
 	ReadyPods int32 `json:"readyPods"`
-	// UpdatedReadyPods counts those that are both.
+	// UpdatedReadyPods counts the matched pods that are both updated and ready.
 	// +optional
 	UpdatedReadyPods int32 `json:"updatedReadyPods,omitempty"`
-	// NeedRecreationPods counts those that cannot take the latest revision in place.
+	// NeedRecreationPods counts the matched pods that cannot get the latest revision in place.
 	// +optional
 	NeedRecreationPods int32 `json:"needRecreationPods,omitempty"`
-	// MissingPods counts the running pods that the set selects but was not injected into.
+	// MissingPods counts the running pods that the SidecarSet selects but was not injected into.
 	// +optional
 	MissingPods int32 `json:"missingPods,omitempty"`
 	// LatestRevision names the ControllerRevision of the spec.
 	// +optional
 	LatestRevision string `json:"latestRevision,omitempty"`
-	// CollisionCount salts the names of revisions.
+	// CollisionCount is added to the hash in a revision's name, to avoid a name that is taken.
 	// +optional
 	CollisionCount *int32 `json:"collisionCount,omitempty"`
 

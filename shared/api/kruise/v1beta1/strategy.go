@@ -19,12 +19,13 @@ type InjectionStrategy struct {
 
 // InjectRevision names the revision that new pods get.
 type InjectRevision struct {
-	// CustomVersion picks the revision by the version that the set had then.
+	// CustomVersion selects the newest revision that has this customVersion.
 	// +optional
 	CustomVersion *string `json:"customVersion,omitempty"`
-	// RevisionName picks it by the name of its ControllerRevision.
+	// RevisionName selects the revision by the name of its ControllerRevision.
 	// +optional
 	RevisionName *string `json:"revisionName,omitempty"`
+	// Policy says whether all new pods get that revision, or only those that the update strategy would leave on it.
 	// +optional
 	Policy RevisionPolicy `json:"policy,omitempty"`
 }
@@ -57,7 +58,7 @@ type UpdateStrategy struct {
 	// Paused stops the upgrade from reaching more pods. Rollbacks go on.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
-	// Selector confines the upgrade to some of the set's pods.
+	// Selector confines the upgrade to some of the SidecarSet's pods.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// Partition is how many pods are left on older revisions: a count, or a percentage rounded up.

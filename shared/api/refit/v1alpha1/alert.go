@@ -2,20 +2,20 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Alert subscribes an AlertProvider to a rollout's notices.
+// Alert sends a rollout's alerts to one AlertProvider.
 type Alert struct {
-	// Name identifies the subscription.
+	// Name identifies this entry.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
-	// Severity is the least that is sent. Default: info.
+	// Severity is the lowest severity that is sent. Default: info.
 	// +optional
 	Severity Severity `json:"severity,omitempty"`
 	// ProviderRef names the AlertProvider.
 	ProviderRef Reference `json:"providerRef"`
 }
 
-// Severity is how much a notice matters.
+// Severity is how serious an alert is.
 // +kubebuilder:validation:Enum="";info;warn;error
 type Severity string
 
@@ -26,28 +26,29 @@ const (
 	SeverityError Severity = "error"
 )
 
-// Includes reports whether a subscription to s gets a notice of another severity.
+// Includes reports whether an entry with the severity s gets an alert of the other severity.
 func (s Severity) Includes(other Severity) bool {
 	return other == SeverityError || (s != SeverityError && (other == SeverityWarn || s != SeverityWarn))
 }
 
-// Notice is an alert that has yet to be delivered. It is stored in the write that records its cause,
-// and removed once its provider has taken it.
+// Notice is an alert that has not been delivered yet. It is stored in the same write as its cause, so that a crash
+// cannot lose it, and removed once its provider has accepted it.
 type Notice struct {
-	// ID tells it from the others.
+	// ID identifies the alert.
 	ID string `json:"id"`
-	// Alert names the subscription, and ProviderRef is that one's provider. Both are
-	// empty for the operator's own notifier.
+	// Alert names the entry of alerts that it is for. It is empty for the chat service that canary-analyzer's flags name.
 	// +optional
 	Alert string `json:"alert,omitempty"`
+	// ProviderRef names that entry's AlertProvider.
 	// +optional
 	ProviderRef *Reference `json:"providerRef,omitempty"`
-	Severity    Severity   `json:"severity"`
-	// Message is its text.
+	// Severity is how serious the alert is.
+	Severity Severity `json:"severity"`
+	// Message is the alert's text.
 	Message string `json:"message"`
-	// At is when its cause happened.
+	// At is when the alert's cause happened.
 	At metav1.Time `json:"at"`
-	// Failure says why the latest attempt did not deliver it.
+	// Failure says why the latest delivery failed.
 	// +optional
 	Failure string `json:"failure,omitempty"`
 }

@@ -22,19 +22,19 @@ type Configs struct {
 type ConfigMapRecord struct {
 	// Name is the ConfigMap's name.
 	Name string `json:"name"`
-	// Digest identifies its data.
+	// Digest identifies the ConfigMap's data.
 	Digest string `json:"digest"`
 	// Copy names the ConfigMap in which Refit keeps that data. It is empty if no copy could be made.
 	// +optional
 	Copy string `json:"copy,omitempty"`
-	// WithdrawnDigest identifies the data that it had in a change that its Gate did not pass.
-	// While it has that data, new pods of this revision read the copy.
+	// WithdrawnDigest identifies the data that the ConfigMap had in a release that its Gate did not pass. While the
+	// ConfigMap has that data, new pods of this revision read the copy.
 	// +optional
 	WithdrawnDigest string `json:"withdrawnDigest,omitempty"`
-	// ChangedAt is when it was first seen to have the data that ChangedDigest identifies, outside any rollout.
+	// ChangedAt is when Refit first saw the data that ChangedDigest identifies.
 	// +optional
 	ChangedAt *metav1.Time `json:"changedAt,omitempty"`
-	// ChangedDigest identifies data that is not yet known to work with this revision.
+	// ChangedDigest identifies data that was written outside any rollout, and is not yet known to work with this revision.
 	// +optional
 	ChangedDigest string `json:"changedDigest,omitempty"`
 }
@@ -43,6 +43,7 @@ type ConfigMapRecord struct {
 type SecretRecord struct {
 	// Name is the Secret's name.
 	Name string `json:"name"`
-	// Digest identifies its data. It is keyed with the Secret's UID, so it tells nothing to whoever cannot read the Secret.
+	// Digest identifies the Secret's data. It is keyed with the Secret's UID, so it reveals nothing to someone who cannot
+	// read the Secret.
 	Digest string `json:"digest"`
 }

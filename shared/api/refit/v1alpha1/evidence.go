@@ -2,30 +2,32 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// HealthEvidence compares the pods that changed with the others of their workloads.
+// HealthEvidence compares the health of the candidate pods with that of the stable pods of the same workloads.
 type HealthEvidence struct {
+	// Candidate counts the candidate pods.
 	Candidate ArmHealth `json:"candidate"`
-	Stable    ArmHealth `json:"stable"`
+	// Stable counts the stable pods.
+	Stable ArmHealth `json:"stable"`
 }
 
-// ArmHealth counts the pods on one revision. Exits are those of the rollout's own containers since the
-// run began, without the one that an update asks for.
+// ArmHealth counts the pods of one side. It counts only exits of the containers that the rollout looks after, since
+// the run began. The restart that an in-place update causes is not counted.
 type ArmHealth struct {
-	// Pods is how many run the revision.
+	// Pods is how many pods run the revision.
 	Pods int32 `json:"pods"`
-	// Ready is how many of them are up.
+	// Ready is how many of those pods are ready.
 	Ready int32 `json:"ready"`
 	// Crashing is how many have a container that has exited repeatedly.
 	Crashing int32 `json:"crashing"`
-	// Restarted is how many have one that has exited at all.
+	// Restarted is how many have a container that has exited at least once.
 	// +optional
 	Restarted int32 `json:"restarted,omitempty"`
-	// OOMKilled is how many have one that was killed for want of memory.
+	// OOMKilled is how many have a container that was killed for lack of memory.
 	// +optional
 	OOMKilled int32 `json:"oomKilled,omitempty"`
 }
 
-// Outcome is what evidence comes to.
+// Outcome is the result of a check.
 type Outcome string
 
 // The outcomes.
@@ -35,103 +37,106 @@ const (
 	OutcomeInconclusive Outcome = "Inconclusive"
 )
 
-// CheckEvidence is all that one check has measured in a run.
+// CheckEvidence is everything that one check has measured in a run.
 type CheckEvidence struct {
-	// Name is the check's.
+	// Name is the check's name.
 	Name string `json:"name"`
 	// Outcome is Pass, Fail or Inconclusive.
 	Outcome Outcome `json:"outcome"`
-	// Message says why, and what would change it.
+	// Message explains the result, and says what would change it.
 	Message string `json:"message"`
-	// Queries are the latest that were sent, with long lists of pods cut short.
+	// Queries are the latest queries that were sent to Prometheus, with long lists of pods shortened.
 	// +optional
 	// +listType=atomic
 	Queries []string `json:"queries,omitempty"`
-	// Problem says why the latest attempt measured nothing.
+	// Problem says why the latest measurement gave no data.
 	// +optional
 	Problem string `json:"problem,omitempty"`
 	// Cursor is the end of the last window that was counted. Nothing before it is counted again.
 	// +optional
 	Cursor *metav1.MicroTime `json:"cursor,omitempty"`
-	// AttemptedAt is the time up to which the latest attempt looked.
+	// AttemptedAt is the end of the period that the latest measurement tried to read.
 	// +optional
 	AttemptedAt *metav1.MicroTime `json:"attemptedAt,omitempty"`
-	// Windows counts those with data.
+	// Windows counts the windows that had data.
 	// +optional
 	Windows int32 `json:"windows,omitempty"`
-	// StepWindows counts those since this step's pods were warm.
+	// StepWindows counts the windows with data since this step's pods finished their warmup.
 	// +optional
 	StepWindows int32 `json:"stepWindows,omitempty"`
 
 	// Comparison is set for a compare check.
 	// +optional
 	Comparison *ComparisonEvidence `json:"comparison,omitempty"`
-	// Value is a template's latest.
+	// Value is the latest value of a check's MetricTemplate.
 	// +optional
 	Value string `json:"value,omitempty"`
-	// Breaches counts the windows in a row with it out of range.
+	// Breaches counts the consecutive windows in which that value was out of range.
 	// +optional
 	Breaches int32 `json:"breaches,omitempty"`
 }
 
 // ComparisonEvidence is what a compare check has counted, and the state of its sequential tests.
 type ComparisonEvidence struct {
+	// Candidate counts the requests to candidate pods.
 	Candidate Requests `json:"candidate"`
-	Stable    Requests `json:"stable"`
-	// Ratio estimates how many times the stable pods' share of bad requests the candidate has, within
-	// the same windows and workloads. It is absent until the stable pods have had one.
+	// Stable counts the requests to stable pods.
+	Stable Requests `json:"stable"`
+	// Ratio estimates the candidate's share of bad requests as a multiple of the stable pods' share, within the same
+	// windows and workloads. It is absent until the stable pods have had a bad request.
 	// +optional
 	Ratio string `json:"ratio,omitempty"`
-	// Scores are not for reading. They let a run go on from where it was.
+	// Scores are internal state, which lets a run go on after a restart.
 	Scores Scores `json:"scores"`
 }
 
-// Requests counts one arm's.
+// Requests counts the requests to one side.
 type Requests struct {
-	// Bad counts those that failed or were slow.
+	// Bad counts the requests that failed or were slow.
 	Bad int64 `json:"bad"`
-	// Total counts them all.
+	// Total counts all requests.
 	Total int64 `json:"total"`
 }
 
-// Scores are the state of a comparison's tests.
+// Scores are the state of a comparison's sequential tests, which docs/design/judging.md explains.
 type Scores struct {
 	// Bets counts the windows that had a bad request.
 	// +optional
 	Bets int32 `json:"bets,omitempty"`
-	// Worse holds the evidence that the candidate is worse: over all workloads, then in single ones.
+	// Worse has the scores that grow if the candidate is worse: first over all workloads, then for single workloads.
 	// +optional
 	// +listType=atomic
 	Worse []Suspicion `json:"worse,omitempty"`
-	// NoWorse is the evidence that it is not.
+	// NoWorse has the scores that grow if the candidate is no worse.
 	// +optional
 	// +listType=atomic
 	NoWorse []float64 `json:"noWorse,omitempty"`
-	// Negligible is the evidence that its share of bad requests is too small to matter.
+	// Negligible is the score that grows if the candidate's share of bad requests is too small to matter.
 	// +optional
 	Negligible float64 `json:"negligible,omitempty"`
-	// Cleared is set once NoWorse has been enough, unless it has fallen far since.
+	// Cleared is set once NoWorse has reached its goal. It is unset again if NoWorse falls far below that.
 	// +optional
 	Cleared bool `json:"cleared,omitempty"`
-	// Ratio holds the two sums of the Mantel-Haenszel estimate.
+	// Ratio has the two sums of the Mantel-Haenszel estimate of the ratio between the sides.
 	// +optional
 	Ratio RatioSums `json:"ratio,omitzero"`
 }
 
-// Suspicion is the evidence against the candidate in one workload, or in all.
+// Suspicion is the evidence that the candidate is worse, in one workload or in all.
 type Suspicion struct {
-	// Workload is empty for all of them together.
+	// Workload names the workload. It is empty for all workloads together.
 	// +optional
 	Workload string `json:"workload,omitempty"`
-	// Wealth holds the score of each bet that it is worse.
+	// Wealth has the score of each sequential test. One test suits rare errors, and the other frequent ones.
 	// +listType=atomic
 	Wealth []float64 `json:"wealth"`
-	// Disasters counts the latest windows in a row in which the candidate was plainly broken.
+	// Disasters counts the latest consecutive windows in which the candidate was plainly broken.
 	// +optional
 	Disasters int32 `json:"disasters,omitempty"`
-	// Candidate and Stable count the requests since it was first suspected.
+	// Candidate counts the requests to candidate pods since this entry was made.
 	Candidate Requests `json:"candidate"`
-	Stable    Requests `json:"stable"`
+	// Stable counts the requests to stable pods since then.
+	Stable Requests `json:"stable"`
 }
 
 // RatioSums are a ratio's numerator and denominator.

@@ -5,7 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// Gate is a reusable policy for letting a change reach more and more pods.
+// Gate is a reusable policy that lets a candidate revision reach more pods step by step, and rejects it if a check
+// fails.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=refit
@@ -28,9 +29,9 @@ type GateList struct {
 	Items []Gate `json:"items"`
 }
 
-// GateSpec says how far a change may go, and on what evidence. Pod health is always checked.
+// GateSpec says how many pods may run a candidate at each step, and what is checked. Pod health is always checked.
 type GateSpec struct {
-	// Steps widen the change in order. After the last one it reaches every pod.
+	// Steps are taken in order. After the last step, every pod gets the candidate.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=50
 	// +listType=atomic
@@ -45,12 +46,12 @@ type GateSpec struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$`
 	Interval *metav1.Duration `json:"interval,omitempty"`
-	// Warmup is how long after a pod became ready its requests are left out of checks. Default: 1m.
+	// Warmup is how long checks ignore a pod's requests after the pod becomes ready. Default: 1m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$`
 	Warmup *metav1.Duration `json:"warmup,omitempty"`
-	// Deadline is how long a step waits for evidence once its hold is over. Default: 30m.
+	// Deadline is how long a step waits for inconclusive checks, after its soak time. Default: 30m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$`
@@ -64,7 +65,7 @@ type GateSpec struct {
 	// +listType=map
 	// +listMapKey=name
 	Checks []Check `json:"checks,omitempty"`
-	// Alerts say whom to tell of a run.
+	// Alerts say whom to tell about a run.
 	// +optional
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=map
@@ -72,7 +73,7 @@ type GateSpec struct {
 	Alerts []Alert `json:"alerts,omitempty"`
 }
 
-// InconclusivePolicy says what to do without enough evidence.
+// InconclusivePolicy says what to do when a check is still inconclusive at the deadline.
 // +kubebuilder:validation:Enum=Hold;Proceed;RollBack
 type InconclusivePolicy string
 
@@ -86,19 +87,19 @@ const (
 	InconclusiveRollBack InconclusivePolicy = "RollBack"
 )
 
-// GateStep is one stage of a Gate.
+// GateStep is one step of a Gate.
 type GateStep struct {
 	// Pods is how many pods run the candidate in this step: a count, or a percentage rounded up.
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:MaxLength=8
 	// +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 1 && self <= 1000000)",message="must be from 1 to 1000000, or a percentage"
 	Pods intstr.IntOrString `json:"pods"`
-	// Hold is how long those pods are watched once they are all ready. Default: 0s.
+	// Hold is the soak time: how long the step lasts at least, once its pods are all ready. Default: 0s.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,3})?(ms|s|m|h)){1,4}$`
 	Hold *metav1.Duration `json:"hold,omitempty"`
-	// NamespaceSelector confines the step's new candidates to some namespaces. Pods then counts within those.
+	// NamespaceSelector picks the step's new candidate pods from some namespaces only. Pods then counts within those.
 	// +optional
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 	// Approval keeps the step from ending until someone approves it.
@@ -112,8 +113,8 @@ type GateReference struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`
-	// Namespace is the Gate's namespace. Default: that of the object that refers to it. Any other
-	// must be one that the operator shares.
+	// Namespace is the Gate's namespace. It defaults to that of the object that refers to it. Any other must be Refit's
+	// own, or be listed in canary-analyzer's --shared-namespaces.
 	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	Namespace string `json:"namespace,omitempty"`

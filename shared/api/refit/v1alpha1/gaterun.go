@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// GateRun is the record of one attempt of one revision at one Gate. Only Refit writes it.
+// GateRun is the record of one run: one attempt to take a candidate revision through a Gate. Only Refit writes it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -41,27 +41,27 @@ type GateRunList struct {
 type GateRunSpec struct {
 	// Rollout is the object whose change is judged.
 	Rollout RolloutReference `json:"rollout"`
-	// Attempt counts that rollout's runs, from 1.
+	// Attempt is the number of this run among the rollout's runs, from 1.
 	Attempt int64 `json:"attempt"`
 	// Revision names the candidate's ControllerRevision.
 	Revision string `json:"revision"`
-	// GateRef is the Gate that judges it.
+	// GateRef names the Gate that judges the candidate.
 	GateRef GateReference `json:"gateRef"`
 	// TraceParent is the W3C trace context of the rollout.
 	// +optional
 	TraceParent string `json:"traceParent,omitempty"`
 }
 
-// RolloutReference identifies a SidecarSet or an InPlaceRollout.
+// RolloutReference identifies a rollout.
 type RolloutReference struct {
 	// Kind is SidecarSet, InPlaceRollout or Canary.
 	Kind string `json:"kind"`
 	// Namespace is empty for a SidecarSet.
 	// +optional
 	Namespace string `json:"namespace,omitempty"`
-	// Name is the rollout's.
+	// Name is the rollout's name.
 	Name string `json:"name"`
-	// UID tells it from an earlier one of that name.
+	// UID tells the rollout apart from an earlier one of the same name.
 	UID types.UID `json:"uid"`
 }
 
@@ -78,7 +78,7 @@ const (
 	RunPromoted RunPhase = "Promoted"
 	// RunRejected failed a check, or was aborted.
 	RunRejected RunPhase = "Rejected"
-	// RunSuperseded was withdrawn before it had an outcome.
+	// RunSuperseded ended with no result, because the spec stopped asking for its candidate.
 	RunSuperseded RunPhase = "Superseded"
 )
 
@@ -99,35 +99,35 @@ type GateRunStatus struct {
 	// Step is the current step, from 1.
 	// +optional
 	Step int32 `json:"step,omitempty"`
-	// HoldStartedAt is when the step's pods were first all ready.
+	// HoldStartedAt is when the step's soak time began, which is when its pods were all ready.
 	// +optional
 	HoldStartedAt *metav1.MicroTime `json:"holdStartedAt,omitempty"`
-	// InconclusiveSince is when the step first had nothing but evidence to wait for.
+	// InconclusiveSince is when the step began to wait for nothing but inconclusive checks. The deadline counts from then.
 	// +optional
 	InconclusiveSince *metav1.MicroTime `json:"inconclusiveSince,omitempty"`
 	// Approved is the last step that has been approved.
 	// +optional
 	Approved int32 `json:"approved,omitempty"`
-	// Health is the evidence of the pod health check, as of the latest verdict.
+	// Health is what the pod health check had found at the latest verdict.
 	// +optional
 	Health *HealthEvidence `json:"health,omitempty"`
-	// Checks is the evidence of the others.
+	// Checks is what each of the Gate's checks has measured.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	Checks []CheckEvidence `json:"checks,omitempty"`
-	// Notices are the alerts that have yet to be delivered.
+	// Notices are the alerts that have not been delivered yet.
 	// +optional
 	// +listType=atomic
 	Notices []Notice `json:"notices,omitempty"`
-	// Warned holds the reasons for waiting that this step has raised an alert for.
+	// Warned lists the reasons for waiting that this step has already sent an alert about, so that each is sent once.
 	// +optional
 	// +listType=atomic
 	Warned []string `json:"warned,omitempty"`
 	// Verdict is the latest decision.
 	// +optional
 	Verdict *Verdict `json:"verdict,omitempty"`
-	// Conditions holds Promoted, which is Unknown until the run ends.
+	// Conditions has one condition, Promoted, which is Unknown until the run ends.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

@@ -1,4 +1,5 @@
-// Package v1alpha1 holds Refit's own kinds, and the rollout status that it adds to borrowed ones.
+// Package v1alpha1 has Refit's own kinds, and the status that it adds to OpenKruise's and Flagger's.
+// Its comments become the CRDs' descriptions and docs/reference/api.md, so run make generate after editing one.
 //
 // +kubebuilder:object:generate=true
 // +groupName=refit.dev

@@ -5,8 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// InPlaceRollout carries a workload's template changes to its pods: in place where that gives the same result,
-// and otherwise by replacing them.
+// InPlaceRollout takes each change of a workload's pod template to its pods. It updates pods in place if that gives
+// the same result as a new pod, and otherwise replaces them.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -81,8 +81,8 @@ type InPlaceRolloutSpec struct {
 	// GateRef names the Gate that judges each change. Without one, a change reaches every pod.
 	// +optional
 	GateRef *GateReference `json:"gateRef,omitempty"`
-	// ProgressDeadlineSeconds is how long the rollout waits for a pod before it names the pod and
-	// reports itself stalled. Default: 600.
+	// ProgressDeadlineSeconds is how long the rollout waits for a pod. After that it is Stalled, and names the pod.
+	// Default: 600.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	ProgressDeadlineSeconds *int32 `json:"progressDeadlineSeconds,omitempty"`
@@ -93,11 +93,12 @@ type InPlaceRolloutSpec struct {
 	// +optional
 	// +listType=atomic
 	ScatterStrategy []ScatterTerm `json:"scatterStrategy,omitempty"`
-	// Lifecycle lets other controllers hold a pod when it is new, updated or deleted.
+	// Lifecycle has the lifecycle hooks, with which other controllers can delay a pod's availability, update or deletion.
 	// +optional
 	Lifecycle *Lifecycle `json:"lifecycle,omitempty"`
-	// InPlaceAnnotations lists further template annotations that may change in a running pod. A change to an
-	// annotation that Refit does not know needs new pods. A key may end in * to stand for all that begin so.
+	// InPlaceAnnotations lists more annotations of the template that may change in a running pod. A change to any
+	// annotation that Refit does not know to be safe needs new pods. A key that ends in * matches every key with that
+	// prefix.
 	// +optional
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=317
@@ -130,12 +131,12 @@ type TargetReference struct {
 // InPlaceUpdateStrategy says how one pod is updated.
 type InPlaceUpdateStrategy struct {
 	// GracePeriodSeconds is how long a pod is out of its Services before a container restarts or the pod is removed.
-	// Default: 5. Unless it is 0, a pod that a Service selects and that lacks the readiness gate is replaced.
+	// Unless it is 0, a pod that a Service selects and that lacks Refit's readiness gate is replaced. Default: 5.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=3600
 	GracePeriodSeconds *int32 `json:"gracePeriodSeconds,omitempty"`
-	// PrePull pulls new images on every affected node ahead of its turn.
+	// PrePull pulls the new images on every affected node before that node's pods are due to be updated.
 	// +optional
 	PrePull bool `json:"prePull,omitempty"`
 }
@@ -148,20 +149,19 @@ type InPlaceRolloutStatus struct {
 	// TargetGeneration is the generation of the workload that this status describes.
 	// +optional
 	TargetGeneration int64 `json:"targetGeneration,omitempty"`
-	// Incoming is a change to the workload that admission has let through, and that this
-	// status does not describe yet.
+	// Incoming is a change to the workload that has been admitted, and that this status does not describe yet.
 	// +optional
 	Incoming *IncomingChange `json:"incoming,omitempty"`
 	// Pods counts the workload's running pods.
 	// +optional
 	Pods int32 `json:"pods"`
-	// UpdatedPods counts those that were given the workload's current template.
+	// UpdatedPods counts the pods that have been given the workload's current template.
 	// +optional
 	UpdatedPods int32 `json:"updatedPods"`
-	// ReadyPods counts those that are ready and not being updated.
+	// ReadyPods counts the pods that are ready and are not being updated.
 	// +optional
 	ReadyPods int32 `json:"readyPods"`
-	// UpdatedReadyPods counts those that are both.
+	// UpdatedReadyPods counts the pods that are both updated and ready.
 	// +optional
 	UpdatedReadyPods int32 `json:"updatedReadyPods"`
 	// UntriedRevision names the stable revision while none of its pods has been ready yet.
@@ -170,18 +170,20 @@ type InPlaceRolloutStatus struct {
 	// StableConfigs records the ConfigMaps and Secrets that the stable revision reads.
 	// +optional
 	StableConfigs *Configs `json:"stableConfigs,omitempty"`
-	// PreviousConfigs records those of the revision that was stable before, for an undo.
+	// PreviousConfigs records the ConfigMaps and Secrets of the revision that was stable before, for an undo.
 	// +optional
 	PreviousConfigs *Configs `json:"previousConfigs,omitempty"`
 
 	RolloutStatus `json:",inline"`
 }
 
-// IncomingChange keeps a rollout from reporting itself ready on the strength of an older template.
+// IncomingChange keeps a rollout from reporting Ready for an old template, between the admission of a new template and
+// the controller seeing it.
 type IncomingChange struct {
-	// After is the workload's resourceVersion before the change. Its generation would not do: a held
-	// workload keeps that when only its own partition changes.
+	// After is the workload's resourceVersion before the change. Its generation would not do, because a held workload
+	// keeps its generation when only its own partition changes.
 	After string `json:"after"`
-	// At is when it was admitted. It lapses, since the write may yet have been refused.
+	// At is when the change was admitted. The entry expires, because another admission webhook may still have refused the
+	// write.
 	At metav1.Time `json:"at"`
 }

@@ -4,18 +4,17 @@ package v1alpha1
 const (
 	// GateAnnotation names the Gate, in Refit's namespace, that judges a SidecarSet's changes.
 	GateAnnotation = "refit.dev/gate"
-	// AllowReplaceAnnotation, set to "true" on a workload that is still held after its InPlaceRollout was deleted,
-	// ends that hold. The workload then gives its template to every pod.
+	// AllowReplaceAnnotation, set to "true" on a workload that is still held after its InPlaceRollout was deleted, lifts
+	// that hold. The workload then gives its template to every pod.
 	AllowReplaceAnnotation = "refit.dev/allow-replace"
-	// IgnoreBudgetsAnnotation, set to "true" on a SidecarSet, frees its in-place upgrades from
-	// PodDisruptionBudgets.
+	// IgnoreBudgetsAnnotation, set to "true" on a SidecarSet, lets its in-place upgrades ignore PodDisruptionBudgets.
 	IgnoreBudgetsAnnotation = "refit.dev/ignore-disruption-budgets"
 	// RecreateAnnotation, set to "true" on a SidecarSet, lets Refit evict the pods that lack its
 	// sidecars or cannot take a change in place.
 	RecreateAnnotation = "refit.dev/recreate"
 	// DrainAnnotation is how long a SidecarSet's pods are out of their Services before a restart.
 	DrainAnnotation = "refit.dev/drain"
-	// LifecycleAnnotation holds a SidecarSet's hooks as JSON: {"inPlaceUpdate": <a LifecycleHook>}.
+	// LifecycleAnnotation has a SidecarSet's lifecycle hook as JSON: {"inPlaceUpdate": <a LifecycleHook>}.
 	LifecycleAnnotation = "refit.dev/lifecycle"
 	// ProgressDeadlineAnnotation is how long a SidecarSet's upgrade waits for a pod before it names
 	// the pod and goes on without it.
@@ -30,7 +29,8 @@ const (
 	// DeadlineAnnotation is how long a step waits for metrics, and OnInconclusiveAnnotation what happens then.
 	DeadlineAnnotation       = "refit.dev/deadline"
 	OnInconclusiveAnnotation = "refit.dev/on-inconclusive"
-	// ConfirmDeadlineAnnotation is how long it waits for a confirm hook, and OnUnconfirmedAnnotation what happens then.
+	// ConfirmDeadlineAnnotation is how long a run waits for a confirm webhook, and OnUnconfirmedAnnotation says what
+	// happens then.
 	ConfirmDeadlineAnnotation = "refit.dev/confirm-deadline"
 	OnUnconfirmedAnnotation   = "refit.dev/on-unconfirmed"
 )
@@ -42,17 +42,17 @@ const (
 	ApproveAnnotation = "refit.dev/approve"
 	// AbortAnnotation rejects the candidate.
 	AbortAnnotation = "refit.dev/abort"
-	// PromoteAnnotation makes it the stable revision, even if it has been rejected.
+	// PromoteAnnotation makes the candidate the stable revision, even if it has been rejected.
 	PromoteAnnotation = "refit.dev/promote"
-	// RetryAnnotation starts another run of it.
+	// RetryAnnotation starts another run of the candidate.
 	RetryAnnotation = "refit.dev/retry"
 )
 
 // Annotations that stop rollouts from advancing. Rollbacks and injection go on.
 const (
-	// PausedAnnotation, set to "true" on a rollout, stops that one.
+	// PausedAnnotation, set to "true" on a rollout, pauses that rollout.
 	PausedAnnotation = "refit.dev/paused"
-	// FrozenAnnotation, on Refit's own namespace, stops them all. Its value says why.
+	// FrozenAnnotation , on Refit's own namespace, freezes all rollouts. Its value says why.
 	FrozenAnnotation = "refit.dev/frozen"
 )
 
@@ -60,7 +60,7 @@ const (
 const (
 	// ManagedLabel marks a workload that an InPlaceRollout manages, and names that rollout.
 	ManagedLabel = "refit.dev/inplace-rollout"
-	// HoldAnnotation marks a workload whose own controller is being held back.
+	// HoldAnnotation marks a held workload, whose own controller is kept from rolling out its template.
 	HoldAnnotation = "refit.dev/hold"
 	// PausedByRefitAnnotation marks a Deployment that Refit paused when its InPlaceRollout was deleted, since no Gate
 	// had passed its template. The next change of the template resumes it.
@@ -70,23 +70,23 @@ const (
 	HeldLabel = "refit.dev/held"
 	// ConfigCopiesAnnotation lists the copies that a pod reads in place of its template's ConfigMaps.
 	ConfigCopiesAnnotation = "refit.dev/config-copies"
-	// ServingLabel marks a Canary's target while it may have traffic, and names that Canary. A change to its
-	// template is held meanwhile.
+	// ServingLabel marks a Canary's target while it may have traffic, and names that Canary. If the target's template
+	// changes meanwhile, admission holds the target.
 	ServingLabel = "refit.dev/canary-serving"
 	// UpdateStateAnnotation records on a pod the latest update that each rollout made to it.
 	UpdateStateAnnotation = "refit.dev/update-state"
 	// RevisionAnnotation tells which revision a pod was created from while its workload was held.
 	RevisionAnnotation = "refit.dev/revision"
-	// ClaimAnnotation holds the ID of the SlotClaim under which a new pod got a candidate, or tried to.
+	// ClaimAnnotation has the ID of the SlotClaim under which a new pod got a candidate, or tried to.
 	ClaimAnnotation = "refit.dev/claim"
 	// PreflightLabel marks a pod that exists only to pull images.
 	PreflightLabel = "refit.dev/preflight"
-	// OwnerLabel holds the UID of the rollout that a ControllerRevision, GateRun or preflight pod
-	// belongs to. On a SidecarSet's revisions, which outlast it, it holds the set's name.
+	// OwnerLabel has the UID of the rollout that a ControllerRevision, GateRun or preflight pod belongs to. On a
+	// SidecarSet's revisions it has the SidecarSet's name instead, because they outlast the SidecarSet.
 	OwnerLabel = "refit.dev/owner"
 	// HashVersionLabel tells how a ControllerRevision's name was derived from its content.
 	HashVersionLabel = "refit.dev/hash-version"
-	// ReleaseFinalizer keeps a rollout until its pods are off any unproven revision, and its workload is
-	// handed back.
+	// ReleaseFinalizer delays a rollout's deletion until its candidate's pods are rolled back and its workload is handed
+	// back.
 	ReleaseFinalizer = "refit.dev/release"
 )

@@ -5,27 +5,27 @@ const (
 	// PreDeleteLabel sends a pod's deletion by its workload through admission. Its value is PreDeleteHold
 	// or PreDeleteNotReady.
 	PreDeleteLabel = "refit.dev/pre-delete"
-	// DeletionAskedAnnotation holds the time at which admission first held that deletion.
+	// DeletionAskedAnnotation has the time at which admission first refused that deletion.
 	DeletionAskedAnnotation = "refit.dev/deletion-asked"
 )
 
 // The values of PreDeleteLabel.
 const (
-	// PreDeleteHold leaves the pod in its Services while the hook holds it.
+	// PreDeleteHold leaves the pod in its Services while its deletion waits for the hook.
 	PreDeleteHold = "hold"
-	// PreDeleteNotReady takes it out of them.
+	// PreDeleteNotReady takes the pod out of its Services meanwhile.
 	PreDeleteNotReady = "not-ready"
 )
 
-// Lifecycle holds a workload's hooks.
+// Lifecycle has a workload's lifecycle hooks.
 type Lifecycle struct {
-	// PreNormal keeps a new pod from counting as available until it has all the marks.
+	// PreNormal keeps a new pod from counting as available until it has all of the hook's marks.
 	// +optional
 	PreNormal *LifecycleHook `json:"preNormal,omitempty"`
-	// InPlaceUpdate holds a pod before its update while it has any mark.
+	// InPlaceUpdate delays a pod's update for as long as the pod has any of the hook's marks.
 	// +optional
 	InPlaceUpdate *LifecycleHook `json:"inPlaceUpdate,omitempty"`
-	// PreDelete holds a pod's deletion by its workload while it has any mark.
+	// PreDelete delays a pod's deletion by its workload for as long as the pod has any of the hook's marks.
 	// +optional
 	PreDelete *LifecycleHook `json:"preDelete,omitempty"`
 }
@@ -47,8 +47,8 @@ func (l Lifecycle) MarksNotReady() bool {
 	return l.PreDeleteValue() == PreDeleteNotReady || (l.InPlaceUpdate != nil && l.InPlaceUpdate.MarkPodNotReady)
 }
 
-// LifecycleHook lets another controller hold a pod, by keeping a mark on it. It releases the pod by
-// removing its marks, and puts them back once the pod is in service again.
+// LifecycleHook lets another controller delay what Refit does to a pod. That controller keeps marks on the pod, which
+// are labels or finalizers. It removes them to let Refit go ahead, and restores them once the pod is in service again.
 type LifecycleHook struct {
 	// LabelsHandler lists the labels that are marks.
 	// +optional
@@ -56,7 +56,7 @@ type LifecycleHook struct {
 	// FinalizersHandler lists the finalizers that are marks.
 	// +optional
 	FinalizersHandler []string `json:"finalizersHandler,omitempty"`
-	// MarkPodNotReady takes the pod out of its Services while the hook holds it.
+	// MarkPodNotReady takes the pod out of its Services while Refit waits for the marks to be removed.
 	// +optional
 	MarkPodNotReady bool `json:"markPodNotReady,omitempty"`
 }

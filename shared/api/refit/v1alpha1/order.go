@@ -7,7 +7,7 @@ type PriorityStrategy struct {
 	// OrderPriority sorts pods by the numbers in some labels, highest first.
 	// +optional
 	OrderPriority []OrderTerm `json:"orderPriority,omitempty"`
-	// WeightPriority sorts pods by the weights of the terms that they match, heaviest first.
+	// WeightPriority sorts pods by the sum of the weights of the terms that they match, highest first.
 	// +optional
 	WeightPriority []WeightTerm `json:"weightPriority,omitempty"`
 }
@@ -20,16 +20,16 @@ type OrderTerm struct {
 
 // WeightTerm gives a weight to the pods that it selects.
 type WeightTerm struct {
-	// Weight is what a pod that matches gets.
+	// Weight is added to the priority of each pod that matches.
 	Weight int32 `json:"weight"`
-	// MatchSelector picks those pods.
+	// MatchSelector selects those pods.
 	MatchSelector metav1.LabelSelector `json:"matchSelector"`
 }
 
-// ScatterTerm names a label whose pods are spread out.
+// ScatterTerm names a label whose pods are spread over the whole update.
 type ScatterTerm struct {
 	// Key is a label's name.
 	Key string `json:"key"`
-	// Value is what that label holds on the pods to spread.
+	// Value is that label's value on the pods to spread.
 	Value string `json:"value"`
 }

@@ -7,7 +7,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// ConditionReady is true when the pods run what the spec asks for.
 	ConditionReady = "Ready"
-	// ConditionReconciling is true while Refit is moving pods or waiting for a verdict.
+	// ConditionReconciling is true while Refit is updating pods or waiting for a verdict.
 	ConditionReconciling = "Reconciling"
 	// ConditionStalled is true when nothing more will happen until someone acts.
 	ConditionStalled = "Stalled"
@@ -25,60 +25,61 @@ const (
 	PhaseStalled     RolloutPhase = "Stalled"
 )
 
-// RolloutStatus is the part of status that every kind of rollout shares. It is all that a
-// controller needs in order to carry on after a restart.
+// RolloutStatus is the part of status that InPlaceRollouts and SidecarSets share. It has all that a controller needs
+// to go on after a restart.
 type RolloutStatus struct {
 	// Phase is Complete, Progressing, RollingBack, RolledBack or Stalled.
 	// +optional
 	Phase RolloutPhase `json:"phase,omitempty"`
-	// StableRevision names the ControllerRevision that pods fall back to.
+	// StableRevision names the ControllerRevision that is trusted. A rollback returns pods to it.
 	// +optional
 	StableRevision string `json:"stableRevision,omitempty"`
-	// CandidateRevision names the ControllerRevision that is being tried, or was rejected.
+	// CandidateRevision names the ControllerRevision that is being judged, or was rejected.
 	// +optional
 	CandidateRevision string `json:"candidateRevision,omitempty"`
-	// PreviousRevision names the one that was stable before StableRevision.
+	// PreviousRevision names the revision that was stable before StableRevision.
 	// +optional
 	PreviousRevision string `json:"previousRevision,omitempty"`
-	// UndoneRevision names the one that the spec asks for, if that has been undone.
+	// UndoneRevision names the revision that the spec asks for, if that revision has been undone.
 	// +optional
 	UndoneRevision string `json:"undoneRevision,omitempty"`
-	// Undo is the answer to the latest request to undo.
+	// Undo is the answer to the latest undo command.
 	// +optional
 	Undo *UndoAnswer `json:"undo,omitempty"`
-	// WithdrawnRevisions names those that a Gate did not pass or that were undone, and that some pods still run.
+	// WithdrawnRevisions names the revisions that a Gate did not pass or that were undone, and that some pods still run.
 	// +optional
 	// +listType=set
 	WithdrawnRevisions []string `json:"withdrawnRevisions,omitempty"`
-	// RejectedRevisions names the latest ones that a Gate rejected. Such a revision reaches pods again only through a Gate.
+	// RejectedRevisions names the latest revisions that a Gate rejected. Such a revision reaches pods again only through a
+	// Gate.
 	// +optional
 	// +listType=set
 	RejectedRevisions []string `json:"rejectedRevisions,omitempty"`
-	// StartedAt is when the work in hand began. It is absent at rest.
+	// StartedAt is when the current update or rollback began. It is absent when there is none.
 	// +optional
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
-	// ProgressedAt is when a workload last had a pod replaced, or began to have pods to move.
-	// The progress deadline counts from then, or from the latest update of a pod.
+	// ProgressedAt is when a workload last had a pod replaced, or began to have pods to update. The progress deadline
+	// counts from then, or from the latest update of a pod.
 	// +optional
 	ProgressedAt *metav1.Time `json:"progressedAt,omitempty"`
 	// TraceParent is the W3C trace context of the latest rollout.
 	// +optional
 	TraceParent string `json:"traceParent,omitempty"`
-	// Run is the latest attempt at a Gate.
+	// Run is the latest run at a Gate.
 	// +optional
 	Run *Run `json:"run,omitempty"`
-	// Slots is set while a Gate judges a candidate that only new pods can take.
+	// Slots is set while a Gate judges a candidate that only new pods can get.
 	// +optional
 	Slots *Slots `json:"slots,omitempty"`
 	// Evictions lists the pods that are being evicted, until their replacements are ready.
 	// +optional
 	// +listType=atomic
 	Evictions []Eviction `json:"evictions,omitempty"`
-	// EvictingSince is when the first pod was evicted for the present revisions. A pod created later that
-	// still lacks its revision is not evicted: its replacement would be no different.
+	// EvictingSince is when the first pod was evicted for the current revisions. A newer pod that lacks its revision is
+	// not evicted, as that would not help.
 	// +optional
 	EvictingSince *metav1.Time `json:"evictingSince,omitempty"`
-	// BlockedPods names some of the pods that are being passed over.
+	// BlockedPods names some of the pods that the rollout is skipping, and says why.
 	// +optional
 	// +listType=atomic
 	BlockedPods []BlockedPod `json:"blockedPods,omitempty"`
@@ -89,23 +90,23 @@ type RolloutStatus struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// Run is a rollout's own record of one attempt at a Gate.
+// Run is a rollout's own record of one run at a Gate.
 type Run struct {
 	// Name is the name of the GateRun.
 	Name string `json:"name"`
-	// Attempt counts this rollout's runs, from 1.
+	// Attempt is the number of this run among the rollout's runs, from 1.
 	Attempt int64 `json:"attempt"`
 	// Revision is the candidate being judged.
 	Revision string `json:"revision"`
-	// Gate is the Gate that judges it.
+	// Gate names the Gate that judges the candidate.
 	Gate GateReference `json:"gate"`
 	// Withdrawn is set once the spec no longer asks for this revision at this Gate.
 	// +optional
 	Withdrawn bool `json:"withdrawn,omitempty"`
-	// Overruled is set while Verdict comes from an annotation, and the GateRun does not show it yet.
+	// Overruled is set while Verdict comes from an abort or promote command that the GateRun does not show yet.
 	// +optional
 	Overruled bool `json:"overruled,omitempty"`
-	// Verdict is the latest one received.
+	// Verdict is the latest verdict that the rollout has received.
 	// +optional
 	Verdict *Verdict `json:"verdict,omitempty"`
 }
@@ -129,15 +130,15 @@ const (
 
 // Verdict is a Gate's decision for one run.
 type Verdict struct {
-	// Sequence orders a run's verdicts. A rollout ignores any that is not newer than the one it has.
+	// Sequence orders a run's verdicts. A rollout ignores a verdict that is not newer than the one it has.
 	Sequence int64 `json:"sequence"`
 	// Action is Allow, Promote or RollBack.
 	Action Action `json:"action"`
 	// Pods is how many pods may run the candidate under Allow.
 	// +optional
 	Pods int32 `json:"pods,omitempty"`
-	// Namespaces holds the selector of each step so far, if any of them has one. Only pods that the last
-	// selects may become candidates, and only those that some step selects count as evidence.
+	// Namespaces has the namespace selector of each step so far, if any step has one. Only pods that the last selector
+	// matches may get the candidate. Checks measure only pods that one of the selectors matches.
 	// +optional
 	// +listType=atomic
 	Namespaces []metav1.LabelSelector `json:"namespaces,omitempty"`
@@ -147,13 +148,13 @@ type Verdict struct {
 	Message string `json:"message"`
 }
 
-// ReasonInconclusive is that of a verdict that holds a step whose deadline has passed.
+// ReasonInconclusive is the reason of a verdict that keeps a step waiting after its deadline has passed.
 const ReasonInconclusive = "Inconclusive"
 
 // BlockedPod is a pod that a rollout cannot update now.
 type BlockedPod struct {
 	// Pod is the pod's namespace and name.
 	Pod string `json:"pod"`
-	// Reason says what holds it.
+	// Reason says what blocks the pod.
 	Reason string `json:"reason"`
 }

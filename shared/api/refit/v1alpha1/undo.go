@@ -1,11 +1,11 @@
 package v1alpha1
 
-// UndoAnnotation takes a rollout's pods back to a revision that it keeps, with no Gate and no edit of a
-// spec. Its value is <from>/<to>/<id>: the revision that the spec asks for, the one to go back to, and
-// anything that tells this request from the one before. Each value is acted on once.
+// UndoAnnotation returns a rollout's pods to a stored revision, with no Gate and no edit of a spec. Its value is
+// <from>/<to>/<id>: the revision that the spec asks for, the revision to return to, and any text that differs from the
+// previous request's. Each value is acted on once.
 const UndoAnnotation = "refit.dev/undo"
 
-// UndoAnswer is what came of a request to undo.
+// UndoAnswer is the result of an undo command.
 type UndoAnswer struct {
 	// Request is the value that the annotation refit.dev/undo had.
 	Request string `json:"request"`

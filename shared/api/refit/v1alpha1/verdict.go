@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// Stalls reports whether the run will stand still until someone acts. Either a step has run out of
-// time for evidence, or the run cannot start: its Gate, or something that the Gate names, cannot be used.
-// The reasons for that name the object and its flaw, as in GateNotFound or MetricTemplateNotShared.
+// Stalls reports whether the run will wait until someone acts. Either a step's checks are inconclusive at its
+// deadline, or the run cannot start because its Gate, or something that the Gate names, cannot be used. The reasons
+// for the latter name the object and its flaw, as in GateNotFound or MetricTemplateNotShared.
 func (v *Verdict) Stalls() bool {
 	flaws := []string{"NotFound", "NotShared", "NotServed", "NotSupported", "Invalid"}
 	unusable := slices.ContainsFunc(flaws, func(flaw string) bool { return strings.HasSuffix(v.Reason, flaw) })
