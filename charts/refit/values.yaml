@@ -9,52 +9,52 @@ image:
   pullSecrets: []
 
 apis:
-  # Install and serve OpenKruise's SidecarSet, and its container launch priorities. Turn it off
-  # beside the real OpenKruise, which also turns off sidecar-upgrader.
+  # Install and serve OpenKruise's SidecarSet, and its launch order of containers. Turn this off if the
+  # cluster runs OpenKruise. That also turns off sidecar-upgrader.
   openKruise: true
-  # Install and serve Flagger's Canary, MetricTemplate and AlertProvider. Turn it off beside the
-  # real Flagger.
+  # Install and serve Flagger's Canary, MetricTemplate and AlertProvider. Turn this off if the
+  # cluster runs Flagger.
   flagger: true
 
 # The only namespaces that Refit serves and has rights in, besides its own. They must exist. Empty
-# is all.
+# means all namespaces.
 watchNamespaces: []
 
 defaultGate:
   # Keep the Gate `default` in the release's namespace, for the label `refit.dev/gate=default`. It
-  # judges pod health only: one pod for 45 seconds, then half of the pods for 20.
+  # checks only pod health: on one pod for 45 seconds, and then on half of the pods for 20 seconds.
   enabled: true
-  # Fields of a Gate's spec that replace its own, such as `steps`, `readyTimeout` (10m) or `checks`.
+  # Fields that replace those of that Gate's spec, such as `steps`, `readyTimeout` (10m) or `checks`.
   spec: {}
 
 # `debug`, `info` or `error`.
 logLevel: info
 
 prometheus:
-  # The Prometheus that a Gate's checks are judged from. Pod health needs none. Empty fits
+  # The Prometheus that a Gate's checks query. Pod health needs none. Empty means that of
   # kube-prometheus-stack in the namespace `monitoring`.
   url: ""
   # The label that names a series' pod. Empty is `pod`.
   podLabel: ""
-  # The label that names its namespace. Empty is `namespace`.
+  # The label that names a series' namespace. Empty is `namespace`.
   namespaceLabel: ""
   secret:
-    # A Secret in the release's namespace, with what that Prometheus asks for.
+    # A Secret in the release's namespace, with the credentials for that Prometheus.
     name: ""
-    # Its key for a bearer token.
+    # The Secret's key for a bearer token.
     tokenKey: ""
-    # Its key for a username, in place of a token.
+    # The Secret's key for a username, in place of a token.
     usernameKey: ""
-    # Its key for that user's password.
+    # The Secret's key for that user's password.
     passwordKey: ""
-    # Its key for the authority that signed the server's certificate.
+    # The Secret's key for the authority that signed the server's certificate.
     caKey: ""
 
-# Environment for all four services, in a container's own syntax. Traces follow the standard
+# Environment variables for all four services, written as in a container's `env`. Traces follow the standard
 # `OTEL_*` variables, and every flag has a `REFIT_*` variable.
 extraEnv: []
 
-# A service's own `extraEnv` wins over the one above. Memory has no limit by default, since it grows
+# A service's own `extraEnv` wins over the top-level one. Memory has no limit by default, since it grows
 # with the number of pods in the cluster.
 services:
   # Serves all admission. sidecar-upgrader and inplace-updater need it.
@@ -64,21 +64,21 @@ services:
     resources:
       requests: {cpu: 50m, memory: 64Mi}
     extraEnv: []
-  # Without it, only new pods get a SidecarSet's changes.
+  # Upgrades the sidecars of running pods. Without it, only new pods get a SidecarSet's changes.
   sidecar-upgrader:
     enabled: true
     replicas: 2
     resources:
       requests: {cpu: 50m, memory: 128Mi}
     extraEnv: []
-  # Without it there are no InPlaceRollouts, drains or launch priorities.
+  # Runs InPlaceRollouts. Drains and the launch order of containers need it too.
   inplace-updater:
     enabled: true
     replicas: 2
     resources:
       requests: {cpu: 50m, memory: 128Mi}
     extraEnv: []
-  # Without it there are no Gates or Canaries.
+  # Judges runs at Gates, and runs Canaries.
   canary-analyzer:
     enabled: true
     replicas: 2
@@ -108,7 +108,7 @@ nats:
     url: ""
     # A Secret in the release's namespace that has each service's password under that service's name.
     secretName: ""
-    # Its key for the authority that signed the servers' certificates. Empty trusts the public ones.
+    # The Secret's key for the authority that signed the servers' certificates. Empty trusts the public authorities.
     caKey: ""
 
 admission:
@@ -123,7 +123,7 @@ certManager:
   issuerRef: {}
 
 networkPolicy:
-  # Close Refit's pods to all but the API server's admission calls, each other, and the peers below.
+  # Allow connections to Refit's pods only for admission, from each other, and from the peers below.
   enabled: false
   # Peers that may scrape the services.
   metricsFrom:

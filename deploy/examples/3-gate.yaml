@@ -1,4 +1,4 @@
-# A Gate lets a change reach one pod, then half of them, then all. Real holds last minutes.
+# A Gate lets a change reach one pod, then half of them, then all. Real soak times last minutes.
 apiVersion: refit.dev/v1alpha1
 kind: Gate
 metadata:

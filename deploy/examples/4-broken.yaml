@@ -1,4 +1,4 @@
-# This image crashes. The Gate stops it at the first pod, and Refit takes it back.
+# This image crashes. The Gate stops it at the first pod, and Refit rolls that pod back.
 apiVersion: apps.kruise.io/v1beta1
 kind: SidecarSet
 metadata:

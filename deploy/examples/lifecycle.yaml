@@ -1,5 +1,5 @@
 # A load balancer's controller keeps the label example.com/in-service on each pod that it sends traffic to.
-# Refit asks it to let go of a pod before the pod is updated or deleted.
+# Refit asks it to take a pod out of service before the pod is updated or deleted.
 apiVersion: refit.dev/v1alpha1
 kind: InPlaceRollout
 metadata:

@@ -1,6 +1,6 @@
 {{/*
 Objects have fixed names rather than the release's. The services find each other by them, and a
-cluster can hold only one Refit: its CRDs and webhook configurations are not namespaced.
+cluster can have only one Refit: its CRDs and webhook configurations are not namespaced.
 
 These templates take a dict of "root", the chart's context, and "name", a component.
 */}}

@@ -20,9 +20,9 @@ spec:
   isCA: true
   commonName: refit-ca
   secretName: refit-ca
-  {{- /* As cert-manager spells it, or a GitOps tool sees a difference. */}}
+  {{- /* This is written the way that cert-manager stores it, so that GitOps tools see no difference. */}}
   duration: 87600h0m0s
-  {{- /* With the same key, what a renewed authority signs still satisfies those who hold the old one. */}}
+  {{- /* The key is kept on renewal, so clients that still have the old authority trust the new certificates. */}}
   privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Never}
   issuerRef: {name: refit-self-signed, kind: Issuer}
 ---
@@ -40,7 +40,7 @@ kind: Certificate
 metadata:
   {{- include "refit.metadata" (dict "root" . "name" "injector") | nindent 2 }}
 spec:
-  {{- /* The built-in authority's Secret, so that one can take over from the other with no gap. */}}
+  {{- /* This is also the Secret of Refit's built-in authority, so an upgrade can switch between the two with no outage. */}}
   secretName: refit-injector-ca
   dnsNames: [refit-injector.{{ $namespace }}.svc]
   usages: [digital signature, server auth]
@@ -55,7 +55,7 @@ metadata:
   {{- include "refit.metadata" (dict "root" . "name" "nats") | nindent 2 }}
 spec:
   secretName: refit-nats-tls
-  {{- /* The peers are named for one server too, so that growing to three waits for no new certificate. */}}
+  {{- /* The peers are named even for one server, so that scaling to three does not wait for a new certificate. */}}
   dnsNames: {{ concat (include "refit.natsHosts" . | splitList ",") (include "refit.natsPeers" . | splitList ",") | toJson }}
   usages: [digital signature, server auth, client auth]
   privateKey: {algorithm: ECDSA, size: 256, rotationPolicy: Always}

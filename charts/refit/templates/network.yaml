@@ -1,6 +1,6 @@
 {{- /*
 These limit who may connect to Refit. Where it connects to is left open: the API server, Prometheus, and
-the hooks and alert channels that users name have no labels to go by.
+the webhooks and chat services that users name cannot be selected by labels.
 */}}
 {{- if .Values.networkPolicy.enabled }}
 {{- $services := include "refit.services" . | fromYamlArray }}

@@ -1,12 +1,12 @@
 {{- /*
-Refuses the objects that this installation would never act on. It is a policy and no webhook, so that it
-also holds with the injector turned off.
+Refuses the objects that this installation would never act on. It is an admission policy rather than an admission
+webhook, so that it also works with the injector turned off.
 */}}
 {{- $services := include "refit.services" . | fromYamlArray }}
 {{- $namespaces := include "refit.namespaces" . | fromYamlArray }}
 {{- $gated := "(X.metadata.?annotations[?'refit.dev/gate'].hasValue() || has(X.spec.gateRef))" }}
 {{- $newlyGated := printf "(%s && (oldObject == null || !%s))" (replace "X" "object" $gated) (replace "X" "oldObject" $gated) }}
-{{- /* An object from before the setting can still be annotated and deleted, and lose its finalizers. */}}
+{{- /* An object that is older than the setting can still be annotated and deleted, and lose its finalizers. */}}
 {{- $asks := "(oldObject == null || object.?spec != oldObject.?spec)" }}
 {{- $refusals := list }}
 {{- with $namespaces }}
@@ -31,7 +31,7 @@ metadata:
   {{- $metadata | nindent 2 }}
 spec:
   failurePolicy: Fail
-  {{- /* This is compared whole, so a default that is left out shows as a difference in a GitOps tool. */}}
+  {{- /* GitOps tools compare this field as a whole, so a default that is left out here would show as a difference. */}}
   matchConstraints:
     matchPolicy: Equivalent
     namespaceSelector: {}

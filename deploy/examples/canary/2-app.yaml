@@ -24,7 +24,7 @@ spec:
           periodSeconds: 1
           timeoutSeconds: 5
         lifecycle:
-          # The primary is promoted by a rolling update, and a proxy hears late of a pod that stops.
+          # The primary is promoted by a rolling update, and a proxy learns only after a delay that a pod is stopping.
           preStop:
             sleep: {seconds: 4}
 ---

@@ -1,4 +1,4 @@
-# The Gate `default` that Refit ships needs no manifest. This one is the same with holds that suit a demo.
+# The Gate `default` that Refit ships needs no manifest. This one is the same with soak times that suit a demo.
 apiVersion: v1
 kind: Namespace
 metadata:

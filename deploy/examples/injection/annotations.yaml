@@ -1,4 +1,4 @@
-# The operator says which annotations sets may give pods.
+# The cluster's administrator lists the annotations that SidecarSets may give pods.
 apiVersion: v1
 kind: ConfigMap
 metadata:

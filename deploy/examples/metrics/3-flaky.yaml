@@ -1,4 +1,4 @@
-# This image is Ready, but fails one request in twenty. The Gate takes it back from the first pod.
+# This image is Ready, but fails one request in twenty. The Gate rejects it on the first pod.
 apiVersion: apps.kruise.io/v1beta1
 kind: SidecarSet
 metadata:

@@ -1,4 +1,4 @@
-# This image is sound. It is promoted even while the stock service makes every pod fail requests.
+# This image is healthy. It is promoted even while the stock service makes every pod fail requests.
 apiVersion: apps.kruise.io/v1beta1
 kind: SidecarSet
 metadata:

@@ -1,5 +1,5 @@
 # Change proxy:1 to proxy:2-missing and apply again. Refit tries the pull in a pod of its own first, so
-# no sidecar is stopped, and the set is Stalled with the reason ImagePullFailed. A good tag ends that.
+# no sidecar is stopped, and the SidecarSet is Stalled with the reason ImagePullFailed. A good tag ends that.
 apiVersion: apps.kruise.io/v1beta1
 kind: SidecarSet
 metadata:

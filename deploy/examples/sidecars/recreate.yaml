@@ -1,5 +1,5 @@
 # A running pod's env cannot change. Change blue to green and apply again: Refit evicts one pod, then
-# half, then the rest, as the Gate passes their replacements. Real holds last minutes.
+# half, then the rest, as the Gate passes their replacements. Real soak times last minutes.
 apiVersion: refit.dev/v1alpha1
 kind: Gate
 metadata:

@@ -2,7 +2,7 @@ package catalog
 
 import "strings"
 
-// meshImages are the proxy that can be upgraded hot, and the empty image that fills its idle slot.
+// meshImages are a proxy that supports hot upgrades, and the empty image for its idle container.
 func meshImages() []Image {
 	var images []Image
 	for _, tag := range []string{"1", "2", "3-crash", "empty"} {

@@ -1,6 +1,6 @@
-// Package natsaccess decides who may connect to the chart's NATS server, and how they know it.
+// Package natsaccess decides who may connect to the chart's NATS server, and issues their credentials.
 //
-// The chart cannot hold passwords or keys, since it must render the same every time. It creates
+// The chart cannot contain passwords or keys, since it must render the same every time. It creates
 // empty Secrets, and this package fills them each time the server's pod starts. Filling needs no
 // right to create Secrets, which Kubernetes cannot limit by name.
 package natsaccess

@@ -55,8 +55,8 @@ type tlsConfig struct {
 	Timeout int `json:"timeout"`
 }
 
-// clusterConfig has both a certificate and a password demanded of a peer. A route is bound by no user's
-// permissions, and an outside issuer may sign for the whole company.
+// clusterConfig requires both a certificate and a password from a peer. No user's permissions limit a peer, and a
+// certificate alone proves little, because an outside issuer may sign for the whole company.
 type clusterConfig struct {
 	Name string `json:"name"`
 	Port int    `json:"port"`

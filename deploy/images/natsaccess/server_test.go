@@ -64,7 +64,11 @@ func TestTheServerEnforcesTheFiles(t *testing.T) {
 	roots.AppendCertsFromPEM(credentials.Authority.Cert)
 	trust := nats.Secure(&tls.Config{RootCAs: roots})
 
-	for who, login := range map[string]nats.Option{"nobody": nats.UserInfo("", ""), "a guess": nats.UserInfo("reader", "guess")} {
+	logins := map[string]nats.Option{
+		"nobody":  nats.UserInfo("", ""),
+		"a guess": nats.UserInfo("reader", "guess"),
+	}
+	for who, login := range logins {
 		if _, err := nats.Connect(running.ClientURL(), trust, login); !errors.Is(err, nats.ErrAuthorization) {
 			t.Errorf("connecting as %s: got %v, want %v", who, err, nats.ErrAuthorization)
 		}

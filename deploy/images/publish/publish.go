@@ -37,7 +37,7 @@ func (p Publisher) Push(ctx context.Context, spec catalog.Image) (string, error)
 			p.registry,
 		)
 	}
-	// Compiling takes minutes, and a wrong address or login should not take as long to show.
+	// Check the address and the login first, because compiling takes minutes.
 	if err := remote.CheckPushPermission(tag, authn.DefaultKeychain, remote.DefaultTransport); err != nil {
 		return "", fmt.Errorf("cannot push %s: %w", tag, err)
 	}

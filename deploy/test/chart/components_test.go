@@ -33,15 +33,8 @@ func selects(t *testing.T, selector *metav1.LabelSelector, pod labels.Set) bool 
 
 func TestWhatKeepsRunningIsSpreadBudgetedAndHasPriority(t *testing.T) {
 	rendered := render(t, everything)
-	budgets, class := objects[policyv1.PodDisruptionBudget](
-		t,
-		rendered,
-		"PodDisruptionBudget",
-	), objects[schedulingv1.PriorityClass](
-		t,
-		rendered,
-		"PriorityClass",
-	)
+	budgets := objects[policyv1.PodDisruptionBudget](t, rendered, "PodDisruptionBudget")
+	class := objects[schedulingv1.PriorityClass](t, rendered, "PriorityClass")
 	for name, pod := range templates(t, rendered) {
 		if pod.Spec.RestartPolicy == corev1.RestartPolicyNever {
 			// After an uninstall the class is gone, and a pod that named it would be refused.
@@ -139,15 +132,8 @@ type serviceMonitor struct {
 
 func TestEachServiceMonitorLeadsToItsServicesMetrics(t *testing.T) {
 	rendered := render(t, everything)
-	monitors, services := objects[serviceMonitor](
-		t,
-		rendered,
-		"ServiceMonitor",
-	), objects[corev1.Service](
-		t,
-		rendered,
-		"Service",
-	)
+	monitors := objects[serviceMonitor](t, rendered, "ServiceMonitor")
+	services := objects[corev1.Service](t, rendered, "Service")
 	for name, deployment := range objects[appsv1.Deployment](t, rendered, "Deployment") {
 		monitor, pod := monitors[name], deployment.Spec.Template
 		var scraped []int32
@@ -222,7 +208,11 @@ func TestAnExistingNATSReplacesTheCharts(t *testing.T) {
 	if diff := cmp.Diff(want, pod.Volumes[0].Secret); diff != "" {
 		t.Errorf("the injector's credentials (-want +got):\n%s", diff)
 	}
-	for _, variable := range []corev1.EnvVar{{Name: "REFIT_NATS_URL", Value: "tls://a:4222,tls://b:4222"}, {Name: "REFIT_NATS_CA_FILE", Value: "/etc/refit/nats/ca.crt"}} {
+	wantEnv := []corev1.EnvVar{
+		{Name: "REFIT_NATS_URL", Value: "tls://a:4222,tls://b:4222"},
+		{Name: "REFIT_NATS_CA_FILE", Value: "/etc/refit/nats/ca.crt"},
+	}
+	for _, variable := range wantEnv {
 		if !slices.Contains(pod.Containers[0].Env, variable) {
 			t.Errorf("the injector lacks %v", variable)
 		}
@@ -256,7 +246,8 @@ func TestIssuedCertificatesFitThoseWhoUseThem(t *testing.T) {
 		t.Errorf("the injector's is %+v", injector)
 	}
 	args := all["refit-nats"].InitContainers[0].Args
-	for _, peer := range append(strings.Split(strings.TrimPrefix(args[len(args)-1], "--peers="), ","), "refit-nats.elsewhere.svc") {
+	peers := strings.Split(strings.TrimPrefix(args[len(args)-1], "--peers="), ",")
+	for _, peer := range append(peers, "refit-nats.elsewhere.svc") {
 		if !slices.Contains(nats.DNSNames, strings.TrimSuffix(peer, ":6222")) ||
 			!slices.Contains(nats.Usages, "client auth") {
 			t.Errorf("%+v does not do for %s", nats, peer)
@@ -272,11 +263,13 @@ func TestIssuedCertificatesFitThoseWhoUseThem(t *testing.T) {
 
 func TestValuesThatCannotWorkTogetherAreRefused(t *testing.T) {
 	const off = "{enabled: false}"
+	const nothingOn = `{apis: {openKruise: false}, services: {injector: ` + off +
+		`, inplace-updater: ` + off + `, canary-analyzer: ` + off + `}}`
 	for values, want := range map[string]string{
-		`services: {injector: ` + off + `}`: "needs the injector",
-		`{apis: {openKruise: false}, services: {injector: ` + off + `, inplace-updater: ` + off + `, canary-analyzer: ` + off + `}}`: "every service",
-		`nats: {external: {url: "nats://a"}}`:                             "secretName",
-		`nats: {external: {secretName: a}}`:                               "needs a url",
+		`services: {injector: ` + off + `}`:   "needs the injector",
+		nothingOn:                             "every service",
+		`nats: {external: {url: "nats://a"}}`: "secretName",
+		`nats: {external: {secretName: a}}`:   "needs a url",
 		`nats: {replicas: 3, external: {url: "nats://a", secretName: a}}`: "the chart's own NATS",
 		`enabled: false`:                      "condition: refit.enabled",
 		`certManager: {issuerRef: {name: a}}`: "certManager.enabled",

@@ -16,7 +16,8 @@ import (
 )
 
 func TestThePolicySpellsOutTheAPIServersDefaults(t *testing.T) {
-	match := objects[admissionv1.ValidatingAdmissionPolicy](t, render(t, everything), "ValidatingAdmissionPolicy")["refit-unserved"].Spec.MatchConstraints
+	policies := objects[admissionv1.ValidatingAdmissionPolicy](t, render(t, everything), "ValidatingAdmissionPolicy")
+	match := policies["refit-unserved"].Spec.MatchConstraints
 	if match.MatchPolicy == nil || match.NamespaceSelector == nil || match.ObjectSelector == nil {
 		t.Errorf("a default is left out of %v", match)
 	}
@@ -33,7 +34,9 @@ func TestArgoCDIgnoresTheFinalizerThatEachKindGets(t *testing.T) {
 	var config corev1.ConfigMap
 	must(t, yaml.Unmarshal(text, &config))
 	for kind, finalizer := range map[string]string{
-		"refit.dev_InPlaceRollout": refit.ReleaseFinalizer, "apps.kruise.io_SidecarSet": refit.ReleaseFinalizer, "flagger.app_Canary": flagger.Finalizer,
+		"refit.dev_InPlaceRollout":  refit.ReleaseFinalizer,
+		"apps.kruise.io_SidecarSet": refit.ReleaseFinalizer,
+		"flagger.app_Canary":        flagger.Finalizer,
 	} {
 		rules := config.Data["resource.customizations.ignoreDifferences."+kind]
 		if !strings.Contains(rules, strconv.Quote(finalizer)) {

@@ -28,7 +28,11 @@ type prometheusRule struct {
 
 func TestAlertsAndTheDashboardAreShippedOnRequest(t *testing.T) {
 	const on = "prometheusRule: {enabled: true, labels: {release: ours}}\ndashboard: {enabled: true}\n"
-	const noInjector = "services: {injector: {enabled: false}, sidecar-upgrader: {enabled: false}, inplace-updater: {enabled: false}}"
+	const noInjector = `
+services:
+  injector: {enabled: false}
+  sidecar-upgrader: {enabled: false}
+  inplace-updater: {enabled: false}`
 	for values, watchesInjector := range map[string]bool{on: true, on + noInjector: false} {
 		rendered := render(t, values)
 		rule := objects[prometheusRule](t, rendered, "PrometheusRule")["refit-monitoring"]

@@ -37,9 +37,11 @@ func prometheusSettings(pod corev1.PodSpec) []string {
 func TestPrometheusValuesReachOnlyTheAnalyzer(t *testing.T) {
 	for values, settings := range map[string][]string{
 		`{}`: nil,
-		`{url: "https://metrics.test/prom", podLabel: p, namespaceLabel: ns}`: {"NAMESPACE_LABEL=ns", "POD_LABEL=p", "URL=https://metrics.test/prom"},
-		`{secret: {name: login, tokenKey: t, caKey: ca.crt}}`:                 {"TOKEN_FILE=login/t", "CA_FILE=login/ca.crt"},
-		`{secret: {name: login, usernameKey: u, passwordKey: p}}`:             {"USERNAME_FILE=login/u", "PASSWORD_FILE=login/p"},
+		`{url: "https://metrics.test/prom", podLabel: p, namespaceLabel: ns}`: {
+			"NAMESPACE_LABEL=ns", "POD_LABEL=p", "URL=https://metrics.test/prom",
+		},
+		`{secret: {name: login, tokenKey: t, caKey: ca.crt}}`:     {"TOKEN_FILE=login/t", "CA_FILE=login/ca.crt"},
+		`{secret: {name: login, usernameKey: u, passwordKey: p}}`: {"USERNAME_FILE=login/u", "PASSWORD_FILE=login/p"},
 	} {
 		for name, pod := range pods(t, render(t, "prometheus: "+values)) {
 			var want []string

@@ -40,7 +40,13 @@ nats: {resources: {limits: {memory: 2Gi}}}`)
 		}
 	}
 	all := containers(t, rendered)
-	for name, want := range map[string]string{"injector": "1Gi", "nats": "2Gi", "nats-bootstrap": "2Gi", "inplace-updater": "0"} {
+	memory := map[string]string{
+		"injector":        "1Gi",
+		"nats":            "2Gi",
+		"nats-bootstrap":  "2Gi",
+		"inplace-updater": "0",
+	}
+	for name, want := range memory {
 		if limits := all[name].Resources.Limits; limits.Memory().String() != want {
 			t.Errorf("%s has memory limit %s, want %s", name, limits.Memory(), want)
 		}

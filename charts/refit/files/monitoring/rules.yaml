@@ -7,7 +7,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.kind }} {{ $labels.rollout }} waits for someone to act."
-          description: "kubectl refit status {{ $labels.kind }}/{{ $labels.rollout }}{{ with $labels.rollout_namespace }} -n {{ . }}{{ end }} says for what."
+          description: "kubectl refit status {{ $labels.kind }}/{{ $labels.rollout }}{{ with $labels.rollout_namespace }} -n {{ . }}{{ end }} says what it waits for."
       - alert: RefitRolloutRolledBack
         expr: max by (kind, rollout_namespace, rollout) (refit_rollout_phase{phase=~"RollingBack|RolledBack"}) == 1
         labels: {severity: warning}
@@ -28,7 +28,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The {{ $labels.webhook }} webhook is failing."
-          description: The writes that it fails are refused. Their errors, and the events of workloads that cannot create pods, give the cause.
+          description: The API server refuses the writes for which it fails. Their errors, and the events of workloads that cannot create pods, give the cause.
       - alert: RefitInjectorDown
         expr: absent(refit_build_info{component="injector"})
         for: 2m
@@ -42,4 +42,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "No replica of {{ $labels.component }} can reach NATS."
-          description: Gated rollouts stand still, and a candidate that fails is not rolled back until NATS returns. kubectl refit abort works without it.
+          description: Gated rollouts wait, and a candidate that fails is not rolled back until NATS returns. kubectl refit abort works without it.

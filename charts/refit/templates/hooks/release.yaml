@@ -1,6 +1,7 @@
 {{- /*
-Hands every workload back, in two Jobs. The first stops the services, since a running one would take a workload again.
-It has to run while the webhooks still exist: they are all that keeps a rejected template from its workload's pods.
+Hands every workload back, in two Jobs. The first stops the services, because a running service would manage
+the workloads again. It has to run while the admission webhooks still exist, because until it has written each hold
+into the spec, only they keep a rejected template away from the pods.
 The second repeats that for tools that run no pre-delete hook, and reports what is left. The release's other objects
 are gone by then, so the Jobs bring their own account and have no priority class.
 */}}
@@ -32,7 +33,7 @@ metadata:
     helm.sh/hook-output-log-policy: {{ if not $first }}hook-succeeded,{{ end }}hook-failed
 spec:
   backoffLimit: 1
-  {{- /* Its log names the workloads that stay held, and a GitOps tool shows that to nobody. */}}
+  {{- /* Its log names the workloads that stay held, and a GitOps tool does not show that log, so the Job is kept. */}}
   ttlSecondsAfterFinished: 604800
   template:
     metadata:

@@ -39,7 +39,7 @@ metadata:
 spec:
   replicas: {{ .Values.nats.replicas }}
   {{- if $clustered }}
-  {{- /* A new server starts empty. This is its time to copy the events before the next one goes. */}}
+  {{- /* A new server starts empty. This gives it time to copy the events before the next server restarts. */}}
   minReadySeconds: 5
   {{- end }}
   serviceName: refit-nats-peers
@@ -146,7 +146,7 @@ spec:
           configMap: {name: refit-nats}
         - name: access
           emptyDir: {medium: Memory, sizeLimit: 1Mi}
-        {{- /* No rollout depends on what the bus remembers, and a cluster may have no StorageClass. */}}
+        {{- /* No rollout depends on the events that NATS stores, and a cluster may have no StorageClass. */}}
         - name: data
           emptyDir: {sizeLimit: 2Gi}
         - name: token

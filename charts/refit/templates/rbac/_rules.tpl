@@ -10,7 +10,7 @@
 {{- toYaml $rules }}
 {{- end }}
 
-{{/* A service's rules, less those for what is turned off. Takes "root", "name" and "kind". */}}
+{{/* A service's rules, without those for the APIs that are turned off. Takes "root", "name" and "kind". */}}
 {{- define "refit.serviceRules" -}}
 {{- $values := .root.Values }}
 {{- $foreign := include "refit.foreignGroups" .root | fromYamlArray }}
@@ -35,7 +35,7 @@
 {{- toYaml $rules }}
 {{- end }}
 
-{{/* Deals "rules" into "cluster" and "namespaced", by whether their objects have a namespace. */}}
+{{/* Splits "rules" into "cluster" and "namespaced", by whether their objects have a namespace. */}}
 {{- define "refit.rulesByScope" -}}
 {{- $clusterWide := list "namespaces" "nodes" "sidecarsets" "sidecarsets/status" "mutatingwebhookconfigurations" "validatingwebhookconfigurations" }}
 {{- $parts := dict "cluster" list "namespaced" list }}

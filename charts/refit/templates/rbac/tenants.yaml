@@ -13,7 +13,7 @@ metadata:
 rules:
   - {apiGroups: [refit.dev], resources: [inplacerollouts, gates, gateruns], verbs: [get, list, watch]}
   {{- if .Values.apis.flagger }}
-  {{- /* The other two kinds can hold a token or a webhook's address, and view shows no secrets. */}}
+  {{- /* MetricTemplates and AlertProviders are left out: they can contain a token or a secret URL, and view shows no secrets. */}}
   - {apiGroups: [flagger.app], resources: [canaries], verbs: [get, list, watch]}
   {{- end }}
 ---

@@ -1,6 +1,6 @@
 {{/*
-The keys of the Prometheus Secret to mount, as a volume's items. Takes the root. A Secret that is
-half described would leave the analyzer without credentials, so it is refused.
+The keys of the Prometheus Secret to mount, as a volume's items. Takes the root. Values that give only
+part of a login would leave the analyzer without credentials, so they are refused.
 */}}
 {{- define "refit.prometheusFiles" -}}
 {{- $secret := .Values.prometheus.secret }}

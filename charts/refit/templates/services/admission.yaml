@@ -10,8 +10,8 @@ spec:
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
 {{- /*
-The injector writes the entries. With no "webhooks" key here, an upgrade leaves them alone, and
-uninstalling still removes them.
+The injector adds the admission webhooks to these two objects. There is no "webhooks" key here, so an upgrade
+leaves them alone, and uninstalling still removes them.
 */}}
 {{- range list "MutatingWebhookConfiguration" "ValidatingWebhookConfiguration" }}
 ---

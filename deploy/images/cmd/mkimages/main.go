@@ -59,13 +59,12 @@ func newCommand() *cobra.Command {
 			return run(command.Context(), opts, groups, command.OutOrStdout())
 		},
 	}
-	command.Flags().
-		StringVar(&opts.output, "output", "", "directory for the archives (default: the repository's dist/images)")
-	command.Flags().StringVar(&opts.arch, "arch", runtime.GOARCH, "architecture, as in GOARCH")
-	command.Flags().
-		StringVar(&opts.version, "version", "", "tag and version of the chart's images (default: its appVersion)")
-	command.Flags().
-		StringVar(&opts.push, "push", "", "push the chart's images, for amd64 and arm64, to this `registry` and write no archives")
+	flags := command.Flags()
+	flags.StringVar(&opts.output, "output", "", "directory for the archives (default: the repository's dist/images)")
+	flags.StringVar(&opts.arch, "arch", runtime.GOARCH, "architecture, as in GOARCH")
+	flags.StringVar(&opts.version, "version", "", "tag and version of the chart's images (default: its appVersion)")
+	flags.StringVar(&opts.push, "push", "",
+		"push the chart's images, for amd64 and arm64, to this `registry` and write no archives")
 	command.MarkFlagsMutuallyExclusive("push", "arch")
 	command.MarkFlagsMutuallyExclusive("push", "output")
 	return command

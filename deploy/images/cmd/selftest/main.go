@@ -77,7 +77,7 @@ func run(ctx context.Context, opts options, out io.Writer) error {
 	return failure
 }
 
-// await returns test's last complaint, which with the poll's own context would be that time ran out.
+// await returns the last error of test. With the poll's own context, that error would only say that time ran out.
 func await(ctx context.Context, patience time.Duration, test func(context.Context) error) (last error) {
 	_ = wait.PollUntilContextTimeout(ctx, time.Second, patience, true, func(context.Context) (bool, error) {
 		attempt, cancel := context.WithTimeout(ctx, 15*time.Second)

@@ -67,14 +67,9 @@ func start(t *testing.T, dir, config string, routes netip.AddrPort) *server.Serv
 	must(t, err)
 	options.NoSigs, options.JetStream, options.StoreDir = true, true, t.TempDir()
 	if routes.IsValid() {
-		options.ServerName, options.Cluster.Host, options.Cluster.Port = fmt.Sprint(
-			"s",
-			routes.Port(),
-		), routes.Addr().
-			String(),
-			int(
-				routes.Port(),
-			)
+		options.ServerName = fmt.Sprint("s", routes.Port())
+		options.Cluster.Host = routes.Addr().String()
+		options.Cluster.Port = int(routes.Port())
 	}
 	running, err := server.NewServer(options)
 	must(t, err)

@@ -11,7 +11,8 @@ const referenceHead = `# Chart values
 
 <!-- Written by make generate, from the comments in charts/refit/values.yaml. -->
 
-The chart refuses a value that is not here, and values that cannot work together. [Installing](../operating/install.md) shows them in use.
+The chart refuses a value that is not here, and values that cannot work together.
+[Installing](../operating/install.md) shows them in use.
 
 | Value | Default | Meaning |
 |---|---|---|
