@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"refit.dev/deploy/test/stack/embedded"
+	"refit.dev/deploy/test/stack/routerapis"
 	"refit.dev/deploy/test/stack/simnode"
 	"refit.dev/deploy/test/toolchain"
 )
@@ -60,6 +61,10 @@ func run(ctx context.Context, local localDir, nodes int, out io.Writer) error {
 	}
 	if err != nil {
 		return err
+	}
+	// The canary guide needs this API.
+	if err := routerapis.Install(ctx, stack.Access(), toolchain.GatewayAPI); err != nil {
+		return errors.Join(err, stack.Stop())
 	}
 	if err := errors.Join(local.publish(stack), welcome(out, stack, local)); err != nil {
 		return errors.Join(err, stack.Stop())

@@ -73,7 +73,13 @@ func TestItServesOneUserUntilInterrupted(t *testing.T) {
 	if err := result(); err != nil {
 		t.Error(err)
 	}
-	for path, kept := range map[string]bool{local.kubeconfig(): false, local.natsPassword(): false, local.state(): false, local.logs(): true} {
+	keptByPath := map[string]bool{
+		local.kubeconfig():   false,
+		local.natsPassword(): false,
+		local.state():        false,
+		local.logs():         true,
+	}
+	for path, kept := range keptByPath {
 		if _, err := os.Stat(path); (err == nil) != kept {
 			t.Errorf("afterwards, %s: %v; want it kept: %t", path, err, kept)
 		}

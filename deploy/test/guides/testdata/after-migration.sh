@@ -1,0 +1,3 @@
+# The guide promises that no pod is replaced or restarted, and that Refit then serves both kinds.
+kubectl -n shop get pods -l app=web -o jsonpath='{..uid} {..containerID}' | diff pods-before -
+kubectl -n shop wait canary/cart --for=condition=Ready --timeout=2m
