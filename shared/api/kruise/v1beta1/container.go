@@ -104,6 +104,7 @@ type SourceContainerNameSource struct {
 // ResourcesPolicy derives a sidecar's resources from those of other containers.
 type ResourcesPolicy struct {
 	// TargetContainersMode says whether the expressions use the sum or the maximum of those containers' resources.
+	// +optional
 	// +kubebuilder:validation:Enum=sum;max
 	TargetContainersMode string `json:"targetContainersMode,omitempty"`
 	// TargetContainersNameRegex selects, by name, the pod's containers whose resources are used.

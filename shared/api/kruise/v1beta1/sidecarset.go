@@ -92,6 +92,7 @@ const (
 // PodMetadataPatch sets annotations on a pod.
 type PodMetadataPatch struct {
 	// Annotations are given to each pod.
+	// +optional
 	Annotations map[string]string `json:"annotations,omitempty"`
 	// PatchPolicy says what happens if the pod already has one of the annotations.
 	// +optional
