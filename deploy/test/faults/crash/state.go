@@ -84,6 +84,9 @@ func normalise(object client.Object, change trial.Change) {
 		owners = slices.DeleteFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource != "" })
 		slices.SortFunc(owners, func(a, b metav1.ManagedFieldsEntry) int { return strings.Compare(a.Manager, b.Manager) })
 		object.SetManagedFields(owners)
+	case *appsv1.ReplicaSet:
+		// The field is absent until its controller has seen a new ReplicaSet, which a rollout does not wait for.
+		object.Status.ObservedGeneration = 0
 	case *corev1.Pod:
 		normalisePod(object, change.Tag == trial.CrashingTag)
 	case *refit.GateRun:
