@@ -1,4 +1,6 @@
-// Canary-analyzer judges every rollout at its Gate, and runs Canaries.
+// Canary-analyzer does two things. It judges the runs of every gated rollout (internal/gate), and it runs Canaries
+// (internal/canary). Both use the metric providers in internal/metrics, and send alerts through internal/notify.
+// Canaries split traffic with the routers in internal/router.
 package main
 
 import (
@@ -8,7 +10,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/controller"
 	"refit.dev/services/canary-analyzer/internal/gate/defaultgate"
 	"refit.dev/services/canary-analyzer/internal/gate/gaterun"
-	"refit.dev/services/canary-analyzer/internal/metrics/measure"
+	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
 	"refit.dev/services/canary-analyzer/internal/notify"
 	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/shared/bus"
@@ -17,9 +19,6 @@ import (
 
 // version is set by the linker.
 var version = "dev"
-
-// gatedBacklog is how many reports of Canaries may wait for the judge. One that does not fit is sent again.
-const gatedBacklog = 256
 
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=refit-system,resources=leases,verbs=create
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=refit-system,resources=leases,resourceNames=refit-canary-analyzer,verbs=get;update
@@ -35,27 +34,27 @@ func main() {
 		Flags:    o.addFlags,
 		Validate: o.validate,
 		Cache:    controller.Cache,
-		Setup: func(_ context.Context, rt *service.Runtime) error {
-			if err := defaultgate.Setup(rt, o.defaultGate); err != nil {
-				return err
-			}
-			resolver := reference.Resolver{
-				Cache: rt.Manager.GetClient(), Live: rt.Manager.GetAPIReader(), Shared: append([]string{rt.Namespace}, o.shared...),
-				Served: rt.Scope.Namespaces, WithoutFlagger: !rt.Scope.Flagger,
-			}
-			measurer := measure.Measurer{Own: &o.prometheus, Resolver: resolver, Policy: o.outbound, Tracer: rt.Tracer}
-			sender, gated := notify.Sender{
-				Resolver: resolver,
-				Policy:   o.outbound,
-				Cluster:  o.cluster,
-			}, make(
-				chan bus.Progress,
-				gatedBacklog,
-			)
-			if err := gaterun.Setup(rt, measurer, sender, o.keepRuns, gated); err != nil || !rt.Scope.Flagger {
-				return err
-			}
-			return controller.Setup(rt, &o.canaries, measurer, sender, gated)
-		},
+		Setup:    func(_ context.Context, rt *service.Runtime) error { return setup(rt, &o) },
 	}))
+}
+
+func setup(rt *service.Runtime, o *options) error {
+	if err := defaultgate.Setup(rt, o.defaultGate); err != nil {
+		return err
+	}
+	resolver := reference.Resolver{
+		Cache:          rt.Manager.GetClient(),
+		Live:           rt.Manager.GetAPIReader(),
+		Shared:         append([]string{rt.Namespace}, o.shared...),
+		Served:         rt.Scope.Namespaces,
+		WithoutFlagger: !rt.Scope.Flagger,
+	}
+	querier := threshold.Querier{Prometheus: &o.prometheus, Resolver: resolver, Policy: o.outbound, Tracer: rt.Tracer}
+	sender := notify.Sender{Resolver: resolver, Policy: o.outbound, Cluster: o.cluster}
+
+	judge, err := gaterun.Setup(rt, querier, sender, o.keepRuns)
+	if err != nil || !rt.Scope.Flagger {
+		return err
+	}
+	return controller.Setup(rt, &o.canaries, querier, sender, judge)
 }

@@ -16,7 +16,7 @@ import (
 
 type options struct {
 	shared      []string
-	prometheus  prometheus.Own
+	prometheus  prometheus.Default
 	outbound    outbound.Policy
 	canaries    controller.Options
 	defaultGate defaultgate.Options
@@ -27,12 +27,8 @@ type options struct {
 func (o *options) addFlags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&o.shared, "shared-namespaces", nil,
 		"`namespaces` whose Gates, MetricTemplates and AlertProviders any other may use, besides Refit's own; * is all")
-	flags.BoolVar(
-		&o.outbound.AllowLinkLocal,
-		"allow-link-local",
-		false,
-		"follow users' URLs to link-local addresses, where clouds serve credentials",
-	)
+	flags.BoolVar(&o.outbound.AllowLinkLocal, "allow-link-local", false,
+		"follow users' URLs to link-local addresses, where clouds serve credentials")
 	flags.IntVar(&o.keepRuns, "keep-runs", 10, "how many of each rollout's ended GateRuns are kept")
 	flags.StringVar(&o.cluster, "cluster-name", "", "`name` of this cluster in alerts")
 	o.prometheus.AddFlags(flags)
@@ -42,7 +38,7 @@ func (o *options) addFlags(flags *pflag.FlagSet) {
 
 func (o *options) validate() error {
 	for _, name := range o.shared {
-		if err := service.ValidNamespace("--shared-namespaces", name); err != nil && name != reference.Everywhere {
+		if err := service.ValidNamespace("--shared-namespaces", name); err != nil && name != reference.AllNamespaces {
 			return err
 		}
 	}

@@ -28,10 +28,8 @@ type Progress struct {
 	SentAt time.Time `json:"sentAt"`
 	// Approved is the last step of this run that the rollout's annotation approves.
 	Approved int32 `json:"approved,omitempty"`
-	// TraceParent stands in for the header where progress does not go over the bus.
-	TraceParent string `json:"-"`
-	// Pacing is set while a Canary has steps of its own to take, which stand in for the Gate's.
-	Pacing bool `json:"pacing,omitempty"`
+	// CanaryStepsLeft is set while a Canary has traffic steps to take. Its Gate cannot pass the run before that.
+	CanaryStepsLeft bool `json:"pacing,omitempty"`
 	// Target names an InPlaceRollout's workload.
 	Target string `json:"target,omitempty"`
 	// Total counts the rollout's pods in the namespaces that Run.Verdict allows new candidates in, and

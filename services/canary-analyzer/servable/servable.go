@@ -1,18 +1,18 @@
-// Package servable tells from a Canary's manifest alone whether canary-analyzer could serve it. It runs
-// the service's own checks, so that a tool which asks beforehand cannot come to another answer.
+// Package servable says from a Canary's manifest alone whether canary-analyzer could run it. kubectl refit migrate check
+// uses it before Refit is installed. It calls the service's own checks, so the two cannot disagree.
 package servable
 
 import (
 	"cmp"
 
-	"refit.dev/services/canary-analyzer/internal/canary/limits"
+	"refit.dev/services/canary-analyzer/internal/canary/analysis"
 	"refit.dev/services/canary-analyzer/internal/metrics/querytemplate"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/providers"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// Route says why no router can express the Canary. provider is that of a Canary that names none.
+// Route returns an error if the Canary's router cannot express it. provider is used if the Canary names none.
 func Route(canary *flagger.Canary, provider string) error {
 	found, err := providers.Find(
 		cmp.Or(canary.Spec.Provider, provider),
@@ -24,9 +24,10 @@ func Route(canary *flagger.Canary, provider string) error {
 	return found.Check(canary)
 }
 
-// Query says why one of the Canary's metrics could not ask a query, which is written in namespace.
+// Query returns an error if a query cannot be rendered for one of the Canary's metrics. namespace is where the query is
+// written: that of the Canary, or of a MetricTemplate.
 func Query(canary *flagger.Canary, metric flagger.Metric, query, namespace string) error {
-	values := limits.ValuesOf(canary, metric)
+	values := analysis.TemplateValues(canary, metric)
 	values.Trusted = namespace == canary.Namespace
 	_, err := querytemplate.Render(query, values)
 	return err

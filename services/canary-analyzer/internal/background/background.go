@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// Jobs holds at most one job for each object. Losing one costs only time. The zero value is ready to be
-// watched as a source, which wakes the controller when a job ends.
+// Jobs has at most one job for each object. Jobs are only in memory: after a restart the next reconcile starts them
+// again. The controller must watch Jobs as a source, which enqueues an object when its job ends.
 type Jobs[Result any] struct {
 	mu    sync.Mutex
 	queue workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -34,8 +34,8 @@ func (j *Jobs[Result]) Start(_ context.Context, queue workqueue.TypedRateLimitin
 	return nil
 }
 
-// Await returns the result of the object's job, and goes on doing so until Forget. If there is no job for
-// this purpose it starts work, in place of any other.
+// Await does not block. If the object has no job for this purpose, it starts work and cancels any other job of the
+// object's. Once the job has ended it returns the result, and goes on doing so until Forget is called.
 func (j *Jobs[Result]) Await(
 	ctx context.Context,
 	key types.NamespacedName,
@@ -44,12 +44,13 @@ func (j *Jobs[Result]) Await(
 ) (result Result, done bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if current := j.jobs[key]; current != nil && current.purpose == purpose {
-		return current.result, current.done
-	} else if current != nil {
+	if current := j.jobs[key]; current != nil {
+		if current.purpose == purpose {
+			return current.result, current.done
+		}
 		current.cancel()
 	}
-	// A pass's context lasts as long as its controller does.
+	// A reconcile's context is cancelled only when its controller stops, so the job can outlast the reconcile.
 	ctx, cancel := context.WithCancel(ctx)
 	started := &job[Result]{purpose: purpose, cancel: cancel}
 	j.jobs[key] = started
@@ -58,7 +59,8 @@ func (j *Jobs[Result]) Await(
 		result := work(ctx)
 		j.mu.Lock()
 		defer j.mu.Unlock()
-		started.result, started.done = result, true
+		started.result = result
+		started.done = true
 		j.queue.Add(reconcile.Request{NamespacedName: key})
 	}()
 	return result, false

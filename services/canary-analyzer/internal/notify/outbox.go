@@ -16,136 +16,142 @@ import (
 )
 
 const (
-	// A notice is tried again after a tenth of its age, within these bounds, until it has lapsed.
-	minRetry, maxRetry = time.Second, time.Minute
-	lapsesAfter        = 7 * 24 * time.Hour
-	// maxNotices keeps status small while a provider is down. The oldest go first.
-	maxNotices = 64
+	// A failed alert is tried again after a tenth of its age, within minRetry and maxRetry.
+	minRetry = time.Second
+	maxRetry = time.Minute
+	// giveUpAfter is the age at which an alert that still fails is dropped.
+	giveUpAfter = 7 * 24 * time.Hour
+	// maxQueued keeps status small while a provider is down. The oldest alerts are dropped first.
+	maxQueued = 64
 )
 
-// Post adds a notice for each alert that subscribes to its severity. cause tells it from every other.
-func Post(
-	notices []refit.Notice,
-	alerts []refit.Alert,
-	cause string,
-	severity refit.Severity,
-	message string,
-	now time.Time,
-) []refit.Notice {
-	for i, alert := range alerts {
-		if alert.Severity.Includes(severity) {
-			notice := refit.Notice{
-				ID:       cause + "/" + strconv.Itoa(i),
-				Alert:    alert.Name,
-				Severity: severity,
-				Message:  message,
-				At:       metav1.NewTime(now),
-			}
-			if alert.ProviderRef.Name != "" {
-				notice.ProviderRef = &alert.ProviderRef
-			}
-			notices = append(notices, notice)
-		}
-	}
-	return notices[max(0, len(notices)-maxNotices):]
+// Occurrence is something that people may want an alert for.
+type Occurrence struct {
+	// ID distinguishes it from the object's other occurrences.
+	ID       string
+	Severity refit.Severity
+	Message  string
+	At       time.Time
 }
 
-// Round is one attempt at an object's notices.
-type Round struct {
-	// failures holds each notice that was tried, by its ID, with why it was not delivered or "".
+// Queue adds to an object's status.notices an entry for each subscription that covers the occurrence's severity.
+func Queue(queued []refit.Notice, subscriptions []refit.Alert, occurrence Occurrence) []refit.Notice {
+	for i, subscription := range subscriptions {
+		if !subscription.Severity.Includes(occurrence.Severity) {
+			continue
+		}
+		notice := refit.Notice{
+			ID:       occurrence.ID + "/" + strconv.Itoa(i),
+			Alert:    subscription.Name,
+			Severity: occurrence.Severity,
+			Message:  occurrence.Message,
+			At:       metav1.NewTime(occurrence.At),
+		}
+		if subscription.ProviderRef.Name != "" {
+			notice.ProviderRef = &subscription.ProviderRef
+		}
+		queued = append(queued, notice)
+	}
+	return queued[max(0, len(queued)-maxQueued):]
+}
+
+// Attempt is one try at sending all of an object's queued alerts.
+type Attempt struct {
+	// failures has an entry for each alert that was tried, by its ID. It is empty if the alert was delivered.
 	failures map[string]string
 	began    time.Time
 }
 
-// Outbox delivers the notices in objects' status, each at least once.
+// Outbox delivers the alerts that are queued in objects' statuses, each at least once.
 type Outbox struct {
-	background.Jobs[Round]
+	background.Jobs[Attempt]
 	Sender Sender
 }
 
-// Letter is what an object's notices have in common.
-type Letter struct {
+// Origin is what all the alerts of one object have in common.
+type Origin struct {
 	Key types.NamespacedName
-	// From is the namespace that their providers are referred to from.
-	From   string
-	Author string
-	Fields []Field
+	// Namespace is where references to AlertProviders are resolved from.
+	Namespace string
+	Author    string
+	Fields    []Field
 }
 
-// Deliver works on notices in the background. It returns those that are left, for the caller to store,
-// and when to call again if nothing else happens, or zero.
+// Deliver sends an object's queued alerts in the background. It returns those that remain, for the caller to store.
+// It also returns how soon to call it again, or zero if the end of the background job will cause a reconcile.
 func (o *Outbox) Deliver(
 	ctx context.Context,
-	letter Letter,
-	notices []refit.Notice,
+	origin Origin,
+	queued []refit.Notice,
 	now time.Time,
-) ([]refit.Notice, time.Duration) {
-	if len(notices) == 0 {
-		o.Forget(letter.Key)
+) (remaining []refit.Notice, retryIn time.Duration) {
+	if len(queued) == 0 {
+		o.Forget(origin.Key)
 		return nil, 0
 	}
-	pending := slices.Clone(notices)
-	round, done := o.Await(
-		ctx,
-		letter.Key,
-		"",
-		func(ctx context.Context) Round { return Round{o.Sender.round(ctx, letter, pending), now} },
-	)
+	toSend := slices.Clone(queued)
+	attempt, done := o.Await(ctx, origin.Key, "", func(ctx context.Context) Attempt {
+		return Attempt{failures: o.Sender.sendAll(ctx, origin, toSend), began: now}
+	})
 	if !done {
-		return notices, 0
+		return queued, 0
 	}
-	var left []refit.Notice
-	stored, fresh := true, false
-	for _, notice := range notices {
-		failure, tried := round.failures[notice.ID]
-		switch {
-		case !tried:
-			left, fresh = append(left, notice), true
-		case failure == "" || now.Sub(notice.At.Time) > lapsesAfter:
-			stored = false
-		default:
-			notice.Failure = failure
-			left = append(left, notice)
-		}
+
+	remaining, hasUntried := attempt.remaining(queued, now)
+	// The attempt is remembered until the stored status no longer has what it delivered. If that write failed and the
+	// attempt were forgotten, the alerts would be sent twice.
+	if len(remaining) < len(queued) {
+		return remaining, minRetry
 	}
-	// The round is kept until status shows it, or a write that failed would have it sent again.
-	if !stored {
-		return left, minRetry
+	backoff := min(max(now.Sub(remaining[0].At.Time)/10, minRetry), maxRetry)
+	if wait := attempt.began.Add(backoff).Sub(now); wait > 0 && !hasUntried {
+		return remaining, wait
 	}
-	if wait := round.began.Add(min(max(now.Sub(left[0].At.Time)/10, minRetry), maxRetry)).Sub(now); wait > 0 && !fresh {
-		return left, wait
-	}
-	o.Forget(letter.Key)
-	return left, time.Millisecond
+	o.Forget(origin.Key)
+	return remaining, time.Millisecond
 }
 
-// round keeps each provider's notices in order, by stopping at its first failure.
-func (s Sender) round(ctx context.Context, letter Letter, notices []refit.Notice) map[string]string {
-	failures, down := map[string]string{}, map[string]string{}
+// remaining returns the alerts that the attempt did not deliver, and whether any was queued after it began.
+func (a Attempt) remaining(queued []refit.Notice, now time.Time) (remaining []refit.Notice, hasUntried bool) {
+	for _, notice := range queued {
+		failure, tried := a.failures[notice.ID]
+		if !tried {
+			remaining = append(remaining, notice)
+			hasUntried = true
+		} else if failure != "" && now.Sub(notice.At.Time) <= giveUpAfter {
+			notice.Failure = failure
+			remaining = append(remaining, notice)
+		}
+	}
+	return remaining, hasUntried
+}
+
+// sendAll keeps each subscription's alerts in order, by sending none after the first that fails.
+func (s Sender) sendAll(ctx context.Context, origin Origin, notices []refit.Notice) map[string]string {
+	failureByID, failureBySubscription := map[string]string{}, map[string]string{}
 	for _, notice := range notices {
-		if down[notice.Alert] == "" {
-			if err := s.deliver(ctx, letter, notice); err != nil {
-				down[notice.Alert] = err.Error()
+		if failureBySubscription[notice.Alert] == "" {
+			if err := s.sendOne(ctx, origin, notice); err != nil {
+				failureBySubscription[notice.Alert] = err.Error()
 				telemetry.Log(ctx).Info("An alert was not delivered; still trying", "alert", notice.Alert, "cause", err.Error())
 			}
 		}
-		failures[notice.ID] = down[notice.Alert]
+		failureByID[notice.ID] = failureBySubscription[notice.Alert]
 	}
-	return failures
+	return failureByID
 }
 
-func (s Sender) deliver(ctx context.Context, letter Letter, notice refit.Notice) (err error) {
-	channel := s.Own
+func (s Sender) sendOne(ctx context.Context, origin Origin, notice refit.Notice) error {
+	channel := s.Default
 	if notice.ProviderRef != nil {
-		if channel, err = s.Channel(ctx, letter.From, *notice.ProviderRef); err != nil {
+		var err error
+		channel, err = s.Channel(ctx, origin.Namespace, *notice.ProviderRef)
+		if err != nil {
 			return err
 		}
 	}
-	if err := s.Send(
-		ctx,
-		channel,
-		Message{Author: letter.Author, Text: notice.Message, Severity: notice.Severity, Fields: letter.Fields},
-	); err != nil {
+	message := Message{Author: origin.Author, Text: notice.Message, Severity: notice.Severity, Fields: origin.Fields}
+	if err := s.Send(ctx, channel, message); err != nil {
 		return fmt.Errorf("posting to %s: %w", channel.Type, err)
 	}
 	return nil

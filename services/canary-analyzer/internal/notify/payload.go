@@ -1,4 +1,8 @@
 // Package notify sends alerts to chat services.
+//
+// A controller queues each alert in its object's status.notices, in the same write as the alert's cause. The Outbox
+// (outbox.go) then sends it, and the controller removes it from the status. So an alert survives a restart of the
+// analyzer and an outage of the chat service. payload.go has each service's format.
 package notify
 
 import (
@@ -24,14 +28,15 @@ type Field struct{ Name, Value string }
 
 // Channel is where alerts go.
 type Channel struct {
-	// Type is an AlertProvider's.
+	// Type is one of an AlertProvider's types, such as slack.
 	Type string
-	// Address and Token are secrets.
+	// Address and Token are secrets, and must not appear in an error or a log.
 	Address, Token        string
 	Name, Username, Proxy string
 }
 
-// payload escapes every text for its service, so that none can mention a room or pose as a link.
+// payload returns the request body for the channel's service. A message can quote names and replies that a tenant
+// chose, so every text is escaped. Otherwise it could notify everyone in a room, or show a link.
 func (c Channel) payload(m Message) ([]byte, error) {
 	switch c.Type {
 	case "slack":
@@ -47,13 +52,17 @@ func (c Channel) payload(m Message) ([]byte, error) {
 	}
 }
 
-// markdown breaks mentions, links and tags with a space of no width.
+// markdown disables mentions, links and tags by putting a zero-width space into them.
 func markdown(text string) string {
 	return strings.NewReplacer("@", "@\u200b", "<", "<\u200b", "](", "]\u200b(").Replace(text)
 }
 
 func colour(severity refit.Severity) string {
-	return map[refit.Severity]string{refit.SeverityInfo: "2EB886", refit.SeverityWarn: "DAA038", refit.SeverityError: "A30200"}[severity]
+	return map[refit.Severity]string{
+		refit.SeverityInfo:  "2EB886",
+		refit.SeverityWarn:  "DAA038",
+		refit.SeverityError: "A30200",
+	}[severity]
 }
 
 type slackMessage struct {

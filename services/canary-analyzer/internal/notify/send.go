@@ -14,6 +14,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/reference"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/conditions"
 )
 
 const sendTimeout = 5 * time.Second
@@ -22,8 +23,8 @@ const sendTimeout = 5 * time.Second
 type Sender struct {
 	Resolver reference.Resolver
 	Policy   outbound.Policy
-	// Own is the operator's channel, for notices that name no provider.
-	Own Channel
+	// Default is the operator's channel, for alerts that name no provider.
+	Default Channel
 	// Cluster, if set, is added to each message.
 	Cluster string
 }
@@ -47,10 +48,11 @@ func (s Sender) Channel(ctx context.Context, from string, ref refit.Reference) (
 		if err != nil {
 			return Channel{}, err
 		}
-		channel.Address, channel.Token = strings.TrimSpace(string(data["address"])), strings.TrimSpace(string(data["token"]))
+		channel.Address = strings.TrimSpace(string(data["address"]))
+		channel.Token = strings.TrimSpace(string(data["token"]))
 	}
 	if _, err := outbound.Parse(channel.Address); err != nil {
-		return Channel{}, reference.Unusable{
+		return Channel{}, conditions.StalledError{
 			Reason:  "AlertProviderInvalid",
 			Message: fmt.Sprintf("the address of AlertProvider %s/%s is wrong: %v", provider.Namespace, provider.Name, err),
 		}
@@ -58,7 +60,7 @@ func (s Sender) Channel(ctx context.Context, from string, ref refit.Reference) (
 	return channel, nil
 }
 
-// Send posts a message. Its error holds nothing of the channel's address.
+// Send posts a message. Its error never quotes the channel's address, which is a secret.
 func (s Sender) Send(ctx context.Context, channel Channel, message Message) error {
 	if s.Cluster != "" {
 		message.Fields = append([]Field{{"Cluster", s.Cluster}}, message.Fields...)
@@ -75,9 +77,10 @@ func (s Sender) Send(ctx context.Context, channel Channel, message Message) erro
 	if channel.Type == "discord" && !strings.HasSuffix(address.Path, "/slack") {
 		address = address.JoinPath("slack")
 	}
-	var route outbound.Route
+	var connection outbound.Connection
 	if channel.Proxy != "" {
-		if route.Proxy, err = outbound.Parse(channel.Proxy); err != nil {
+		connection.Proxy, err = outbound.Parse(channel.Proxy)
+		if err != nil {
 			return fmt.Errorf("its proxy is wrong: %w", err)
 		}
 	}
@@ -91,8 +94,9 @@ func (s Sender) Send(ctx context.Context, channel Channel, message Message) erro
 	if channel.Token != "" && channel.Type == "slack" {
 		request.Header.Set("Authorization", "Bearer "+channel.Token)
 	}
-	// Followed, a redirect would turn the post into a get that succeeds and delivers nothing.
-	response, err := s.Policy.Transport(route).RoundTrip(request)
+	// The transport is used with no client, so that redirects are not followed. A redirect would turn the POST into a
+	// GET that succeeds and delivers nothing.
+	response, err := s.Policy.Transport(connection).RoundTrip(request)
 	if err != nil {
 		return errors.New(outbound.Cause(err))
 	}

@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
-	"time"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
@@ -68,7 +67,7 @@ func TestASubscriptionGetsItsSeverityAndAbove(t *testing.T) {
 	}
 	for severity, want := range map[refit.Severity]string{"info": "-i", "warn": "-iw", "error": "-iwe"} {
 		got := ""
-		for _, notice := range Post(nil, alerts, "cause", severity, "text", time.Time{}) {
+		for _, notice := range Queue(nil, alerts, Occurrence{ID: "cause", Severity: severity}) {
 			got += notice.Alert
 		}
 		if got != want {

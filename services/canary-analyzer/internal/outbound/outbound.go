@@ -1,4 +1,6 @@
-// Package outbound makes the HTTP clients for addresses that users supply.
+// Package outbound makes the HTTP transports for addresses that users supply: webhooks, metric providers and chat
+// services. A tenant chooses the address and the analyzer sends the request, so the transports refuse the addresses of
+// cloud metadata services, bound every reply, and pass on little of what a server says.
 package outbound
 
 import (
@@ -18,7 +20,7 @@ import (
 // MaxReply bounds what is read of any reply.
 const MaxReply = 32 << 20
 
-// maxCause keeps a cause fit for status, since some quote a reply's headers.
+// maxCause bounds an error's text in status, because some errors quote a reply's headers.
 const maxCause = 200
 
 // ErrLinkLocal refuses an address at which a cloud hands out the node's credentials.
@@ -34,16 +36,18 @@ type Policy struct {
 // Check refuses an address that the policy does not allow.
 func (p Policy) Check(address netip.Addr) error {
 	address = address.Unmap().WithZone("")
-	// One cloud serves its metadata over IPv6 at an address that is not link-local.
-	if !p.AllowLinkLocal &&
-		(address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || address == netip.MustParseAddr("fd00:ec2::254")) {
+	linkLocal := address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast()
+	// AWS serves its metadata over IPv6 at an address that is not link-local.
+	// https://docs.aws.amazon.com/AWSEC2/latest/UserGuide/configuring-instance-metadata-service.html
+	awsMetadata := address == netip.MustParseAddr("fd00:ec2::254")
+	if !p.AllowLinkLocal && (linkLocal || awsMetadata) {
 		return ErrLinkLocal
 	}
 	return nil
 }
 
-// Control is called with the address that a name resolved to, just before it is dialled. A redirect or a
-// name that changes its answer cannot get round it.
+// Control is for a net.Dialer, which calls it with the resolved address just before it connects. Neither a redirect
+// nor a DNS name that changes its answer can avoid this check.
 func (p Policy) Control(_, address string, _ syscall.RawConn) error {
 	parsed, err := netip.ParseAddrPort(address)
 	if err != nil {
@@ -52,8 +56,8 @@ func (p Policy) Control(_, address string, _ syscall.RawConn) error {
 	return p.Check(parsed.Addr())
 }
 
-// Route is how one address is to be reached.
-type Route struct {
+// Connection says how to connect to one address.
+type Connection struct {
 	TLS *tls.Config
 	// Proxy replaces the one that the environment names, if any.
 	Proxy *url.URL
@@ -67,25 +71,31 @@ func Insecure(skip bool) *tls.Config {
 	return &tls.Config{InsecureSkipVerify: true} //nolint:gosec // The user's own manifest asks for it.
 }
 
-// Transport keeps no connection open, since one is made for each use.
-func (p Policy) Transport(route Route) http.RoundTripper {
+// Transport returns a transport for one use. It keeps no connection open, because nothing would close it.
+func (p Policy) Transport(connection Connection) http.RoundTripper {
 	return bounded{&http.Transport{
-		DialContext:     (&net.Dialer{Timeout: 10 * time.Second, Control: p.Control}).DialContext,
-		TLSClientConfig: route.TLS, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10,
-		Proxy: func(request *http.Request) (proxy *url.URL, err error) {
-			if proxy = route.Proxy; proxy == nil {
-				proxy, err = http.ProxyFromEnvironment(request)
-			}
-			if proxy != nil && err == nil {
-				err = p.checkHost(request.Context(), request.URL.Hostname())
-			}
-			return proxy, err
-		},
+		DialContext:            (&net.Dialer{Timeout: 10 * time.Second, Control: p.Control}).DialContext,
+		Proxy:                  func(request *http.Request) (*url.URL, error) { return p.proxyFor(request, connection) },
+		TLSClientConfig:        connection.TLS,
+		DisableKeepAlives:      true,
+		MaxResponseHeaderBytes: 64 << 10,
 	}}
 }
 
-// checkHost does what can be done for an address that a proxy dials. A name that only the proxy can
-// resolve is left to it.
+func (p Policy) proxyFor(request *http.Request, connection Connection) (*url.URL, error) {
+	proxy := connection.Proxy
+	if proxy == nil {
+		var err error
+		proxy, err = http.ProxyFromEnvironment(request)
+		if proxy == nil || err != nil {
+			return nil, err
+		}
+	}
+	return proxy, p.checkHost(request.Context(), request.URL.Hostname())
+}
+
+// checkHost checks a host that a proxy will connect to, where Control sees only the proxy's address. A name that only
+// the proxy can resolve is allowed.
 func (p Policy) checkHost(ctx context.Context, host string) error {
 	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 	for _, address := range addresses {
@@ -115,8 +125,8 @@ func Parse(address string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// Cause says why a request failed, in words that hold no part of its URL and stay the same from one
-// attempt to the next.
+// Cause says why a request failed. It quotes no part of the URL, which may be a secret. It also has no port numbers or
+// times, which would change the status that shows it on every attempt.
 func Cause(err error) string {
 	if bound, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return fmt.Sprintf("the reply is over %d MiB", bound.Limit>>20)
@@ -134,7 +144,8 @@ func Cause(err error) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
 	}
-	// The address may be any server's, and what that says is not for whoever chose it.
+	// The address may be that of any server in the cluster, and this error quotes its reply. The tenant who chose the
+	// address must not get to read that. net/http has no type for the error, so only its text identifies it.
 	if strings.Contains(err.Error(), "malformed ") {
 		return "it does not answer in HTTP"
 	}

@@ -31,7 +31,7 @@ func TestAnEndlessReplyIsCutOff(t *testing.T) {
 	}))
 	defer server.Close()
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
-	response, err := Policy{}.Transport(Route{}).RoundTrip(request)
+	response, err := Policy{}.Transport(Connection{}).RoundTrip(request)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,5 @@
-// Package reference follows the references of Gates and Canaries to what they may use.
+// Package reference resolves the references from rollouts and Gates to Gates, MetricTemplates, AlertProviders and
+// Secrets. It keeps one tenant from using another's objects, and with them its credentials.
 package reference
 
 import (
@@ -12,50 +13,54 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/conditions"
 )
 
 // +kubebuilder:rbac:groups=flagger.app,resources=metrictemplates;alertproviders,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
 
-// Everywhere shares all namespaces, if it is among the shared ones.
-const Everywhere = "*"
+// AllNamespaces, in Resolver.Shared, shares every namespace.
+const AllNamespaces = "*"
 
-// Resolver reads what is referred to.
+// Resolver reads the objects that references name. For one that is missing or not allowed it returns a StalledError,
+// whose message is a clause to be used within a sentence.
 type Resolver struct {
-	// Cache holds no Secrets. Live reads each when it is needed.
+	// Cache has no Secrets. Live reads each from the API server when it is needed.
 	Cache, Live client.Reader
-	// Shared lists the namespaces that any other may refer to.
+	// Shared lists the namespaces that any other may refer to. The first is Refit's own.
 	Shared []string
-	// Served lists the only namespaces that can be read, unless it is empty.
+	// Served lists the namespaces that Refit is confined to. It is empty if there is no such limit.
 	Served []string
-	// WithoutFlagger is set where Flagger's kinds are not Refit's to read.
+	// WithoutFlagger is set if Refit is installed without Flagger's API, and so may not read its kinds.
 	WithoutFlagger bool
 }
 
-// Unusable is a reference that leads nowhere. Trying again does not help until someone acts.
-type Unusable struct{ Reason, Message string } //nolint:errname // It is also read as a condition's reason and message.
-
-func (u Unusable) Error() string { return u.Message }
-
-// Get reads into object the one of that kind that an object in a namespace refers to.
-func (r Resolver) Get(ctx context.Context, from, kind string, ref refit.Reference, object client.Object) error {
-	key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, from), Name: ref.Name}
-	if key.Namespace != from && !slices.Contains(r.Shared, key.Namespace) && !slices.Contains(r.Shared, Everywhere) {
-		return Unusable{
-			kind + "NotShared",
-			fmt.Sprintf("namespace %s does not share its %ss; use one in %s or %s", key.Namespace, kind, from, r.Shared[0]),
+// Get reads into object what a reference from an object in fromNamespace names.
+func (r Resolver) Get(
+	ctx context.Context,
+	fromNamespace, kind string,
+	ref refit.Reference,
+	object client.Object,
+) error {
+	key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, fromNamespace), Name: ref.Name}
+	isShared := slices.Contains(r.Shared, key.Namespace) || slices.Contains(r.Shared, AllNamespaces)
+	if key.Namespace != fromNamespace && !isShared {
+		const format = "namespace %s does not share its %ss; use one in %s or %s"
+		return conditions.StalledError{
+			Reason:  kind + "NotShared",
+			Message: fmt.Sprintf(format, key.Namespace, kind, fromNamespace, r.Shared[0]),
 		}
 	}
 	if len(r.Served) > 0 && !slices.Contains(r.Served, key.Namespace) {
-		return Unusable{
-			"NamespaceNotServed",
-			fmt.Sprintf("%s %s is outside the namespaces that Refit is confined to", kind, key),
+		return conditions.StalledError{
+			Reason:  "NamespaceNotServed",
+			Message: fmt.Sprintf("%s %s is outside the namespaces that Refit is confined to", kind, key),
 		}
 	}
-	if _, own := object.(*refit.Gate); !own && r.WithoutFlagger {
-		return Unusable{
-			kind + "NotServed",
-			fmt.Sprintf("%s %s cannot be used, since Refit is installed without Flagger's API", kind, key),
+	if _, isGate := object.(*refit.Gate); !isGate && r.WithoutFlagger {
+		return conditions.StalledError{
+			Reason:  kind + "NotServed",
+			Message: fmt.Sprintf("%s %s cannot be used, since Refit is installed without Flagger's API", kind, key),
 		}
 	}
 	return read(ctx, r.Cache, kind, key, object)
@@ -69,9 +74,11 @@ func (r Resolver) Secret(ctx context.Context, namespace, name string) (map[strin
 }
 
 func read(ctx context.Context, reader client.Reader, kind string, key client.ObjectKey, object client.Object) error {
-	if err := reader.Get(ctx, key, object); apierrors.IsNotFound(err) {
-		return Unusable{kind + "NotFound", fmt.Sprintf("%s %s does not exist", kind, key)}
-	} else if err != nil {
+	err := reader.Get(ctx, key, object)
+	if apierrors.IsNotFound(err) {
+		return conditions.StalledError{Reason: kind + "NotFound", Message: fmt.Sprintf("%s %s does not exist", kind, key)}
+	}
+	if err != nil {
 		return fmt.Errorf("reading %s %s: %w", kind, key, err)
 	}
 	return nil

@@ -7,13 +7,16 @@ import (
 	"regexp"
 	"slices"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
+
+// ReasonRouteRefused is the reason for a route that the API server would not accept.
+const ReasonRouteRefused = "RouteRefused"
 
 // Refuse says why a field of a Canary cannot be honoured.
 func Refuse(field, why string) error {
-	return reference.Unusable{Reason: "RouteNotSupported", Message: field + ": " + why}
+	return conditions.StalledError{Reason: "RouteNotSupported", Message: field + ": " + why}
 }
 
 // Field is one that a Canary may have set.

@@ -30,10 +30,12 @@ type Router interface {
 	// Observe returns what the route does now. One that does not exist sends the canary nothing.
 	Observe(ctx context.Context, canary *flagger.Canary) (flagger.Route, error)
 	// Apply makes the route do as split says. It returns "" once the route is known to, and until then what
-	// it waits for. A reference.Unusable says what the user has to put right.
+	// it waits for. A conditions.StalledError says what the user has to put right.
 	Apply(ctx context.Context, canary *flagger.Canary, split Split) (waiting string, err error)
 	// Restore undoes what Apply did to objects that are not the Canary's own.
 	Restore(ctx context.Context, canary *flagger.Canary) error
+	// RequestMetrics says which series the built-in metrics are computed from.
+	RequestMetrics(canary *flagger.Canary, podLabels PodLabels) RequestMetrics
 }
 
 // Access is a router's way to the cluster.

@@ -2,7 +2,7 @@ package autoscaler
 
 import "testing"
 
-func TestForPrimary(t *testing.T) {
+func TestQueryForPrimary(t *testing.T) {
 	for query, want := range map[string]string{
 		`rate(requests{app="web"}[1m])`:            `rate(requests{app="web-primary"}[1m])`,
 		`requests{service="web-canary"}`:           `requests{service="web-primary"}`,
@@ -11,7 +11,7 @@ func TestForPrimary(t *testing.T) {
 		`requests{namespace="web",app="web"}`:      `requests{namespace="web",app="web-primary"}`,
 		`requests{app="web-primary"}`:              `requests{app="web-primary"}`,
 	} {
-		if got := ForPrimary(query, "web"); got != want {
+		if got := queryForPrimary(query, "web"); got != want {
 			t.Errorf("%s became %s", query, got)
 		}
 	}

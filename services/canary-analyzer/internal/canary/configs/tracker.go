@@ -2,13 +2,9 @@ package configs
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,135 +13,130 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
+	"refit.dev/shared/conditions"
 )
 
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets,verbs=get;list;watch;create;delete
 
-const optOutAnnotation = "flagger.app/config-tracking"
-
-// Tracker reads configs.
+// Tracker works out the checksums of configs, for all Canaries.
 type Tracker struct {
+	// Cache has only the metadata of configs. Live reads their data from the API server.
 	Cache, Live client.Reader
-	// Off turns tracking off, so that primaries use the originals.
+	// Off turns tracking off, so that primaries read the originals.
 	Off bool
 
-	mu    sync.Mutex
-	known map[string]digest
+	mu sync.Mutex
+	// known saves reading a config again until its resource version changes. Its keys are <namespace>/<key>.
+	known map[string]knownConfig
 }
 
-// digest is what is remembered of one version of a config. Its checksum is empty if it is not tracked.
-type digest struct{ version, checksum string }
+type knownConfig struct {
+	resourceVersion string
+	// checksum is empty if the config is not tracked.
+	checksum string
+}
 
-// Kinds returns what the cache has to hold.
+// Kinds returns an empty object of each kind that the cache has to watch.
 func Kinds() []client.Object { return []client.Object{metadataOf(configMap), metadataOf(secret)} }
 
 func metadataOf(kind string) *metav1.PartialObjectMetadata {
-	return &metav1.PartialObjectMetadata{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: map[string]string{configMap: "ConfigMap", secret: "Secret"}[kind]},
+	typeMeta := metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}
+	if kind == secret {
+		typeMeta.Kind = "Secret"
 	}
+	return &metav1.PartialObjectMetadata{TypeMeta: typeMeta}
 }
 
-// Confine keeps annotations out of a cache of configs: kubectl repeats a Secret's values in one.
-func Confine(byObject map[client.Object]cache.ByObject) {
+// StripFromCache keeps the annotations of configs out of the cache. kubectl apply repeats a Secret's values in one, and
+// the analyzer would otherwise have every such Secret of the cluster in its memory.
+func StripFromCache(byObject map[client.Object]cache.ByObject) {
+	strip := func(in any) (any, error) {
+		if object, ok := in.(metav1.Object); ok {
+			object.SetAnnotations(nil)
+			object.SetManagedFields(nil)
+		}
+		return in, nil
+	}
 	for _, kind := range Kinds() {
-		byObject[kind] = cache.ByObject{Transform: func(in any) (any, error) {
-			if object, ok := in.(metav1.Object); ok {
-				object.SetAnnotations(nil)
-				object.SetManagedFields(nil)
-			}
-			return in, nil
-		}}
+		byObject[kind] = cache.ByObject{Transform: strip}
 	}
 }
 
-// Checksums returns those of a pod's tracked configs, or an Unusable if one that it needs does not exist.
+// Checksums returns the checksums of a pod's tracked configs by their keys. It returns a StalledError if a config that
+// the pod cannot start without does not exist.
 func (t *Tracker) Checksums(ctx context.Context, namespace string, spec *corev1.PodSpec) (map[string]string, error) {
-	checksums, required := map[string]string{}, references(spec)
-	for _, id := range slices.Sorted(maps.Keys(required)) {
-		checksum, err := t.checksum(ctx, namespace, id)
+	checksums := map[string]string{}
+	if t.Off {
+		return checksums, nil
+	}
+	required := requiredByKey(spec)
+	for _, key := range slices.Sorted(maps.Keys(required)) {
+		checksum, err := t.checksum(ctx, namespace, key)
 		switch {
-		case apierrors.IsNotFound(err) && required[id]:
-			return nil, reference.Unusable{
+		case apierrors.IsNotFound(err) && required[key]:
+			return nil, conditions.StalledError{
 				Reason:  "ConfigNotFound",
-				Message: "The target needs " + id + ", which does not exist.",
+				Message: "The target needs " + key + ", which does not exist.",
 			}
 		case client.IgnoreNotFound(err) != nil:
-			return nil, fmt.Errorf("reading %s: %w", id, err)
+			return nil, fmt.Errorf("reading %s: %w", key, err)
 		case checksum != "":
-			checksums[id] = checksum
+			checksums[key] = checksum
 		}
 	}
 	return checksums, nil
 }
 
-func (t *Tracker) checksum(ctx context.Context, namespace, id string) (string, error) {
-	if t.Off {
-		return "", nil
-	}
-	kind, name, _ := strings.Cut(id, "/")
-	cached, memo := metadataOf(kind), namespace+"/"+id
-	err := t.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, cached)
-	t.mu.Lock()
-	known := t.known[memo]
-	if err != nil {
-		delete(t.known, memo)
-	}
-	t.mu.Unlock()
-	if err != nil {
+func (t *Tracker) checksum(ctx context.Context, namespace, key string) (string, error) {
+	kind, name := splitKey(key)
+	fullKey := namespace + "/" + key
+	cached := metadataOf(kind)
+	if err := t.Cache.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, cached); err != nil {
+		t.forget(fullKey)
 		return "", err
 	}
-	if known.version == cached.ResourceVersion {
+	if known := t.lookUp(fullKey); known.resourceVersion == cached.ResourceVersion {
 		return known.checksum, nil
 	}
-	config, err := t.read(ctx, namespace, kind, name)
+
+	stored, err := t.read(ctx, namespace, kind, name)
 	if err != nil {
 		return "", err
 	}
-	known = digest{version: config.GetResourceVersion()}
-	if config.tracked() {
-		known.checksum = config.checksum()
+	known := knownConfig{resourceVersion: stored.GetResourceVersion()}
+	if stored.tracked() {
+		known.checksum = stored.checksum()
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.known == nil {
-		t.known = map[string]digest{}
-	}
-	t.known[memo] = known
+	t.remember(fullKey, known)
 	return known.checksum, nil
 }
-
-// config is a ConfigMap or a Secret.
-type config struct{ client.Object }
 
 func (t *Tracker) read(ctx context.Context, namespace, kind, name string) (config, error) {
 	var object client.Object = &corev1.ConfigMap{}
 	if kind == secret {
 		object = &corev1.Secret{}
 	}
-	return config{object}, t.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object)
+	err := t.Live.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object)
+	return config{object}, err
 }
 
-// tracked leaves out the types of Secret that others fill in and rotate.
-func (c config) tracked() bool {
-	stored, isSecret := c.Object.(*corev1.Secret)
-	return !strings.HasPrefix(c.GetAnnotations()[optOutAnnotation], "disable") && (!isSecret ||
-		slices.Contains([]corev1.SecretType{corev1.SecretTypeOpaque, corev1.SecretTypeBasicAuth, corev1.SecretTypeSSHAuth, corev1.SecretTypeTLS}, stored.Type))
+func (t *Tracker) lookUp(key string) knownConfig {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.known[key]
 }
 
-// checksum is Flagger's, unless there is binary data, which that leaves out.
-func (c config) checksum() string {
-	// Maps of strings always encode.
-	var data []byte
-	switch object := c.Object.(type) {
-	case *corev1.Secret:
-		data, _ = json.Marshal(object.Data)
-	case *corev1.ConfigMap:
-		if data, _ = json.Marshal(object.Data); len(object.BinaryData) > 0 {
-			binary, _ := json.Marshal(object.BinaryData)
-			data = append(data, binary...)
-		}
+func (t *Tracker) remember(key string, known knownConfig) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.known == nil {
+		t.known = map[string]knownConfig{}
 	}
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:8])
+	t.known[key] = known
+}
+
+func (t *Tracker) forget(key string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.known, key)
 }

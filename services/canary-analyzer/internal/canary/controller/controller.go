@@ -1,21 +1,24 @@
-// Package controller runs Canaries: it gathers what the cluster holds, has package release decide, and acts on that.
+// Package controller runs Canaries. Each reconcile has four parts:
+//
+//  1. gather.go reads the cluster into a stages.Snapshot.
+//  2. Package stages decides the next status and a plan.
+//  3. status.go stores the status, and events.go tells people what changed.
+//  4. apply.go carries out the plan.
+//
+// The status is stored before the plan is carried out, so a process that dies in between is followed by one that
+// carries out the same plan. Start reading at Reconcile.
 package controller
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
-	"gomodules.xyz/jsonpatch/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
@@ -25,232 +28,247 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/services/canary-analyzer/internal/background"
+	"refit.dev/services/canary-analyzer/internal/canary/analysis"
 	"refit.dev/services/canary-analyzer/internal/canary/autoscaler"
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
-	"refit.dev/services/canary-analyzer/internal/canary/limits"
-	"refit.dev/services/canary-analyzer/internal/canary/podwatch"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
-	"refit.dev/services/canary-analyzer/internal/canary/webhooks"
-	"refit.dev/services/canary-analyzer/internal/canary/workloads"
+	"refit.dev/services/canary-analyzer/internal/canary/target"
+	"refit.dev/services/canary-analyzer/internal/gate"
 	"refit.dev/services/canary-analyzer/internal/notify"
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
-	"refit.dev/shared/bus"
+	"refit.dev/shared/conditions"
 	"refit.dev/shared/consistency"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
 
-// recheck is how often a missing definition or a refused route is tried again. No watch tells when that would work.
-const recheck = 10 * time.Second
+// recheckEvery is how often a missing CRD or a refused route is tried again. No watch says when that would work.
+const recheckEvery = 10 * time.Second
 
+// The reasons for which this package stalls a Canary, where other code has to recognise them.
+const (
+	reasonTargetTaken       = "TargetTaken"
+	reasonKindNotInstalled  = "KindNotInstalled"
+	reasonForeignDefinition = "ForeignDefinition"
+)
+
+// controller has what all Canaries share.
 type controller struct {
-	*Options
-	// namespace is Refit's own.
-	namespace string
-	client    client.Client
-	cache     cache.Cache
-	live      client.Reader
+	options        *Options
+	refitNamespace string
+
+	client client.Client
+	cache  cache.Cache
+	// live reads from the API server, and not from the cache.
+	live   client.Reader
+	writes *consistency.Tracker
+
 	clock     clock.Clock
 	tracer    trace.Tracer
-	bus       *bus.Client
 	announcer service.Announcer
-	gates     chan<- bus.Progress
 	metrics   *metrics
-	tracker   *configs.Tracker
-	checker   limits.Checker
-	caller    webhooks.Caller
-	calls     background.Jobs[stages.Answer]
-	outbox    notify.Outbox
-	pods      podwatch.Watches
-	writes    *consistency.Tracker
 
-	mu      sync.Mutex
-	running ctrl.Controller
+	judge    gate.Judge
+	configs  *configs.Tracker
+	analysis analysis.Runner
+	calls    background.Jobs[stages.Answer]
+	alerts   notify.Outbox
+	pods     podWatches
+
+	// watchMu guards watched, the kinds that running has been told to watch.
+	watchMu sync.Mutex
 	watched map[schema.GroupVersionKind]bool
+	running ctrl.Controller
 }
 
-// pass is one look at one Canary.
-type pass struct {
+// reconciliation is one reconcile of one Canary.
+type reconciliation struct {
 	*controller
-	canary   *flagger.Canary
-	key      types.NamespacedName
-	writer   *fenced
+	key    types.NamespacedName
+	canary *flagger.Canary
+	writer *freshWriter
+
 	snapshot stages.Snapshot
 	decision stages.Decision
 
-	provider string
-	router   router.Router
-	// liveRouter reads from the API server. A cache that has yet to show the last weight would pass off the one
-	// before as applied, and waiting for the cache to show it would keep an abort from taking traffic back.
+	// gather sets the rest. If it fails part of the way, the later ones are nil.
+
+	router router.Router
+	// liveRouter reads the route from the API server. A stale cache could show an earlier weight as applied, and
+	// waiting for the cache would delay an abort.
 	liveRouter router.Router
-	// unroutable says what the router cannot express of the spec, if anything.
-	unroutable error
-	arms       workloads.Arms
-	scalers    autoscaler.Scalers
-	copies     configs.Copies
-	history    *revision.History
-	// candidates and stable are the pods of the two arms, where the run needs them.
-	candidates, stable []*corev1.Pod
+	// unsupportedRoute is the part of the spec that the router cannot express, if there is one.
+	unsupportedRoute error
+
+	copies      configs.Copies
+	autoscalers autoscaler.Pair
+	workloads   target.Pair
+	history     *revision.History
+	// canaryPods and primaryPods are read only where the run needs them.
+	canaryPods, primaryPods []*corev1.Pod
 }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	p := &pass{controller: c, canary: &flagger.Canary{}, key: request.NamespacedName}
-	c.metrics.count(request.Namespace, len(c.list(ctx, request.Namespace)))
-	if err := c.cache.Get(ctx, p.key, p.canary); apierrors.IsNotFound(err) {
-		c.calls.Forget(p.key)
-		c.outbox.Forget(p.key)
-		c.writes.Forget(p.key)
-		c.metrics.forget(p.key)
-		_, err := c.pods.Pods(ctx, p.key)
-		return reconcile.Result{}, err
-	} else if err != nil {
-		return reconcile.Result{}, err
+	c.metrics.setTotal(request.Namespace, len(c.listCanaries(ctx, request.Namespace)))
+	canary := &flagger.Canary{}
+	err := c.cache.Get(ctx, request.NamespacedName, canary)
+	if apierrors.IsNotFound(err) {
+		c.forget(request.NamespacedName)
+		return reconcile.Result{}, nil
 	}
-	p.writer = &fenced{Client: c.client, live: c.live, canary: p.canary}
-	p.snapshot = stages.Snapshot{Canary: p.canary, Now: c.clock.Now()}
-	p.decision = stages.Decision{Status: *p.canary.Status.DeepCopy(), Plan: stages.Plan{Frozen: true}}
-	if run := p.canary.Status.Run; run != nil {
-		ctx = telemetry.Resume(ctx, run.TraceParent)
+	if err != nil {
+		return reconcile.Result{}, err
 	}
 
-	err := p.drive(ctx)
-	unusable, isUnusable := errors.AsType[reference.Unusable](err)
+	r := &reconciliation{
+		controller: c,
+		key:        request.NamespacedName,
+		canary:     canary,
+		writer:     &freshWriter{Client: c.client, live: c.live, canary: canary},
+		snapshot:   stages.Snapshot{Canary: canary, Now: c.clock.Now()},
+	}
+	r.discardDecision()
+	if run := canary.Status.Run; run != nil {
+		ctx = telemetry.Resume(ctx, run.TraceParent)
+	}
+	return r.finish(ctx, r.run(ctx))
+}
+
+// forget drops what is kept in memory for a Canary that is gone.
+func (c *controller) forget(key types.NamespacedName) {
+	c.calls.Forget(key)
+	c.alerts.Forget(key)
+	c.writes.Forget(key)
+	c.metrics.forget(key)
+	c.pods.forget(key)
+}
+
+// discardDecision makes the decision one that keeps the stored status and changes nothing.
+func (r *reconciliation) discardDecision() {
+	r.decision = stages.Decision{Status: *r.canary.Status.DeepCopy(), Plan: stages.Plan{Action: stages.DoNothing}}
+}
+
+// run gathers, decides, stores the decision, and then carries it out.
+func (r *reconciliation) run(ctx context.Context) error {
+	if err := r.gather(ctx); err != nil {
+		return err
+	}
+	decision := r.decide(ctx)
+	if needsFreshWorkloads(r.canary.Status.Run, decision.Status.Run) {
+		if err := r.workloads.CheckFresh(ctx, r.live); err != nil {
+			return err
+		}
+	}
+	r.decision = decision
+
+	ctx = r.trace(ctx)
+	changed := !equality.Semantic.DeepEqual(decision.Status, r.canary.Status)
+	if changed || len(decision.Events) > 0 {
+		r.queueAlerts()
+		if err := r.saveStatus(ctx); err != nil {
+			// A decision that was not stored must not be carried out, nor be stored by finish.
+			r.discardDecision()
+			return err
+		}
+		r.announce(ctx)
+	}
+	r.submitToGate(ctx)
+	return r.apply(ctx)
+}
+
+// decide may call stages.Decide twice. Only a decision says which call the run is waiting for. If that call has
+// finished, the decision is made again with its answer.
+func (r *reconciliation) decide(ctx context.Context) stages.Decision {
+	decision := stages.Decide(r.snapshot)
+	call := decision.Plan.Call
+	if call == nil {
+		r.calls.Forget(r.key)
+		return decision
+	}
+	// A call is made only for a stage that has been stored. Otherwise a reconcile whose status write is about to
+	// conflict would call webhooks for a stage that never happens.
+	if !sameStage(r.canary.Status.Run, decision.Status.Run) {
+		return decision
+	}
+	answer, done := r.awaitCall(ctx, *call)
+	if !done {
+		return decision
+	}
+	r.snapshot.Answer = &answer
+	return stages.Decide(r.snapshot)
+}
+
+// awaitCall runs a call in the background, so that a slow webhook delays only its own Canary.
+func (r *reconciliation) awaitCall(ctx context.Context, call stages.Call) (stages.Answer, bool) {
+	c, canary, routedBy := r.controller, r.canary.DeepCopy(), r.router
+	return c.calls.Await(ctx, r.key, call.Token, func(ctx context.Context) stages.Answer {
+		began := c.clock.Now()
+		answer := c.analysis.Run(ctx, canary, routedBy, call)
+		if call.Metrics {
+			c.metrics.recordCheck(canary, answer.Readings, c.clock.Since(began))
+		}
+		return answer
+	})
+}
+
+func sameStage(a, b *flagger.Run) bool {
+	return a != nil && b != nil && a.Name == b.Name && a.Stage == b.Stage
+}
+
+// needsFreshWorkloads reports whether a decision ends a stage, and so must not rest on a stale cache. A rollback is the
+// exception: it is safe whatever the workloads look like, and must not wait.
+func needsFreshWorkloads(before, after *flagger.Run) bool {
+	return before != nil && after != nil && !sameStage(before, after) && after.Stage != flagger.StageReturning
+}
+
+// finish turns the result of run into the Canary's conditions, and says when to reconcile again.
+func (r *reconciliation) finish(ctx context.Context, err error) (reconcile.Result, error) {
+	stalled, isStalled := conditions.AsStalled(err)
 	switch {
-	case p.decision.Plan.Finish && err == nil:
-		return reconcile.Result{}, p.finish(ctx)
-	case isUnusable && p.canary.DeletionTimestamp != nil && p.arms == nil:
-		// The traffic of a Canary that cannot be served cannot be handed back, so its primary has to stay.
-		p.decision.Plan.Keep = p.canary.Spec.RevertOnDeletion
-		return reconcile.Result{}, p.finish(ctx)
+	case err == nil && r.decision.Plan.Action.Finalizes():
+		return reconcile.Result{}, r.finalize(ctx, r.decision.Plan.Action)
+	case isStalled && r.canary.DeletionTimestamp != nil && r.workloads == nil:
+		// The traffic of a Canary that cannot be run cannot be handed back. If the user asked for that, the primary stays.
+		if r.canary.Spec.RevertOnDeletion {
+			return reconcile.Result{}, r.finalize(ctx, stages.FinalizeAndOrphan)
+		}
+		return reconcile.Result{}, r.finalize(ctx, stages.Finalize)
 	case errors.Is(err, configs.ErrChanged), errors.Is(err, consistency.ErrUnseen):
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), errors.Is(err, context.Canceled):
+		// These pass by themselves, and are not worth showing in status.
 		return reconcile.Result{}, err
-	case isUnusable:
-		p.decision.Waiting, p.decision.Stalled, err = stages.Problem(unusable), true, nil
-		if slices.Contains(
-			[]string{kindNotInstalled, foreignDefinition, "RouterNotInstalled", "RouteRefused"},
-			unusable.Reason,
-		) {
-			p.wakeIn(recheck)
-		}
+	case isStalled:
+		r.stall(stalled)
+		err = nil
 	case err != nil:
-		p.decision.Waiting = stages.Problem{Reason: "Retrying", Message: "Still trying: " + err.Error() + "."}
+		r.decision.Waiting = stages.Problem{Reason: "Retrying", Message: "Still trying: " + err.Error() + "."}
 	}
-	var again time.Duration
-	p.decision.Status.Notices, again = c.outbox.Deliver(ctx, p.letter(), p.decision.Status.Notices, p.snapshot.Now)
-	if again > 0 {
-		p.wakeIn(again)
-	}
-	if err = errors.Join(err, p.save(ctx)); err != nil || p.decision.WakeAt.IsZero() {
+
+	r.deliverAlerts(ctx)
+	err = errors.Join(err, r.saveStatus(ctx))
+	if err != nil || r.decision.WakeAt.IsZero() {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: max(time.Millisecond, p.decision.WakeAt.Sub(c.clock.Now()))}, nil
+	// A RequeueAfter of zero or less would mean never.
+	return reconcile.Result{RequeueAfter: max(time.Millisecond, r.decision.WakeAt.Sub(r.clock.Now()))}, nil
 }
 
-func (p *pass) wakeIn(wait time.Duration) {
-	if at := p.snapshot.Now.Add(wait); p.decision.WakeAt.IsZero() || at.Before(p.decision.WakeAt) {
-		p.decision.WakeAt = at
+func (r *reconciliation) stall(cause conditions.StalledError) {
+	r.decision.Waiting = stages.Problem(cause)
+	r.decision.Stalled = true
+	switch cause.Reason {
+	case reasonKindNotInstalled, reasonForeignDefinition, router.ReasonRouteRefused:
+		r.requeueIn(recheckEvery)
 	}
 }
 
-// drive gathers, decides, stores the decision, and only then acts on it.
-func (p *pass) drive(ctx context.Context) error {
-	if err := p.gather(ctx); err != nil {
-		return err
+// requeueIn asks for the next reconcile to come within wait.
+func (r *reconciliation) requeueIn(wait time.Duration) {
+	at := r.snapshot.Now.Add(wait)
+	if r.decision.WakeAt.IsZero() || at.Before(r.decision.WakeAt) {
+		r.decision.WakeAt = at
 	}
-	decision := stages.Decide(p.snapshot)
-	// The answer to a call is looked for by that call, so it takes a decision to know which.
-	if call := decision.Plan.Call; call != nil {
-		if answer, done := p.answer(ctx, decision, *call); done {
-			p.snapshot.Answer = &answer
-			decision = stages.Decide(p.snapshot)
-		}
-	} else {
-		p.calls.Forget(p.key)
-	}
-	if advances(p.canary.Status.Run, decision.Status.Run) {
-		if err := p.arms.Confirm(ctx, p.live); err != nil {
-			return err
-		}
-	}
-	p.decision = decision
-	if ctx = p.trace(ctx); p.moved() || len(decision.Events) > 0 {
-		p.postNotices()
-		if err := p.save(ctx); err != nil {
-			// What was not stored must not be acted on, nor stored by a later write of this pass.
-			p.decision = stages.Decision{Status: *p.canary.Status.DeepCopy(), Plan: stages.Plan{Frozen: true}}
-			return err
-		}
-		p.announce(ctx)
-	}
-	p.report(ctx)
-	return p.act(ctx)
-}
-
-// advances reports whether a decision ends a stage. Taking traffic back does not count, since it waits for nothing.
-func advances(before, after *flagger.Run) bool {
-	return before != nil && after != nil && (after.Stage != before.Stage || after.Name != before.Name) &&
-		after.Stage != flagger.StageReturning
-}
-
-// moved reports whether the decision changes more than the conditions.
-func (p *pass) moved() bool { return !equality.Semantic.DeepEqual(p.decision.Status, p.canary.Status) }
-
-func (p *pass) save(ctx context.Context) error {
-	next := p.canary.DeepCopy()
-	next.Status = p.decision.Conclude(p.snapshot.Live, p.canary.Generation, p.snapshot.Now)
-	p.metrics.show(p.key, next)
-	if equality.Semantic.DeepEqual(next.Status, p.canary.Status) {
-		return nil
-	}
-	next.Status.LastTransitionTime = new(metav1.NewTime(p.snapshot.Now))
-	if p.canary.Status.Run == nil && next.Status.Run != nil {
-		// Under Flagger's own definition the API server drops the run, and each pass would begin it anew.
-		if tried, err := p.writeStatus(ctx, next.Status, client.DryRunAll); err != nil {
-			return err
-		} else if tried.Status.Run == nil {
-			p.decision = stages.Decision{Status: *p.canary.Status.DeepCopy(), Plan: stages.Plan{Frozen: true}}
-			return reference.Unusable{
-				Reason:  foreignDefinition,
-				Message: "The cluster's Canary CRD has no status.run. Replace it with Refit's, which keeps the Canaries.",
-			}
-		}
-	}
-	next, err := p.writeStatus(ctx, next.Status)
-	if err != nil {
-		return err
-	}
-	p.metrics.ended(p.canary, next, p.snapshot.Settings.Strategy)
-	*p.canary, p.decision.Status, p.writer.confirmed = *next, *next.Status.DeepCopy(), true
-	return nil
-}
-
-const foreignDefinition = "ForeignDefinition"
-
-// writeStatus sends all of it, since a merge patch would leave out counters that start at zero.
-func (p *pass) writeStatus(
-	ctx context.Context,
-	status flagger.CanaryStatus,
-	options ...client.SubResourcePatchOption,
-) (*flagger.Canary, error) {
-	stored := &flagger.Canary{ObjectMeta: metav1.ObjectMeta{Namespace: p.key.Namespace, Name: p.key.Name}}
-	patch, err := json.Marshal([]jsonpatch.Operation{
-		{
-			Operation: "replace",
-			Path:      "/metadata/resourceVersion",
-			Value:     p.canary.ResourceVersion,
-		},
-		{Operation: "add", Path: "/status", Value: status},
-	})
-	if err == nil {
-		err = p.client.Status().Patch(ctx, stored, client.RawPatch(types.JSONPatchType, patch), options...)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("writing status: %w", err)
-	}
-	return stored, nil
 }

@@ -1,236 +1,181 @@
 package controller
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"strconv"
 
-	"k8s.io/apimachinery/pkg/labels"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"refit.dev/services/canary-analyzer/internal/canary/autoscaler"
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
-	"refit.dev/services/canary-analyzer/internal/canary/frozen"
+	"refit.dev/services/canary-analyzer/internal/canary/primary"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
-	"refit.dev/services/canary-analyzer/internal/canary/workloads"
-	"refit.dev/services/canary-analyzer/internal/reference"
-	"refit.dev/services/canary-analyzer/internal/router"
-	"refit.dev/services/canary-analyzer/internal/router/providers"
+	"refit.dev/services/canary-analyzer/internal/canary/target"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
-	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/conditions"
+	"refit.dev/shared/podupdate"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/steering"
-	"refit.dev/shared/validate"
 )
 
-const targetTaken = "TargetTaken"
-
-// gather returns an Unusable if nothing may be touched.
-func (p *pass) gather(ctx context.Context) (err error) {
-	if err := p.admit(ctx); err != nil {
+// gather fills in the snapshot. It returns a StalledError if the Canary cannot be run, and nothing may be touched.
+//
+// It also writes Refit's own records: the finalizer, the target's revision, and the copies of its configs.
+func (r *reconciliation) gather(ctx context.Context) error {
+	if err := r.checkRunnable(ctx); err != nil {
 		return err
 	}
-	if p.snapshot.Halt, err = steering.PauseMessage(ctx, p.cache, p.namespace, p.canary); err != nil {
-		return err
-	}
-	p.copies = configs.Copies{Tracker: p.tracker, Writer: p.writer, Canary: p.canary, Labels: p.rules.Included}
-	if p.scalers, err = autoscaler.Read(ctx, p.cache, p.writer, p.canary, p.rules); err != nil {
-		return err
-	}
-	found, err := workloads.Read(
-		ctx,
-		workloads.Access{
-			Reader: p.cache,
-			Writer: p.writer,
-			Canary: p.canary,
-			Rules:  p.rules,
-			Copies: p.copies,
-			Writes: p.writes.For(p.key),
-		},
-	)
+	var err error
+	r.snapshot.Pause, err = steering.PauseMessage(ctx, r.cache, r.refitNamespace, r.canary)
 	if err != nil {
 		return err
 	}
-	p.arms, p.snapshot.ScalerMin = found, p.scalers.Min()
-	p.arms.Describe(&p.snapshot, p.canary.Status.LastPromotedSpec)
-	if p.canary.DeletionTimestamp != nil && !p.canary.Spec.RevertOnDeletion {
+	if err := r.readWorkloads(ctx); err != nil {
+		return err
+	}
+
+	deleted := r.canary.DeletionTimestamp != nil
+	if deleted && !r.canary.Spec.RevertOnDeletion {
 		return nil
 	}
-	if err := p.setFinalizer(
-		ctx,
-		p.canary.DeletionTimestamp == nil || controllerutil.ContainsFinalizer(p.canary, flagger.Finalizer),
-	); err != nil {
-		return err
-	}
-	if p.history, err = (revision.Store{Client: p.writer, Live: p.live}).Load(ctx, p.canary); err != nil {
-		return err
-	}
-	if err := p.readLive(ctx); err != nil {
-		return err
-	}
-	if p.canary.DeletionTimestamp == nil && p.snapshot.Live != "" {
-		p.snapshot.Undo = steering.PendingUndo(
-			p.canary.Annotations,
-			p.canary.Status.Undo,
-			p.snapshot.Live,
-			func(name string) bool { return p.history.Data(name) != nil },
-		)
-	}
-	if p.canary.Status.Run == nil && (!p.canary.Spec.Suspend || p.canary.DeletionTimestamp != nil) {
-		if err := p.adopt(ctx); err != nil {
+	if !deleted {
+		if err := r.setFinalizer(ctx, true); err != nil {
 			return err
 		}
 	}
-	return p.readRun(ctx)
-}
-
-// admit finds the Canary's router, and what keeps the Canary from being served.
-func (p *pass) admit(ctx context.Context) (err error) {
-	canary := p.canary
-	p.provider = cmp.Or(canary.Spec.Provider, p.Options.provider)
-	if p.router, err = p.findRouter(p.cache); err != nil {
+	if err := r.readRevisions(ctx); err != nil {
 		return err
 	}
-	if p.liveRouter, err = p.findRouter(p.live); err != nil {
+	if r.canary.Status.Run == nil && (deleted || !r.canary.Spec.Suspend) {
+		if err := r.adoptPrimary(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.readGate(ctx); err != nil {
 		return err
 	}
-	if errs := validate.Canary(canary); len(errs) > 0 {
-		return reference.Unusable{Reason: "InvalidSpec", Message: errs.ToAggregate().Error()}
-	}
-	if p.unroutable = p.router.Check(canary); p.unroutable != nil && !retreating(canary) {
-		if unusable, is := errors.AsType[reference.Unusable](p.unroutable); is {
-			return unusable
-		}
-		return reference.Unusable{Reason: "NotSupported", Message: p.unroutable.Error()}
-	}
-	if rival := rivalOf(canary, p.list(ctx, canary.Namespace)); rival != nil {
-		return reference.Unusable{
-			Reason:  targetTaken,
-			Message: fmt.Sprintf("Canary %s already has this target or its Service. Delete one of the two.", rival.Name),
-		}
-	}
-	flaw := p.checker.Vet(ctx, canary)
-	if unusable, is := errors.AsType[reference.Unusable](flaw); is {
-		// A run that is under way finds that it has no data, and ends as its Canary says.
-		p.snapshot.Unstartable = (stages.Problem{Reason: unusable.Reason, Message: "No run can start, since " + unusable.Message + "."})
-		if canary.Status.Run == nil && unusable.Reason == "ProviderNotSupported" {
-			return reference.Unusable(p.snapshot.Unstartable)
-		}
-	} else if flaw != nil {
-		return flaw
-	}
-	p.snapshot.Settings = stages.SettingsOf(canary, p.provider != providers.Kubernetes, p.defaults)
-	kinds := append(workloads.Kinds(canary), p.router.Kinds()...)
-	if ref := canary.Spec.AutoscalerRef; ref != nil {
-		kinds = append(kinds, autoscaler.Kind(ref))
-	}
-	return p.watch(kinds...)
+	return r.readPods(ctx)
 }
 
-func (p *pass) findRouter(reader client.Reader) (router.Router, error) {
-	return providers.Find(p.provider, router.Access{Reader: reader, Writer: p.writer, IngressPrefix: p.ingressPrefix})
+func (r *reconciliation) readWorkloads(ctx context.Context) error {
+	rules := r.options.rules
+	r.copies = configs.Copies{Tracker: r.configs, Writer: r.writer, Canary: r.canary, Labels: rules.Included}
+	var err error
+	r.autoscalers, err = autoscaler.Read(ctx, r.cache, r.writer, r.canary, rules)
+	if err != nil {
+		return err
+	}
+	pair, err := target.Read(ctx, target.Access{
+		Reader: r.cache,
+		Writer: r.writer,
+		Canary: r.canary,
+		Rules:  rules,
+		Copies: r.copies,
+		Writes: r.writes.For(r.key),
+	})
+	if err != nil {
+		return err
+	}
+	r.workloads = pair
+	r.workloads.Describe(&r.snapshot, r.canary.Status.LastPromotedSpec)
+	r.snapshot.ScalerMin = r.autoscalers.TargetMin()
+	return nil
 }
 
-// retreating reports whether a run is to be rolled back. No flaw in the spec may keep that from the route.
-func retreating(canary *flagger.Canary) bool {
-	run := canary.Status.Run
-	return run != nil && run.Attempt > 0 && run.Stage != flagger.StageEnded && canary.DeletionTimestamp == nil &&
-		(run.Outcome == flagger.OutcomeRejected || canary.Annotations[refit.AbortAnnotation] == run.Name)
-}
+// readRevisions loads the history, adds the target's present revision to it, and looks for an undo request.
+func (r *reconciliation) readRevisions(ctx context.Context) error {
+	var err error
+	r.history, err = revision.Store{Client: r.writer, Live: r.live}.Load(ctx, r.canary)
+	if err != nil {
+		return err
+	}
+	content, err := r.workloads.TargetRevision(ctx)
+	if err == nil && r.canary.Status.Run == nil {
+		err = r.autoscalers.CheckExists()
+	}
+	// A missing target or config does not stop the reconcile, because a run that is under way still has to roll back.
+	if stalled, isStalled := conditions.AsStalled(err); isStalled {
+		r.snapshot.TargetProblem = stages.Problem(stalled)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	r.snapshot.Configs = content.Configs
+	r.snapshot.TargetRevision, err = r.recordRevision(ctx, content)
+	if err != nil {
+		return err
+	}
 
-// rivalOf returns the Canary that has a better claim to the same objects: one that has begun, or else an older one.
-func rivalOf(canary *flagger.Canary, all []*flagger.Canary) *flagger.Canary {
-	waits := func(c *flagger.Canary) string { return strconv.FormatBool(c.Status.Phase == "") }
-	for _, other := range all {
-		own, theirs := canary.Spec.TargetRef, other.Spec.TargetRef
-		overlaps := (own.Kind == theirs.Kind && own.Name == theirs.Name) || canary.ServiceName() == other.ServiceName()
-		if overlaps &&
-			cmp.Or(
-				cmp.Compare(waits(other), waits(canary)),
-				other.CreationTimestamp.Compare(canary.CreationTimestamp.Time),
-				cmp.Compare(other.Name, canary.Name),
-			) < 0 &&
-			other.UID != canary.UID {
-			return other
-		}
+	if r.canary.DeletionTimestamp == nil {
+		isKept := func(name string) bool { return r.history.Data(name) != nil }
+		r.snapshot.Undo = steering.PendingUndo(r.canary.Annotations, r.canary.Status.Undo, r.snapshot.TargetRevision, isKept)
 	}
 	return nil
 }
 
-func (p *pass) readLive(ctx context.Context) error {
-	live, err := p.arms.Live(ctx)
-	if missing := p.scalers.Missing(); missing != "" && p.canary.Status.Run == nil && err == nil {
-		err = reference.Unusable{Reason: "AutoscalerNotFound", Message: missing}
-	}
-	if unusable, is := errors.AsType[reference.Unusable](err); is {
-		p.snapshot.Unreadable = stages.Problem(unusable)
-		return nil
-	}
-	if err == nil {
-		p.snapshot.Configs = live.Configs
-		p.snapshot.Live, err = p.record(ctx, live)
-	}
-	return err
+func (r *reconciliation) recordRevision(ctx context.Context, content primary.Revision) (string, error) {
+	return r.history.Record(ctx, r.canary.Name+"-release", content, nil)
 }
 
-func (p *pass) record(ctx context.Context, content frozen.Revision) (string, error) {
-	return p.history.Record(ctx, p.canary.Name+"-release", content, nil)
-}
-
-// adopt takes up a primary that exists already. It writes nothing but the Canary's status and its own records.
-func (p *pass) adopt(ctx context.Context) error {
-	if p.snapshot.Live == "" {
+// adoptPrimary takes over a primary that exists already, as after a move from Flagger. It changes no pod and no route.
+func (r *reconciliation) adoptPrimary(ctx context.Context) error {
+	if r.snapshot.TargetRevision == "" {
 		return nil
 	}
-	source, found, err := p.arms.Source(ctx)
+	content, found, err := r.workloads.InheritedRevision(ctx)
 	if err != nil || !found {
 		return err
 	}
-	stable, err := p.record(ctx, source)
+	stable, err := r.recordRevision(ctx, content)
 	if err != nil {
 		return err
 	}
-	route, err := p.router.Observe(ctx, p.canary)
+	route, err := r.router.Observe(ctx, r.canary)
 	if err != nil {
 		return err
 	}
-	p.decision.Status = stages.Adopt(p.snapshot, stable, route)
-	p.arms.Describe(&p.snapshot, stable)
-	return p.save(ctx)
+	r.decision.Status = stages.Adopt(r.snapshot, stable, route)
+	r.workloads.Describe(&r.snapshot, stable)
+	return r.saveStatus(ctx)
 }
 
-// readRun adds what only a run needs: its GateRun, and pods where no workload counts them.
-func (p *pass) readRun(ctx context.Context) error {
-	run := ptr.Deref(p.canary.Status.Run, flagger.Run{Stage: flagger.StageCopying})
-	var gate refit.GateRun
-	if run.Gate != "" {
-		err := p.cache.Get(ctx, client.ObjectKey{Namespace: p.key.Namespace, Name: run.Name}, &gate)
-		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("reading GateRun %s: %w", run.Name, err)
-		}
-		p.snapshot.Gate = gate.Status
+// readPods lists pods in two cases: a Gate judges them, or the target is a Service and so has no status that counts
+// them. In any other case it ends the Canary's pod watches.
+func (r *reconciliation) readPods(ctx context.Context) error {
+	run := ptr.Deref(r.canary.Status.Run, flagger.Run{Stage: flagger.StageCopying})
+	isService := r.canary.Spec.TargetRef.Kind == "Service"
+	atRest := run.Stage == flagger.StageEnded && r.snapshot.TargetRevision == run.Revision
+	beingJudged := run.Gate != "" && run.Outcome == ""
+	if !beingJudged && (!isService || atRest) {
+		r.pods.forget(r.key)
+		return nil
 	}
-	isService := p.canary.Spec.TargetRef.Kind == "Service"
-	var selectors []labels.Selector
-	if (isService && (run.Stage != flagger.StageEnded || p.snapshot.Live != run.Revision)) ||
-		(run.Gate != "" && run.Outcome == "") {
-		canary, stable := p.arms.Selectors()
-		selectors = []labels.Selector{canary, stable}
-	}
-	pods, err := p.pods.Pods(ctx, p.key, selectors...)
-	if err != nil || len(pods) == 0 {
+
+	canarySelector, primarySelector := r.workloads.Selectors()
+	pods, err := r.pods.list(ctx, r.key, canarySelector, primarySelector)
+	if err != nil {
 		return err
 	}
-	p.candidates, p.stable = pods[0], pods[1]
-	for i, arm := range []*stages.Pods{&p.snapshot.Target, &p.snapshot.Primary} {
-		if isService && selectors[i] != nil {
-			arm.Wanted, arm.Available = max(1, int32(len(pods[i]))), health(pods[i], run.StartedAt.Time).Ready
-			arm.Total, arm.Updated = arm.Wanted, arm.Wanted
-		}
+	r.canaryPods, r.primaryPods = pods[0], pods[1]
+	if isService && canarySelector != nil {
+		countPods(&r.snapshot.Target, r.canaryPods)
+	}
+	if isService && primarySelector != nil {
+		countPods(&r.snapshot.Primary, r.primaryPods)
 	}
 	return nil
+}
+
+// countPods describes the pods behind a Service. At least one is wanted, so that a Service with none is not ready.
+func countPods(counts *stages.Pods, pods []*corev1.Pod) {
+	counts.Wanted = max(1, int32(len(pods)))
+	counts.Total = counts.Wanted
+	counts.Updated = counts.Wanted
+	counts.Available = 0
+	for _, pod := range pods {
+		if podupdate.Available(pod, nil) {
+			counts.Available++
+		}
+	}
 }

@@ -7,8 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"refit.dev/services/canary-analyzer/internal/canary/frozen"
 )
 
 func TestIncluded(t *testing.T) {
@@ -43,7 +41,7 @@ func TestATemplateIsReadBackFromItsPrimary(t *testing.T) {
 		},
 	}
 	identity := Identity{Key: "app", Value: "shop", Selector: own()}
-	made := identity.Template("web", frozen.Revision{Template: target})
+	made := identity.Template("web", Revision{Template: target})
 	for _, labels := range []map[string]string{
 		made.Labels, made.Spec.TopologySpreadConstraints[0].LabelSelector.MatchLabels,
 		made.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].LabelSelector.MatchLabels,
@@ -57,7 +55,7 @@ func TestATemplateIsReadBackFromItsPrimary(t *testing.T) {
 	edited.Spec.Containers[0].Image = "shop:2"
 	made.Annotations = map[string]string{"flagger-id": "1"}
 	for _, live := range []*corev1.PodTemplateSpec{target, edited} {
-		if source, _ := identity.Source(made, live, Rules{}, "web"); !equality.Semantic.DeepEqual(source, target) {
+		if source, _ := identity.SourceTemplate(made, live, Rules{}, "web"); !equality.Semantic.DeepEqual(source, target) {
 			t.Errorf("read back %v", source)
 		}
 	}

@@ -1,4 +1,5 @@
-// Package services keeps a Canary's three Services. What others put on them stays.
+// Package services keeps a Canary's three Services. For a Canary called web, web-primary selects the primary's pods,
+// web-canary selects the target's, and web is the apex Service that clients call. What others put on them stays.
 package services
 
 import (
@@ -16,31 +17,31 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 	"refit.dev/shared/patches"
 )
 
 // +kubebuilder:rbac:groups="",resources=services,verbs=list;watch;create;patch
 
 const (
-	// keysAnnotation lists the labels and annotations that came from the Canary, so that one that it drops
-	// can be told from one that somebody else put there.
+	// keysAnnotation lists the labels and annotations that came from the Canary. Without it, one that the user removes
+	// from the Canary could not be told from one that somebody else put on the Service.
 	keysAnnotation = "refit.dev/metadata-keys"
-	// originalAnnotation keeps the selector that a user's own Service had.
-	originalAnnotation = "refit.dev/original-selector"
+	// originalSelectorAnnotation keeps the selector that the user's own Service had, for handing it back.
+	originalSelectorAnnotation = "refit.dev/original-selector"
 )
 
-// Wanted is one Service.
+// Wanted is what one Service should look like.
 type Wanted struct {
 	Name string
-	// Spec has its selector and its ports.
+	// Spec has the selector, the ports and any external name. Its other fields are ignored.
 	Spec     corev1.ServiceSpec
 	Metadata flagger.Metadata
-	// Adopted leaves out what Flagger would not have written.
-	Adopted bool
-	// Copy is set if it is a copy of a Service target, which Flagger leaves with no owner after a promotion.
-	Copy bool
+	// Inherited leaves out what Flagger would not have written, so that taking over from Flagger changes nothing.
+	Inherited bool
+	// CopyOfTarget is set for the copies of a Service target. Flagger leaves those with no owner after a promotion.
+	CopyOfTarget bool
 }
 
 // Keeper keeps one Canary's Services.
@@ -50,157 +51,157 @@ type Keeper struct {
 	Canary *flagger.Canary
 }
 
-// Ensure makes a Service as wanted, and writes nothing if it is.
+// Ensure creates or patches a Service. It writes nothing if the Service is as wanted.
 func (k Keeper) Ensure(ctx context.Context, wanted Wanted) error {
 	var stored corev1.Service
 	err := k.Reader.Get(ctx, client.ObjectKey{Namespace: k.Canary.Namespace, Name: wanted.Name}, &stored)
 	if apierrors.IsNotFound(err) {
-		created := &corev1.Service{ObjectMeta: metav1.ObjectMeta{
-			Namespace:       k.Canary.Namespace,
-			Name:            wanted.Name,
-			OwnerReferences: []metav1.OwnerReference{k.Canary.OwnerReference()},
-		}}
-		if k.Canary.Spec.Service.Headless {
-			created.Spec.ClusterIP = corev1.ClusterIPNone
-		}
-		k.shape(created, wanted)
-		err = k.Writer.Create(ctx, created)
-	} else if err == nil {
-		owner := metav1.GetControllerOfNoCopy(&stored)
-		if owner != nil && owner.Kind == "Canary" && owner.Name != k.Canary.Name {
-			return reference.Unusable{
-				Reason:  "ServiceTaken",
-				Message: fmt.Sprintf("Service %s belongs to Canary %s.", stored.Name, owner.Name),
-			}
-		}
-		err = k.patch(ctx, &stored, func(next *corev1.Service) { k.shape(next, wanted) })
+		return k.create(ctx, wanted)
 	}
 	if err != nil {
-		return fmt.Errorf("keeping Service %s: %w", wanted.Name, err)
+		return fmt.Errorf("reading Service %s: %w", wanted.Name, err)
+	}
+	owner := metav1.GetControllerOfNoCopy(&stored)
+	if owner != nil && owner.Kind == "Canary" && owner.Name != k.Canary.Name {
+		return conditions.StalledError{
+			Reason:  "ServiceTaken",
+			Message: fmt.Sprintf("Service %s belongs to Canary %s.", stored.Name, owner.Name),
+		}
+	}
+	next := stored.DeepCopy()
+	k.apply(next, wanted)
+	return k.patch(ctx, &stored, next)
+}
+
+func (k Keeper) create(ctx context.Context, wanted Wanted) error {
+	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{
+		Namespace:       k.Canary.Namespace,
+		Name:            wanted.Name,
+		OwnerReferences: []metav1.OwnerReference{k.Canary.OwnerReference()},
+	}}
+	if k.Canary.Spec.Service.Headless {
+		service.Spec.ClusterIP = corev1.ClusterIPNone
+	}
+	k.apply(service, wanted)
+	if err := k.Writer.Create(ctx, service); err != nil {
+		return fmt.Errorf("creating Service %s: %w", wanted.Name, err)
 	}
 	return nil
 }
 
-func (k Keeper) shape(service *corev1.Service, wanted Wanted) {
-	if wanted.Copy && !wanted.Adopted && metav1.GetControllerOfNoCopy(service) == nil {
+// apply edits a Service to be as wanted. On a Service that the user created it changes only where the traffic goes.
+func (k Keeper) apply(service *corev1.Service, wanted Wanted) {
+	if wanted.CopyOfTarget && !wanted.Inherited && metav1.GetControllerOfNoCopy(service) == nil {
 		service.OwnerReferences = append(service.OwnerReferences, k.Canary.OwnerReference())
 	}
 	owned := metav1.IsControlledBy(service, k.Canary)
-	if !owned && !maps.Equal(service.Spec.Selector, wanted.Spec.Selector) &&
-		!metav1.HasAnnotation(service.ObjectMeta, originalAnnotation) &&
-		!switched(service) {
-		metav1.SetMetaDataAnnotation(&service.ObjectMeta, originalAnnotation, labels.Set(service.Spec.Selector).String())
+	if !owned && !maps.Equal(service.Spec.Selector, wanted.Spec.Selector) {
+		saveOriginalSelector(service)
 	}
+
 	spec := &service.Spec
-	spec.Selector, spec.Ports = wanted.Spec.Selector, keepingNodePorts(spec.Ports, wanted.Spec.Ports)
-	if spec.ExternalName = wanted.Spec.ExternalName; spec.ExternalName != "" {
-		spec.Type, spec.ClusterIP, spec.ClusterIPs = corev1.ServiceTypeExternalName, "", nil
+	spec.Selector = wanted.Spec.Selector
+	spec.Ports = keepingNodePorts(spec.Ports, wanted.Spec.Ports)
+	spec.ExternalName = wanted.Spec.ExternalName
+	if spec.ExternalName != "" {
+		spec.Type = corev1.ServiceTypeExternalName
+		spec.ClusterIP = ""
+		spec.ClusterIPs = nil
 	} else if spec.Type == corev1.ServiceTypeExternalName {
 		spec.Type = corev1.ServiceTypeClusterIP
 	}
-	distribution := k.Canary.Spec.Service.TrafficDistribution
-	if distribution != "" && owned && (!wanted.Adopted || service.UID == "") {
-		spec.TrafficDistribution = &distribution
-	}
+
 	if owned {
-		label(service, wanted)
+		isNew := service.UID == ""
+		distribution := k.Canary.Spec.Service.TrafficDistribution
+		if distribution != "" && (isNew || !wanted.Inherited) {
+			spec.TrafficDistribution = &distribution
+		}
+		applyMetadata(service, wanted)
 	}
-	if !wanted.Copy {
+	// These annotations stop Flux from putting the user's selector back.
+	if !wanted.CopyOfTarget {
 		service.Annotations = labels.Merge(service.Annotations, flagger.FluxPair())
 	}
 }
 
-// switched reports whether a Service already leads to a primary.
-func switched(service *corev1.Service) bool {
-	return slices.ContainsFunc(
-		slices.Collect(maps.Values(service.Spec.Selector)),
-		func(value string) bool { return strings.HasSuffix(value, flagger.PrimarySuffix) },
-	)
+func saveOriginalSelector(service *corev1.Service) {
+	if !metav1.HasAnnotation(service.ObjectMeta, originalSelectorAnnotation) && !selectsPrimary(service) {
+		selector := labels.Set(service.Spec.Selector).String()
+		metav1.SetMetaDataAnnotation(&service.ObjectMeta, originalSelectorAnnotation, selector)
+	}
 }
 
-func label(service *corev1.Service, wanted Wanted) {
+func selectsPrimary(service *corev1.Service) bool {
+	for _, value := range service.Spec.Selector {
+		if strings.HasSuffix(value, flagger.PrimarySuffix) {
+			return true
+		}
+	}
+	return false
+}
+
+// applyMetadata replaces the labels and annotations that the Canary gave a Service before with those that it gives now.
+func applyMetadata(service *corev1.Service, wanted Wanted) {
+	// If the list is missing or damaged, nothing is removed.
 	var before flagger.MetadataKeys
-	// Without the list, nothing is removed.
 	_ = json.Unmarshal([]byte(service.Annotations[keysAnnotation]), &before)
 	for _, key := range before.Labels {
 		delete(service.Labels, key)
 	}
-	for _, key := range append(before.Annotations, keysAnnotation) {
+	for _, key := range before.Annotations {
 		delete(service.Annotations, key)
 	}
-	service.Labels, service.Annotations = labels.Merge(
-		service.Labels,
-		wanted.Metadata.Labels,
-	), labels.Merge(
-		service.Annotations,
-		wanted.Metadata.Annotations,
-	)
-	if !wanted.Adopted {
-		keys, _ := json.Marshal(
-			flagger.MetadataKeys{
-				Labels:      slices.Sorted(maps.Keys(wanted.Metadata.Labels)),
-				Annotations: slices.Sorted(maps.Keys(wanted.Metadata.Annotations)),
-			},
-		)
-		service.Annotations[keysAnnotation] = string(keys)
+	delete(service.Annotations, keysAnnotation)
+
+	service.Labels = labels.Merge(service.Labels, wanted.Metadata.Labels)
+	service.Annotations = labels.Merge(service.Annotations, wanted.Metadata.Annotations)
+	if wanted.Inherited {
+		return
 	}
+	// Lists of strings always encode.
+	keys, _ := json.Marshal(flagger.MetadataKeys{
+		Labels:      slices.Sorted(maps.Keys(wanted.Metadata.Labels)),
+		Annotations: slices.Sorted(maps.Keys(wanted.Metadata.Annotations)),
+	})
+	service.Annotations[keysAnnotation] = string(keys)
 }
 
-// keepingNodePorts returns stored itself if it differs only in its order.
-func keepingNodePorts(stored, wanted []corev1.ServicePort) []corev1.ServicePort {
-	ports, same := slices.Clone(wanted), len(stored) == len(wanted)
-	for i := range ports {
-		j := slices.IndexFunc(
-			stored,
-			func(port corev1.ServicePort) bool { return port.Name == ports[i].Name || port.Port == ports[i].Port },
-		)
-		if j >= 0 {
-			ports[i].NodePort = stored[j].NodePort
-		}
-		same = same && j >= 0 && equality.Semantic.DeepEqual(ports[i], stored[j])
-	}
-	if same {
-		return stored
-	}
-	return ports
-}
-
-// HandBack points the apex Service at the target's pods, and lets it outlive the Canary: clients know its address.
-func (k Keeper) HandBack(ctx context.Context, selector map[string]string) error {
+// HandBack points the apex Service at the target's pods, by its original selector or else by targetSelector. It also
+// removes the Canary as its owner: clients know the Service's address, so it has to outlive the Canary.
+func (k Keeper) HandBack(ctx context.Context, targetSelector map[string]string) error {
 	var stored corev1.Service
 	err := k.Reader.Get(ctx, client.ObjectKey{Namespace: k.Canary.Namespace, Name: k.Canary.ServiceName()}, &stored)
-	if err == nil {
-		err = k.patch(ctx, &stored, func(next *corev1.Service) {
-			if !switched(next) {
-				return
-			}
-			for key := range flagger.FluxPair() {
-				delete(next.Annotations, key)
-			}
-			original, err := labels.ConvertSelectorToLabelsMap(next.Annotations[originalAnnotation])
-			if err == nil && len(original) > 0 {
-				selector = original
-			}
-			delete(next.Annotations, originalAnnotation)
-			delete(next.Annotations, keysAnnotation)
-			next.Spec.Selector = selector
-			next.OwnerReferences = slices.DeleteFunc(
-				next.OwnerReferences,
-				func(owner metav1.OwnerReference) bool { return owner.UID == k.Canary.UID },
-			)
-		})
-	}
 	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("handing back Service %s: %w", k.Canary.ServiceName(), err)
+		return fmt.Errorf("reading Service %s: %w", k.Canary.ServiceName(), err)
 	}
-	return nil
+	if !selectsPrimary(&stored) {
+		return nil
+	}
+
+	next := stored.DeepCopy()
+	next.Spec.Selector = targetSelector
+	original, err := labels.ConvertSelectorToLabelsMap(next.Annotations[originalSelectorAnnotation])
+	if err == nil && len(original) > 0 {
+		next.Spec.Selector = original
+	}
+	for key := range flagger.FluxPair() {
+		delete(next.Annotations, key)
+	}
+	delete(next.Annotations, originalSelectorAnnotation)
+	delete(next.Annotations, keysAnnotation)
+	next.OwnerReferences = slices.DeleteFunc(next.OwnerReferences, func(owner metav1.OwnerReference) bool {
+		return owner.UID == k.Canary.UID
+	})
+	return client.IgnoreNotFound(k.patch(ctx, &stored, next))
 }
 
-func (k Keeper) patch(ctx context.Context, stored *corev1.Service, edit func(*corev1.Service)) error {
-	next := stored.DeepCopy()
-	edit(next)
+func (k Keeper) patch(ctx context.Context, stored, next *corev1.Service) error {
 	if equality.Semantic.DeepEqual(stored, next) {
 		return nil
 	}
-	return k.Writer.Patch(ctx, next, patches.IfUnchanged(stored))
+	if err := k.Writer.Patch(ctx, next, patches.IfUnchanged(stored)); err != nil {
+		return fmt.Errorf("writing Service %s: %w", stored.Name, err)
+	}
+	return nil
 }

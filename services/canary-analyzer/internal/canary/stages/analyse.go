@@ -5,36 +5,36 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// maxSteps keeps status small through a long run.
-const maxSteps = 100
+// maxStoredSteps keeps status small through a long run. The oldest steps are dropped.
+const maxStoredSteps = 100
 
+// analysing checks the canary once an interval, and gives it the next step's traffic after each check that passes.
+//
+// run.Pending is a step that has been decided on and waits for its pods. run.Passed is set after the last step.
 func (d *decider) analysing() {
 	run := d.run
-	if d.Halt != "" {
+	if d.Pause != "" {
 		run.Pending = nil
 	}
-	if run.Pending != nil && !d.skips() {
-		d.takeStep()
-		return
-	}
 	switch {
+	case run.Pending != nil && !d.skipsAnalysis():
+		d.takeStep()
 	case !d.canaryReady(run.Route.Weight):
 		d.awaitCanary()
-	case d.Halt != "" && (len(run.Steps) == 0 || d.skips()):
-		d.halted()
-	case d.skips():
+	case d.Pause != "" && (len(run.Steps) == 0 || d.skipsAnalysis()):
+		d.awaitResume()
+	case d.skipsAnalysis():
 		d.promote()
-	case !d.routed():
-		if d.overdue() {
-			d.reject("RouteNotAccepted", fmt.Sprintf("The route did not take the new weight within %s.", d.Settings.Progress))
-		}
-	case run.Passed && run.LastCall == "" && d.Halt == "" && (!d.gated() || d.Gate.Phase == refit.RunPromoted):
+	case !d.awaitRoute():
+		d.rejectIfRouteIsLate()
+	case d.analysisPassed():
 		run.UnreadySince = nil
-		if d.confirmed(Call{Phase: flagger.Progressing, Rollback: true, Confirm: flagger.ConfirmPromotion}) {
+		if d.awaitConfirmation(Call{Phase: flagger.Progressing, Rollback: true, Confirm: flagger.ConfirmPromotion}) {
 			d.promote()
 		}
 	default:
@@ -43,171 +43,215 @@ func (d *decider) analysing() {
 	}
 }
 
-// awaitCanary goes on asking the rollback hooks, which must work whatever state the pods are in.
+// analysisPassed reports whether only the confirm-promotion webhooks still stand before a promotion.
+func (d *decider) analysisPassed() bool {
+	lastCheckPassed := d.run.Passed && d.run.LastCall == ""
+	gatePassed := !d.gated() || d.Gate.State == gate.Passed
+	return lastCheckPassed && gatePassed && d.Pause == ""
+}
+
+// awaitCanary waits for the canary's pods, up to the progress deadline. It goes on asking the rollback webhooks,
+// which must work whatever state the pods are in.
 func (d *decider) awaitCanary() {
-	d.wait("AwaitingCanary", count("The canary", d.Target)+".")
-	if d.Target.Stuck || d.overdue() {
-		d.reject("CanaryNotReady", fmt.Sprintf("The canary's pods were not ready in time. %s.", count("It", d.Target)))
-	} else if len(d.spec.Analysis.Hooks(flagger.Rollback)) > 0 && d.due() {
-		if answer, answered := d.ask(Call{Phase: d.status.Phase, Rollback: true}); answered && !d.rolledBack(answer) {
-			d.callIn(d.Settings.Interval)
-		}
+	d.wait("AwaitingCanary", describePods("The canary", d.Target)+".")
+	if d.Target.Stuck || d.progressDeadlinePassed() {
+		d.reject("CanaryNotReady", "The canary's pods were not ready in time. "+describePods("It", d.Target)+".")
+		return
+	}
+	if len(d.spec.Analysis.Hooks(flagger.Rollback)) == 0 || !d.callDue() {
+		return
+	}
+	answer, answered := d.call(Call{Phase: d.status.Phase, Rollback: true})
+	if answered && !d.rejectIfAsked(answer) {
+		d.scheduleCall(d.Settings.Interval)
 	}
 }
 
-// takeStep changes the route once the canary has the pods for it, and its template is being held.
+// takeStep applies the pending step's route, once the canary has the pods for it and the target is held.
 func (d *decider) takeStep() {
-	run, next := d.run, *d.run.Pending
-	switch {
-	case !d.canaryReady(next.Weight):
+	run := d.run
+	route := *run.Pending
+	if !d.canaryReady(route.Weight) {
 		d.awaitCanary()
 		return
-	case d.Settings.Routes && !d.Guarded:
+	}
+	if d.Settings.HasRouter && !d.TargetHeld {
 		d.wait("AwaitingRoute", "Getting the target ready for traffic.")
 		return
 	}
-	number := int32(1)
-	if len(run.Steps) > 0 {
-		number += run.Steps[len(run.Steps)-1].Number
+
+	step := flagger.Step{Number: d.nextStepNumber(), At: metav1.NewTime(d.Now), Route: route}
+	run.Steps = append(run.Steps, step)
+	run.Steps = run.Steps[max(0, len(run.Steps)-maxStoredSteps):]
+	run.Pending = nil
+	run.UnreadySince = nil
+	if route != run.Route {
+		d.event("Advanced", d.describeStep(step.Number, route))
 	}
-	run.Steps = append(
-		run.Steps[max(0, len(run.Steps)+1-maxSteps):],
-		flagger.Step{Number: number, At: metav1.NewTime(d.Now), Route: next},
-	)
-	run.Pending, run.UnreadySince = nil, nil
-	if next != run.Route {
-		d.tell("", "Advanced", fmt.Sprintf("Step %d: %s.", number, d.share(next)))
-	}
-	d.route(next)
-	d.callIn(d.Settings.Interval)
-	d.watching()
+	d.setRoute(route)
+	d.scheduleCall(d.Settings.Interval)
+	d.reportAnalysis()
 }
 
-func (d *decider) share(route flagger.Route) string {
+func (d *decider) nextStepNumber() int32 {
+	if len(d.run.Steps) == 0 {
+		return 1
+	}
+	return d.run.Steps[len(d.run.Steps)-1].Number + 1
+}
+
+func (d *decider) describeStep(number int32, route flagger.Route) string {
 	switch {
 	case route.Mirror:
-		return "the canary gets copies of requests"
+		return fmt.Sprintf("Step %d: the canary gets copies of requests.", number)
 	case d.Settings.Strategy == ABTesting:
-		return "the canary gets the requests that match"
+		return fmt.Sprintf("Step %d: the canary gets the requests that match.", number)
 	default:
-		return fmt.Sprintf("the canary gets %d%% of the traffic", route.Weight)
+		return fmt.Sprintf("Step %d: the canary gets %d%% of the traffic.", number, route.Weight)
 	}
 }
 
-func (d *decider) watching() {
-	switch run := d.run; {
-	case d.Halt != "":
-		d.wait("Paused", d.Halt)
+// reportAnalysis records what the analysis is waiting for. run.LastCall says why the latest check did not pass.
+func (d *decider) reportAnalysis() {
+	run := d.run
+	switch {
+	case d.Pause != "":
+		d.wait("Paused", d.Pause)
 	case run.LastCall != "" && run.RefusedSince != nil:
 		d.wait("AwaitingConfirmation", run.LastCall)
 	case run.LastCall != "":
 		d.wait("Holding", run.LastCall)
-	case run.Passed && d.Gate.Verdict != nil:
-		d.wait("AwaitingGate", "The Canary's steps are over. Gate: "+d.Gate.Verdict.Message)
-		d.Stalled = d.Gate.Verdict.Reason == refit.ReasonInconclusive
+	case run.Passed && d.Gate.State != gate.NotStarted:
+		d.wait("AwaitingGate", "The Canary's steps are over. Gate: "+d.Gate.Message)
+		d.Stalled = d.Gate.State == gate.Inconclusive
 	case len(run.Steps) == 0:
 		d.wait("Analysing", "Getting ready for the first step.")
 	default:
-		d.wait("Analysing", fmt.Sprintf("Step %d: %s.", run.Steps[len(run.Steps)-1].Number, d.share(run.Route)))
+		d.wait("Analysing", d.describeStep(run.Steps[len(run.Steps)-1].Number, run.Route))
 	}
-	if since := d.run.NoDataSince; since != nil && d.run.LastCall != "" && d.passed(since.Add(d.Settings.Deadline)) {
+	if run.NoDataSince != nil && run.LastCall != "" && d.reached(run.NoDataSince.Add(d.Settings.NoDataDeadline)) {
 		d.Stalled = true
 	}
 }
 
-// check judges the step that has been watched, or runs the pre-rollout hooks before the first.
+// check judges the present step when its interval is over, and decides on the next. Before the first step it calls
+// the pre-rollout webhooks instead.
 func (d *decider) check() {
-	run, analysis, first := d.run, &d.spec.Analysis, len(d.run.Steps) == 0
-	d.watching()
-	if !d.due() {
+	run := d.run
+	d.reportAnalysis()
+	if !d.callDue() {
 		return
 	}
-	checks := d.status.Iterations
+
+	iterations := d.status.Iterations
 	call := Call{Phase: flagger.Progressing, Rollback: true, Hooks: flagger.PreRollout}
-	if !first {
-		call.Hooks, call.Metrics, checks = flagger.Rollout, true, min(checks+1, d.Settings.Iterations)
+	if len(run.Steps) > 0 {
+		iterations = min(iterations+1, d.Settings.Iterations)
+		call.Hooks = flagger.Rollout
+		call.Metrics = true
 	}
-	next, more := d.Settings.nextRoute(analysis, run, checks)
-	if d.Settings.Strategy == Weighted && !next.Mirror && !run.Passed && !d.approved() && d.Halt == "" {
+	next, hasNext := d.Settings.nextRoute(&d.spec.Analysis, run, iterations)
+	addsTraffic := d.Settings.Strategy == Weighted && !next.Mirror && !run.Passed && d.Pause == ""
+	if addsTraffic && !d.approved() {
 		call.Confirm = flagger.ConfirmTrafficIncrease
 	}
-	answer, answered := d.ask(call)
-	if !answered || !d.passes(answer) {
+	answer, answered := d.call(call)
+	if !answered || !d.applyAnswer(answer) {
 		return
 	}
-	if d.Halt != "" {
-		run.LastCall, run.RefusedSince = "", nil
+
+	run.LastCall = ""
+	if d.Pause != "" {
+		run.RefusedSince = nil
 		return
 	}
 	if d.Settings.Strategy != Weighted {
-		d.status.Iterations = checks
+		d.status.Iterations = iterations
 	}
-	if run.LastCall, run.Passed = "", !more; more {
-		run.Pending, d.status.Phase = &next, flagger.Progressing
+	run.Passed = !hasNext
+	if hasNext {
+		run.Pending = &next
+		d.status.Phase = flagger.Progressing
 	}
-	// No interval is spent on what needs no analysis.
+	// The next step, or the promotion, is taken now and not an interval later.
 	d.analysing()
 	if run.Stage == flagger.StageAnalysing && d.Plan.Call == nil && run.Pending == nil {
-		d.watching()
+		d.reportAnalysis()
 	}
 }
 
-// passes applies an answer, and reports whether it lets the run go on.
-func (d *decider) passes(answer Answer) bool {
-	run := d.run
-	d.callIn(d.Settings.Interval)
+// call returns the answer to a call if it has arrived, and otherwise puts the call in the plan. Counting the call
+// changes the token of the next, so each answer is used once.
+func (d *decider) call(call Call) (Answer, bool) {
+	call.Token = fmt.Sprint(d.run.Name, d.run.Stage, d.run.Calls, call)
+	if d.Answer == nil || d.Answer.Token != call.Token {
+		d.Plan.Call = &call
+		return Answer{}, false
+	}
+	d.run.Calls++
+	return *d.Answer, true
+}
+
+// applyAnswer records the result of a check, and reports whether the run may advance.
+func (d *decider) applyAnswer(answer Answer) bool {
+	d.scheduleCall(d.Settings.Interval)
 	if answer.Readings != nil {
-		run.Readings = answer.Readings
+		d.run.Readings = answer.Readings
 	}
 	if answer.NoData == "" {
-		run.NoDataSince = nil
+		d.run.NoDataSince = nil
 	}
-	switch {
-	case d.rolledBack(answer):
-	case answer.Failure != "":
-		d.status.FailedChecks++
-		if d.status.FailedChecks >= d.Settings.Threshold {
-			d.reject(
-				"ThresholdReached",
-				fmt.Sprintf("%s That is failed check %d of %d.", answer.Failure, d.status.FailedChecks, d.Settings.Threshold),
-			)
-			break
-		}
-		run.LastCall = fmt.Sprintf(
-			"%s That is failed check %d of %d.",
-			answer.Failure,
-			d.status.FailedChecks,
-			d.Settings.Threshold,
-		)
-		d.Events = append(d.Events, Event{Reason: "CheckFailed", Message: run.LastCall, Warning: true})
-		d.watching()
-	case answer.NoData != "" && !d.proceedsWithoutData(answer.NoData):
-	default:
-		return d.accepts(answer)
+	if d.rejectIfAsked(answer) {
+		return false
 	}
-	return false
+	if answer.Failure != "" {
+		d.countFailure(answer.Failure)
+		return false
+	}
+	if answer.NoData != "" && !d.applyNoData(answer.NoData) {
+		return false
+	}
+	return d.applyConfirmation(answer)
 }
 
-func (d *decider) proceedsWithoutData(cause string) bool {
-	late := d.outlasted(&d.run.NoDataSince, d.Settings.Deadline)
-	switch {
-	case late && d.Settings.OnInconclusive == refit.InconclusiveProceed:
+// countFailure rejects the run once as many checks have failed as its threshold says.
+func (d *decider) countFailure(failure string) {
+	d.status.FailedChecks++
+	message := fmt.Sprintf("%s That is failed check %d of %d.", failure, d.status.FailedChecks, d.Settings.Threshold)
+	if d.status.FailedChecks >= d.Settings.Threshold {
+		d.reject("ThresholdReached", message)
+		return
+	}
+	d.run.LastCall = message
+	d.warn("CheckFailed", message)
+	d.reportAnalysis()
+}
+
+// applyNoData waits for data up to the deadline, and then does as the Canary's options say. It reports whether the run
+// may advance without data. Missing data is not a failed check: an outage of Prometheus says nothing about the canary.
+func (d *decider) applyNoData(cause string) bool {
+	expired := d.timerExpired(&d.run.NoDataSince, d.Settings.NoDataDeadline)
+	if expired && d.Settings.OnInconclusive == refit.InconclusiveProceed {
 		return true
-	case late && d.Settings.OnInconclusive == refit.InconclusiveRollBack:
-		d.reject(refit.ReasonInconclusive, fmt.Sprintf("%s That did not change within %s.", cause, d.Settings.Deadline))
-	default:
-		if d.run.LastCall != cause {
-			d.Events = append(d.Events, Event{Reason: "NoData", Message: cause, Warning: true})
-		}
-		d.run.LastCall = cause
-		d.watching()
 	}
+	if expired && d.Settings.OnInconclusive == refit.InconclusiveRollBack {
+		message := fmt.Sprintf("%s That did not change within %s.", cause, d.Settings.NoDataDeadline)
+		d.reject(refit.ReasonInconclusive, message)
+		return false
+	}
+	if d.run.LastCall != cause {
+		d.warn("NoData", cause)
+	}
+	d.run.LastCall = cause
+	d.reportAnalysis()
 	return false
 }
 
-func (d *decider) rolledBack(answer Answer) bool {
-	if answer.RollBack != "" {
-		d.reject("RollbackHook", answer.RollBack)
+// rejectIfAsked rejects the run if a rollback webhook asked for that, and reports whether it did.
+func (d *decider) rejectIfAsked(answer Answer) bool {
+	if answer.RollBack == "" {
+		return false
 	}
-	return answer.RollBack != ""
+	d.reject("RollbackHook", answer.RollBack)
+	return true
 }

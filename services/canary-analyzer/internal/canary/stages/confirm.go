@@ -5,80 +5,78 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/steering"
 )
 
-// stepNumber is the one that an approval of what the run waits for has to reach.
-func (d *decider) stepNumber() int32 {
-	if len(d.run.Steps) == 0 {
-		return 1
-	}
-	return d.run.Steps[len(d.run.Steps)-1].Number + 1
-}
+// approved reports whether a person has approved what the run would do next. An approval overrides confirm webhooks.
+func (d *decider) approved() bool { return d.commands.ApprovedStep(d.run.Name) >= d.nextStepNumber() }
 
-func (d *decider) approved() bool { return d.commands.ApprovedStep(d.run.Name) >= d.stepNumber() }
-
-// confirmed reports whether a type of confirm hooks lets the run go on, asking them once an interval.
-func (d *decider) confirmed(call Call) bool {
+// awaitConfirmation asks the call's confirm webhooks once an interval, and reports whether the run may advance.
+func (d *decider) awaitConfirmation(call Call) bool {
 	if len(d.spec.Analysis.Hooks(call.Confirm)) == 0 || d.approved() {
 		return true
 	}
 	d.wait("AwaitingConfirmation", "Asking the "+string(call.Confirm)+" hooks.")
 	if d.run.LastCall != "" {
 		d.wait("AwaitingConfirmation", d.run.LastCall)
-		if !d.due() {
+		if !d.callDue() {
 			return false
 		}
 	}
-	answer, answered := d.ask(call)
-	if !answered || d.rolledBack(answer) {
+	answer, answered := d.call(call)
+	if !answered || d.rejectIfAsked(answer) {
 		return false
 	}
 	if answer.Refusal != "" && call.Confirm == flagger.ConfirmPromotion {
 		d.status.Phase = flagger.WaitingPromotion
 	}
-	d.callIn(d.Settings.Interval)
-	return d.accepts(answer)
+	d.scheduleCall(d.Settings.Interval)
+	return d.applyConfirmation(answer)
 }
 
-// accepts reports whether the confirm hooks agreed, or have refused for so long that the run goes on regardless.
-func (d *decider) accepts(answer Answer) bool {
+// applyConfirmation reports whether the confirm webhooks agreed. If they have refused until the confirm deadline, the
+// Canary's options decide instead.
+func (d *decider) applyConfirmation(answer Answer) bool {
 	run := d.run
 	if answer.Refusal == "" {
-		// The checks between two refusals of a promotion do not stop its clock.
+		// After the last step, checks pass between one refused promotion and the next. They must not reset the timer,
+		// or its deadline would never come.
 		if !run.Passed {
 			run.RefusedSince = nil
 		}
 		return true
 	}
-	run.LastCall = fmt.Sprintf(
-		"%s To go on regardless, annotate the Canary with %s=%s/%d.",
-		answer.Refusal,
-		refit.ApproveAnnotation,
-		run.Name,
-		d.stepNumber(),
-	)
-	d.wait("AwaitingConfirmation", run.LastCall)
-	if run.RefusedSince == nil {
-		run.RefusedSince = d.stamp()
-		event := Event{Reason: "AwaitingConfirmation", Message: run.LastCall, Severity: refit.SeverityWarn, Warning: true}
-		if answer.Muted {
-			event.Severity = ""
-		}
-		d.Events = append(d.Events, event)
+	d.recordRefusal(answer)
+
+	deadline := d.Settings.ConfirmDeadline
+	if deadline == nil || d.Now.Before(run.RefusedSince.Add(*deadline)) {
+		return false
 	}
-	limit := d.Settings.ConfirmDeadline
-	switch {
-	case limit == nil || d.Now.Before(run.RefusedSince.Add(*limit)):
-	case d.Settings.OnUnconfirmed == refit.InconclusiveProceed:
-		d.tell(
-			refit.SeverityWarn,
-			"Unconfirmed",
-			fmt.Sprintf("%s Going on after %s, as %s asks.", answer.Refusal, *limit, refit.OnUnconfirmedAnnotation),
-		)
+	if d.Settings.OnUnconfirmed == refit.InconclusiveProceed {
+		message := fmt.Sprintf("%s Going on after %s, as %s asks.", answer.Refusal, *deadline, refit.OnUnconfirmedAnnotation)
+		d.alert(refit.SeverityWarn, "Unconfirmed", message)
 		run.RefusedSince = nil
 		return true
-	case d.Settings.OnUnconfirmed == refit.InconclusiveRollBack:
-		d.reject("Unconfirmed", fmt.Sprintf("%s That did not change within %s.", answer.Refusal, *limit))
+	}
+	if d.Settings.OnUnconfirmed == refit.InconclusiveRollBack {
+		d.reject("Unconfirmed", fmt.Sprintf("%s That did not change within %s.", answer.Refusal, *deadline))
 	}
 	return false
+}
+
+// recordRefusal reports the wait. The first refusal also starts the timer and raises an alert.
+func (d *decider) recordRefusal(answer Answer) {
+	run := d.run
+	approval := refit.ApproveAnnotation + "=" + steering.Approval(run.Name, d.nextStepNumber())
+	run.LastCall = answer.Refusal + " To go on regardless, annotate the Canary with " + approval + "."
+	d.wait("AwaitingConfirmation", run.LastCall)
+	if run.RefusedSince != nil {
+		return
+	}
+	run.RefusedSince = d.timestamp()
+	if answer.Muted {
+		d.warn("AwaitingConfirmation", run.LastCall)
+	} else {
+		d.alert(refit.SeverityWarn, "AwaitingConfirmation", run.LastCall)
+	}
 }

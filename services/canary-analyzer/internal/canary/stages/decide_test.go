@@ -2,10 +2,8 @@ package stages
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,7 +30,7 @@ func TestStrategies(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, test.analysis, nil)
-			w.Live = "v2"
+			w.TargetRevision = "v2"
 			w.until(flagger.Succeeded)
 			if w.weights() != test.weights || w.checks() != test.checks || w.PrimaryRevision != "v2" || w.Target.Wanted != 0 {
 				t.Errorf(
@@ -49,7 +47,7 @@ func TestStrategies(t *testing.T) {
 
 func TestOnlyAnalysedStepsTakeAnInterval(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeights: []int32{10, 20, 30}}, nil)
-	w.Settings.Interval, w.Live = 10*time.Minute, "v2"
+	w.Settings.Interval, w.TargetRevision = 10*time.Minute, "v2"
 	if took := w.until(flagger.Succeeded); took < 30*time.Minute || took > 31*time.Minute {
 		t.Errorf("three steps of ten minutes took %s", took)
 	}
@@ -58,7 +56,7 @@ func TestOnlyAnalysedStepsTakeAnInterval(t *testing.T) {
 func TestAtRestNothingChanges(t *testing.T) {
 	for _, phase := range []flagger.Phase{flagger.Succeeded, flagger.Failed} {
 		w := newWorld(t, flagger.Analysis{StepWeight: 50}, nil)
-		w.Live, w.broken = "v2", func(primary bool, _ string) bool { return !primary && phase == flagger.Failed }
+		w.TargetRevision, w.broken = "v2", func(primary bool, _ string) bool { return !primary && phase == flagger.Failed }
 		w.until(phase)
 		before := *w.Canary.Status.DeepCopy()
 		w.Now = w.Now.Add(24 * time.Hour)
@@ -80,16 +78,16 @@ func TestInterruptionsAtEveryMoment(t *testing.T) {
 		"abort":  {func(w *world) { w.annotate(refit.AbortAnnotation) }, []string{"v1"}},
 		"retry":  {func(w *world) { w.annotate(refit.RetryAnnotation) }, []string{"v2"}},
 		"skip":   {func(w *world) { w.annotate(refit.PromoteAnnotation) }, []string{"v2"}},
-		"edit":   {func(w *world) { w.Live = "v3" }, []string{"v3"}},
-		"revert": {func(w *world) { w.Live = "v1" }, []string{"v1"}},
+		"edit":   {func(w *world) { w.TargetRevision = "v3" }, []string{"v3"}},
+		"revert": {func(w *world) { w.TargetRevision = "v1" }, []string{"v1"}},
 		"broken edit": {func(w *world) {
-			w.Live, w.broken = "v3", func(_ bool, revision string) bool { return revision == "v3" }
+			w.TargetRevision, w.broken = "v3", func(_ bool, revision string) bool { return revision == "v3" }
 		}, []string{"v1", "v2"}},
 	} {
 		for _, analysis := range []flagger.Analysis{{StepWeights: []int32{20, 60}, StepWeightPromotion: 40}, {Iterations: 2, Mirror: true}} {
 			for moment := 1; ; moment++ {
 				w := newWorld(t, analysis, nil)
-				w.Live = "v2"
+				w.TargetRevision = "v2"
 				for range moment {
 					w.tick()
 				}
@@ -127,7 +125,7 @@ func TestChecksThatDoNotPass(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}, Threshold: 3}, test.annotations)
-			w.Live, w.answer = "v2", func(call Call) Answer { return map[bool]Answer{true: test.answer}[call.Metrics] }
+			w.TargetRevision, w.answer = "v2", func(call Call) Answer { return map[bool]Answer{true: test.answer}[call.Metrics] }
 			took := w.until(test.phase)
 			alerts := slices.DeleteFunc(w.events, func(event Event) bool { return event.Severity != refit.SeverityError })
 			if w.run().Reason != test.reason || w.Canary.Status.FailedChecks != test.failed || took < test.atLeast ||
@@ -146,9 +144,9 @@ func TestChecksThatDoNotPass(t *testing.T) {
 
 func TestAFixIsNotSwallowedByAnUnreadyPrimary(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
-	w.Live, w.broken = "v2", func(_ bool, revision string) bool { return revision == "v2" }
+	w.TargetRevision, w.broken = "v2", func(_ bool, revision string) bool { return revision == "v2" }
 	w.until(flagger.Failed)
-	w.Live, w.Primary.Available, w.broken = "v3", 0, func(_ bool, revision string) bool { return revision != "v3" }
+	w.TargetRevision, w.Primary.Available, w.broken = "v3", 0, func(_ bool, revision string) bool { return revision != "v3" }
 	w.until(flagger.Succeeded)
 	if w.PrimaryRevision != "v3" {
 		t.Errorf("the primary is on %s", w.PrimaryRevision)
@@ -157,12 +155,12 @@ func TestAFixIsNotSwallowedByAnUnreadyPrimary(t *testing.T) {
 
 func TestSuspensionStopsTheDeadline(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
-	w.Live, w.broken = "v2", func(primary bool, _ string) bool { return !primary }
+	w.TargetRevision, w.broken = "v2", func(primary bool, _ string) bool { return !primary }
 	w.until(flagger.Progressing)
 	w.Canary.Spec.Suspend = true
 	w.tick()
 	w.Now, w.Canary.Spec.Suspend = w.Now.Add(time.Hour), false
-	if took := w.until(flagger.Failed); took < w.Settings.Progress {
+	if took := w.until(flagger.Failed); took < w.Settings.ProgressDeadline {
 		t.Errorf("it failed %s after it was resumed", took)
 	}
 }
@@ -172,7 +170,7 @@ func TestACanaryThatLosesItsPodsLosesItsTraffic(t *testing.T) {
 		for moment := 1; ; moment++ {
 			w := newWorld(t, analysis, nil)
 			// With an autoscaler, each step waits for more pods.
-			w.Live, w.ScalerMin = "v2", 1
+			w.TargetRevision, w.ScalerMin = "v2", 1
 			for range moment {
 				w.tick()
 			}
@@ -190,7 +188,7 @@ func TestACanaryThatLosesItsPodsLosesItsTraffic(t *testing.T) {
 
 func TestTheCanaryCoversWhileARecreatedPrimaryIsPutBack(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
-	w.Live, w.Recreates = "v2", true
+	w.TargetRevision, w.Recreates = "v2", true
 	for w.PrimaryRevision != "v2" {
 		w.tick()
 	}
@@ -208,9 +206,9 @@ func TestTheCanaryCoversWhileARecreatedPrimaryIsPutBack(t *testing.T) {
 
 func TestAnAbortStartsNothingWhileSuspended(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
-	w.Live = "v2"
+	w.TargetRevision = "v2"
 	w.until(flagger.Progressing)
-	w.Live, w.Canary.Spec.Suspend = "v3", true
+	w.TargetRevision, w.Canary.Spec.Suspend = "v3", true
 	w.annotate(refit.AbortAnnotation)
 	w.until(flagger.Failed)
 	if w.run().Attempt != 1 || w.Target.Wanted != 0 {
@@ -224,18 +222,8 @@ func TestDeletionKeepsAPrimaryThatWasNotAdopted(t *testing.T) {
 		Spec:       flagger.CanarySpec{RevertOnDeletion: true},
 	}
 	plan := Decide(Snapshot{Canary: canary, Target: Pods{Exists: true}, Primary: Pods{Exists: true}}).Plan
-	if !plan.Finish || !plan.Keep {
+	if plan.Action != FinalizeAndOrphan {
 		t.Errorf("got %+v", plan)
-	}
-}
-
-// The API server would store another text than was sent, and every pass would find status out of date.
-func TestALongMessageIsCutBetweenCharacters(t *testing.T) {
-	decision := Decision{Waiting: Problem{"Holding", strings.Repeat("€", maxMessage)}}
-	for _, condition := range decision.Conclude("", 1, time.Time{}).Conditions {
-		if !utf8.ValidString(condition.Message) {
-			t.Errorf("the message of %s is not UTF-8", condition.Type)
-		}
 	}
 }
 
@@ -245,17 +233,17 @@ func TestCapacityIsThatOfWhenTheWaitEnds(t *testing.T) {
 		flagger.Analysis{StepWeights: []int32{50}, Webhooks: []flagger.Webhook{{Type: flagger.ConfirmRollout}}},
 		nil,
 	)
-	w.Live, w.ScalerMin, w.answer = "v2", 1, func(Call) Answer { return Answer{Refusal: "Not yet."} }
+	w.TargetRevision, w.ScalerMin, w.answer = "v2", 1, func(Call) Answer { return Answer{Refusal: "Not yet."} }
 	w.until(flagger.Waiting)
 	w.Primary.Wanted, w.answer = 20, func(Call) Answer { return Answer{} }
 	for w.route.Weight == 0 {
 		w.tick()
 	}
-	if w.last.Plan.Floor != 20 || w.Target.Available != 10 {
+	if w.last.Plan.PrimaryMinReplicas != 20 || w.Target.Available != 10 {
 		t.Errorf(
 			"half the load of 20 pods went to %d, and the primary may shrink to %d",
 			w.Target.Available,
-			w.last.Plan.Floor,
+			w.last.Plan.PrimaryMinReplicas,
 		)
 	}
 }
@@ -263,7 +251,7 @@ func TestCapacityIsThatOfWhenTheWaitEnds(t *testing.T) {
 func TestAHaltedRunStandsStillButIsChecked(t *testing.T) {
 	for moment := 0; ; moment++ {
 		w := newWorld(t, flagger.Analysis{StepWeights: []int32{20, 60}}, nil)
-		w.Live = "v2"
+		w.TargetRevision = "v2"
 		for range moment {
 			w.tick()
 		}
@@ -271,15 +259,15 @@ func TestAHaltedRunStandsStillButIsChecked(t *testing.T) {
 			break
 		}
 		route, checks := w.route, w.checks()
-		w.Halt = "Frozen."
+		w.Pause = "Frozen."
 		for range 700 {
 			w.tick()
 		}
 		if w.route != route || w.run().Outcome != "" || (w.checks() > checks) != (route.Weight > 0) ||
-			w.last.Waiting.Message != w.Halt {
+			w.last.Waiting.Message != w.Pause {
 			t.Fatalf("halted after %d seconds, it came to %+v, waiting for %v", moment, w.run(), w.last.Waiting)
 		}
-		w.Halt = ""
+		w.Pause = ""
 		w.until(flagger.Succeeded)
 		if w.weights() != "[20 60 0]" {
 			t.Fatalf("halted after %d seconds, it took the weights %s", moment, w.weights())
@@ -290,10 +278,10 @@ func TestAHaltedRunStandsStillButIsChecked(t *testing.T) {
 // A superseded run leaves its pods to the next, and a suspended Canary starts none.
 func TestAnAbortWhileSuspendedLeavesNoPodsToARunThatDoesNotStart(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
-	for w.Live = "v2"; w.route.Weight == 0; {
+	for w.TargetRevision = "v2"; w.route.Weight == 0; {
 		w.tick()
 	}
-	w.Live = "v3"
+	w.TargetRevision = "v3"
 	w.tick()
 	w.Canary.Spec.Suspend = true
 	w.annotate(refit.AbortAnnotation)

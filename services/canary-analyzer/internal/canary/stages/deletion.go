@@ -6,26 +6,29 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// restoring gets the target ready to take the traffic back. One that holds a revision which was never
-// promoted does not get it, and its template is the user's: so the primary stays, without its Canary.
+// restoring scales the target up to take the traffic back, for a deleted Canary with revertOnDeletion.
 func (d *decider) restoring() {
-	switch {
-	case d.Live != d.status.LastPromotedSpec:
-		d.Plan.Finish, d.Plan.Keep = true, true
-		d.Events = append(d.Events, Event{Reason: "PrimaryKept", Warning: true, Message: fmt.Sprintf(
-			"%s %s has a revision that was not promoted, so its primary stays and goes on serving.",
-			d.spec.TargetRef.Kind,
-			d.spec.TargetRef.Name,
-		)})
-	case d.Target.serving(d.Settings.CanaryReady) && (!d.Target.Scales || d.Target.Wanted >= d.Primary.Wanted):
-		d.run.RoutedAt = nil
-		d.enter(flagger.StageHandingBack)
-	default:
-		d.wait(
-			"AwaitingTarget",
-			count("The target", d.Target)+". To delete the Canary without it, turn off revertOnDeletion.",
-		)
+	// A revision that was not promoted must get no traffic, and Refit never edits the user's template. So in that case
+	// the primary goes on serving, without its Canary.
+	if d.TargetRevision != d.status.LastPromotedSpec {
+		const format = "%s %s has a revision that was not promoted, so its primary stays and goes on serving."
+		d.warn("PrimaryKept", fmt.Sprintf(format, d.spec.TargetRef.Kind, d.spec.TargetRef.Name))
+		d.Plan.Action = FinalizeAndOrphan
+		return
 	}
+	largeEnough := !d.Target.Scales || d.Target.Wanted >= d.Primary.Wanted
+	if !largeEnough || !d.Target.serving(d.Settings.CanaryReady) {
+		const advice = "To delete the Canary without it, turn off revertOnDeletion."
+		d.wait("AwaitingTarget", describePods("The target", d.Target)+". "+advice)
+		return
+	}
+	d.run.RoutedAt = nil
+	d.enter(flagger.StageHandingBack)
 }
 
-func (d *decider) handingBack() { d.Plan.Finish = d.drained() }
+// handingBack waits for the traffic to move from the primary to the target.
+func (d *decider) handingBack() {
+	if d.awaitDrain() {
+		d.Plan.Action = Finalize
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/steering"
@@ -53,8 +54,8 @@ func (h *history) disturb() {
 		h.edit().Spec.Suspend = h.dice.IntN(3) == 0
 		h.note("suspend", fmt.Sprint(h.Canary.Spec.Suspend))
 	case roll < 14:
-		h.Halt, h.woken = oneOf(h.dice, "", "", "Frozen."), true
-		h.note("halt", h.Halt)
+		h.Pause, h.woken = oneOf(h.dice, "", "", "Frozen."), true
+		h.note("halt", h.Pause)
 	case roll < 16:
 		side := oneOf(h.dice, "canary", "primary")
 		map[string]*fleet{"canary": &h.target, "primary": &h.primary}[side].crash()
@@ -111,20 +112,21 @@ func (h *history) reply(call Call, run *flagger.Run) (answer Answer) {
 // judge moves a run's Gate on by one phase.
 func (h *history) judge() {
 	run := h.run()
-	gate := h.gates[run.Name]
+	result := h.gates[run.Name]
 	switch {
-	case run.Gate == "" || run.Outcome != "" || gate.Phase.Ended():
+	case run.Gate == "" || run.Outcome != "" || result.State.Final():
 		return
-	case gate.Gate == nil:
-		gate.Gate = &refit.GateSpec{}
+	case result.State == gate.NotStarted:
+		result.State = gate.Judging
 	case run.Stage != flagger.StageAnalysing:
 		return
 	case h.mishap(20):
-		gate.Phase, gate.Verdict = refit.RunRejected, &refit.Verdict{Reason: "Worse"}
+		result = gate.Result{State: gate.Failed, Reason: "Worse"}
 	case run.Passed:
-		gate.Phase = refit.RunPromoted
+		result.State = gate.Passed
 	default:
 		return
 	}
-	h.gates[run.Name], h.woken = gate, true
+	h.gates[run.Name] = result
+	h.woken = true
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
@@ -24,8 +25,8 @@ type history struct {
 	log          []string
 
 	target, primary fleet
-	gates           map[string]refit.GateRunStatus
-	apex            Side
+	gates           map[string]gate.Result
+	apex            Destination
 	routedAt        time.Time
 	gone            bool
 	// overtaken is set if pods were lost between the storing of a route and its writing.
@@ -111,7 +112,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		w.Canary.Spec.AutoscalerRef, w.ScalerMin = &flagger.AutoscalerReference{}, 1+dice.Int32N(2)
 	}
 	w.Settings, w.Answer = SettingsOf(w.Canary, routes, Defaults{Drain: oneOf(dice, 0, 2*time.Second, 4*time.Second)}), nil
-	w.Settings.Interval, w.Settings.Progress, w.Settings.Deadline = 3*time.Second, oneOf(
+	w.Settings.Interval, w.Settings.ProgressDeadline, w.Settings.NoDataDeadline = 3*time.Second, oneOf(
 		dice,
 		20*time.Second,
 		time.Minute,
@@ -127,17 +128,17 @@ func newHistory(t *testing.T, seed uint64) *history {
 		dice:    dice,
 		lag:     oneOf(dice, 1000, 20, 6),
 		outages: oneOf(dice, 1000, 4, 1),
-		flaws:   map[string]flaw{w.Live: sound},
+		flaws:   map[string]flaw{w.TargetRevision: sound},
 		target: newFleet(
-			w.Live,
+			w.TargetRevision,
 			w.Target,
 			w.Recreates,
 		),
-		primary:  newFleet(w.Live, w.Primary, w.Recreates),
-		gates:    map[string]refit.GateRunStatus{},
+		primary:  newFleet(w.TargetRevision, w.Primary, w.Recreates),
+		gates:    map[string]gate.Result{},
 		evidence: map[string]evidence{},
 		forced:   map[string]bool{},
-		proven:   []string{w.Live},
+		proven:   []string{w.TargetRevision},
 	}
 }
 
@@ -160,7 +161,7 @@ func (h *history) play() {
 			return
 		}
 	}
-	h.peace, h.Halt, h.edit().Spec.Suspend = true, "", false
+	h.peace, h.Pause, h.edit().Spec.Suspend = true, "", false
 	h.note("peace")
 	for range 1000 {
 		if busy := h.second(true, true); h.gone {

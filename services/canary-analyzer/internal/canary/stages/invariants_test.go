@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
@@ -13,7 +14,7 @@ import (
 type evidence struct{ passes, topWeight int32 }
 
 // checkRoute comes before each write of the route.
-func (h *history) checkRoute(apex Side, run *flagger.Run) {
+func (h *history) checkRoute(apex Destination, run *flagger.Run) {
 	// The planner answers for what it has done itself, seen or not, but cannot know of a fault that is on its way.
 	canary, primary := h.target.up(), h.primary.up()
 	if h.cache.blind {
@@ -50,7 +51,7 @@ func (h *history) checkTarget(replicas int32, guarded bool) {
 	switch {
 	case replicas == 0 && h.target.Wanted > 0 && (h.route.Weight > 0 || h.apex == ToTarget):
 		h.fail("a canary that has traffic lost its pods")
-	case replicas == 0 && h.target.Wanted > 0 && h.Settings.Routes && h.Now.Before(h.routedAt.Add(h.Settings.Drain)):
+	case replicas == 0 && h.target.Wanted > 0 && h.Settings.HasRouter && h.Now.Before(h.routedAt.Add(h.Settings.Drain)):
 		h.fail("the canary lost its pods before its traffic had drained")
 	case !guarded && h.target.guarded && h.route.Weight > 0 && h.primary.up() > 0 && h.run().Outcome != "":
 		h.fail("a canary that has traffic was opened to edits")
@@ -73,7 +74,7 @@ func (h *history) checkPrimary(revision string) {
 func (h *history) passed(run *flagger.Run) bool {
 	analysis, got := h.Canary.Spec.Analysis, h.evidence[run.Name]
 	switch {
-	case h.Canary.Annotations[refit.GateAnnotation] != "" && h.gates[run.Name].Phase != refit.RunPromoted:
+	case h.Canary.Annotations[refit.GateAnnotation] != "" && h.gates[run.Name].State != gate.Passed:
 		return false
 	case analysis.Iterations > 0:
 		return got.passes >= analysis.Iterations

@@ -29,14 +29,14 @@ func (h *history) pass() {
 	if seen.behind {
 		return
 	}
-	snapshot.Canary, snapshot.Live, snapshot.Guarded = seen.canary, seen.target.template, seen.target.guarded
+	snapshot.Canary, snapshot.TargetRevision, snapshot.TargetHeld = seen.canary, seen.target.template, seen.target.guarded
 	snapshot.Target, snapshot.Primary, snapshot.PrimaryRevision = seen.target.Pods, seen.primary.Pods, seen.primary.template
 	snapshot.Gate = h.gates[seen.canary.Status.Run.Name]
 	if seen.canary.DeletionTimestamp == nil {
 		snapshot.Undo = steering.PendingUndo(
 			seen.canary.Annotations,
 			seen.canary.Status.Undo,
-			snapshot.Live,
+			snapshot.TargetRevision,
 			func(string) bool { return true },
 		)
 	}
@@ -56,7 +56,8 @@ func (h *history) pass() {
 		h.woken = true
 		return
 	}
-	if h.gone = decision.Plan.Finish; !h.gone && !decision.Plan.Frozen {
+	h.gone = decision.Plan.Action.Finalizes()
+	if decision.Plan.Action == Apply {
 		h.act(&decision)
 	}
 	h.save(&decision)
@@ -78,7 +79,7 @@ func (h *history) await(call Call, run *flagger.Run) *Answer {
 }
 
 func (h *history) save(decision *Decision) {
-	status := decision.Conclude(h.cache.target.template, 1, h.Now)
+	status := decision.StatusWithConditions(h.cache.target.template, 1, h.Now)
 	if decision.Status = *status.DeepCopy(); !equality.Semantic.DeepEqual(status, h.Canary.Status) {
 		h.edit().Status = status
 		h.note(string(status.Run.Stage), status.Run.Name, status.Run.Revision, status.Run.Reason, decision.Waiting.Reason)
@@ -89,15 +90,19 @@ func (h *history) save(decision *Decision) {
 func (h *history) act(decision *Decision) {
 	plan, run, seen := decision.Plan, decision.Status.Run, h.cache
 	replicas := seen.primary.Wanted
-	if plan.Primary != seen.primary.template {
+	if plan.PrimaryRevision != seen.primary.template {
 		replicas = cmp.Or(plan.PrimaryReplicas, replicas)
 	}
-	if replicas = max(replicas, plan.Floor); plan.Primary != seen.primary.template || replicas != seen.primary.Wanted {
+	if replicas = max(
+		replicas,
+		plan.PrimaryMinReplicas,
+	); plan.PrimaryRevision != seen.primary.template ||
+		replicas != seen.primary.Wanted {
 		if seen.primary.version == h.primary.version {
-			h.checkPrimary(plan.Primary)
-			h.primary.write(plan.Primary, replicas, false)
+			h.checkPrimary(plan.PrimaryRevision)
+			h.primary.write(plan.PrimaryRevision, replicas, false)
 			h.cache.behind = true
-			h.note("primary written", plan.Primary)
+			h.note("primary written", plan.PrimaryRevision)
 		} else if run.Stage != flagger.StageReturning {
 			return
 		}
@@ -108,12 +113,13 @@ func (h *history) act(decision *Decision) {
 		h.note("routed", fmt.Sprint(h.route))
 	}
 	h.apex, h.overtaken = plan.Apex, false
-	decision.Routed("", h.Settings, h.Now)
+	decision.RecordRouted("", h.Settings, h.Now)
 
 	replicas = map[Size]int32{AsIs: seen.target.Wanted, Running: max(seen.target.Wanted, plan.TargetReplicas)}[plan.Target]
-	if (replicas != seen.target.Wanted || plan.Guard != seen.target.guarded) && seen.target.version == h.target.version {
-		h.checkTarget(replicas, plan.Guard)
-		h.target.write(h.target.template, replicas, plan.Guard)
+	if (replicas != seen.target.Wanted || plan.HoldTarget != seen.target.guarded) &&
+		seen.target.version == h.target.version {
+		h.checkTarget(replicas, plan.HoldTarget)
+		h.target.write(h.target.template, replicas, plan.HoldTarget)
 		h.cache.behind = true
 	}
 }

@@ -5,196 +5,195 @@ import (
 	"maps"
 	"slices"
 
+	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/rollout"
 )
 
+// reasonStalePods is stored as a run's reason, from its start until it is confirmed, if the target has old pods that
+// must be replaced first.
+const reasonStalePods = "StalePods"
+
 func (d *decider) newRun(attempt int64, stage flagger.Stage) {
 	d.run = &flagger.Run{
-		Name: rollout.RunName(refit.RolloutReference{Name: d.Canary.Name, UID: d.Canary.UID}, attempt), Attempt: attempt,
-		Revision: d.Live, StartedAt: *d.stamp(), Capacity: d.Primary.Wanted, Replicas: d.Target.Wanted,
+		Name:      rollout.RunName(refit.RolloutReference{Name: d.Canary.Name, UID: d.Canary.UID}, attempt),
+		Attempt:   attempt,
+		Revision:  d.TargetRevision,
+		StartedAt: *d.timestamp(),
+		Capacity:  d.Primary.Wanted,
+		Replicas:  d.Target.Wanted,
 	}
 	d.status.Run = d.run
 	d.enter(stage)
 }
 
-func (d *decider) initialize() {
-	d.newRun(0, flagger.StageCopying)
-	d.status.Phase = flagger.Initializing
+// nextRun replaces the run with the next attempt, which starts from the route as it is.
+func (d *decider) nextRun(stage flagger.Stage) {
+	previous := d.run
+	d.newRun(previous.Attempt+1, stage)
+	d.run.Route = previous.Route
+	d.run.RoutedAt = previous.RoutedAt
 }
 
-// copying waits for the first primary, even under skipAnalysis: the target goes on serving meanwhile.
-func (d *decider) copying() {
-	run, ready := d.run, d.PrimaryRevision == d.run.Revision && d.Primary.ready(d.Settings.PrimaryReady)
-	// There is no good revision to keep yet, so a first version that does not work can be replaced.
-	if run.Outcome != flagger.OutcomePromoted && !ready && d.Live != "" &&
-		(d.Live != run.Revision || d.status.LastPromotedSpec != d.Live) {
-		run.Revision, run.UnreadySince, run.Outcome, run.Reason, run.Message = d.Live, nil, "", "", ""
-		d.status.Phase, d.status.LastAppliedSpec, d.status.LastPromotedSpec, d.status.TrackedConfigs = flagger.Initializing, d.Live, d.Live, d.Configs
-	}
-	switch aborted := d.commands.Abort == run.Name && d.commands.Retry != run.Name; {
-	case d.deleted():
-		d.Plan.Finish = true
-	case aborted:
-		d.failFirst("Aborted", "The initialization was aborted. The target goes on serving.")
-	case ready:
-		run.Outcome, run.Reason, run.Message, d.status.Phase = flagger.OutcomePromoted, "", "", flagger.Initializing
-		d.enter(flagger.StageSwitching)
-	case d.overdue():
-		d.failFirst(
-			"PrimaryNotReady",
-			fmt.Sprintf(
-				"The first primary was not ready within %s. The target goes on serving until it is.",
-				d.Settings.Progress,
-			),
-		)
-	default:
-		d.wait("AwaitingPrimary", count("The primary", d.Primary)+".")
-	}
+// recordApplied notes the target's present revision in Flagger's status fields.
+func (d *decider) recordApplied() {
+	d.status.LastAppliedSpec = d.TargetRevision
+	d.status.TrackedConfigs = d.Configs
 }
 
-func (d *decider) failFirst(reason, message string) {
-	if d.run.Reason != reason {
-		d.tell(refit.SeverityError, reason, message)
-	}
-	d.status.Phase, d.run.Reason, d.run.Message = flagger.Failed, reason, message
-	d.stall(Problem{reason, message})
-}
-
-func (d *decider) switching() {
-	if d.drained() {
-		d.enter(flagger.StageStopping)
-	}
-}
-
-// ended starts the next run when there is something to try.
+// ended is the stage between runs. It starts the next run when the target has a revision to try.
 func (d *decider) ended() {
 	run, status := d.run, d.status
-	rejected := run.Outcome == flagger.OutcomeRejected && d.Live == status.LastAppliedSpec
-	switch {
-	case d.deleted():
+	if d.deleted() {
 		d.enter(flagger.StageRestoring)
-	case d.Live == "":
-		d.stall(d.Unreadable)
-	case d.Live == status.LastPromotedSpec:
-		status.LastAppliedSpec, status.TrackedConfigs = d.Live, d.Configs
-		if status.Phase != flagger.Initialized && status.Phase != flagger.Succeeded {
+		return
+	}
+	if d.TargetRevision == "" {
+		d.stall(d.TargetProblem)
+		return
+	}
+	if d.TargetRevision == status.LastPromotedSpec {
+		d.recordApplied()
+		if status.Phase != flagger.Initialized {
 			status.Phase = flagger.Succeeded
 		}
-	case rejected && d.commands.Retry != run.Name && (d.commands.Promote != run.Name || d.commands.Abort == run.Name || run.Reason == flagger.ReasonUndone):
-	case d.Unstartable.Reason != "":
-		d.stall(d.Unstartable)
-	// Only an abort gets a suspended Canary this far.
-	case d.spec.Suspend:
-	default:
-		d.start(rejected && d.commands.Retry != run.Name)
+		return
+	}
+
+	// A rejected revision gets another run only by a retry, or by a promotion of what was not undone.
+	stillRejected := run.Outcome == flagger.OutcomeRejected &&
+		d.TargetRevision == status.LastAppliedSpec &&
+		!d.commands.Retries(run.Name)
+	promotedByHand := stillRejected && d.commands.Promotes(run.Name) && run.Reason != flagger.ReasonUndone
+	if stillRejected && !promotedByHand {
+		return
+	}
+	if d.StartProblem.Reason != "" {
+		d.stall(d.StartProblem)
+		return
+	}
+	// A suspended Canary gets here at the end of an abort's rollback, and must go no further.
+	if !d.spec.Suspend {
+		d.start(promotedByHand)
 	}
 }
 
-// start freezes the live revision. One that the user has promoted by hand is not analysed.
-func (d *decider) start(promoted bool) {
-	before, status := d.run, d.status
-	d.newRun(before.Attempt+1, flagger.StageConfirming)
-	d.run.Route, d.run.RoutedAt, d.run.Passed = before.Route, before.RoutedAt, promoted
-	if !promoted && !d.spec.SkipAnalysis {
+// start begins a run of the target's present revision. A revision that was promoted by hand is not analysed.
+func (d *decider) start(promotedByHand bool) {
+	status := d.status
+	sameRevision := d.TargetRevision == d.run.Revision
+	d.nextRun(flagger.StageConfirming)
+	d.run.Passed = promotedByHand
+	if !promotedByHand && !d.spec.SkipAnalysis {
 		d.run.Gate = d.Canary.Annotations[refit.GateAnnotation]
 	}
-	// Pods read their configs only when they start, so those that are left from before have to go.
-	if d.Target.Total > 0 && d.run.Route.Weight == 0 &&
-		(!maps.Equal(status.TrackedConfigs, d.Configs) || d.Live == before.Revision) {
-		d.run.Reason = recycle
+	// Neither a changed config nor a retry changes the target's template, so its controller would keep the old pods.
+	// Those have the old config, or the crashes of the run before.
+	configsChanged := !maps.Equal(status.TrackedConfigs, d.Configs)
+	if d.Target.Total > 0 && d.run.Route.Weight == 0 && (configsChanged || sameRevision) {
+		d.run.Reason = reasonStalePods
 	}
-	status.Phase, status.Iterations, status.FailedChecks = flagger.Progressing, 0, 0
-	status.LastAppliedSpec, status.TrackedConfigs = d.Live, d.Configs
+
+	status.Phase = flagger.Progressing
 	if len(d.spec.Analysis.Hooks(flagger.ConfirmRollout)) > 0 {
 		status.Phase = flagger.Waiting
 	}
-	d.Gate = refit.GateRunStatus{}
+	status.Iterations = 0
+	status.FailedChecks = 0
+	d.recordApplied()
+	// The snapshot has the Gate's result for the previous run.
+	d.Gate = gate.Result{}
 }
 
-// noteCapacity follows the primary's size until the canary is ready for traffic. A run can wait for hours
-// before that, while an autoscaler changes what the whole load needs.
-func (d *decider) noteCapacity() {
-	early := slices.Contains(
-		[]flagger.Stage{flagger.StageConfirming, flagger.StageRecycling, flagger.StageStarting},
-		d.run.Stage,
-	)
-	if early && d.run.Route.Weight == 0 && d.Primary.Exists {
+// canStartNewRevision reports whether the target has a revision besides the stable one, and a run could start on it.
+func (d *decider) canStartNewRevision() bool {
+	isNew := d.TargetRevision != "" && d.TargetRevision != d.status.LastPromotedSpec
+	return isNew && !d.deleted() && d.StartProblem.Reason == ""
+}
+
+// trackCapacity records how many pods the whole load needs, which is the primary's size while it has all the traffic.
+// A run can wait hours for its confirmation, and an autoscaler may change that size meanwhile.
+func (d *decider) trackCapacity() {
+	beforeTraffic := []flagger.Stage{flagger.StageConfirming, flagger.StageRecycling, flagger.StageStarting}
+	if slices.Contains(beforeTraffic, d.run.Stage) && d.run.Route.Weight == 0 && d.Primary.Exists {
 		d.run.Capacity = d.Primary.Wanted
 	}
 }
 
-// recycle is a run's reason until its first pods are started.
-const recycle = "StalePods"
-
-// halted stops the clocks too, or a run could fail for a deadline the moment it may go on.
-func (d *decider) halted() {
-	d.run.UnreadySince, d.run.RefusedSince = nil, nil
-	d.wait("Paused", d.Halt)
+// awaitResume also clears the timers. Otherwise a run could fail for a deadline as soon as it is resumed.
+func (d *decider) awaitResume() {
+	d.run.UnreadySince = nil
+	d.run.RefusedSince = nil
+	d.wait("Paused", d.Pause)
 }
 
+// confirming waits, with no pod started, until the Gate can be used and the confirm-rollout webhooks agree.
 func (d *decider) confirming() {
-	if d.Halt != "" {
-		d.halted()
+	if d.Pause != "" {
+		d.awaitResume()
 		return
 	}
-	if d.gated() && d.Gate.Gate == nil {
+	if d.gated() && d.Gate.State == gate.NotStarted {
 		d.wait("AwaitingGate", "Waiting for the Gate to start.")
-		if d.Gate.Verdict != nil {
-			d.stall(Problem{d.Gate.Verdict.Reason, d.Gate.Verdict.Message})
-		}
 		return
 	}
-	if !d.byHand() && !d.confirmed(Call{Phase: d.status.Phase, Confirm: flagger.ConfirmRollout}) {
+	if d.gated() && d.Gate.State == gate.CannotStart {
+		d.stall(Problem{Reason: d.Gate.Reason, Message: d.Gate.Message})
 		return
 	}
+	confirmation := Call{Phase: d.status.Phase, Confirm: flagger.ConfirmRollout}
+	if !d.commands.Promotes(d.run.Name) && !d.awaitConfirmation(confirmation) {
+		return
+	}
+
 	d.status.Phase = flagger.Progressing
-	d.tell(
-		refit.SeverityInfo,
-		"RunStarted",
-		fmt.Sprintf("Trying %s: %s.", d.run.Revision, d.Settings.Describe(&d.spec.Analysis)),
-	)
-	if d.run.Reason == recycle {
+	message := fmt.Sprintf("Trying %s: %s.", d.run.Revision, d.Settings.Describe(&d.spec.Analysis))
+	d.alert(refit.SeverityInfo, "RunStarted", message)
+	if d.run.Reason == reasonStalePods {
 		d.run.Reason = ""
 		d.enter(flagger.StageRecycling)
-	} else {
-		d.enter(flagger.StageStarting)
+		return
 	}
+	d.enter(flagger.StageStarting)
 }
 
+// recycling removes the pods that the target had before this run.
 func (d *decider) recycling() {
 	d.wait("Recycling", "Removing canary pods from before this run.")
-	if d.stopped() {
+	if d.targetStopped() {
 		d.enter(flagger.StageStarting)
 	}
 }
 
-func (d *decider) stopped() bool {
-	return !d.Target.Exists || (d.Target.Stopped && d.Target.Observed && d.Target.Total == 0) ||
-		d.spec.TargetRef.Kind == "Service"
+// targetStopped reports whether the target has no pods. Refit does not manage the pods behind a Service target.
+func (d *decider) targetStopped() bool {
+	if !d.Target.Exists || d.spec.TargetRef.Kind == "Service" {
+		return true
+	}
+	return d.Target.Stopped && d.Target.Observed && d.Target.Total == 0
 }
 
-// starting does not wait for the primary, so that a fix can be tried while the stable version is down.
+// starting waits for the canary's pods. It does not wait for the primary, so that a fix can be tried while the stable
+// revision is down.
 func (d *decider) starting() {
 	switch {
 	case !d.canaryReady(0):
 		d.awaitCanary()
-	case d.Halt != "":
-		d.halted()
-	case d.run.Passed || d.skips():
+	case d.Pause != "":
+		d.awaitResume()
+	case d.run.Passed || d.skipsAnalysis():
 		d.promote()
 	default:
 		d.enter(flagger.StageAnalysing)
-		// A proxy hears of a ready pod a moment after its workload does.
-		if d.Settings.Routes {
-			d.callIn(d.Settings.Drain / 2)
+		// Proxies learn of a ready pod a moment after its workload does. A webhook that calls it sooner would fail.
+		if d.Settings.HasRouter {
+			d.scheduleCall(d.Settings.Drain / 2)
 		}
 	}
 }
 
-func (d *decider) byHand() bool { return d.commands.Promote == d.run.Name }
+func (d *decider) skipsAnalysis() bool { return d.spec.SkipAnalysis || d.commands.Promotes(d.run.Name) }
 
-func (d *decider) skips() bool { return d.spec.SkipAnalysis || d.byHand() }
-
-func (d *decider) gated() bool { return d.run.Gate != "" && !d.skips() }
+// gated reports whether the run needs a Gate's verdict.
+func (d *decider) gated() bool { return d.run.Gate != "" && !d.skipsAnalysis() }

@@ -7,30 +7,31 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// undo rejects the target's revision, and makes an earlier one the last good one. A rollback already
-// gives the primary whatever that is, in the order that loses no request.
+// undo answers an undo request. It makes the earlier revision the stable one, and rejects the target's. The ordinary
+// rollback then gives the primary the stable revision, in the order that loses no request.
 func (d *decider) undo() {
 	request := *d.Undo
 	initializing := d.run.Attempt == 0 && d.run.Stage != flagger.StageEnded
-	// A primary that Flagger made does not say what it has, and would be taken to have any revision.
+	// A primary that Flagger made is assumed to have the stable revision, whichever that is. It would never be updated.
 	inherited := d.PrimaryInherited && request.To != d.status.LastPromotedSpec
 	if request.Refusal == "" && (initializing || inherited) {
 		request.Refusal = "the primary has had no other revision"
 	}
-	if d.status.Undo = request.Answer(); !request.Accepted() {
+	d.status.Undo = request.Answer()
+	if !request.Accepted() {
 		return
 	}
-	promoting := d.run.Outcome == flagger.OutcomePromoted && d.status.LastPromotedSpec != d.run.Revision
-	if before := d.run; (before.Outcome != "" && !promoting) || before.Revision != d.Live {
-		d.newRun(before.Attempt+1, flagger.StageReturning)
-		d.run.Route, d.run.RoutedAt = before.Route, before.RoutedAt
+
+	// The rollback needs a run of its own, unless one is still under way on the target's revision.
+	underWay := d.run.Outcome == "" || d.promoting()
+	if !underWay || d.run.Revision != d.TargetRevision {
+		d.nextRun(flagger.StageReturning)
 	}
 	if request.To != d.status.LastPromotedSpec {
 		d.status.PreviousPromotedSpec = ""
 	}
-	d.status.LastPromotedSpec, d.status.LastAppliedSpec, d.status.TrackedConfigs = request.To, d.Live, d.Configs
-	d.reject(
-		flagger.ReasonUndone,
-		fmt.Sprintf("It was undone with the annotation %s, and the primary has %s.", refit.UndoAnnotation, request.To),
-	)
+	d.status.LastPromotedSpec = request.To
+	d.recordApplied()
+	const format = "It was undone with the annotation %s, and the primary has %s."
+	d.reject(flagger.ReasonUndone, fmt.Sprintf(format, refit.UndoAnnotation, request.To))
 }

@@ -26,7 +26,7 @@ func TestUndoAtEveryMoment(t *testing.T) {
 		for _, suspend := range []bool{false, true} {
 			for moment, stage := 1, flagger.Stage(""); stage != flagger.StageEnded; moment++ {
 				w := newWorld(t, analysis, nil)
-				w.Live = "v2"
+				w.TargetRevision = "v2"
 				for range moment {
 					w.tick()
 				}
@@ -66,7 +66,7 @@ func TestUndoAtEveryMoment(t *testing.T) {
 
 func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 	w := newWorld(t, flagger.Analysis{StepWeights: []int32{20, 60}}, nil)
-	for w.Live = "v2"; w.route.Weight == 0; {
+	for w.TargetRevision = "v2"; w.route.Weight == 0; {
 		w.tick()
 	}
 	w.Canary.Spec.Suspend = true
@@ -75,7 +75,7 @@ func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 	}
 	before := w.run().DeepCopy()
 	w.undo(steering.UndoRequest{Text: "v2/v0/1", Refusal: "revision v0 is not kept"})
-	if !equality.Semantic.DeepEqual(before, w.run()) || !w.last.Plan.Frozen {
+	if !equality.Semantic.DeepEqual(before, w.run()) || w.last.Plan.Action != DoNothing {
 		t.Errorf("it went on to %d%%: %+v", w.route.Weight, w.run())
 	}
 }

@@ -42,10 +42,10 @@ func newWorld(t *testing.T, analysis flagger.Analysis, annotations map[string]st
 		broken: func(bool, string) bool { return false },
 		answer: func(Call) Answer { return Answer{} },
 		Snapshot: Snapshot{
-			Canary:   canary,
-			Settings: SettingsOf(canary, true, Defaults{Drain: 4 * time.Second}),
-			Now:      time.Unix(1e9, 0),
-			Live:     "v1",
+			Canary:         canary,
+			Settings:       SettingsOf(canary, true, Defaults{Drain: 4 * time.Second}),
+			Now:            time.Unix(1e9, 0),
+			TargetRevision: "v1",
 			Target: Pods{
 				Exists:    true,
 				Scales:    true,
@@ -73,10 +73,16 @@ func (w *world) tick() {
 		w.Answer.Token = call.Token
 		decision = Decide(w.Snapshot)
 	}
-	if plan := decision.Plan; !plan.Frozen && !plan.Finish {
+	if plan := decision.Plan; plan.Action == Apply {
 		w.carryOut(&decision)
 	}
-	w.last, w.events, w.Canary.Status = decision, append(w.events, decision.Events...), decision.Conclude(w.Live, 1, w.Now)
+	w.last, w.events, w.Canary.Status = decision, append(
+		w.events,
+		decision.Events...), decision.StatusWithConditions(
+		w.TargetRevision,
+		1,
+		w.Now,
+	)
 }
 
 func (w *world) carryOut(decision *Decision) {
@@ -90,12 +96,12 @@ func (w *world) carryOut(decision *Decision) {
 			w.t.Fatalf("a canary with no pods got %+v in stage %s", route, decision.Status.Run.Stage)
 		}
 		w.route = route
-		decision.Routed("", w.Settings, w.Now)
+		decision.RecordRouted("", w.Settings, w.Now)
 	}
-	if w.PrimaryRevision != plan.Primary {
-		w.PrimaryRevision, w.Primary.Exists, w.Primary.Observed, w.Primary.Wanted, w.Primary.Updated = plan.Primary, true, true, 4, 0
+	if w.PrimaryRevision != plan.PrimaryRevision {
+		w.PrimaryRevision, w.Primary.Exists, w.Primary.Observed, w.Primary.Wanted, w.Primary.Updated = plan.PrimaryRevision, true, true, 4, 0
 	}
-	switch w.Guarded = plan.Guard; plan.Target {
+	switch w.TargetHeld = plan.HoldTarget; plan.Target {
 	case Running:
 		w.Target.Wanted, w.Target.Stopped = max(w.Target.Wanted, plan.TargetReplicas), false
 	case Stopped:
@@ -105,8 +111,8 @@ func (w *world) carryOut(decision *Decision) {
 		w.Target.Wanted, w.Target.Stopped = 0, true
 	case AsIs:
 	}
-	if w.trial != w.Live && !w.Guarded {
-		w.trial, w.Target.Updated = w.Live, 0
+	if w.trial != w.TargetRevision && !w.TargetHeld {
+		w.trial, w.Target.Updated = w.TargetRevision, 0
 	}
 	// The canary is recreated, and the primary keeps its old pods until the new ones are ready.
 	w.Target.Updated = min(w.Target.Wanted, w.Target.Updated+1)

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// firstHold catches an image that crashes some seconds after it starts. Together the two holds
+	// firstSoak catches an image that crashes some seconds after it starts. Together the two soak times
 	// leave nearly four of Helm's five minutes for starting pods.
-	firstHold  = 45 * time.Second
-	secondHold = 20 * time.Second
+	firstSoak  = 45 * time.Second
+	secondSoak = 20 * time.Second
 	// readyTimeout is a Deployment's default progressDeadlineSeconds, so that a slow starter which
 	// Kubernetes accepts is not rejected.
 	readyTimeout = 10 * time.Minute
@@ -32,12 +32,8 @@ type Options struct {
 // AddFlags declares the options.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.enabled, "default-gate", true, "keep the Gate "+name+" in Refit's namespace")
-	flags.StringVar(
-		&o.overrides,
-		"default-gate-spec",
-		"",
-		"fields of a Gate's spec, as `YAML` or JSON, that replace those of the Gate "+name,
-	)
+	flags.StringVar(&o.overrides, "default-gate-spec", "",
+		"fields of a Gate's spec, as `YAML` or JSON, that replace those of the Gate "+name)
 }
 
 // Validate checks the options.
@@ -57,8 +53,8 @@ func (o *Options) spec() (*refit.GateSpec, error) {
 	}
 	if len(spec.Steps) == 0 {
 		spec.Steps = []refit.GateStep{
-			{Pods: intstr.FromInt32(1), Hold: &metav1.Duration{Duration: firstHold}},
-			{Pods: intstr.FromString("50%"), Hold: &metav1.Duration{Duration: secondHold}},
+			{Pods: intstr.FromInt32(1), Hold: &metav1.Duration{Duration: firstSoak}},
+			{Pods: intstr.FromString("50%"), Hold: &metav1.Duration{Duration: secondSoak}},
 		}
 	}
 	if spec.ReadyTimeout == nil {

@@ -15,65 +15,59 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// milestone reports whether a run has moved on, and not only gathered evidence.
-func milestone(before, after refit.GateRunStatus) bool {
-	return after.Verdict != nil &&
-		(before.Verdict == nil || before.Step != after.Step || before.Verdict.Reason != after.Verdict.Reason)
-}
-
-// postNotices adds to a run's next status the alerts that the change causes.
-func postNotices(run *refit.GateRun, after *refit.GateRunStatus, now time.Time) {
-	if after.Gate == nil || !milestone(run.Status, *after) {
+// queueAlerts adds to a run's next status the alerts that the change to it causes. They are stored in the same write as
+// their cause, so a crash cannot lose one.
+func queueAlerts(run *refit.GateRun, next *refit.GateRunStatus, now time.Time) {
+	if next.Gate == nil || !movedOn(run.Status, *next) {
 		return
 	}
-	if after.Step != run.Status.Step {
-		after.Warned = nil
-	}
-	post := func(cause string, severity refit.Severity, message string) {
-		after.Notices = notify.Post(after.Notices, after.Gate.Alerts, cause, severity, message, now)
+	queue := func(id string, severity refit.Severity, message string) {
+		occurrence := notify.Occurrence{ID: id, Severity: severity, Message: message, At: now}
+		next.Notices = notify.Queue(next.Notices, next.Gate.Alerts, occurrence)
 	}
 	if run.Status.Gate == nil {
-		post("start", refit.SeverityInfo, fmt.Sprintf("Started on %s.", run.Spec.Revision))
+		queue("start", refit.SeverityInfo, fmt.Sprintf("Started on %s.", run.Spec.Revision))
 	}
-	verdict := after.Verdict
-	switch cause := strconv.FormatInt(verdict.Sequence, 10); {
-	case after.Phase == refit.RunRejected:
-		post(
-			cause,
-			refit.SeverityError,
-			fmt.Sprintf("Rejected %s, which is being taken back. %s", run.Spec.Revision, verdict.Message),
-		)
-	case verdict.Reason == judge.ReasonUnproven:
-		post(cause, refit.SeverityWarn, verdict.Message)
-	case after.Phase == refit.RunPromoted:
-		post(cause, refit.SeverityInfo, fmt.Sprintf("Promoted %s. %s", run.Spec.Revision, verdict.Message))
-	case after.Phase == refit.RunSuperseded:
-		post(cause, refit.SeverityInfo, verdict.Message)
-	// A step comes back to its wait after each quiet window, and each pod that is replaced.
-	case slices.Contains(after.Warned, verdict.Reason):
-	case verdict.Reason == judge.ReasonAwaitingApproval, verdict.Reason == refit.ReasonInconclusive:
-		after.Warned = append(after.Warned, verdict.Reason)
-		post(cause, refit.SeverityWarn, verdict.Message)
+	if next.Step != run.Status.Step {
+		next.Warned = nil
+	}
+
+	verdict := next.Verdict
+	id := strconv.FormatInt(verdict.Sequence, 10)
+	needsPerson := verdict.Reason == judge.ReasonAwaitingApproval || verdict.Reason == refit.ReasonInconclusive
+	switch {
+	case next.Phase == refit.RunRejected:
+		message := fmt.Sprintf("Rejected %s, which is being rolled back. %s", run.Spec.Revision, verdict.Message)
+		queue(id, refit.SeverityError, message)
+	case verdict.Reason == judge.ReasonPromotedWithoutEvidence:
+		queue(id, refit.SeverityWarn, verdict.Message)
+	case next.Phase == refit.RunPromoted:
+		queue(id, refit.SeverityInfo, fmt.Sprintf("Promoted %s. %s", run.Spec.Revision, verdict.Message))
+	case next.Phase == refit.RunSuperseded:
+		queue(id, refit.SeverityInfo, verdict.Message)
+	case needsPerson && !slices.Contains(next.Warned, verdict.Reason):
+		// A step leaves such a wait and returns to it whenever a pod is replaced, so it warns only once of each.
+		next.Warned = append(next.Warned, verdict.Reason)
+		queue(id, refit.SeverityWarn, verdict.Message)
 	}
 }
 
-// deliver returns when to call again, or zero.
-func (c *controller) deliver(ctx context.Context, run *refit.GateRun) (time.Duration, error) {
-	rollout := run.Spec.Rollout
-	letter := notify.Letter{
-		Key: client.ObjectKeyFromObject(
-			run,
-		),
-		From:   run.Spec.GateRef.Namespace,
-		Author: strings.TrimSuffix(rollout.Name+"."+rollout.Namespace, "."),
+// deliverAlerts sends the queued alerts in the background, and removes from the status those that have arrived. It
+// returns how soon to call it again, or zero if there is no need.
+func (c *controller) deliverAlerts(ctx context.Context, run *refit.GateRun) (time.Duration, error) {
+	owner := run.Spec.Rollout
+	origin := notify.Origin{
+		Key:       client.ObjectKeyFromObject(run),
+		Namespace: run.Spec.GateRef.Namespace,
+		Author:    strings.TrimSuffix(owner.Name+"."+owner.Namespace, "."),
 		Fields: []notify.Field{
-			{Name: "Kind", Value: rollout.Kind},
+			{Name: "Kind", Value: owner.Kind},
 			{Name: "Gate", Value: run.Spec.GateRef.Name},
 			{Name: "Run", Value: run.Name},
 		},
 	}
 	status := *run.Status.DeepCopy()
-	var again time.Duration
-	status.Notices, again = c.outbox.Deliver(ctx, letter, status.Notices, c.clock.Now())
-	return again, c.write(ctx, run, status)
+	remaining, retryIn := c.alerts.Deliver(ctx, origin, status.Notices, c.clock.Now())
+	status.Notices = remaining
+	return retryIn, c.patchStatus(ctx, run, status)
 }

@@ -18,7 +18,7 @@ func TestAStepWarnsOnceOfEachThingThatItWaitsFor(t *testing.T) {
 			for _, reason := range []string{"AwaitingEvidence", refit.ReasonInconclusive, judge.ReasonAwaitingApproval} {
 				after := *run.Status.DeepCopy()
 				after.Step, after.Verdict = step+1, &refit.Verdict{Reason: reason}
-				postNotices(run, &after, time.Unix(1, 0))
+				queueAlerts(run, &after, time.Unix(1, 0))
 				run.Status = after
 			}
 		}

@@ -1,4 +1,13 @@
-// Package gaterun keeps a GateRun for each run that a rollout reports, and sends it its verdicts.
+// Package gaterun is the controller that judges runs. It keeps a GateRun for each, and sends the rollout its verdicts.
+//
+// A rollout reports a run's progress about once a second: over NATS (setup.go), or for a Canary within the process
+// (canaries.go). Each report is put in the inbox and causes a reconcile, which:
+//
+//  1. creates the GateRun, if this is the first report;
+//  2. loads the Gate, if the run has not started (loadgate.go);
+//  3. takes the measurements that have finished in the background;
+//  4. has package judge decide, and stores its result in the GateRun (verdict.go, status.go);
+//  5. sends the verdict, until a report shows that the rollout has stored it.
 package gaterun
 
 import (
@@ -7,198 +16,141 @@ import (
 	"slices"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
+	promclient "github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel/trace"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/services/canary-analyzer/internal/background"
 	"refit.dev/services/canary-analyzer/internal/gate/judge"
-	"refit.dev/services/canary-analyzer/internal/metrics/measure"
+	"refit.dev/services/canary-analyzer/internal/gate/measure"
 	"refit.dev/services/canary-analyzer/internal/notify"
+	"refit.dev/services/canary-analyzer/internal/reference"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
 
-// staleAfter is how old progress may be and still count as evidence.
+// staleAfter is how old a report may be and still count as evidence.
 const staleAfter = 15 * time.Second
 
 type controller struct {
-	client    client.Client
-	bus       *bus.Client
-	announcer service.Announcer
-	tracer    trace.Tracer
-	clock     clock.Clock
-	namespace string
-	// keep is how many of a rollout's ended runs are kept.
-	keep      int
-	local     <-chan bus.Progress
-	measurer  measure.Measurer
-	vetting   background.Jobs[vetted]
-	measuring background.Jobs[[]judge.Measurement]
-	outbox    notify.Outbox
-	inbox     inbox
-	ended     *prometheus.CounterVec
+	client         client.Client
+	bus            *bus.Client
+	announcer      service.Announcer
+	tracer         trace.Tracer
+	clock          clock.Clock
+	refitNamespace string
+	// keepRuns is how many of a rollout's ended GateRuns are kept.
+	keepRuns int
+
+	inbox        inbox
+	resolver     reference.Resolver
+	measurer     measure.Measurer
+	gateTests    background.Jobs[gateTest]
+	measurements background.Jobs[[]judge.Measurement]
+	alerts       notify.Outbox
+	endedRuns    *promclient.CounterVec
 }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	now := c.clock.Now()
-	latest := c.inbox.get(request.NamespacedName, now)
-	silence := now.Sub(latest.heardAt)
-	fresh := latest.progress.Sequence != 0 && silence < staleAfter
+	key, now := request.NamespacedName, c.clock.Now()
+	latest := c.inbox.get(key, now)
 	ctx = telemetry.Resume(ctx, latest.traceParent)
 
-	run := &refit.GateRun{}
-	err := c.client.Get(ctx, request.NamespacedName, run)
-	if apierrors.IsNotFound(err) && fresh && !latest.judged {
-		run = newRun(request.NamespacedName, latest)
-		err = c.client.Create(ctx, run)
-	}
-	gone := apierrors.IsNotFound(err)
-	switch {
-	case gone:
-	case err != nil:
-		return reconcile.Result{}, fmt.Errorf("opening the GateRun: %w", err)
-	case fresh && run.Spec.Rollout == latest.progress.Rollout:
-		// Judging the same progress again changes nothing, unless a measurement has come in.
-		if err = c.judge(ctx, run, latest.progress); err == nil && !run.Status.Phase.Ended() && run.Status.Verdict != nil {
-			err = c.wait(ctx, run, false)
-		}
-	case !run.Status.Phase.Ended():
-		err = c.wait(ctx, run, silence >= staleAfter)
-	}
-	if err != nil && !gone {
-		return reconcile.Result{}, err
-	}
-
-	c.inbox.markJudged(request.NamespacedName, latest.progress.Sequence)
-	if gone || run.Status.Phase.Ended() {
-		c.inbox.drop(request.NamespacedName)
-		c.vetting.Forget(request.NamespacedName)
-		c.measuring.Forget(request.NamespacedName)
-	}
-	if gone {
-		c.outbox.Forget(request.NamespacedName)
+	run, err := c.getOrCreate(ctx, key, latest, now)
+	if apierrors.IsNotFound(err) {
+		c.inbox.markJudged(key, latest.progress.Sequence)
+		c.forgetRun(key)
+		c.alerts.Forget(key)
 		return reconcile.Result{}, nil
 	}
-	again, err := c.deliver(ctx, run)
-	switch {
-	case err != nil:
-		return reconcile.Result{}, err
-	case run.Status.Phase.Ended():
-		return reconcile.Result{RequeueAfter: again}, c.prune(ctx, run)
-	case again == 0 || (silence < staleAfter && staleAfter-silence < again):
-		again = max(0, staleAfter-silence)
+	if err != nil {
+		return reconcile.Result{}, fmt.Errorf("opening the GateRun: %w", err)
 	}
-	return reconcile.Result{RequeueAfter: again}, nil
+	if err := c.update(ctx, run, latest, now); err != nil {
+		return reconcile.Result{}, err
+	}
+	c.inbox.markJudged(key, latest.progress.Sequence)
+	if run.Status.Phase.Ended() {
+		c.forgetRun(key)
+	}
+
+	requeueAfter, err := c.deliverAlerts(ctx, run)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if run.Status.Phase.Ended() {
+		return reconcile.Result{RequeueAfter: requeueAfter}, c.prune(ctx, run)
+	}
+	// If no other report comes, the GateRun has to say so.
+	if untilStale := staleAfter - latest.age(now); untilStale > 0 && (requeueAfter == 0 || untilStale < requeueAfter) {
+		requeueAfter = untilStale
+	}
+	return reconcile.Result{RequeueAfter: requeueAfter}, nil
 }
 
-// judge stores the verdict before it sends it, and sends it for as long as the rollout lacks it.
-func (c *controller) judge(ctx context.Context, run *refit.GateRun, progress bus.Progress) (err error) {
-	// The run starts over, as it does when its GateRun is deleted.
-	if !judge.Sound(run.Status) {
-		if err := c.write(ctx, run, refit.GateRunStatus{Notices: run.Status.Notices}); err != nil {
+// getOrCreate creates a GateRun only for a new report. The deletion of a GateRun also causes a reconcile, and must not
+// bring back the run of a rollout that is gone.
+func (c *controller) getOrCreate(
+	ctx context.Context,
+	key types.NamespacedName,
+	latest report,
+	now time.Time,
+) (*refit.GateRun, error) {
+	run := &refit.GateRun{}
+	err := c.client.Get(ctx, key, run)
+	if !apierrors.IsNotFound(err) || !latest.fresh(now) || latest.judged {
+		return run, err
+	}
+	run = newGateRun(key, latest)
+	return run, c.client.Create(ctx, run)
+}
+
+// update brings a GateRun's status up to date with the latest report, or with the lack of one.
+func (c *controller) update(ctx context.Context, run *refit.GateRun, latest report, now time.Time) error {
+	if latest.fresh(now) && run.Spec.Rollout == latest.progress.Rollout {
+		// Judging the same report again changes nothing, unless a measurement has finished meanwhile.
+		if err := c.judge(ctx, run, latest.progress); err != nil {
 			return err
 		}
-	}
-	policy, known, err := c.policy(ctx, run, progress)
-	if err != nil || !known {
-		return err
-	}
-	measurements, measured := c.measure(ctx, run, progress)
-	status := judge.Next(run.Status, policy, progress, measurements...)
-	if !judge.SameVerdict(run.Status.Verdict, status.Verdict) {
-		var span trace.Span
-		ctx, span = c.tracer.Start(
-			ctx,
-			"judge: "+string(status.Verdict.Action),
-			trace.WithSpanKind(trace.SpanKindConsumer),
-			trace.WithAttributes(
-				attribute.String("refit.run", run.Name),
-				attribute.Int("refit.step", int(status.Step)),
-				attribute.String("refit.action", string(status.Verdict.Action)),
-				attribute.String("refit.reason", status.Verdict.Reason),
-				attribute.String("refit.message", status.Verdict.Message)),
-		)
-		if status.Verdict.Action == refit.ActionRollBack {
-			span.SetStatus(codes.Error, status.Verdict.Message)
+		if run.Status.Verdict == nil {
+			return nil
 		}
-		defer func() {
-			// A verdict that was reached on a stale GateRun never took effect, and its span is left unexported.
-			if !apierrors.IsConflict(err) {
-				telemetry.End(span, err)
-			}
-		}()
 	}
-	if err := c.save(ctx, run, status, false); err != nil {
-		return err
-	}
-	if measured {
-		c.measuring.Forget(client.ObjectKeyFromObject(run))
-	}
-	if !judge.Unheard(status, progress) {
+	if run.Status.Phase.Ended() {
 		return nil
 	}
-	c.send(ctx, run, *status.Verdict)
+
+	runs, err := c.runsOfSameRollout(ctx, run)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(runs, func(other refit.GateRun) bool { return other.Spec.Attempt > run.Spec.Attempt }) {
+		return c.saveVerdict(telemetry.Resume(ctx, run.Spec.TraceParent), run, judge.Supersede(run.Status))
+	}
+	if latest.age(now) >= staleAfter {
+		return c.saveStale(ctx, run)
+	}
 	return nil
 }
 
-func (c *controller) send(ctx context.Context, run *refit.GateRun, verdict refit.Verdict) {
-	ctx, span := c.tracer.Start(ctx, "send verdict: "+string(verdict.Action), trace.WithSpanKind(trace.SpanKindProducer))
-	err := c.bus.SendVerdict(ctx, bus.Verdict{Rollout: run.Spec.Rollout, Run: run.Name, Verdict: verdict})
-	telemetry.End(span, err)
-	if err != nil {
-		telemetry.Log(ctx).V(1).Info("The verdict was not sent; the next progress will bring it again", "cause", err.Error())
-	}
+// forgetRun drops what is kept in memory for judging a run.
+func (c *controller) forgetRun(key types.NamespacedName) {
+	c.inbox.drop(key)
+	c.gateTests.Forget(key)
+	c.measurements.Forget(key)
 }
 
-// measure starts on what is due, and returns it once it is there. Pod health is judged meanwhile.
-func (c *controller) measure(
-	ctx context.Context,
-	run *refit.GateRun,
-	progress bus.Progress,
-) ([]judge.Measurement, bool) {
-	requests, subject := judge.Due(run.Status, progress), subjectOf(run, progress)
-	if len(requests) == 0 {
-		return nil, false
-	}
-	return c.measuring.Await(
-		ctx,
-		client.ObjectKeyFromObject(run),
-		string(run.UID),
-		func(ctx context.Context) []judge.Measurement {
-			return c.measurer.All(ctx, subject, requests)
-		},
-	)
-}
-
-// wait looks after an open run that has nothing new to judge.
-func (c *controller) wait(ctx context.Context, run *refit.GateRun, stale bool) error {
-	siblings, err := c.siblings(ctx, run)
-	if err != nil {
-		return err
-	}
-	switch {
-	case slices.ContainsFunc(siblings, func(other refit.GateRun) bool { return other.Spec.Attempt > run.Spec.Attempt }):
-		return c.save(telemetry.Resume(ctx, run.Spec.TraceParent), run, judge.Supersede(run.Status), false)
-	case stale:
-		return c.save(ctx, run, *run.Status.DeepCopy(), true)
-	default:
-		return nil
-	}
-}
-
-// siblings lists the runs of run's rollout.
-func (c *controller) siblings(ctx context.Context, run client.Object) ([]refit.GateRun, error) {
+// runsOfSameRollout lists the GateRuns of run's rollout, itself included.
+func (c *controller) runsOfSameRollout(ctx context.Context, run client.Object) ([]refit.GateRun, error) {
 	var runs refit.GateRunList
-	owner := client.MatchingLabels{refit.OwnerLabel: run.GetLabels()[refit.OwnerLabel]}
-	if err := c.client.List(ctx, &runs, client.InNamespace(run.GetNamespace()), owner); err != nil {
+	sameOwner := client.MatchingLabels{refit.OwnerLabel: run.GetLabels()[refit.OwnerLabel]}
+	if err := c.client.List(ctx, &runs, client.InNamespace(run.GetNamespace()), sameOwner); err != nil {
 		return nil, fmt.Errorf("listing GateRuns: %w", err)
 	}
 	return runs.Items, nil

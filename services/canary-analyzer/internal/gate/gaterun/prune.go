@@ -11,13 +11,13 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// prune deletes the oldest ended runs of run's rollout.
+// prune deletes the oldest ended GateRuns of run's rollout.
 func (c *controller) prune(ctx context.Context, run *refit.GateRun) error {
-	runs, err := c.siblings(ctx, run)
+	runs, err := c.runsOfSameRollout(ctx, run)
 	if err != nil {
 		return err
 	}
-	for _, old := range expired(runs, c.keep) {
+	for _, old := range expired(runs, c.keepRuns) {
 		if err := c.client.Delete(ctx, &old, client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("pruning GateRun %s: %w", old.Name, err)
 		}
@@ -25,12 +25,10 @@ func (c *controller) prune(ctx context.Context, run *refit.GateRun) error {
 	return nil
 }
 
-// expired spares a run that still has alerts to deliver.
+// expired returns the ended runs beyond the newest keep. It spares one that still has alerts to deliver.
 func expired(runs []refit.GateRun, keep int) []refit.GateRun {
 	ended := slices.DeleteFunc(runs, func(run refit.GateRun) bool { return !run.Status.Phase.Ended() })
 	slices.SortFunc(ended, func(a, b refit.GateRun) int { return cmp.Compare(b.Spec.Attempt, a.Spec.Attempt) })
-	return slices.DeleteFunc(
-		ended[min(keep, len(ended)):],
-		func(run refit.GateRun) bool { return len(run.Status.Notices) > 0 },
-	)
+	oldest := ended[min(keep, len(ended)):]
+	return slices.DeleteFunc(oldest, func(run refit.GateRun) bool { return len(run.Status.Notices) > 0 })
 }

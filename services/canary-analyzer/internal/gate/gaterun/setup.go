@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/prometheus/client_golang/prometheus"
+	promclient "github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -15,7 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
-	"refit.dev/services/canary-analyzer/internal/metrics/measure"
+	"refit.dev/services/canary-analyzer/internal/gate"
+	"refit.dev/services/canary-analyzer/internal/gate/measure"
+	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
 	"refit.dev/services/canary-analyzer/internal/notify"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
@@ -29,91 +31,92 @@ import (
 
 const workers = 4
 
-// Setup adds the controller to the service. It keeps so many of each rollout's ended runs. Canaries report
-// through local, so that they need no NATS.
-func Setup(
-	rt *service.Runtime,
-	measurer measure.Measurer,
-	sender notify.Sender,
-	keep int,
-	local <-chan bus.Progress,
-) error {
+// Setup adds the controller to the service, and returns the way for Canaries to reach it. keepRuns is how many of each
+// rollout's ended GateRuns are kept.
+func Setup(rt *service.Runtime, querier threshold.Querier, sender notify.Sender, keepRuns int) (gate.Judge, error) {
 	c := &controller{
-		client: rt.Manager.GetClient(), bus: rt.Bus, announcer: rt.NewAnnouncer(), tracer: rt.Tracer, clock: rt.Clock,
-		namespace: rt.Namespace, keep: keep, local: local, measurer: measurer, outbox: notify.Outbox{Sender: sender},
-		inbox: inbox{reports: map[types.NamespacedName]report{}},
-		ended: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "refit_gate_runs_total", Help: "GateRuns that have ended, by the kind of rollout and the outcome.",
-		}, []string{"kind", "phase"}),
+		client:         rt.Manager.GetClient(),
+		bus:            rt.Bus,
+		announcer:      rt.NewAnnouncer(),
+		tracer:         rt.Tracer,
+		clock:          rt.Clock,
+		refitNamespace: rt.Namespace,
+		keepRuns:       keepRuns,
+		resolver:       querier.Resolver,
+		measurer:       measure.Measurer{Querier: querier},
+		alerts:         notify.Outbox{Sender: sender},
+		endedRuns:      newEndedRunsCounter(rt.Metrics),
 	}
-	rt.Metrics.MustRegister(c.ended)
-	// Prometheus sees no increase in a series that first appears at 1.
-	for _, kind := range []string{bus.KindSidecarSet, bus.KindInPlaceRollout, bus.KindCanary} {
-		for _, phase := range []refit.RunPhase{refit.RunPromoted, refit.RunRejected, refit.RunSuperseded} {
-			c.ended.WithLabelValues(kind, string(phase))
-		}
-	}
-	return builder.ControllerManagedBy(rt.Manager).
+	// A new GateRun supersedes the earlier ones of its rollout.
+	earlierRuns := handler.EnqueueRequestsFromMapFunc(c.openRunsOfSameRollout)
+	err := builder.ControllerManagedBy(rt.Manager).
 		For(&refit.GateRun{}).
-		Watches(&refit.GateRun{}, handler.EnqueueRequestsFromMapFunc(c.openSiblings), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-
-		// A waiting run finds a new Gate with its next heartbeat. This only fills the cache beforehand.
+		Watches(&refit.GateRun{}, earlierRuns, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		// This only fills the cache. A run that waits for its Gate finds it with the rollout's next report.
 		Watches(&refit.Gate{}, handler.Funcs{}).
-		WatchesRawSource(source.Func(c.listen)).
-		WatchesRawSource(&c.vetting).
-		WatchesRawSource(&c.measuring).
-		WatchesRawSource(&c.outbox).
+		WatchesRawSource(source.Func(c.subscribe)).
+		WatchesRawSource(&c.gateTests).
+		WatchesRawSource(&c.measurements).
+		WatchesRawSource(&c.alerts).
 		WithOptions(service.ControllerOptions(workers)).
 		Complete(service.Routine(c))
+	return canaryJudge{c}, err
 }
 
-// listen starts with the controller, so only the leader hears progress.
-func (c *controller) listen(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	hear := func(ctx context.Context, progress bus.Progress) {
-		run := types.NamespacedName{Namespace: cmp.Or(progress.Rollout.Namespace, c.namespace), Name: progress.Run.Name}
-		now := c.clock.Now()
-		if age := now.Sub(progress.SentAt); age > staleAfter {
-			telemetry.Log(ctx).
-				Info("Ignoring stale progress; if this goes on, check the nodes' clocks", "run", run.String(), "age", age)
-			return
-		}
-		// A workload's checks must never be run on another namespace's pods.
-		foreign := func(pod bus.PodSample) bool {
-			return progress.Rollout.Namespace != "" && pod.Namespace != progress.Rollout.Namespace
-		}
-		progress.Candidates, progress.Stable = slices.DeleteFunc(
-			progress.Candidates,
-			foreign,
-		), slices.DeleteFunc(
-			progress.Stable,
-			foreign,
-		)
-		if c.inbox.put(run, report{progress: progress, traceParent: telemetry.TraceParent(ctx), heardAt: now}) {
-			queue.Add(reconcile.Request{NamespacedName: run})
+func newEndedRunsCounter(registry promclient.Registerer) *promclient.CounterVec {
+	counter := promclient.NewCounterVec(promclient.CounterOpts{
+		Name: "refit_gate_runs_total",
+		Help: "GateRuns that have ended, by the kind of rollout and the outcome.",
+	}, []string{"kind", "phase"})
+	registry.MustRegister(counter)
+	// Each series starts at zero, because Prometheus sees no increase in one that first appears at 1.
+	// https://prometheus.io/docs/practices/instrumentation/#avoid-missing-metrics
+	for _, kind := range []string{bus.KindSidecarSet, bus.KindInPlaceRollout, bus.KindCanary} {
+		for _, phase := range []refit.RunPhase{refit.RunPromoted, refit.RunRejected, refit.RunSuperseded} {
+			counter.WithLabelValues(kind, string(phase))
 		}
 	}
-	go func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case progress := <-c.local:
-				hear(telemetry.Resume(ctx, progress.TraceParent), progress)
-			}
-		}
-	}()
-	return c.bus.OnProgress(ctx, hear)
+	return counter
 }
 
-func (c *controller) openSiblings(ctx context.Context, run client.Object) []reconcile.Request {
-	siblings, err := c.siblings(ctx, run)
+// subscribe is called when the controller starts, so only the leader receives progress.
+func (c *controller) subscribe(
+	ctx context.Context,
+	queue workqueue.TypedRateLimitingInterface[reconcile.Request],
+) error {
+	c.inbox.open(queue)
+	return c.bus.OnProgress(ctx, c.receive)
+}
+
+// receive puts a rollout's progress in the inbox.
+func (c *controller) receive(ctx context.Context, progress bus.Progress) {
+	// A SidecarSet has no namespace, so its GateRuns are in Refit's.
+	namespace := progress.Rollout.Namespace
+	run := types.NamespacedName{Namespace: cmp.Or(namespace, c.refitNamespace), Name: progress.Run.Name}
+	now := c.clock.Now()
+	if age := now.Sub(progress.SentAt); age > staleAfter {
+		const message = "Ignoring stale progress; if this goes on, check the nodes' clocks"
+		telemetry.Log(ctx).Info(message, "run", run.String(), "age", age)
+		return
+	}
+	// The checks of one namespace's rollout must never read the metrics of another namespace's pods.
+	if namespace != "" {
+		elsewhere := func(pod bus.PodSample) bool { return pod.Namespace != namespace }
+		progress.Candidates = slices.DeleteFunc(progress.Candidates, elsewhere)
+		progress.Stable = slices.DeleteFunc(progress.Stable, elsewhere)
+	}
+	c.inbox.put(run, report{progress: progress, traceParent: telemetry.TraceParent(ctx), receivedAt: now})
+}
+
+func (c *controller) openRunsOfSameRollout(ctx context.Context, run client.Object) []reconcile.Request {
+	runs, err := c.runsOfSameRollout(ctx, run)
 	if err != nil {
 		telemetry.Log(ctx).Error(err, "Cannot list GateRuns")
 	}
 	var requests []reconcile.Request
-	for i := range siblings {
-		if !siblings[i].Status.Phase.Ended() {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&siblings[i])})
+	for i := range runs {
+		if !runs[i].Status.Phase.Ended() {
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&runs[i])})
 		}
 	}
 	return requests

@@ -17,7 +17,7 @@ import (
 // checked is a run of one pod with one check, no holds and no warm-up.
 type checked struct {
 	refit.GateRunStatus
-	policy Policy
+	policy LoadedGate
 	second int64
 }
 
@@ -68,8 +68,8 @@ func (r *checked) expect(t *testing.T, action refit.Action, reason string, parts
 
 func requests(bad, total float64) func(*Measurement) {
 	return func(m *Measurement) {
-		m.Windows = []stats.Window{{Start: m.From, End: m.To, Strata: []stats.Stratum{{
-			Candidate: stats.Arm{{Bad: bad, Total: total}}, Stable: stats.Arm{{Bad: math.Floor(total / 200), Total: total}},
+		m.Windows = []stats.Window{{Start: m.From, End: m.To, Workloads: []stats.Workload{{
+			Candidate: stats.Side{{Bad: bad, Total: total}}, Stable: stats.Side{{Bad: math.Floor(total / 200), Total: total}},
 		}}}}
 	}
 }
@@ -96,16 +96,16 @@ func TestAnEarlyStepNeedsDataAndTheLastAPass(t *testing.T) {
 }
 
 func TestAStepDoesNotEndWhileTheCountsAreClearlyWorse(t *testing.T) {
-	for name, arms := range map[string]stats.Stratum{
-		"long windows":  {Candidate: stats.Arm{{Bad: 1500, Total: 30000}}, Stable: stats.Arm{{Bad: 240, Total: 120000}}},
-		"short windows": {Candidate: stats.Arm{{Bad: 100, Total: 2000}}, Stable: stats.Arm{{Bad: 16, Total: 8000}}},
+	for name, arms := range map[string]stats.Workload{
+		"long windows":  {Candidate: stats.Side{{Bad: 1500, Total: 30000}}, Stable: stats.Side{{Bad: 240, Total: 120000}}},
+		"short windows": {Candidate: stats.Side{{Bad: 100, Total: 2000}}, Stable: stats.Side{{Bad: 16, Total: 8000}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			worse := func(m *Measurement) {
-				m.Windows = []stats.Window{{Start: m.From, End: m.To, Strata: []stats.Stratum{arms}}}
+				m.Windows = []stats.Window{{Start: m.From, End: m.To, Workloads: []stats.Workload{arms}}}
 			}
 			r := newChecked(compare(), "", "1", "50%")
-			r.pass(stepWindows, worse)
+			r.pass(windowsPerStep, worse)
 			r.expect(t, refit.ActionAllow, "AwaitingEvidence", "Step 1", "about 25 times as many", "That looks worse")
 			r.pass(10, worse)
 			r.expect(t, refit.ActionRollBack, "CheckFailed", "Step 1")
@@ -127,7 +127,7 @@ func TestAWindowIsCountedOnce(t *testing.T) {
 func TestTheDeadlineLeavesItToTheGate(t *testing.T) {
 	for policy, want := range map[refit.InconclusivePolicy]refit.Verdict{
 		"":                         {Action: refit.ActionAllow, Reason: refit.ReasonInconclusive},
-		refit.InconclusiveProceed:  {Action: refit.ActionPromote, Reason: ReasonUnproven},
+		refit.InconclusiveProceed:  {Action: refit.ActionPromote, Reason: ReasonPromotedWithoutEvidence},
 		refit.InconclusiveRollBack: {Action: refit.ActionRollBack, Reason: refit.ReasonInconclusive},
 	} {
 		r := newChecked(compare(), policy, "1")
@@ -172,7 +172,7 @@ func TestHealthIsJudgedAgainstTheStablePods(t *testing.T) {
 		if c.candidate.Ready < c.candidate.Pods {
 			progress.Candidates = []bus.PodSample{{UnreadySince: time.Unix(1, 0)}}
 		}
-		found := checkHealth(SettingsOf(&refit.GateSpec{}), progress)
+		found := judgeHealth(SettingsOf(&refit.GateSpec{}), progress)
 		if found.outcome == refit.OutcomeInconclusive {
 			found.reason = "inconclusive"
 		}

@@ -10,65 +10,82 @@ import (
 )
 
 const (
-	// maxLag is how far in the past a window ends at most, so that scrapes that began in it have been stored.
-	maxLag = 10 * time.Second
-	// maxBacklog is how much is caught up on after an outage, beyond one interval.
+	// maxScrapeDelay is how long before now a window ends at most. A scrape that began in the window takes a while to be
+	// stored, and would be missed by a window that ended now.
+	maxScrapeDelay = 10 * time.Second
+	// maxBacklog is how much of an outage of Prometheus, or of the analyzer, is measured afterwards.
 	maxBacklog = 10 * time.Minute
 )
 
-// Request asks for one check to be measured.
+// Request asks for one check to be measured over a span of time.
 type Request struct {
 	Check refit.Check
 	windows.Span
 }
 
-// Measurement answers a Request.
+// Measurement is the result of a Request.
 type Measurement struct {
 	Check    string
 	From, To time.Time
-	Queries  []string
-	// Problem says why there is nothing else.
+	// Queries are shown in the GateRun.
+	Queries []string
+	// Problem, if set, says why there is no data. The fields below are then empty.
 	Problem string
-	// Windows and Cursor are a comparison's, and Value is a template's.
+
+	// Windows are a comparison's counts, and Cursor is where its next measurement has to start.
 	Windows []stats.Window
 	Cursor  time.Time
-	Value   float64
+	// Value is a threshold check's.
+	Value float64
 }
 
-// Due lists the checks that have a new window to measure.
-func Due(status refit.GateRunStatus, progress bus.Progress) (requests []Request) {
+// Due lists the checks that have at least one new whole window to measure.
+func Due(status refit.GateRunStatus, progress bus.Progress) []Request {
 	if status.Gate == nil || status.Phase.Ended() {
 		return nil
 	}
 	settings := SettingsOf(status.Gate)
-	var warm time.Time
-	for _, pod := range progress.Candidates {
-		if at := pod.ReadySince.Add(settings.Warmup); !pod.ReadySince.IsZero() && (warm.IsZero() || at.Before(warm)) {
-			warm = at
-		}
-	}
-	if warm.IsZero() {
+	firstReady := firstReadyAt(progress.Candidates)
+	if firstReady.IsZero() {
 		return nil
 	}
-	latest := progress.SentAt.Add(-min(maxLag, settings.Interval/2))
+	latest := progress.SentAt.Add(-min(maxScrapeDelay, settings.Interval/2))
+	oldestBacklog := latest.Add(-settings.Interval - maxBacklog).Truncate(settings.Interval)
+	earliest := later(firstReady.Add(settings.Warmup), oldestBacklog)
+
+	var requests []Request
 	for i, evidence := range status.Checks {
-		from := later(warm, latest.Add(-settings.Interval-maxBacklog).Truncate(settings.Interval))
+		from := earliest
 		if evidence.Cursor != nil {
 			from = later(from, evidence.Cursor.Time)
 		}
 		to := from.Add(latest.Sub(from).Truncate(settings.Interval))
-		if to.After(from) && (evidence.AttemptedAt == nil || to.After(evidence.AttemptedAt.Time)) {
-			requests = append(requests, Request{Check: status.Gate.Checks[i], Span: windows.Span{
-				From:       from,
-				To:         to,
-				Interval:   settings.Interval,
-				Warmup:     settings.Warmup,
-				Candidates: progress.Candidates,
-				Stable:     progress.Stable,
-			}})
+		// A measurement that failed is tried again only once there is another window.
+		alreadyTried := evidence.AttemptedAt != nil && !to.After(evidence.AttemptedAt.Time)
+		if !to.After(from) || alreadyTried {
+			continue
 		}
+		requests = append(requests, Request{Check: status.Gate.Checks[i], Span: windows.Span{
+			From:       from,
+			To:         to,
+			Interval:   settings.Interval,
+			Warmup:     settings.Warmup,
+			Candidates: progress.Candidates,
+			Stable:     progress.Stable,
+		}})
 	}
 	return requests
+}
+
+// firstReadyAt is when the first of the pods that are ready became so, or zero if none is.
+func firstReadyAt(pods []bus.PodSample) time.Time {
+	var first time.Time
+	for _, pod := range pods {
+		if !pod.ReadySince.IsZero() && (first.IsZero() || pod.ReadySince.Before(first)) {
+			first = pod.ReadySince
+		}
+	}
+	return first
 }
 
 func later(a, b time.Time) time.Time {

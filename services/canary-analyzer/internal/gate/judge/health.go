@@ -4,83 +4,107 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 )
 
 const (
-	// byChance is how unlikely, at the stable pods' rate, the candidates' trouble must be to count.
-	byChance = 0.05
-	// nearlyAll is the share of candidates that a step needs ready, if the stable pods do no better.
-	nearlyAll = 0.9
+	// significance is how unlikely the candidates' failures must be, at the stable pods' rate, to count against them.
+	significance = 0.05
+	// minReadyShare is the share of candidates that a step needs ready, if the stable pods do no better.
+	minReadyShare = 0.9
 )
 
+// finding is the result of looking at pod health, or at a check.
 type finding struct {
 	outcome refit.Outcome
-	// doubt is set on an inconclusive finding that keeps any step from ending, and not only the last.
-	doubt   bool
-	reason  string
-	message string
+	// blocksStep is set on an inconclusive check that keeps any step from ending. Otherwise it blocks only the last.
+	blocksStep bool
+	reason     string
+	message    string
 }
 
-// checkHealth looks for candidates that exit or do not come up, more than stable pods do.
-func checkHealth(settings Settings, progress bus.Progress) finding {
-	candidate, stable := progress.Health.Candidate, progress.Health.Stable
-	failure := func(reason, what string, own, others int32, mention string) finding {
-		message := fmt.Sprintf(
-			"%d of %d candidate pods %s, against %d of %d stable ones.",
-			own,
-			candidate.Pods,
-			what,
-			others,
-			stable.Pods,
-		)
-		i := slices.IndexFunc(
-			progress.Candidates,
-			func(pod bus.PodSample) bool { return strings.Contains(pod.Problem, mention) },
-		)
-		if i >= 0 {
-			message += detail(progress.Candidates[i])
-		}
-		return finding{outcome: refit.OutcomeFail, reason: reason, message: message}
+// judgeHealth looks for candidate pods that exit or do not become ready, more than the stable pods do. A problem that
+// both sides have is more likely caused by something that they both depend on.
+func judgeHealth(settings Settings, progress bus.Progress) finding {
+	if failure, failed := findExits(progress); failed {
+		return failure
 	}
-	late, unready := overdue(settings, progress), candidate.Pods-candidate.Ready
+	candidate := progress.Health.Candidate
+	late := pastReadyTimeout(settings, progress)
 	switch {
-	case standsOut(candidate.OOMKilled, stable.OOMKilled, progress.Health):
-		return failure("PodsOOMKilled", "ran out of memory", candidate.OOMKilled, stable.OOMKilled, "OOMKilled")
-	case standsOut(candidate.Crashing, stable.Crashing, progress.Health):
-		return failure("PodsCrashing", "kept crashing", candidate.Crashing, stable.Crashing, "")
-	// One restart of one pod may be bad luck.
-	case candidate.Restarted > 1 && standsOut(candidate.Restarted, stable.Restarted, progress.Health):
-		return failure("PodsRestarting", "restarted", candidate.Restarted, stable.Restarted, "exited")
-	case len(late) > 0 && unreadyStandsOut(progress.Health):
-		return finding{
-			outcome: refit.OutcomeFail,
-			reason:  "ReadyTimeout",
-			message: fmt.Sprintf(
-				"pod %s/%s was not ready within %s.%s",
-				late[0].Namespace,
-				late[0].Name,
-				settings.ReadyTimeout,
-				detail(late[0]),
-			),
-		}
-	case excused(settings, progress):
+	case len(late) > 0 && moreOftenUnready(progress.Health):
+		pod := late[0]
+		message := fmt.Sprintf("pod %s/%s was not ready within %s.", pod.Namespace, pod.Name, settings.ReadyTimeout)
+		return finding{outcome: refit.OutcomeFail, reason: "ReadyTimeout", message: message + describeProblem(pod)}
+	case onlyUsualFewUnready(settings, progress):
+		return finding{outcome: refit.OutcomePass}
 	case len(late) > 0:
-		return finding{
-			outcome: refit.OutcomeInconclusive,
-			message: "candidate pods are not ready, but neither are as many stable ones.",
-		}
-	// Candidates that have come back up let the step go on: their crashes stay on their record.
-	case candidate.Crashing > 0 && unready > 0:
+		const message = "candidate pods are not ready, but neither are as many stable ones."
+		return finding{outcome: refit.OutcomeInconclusive, message: message}
+	case candidate.Crashing > 0 && candidate.Ready < candidate.Pods:
 		return finding{outcome: refit.OutcomeInconclusive, message: "candidate pods are crashing, but so are stable ones."}
+	default:
+		return finding{outcome: refit.OutcomePass}
 	}
-	return finding{outcome: refit.OutcomePass}
 }
 
-func overdue(settings Settings, progress bus.Progress) (late []bus.PodSample) {
+// exitRule is one way in which exits fail a run.
+type exitRule struct {
+	reason, verb string
+	// minPods is how many candidates it takes.
+	minPods int32
+	count   func(refit.ArmHealth) int32
+	// affects picks a pod to name in the message.
+	affects func(bus.PodSample) bool
+}
+
+// exitRules are in the order in which they are tried, with the most specific first.
+func exitRules() []exitRule {
+	return []exitRule{{
+		reason:  "PodsOOMKilled",
+		verb:    "ran out of memory",
+		minPods: 1,
+		count:   func(side refit.ArmHealth) int32 { return side.OOMKilled },
+		affects: func(pod bus.PodSample) bool { return pod.OOMKilled },
+	}, {
+		reason:  "PodsCrashing",
+		verb:    "kept crashing",
+		minPods: 1,
+		count:   func(side refit.ArmHealth) int32 { return side.Crashing },
+		affects: func(pod bus.PodSample) bool { return pod.Crashing },
+	}, {
+		reason: "PodsRestarting",
+		verb:   "restarted",
+		// One restart of one pod may be bad luck.
+		minPods: 2,
+		count:   func(side refit.ArmHealth) int32 { return side.Restarted },
+		affects: func(pod bus.PodSample) bool { return pod.Restarted },
+	}}
+}
+
+func findExits(progress bus.Progress) (finding, bool) {
+	health := progress.Health
+	for _, rule := range exitRules() {
+		candidates := affected{count: rule.count(health.Candidate), of: health.Candidate.Pods}
+		stable := affected{count: rule.count(health.Stable), of: health.Stable.Pods}
+		if candidates.count < rule.minPods || !significantlyMore(candidates, stable) {
+			continue
+		}
+		const format = "%d of %d candidate pods %s, against %d of %d stable ones."
+		message := fmt.Sprintf(format, candidates.count, candidates.of, rule.verb, stable.count, stable.of)
+		if i := slices.IndexFunc(progress.Candidates, rule.affects); i >= 0 {
+			message += describeProblem(progress.Candidates[i])
+		}
+		return finding{outcome: refit.OutcomeFail, reason: rule.reason, message: message}, true
+	}
+	return finding{}, false
+}
+
+// pastReadyTimeout lists the sampled candidates that have been unready for longer than the Gate allows.
+func pastReadyTimeout(settings Settings, progress bus.Progress) []bus.PodSample {
+	var late []bus.PodSample
 	for _, pod := range progress.Candidates {
 		if !pod.UnreadySince.IsZero() && progress.SentAt.Sub(pod.UnreadySince) >= settings.ReadyTimeout {
 			late = append(late, pod)
@@ -89,38 +113,60 @@ func overdue(settings Settings, progress bus.Progress) (late []bus.PodSample) {
 	return late
 }
 
-// excused reports whether the few candidates that stay unready are no more than any large fleet has.
-func excused(settings Settings, progress bus.Progress) bool {
+// onlyUsualFewUnready reports whether a step may go on without the candidates that are unready. Any large fleet has a
+// few such pods. They must all have had their whole timeout, and be no more common than among the stable pods.
+func onlyUsualFewUnready(settings Settings, progress bus.Progress) bool {
 	candidate := progress.Health.Candidate
-	return float64(candidate.Ready) >= nearlyAll*float64(candidate.Pods) && !unreadyStandsOut(progress.Health) &&
-		len(overdue(settings, progress)) >= min(int(candidate.Pods-candidate.Ready), bus.SampleSize/2)
+	nearlyAllReady := float64(candidate.Ready) >= minReadyShare*float64(candidate.Pods)
+	// A rollout's sample may have no more than half of its places for unready pods.
+	unreadyInSample := min(int(candidate.Pods-candidate.Ready), bus.SampleSize/2)
+	allTimedOut := len(pastReadyTimeout(settings, progress)) >= unreadyInSample
+	return nearlyAllReady && allTimedOut && !moreOftenUnready(progress.Health)
 }
 
-// unreadyStandsOut goes by shares alone. A pod that has had its whole timeout needs no more benefit of the doubt.
-func unreadyStandsOut(arms refit.HealthEvidence) bool {
-	return twiceAsMany(arms.Candidate.Pods-arms.Candidate.Ready, arms.Stable.Pods-arms.Stable.Ready, arms)
+// affected is how many of one side's pods have some problem.
+type affected struct{ count, of int32 }
+
+// moreOftenUnready compares shares alone, with no test of significance. A pod that has had its whole timeout is
+// evidence enough.
+func moreOftenUnready(health refit.HealthEvidence) bool {
+	unready := func(side refit.ArmHealth) affected { return affected{count: side.Pods - side.Ready, of: side.Pods} }
+	return overTwiceTheShare(unready(health.Candidate), unready(health.Stable))
 }
 
-func twiceAsMany(own, others int32, arms refit.HealthEvidence) bool {
-	return own > 0 && (others == 0 || int64(own)*int64(arms.Stable.Pods) > 2*int64(others)*int64(arms.Candidate.Pods))
-}
-
-// standsOut reports whether candidates have some trouble at over twice the stable pods' rate, and too
-// often for chance. Short of that, something that both depend on is the likelier cause.
-func standsOut(own, others int32, arms refit.HealthEvidence) bool {
-	if !twiceAsMany(own, others, arms) || others == 0 {
-		return twiceAsMany(own, others, arms)
+func overTwiceTheShare(candidates, stable affected) bool {
+	if candidates.count == 0 {
+		return false
 	}
-	n, p := float64(arms.Candidate.Pods), float64(others)/float64(arms.Stable.Pods)
-	fewer, logTerm := 0.0, n*math.Log1p(-p)
-	for k := range own {
-		fewer += math.Exp(logTerm)
+	return stable.count == 0 || int64(candidates.count)*int64(stable.of) > 2*int64(stable.count)*int64(candidates.of)
+}
+
+// significantlyMore reports whether candidates have a problem at over twice the stable pods' rate, and too often for
+// that to be chance.
+func significantlyMore(candidates, stable affected) bool {
+	if !overTwiceTheShare(candidates, stable) {
+		return false
+	}
+	if stable.count == 0 {
+		return true
+	}
+	return chanceOfAtLeast(candidates, float64(stable.count)/float64(stable.of)) < significance
+}
+
+// chanceOfAtLeast is the probability that at least so many pods are affected, if each is with probability p. That is
+// the upper tail of the binomial distribution. Its terms are kept as logarithms, because they underflow for many pods.
+func chanceOfAtLeast(pods affected, p float64) float64 {
+	n := float64(pods.of)
+	chanceOfFewer := 0.0
+	logTerm := n * math.Log1p(-p)
+	for k := range pods.count {
+		chanceOfFewer += math.Exp(logTerm)
 		logTerm += math.Log((n-float64(k))/float64(k+1)) + math.Log(p/(1-p))
 	}
-	return 1-fewer < byChance
+	return 1 - chanceOfFewer
 }
 
-func detail(pod bus.PodSample) string {
+func describeProblem(pod bus.PodSample) string {
 	if pod.Problem == "" {
 		return ""
 	}

@@ -1,5 +1,10 @@
-// Package judge decides how far a change may go, from a Gate and a rollout's progress. It is pure,
-// and takes its time from the progress, so a step never ends on evidence older than its hold.
+// Package judge decides a Gate's verdicts: how many pods may run the candidate, and when it is promoted or rejected.
+//
+// It is pure. Its clock is the time at which the rollout sent its progress, so a step's soak time never ends on a
+// report from before that end.
+//
+// Next is the entry point. It walks the Gate's steps (steps.go), which look at pod health (health.go) and at the
+// evidence of the checks (checks.go). Due says which checks need a new measurement.
 package judge
 
 import (
@@ -10,17 +15,17 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// Policy is the Gate for a run that has not started: its spec, or why it cannot be used.
-type Policy struct {
+// LoadedGate is the Gate for a run that has not started: its spec, or else why it cannot be used.
+type LoadedGate struct {
 	Spec    *refit.GateSpec
 	Reason  string
 	Message string
 }
 
-// Next returns a run's status after hearing progress, and any measurements that were due.
+// Next returns a run's status after a report of its progress, and any measurements that have finished.
 func Next(
 	before refit.GateRunStatus,
-	policy Policy,
+	loaded LoadedGate,
 	progress bus.Progress,
 	measurements ...Measurement,
 ) refit.GateRunStatus {
@@ -30,65 +35,86 @@ func Next(
 	status := *before.DeepCopy()
 	var verdict refit.Verdict
 	switch {
-	// The rollout has acted on an annotation, whatever we have decided meanwhile.
 	case progress.Run.Overruled && progress.Run.Ended():
-		if status.Phase, verdict = refit.RunRejected, *progress.Run.Verdict; verdict.Action == refit.ActionPromote {
-			status.Phase = refit.RunPromoted
-		}
+		// The rollout has already acted on a command, so the GateRun records that, whatever was decided here meanwhile.
+		verdict = *progress.Run.Verdict
+		status.Phase = phaseOf(verdict)
 	case progress.Run.Withdrawn:
-		status.Phase, verdict = refit.RunSuperseded, superseded()
-	case status.Gate == nil && policy.Spec == nil:
-		status.Phase, verdict = refit.RunPending, refit.Verdict{
-			Action:  refit.ActionAllow,
-			Reason:  policy.Reason,
-			Message: policy.Message,
-		}
+		verdict = supersededVerdict()
+		status.Phase = refit.RunSuperseded
+	case status.Gate == nil && loaded.Spec == nil:
+		verdict = refit.Verdict{Action: refit.ActionAllow, Pods: 0, Reason: loaded.Reason, Message: loaded.Message}
+		status.Phase = refit.RunPending
 	default:
 		if status.Gate == nil {
-			status.Gate, status.Step, status.Checks = policy.Spec.DeepCopy(), 1, startChecks(policy.Spec)
-			// A Canary's own steps set the pace, and all its pods run the candidate.
-			if progress.Rollout.Kind == bus.KindCanary {
-				status.Gate.Steps = []refit.GateStep{{Pods: intstr.FromString("100%")}}
-			}
+			start(&status, loaded.Spec, progress.Rollout.Kind)
 		}
 		for _, measurement := range measurements {
-			record(&status, measurement)
+			addMeasurement(&status, measurement)
 		}
 		status.Approved = max(status.Approved, progress.Approved)
-		status.Phase, verdict = weigh(&status, progress)
+		verdict = advanceSteps(&status, progress)
+		status.Phase = phaseOf(verdict)
 	}
-
-	// A rollout can be ahead of us only if it has overruled us, or its GateRun was deleted and made again.
-	known := sequenceOf(progress.Run.Verdict)
-	if verdict.Sequence = sequenceOf(before.Verdict); !SameVerdict(before.Verdict, &verdict) || known > verdict.Sequence {
-		verdict.Sequence = max(verdict.Sequence, known) + 1
-		if status.Verdict = &verdict; !progress.Run.Withdrawn && !progress.Run.Overruled {
-			status.Health = &progress.Health
-		}
-	}
+	setVerdict(&status, verdict, progress)
 	return status
+}
+
+// start copies the Gate into a new run's status.
+func start(status *refit.GateRunStatus, spec *refit.GateSpec, rolloutKind string) {
+	status.Gate = spec.DeepCopy()
+	status.Step = 1
+	status.Checks = emptyEvidence(spec)
+	// A Canary has traffic steps of its own, and all its pods run the candidate. So its run has one step, of all pods.
+	if rolloutKind == bus.KindCanary {
+		status.Gate.Steps = []refit.GateStep{{Pods: intstr.FromString("100%")}}
+	}
+}
+
+func phaseOf(verdict refit.Verdict) refit.RunPhase {
+	switch verdict.Action {
+	case refit.ActionPromote:
+		return refit.RunPromoted
+	case refit.ActionRollBack:
+		return refit.RunRejected
+	default:
+		return refit.RunRunning
+	}
+}
+
+// setVerdict stores a verdict that differs from the status's, under the next sequence number. A rollout takes only a
+// verdict whose number is higher than that of the one it has.
+func setVerdict(status *refit.GateRunStatus, verdict refit.Verdict, progress bus.Progress) {
+	verdict.Sequence = sequenceOf(status.Verdict)
+	// The rollout's number is the higher one if it has acted on a command, or if the GateRun was deleted and made again.
+	rolloutSequence := sequenceOf(progress.Run.Verdict)
+	if SameVerdict(status.Verdict, &verdict) && rolloutSequence <= verdict.Sequence {
+		return
+	}
+	verdict.Sequence = max(verdict.Sequence, rolloutSequence) + 1
+	status.Verdict = &verdict
+	// The report of a run that the rollout has ended counts no pods.
+	if !progress.Run.Withdrawn && !progress.Run.Overruled {
+		status.Health = &progress.Health
+	}
 }
 
 // SameVerdict compares two verdicts, either of which may be nil.
-func SameVerdict(a, b *refit.Verdict) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.Sequence == b.Sequence && a.Action == b.Action && a.Pods == b.Pods && a.Reason == b.Reason &&
-		a.Message == b.Message &&
-		(len(a.Namespaces)+len(b.Namespaces) == 0 || equality.Semantic.DeepEqual(a.Namespaces, b.Namespaces))
-}
+func SameVerdict(a, b *refit.Verdict) bool { return equality.Semantic.DeepEqual(a, b) }
 
-// Supersede ends a run whose rollout has started another.
+// Supersede ends a run whose rollout has started a later one.
 func Supersede(before refit.GateRunStatus) refit.GateRunStatus {
-	status, verdict := *before.DeepCopy(), superseded()
+	verdict := supersededVerdict()
 	verdict.Sequence = sequenceOf(before.Verdict) + 1
-	status.Phase, status.Verdict = refit.RunSuperseded, &verdict
+	status := *before.DeepCopy()
+	status.Phase = refit.RunSuperseded
+	status.Verdict = &verdict
 	return status
 }
 
-// Unheard reports whether the rollout has yet to store the run's latest verdict.
-func Unheard(status refit.GateRunStatus, progress bus.Progress) bool {
+// RolloutLacksVerdict reports whether the run's latest verdict has to be sent. A rollout that has acted on a command
+// goes on reporting until a verdict confirms that the GateRun shows it.
+func RolloutLacksVerdict(status refit.GateRunStatus, progress bus.Progress) bool {
 	return progress.Run.Overruled || sequenceOf(status.Verdict) > sequenceOf(progress.Run.Verdict)
 }
 
@@ -99,7 +125,7 @@ func sequenceOf(verdict *refit.Verdict) int64 {
 	return verdict.Sequence
 }
 
-func superseded() refit.Verdict {
+func supersededVerdict() refit.Verdict {
 	return refit.Verdict{
 		Action:  refit.ActionRollBack,
 		Reason:  "Superseded",

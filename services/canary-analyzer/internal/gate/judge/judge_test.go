@@ -14,7 +14,7 @@ import (
 	"refit.dev/shared/bus"
 )
 
-func gate(steps ...string) Policy {
+func gate(steps ...string) LoadedGate {
 	spec := &refit.GateSpec{}
 	for _, pods := range steps {
 		spec.Steps = append(
@@ -22,7 +22,7 @@ func gate(steps ...string) Policy {
 			refit.GateStep{Pods: intstr.Parse(pods), Hold: &metav1.Duration{Duration: time.Minute}},
 		)
 	}
-	return Policy{Spec: spec}
+	return LoadedGate{Spec: spec}
 }
 
 // report describes ten pods at some second of the run.
@@ -86,11 +86,11 @@ func TestOneReport(t *testing.T) {
 	with := func(progress bus.Progress, edit func(*bus.Progress)) bus.Progress { edit(&progress); return progress }
 	unready := func(p *bus.Progress) { p.Candidates = []bus.PodSample{{Name: "web-1", UnreadySince: time.Unix(1, 0)}} }
 	for name, c := range map[string]struct {
-		policy   Policy
+		policy   LoadedGate
 		progress bus.Progress
 		want     string
 	}{
-		"a missing Gate allows nothing": {Policy{Reason: "GateNotFound"}, report(0, 0, 0), "#1 Allow 0 GateNotFound"},
+		"a missing Gate allows nothing": {LoadedGate{Reason: "GateNotFound"}, report(0, 0, 0), "#1 Allow 0 GateNotFound"},
 		"no pods are no evidence":       {gate("50%"), bus.Progress{}, "#1 Allow 1 WaitingForPods"},
 		"a step is cut to the pods that can take it": {
 			gate("100%"), with(report(0, 4, 4), func(p *bus.Progress) { p.Eligible = 4 }), "#1 Allow 4 Holding",
@@ -110,14 +110,14 @@ func TestOneReport(t *testing.T) {
 		},
 	} {
 		status := Next(refit.GateRunStatus{}, c.policy, c.progress)
-		if got := brief(status); got != c.want || !Unheard(status, c.progress) {
+		if got := brief(status); got != c.want || !RolloutLacksVerdict(status, c.progress) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
 }
 
 func TestACountAfterALargerShareDoesNotShrinkTheQuota(t *testing.T) {
-	status := Next(Next(refit.GateRunStatus{}, gate("50%", "2"), report(0, 5, 5)), Policy{}, report(60, 5, 5))
+	status := Next(Next(refit.GateRunStatus{}, gate("50%", "2"), report(0, 5, 5)), LoadedGate{}, report(60, 5, 5))
 	if status.Verdict.Pods != 5 || !strings.HasPrefix(status.Verdict.Message, "Step 2 of 2") {
 		t.Errorf("got %+v", status.Verdict)
 	}

@@ -5,48 +5,35 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
-	"refit.dev/services/canary-analyzer/internal/gate/stats"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-const (
-	defaultTolerance  = 1.5
-	defaultNegligible = 0.001
-)
-
-// Settings are a Gate's, with the defaults filled in.
+// Settings are a Gate's settings, with the defaults filled in.
 type Settings struct {
 	Interval, Warmup, ReadyTimeout, Deadline time.Duration
 	OnInconclusive                           refit.InconclusivePolicy
 }
 
 // SettingsOf reads a Gate.
-func SettingsOf(gate *refit.GateSpec) Settings {
-	or := func(given *metav1.Duration, fallback time.Duration) time.Duration {
-		return ptr.Deref(given, metav1.Duration{Duration: fallback}).Duration
-	}
+func SettingsOf(spec *refit.GateSpec) Settings {
 	return Settings{
-		Interval: or(gate.Interval, 30*time.Second), Warmup: or(gate.Warmup, time.Minute),
-		ReadyTimeout: or(gate.ReadyTimeout, 5*time.Minute), Deadline: or(gate.Deadline, 30*time.Minute),
-		OnInconclusive: cmp.Or(gate.OnInconclusive, refit.InconclusiveHold),
+		Interval:       durationOr(spec.Interval, 30*time.Second),
+		Warmup:         durationOr(spec.Warmup, time.Minute),
+		ReadyTimeout:   durationOr(spec.ReadyTimeout, 5*time.Minute),
+		Deadline:       durationOr(spec.Deadline, 30*time.Minute),
+		OnInconclusive: cmp.Or(spec.OnInconclusive, refit.InconclusiveHold),
 	}
 }
 
-func testOf(gate *refit.GateSpec, compare *refit.Comparison) stats.Test {
-	test := stats.Test{
-		Tolerance:  ptr.Deref(compare.Tolerance, defaultTolerance),
-		Negligible: ptr.Deref(compare.Negligible, defaultNegligible),
+func durationOr(given *metav1.Duration, fallback time.Duration) time.Duration {
+	if given == nil {
+		return fallback
 	}
-	for i := range gate.Checks {
-		if gate.Checks[i].Compare != nil {
-			test.Peers++
-		}
-	}
-	return test
+	return given.Duration
 }
 
-func stamp(at time.Time) *metav1.MicroTime {
+// timestamp is a time as the API server will store it.
+func timestamp(at time.Time) *metav1.MicroTime {
 	return new(metav1.NewMicroTime(at.Truncate(time.Microsecond)))
 }

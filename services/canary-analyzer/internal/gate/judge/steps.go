@@ -12,107 +12,119 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/podcount"
+	"refit.dev/shared/steering"
 )
 
-// The reasons of verdicts that people have to hear of.
+// The reasons of the verdicts that raise an alert although the run has not failed.
 const (
-	// ReasonAwaitingApproval is that of a step that has nothing left to wait for but a person.
+	// ReasonAwaitingApproval is for a step that waits only for a person.
 	ReasonAwaitingApproval = "AwaitingApproval"
-	// ReasonUnproven is that of a promotion at the deadline.
-	ReasonUnproven = "PromotedWithoutEvidence"
+	// ReasonPromotedWithoutEvidence is for a promotion at the deadline, under onInconclusive: Proceed.
+	ReasonPromotedWithoutEvidence = "PromotedWithoutEvidence"
 )
 
-// step is the current one, with what is known as it is weighed.
+// step is the run's present step, with what is needed to judge it.
 type step struct {
 	refit.GateStep
+	isLast   bool
 	status   *refit.GateRunStatus
 	settings Settings
 	progress bus.Progress
 	health   finding
-	last     bool
 }
 
-// weigh moves status through as many steps as the progress completes.
-func weigh(status *refit.GateRunStatus, progress bus.Progress) (refit.RunPhase, refit.Verdict) {
-	s := step{status: status, settings: SettingsOf(status.Gate), progress: progress}
-	s.health = checkHealth(s.settings, progress)
+// advanceSteps moves status through as many steps as the progress completes, and returns the run's verdict.
+func advanceSteps(status *refit.GateRunStatus, progress bus.Progress) refit.Verdict {
+	settings := SettingsOf(status.Gate)
+	health := judgeHealth(settings, progress)
 	for {
-		s.GateStep, s.last = status.Gate.Steps[status.Step-1], int(status.Step) == len(status.Gate.Steps)
-		verdict := s.verdict()
+		present := step{
+			GateStep: status.Gate.Steps[status.Step-1],
+			isLast:   int(status.Step) == len(status.Gate.Steps),
+			status:   status,
+			settings: settings,
+			progress: progress,
+			health:   health,
+		}
+		verdict := present.verdict()
 		if verdict.Action != refit.ActionPromote {
 			verdict.Message = fmt.Sprintf("Step %d of %d: %s", status.Step, len(status.Gate.Steps), verdict.Message)
+			return verdict
 		}
-		switch {
-		case verdict.Action == refit.ActionRollBack:
-			return refit.RunRejected, verdict
-		case verdict.Action == refit.ActionAllow:
-			return refit.RunRunning, verdict
-		case s.last:
-			return refit.RunPromoted, verdict
+		if present.isLast {
+			return verdict
 		}
-		status.Step, status.HoldStartedAt, status.InconclusiveSince = status.Step+1, nil, nil
+		status.Step++
+		status.HoldStartedAt = nil
+		status.InconclusiveSince = nil
 		for i := range status.Checks {
 			status.Checks[i].StepWindows = 0
 		}
 	}
 }
 
-// verdict has the action Promote if the step is over.
+// verdict judges the step. The action Promote means that the step is over, which promotes the run only on the last.
 func (s step) verdict() refit.Verdict {
-	// The rollout counts its pods within the namespaces of the verdict that it has.
-	heard := ptr.Deref(s.progress.Run.Verdict, refit.Verdict{})
-	if !slices.EqualFunc(heard.Namespaces, s.namespaces(), sameSelector) {
+	// The rollout counts its pods within the namespaces of the verdict that it has. Until that is this step's, its counts
+	// are for another step.
+	known := ptr.Deref(s.progress.Run.Verdict, refit.Verdict{})
+	if !slices.EqualFunc(known.Namespaces, s.namespaces(), sameSelector) {
 		return s.allow(0, "WaitingForPods", "counting the pods in its namespaces.")
 	}
-	checks := weighChecks(s.status)
+	checks := judgeChecks(s.status)
 	for _, found := range []finding{s.health, checks} {
 		if found.outcome == refit.OutcomeFail {
 			return refit.Verdict{Action: refit.ActionRollBack, Reason: found.reason, Message: found.message}
 		}
 	}
-	if s.progress.Total == 0 && s.NamespaceSelector != nil && !s.skipsAbsentNamespaces() {
-		return s.allow(
-			s.progress.Earlier,
-			"NoPodsInNamespaces",
-			"no pod is in a namespace that matches "+metav1.FormatLabelSelector(s.NamespaceSelector)+".",
-		)
-	} else if s.progress.Total == 0 && s.NamespaceSelector != nil && !s.last {
-		return refit.Verdict{Action: refit.ActionPromote}
+	if s.progress.Total == 0 && s.NamespaceSelector != nil {
+		if !s.maySkip() {
+			message := "no pod is in a namespace that matches " + metav1.FormatLabelSelector(s.NamespaceSelector) + "."
+			return s.allow(s.progress.Earlier, "NoPodsInNamespaces", message)
+		}
+		if !s.isLast {
+			return refit.Verdict{Action: refit.ActionPromote}
+		}
 	}
 
 	quota := s.quota()
-	healthy, holding := s.hold(quota)
+	podsReady := s.podsReady(quota)
+	soaking := s.updateSoak(quota, podsReady)
 	switch {
 	case s.health.outcome == refit.OutcomeInconclusive:
-		return s.undecided(quota, s.health)
-	case s.progress.Pacing:
+		return s.awaitEvidence(quota, s.health)
+	case s.progress.CanaryStepsLeft:
 		return s.allow(quota, "Holding", "watching while the Canary takes its steps.")
-	case holding:
-		return s.allow(quota, "Holding", fmt.Sprintf("watching %s for %s.", pods(quota), s.Hold.Duration))
-	case !healthy:
-		return s.allow(quota, "WaitingForPods", fmt.Sprintf("waiting for %s to be ready on the candidate.", pods(quota)))
+	case soaking:
+		return s.allow(quota, "Holding", fmt.Sprintf("watching %s for %s.", countOfPods(quota), s.Hold.Duration))
+	case !podsReady:
+		return s.allow(quota, "WaitingForPods", "waiting for "+countOfPods(quota)+" to be ready on the candidate.")
 	case checks.outcome == refit.OutcomeInconclusive:
-		return s.undecided(quota, checks)
+		return s.awaitEvidence(quota, checks)
 	default:
 		s.status.InconclusiveSince = nil
-		return s.end(quota, "Passed", s.passed())
+		return s.endIfApproved(quota, "Passed", s.describePass())
 	}
 }
 
-// skipsAbsentNamespaces lets a workload use a shared Gate whose early steps are for other namespaces. A
-// fleet that has no pods there more likely has the selector wrong, and must not go straight to the rest.
-func (s step) skipsAbsentNamespaces() bool {
-	return s.progress.Rollout.Namespace != "" && (!s.last || s.progress.Earlier > 0)
+// maySkip reports whether a step whose namespaces have none of the rollout's pods may be left out.
+//
+// A workload may skip it, so that it can use a shared Gate whose early steps are for other namespaces, as long as some
+// step has judged it. A SidecarSet may not: its selector is more likely wrong, and it would go straight to the fleet.
+func (s step) maySkip() bool {
+	isWorkload := s.progress.Rollout.Namespace != ""
+	return isWorkload && (!s.isLast || s.progress.Earlier > 0)
 }
 
 func sameSelector(a, b metav1.LabelSelector) bool { return equality.Semantic.DeepEqual(a, b) }
 
-// namespaces is what a verdict of this step carries.
-func (s step) namespaces() (selectors []metav1.LabelSelector) {
+// namespaces lists the namespace selectors of the steps up to this one. It is nil if none of them has a selector.
+func (s step) namespaces() []metav1.LabelSelector {
 	steps := s.status.Gate.Steps[:s.status.Step]
 	if !slices.ContainsFunc(steps, func(step refit.GateStep) bool { return step.NamespaceSelector != nil }) {
 		return nil
 	}
+	var selectors []metav1.LabelSelector
 	for _, step := range steps {
 		selectors = append(selectors, ptr.Deref(step.NamespaceSelector, metav1.LabelSelector{}))
 	}
@@ -129,46 +141,52 @@ func (s step) allow(quota int32, reason, message string) refit.Verdict {
 	}
 }
 
-// quota never shrinks from one step to the next in the same namespaces, as it would where a count follows
-// a larger share. It is at least one, so that no step passes with no evidence.
+// quota is how many pods may run the candidate in this step.
+//
+// It is the largest of the steps so far for the same namespaces, because a count that follows a percentage could
+// otherwise shrink it. It is at least one, so that no step passes with no evidence.
 func (s step) quota() int32 {
-	widest := 0
+	largest := 0
 	for _, step := range s.status.Gate.Steps[:s.status.Step] {
-		if step.NamespaceSelector == s.NamespaceSelector ||
-			equality.Semantic.DeepEqual(step.NamespaceSelector, s.NamespaceSelector) {
-			widest = max(widest, podcount.Of(step.Pods, int(s.progress.Total)))
+		if equality.Semantic.DeepEqual(step.NamespaceSelector, s.NamespaceSelector) {
+			largest = max(largest, podcount.Of(step.Pods, int(s.progress.Total)))
 		}
 	}
-	return max(1, s.progress.Earlier+int32(min(widest, int(s.progress.Eligible))))
+	return max(1, s.progress.Earlier+int32(min(largest, int(s.progress.Eligible))))
 }
 
-// hold starts the step's hold once its pods are ready, and reports whether they are, and whether it goes on.
-func (s step) hold(quota int32) (healthy, holding bool) {
+// podsReady reports whether the step has all its candidate pods, and they are ready.
+func (s step) podsReady(quota int32) bool {
 	candidates := s.progress.Health.Candidate
-	healthy = s.health.outcome == refit.OutcomePass && candidates.Pods >= quota &&
-		(candidates.Ready == candidates.Pods || excused(s.settings, s.progress))
-	// A hold outlasts some churn, or a large step would never end. With half of its pods gone it would
-	// not be the step that the Gate asks for, and starts again.
-	if 2*candidates.Ready <= quota {
-		s.status.HoldStartedAt = nil
-	}
-	if s.status.HoldStartedAt == nil && healthy {
-		s.status.HoldStartedAt = stamp(s.progress.SentAt)
-	}
-	holding = s.status.HoldStartedAt != nil && s.Hold != nil &&
-		s.progress.SentAt.Before(s.status.HoldStartedAt.Add(s.Hold.Duration))
-	if holding && s.health.outcome == refit.OutcomePass {
-		s.status.InconclusiveSince = nil
-	}
-	return healthy, holding
+	ready := candidates.Ready == candidates.Pods || onlyUsualFewUnready(s.settings, s.progress)
+	return s.health.outcome == refit.OutcomePass && candidates.Pods >= quota && ready
 }
 
-// undecided waits for evidence until the deadline, and then does as the Gate says.
-func (s step) undecided(quota int32, found finding) refit.Verdict {
-	if s.status.InconclusiveSince == nil {
-		s.status.InconclusiveSince = stamp(s.progress.SentAt)
+// updateSoak starts the step's soak time once its pods are ready, and reports whether that time is running.
+func (s step) updateSoak(quota int32, podsReady bool) bool {
+	status, now := s.status, s.progress.SentAt
+	// The soak time goes on while a few pods come and go, or a large step would never end. With half of its pods gone it
+	// is no longer the step that the Gate asks for, and starts again.
+	if 2*s.progress.Health.Candidate.Ready <= quota {
+		status.HoldStartedAt = nil
 	}
-	if s.progress.SentAt.Before(s.status.InconclusiveSince.Add(s.settings.Deadline)) {
+	if status.HoldStartedAt == nil && podsReady {
+		status.HoldStartedAt = timestamp(now)
+	}
+	soaking := status.HoldStartedAt != nil && s.Hold != nil && now.Before(status.HoldStartedAt.Add(s.Hold.Duration))
+	if soaking && s.health.outcome == refit.OutcomePass {
+		status.InconclusiveSince = nil
+	}
+	return soaking
+}
+
+// awaitEvidence keeps an inconclusive step going until the deadline, and then does as onInconclusive says.
+func (s step) awaitEvidence(quota int32, found finding) refit.Verdict {
+	now := s.progress.SentAt
+	if s.status.InconclusiveSince == nil {
+		s.status.InconclusiveSince = timestamp(now)
+	}
+	if now.Before(s.status.InconclusiveSince.Add(s.settings.Deadline)) {
 		return s.allow(quota, "AwaitingEvidence", found.message)
 	}
 	message := fmt.Sprintf("inconclusive after %s: %s", s.settings.Deadline, found.message)
@@ -176,41 +194,35 @@ func (s step) undecided(quota int32, found finding) refit.Verdict {
 	case refit.InconclusiveRollBack:
 		return refit.Verdict{Action: refit.ActionRollBack, Reason: refit.ReasonInconclusive, Message: message}
 	case refit.InconclusiveProceed:
-		return s.end(quota, ReasonUnproven, "Promoted as onInconclusive asks, though "+message)
-	case refit.InconclusiveHold:
+		return s.endIfApproved(quota, ReasonPromotedWithoutEvidence, "Promoted as onInconclusive asks, though "+message)
+	default:
+		promote := refit.PromoteAnnotation + "=" + s.progress.Run.Name
+		abort := refit.AbortAnnotation + "=" + s.progress.Run.Name
+		advice := fmt.Sprintf("To decide, annotate the %s with %s or %s.", s.progress.Rollout.Kind, promote, abort)
+		return s.allow(quota, refit.ReasonInconclusive, message+" It goes on measuring. "+advice)
 	}
-	run := s.progress.Run.Name
-	return s.allow(
-		quota,
-		refit.ReasonInconclusive,
-		fmt.Sprintf("%s It goes on measuring. To decide, annotate the %s with %s=%s or %s=%s.",
-			message, s.progress.Rollout.Kind, refit.PromoteAnnotation, run, refit.AbortAnnotation, run),
-	)
 }
 
-func (s step) end(quota int32, reason, message string) refit.Verdict {
+// endIfApproved ends the step, unless it still needs an approval. Then the verdict has the command that gives one.
+func (s step) endIfApproved(quota int32, reason, message string) refit.Verdict {
 	if !s.Approval || s.status.Approved >= s.status.Step {
 		return refit.Verdict{Action: refit.ActionPromote, Reason: reason, Message: message}
 	}
-	rollout := s.progress.Rollout
-	command := fmt.Sprintf(
-		"kubectl annotate --overwrite %s/%s %s=%s/%d",
-		strings.ToLower(rollout.Kind),
-		rollout.Name,
-		refit.ApproveAnnotation,
-		s.progress.Run.Name,
-		s.status.Step,
-	)
-	if rollout.Namespace != "" {
-		command += " -n " + rollout.Namespace
+	owner := s.progress.Rollout
+	approval := refit.ApproveAnnotation + "=" + steering.Approval(s.progress.Run.Name, s.status.Step)
+	command := fmt.Sprintf("kubectl annotate --overwrite %s/%s %s", strings.ToLower(owner.Kind), owner.Name, approval)
+	if owner.Namespace != "" {
+		command += " -n " + owner.Namespace
 	}
 	return s.allow(quota, ReasonAwaitingApproval, "waiting for approval: "+command)
 }
 
-func (s step) passed() string {
+func (s step) describePass() string {
+	const maxChecksShown = 2
 	var message strings.Builder
-	fmt.Fprintf(&message, "Passed every step, with %s healthy on the candidate.", pods(s.progress.Health.Candidate.Ready))
-	for _, evidence := range s.status.Checks[:min(len(s.status.Checks), 2)] {
+	healthy := countOfPods(s.progress.Health.Candidate.Ready)
+	fmt.Fprintf(&message, "Passed every step, with %s healthy on the candidate.", healthy)
+	for _, evidence := range s.status.Checks[:min(len(s.status.Checks), maxChecksShown)] {
 		fmt.Fprintf(&message, " Check %s: %s", evidence.Name, evidence.Message)
 	}
 	return message.String()

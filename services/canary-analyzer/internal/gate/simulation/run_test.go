@@ -66,12 +66,12 @@ func (s Scenario) Play(seed, run uint64) Outcome {
 			check, _ := strconv.Atoi(request.Check.Name)
 			measurements = append(measurements, f.measure(check, request))
 		}
-		status = judge.Next(status, judge.Policy{Spec: gate}, progress, measurements...)
+		status = judge.Next(status, judge.LoadedGate{Spec: gate}, progress, measurements...)
 		if int(status.Verdict.Pods) > f.candidates {
 			f.update(int(status.Verdict.Pods), window, now.Truncate(settings.Interval))
 			progress = f.report
 			progress.SentAt, progress.Run.Verdict = now.Truncate(settings.Interval), status.Verdict
-			status = judge.Next(status, judge.Policy{}, progress)
+			status = judge.Next(status, judge.LoadedGate{}, progress)
 		}
 	}
 	hear(0, start)

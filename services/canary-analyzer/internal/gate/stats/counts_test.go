@@ -11,14 +11,14 @@ func TestClearCountsLeanFromTheFirstWindow(t *testing.T) {
 	oneOfTwenty := func(bad float64) Window {
 		w := window(Counts{bad, 1000}, Counts{15, 3000})
 		for _, name := range "abcdefghijklmnopqrs" {
-			w.Strata = append(w.Strata, Stratum{Workload: string(name), Candidate: Arm{{5, 1000}}, Stable: Arm{{15, 3000}}})
+			w.Workloads = append(w.Workloads, Workload{Name: string(name), Candidate: Side{{5, 1000}}, Stable: Side{{15, 3000}}})
 		}
 		return w
 	}
 	// Each workload's arms are alike, but the candidates are mostly in the workload that fails more.
-	uneven := Window{Strata: []Stratum{
-		{Workload: "flaky", Candidate: Arm{{900, 9000}}, Stable: Arm{{100, 1000}}},
-		{Workload: "sound", Candidate: Arm{{1, 1000}}, Stable: Arm{{90, 90000}}},
+	uneven := Window{Workloads: []Workload{
+		{Name: "flaky", Candidate: Side{{900, 9000}}, Stable: Side{{100, 1000}}},
+		{Name: "sound", Candidate: Side{{1, 1000}}, Stable: Side{{90, 90000}}},
 	}}
 	for name, c := range map[string]struct {
 		window   Window
@@ -41,8 +41,8 @@ func TestClearCountsLeanFromTheFirstWindow(t *testing.T) {
 		test, evidence := Test{Tolerance: 1.5, Negligible: 0.001}, &refit.ComparisonEvidence{}
 		test.Observe(evidence, c.window)
 		got := test.Result(evidence)
-		if got.Outcome != refit.OutcomeInconclusive || got.Leaning != c.leaning ||
-			(got.Leaning && got.Suspect.Workload != c.workload) {
+		if got.Outcome != refit.OutcomeInconclusive || got.LooksWorse != c.leaning ||
+			(got.LooksWorse && got.Worst.Workload != c.workload) {
 			t.Errorf("%s: got %+v, want inconclusive with Leaning %t in %q", name, got, c.leaning, c.workload)
 		}
 	}
@@ -54,7 +54,7 @@ func TestABurstThatIsOverDoesNotLean(t *testing.T) {
 	for range 3 {
 		test.Observe(evidence, window(Counts{3, 1000}, Counts{15, 3000}))
 	}
-	if got := test.Result(evidence); got.Leaning {
+	if got := test.Result(evidence); got.LooksWorse {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -9,15 +9,15 @@ import (
 )
 
 func window(candidate, stable Counts) Window {
-	return Window{Strata: []Stratum{{Workload: "web", Candidate: Arm{candidate}, Stable: Arm{stable}}}}
+	return Window{Workloads: []Workload{{Name: "web", Candidate: Side{candidate}, Stable: Side{stable}}}}
 }
 
 // The tests are valid only if a bet cannot expect to win when its hypothesis is just true.
-func TestABetIsFairAtItsFactor(t *testing.T) {
+func TestAScoreIsFairAtItsFactor(t *testing.T) {
 	const factor, draws = 1.5, 100_000
 	for _, clump := range []float64{1, 10} {
 		random, sum := rand.New(rand.NewPCG(1, 2)), 0.0
-		arm := func(rate float64, totals ...float64) (pods Arm) {
+		arm := func(rate float64, totals ...float64) (pods Side) {
 			for _, total := range totals {
 				pod := Counts{Total: total}
 				for spent := random.ExpFloat64(); spent < rate*total/clump; spent += random.ExpFloat64() {
@@ -28,7 +28,7 @@ func TestABetIsFairAtItsFactor(t *testing.T) {
 			return pods
 		}
 		for range draws {
-			sum += surprise([]Stratum{
+			sum += excess([]Workload{
 				{Candidate: arm(0.01*factor, 100, 300), Stable: arm(0.01, 200, 200, 500)},
 				{Candidate: arm(0.002*factor, 400), Stable: arm(0.002, 100)},
 			}, candidateSide, factor)
@@ -82,7 +82,7 @@ func TestOutcomes(t *testing.T) {
 func TestTheTrafficSaidToBeNeededIsEnough(t *testing.T) {
 	test, evidence := Test{Tolerance: 1.5, Negligible: 0.001}, &refit.ComparisonEvidence{}
 	test.Observe(evidence, window(Counts{0, 100}, Counts{0, 900}))
-	needed := test.Result(evidence).Needed
+	needed := test.Result(evidence).RequestsNeeded
 	test.Observe(evidence, window(Counts{0, needed - 10}, Counts{0, 1}))
 	before := test.Result(evidence).Outcome
 	test.Observe(evidence, window(Counts{0, 20}, Counts{0, 1}))

@@ -1,87 +1,91 @@
-// Package stats compares two arms' shares of bad requests by tests that stay valid however often
-// they are looked at.
-//
-// Each test is a bet against a hypothesis, settled once a window. If the hypothesis is true the bet is at
-// best fair, so its wealth ever reaches twenty times the stake in at most one run in twenty. A bet is on
-// which arm a window's bad requests fell in, given how many there were, so whatever hits both arms alike
-// cancels out. It wins no more for a thousand of them than for ten, so errors that clump do not mislead it.
 package stats
 
-import "time"
+import (
+	"time"
+)
 
-// Counts are the requests of one pod, or of several.
+// Counts are the requests of one pod, or of several together.
 type Counts struct{ Bad, Total float64 }
 
-func (c Counts) plus(other Counts) Counts { return Counts{c.Bad + other.Bad, c.Total + other.Total} }
+func (c Counts) plus(other Counts) Counts {
+	return Counts{Bad: c.Bad + other.Bad, Total: c.Total + other.Total}
+}
 
 func (c Counts) share() float64 { return c.Bad / c.Total }
 
-// Arm is the pods on one revision that had requests.
-type Arm []Counts
+// Side has the counts of each pod of one revision that had requests.
+type Side []Counts
 
-// Sum returns all their requests.
-func (a Arm) Sum() (sum Counts) {
-	for _, pod := range a {
+// Sum returns the requests of all its pods.
+func (s Side) Sum() Counts {
+	var sum Counts
+	for _, pod := range s {
 		sum = sum.plus(pod)
 	}
 	return sum
 }
 
-// Stratum is one workload. Its pods are compared only with each other.
-type Stratum struct {
-	Workload          string
-	Candidate, Stable Arm
+// Workload is the pods that do the same work. They are compared only with each other, because error rates differ far
+// more between workloads than between revisions.
+type Workload struct {
+	Name              string
+	Candidate, Stable Side
 }
 
-// Window is what happened in one span of time.
+// Window is the requests of one span of time.
 type Window struct {
 	Start, End time.Time
-	Strata     []Stratum
+	Workloads  []Workload
 }
 
-// maxParts bounds the work for a large arm.
-const maxParts = 10
+// maxGroups is the most groups that a side's pods are divided into, which bounds the work for a large side.
+const maxGroups = 10
 
-// part returns the i-th of the groups that an arm is cut into, going round as often as it takes.
-func (a Arm) part(i int) (sum Counts) {
-	parts := min(len(a), maxParts)
-	for j := i % parts; j < len(a); j += parts {
-		sum = sum.plus(a[j])
+// group returns the requests of the side's i-th group of pods. An i beyond the last group wraps around.
+func (s Side) group(i int) Counts {
+	groups := min(len(s), maxGroups)
+	var sum Counts
+	for j := i % groups; j < len(s); j += groups {
+		sum = sum.plus(s[j])
 	}
 	return sum
 }
 
-// sides says which arm a bet expects to have more than its share.
-type sides func(Stratum) (suspect, other Arm)
+// sidePicker says which side a test expects to have more than its share of the bad requests.
+type sidePicker func(Workload) (tested, other Side)
 
-func candidateSide(s Stratum) (suspect, other Arm) { return s.Candidate, s.Stable }
+func candidateSide(w Workload) (tested, other Side) { return w.Candidate, w.Stable }
 
-func stableSide(s Stratum) (suspect, other Arm) { return s.Stable, s.Candidate }
+func stableSide(w Workload) (tested, other Side) { return w.Stable, w.Candidate }
 
-// surprise is the suspect arm's bad requests over those to be expected of it if its share were factor
-// times the other's. If it is no more than that, the mean of this is at most 1.
+// excess is the tested side's bad requests, divided by those expected of it if its error rate were factor times the
+// other side's. If its rate is no higher than that, the excess is at most 1 on average.
 //
-// An arm that has most of the traffic is expected to have nearly all the errors, and could never surprise.
-// So each of its pods is set against the whole other arm, and the results are averaged.
-func surprise(strata []Stratum, side sides, factor float64) float64 {
-	parts, others := 1, make([]Counts, len(strata))
-	for i, stratum := range strata {
-		suspect, other := side(stratum)
-		parts, others[i] = max(parts, min(len(suspect), maxParts)), other.Sum()
+// A side that has most of the traffic is expected to have nearly all the errors, so as a whole it could never show an
+// excess. Each group of its pods is therefore compared with the whole other side, and the results are averaged.
+func excess(workloads []Workload, pick sidePicker, factor float64) float64 {
+	groups := 1
+	otherSums := make([]Counts, len(workloads))
+	for i, workload := range workloads {
+		tested, other := pick(workload)
+		groups = max(groups, min(len(tested), maxGroups))
+		otherSums[i] = other.Sum()
 	}
 	var sum float64
-	for part := range parts {
+	for group := range groups {
 		var seen, expected float64
-		for i, stratum := range strata {
-			suspect, _ := side(stratum)
-			own := suspect.part(part)
+		for i, workload := range workloads {
+			tested, _ := pick(workload)
+			own, other := tested.group(group), otherSums[i]
 			seen += own.Bad
-			expected += (own.Bad + others[i].Bad) * factor * own.Total / (factor*own.Total + others[i].Total)
+			expected += (own.Bad + other.Bad) * factor * own.Total / (factor*own.Total + other.Total)
 		}
+		// A window with no bad requests is no evidence either way.
 		if expected == 0 {
-			seen, expected = 1, 1
+			sum++
+		} else {
+			sum += seen / expected
 		}
-		sum += seen / expected
 	}
-	return sum / float64(parts)
+	return sum / float64(groups)
 }

@@ -6,61 +6,75 @@ import (
 	"slices"
 )
 
-// increase is what one target's counters gained between two scrapes.
+// increase is what one scrape target's counters gained from one scrape to the next. Its times are Unix milliseconds.
 type increase struct {
 	from, to   int64
 	bad, total float64
 }
 
-type target struct {
+type scrapeTarget struct {
 	pod  Pod
 	name string
 }
 
-// increases takes differences series by series, since a sum would hide one of them being reset.
-func increases(counters Counters) map[Pod][]increase {
-	scrapes := scrapesOf(counters.Total)
-	// The two are read one after the other. A scrape that only one of them has would pass for all bad.
-	if counters.MarksGood {
-		for key, times := range scrapesOf(counters.Marked) {
-			scrapes[key] = slices.DeleteFunc(
-				scrapes[key],
-				func(at int64) bool { _, found := slices.BinarySearch(times, at); return !found },
-			)
-		}
-	}
-	steps := make(map[target][]increase, len(scrapes))
-	for key, times := range scrapes {
-		for i := 1; i < len(times); i++ {
-			steps[key] = append(steps[key], increase{from: times[i-1], to: times[i]})
-		}
-	}
+func targetOf(series Series) scrapeTarget {
+	return scrapeTarget{pod: series.Pod, name: series.ScrapeTarget}
+}
+
+// increasesByPod takes the differences series by series, because a sum would hide that one of them was reset.
+func increasesByPod(counters Counters) map[Pod][]increase {
+	byTarget := emptyIncreases(counters)
 	for _, series := range counters.Total {
-		gains(series, steps[target{series.Pod, series.Target}], func(step *increase, gain float64) {
-			if step.total += gain; counters.MarksGood {
-				step.bad += gain
+		eachGain(series, byTarget[targetOf(series)], func(into *increase, gain float64) {
+			into.total += gain
+			if counters.MarksGood {
+				into.bad += gain
 			}
 		})
 	}
 	for _, series := range counters.Marked {
-		gains(series, steps[target{series.Pod, series.Target}], func(step *increase, gain float64) {
+		eachGain(series, byTarget[targetOf(series)], func(into *increase, gain float64) {
 			if counters.MarksGood {
-				gain = -gain
+				into.bad -= gain
+			} else {
+				into.bad += gain
 			}
-			step.bad += gain
 		})
 	}
 	byPod := map[Pod][]increase{}
-	for key, found := range steps {
-		byPod[key.pod] = append(byPod[key.pod], found...)
+	for key, increases := range byTarget {
+		byPod[key.pod] = append(byPod[key.pod], increases...)
 	}
 	return byPod
 }
 
-func scrapesOf(all []Series) map[target][]int64 {
-	scrapes := map[target][]int64{}
+// emptyIncreases returns an increase of zero for each two consecutive scrapes of each target.
+func emptyIncreases(counters Counters) map[scrapeTarget][]increase {
+	scrapes := scrapeTimes(counters.Total)
+	// The two queries are sent one after the other, so one may have a scrape that the other lacks. A scrape with a total
+	// and no good requests would count as all bad.
+	if counters.MarksGood {
+		for key, markedTimes := range scrapeTimes(counters.Marked) {
+			scrapes[key] = slices.DeleteFunc(scrapes[key], func(at int64) bool {
+				_, found := slices.BinarySearch(markedTimes, at)
+				return !found
+			})
+		}
+	}
+	byTarget := make(map[scrapeTarget][]increase, len(scrapes))
+	for key, times := range scrapes {
+		for i := 1; i < len(times); i++ {
+			byTarget[key] = append(byTarget[key], increase{from: times[i-1], to: times[i]})
+		}
+	}
+	return byTarget
+}
+
+// scrapeTimes returns the sorted times at which each target was scraped.
+func scrapeTimes(all []Series) map[scrapeTarget][]int64 {
+	scrapes := map[scrapeTarget][]int64{}
 	for _, series := range all {
-		key := target{series.Pod, series.Target}
+		key := targetOf(series)
 		for _, sample := range series.Samples {
 			scrapes[key] = append(scrapes[key], sample.At)
 		}
@@ -72,46 +86,52 @@ func scrapesOf(all []Series) map[target][]int64 {
 	return scrapes
 }
 
-// LacksEdge finds a pod whose histogram has no bucket to mark the good requests. They would all count as bad.
-func (c Counters) LacksEdge() (Pod, bool) {
-	if c.MarksGood {
-		marked := scrapesOf(c.Marked)
-		for _, series := range c.Total {
-			if marked[target{series.Pod, series.Target}] == nil {
-				return series.Pod, true
+// eachGain calls add with what a series gained in each of its target's increases.
+//
+// A counter that drops has been reset, and counts from zero. So does one that was not in the scrape before, because
+// client libraries often create a series only with its first error.
+// https://prometheus.io/docs/concepts/metric_types/#counter
+func eachGain(series Series, increases []increase, add func(into *increase, gain float64)) {
+	endsAt := func(each increase, at int64) int { return cmp.Compare(each.to, at) }
+	for i, sample := range series.Samples {
+		j, found := slices.BinarySearchFunc(increases, sample.At, endsAt)
+		if !found {
+			continue
+		}
+		gain := sample.Value
+		if i > 0 {
+			if previous := series.Samples[i-1]; previous.At == increases[j].from && previous.Value <= sample.Value {
+				gain -= previous.Value
 			}
 		}
+		if gain > 0 && !math.IsInf(gain, 0) {
+			add(&increases[j], gain)
+		}
 	}
-	return Pod{}, false
 }
 
-// Unpaired finds a pod with bad requests from a target that has no total. They would not be counted, and
-// the pod would pass for flawless.
-func (c Counters) Unpaired() (Pod, bool) {
-	totals := scrapesOf(c.Total)
-	for _, series := range c.Marked {
-		if len(series.Samples) > 0 && totals[target{series.Pod, series.Target}] == nil {
+// PodWithoutEdge finds a pod whose histogram has no bucket for the good requests. They would all count as bad.
+func (c Counters) PodWithoutEdge() (Pod, bool) {
+	if !c.MarksGood {
+		return Pod{}, false
+	}
+	marked := scrapeTimes(c.Marked)
+	for _, series := range c.Total {
+		if marked[targetOf(series)] == nil {
 			return series.Pod, true
 		}
 	}
 	return Pod{}, false
 }
 
-// gains tells what a series gained in each step. One that drops has been reset. So has one that was not in
-// the scrape before: clients often create a series with its first error.
-func gains(series Series, steps []increase, add func(*increase, float64)) {
-	for i, sample := range series.Samples {
-		j, found := slices.BinarySearchFunc(
-			steps,
-			sample.At,
-			func(step increase, at int64) int { return cmp.Compare(step.to, at) },
-		)
-		gain := sample.Value
-		if found && i > 0 && series.Samples[i-1].At == steps[j].from && series.Samples[i-1].Value <= gain {
-			gain -= series.Samples[i-1].Value
-		}
-		if found && gain > 0 && !math.IsInf(gain, 0) {
-			add(&steps[j], gain)
+// PodWithoutTotal finds a pod with bad requests from a scrape target that has no total. They would not be counted, and
+// the pod would seem to have no errors.
+func (c Counters) PodWithoutTotal() (Pod, bool) {
+	totals := scrapeTimes(c.Total)
+	for _, series := range c.Marked {
+		if len(series.Samples) > 0 && totals[targetOf(series)] == nil {
+			return series.Pod, true
 		}
 	}
+	return Pod{}, false
 }

@@ -1,7 +1,8 @@
-// Package windows cuts the raw samples of pods' counters into windows with a count for each pod. It is pure.
+// Package windows cuts the raw samples of pods' counters into windows, each with a count of requests for every pod.
+// It is pure.
 //
-// An update in place keeps a pod's name and labels, so a series does not show which revision it is of.
-// Each increase is assigned by its pod and its time.
+// An update in place keeps a pod's name and labels, so a series does not show which revision it belongs to. Each
+// increase of a counter is therefore assigned to a side by its pod and its time.
 package windows
 
 import (
@@ -14,7 +15,7 @@ import (
 )
 
 const (
-	// Lookback is how far before a window the previous scrape may lie.
+	// Lookback is how far before a span its samples have to start, so that they include the scrape before it.
 	Lookback = 2 * time.Minute
 	// maxGrowth is how much longer than its interval a window may grow while it waits for requests.
 	maxGrowth = 5 * time.Minute
@@ -26,9 +27,9 @@ type Pod struct{ Namespace, Name string }
 // Series is one counter's samples, oldest first.
 type Series struct {
 	Pod Pod
-	// Target is the same for the series of a pod that are scraped together.
-	Target  string
-	Samples []Sample
+	// ScrapeTarget is the same for those series of a pod that Prometheus gets in one scrape.
+	ScrapeTarget string
+	Samples      []Sample
 }
 
 // Sample is a counter's value at a time in Unix milliseconds.
@@ -37,73 +38,104 @@ type Sample struct {
 	Value float64
 }
 
-// Counters are a check's series. Marked counts the bad requests, or the others if MarksGood is set.
+// Counters are one check's series. Total counts all requests. Marked counts the bad ones or, if MarksGood is set, the
+// good ones, as a histogram's bucket does.
 type Counters struct {
 	Total, Marked []Series
 	MarksGood     bool
 }
 
-// Span is the time to cut up, and the pods to count.
+// Span is the time to cut into windows, and the pods to count.
 type Span struct {
 	From, To           time.Time
 	Interval, Warmup   time.Duration
 	Candidates, Stable []bus.PodSample
 }
 
-// Split returns the windows of a span, and where the next span should start. A window in which an arm had
-// no requests grows by another interval, so that scrapes less frequent than that lose nothing.
+// WarmAt reports whether a pod had been ready for the whole warm-up at a time.
+func (s Span) WarmAt(pod bus.PodSample, at time.Time) bool {
+	return !pod.ReadySince.IsZero() && !pod.ReadySince.Add(s.Warmup).After(at)
+}
+
+// Split returns the windows of a span, and where the next span should start.
+//
+// A window in which one side had no requests grows by another interval. Otherwise scrapes that are less frequent than
+// the interval would put the two sides in different windows, and they could never be compared.
 func Split(span Span, counters Counters) (windows []stats.Window, cursor time.Time) {
-	byPod := increases(counters)
+	byPod := increasesByPod(counters)
 	start := span.From
 	for end := start.Add(span.Interval); !end.After(span.To); end = end.Add(span.Interval) {
-		window, whole := cut(span, byPod, start, end)
-		if overgrown := end.Sub(start) >= span.Interval+maxGrowth; whole || overgrown {
-			if len(window.Strata) > 0 {
-				windows = append(windows, window)
-			}
-			start = end
+		window, complete := counter{span: span, byPod: byPod, start: start, end: end}.window()
+		mayGrow := end.Sub(start) < span.Interval+maxGrowth
+		if !complete && mayGrow {
+			continue
 		}
+		if len(window.Workloads) > 0 {
+			windows = append(windows, window)
+		}
+		start = end
 	}
 	return windows, start
 }
 
-// cut reports whether the window has requests in both arms, or in the only one that there is.
-func cut(span Span, byPod map[Pod][]increase, start, end time.Time) (window stats.Window, whole bool) {
-	// A pod counts for all of a window or none, or the arms would cover different moments.
-	warm := func(pod bus.PodSample) bool {
-		return !pod.ReadySince.IsZero() && !pod.ReadySince.Add(span.Warmup).After(start)
-	}
-	count := func(pod bus.PodSample) (counts stats.Counts) {
-		for _, step := range byPod[Pod{pod.Namespace, pod.Name}] {
-			if step.to > start.UnixMilli() && step.to <= end.UnixMilli() && step.from >= pod.ReadySince.UnixMilli() {
-				counts.Bad, counts.Total = counts.Bad+step.bad, counts.Total+step.total
-			}
+// counter counts the requests from start to end.
+type counter struct {
+	span       Span
+	byPod      map[Pod][]increase
+	start, end time.Time
+}
+
+// window also reports whether it is complete: it has requests on both sides, or there are no stable pods to wait for.
+func (c counter) window() (window stats.Window, complete bool) {
+	workloads := map[string]*stats.Workload{}
+	for _, pod := range c.span.Candidates {
+		counts := c.count(pod)
+		if counts.Total == 0 {
+			continue
 		}
-		// Two counters are not read at one instant.
-		counts.Bad = max(0, min(counts.Bad, counts.Total))
+		if workloads[pod.Workload] == nil {
+			workloads[pod.Workload] = &stats.Workload{Name: pod.Workload}
+		}
+		workloads[pod.Workload].Candidate = append(workloads[pod.Workload].Candidate, counts)
+	}
+
+	var stableExpected, stableFound bool
+	for _, pod := range c.span.Stable {
+		own := workloads[pod.Workload]
+		isScraped := len(c.byPod[Pod{pod.Namespace, pod.Name}]) > 0
+		if own == nil || !isScraped || !c.span.WarmAt(pod, c.start) {
+			continue
+		}
+		stableExpected = true
+		if counts := c.count(pod); counts.Total > 0 {
+			own.Stable = append(own.Stable, counts)
+			stableFound = true
+		}
+	}
+
+	window = stats.Window{Start: c.start, End: c.end}
+	for _, name := range slices.Sorted(maps.Keys(workloads)) {
+		window.Workloads = append(window.Workloads, *workloads[name])
+	}
+	return window, len(workloads) > 0 && stableFound == stableExpected
+}
+
+// count returns a pod's requests in the window. A pod that became warm during the window counts none: both sides have
+// to cover the same moments, or an outage that hits both could show on only one.
+func (c counter) count(pod bus.PodSample) stats.Counts {
+	var counts stats.Counts
+	if !c.span.WarmAt(pod, c.start) {
 		return counts
 	}
-	strata := map[string]*stats.Stratum{}
-	for _, pod := range span.Candidates {
-		if counts := count(pod); warm(pod) && counts.Total > 0 {
-			if strata[pod.Workload] == nil {
-				strata[pod.Workload] = &stats.Stratum{Workload: pod.Workload}
-			}
-			strata[pod.Workload].Candidate = append(strata[pod.Workload].Candidate, counts)
+	for _, each := range c.byPod[Pod{pod.Namespace, pod.Name}] {
+		inWindow := each.to > c.start.UnixMilli() && each.to <= c.end.UnixMilli()
+		onThisRevision := each.from >= pod.ReadySince.UnixMilli()
+		if inWindow && onThisRevision {
+			counts.Bad += each.bad
+			counts.Total += each.total
 		}
 	}
-	expected, compared := false, false
-	for _, pod := range span.Stable {
-		if stratum := strata[pod.Workload]; stratum != nil && warm(pod) && len(byPod[Pod{pod.Namespace, pod.Name}]) > 0 {
-			expected = true
-			if counts := count(pod); counts.Total > 0 {
-				stratum.Stable, compared = append(stratum.Stable, counts), true
-			}
-		}
-	}
-	window = stats.Window{Start: start, End: end}
-	for _, workload := range slices.Sorted(maps.Keys(strata)) {
-		window.Strata = append(window.Strata, *strata[workload])
-	}
-	return window, len(strata) > 0 && compared == expected
+	// An app does not update its two counters at one instant, so they can disagree a little.
+	counts.Bad = max(0, min(counts.Bad, counts.Total))
+	return counts
 }

@@ -75,7 +75,7 @@ func TestSplit(t *testing.T) {
 		windows, cursor := Split(span, c.counters)
 		got := ""
 		for _, window := range windows {
-			got += fmt.Sprintf("%d:%v/%v ", window.End.Unix(), window.Strata[0].Candidate, window.Strata[0].Stable)
+			got += fmt.Sprintf("%d:%v/%v ", window.End.Unix(), window.Workloads[0].Candidate, window.Workloads[0].Stable)
 		}
 		if got += fmt.Sprint("to ", cursor.Unix()); got != c.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", name, got, c.want)
@@ -89,7 +89,7 @@ func TestAPodWithoutTheEdgeIsFound(t *testing.T) {
 		Total:     []Series{series("old", 1), series("new", 1)},
 		Marked:    []Series{series("old", 1)},
 	}
-	if pod, lacks := counters.LacksEdge(); !lacks || pod.Name != "new" {
+	if pod, lacks := counters.PodWithoutEdge(); !lacks || pod.Name != "new" {
 		t.Errorf("got %v, %t", pod, lacks)
 	}
 }

@@ -1,4 +1,5 @@
-// Package prometheus asks a Prometheus server, with every reply bounded in size and time.
+// Package prometheus is the metric provider for Prometheus and servers with its API. Every reply is bounded in size and
+// in time.
 package prometheus
 
 import (
@@ -16,25 +17,24 @@ import (
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
+	"refit.dev/services/canary-analyzer/internal/metrics"
 	"refit.dev/services/canary-analyzer/internal/outbound"
 )
 
 const (
 	timeout = 10 * time.Second
-	// maxComplaint bounds how much of a server's own words is passed on.
-	maxComplaint = 200
+	// maxQuotedError bounds how many bytes of a server's error message are shown in status.
+	maxQuotedError = 200
 	// maxValueReply bounds a reply that should hold one number. Decoded, it can take twenty times its size.
 	maxValueReply = 1 << 20
 )
 
 var (
-	// ErrBadQuery will not go away by itself.
-	ErrBadQuery = errors.New("the query is not valid")
 	errNoSeries = errors.New("the query returned no series")
 	errNaN      = errors.New("the query returned NaN")
 )
 
-// Server is a Prometheus and the way to it.
+// Server is one Prometheus, with the credentials for it. It implements metrics.Provider.
 type Server struct {
 	Address string
 	Header  http.Header
@@ -47,7 +47,7 @@ type Server struct {
 	maxReply int64
 }
 
-// RoundTrip sends a request with the server's headers. A redirect to another host gets none of them.
+// RoundTrip adds the server's headers and credentials to a request, unless a redirect has led it to another host.
 func (s Server) RoundTrip(request *http.Request) (*http.Response, error) {
 	own, err := outbound.Parse(s.Address)
 	if err == nil && own.Host == request.URL.Host && own.Scheme == request.URL.Scheme {
@@ -61,7 +61,7 @@ func (s Server) RoundTrip(request *http.Request) (*http.Response, error) {
 			request.SetBasicAuth(s.Username, s.Password)
 		}
 	}
-	response, err := s.Policy.Transport(outbound.Route{TLS: s.TLS}).RoundTrip(request)
+	response, err := s.Policy.Transport(outbound.Connection{TLS: s.TLS}).RoundTrip(request)
 	if err == nil && s.maxReply > 0 {
 		response.Body = http.MaxBytesReader(nil, response.Body, s.maxReply)
 	}
@@ -79,7 +79,7 @@ func (s Server) query(ctx context.Context, query string, at time.Time) (model.Va
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	value, err := decoded(ctx, v1.NewAPI(client), query, at)
+	value, err := queryChecked(ctx, v1.NewAPI(client), query, at)
 	refusal, refused := errors.AsType[*v1.Error](err)
 	switch {
 	case err == nil:
@@ -87,18 +87,18 @@ func (s Server) query(ctx context.Context, query string, at time.Time) (model.Va
 	case !refused:
 		return nil, fmt.Errorf("cannot ask Prometheus at %s: %s", address.Host, outbound.Cause(err))
 	case refusal.Type == v1.ErrBadData:
-		return nil, fmt.Errorf("%w: %s", ErrBadQuery, cut(refusal.Msg))
-	// The address may be any server's, and what that says is not for whoever chose it.
+		return nil, fmt.Errorf("%w: %s", metrics.ErrBadQuery, shorten(refusal.Msg))
 	case refusal.Type == v1.ErrBadResponse:
+		// The address may be that of any server in the cluster. The tenant who chose it must not get to read its reply.
 		return nil, fmt.Errorf("the server at %s does not answer as Prometheus does", address.Host)
 	default:
-		return nil, fmt.Errorf("the query was refused by Prometheus at %s: %s", address.Host, cut(refusal.Msg))
+		return nil, fmt.Errorf("the query was refused by Prometheus at %s: %s", address.Host, shorten(refusal.Msg))
 	}
 }
 
-// decoded makes an error of a null where a sample or a bucket belongs. The client passes on the one as a nil
-// pointer and panics at the other, and neither may end the process.
-func decoded(ctx context.Context, client v1.API, query string, at time.Time) (value model.Value, err error) {
+// queryChecked returns an error for a reply that has null in place of a sample or a histogram bucket. The client
+// library returns a nil pointer for the first and panics on the second, so any tenant's server could crash the analyzer.
+func queryChecked(ctx context.Context, client v1.API, query string, at time.Time) (value model.Value, err error) {
 	malformed := &v1.Error{Type: v1.ErrBadResponse}
 	defer func() {
 		if recover() != nil {
@@ -114,7 +114,9 @@ func decoded(ctx context.Context, client v1.API, query string, at time.Time) (va
 	return value, err
 }
 
-func cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxComplaint)], "") }
+func shorten(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxQuotedError)], "")
+}
 
 // Value returns the one number that a query gives.
 func (s Server) Value(ctx context.Context, query string, at time.Time) (float64, error) {
@@ -134,11 +136,11 @@ func (s Server) Value(ctx context.Context, query string, at time.Time) (float64,
 		case len(result) > 1:
 			return 0, fmt.Errorf("the query returned %d series, and must be aggregated to one", len(result))
 		case result[0].Histogram != nil:
-			return 0, fmt.Errorf("%w: it gives a histogram, not a number", ErrBadQuery)
+			return 0, fmt.Errorf("%w: it gives a histogram, not a number", metrics.ErrBadQuery)
 		}
 		number = result[0].Value
 	default:
-		return 0, fmt.Errorf("%w: it gives a range, not a number", ErrBadQuery)
+		return 0, fmt.Errorf("%w: it gives a range, not a number", metrics.ErrBadQuery)
 	}
 	if math.IsNaN(float64(number)) {
 		return 0, errNaN
@@ -148,15 +150,15 @@ func (s Server) Value(ctx context.Context, query string, at time.Time) (float64,
 
 // Samples returns the raw samples that a range selector gives.
 func (s Server) Samples(ctx context.Context, query string, at time.Time) (model.Matrix, error) {
-	return ask[model.Matrix](ctx, s, query, at)
+	return queryAs[model.Matrix](ctx, s, query, at)
 }
 
 // Vector returns the series that an instant query gives.
 func (s Server) Vector(ctx context.Context, query string, at time.Time) (model.Vector, error) {
-	return ask[model.Vector](ctx, s, query, at)
+	return queryAs[model.Vector](ctx, s, query, at)
 }
 
-func ask[V model.Matrix | model.Vector](ctx context.Context, s Server, query string, at time.Time) (V, error) {
+func queryAs[V model.Matrix | model.Vector](ctx context.Context, s Server, query string, at time.Time) (V, error) {
 	value, err := s.query(ctx, query, at)
 	result, ok := value.(V)
 	if err == nil && !ok {

@@ -10,7 +10,7 @@ import (
 	"text/template/parse"
 )
 
-// maxQuery is far more than a hundred pods' names take.
+// maxQuery bounds a rendered query, in bytes. It is far more than the names of a hundred pods take.
 const maxQuery = 256 << 10
 
 var (
@@ -18,14 +18,15 @@ var (
 	errLoop = errors.New("range and template are not supported in a query, since they need not end")
 )
 
-// boundedBuiltins replaces the functions that make text with ones that share an allowance. Each can double
-// what it is given, so a short template could otherwise fill the memory without a loop.
+// boundedBuiltins replaces text/template's functions that make text, with ones that share a limit on its total size.
+// Each can double its input, so a short template could otherwise fill the analyzer's memory even with no loop.
 func boundedBuiltins() template.FuncMap {
 	left := 4 * maxQuery
 	bounded := func(build func(...any) string) func(...any) (string, error) {
 		return func(args ...any) (string, error) {
 			for _, arg := range args {
-				if left -= 1 + len(fmt.Sprint(arg)); left < 0 {
+				left -= 1 + len(fmt.Sprint(arg))
+				if left < 0 {
 					return "", errLong
 				}
 			}
@@ -33,14 +34,12 @@ func boundedBuiltins() template.FuncMap {
 		}
 	}
 	sprintf := bounded(func(args ...any) string { return fmt.Sprintf(fmt.Sprint(args[0]), args[1:]...) })
-	// A wide field, or an argument that is used again, makes much out of little.
+	// A verb with a large width, or one that uses an argument again, makes long output from short input.
 	inflates := regexp.MustCompile(`%[^a-zA-Z%]*([0-9]{3}|[*\[])`)
 	return template.FuncMap{
-		"print":   bounded(fmt.Sprint),
-		"println": bounded(fmt.Sprintln),
-		"html": bounded(
-			template.HTMLEscaper,
-		),
+		"print":    bounded(fmt.Sprint),
+		"println":  bounded(fmt.Sprintln),
+		"html":     bounded(template.HTMLEscaper),
 		"js":       bounded(template.JSEscaper),
 		"urlquery": bounded(template.URLQueryEscaper),
 		"printf": func(format string, args ...any) (string, error) {
@@ -52,6 +51,7 @@ func boundedBuiltins() template.FuncMap {
 	}
 }
 
+// loops reports whether a template has a range, or calls another template.
 func loops(list *parse.ListNode) bool {
 	return list != nil && slices.ContainsFunc(list.Nodes, func(node parse.Node) bool {
 		switch node := node.(type) {
@@ -65,6 +65,7 @@ func loops(list *parse.ListNode) bool {
 	})
 }
 
+// limited is a buffer that refuses to grow beyond maxQuery.
 type limited struct{ strings.Builder }
 
 func (l *limited) Write(data []byte) (int, error) {

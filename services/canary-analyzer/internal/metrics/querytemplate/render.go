@@ -1,4 +1,7 @@
-// Package querytemplate turns a MetricTemplate into a query. It is pure.
+// Package querytemplate turns the text of a MetricTemplate into a query. It is pure.
+//
+// Tenants write templates and variables, so rendering is bounded in time and memory (bounds.go), and a variable cannot
+// change the structure of a query that someone else wrote (variables.go).
 package querytemplate
 
 import (
@@ -30,18 +33,12 @@ type Values struct {
 
 // Render returns a query that parses.
 func Render(text string, values Values) (string, error) {
-	variables, held := hide(values.Variables)
-	constant := func(value string) func() string { return func() string { return value } }
-	name, namespace := func(pod bus.PodSample) string { return pod.Name }, func(pod bus.PodSample) string { return pod.Namespace }
-	parsed, err := template.New("query").Option("missingkey=error").Funcs(template.FuncMap{
-		"name": constant(values.Name), "namespace": constant(values.Namespace), "target": constant(values.Target),
-		"service": constant(values.Service), "ingress": constant(values.Ingress), "route": constant(values.Route),
-		"interval":            constant(model.Duration(values.Interval).String()),
-		"candidatePods":       constant(cmp.Or(values.CandidatePattern, anyOf(values.Candidates, name))),
-		"stablePods":          constant(cmp.Or(values.StablePattern, anyOf(values.Stable, name))),
-		"candidateNamespaces": constant(anyOf(values.Candidates, namespace)),
-		"variables":           func() map[string]string { return variables },
-	}).Funcs(boundedBuiltins()).Parse(text)
+	variables, deferred := withPlaceholders(values.Variables)
+	parsed, err := template.New("query").
+		Option("missingkey=error").
+		Funcs(functions(values, variables)).
+		Funcs(boundedBuiltins()).
+		Parse(text)
 	if err != nil {
 		return "", err
 	}
@@ -52,14 +49,15 @@ func Render(text string, values Values) (string, error) {
 	if err := parsed.Execute(&output, nil); err != nil {
 		return "", err
 	}
-	query, err := reveal(output.String(), held, values.Trusted)
+	query, err := fillPlaceholders(output.String(), deferred, values.Trusted)
 	if err != nil {
 		return "", err
 	}
 	if err := promselector.Affordable(query); err != nil {
 		return "", fmt.Errorf("the query is refused: %w", err)
 	}
-	// Servers that extend PromQL have functions of their own, and are left to judge those.
+	// Servers that extend PromQL have functions of their own, so an unknown function is left for the server to refuse.
+	// The parser has no type for that error, and only its text identifies it.
 	_, err = parser.NewParser(parser.Options{EnableExperimentalFunctions: true}).ParseExpr(query)
 	if err != nil && !strings.Contains(err.Error(), "unknown function") {
 		return query, fmt.Errorf("the query does not parse: %w", err)
@@ -67,10 +65,35 @@ func Render(text string, values Values) (string, error) {
 	return query, nil
 }
 
-// anyOf is a regular expression with no backslash, so that it means the same within any quotes.
+// functions are Flagger's template variables, and Refit's own for the pods of each side.
+// https://docs.flagger.app/usage/metrics#custom-metrics
+func functions(values Values, variables map[string]string) template.FuncMap {
+	constant := func(value string) func() string { return func() string { return value } }
+	podName := func(pod bus.PodSample) string { return pod.Name }
+	podNamespace := func(pod bus.PodSample) string { return pod.Namespace }
+	return template.FuncMap{
+		"name":                constant(values.Name),
+		"namespace":           constant(values.Namespace),
+		"target":              constant(values.Target),
+		"service":             constant(values.Service),
+		"ingress":             constant(values.Ingress),
+		"route":               constant(values.Route),
+		"interval":            constant(model.Duration(values.Interval).String()),
+		"candidatePods":       constant(cmp.Or(values.CandidatePattern, anyOf(values.Candidates, podName))),
+		"stablePods":          constant(cmp.Or(values.StablePattern, anyOf(values.Stable, podName))),
+		"candidateNamespaces": constant(anyOf(values.Candidates, podNamespace)),
+		"variables":           func() map[string]string { return variables },
+	}
+}
+
+// matchesNothing is a regular expression for an empty list. An empty one would match the series that lack the label.
+const matchesNothing = "a^"
+
+// anyOf returns a regular expression for a field of any of the pods. It has no backslash, so that it means the same
+// within each of PromQL's three kinds of quotes.
 func anyOf(pods []bus.PodSample, of func(bus.PodSample) string) string {
 	if len(pods) == 0 {
-		return "a^"
+		return matchesNothing
 	}
 	names := make([]string, len(pods))
 	for i, pod := range pods {

@@ -19,10 +19,10 @@ import (
 	"refit.dev/deploy/test/stack/controlplane"
 	"refit.dev/deploy/test/stack/routerapis"
 	"refit.dev/deploy/test/toolchain"
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/providers"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 func startCluster(t *testing.T) *user.User {
@@ -184,7 +184,7 @@ func (w refuser) Patch(_ context.Context, object client.Object, patch client.Pat
 
 func (r *trial) refuses(err error, field string) {
 	r.Helper()
-	if _, unusable := errors.AsType[reference.Unusable](err); !unusable || !strings.Contains(err.Error(), field) {
+	if _, unusable := conditions.AsStalled(err); !unusable || !strings.Contains(err.Error(), field) {
 		r.Errorf("got %v, where a refusal should name %s", err, field)
 	}
 }

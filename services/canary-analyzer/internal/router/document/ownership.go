@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 // Applied is the annotation that holds what Refit last asked of an object, which tells its fields from others'.
@@ -66,7 +66,7 @@ func Owned(object *unstructured.Unstructured, canary *flagger.Canary) (bool, err
 
 // Conflict says what the user has to put right about an object.
 func Conflict(object *unstructured.Unstructured, problem string) error {
-	return reference.Unusable{
+	return conditions.StalledError{
 		Reason:  "RouteConflict",
 		Message: fmt.Sprintf("%s %s %s", object.GetKind(), object.GetName(), problem),
 	}

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 	"refit.dev/shared/patches"
 )
 
@@ -38,7 +38,7 @@ func (s Store) Read(ctx context.Context, canary *flagger.Canary, name string) (*
 	object := s.Empty()
 	switch err := s.Access.Reader.Get(ctx, client.ObjectKey{Namespace: canary.Namespace, Name: name}, object); {
 	case meta.IsNoMatchError(err):
-		return nil, reference.Unusable{Reason: "KindNotInstalled", Message: fmt.Sprintf(
+		return nil, conditions.StalledError{Reason: "KindNotInstalled", Message: fmt.Sprintf(
 			"the cluster does not serve %s in %s; install its CRD", s.Kind.Kind, s.Kind.GroupVersion())}
 	case apierrors.IsNotFound(err):
 		return nil, nil
@@ -96,8 +96,8 @@ func (s Store) outcome(name string, err error) (string, error) {
 	case err == nil, apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
 		return fmt.Sprintf("%s %s to be updated", s.Kind.Kind, name), nil
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
-		return "", reference.Unusable{
-			Reason:  "RouteRefused",
+		return "", conditions.StalledError{
+			Reason:  router.ReasonRouteRefused,
 			Message: fmt.Sprintf("the cluster refuses %s %s: %v", s.Kind.Kind, name, err),
 		}
 	}

@@ -25,7 +25,9 @@ func New(access router.Access, version string) rules.Keeper {
 			Kind:   schema.GroupVersionKind{Group: gateway.GroupName, Version: version, Kind: "HTTPRoute"},
 		},
 		Template: template,
-		Pending:  pending,
+		// Gateway API defines no metrics.
+		Metrics: router.AppMetrics,
+		Pending: pending,
 		Dialect: rules.Dialect{
 			Rules: []string{"rules"}, Matches: "matches", Backends: "backendRefs", DefaultWeight: 1,
 			Lists: document.Lists{

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/document"
 	"refit.dev/services/canary-analyzer/internal/router/rules"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 // +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices;destinationrules,verbs=get;list;watch;create;patch
@@ -39,6 +39,7 @@ func New(access router.Access) Router {
 		Keeper: rules.Keeper{
 			Store:    document.Store{Access: access, Kind: version.WithKind("VirtualService")},
 			Template: template,
+			Metrics:  requestMetrics,
 			Original: original,
 			Dialect: rules.Dialect{
 				Rules: []string{"http", "tcp", "tls"}, Matches: "match", Backends: "route",
@@ -105,7 +106,7 @@ func service(backend document.Node, namespace string) string {
 func point(backend document.Node, service string) error {
 	destination := document.Child(backend, "destination")
 	if subset := document.Get[string](destination, "subset"); subset != "" {
-		return reference.Unusable{
+		return conditions.StalledError{
 			Reason:  "RouteConflict",
 			Message: "the VirtualService leads to the app's subset " + subset + ", which Service " + service + " lacks; remove the subset",
 		}

@@ -7,10 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/document"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 // render returns the copy that an original should have.
@@ -20,7 +20,7 @@ func (r Router) render(
 	split router.Split,
 ) (document.Node, error) {
 	if original == nil {
-		return nil, reference.Unusable{
+		return nil, conditions.StalledError{
 			Reason:  "IngressNotFound",
 			Message: fmt.Sprintf("Ingress %s/%s does not exist", canary.Namespace, canary.Spec.IngressRef.Name),
 		}

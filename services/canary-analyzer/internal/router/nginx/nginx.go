@@ -4,7 +4,6 @@ package nginx
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"strconv"
 
@@ -12,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/document"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;patch
@@ -68,9 +67,9 @@ func (r Router) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Ro
 // Apply makes the copy follow the original and the split.
 func (r Router) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
 	waiting, err := r.apply(ctx, canary, split)
-	_, unusable := errors.AsType[reference.Unusable](err)
+	_, unusable := conditions.AsStalled(err)
 	if unusable && split.Weight == 0 && canary.Spec.IngressRef != nil {
-		return "", errors.Join(err, r.retreat(ctx, canary))
+		return "", cmp.Or(r.retreat(ctx, canary), err)
 	}
 	return waiting, err
 }

@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/gatewayapi"
 	"refit.dev/services/canary-analyzer/internal/router/istio"
 	"refit.dev/services/canary-analyzer/internal/router/kubernetes"
 	"refit.dev/services/canary-analyzer/internal/router/nginx"
 	"refit.dev/services/canary-analyzer/internal/router/traefik"
+	"refit.dev/shared/conditions"
 )
 
 // Kubernetes is the provider that splits no traffic.
@@ -31,13 +31,13 @@ func all(access router.Access) map[string]router.Router {
 	}
 }
 
-// Find returns a provider's router, or an Unusable that lists those there are.
+// Find returns a provider's router, or a StalledError that lists those there are.
 func Find(provider string, access router.Access) (router.Router, error) {
 	routers := all(access)
 	if found := routers[provider]; found != nil {
 		return found, nil
 	}
-	return nil, reference.Unusable{Reason: "ProviderNotSupported", Message: fmt.Sprintf(
+	return nil, conditions.StalledError{Reason: "ProviderNotSupported", Message: fmt.Sprintf(
 		"Refit has no router for the provider %q; it has %s",
 		provider,
 		strings.Join(slices.Sorted(maps.Keys(routers)), ", "),

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/document"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 // leastShared is the least weight that can be divided to within one point in a hundred.
@@ -111,7 +111,7 @@ func (r route) weigh(original document.Node, percent int32) (document.Node, erro
 }
 
 func (r route) unfit(problem string) error {
-	return reference.Unusable{
+	return conditions.StalledError{
 		Reason:  "RouteConflict",
 		Message: fmt.Sprintf("a rule of the route %s %s", r.canary.ServiceName(), problem),
 	}

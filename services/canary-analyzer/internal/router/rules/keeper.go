@@ -1,8 +1,8 @@
 package rules
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/document"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 // Keeper keeps the route that has the name of a Canary's apex Service.
@@ -22,10 +22,17 @@ type Keeper struct {
 	Dialect Dialect
 	// Template returns the spec that a Canary asks for, with one rule, which leads to the apex Service.
 	Template func(*flagger.Canary) (document.Node, error)
+	// Metrics implements Router.RequestMetrics.
+	Metrics func(*flagger.Canary, router.PodLabels) router.RequestMetrics
 	// Pending, if set, says what a route that needs no change still waits for.
 	Pending func(*unstructured.Unstructured) string
 	// Original, if set, returns the spec of a user's route from before Flagger overwrote it, or nil.
 	Original func(*unstructured.Unstructured) document.Node
+}
+
+// RequestMetrics says which series the built-in metrics are computed from.
+func (k Keeper) RequestMetrics(canary *flagger.Canary, podLabels router.PodLabels) router.RequestMetrics {
+	return k.Metrics(canary, podLabels)
 }
 
 // Kinds returns the route's.
@@ -87,8 +94,8 @@ func (k Keeper) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Ro
 // Apply creates the route, updates the Canary's own, or borrows the backends of the user's.
 func (k Keeper) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
 	waiting, err := k.apply(ctx, canary, split)
-	if _, unusable := errors.AsType[reference.Unusable](err); unusable && split.Weight == 0 {
-		return "", errors.Join(err, k.retreat(ctx, canary))
+	if _, unusable := conditions.AsStalled(err); unusable && split.Weight == 0 {
+		return "", cmp.Or(k.retreat(ctx, canary), err)
 	}
 	return waiting, err
 }

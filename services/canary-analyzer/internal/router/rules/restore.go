@@ -9,17 +9,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"refit.dev/services/canary-analyzer/internal/reference"
 	"refit.dev/services/canary-analyzer/internal/router"
 	"refit.dev/services/canary-analyzer/internal/router/document"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
 )
 
 // Restore points a route that will outlive the Canary at the apex Service again.
 func (k Keeper) Restore(ctx context.Context, canary *flagger.Canary) error {
 	live, err := k.Store.Read(ctx, canary, canary.ServiceName())
 	// With no CRD there is no route, and nothing to hold up a deletion for.
-	if _, absent := errors.AsType[reference.Unusable](err); absent {
+	if _, absent := conditions.AsStalled(err); absent {
 		return nil
 	} else if live == nil {
 		return err

@@ -22,6 +22,7 @@ func New(access router.Access) rules.Keeper {
 			Kind:   schema.GroupVersionKind{Group: "traefik.io", Version: "v1alpha1", Kind: "TraefikService"},
 		},
 		Template: template,
+		Metrics:  requestMetrics,
 		Dialect: rules.Dialect{
 			Rules: []string{"weighted"}, Single: true, Backends: "services", DefaultWeight: 1,
 			// Traefik drops the whole service if one of its backends has no endpoints, whatever its weight.

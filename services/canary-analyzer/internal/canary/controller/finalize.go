@@ -1,0 +1,67 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"refit.dev/services/canary-analyzer/internal/canary/stages"
+	"refit.dev/services/canary-analyzer/internal/canary/target"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
+	"refit.dev/shared/patches"
+)
+
+// finalize lets a deleted Canary go. It leaves no hold on the target, and no route of the user's that leads to Services
+// which are about to be deleted.
+func (r *reconciliation) finalize(ctx context.Context, action stages.Action) error {
+	if !controllerutil.ContainsFinalizer(r.canary, flagger.Finalizer) {
+		return nil
+	}
+	if err := target.LiftHold(ctx, target.Access{Reader: r.cache, Writer: r.writer, Canary: r.canary}); err != nil {
+		return err
+	}
+	finish := r.restoreRoute
+	if action == stages.FinalizeAndOrphan {
+		finish = r.orphanObjects
+	}
+	if err := finish(ctx); err != nil {
+		return err
+	}
+	return r.setFinalizer(ctx, false)
+}
+
+// orphanObjects deletes the Canary a second time, in the way that makes the garbage collector keep what it owns.
+// https://kubernetes.io/docs/tasks/administer-cluster/use-cascading-deletion/#set-orphan-deletion-policy
+func (r *reconciliation) orphanObjects(ctx context.Context) error {
+	if err := r.writer.Delete(ctx, r.canary, client.PropagationPolicy(metav1.DeletePropagationOrphan)); err != nil {
+		return fmt.Errorf("keeping the Canary's objects: %w", err)
+	}
+	// That has added a finalizer, so removing Refit's needs the new resource version.
+	return r.live.Get(ctx, r.key, r.canary)
+}
+
+func (r *reconciliation) restoreRoute(ctx context.Context) error {
+	// A Canary that was never run may have lost to another for this route, and must not touch it.
+	neverRun := r.workloads == nil && r.canary.Status.Run == nil
+	if r.liveRouter == nil || neverRun {
+		return nil
+	}
+	err := r.liveRouter.Restore(ctx, r.canary)
+	// A route that is someone else's, or whose CRD is gone, has nothing to restore and must not block the deletion.
+	if err == nil || conditions.IsStalled(err) || meta.IsNoMatchError(err) {
+		return nil
+	}
+	return fmt.Errorf("restoring the route: %w", err)
+}
+
+func (r *reconciliation) setFinalizer(ctx context.Context, wanted bool) error {
+	stored, _, err := patches.SetFinalizer(ctx, r.client, r.canary, flagger.Finalizer, wanted)
+	// Other fields of the reconciliation point to this Canary, so it is updated and not replaced.
+	*r.canary = *stored
+	return err
+}

@@ -1,0 +1,99 @@
+package stages
+
+import (
+	"cmp"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/conditions"
+)
+
+// StatusWithConditions returns the status to store: the decision's, with Flagger's condition Promoted and the three
+// that every rollout has.
+func (d *Decision) StatusWithConditions(targetRevision string, generation int64, now time.Time) flagger.CanaryStatus {
+	status := *d.Status.DeepCopy()
+	status.ObservedGeneration = generation
+
+	// A new revision that waits for its run is not promoted, even though the phase still describes the one before.
+	atRest := status.Phase == flagger.Initialized || status.Phase == flagger.Succeeded
+	isPromoted := atRest && (targetRevision == "" || targetRevision == status.LastPromotedSpec)
+	summary := d.summary()
+
+	promoted := metav1.Condition{
+		Type:    refit.ConditionPromoted,
+		Status:  metav1.ConditionUnknown,
+		Reason:  cmp.Or(string(status.Phase), summary.Reason),
+		Message: summary.Message,
+	}
+	if isPromoted {
+		promoted.Status = metav1.ConditionTrue
+	} else if status.Phase == flagger.Failed {
+		promoted.Status = metav1.ConditionFalse
+	}
+	conditions.SetOnCanary(&status.Conditions, generation, now, promoted)
+
+	for _, condition := range conditions.ForState(d.state(isPromoted), summary.Reason, summary.Message) {
+		// After a rejection the summary's reason is the rejection's. If something else stalls the Canary too, Stalled
+		// names that, which is how kubectl refit knows that a retry would not start a run.
+		if d.Stalled && condition.Type == refit.ConditionStalled {
+			condition.Reason = cmp.Or(d.Waiting.Reason, condition.Reason)
+		}
+		conditions.SetOnCanary(&status.Conditions, generation, now, condition)
+	}
+	return status
+}
+
+func (d *Decision) state(isPromoted bool) conditions.State {
+	rolledBack := d.Status.Phase == flagger.Failed && d.Waiting.Reason == ""
+	switch {
+	case d.Stalled || rolledBack:
+		return conditions.Stalled
+	case isPromoted:
+		return conditions.Ready
+	case d.Plan.Action == DoNothing:
+		return conditions.Suspended
+	default:
+		return conditions.Reconciling
+	}
+}
+
+// summary is the reason and message of the Ready condition.
+func (d *Decision) summary() Problem {
+	if isRejected(d.Status) {
+		run := d.Status.Run
+		advice := "Change the target to go on, or annotate the Canary with " + refit.RetryAnnotation + "=" + run.Name + "."
+		message := run.Revision + " was rejected. " + run.Message + " " + cmp.Or(d.Waiting.Message, advice)
+		return Problem{Reason: run.Reason, Message: message}
+	}
+	if d.Waiting.Reason != "" {
+		return d.Waiting
+	}
+	return Problem{
+		Reason:  cmp.Or(string(d.Status.Phase), "Pending"),
+		Message: "The primary serves " + d.Status.LastPromotedSpec + ".",
+	}
+}
+
+func isRejected(status flagger.CanaryStatus) bool {
+	return status.Phase == flagger.Failed && status.Run != nil && status.Run.Outcome == flagger.OutcomeRejected
+}
+
+// PhaseOf translates a Canary's status to the phases of the other rollouts, so that one metric covers all kinds.
+func PhaseOf(status flagger.CanaryStatus) refit.RolloutPhase {
+	state := conditions.StateOfCanary(status.Conditions)
+	switch {
+	case state == conditions.Ready:
+		return refit.PhaseComplete
+	case isRejected(status) && status.Run.Stage == flagger.StageEnded:
+		return refit.PhaseRolledBack
+	case state == conditions.Stalled:
+		return refit.PhaseStalled
+	case isRejected(status):
+		return refit.PhaseRollingBack
+	default:
+		return refit.PhaseProgressing
+	}
+}

@@ -1,0 +1,128 @@
+// Package target reads and writes a Canary's target and its primary, with the Services in front of them.
+//
+// A target is a Deployment or a DaemonSet (workloads.go), or a Service (servicetarget.go).
+package target
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/services/canary-analyzer/internal/canary/configs"
+	"refit.dev/services/canary-analyzer/internal/canary/primary"
+	"refit.dev/services/canary-analyzer/internal/canary/services"
+	"refit.dev/services/canary-analyzer/internal/canary/stages"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/conditions"
+	"refit.dev/shared/consistency"
+	"refit.dev/shared/workload"
+)
+
+// Pair is a target and its primary, as one reconcile read them. Each write fails with a conflict if they have changed.
+type Pair interface {
+	// Describe fills in the snapshot's facts about them. A primary that records no revision is taken to have stable.
+	Describe(snapshot *stages.Snapshot, stable string)
+	// TargetRevision returns what the target has now, or a StalledError if it or one of its configs is missing.
+	TargetRevision(ctx context.Context) (primary.Revision, error)
+	// InheritedRevision works out the revision of a primary that Flagger, or an earlier Canary, made. It reports false
+	// if there is no primary.
+	InheritedRevision(ctx context.Context) (primary.Revision, bool, error)
+	// Selectors match the pods of the canary and of the primary. Either may be nil.
+	Selectors() (canary, primary labels.Selector)
+	// CheckFresh returns consistency.ErrUnseen if the API server has a later spec of either than the cache had.
+	CheckFresh(ctx context.Context, live client.Reader) error
+	// ApplyPrimary makes the primary and the Services look as the plan says. It comes before the route is applied.
+	ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions) error
+	// ApplyTarget scales and holds the target as the plan says. It comes after the route is applied.
+	ApplyTarget(ctx context.Context, plan stages.Plan) error
+}
+
+// Revisions finds a stored revision by its name.
+type Revisions func(name string) (primary.Revision, error)
+
+// Access is what it takes to read and write one Canary's objects.
+type Access struct {
+	Reader client.Reader
+	Writer client.Writer
+	Canary *flagger.Canary
+	Rules  primary.Rules
+	Copies configs.Copies
+	// Writes remembers the writes to the two workloads until the cache shows them. Only Read needs it.
+	Writes *consistency.Writes
+}
+
+// Kinds returns an empty object of each kind that the cache has to watch for a Canary.
+func Kinds(canary *flagger.Canary) []client.Object {
+	if object := workload.New(canary.Spec.TargetRef.Kind); object != nil {
+		return append(configs.Kinds(), object, &corev1.Service{})
+	}
+	return []client.Object{&corev1.Service{}}
+}
+
+// Read returns the Canary's pair. The error is a StalledError for objects that a Canary cannot work with, and
+// consistency.ErrUnseen while the cache lacks an earlier write.
+func Read(ctx context.Context, access Access) (Pair, error) {
+	if access.Canary.Spec.TargetRef.Kind == "Service" {
+		return readServices(ctx, access)
+	}
+	return readWorkloads(ctx, access)
+}
+
+// get reads an object of the Canary's namespace, and reports whether it exists and is not being deleted.
+func (a Access) get(ctx context.Context, name string, object client.Object) (bool, error) {
+	err := a.Reader.Get(ctx, client.ObjectKey{Namespace: a.Canary.Namespace, Name: name}, object)
+	if client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading %s: %w", name, err)
+	}
+	return err == nil && object.GetDeletionTimestamp() == nil, nil
+}
+
+// checkOwnership refuses an object that has the primary's name and is someone else's. One with no owner is the
+// Canary's if an earlier Canary left it, or if Flagger has already run this one.
+func (a Access) checkOwnership(object client.Object) error {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner != nil && owner.UID == a.Canary.UID {
+		return nil
+	}
+	if owner == nil && (recordedRevision(object) != "" || a.Canary.Status.Phase != "") {
+		return nil
+	}
+	return conditions.StalledError{
+		Reason:  "PrimaryTaken",
+		Message: fmt.Sprintf("%s %s exists, and is not this Canary's.", a.Canary.Spec.TargetRef.Kind, object.GetName()),
+	}
+}
+
+func (a Access) targetNotFound() error {
+	ref := a.Canary.Spec.TargetRef
+	return conditions.StalledError{
+		Reason:  "TargetNotFound",
+		Message: fmt.Sprintf("Waiting for %s %s to be created.", ref.Kind, ref.Name),
+	}
+}
+
+func (a Access) services() services.Keeper {
+	return services.Keeper{Reader: a.Reader, Writer: a.Writer, Canary: a.Canary}
+}
+
+// recordedRevision is the revision that Refit last gave a primary. It is empty on one that Flagger made.
+func recordedRevision(primary client.Object) string {
+	return primary.GetAnnotations()[refit.RevisionAnnotation]
+}
+
+// plannedRevisions looks up the plan's two revisions. If the canary's has been pruned, its Service gets the primary's.
+func plannedRevisions(plan stages.Plan, revisions Revisions) (forPrimary, forCanary primary.Revision, err error) {
+	forPrimary, err = revisions(plan.PrimaryRevision)
+	if err != nil {
+		return primary.Revision{}, primary.Revision{}, err
+	}
+	if found, err := revisions(plan.CanaryRevision); err == nil {
+		return forPrimary, found, nil
+	}
+	return forPrimary, forPrimary, nil
+}

@@ -1,0 +1,93 @@
+package router
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/workload"
+)
+
+// RequestMetrics says which Prometheus series count the requests that a router sends to the canary. Flagger's built-in
+// metrics, request-success-rate and request-duration, are computed from them.
+// https://docs.flagger.app/usage/metrics#builtin-metrics
+type RequestMetrics struct {
+	// Counter counts requests, and StatusLabel is its label for the HTTP status.
+	Counter, StatusLabel string
+	// Matchers are alternative sets of label matchers for the canary's series. Which of them has any depends on how
+	// Prometheus was set up to scrape.
+	Matchers []string
+	// Histogram is the name of the histogram of durations, without _bucket.
+	Histogram string
+	// MeanOnly gives the mean duration and not the 99th percentile, where Flagger does so for the router.
+	MeanOnly bool
+	// Unit is that of the histogram.
+	Unit time.Duration
+}
+
+// PodLabels names the labels that say which pod a series was scraped from.
+type PodLabels struct{ Namespace, Pod string }
+
+// Query returns the PromQL of a built-in metric. The success rate is a percentage, and the duration in milliseconds.
+func (m RequestMetrics) Query(metric string, interval time.Duration) string {
+	rate := func(series, moreMatchers string) string {
+		var rates []string
+		for _, matchers := range m.Matchers {
+			rates = append(rates, fmt.Sprintf("rate(%s{%s%s}[%s])", series, matchers, moreMatchers, model.Duration(interval)))
+		}
+		return strings.Join(rates, " or ")
+	}
+	if metric == flagger.SuccessRate {
+		// A canary that fails every request has no series of successes. That must read as 0%, and not as no data.
+		successes := rate(m.Counter, ","+m.StatusLabel+`!~"5.*"`)
+		return fmt.Sprintf("100 * (sum(%s) or vector(0)) / sum(%s)", successes, rate(m.Counter, ""))
+	}
+	toMilliseconds := m.Unit.Milliseconds()
+	if m.MeanOnly {
+		total, count := rate(m.Histogram+"_sum", ""), rate(m.Histogram+"_count", "")
+		return fmt.Sprintf("%d * sum(%s) / sum(%s)", toMilliseconds, total, count)
+	}
+	return fmt.Sprintf("%d * histogram_quantile(0.99, sum by (le) (%s))", toMilliseconds, rate(m.Histogram+"_bucket", ""))
+}
+
+// AppMetrics are for a router that has no standard metrics. The app itself has to export the histogram
+// http_request_duration_seconds, as under Flagger.
+func AppMetrics(canary *flagger.Canary, podLabels PodLabels) RequestMetrics {
+	namespace, target := canary.Namespace, canary.Spec.TargetRef
+	// In each pair, the first set has the labels of Flagger's own Prometheus, and the second those of the operator's.
+	pods := PodNamePattern(target.Kind, target.Name)
+	matchers := []string{
+		fmt.Sprintf(`kubernetes_namespace=%q,kubernetes_pod_name=~%q`, namespace, pods),
+		fmt.Sprintf(`%s=%q,%s=~%q`, podLabels.Namespace, namespace, podLabels.Pod, pods),
+	}
+	if target.Kind == "Service" {
+		matchers = []string{
+			fmt.Sprintf(`kubernetes_namespace=%q,kubernetes_name=%q`, namespace, canary.CanaryService()),
+			fmt.Sprintf(`%s=%q,service=%q`, podLabels.Namespace, namespace, canary.CanaryService()),
+		}
+	}
+	return RequestMetrics{
+		Counter:     "http_request_duration_seconds_count",
+		StatusLabel: "status",
+		Matchers:    matchers,
+		Histogram:   "http_request_duration_seconds",
+		Unit:        time.Second,
+	}
+}
+
+// generatedSuffix matches what Kubernetes adds to a name. That has no vowels, so it is never the word primary.
+// https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/util/rand/rand.go
+const generatedSuffix = "-[bcdfghjklmnpqrstvwxz2456789]+"
+
+// PodNamePattern matches the names of a workload's pods. It does not match those of the workload's primary, nor those
+// of another workload whose name merely begins the same.
+func PodNamePattern(kind, name string) string {
+	pattern := strings.ReplaceAll(name, ".", "[.]") + generatedSuffix
+	if kind == workload.Deployment {
+		pattern += generatedSuffix
+	}
+	return pattern
+}
