@@ -1,42 +1,30 @@
-// Package driver tests the rollout engine's Driver against a real API server, one pass at a time. The tests are
-// here because the module of the Driver cannot import the stack.
+// Package driver tests the rollout engine's Driver, one reconcile at a time, and its store of revisions. They run against
+// a real API server, and are here because the module shared cannot import the test stack.
 package driver
 
 import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"sync"
 	"testing"
-	"time"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/events"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/recorder"
 
-	"refit.dev/deploy/test/stack/controlplane"
-	"refit.dev/deploy/test/stack/manifestfile"
-	"refit.dev/deploy/test/stack/natsserver"
-	"refit.dev/deploy/test/stack/ports"
-	"refit.dev/deploy/test/toolchain"
+	"refit.dev/deploy/test/stack/testcluster"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
-	"refit.dev/shared/service"
 )
 
 // cluster is a control plane and a NATS server, with no nodes and none of Refit's services.
@@ -45,73 +33,13 @@ type cluster struct {
 	updater, analyzer *bus.Client
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	condition := func(context.Context) (bool, error) { return holds(), nil }
-	if err := wait.PollUntilContextTimeout(t.Context(), 20*time.Millisecond, time.Minute, true, condition); err != nil {
-		t.Fatalf("waiting for %s: %v", what, err)
-	}
-}
-
 func startCluster(t *testing.T) *cluster {
-	tools, err := toolchain.Open(os.Stderr)
-	must(t, err)
-	plane, err := controlplane.Start(t.Context(), controlplane.Options{Tools: tools, Dir: t.TempDir()})
-	must(t, err)
-	t.Cleanup(plane.Stop)
-	config, err := clientcmd.BuildConfigFromFlags("", plane.Access().Kubeconfig)
-	must(t, err)
-	config.QPS = -1
-	scheme, err := service.NewScheme()
-	must(t, err)
-	api, err := client.NewWithWatch(config, client.Options{Scheme: scheme})
-	must(t, err)
-
-	root, err := toolchain.RepoRoot()
-	must(t, err)
-	definitions, err := manifestfile.Read(filepath.Join(root, "charts/refit/files/crds/refit.dev_inplacerollouts.yaml"))
-	must(t, err)
-	must(t, api.Create(t.Context(), definitions[0]))
-	eventually(t, "the CRD to be served", func() bool { return api.List(t.Context(), &refit.InPlaceRolloutList{}) == nil })
-
-	var pool ports.Pool
-	t.Cleanup(pool.Release)
-	address, err := pool.Reserve(t.Context())
-	must(t, err)
-	nats := natsserver.New(natsserver.Options{
-		Address:  address,
-		StoreDir: t.TempDir(),
-		Log:      filepath.Join(t.TempDir(), "nats.log"),
-	})
-	must(t, nats.Start(t.Context()))
-	t.Cleanup(nats.Stop)
+	nats := testcluster.StartNATS(t)
 	return &cluster{
-		api:      api,
-		updater:  connect(t, nats, bus.InPlaceUpdater),
-		analyzer: connect(t, nats, bus.CanaryAnalyzer),
+		api:      testcluster.Start(t, "refit.dev_inplacerollouts.yaml"),
+		updater:  nats.Connect(t, bus.InPlaceUpdater),
+		analyzer: nats.Connect(t, bus.CanaryAnalyzer),
 	}
-}
-
-func connect(t *testing.T, nats *natsserver.Server, as bus.Service) *bus.Client {
-	password := filepath.Join(t.TempDir(), "password")
-	must(t, os.WriteFile(password, []byte(nats.Password(string(as))), 0o600))
-	connection, err := bus.Connect(
-		as,
-		bus.Config{URL: nats.URL(), PasswordFile: password},
-		clock.RealClock{},
-		logr.Discard(),
-	)
-	must(t, err)
-	t.Cleanup(connection.Close)
-	eventually(t, "NATS", connection.Connected)
-	return connection
 }
 
 // patchFault is what becomes of a Driver's patches of pods.

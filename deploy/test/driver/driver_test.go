@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"refit.dev/deploy/test/stack/testcluster"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/podupdate"
@@ -100,7 +101,7 @@ func reservation(r *rig) {
 	r.limits.Paused = true
 	r.restart("0")
 	// The release can lose a race with the budget's own controller.
-	eventually(r.t, "the release", func() bool {
+	testcluster.Eventually(r.t, "the release", func() bool {
 		r.pass()
 		return r.reserved() == ""
 	})
@@ -189,15 +190,18 @@ func progressAndVerdict(r *rig) {
 	ctx := r.t.Context()
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
 	defer queue.ShutDown()
-	must(r.t, r.driver.Messages().Start(ctx, queue))
+	testcluster.Must(r.t, r.driver.Messages().Start(ctx, queue))
 	var heard atomic.Pointer[bus.Progress]
-	must(r.t, r.analyzer.OnProgress(ctx, func(_ context.Context, progress bus.Progress) { heard.Store(&progress) }))
+	testcluster.Must(
+		r.t,
+		r.analyzer.OnProgress(ctx, func(_ context.Context, progress bus.Progress) { heard.Store(&progress) }),
+	)
 
 	r.desired = "b"
 	r.gate = &refit.GateReference{Name: "gate"}
 	r.limits.MaxUnavailable = 3
 	// Progress that is sent before the subscription has reached NATS is lost, and the heartbeat repeats it.
-	eventually(r.t, "progress", func() bool {
+	testcluster.Eventually(r.t, "progress", func() bool {
 		r.clock.Step(r.pass().RequeueAfter)
 		return heard.Load() != nil
 	})
@@ -205,11 +209,11 @@ func progressAndVerdict(r *rig) {
 
 	progress := heard.Load()
 	verdict := refit.Verdict{Sequence: 1, Action: refit.ActionAllow, Pods: 1, Reason: "Holding"}
-	must(
+	testcluster.Must(
 		r.t,
 		r.analyzer.SendVerdict(ctx, bus.Verdict{Rollout: progress.Rollout, Run: progress.Run.Name, Verdict: verdict}),
 	)
-	eventually(r.t, "the rollout to be woken", func() bool { return queue.Len() > 0 })
+	testcluster.Eventually(r.t, "the rollout to be woken", func() bool { return queue.Len() > 0 })
 	r.pass()
 	r.expectImages("baa")
 }
@@ -217,18 +221,21 @@ func progressAndVerdict(r *rig) {
 func preflightPull(r *rig) {
 	ctx := r.t.Context()
 	binding := &corev1.Binding{ObjectMeta: r.named("0"), Target: corev1.ObjectReference{Kind: "Node", Name: "node"}}
-	must(r.t, r.api.SubResource("binding").Create(ctx, r.pod("0"), binding))
+	testcluster.Must(r.t, r.api.SubResource("binding").Create(ctx, r.pod("0"), binding))
 	r.desired = "b"
 	r.changes.preflight = true
 	r.pass()
 	r.expect("the image", r.pod("0").Spec.Containers[0].Image, "a")
 
 	var preflights corev1.PodList
-	must(r.t, r.api.List(ctx, &preflights, client.InNamespace(r.key.Namespace), client.HasLabels{refit.PreflightLabel}))
+	testcluster.Must(
+		r.t,
+		r.api.List(ctx, &preflights, client.InNamespace(r.key.Namespace), client.HasLabels{refit.PreflightLabel}),
+	)
 	r.expect("the preflight pods", len(preflights.Items), 1)
 	pulled := &preflights.Items[0]
 	pulled.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pulled.Spec.Containers[0].Name, ImageID: "b"}}
-	must(r.t, r.api.Status().Update(ctx, pulled))
+	testcluster.Must(r.t, r.api.Status().Update(ctx, pulled))
 	r.pass()
 	// The preflight pod has been deleted, or its image would be listed too.
 	r.expectImages("baa")
@@ -237,10 +244,10 @@ func preflightPull(r *rig) {
 func letGo(r *rig) {
 	pod := r.pod("0")
 	pod.Finalizers = []string{"example.com/hook"}
-	must(r.t, r.api.Update(r.t.Context(), pod))
+	testcluster.Must(r.t, r.api.Update(r.t.Context(), pod))
 	draining := func() bool {
 		records, err := podupdate.Read(r.pod("0"))
-		must(r.t, err)
+		testcluster.Must(r.t, err)
 		return records[rollout.RecordOwner(bus.KindInPlaceRollout, r.key.Name)].Draining
 	}
 	r.desired = "b"
@@ -248,18 +255,18 @@ func letGo(r *rig) {
 	r.pass()
 	r.expect("draining", draining(), true)
 
-	must(r.t, r.driver.LetGo(r.t.Context(), r.key.Name, []*corev1.Pod{r.pod("0"), r.pod("1")}))
+	testcluster.Must(r.t, r.driver.LetGo(r.t.Context(), r.key.Name, []*corev1.Pod{r.pod("0"), r.pod("1")}))
 	r.expect("draining", draining(), false)
 	r.expectImages("aaa")
 }
 
 func finalizer(r *rig) {
 	ctx := r.t.Context()
-	must(r.t, r.driver.SetFinalizer(ctx, r.stored(), true))
-	must(r.t, r.api.Delete(ctx, r.stored()))
-	must(r.t, r.driver.SetFinalizer(ctx, r.stored(), false))
+	testcluster.Must(r.t, r.driver.SetFinalizer(ctx, r.stored(), true))
+	testcluster.Must(r.t, r.api.Delete(ctx, r.stored()))
+	testcluster.Must(r.t, r.driver.SetFinalizer(ctx, r.stored(), false))
 	var left refit.InPlaceRolloutList
-	must(r.t, r.api.List(ctx, &left, client.InNamespace(r.key.Namespace)))
+	testcluster.Must(r.t, r.api.List(ctx, &left, client.InNamespace(r.key.Namespace)))
 	r.expect("the rollouts", len(left.Items), 0)
 }
 
@@ -357,7 +364,7 @@ func takeoverBeforeCompletion(r *rig) {
 	// By its cache no pod has left a, so the new leader would call the revert complete.
 	r.startProcess()
 	r.desired = "a"
-	eventually(r.t, "a pass", func() bool {
+	testcluster.Eventually(r.t, "a pass", func() bool {
 		_, err := r.tryPass()
 		return err == nil
 	})

@@ -18,6 +18,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/deploy/test/stack/testcluster"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/podhealth"
@@ -74,7 +75,7 @@ type rig struct {
 // newRig has three ready pods, named 0, 1 and 2, at rest on the revision a.
 func newRig(t *testing.T, c *cluster) *rig {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "driver-"}}
-	must(t, c.api.Create(t.Context(), namespace))
+	testcluster.Must(t, c.api.Create(t.Context(), namespace))
 	r := &rig{
 		cluster: c,
 		t:       t,
@@ -87,11 +88,11 @@ func newRig(t *testing.T, c *cluster) *rig {
 	object := &refit.InPlaceRollout{ObjectMeta: r.named(r.key.Name)}
 	object.Spec.TargetRef.Kind = "Deployment"
 	object.Spec.TargetRef.Name = "web"
-	must(t, c.api.Create(t.Context(), object))
+	testcluster.Must(t, c.api.Create(t.Context(), object))
 
 	// A pod needs a controller to be evicted, and the garbage collector needs that to exist.
 	owner := &corev1.ConfigMap{ObjectMeta: r.named("owner")}
-	must(t, c.api.Create(t.Context(), owner))
+	testcluster.Must(t, c.api.Create(t.Context(), owner))
 	for i := range 3 {
 		pod := &corev1.Pod{
 			ObjectMeta: r.named(fmt.Sprint(i)),
@@ -100,7 +101,7 @@ func newRig(t *testing.T, c *cluster) *rig {
 		pod.OwnerReferences = []metav1.OwnerReference{
 			*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap")),
 		}
-		eventually(t, "the namespace to admit pods", func() bool { return c.api.Create(t.Context(), pod) == nil })
+		testcluster.Eventually(t, "the namespace to admit pods", func() bool { return c.api.Create(t.Context(), pod) == nil })
 		r.restart(pod.Name)
 	}
 	r.startProcess()
@@ -128,15 +129,15 @@ func (r *rig) startProcess() {
 	}
 	runtime.Namespace = r.key.Namespace
 	driver, err := rollout.NewDriver(r.t.Context(), runtime, bus.KindInPlaceRollout)
-	must(r.t, err)
+	testcluster.Must(r.t, err)
 	r.process, r.driver = next, driver
 }
 
 // freeze keeps the cache of one kind as it is now, until thaw is called.
 func (r *rig) freeze(list client.ObjectList) (thaw func()) {
-	must(r.t, r.api.List(r.t.Context(), list, client.InNamespace(r.key.Namespace)))
+	testcluster.Must(r.t, r.api.List(r.t.Context(), list, client.InNamespace(r.key.Namespace)))
 	items, err := meta.ExtractList(list)
-	must(r.t, err)
+	testcluster.Must(r.t, err)
 	r.process.frozen[itemType(list)] = items
 	return func() { delete(r.process.frozen, itemType(list)) }
 }
@@ -149,9 +150,9 @@ func (r *rig) tryPass() (rollout.Outcome, error) {
 		return rollout.Outcome{}, err
 	}
 	var object refit.InPlaceRollout
-	must(r.t, cache.Get(ctx, r.key, &object))
+	testcluster.Must(r.t, cache.Get(ctx, r.key, &object))
 	pods, err := rollout.CachedPods(ctx, cache, client.InNamespace(r.key.Namespace))
-	must(r.t, err)
+	testcluster.Must(r.t, err)
 	r.driver.Overlay(&object, pods)
 
 	subject := rollout.Subject{
@@ -180,7 +181,7 @@ func (r *rig) tryPass() (rollout.Outcome, error) {
 func (r *rig) pass() rollout.Outcome {
 	r.t.Helper()
 	outcome, err := r.tryPass()
-	must(r.t, err)
+	testcluster.Must(r.t, err)
 	return outcome
 }
 
@@ -211,12 +212,12 @@ func (r *rig) restart(name string) {
 		Ready:        true,
 		State:        corev1.ContainerState{Running: &corev1.ContainerStateRunning{}},
 	}}
-	must(r.t, r.api.Status().Update(r.t.Context(), pod))
+	testcluster.Must(r.t, r.api.Status().Update(r.t.Context(), pod))
 }
 
 func (r *rig) get(name string, into client.Object) {
 	r.t.Helper()
-	must(r.t, r.api.Get(r.t.Context(), client.ObjectKey{Namespace: r.key.Namespace, Name: name}, into))
+	testcluster.Must(r.t, r.api.Get(r.t.Context(), client.ObjectKey{Namespace: r.key.Namespace, Name: name}, into))
 }
 
 func (r *rig) pod(name string) *corev1.Pod {
@@ -235,7 +236,7 @@ func (r *rig) stored() *refit.InPlaceRollout {
 func (r *rig) touch(object client.Object) {
 	r.t.Helper()
 	patch := client.RawPatch("application/merge-patch+json", []byte(`{"metadata": {"labels": {"touched": "true"}}}`))
-	must(r.t, r.api.Patch(r.t.Context(), object, patch))
+	testcluster.Must(r.t, r.api.Patch(r.t.Context(), object, patch))
 }
 
 func (r *rig) budget() *policyv1.PodDisruptionBudget {
@@ -246,14 +247,14 @@ func (r *rig) budget() *policyv1.PodDisruptionBudget {
 
 // addBudget covers the three pods with a PodDisruptionBudget that allows so many disruptions.
 func (r *rig) addBudget(allowed int32) {
-	must(r.t, r.api.Create(r.t.Context(), &policyv1.PodDisruptionBudget{
+	testcluster.Must(r.t, r.api.Create(r.t.Context(), &policyv1.PodDisruptionBudget{
 		ObjectMeta: r.named("web"),
 		Spec: policyv1.PodDisruptionBudgetSpec{
 			Selector:     &metav1.LabelSelector{},
 			MinAvailable: new(intstr.FromInt32(3 - allowed)),
 		},
 	}))
-	eventually(r.t, "the budget to be counted", func() bool {
+	testcluster.Eventually(r.t, "the budget to be counted", func() bool {
 		status := r.budget().Status
 		return status.CurrentHealthy == 3 && status.DisruptionsAllowed == allowed
 	})
@@ -267,7 +268,7 @@ func (r *rig) reserved() string {
 func (r *rig) expectImages(want string) {
 	r.t.Helper()
 	var pods corev1.PodList
-	must(r.t, r.api.List(r.t.Context(), &pods, client.InNamespace(r.key.Namespace)))
+	testcluster.Must(r.t, r.api.List(r.t.Context(), &pods, client.InNamespace(r.key.Namespace)))
 	got := ""
 	for _, pod := range pods.Items {
 		got += pod.Spec.Containers[0].Image
