@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"refit.dev/shared/fence"
 	"refit.dev/shared/telemetry"
 )
 
@@ -38,7 +37,7 @@ func ControllerOptions(workers int) controller.Options {
 func Routine(inner reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		result, err := inner.Reconcile(ctx, request)
-		stopping := errors.Is(err, context.Canceled) || errors.Is(err, fence.ErrLapsed)
+		stopping := errors.Is(err, context.Canceled) || errors.Is(err, errLeaseExpired)
 		if stopping || errors.Is(err, ErrStale) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) ||
 			apierrors.IsNotFound(err) {
 			telemetry.Log(ctx).V(1).Info("Trying again on fresher data", "cause", err.Error())

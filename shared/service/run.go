@@ -28,9 +28,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/backpressure"
 	"refit.dev/shared/bus"
-	"refit.dev/shared/fence"
 	"refit.dev/shared/telemetry"
 )
 
@@ -174,9 +172,9 @@ func restConfig(definition Definition, options Options) (*rest.Config, error) {
 	config.QPS = -1
 	// Every injector writes, whether it leads or not.
 	if definition.Name != bus.Injector {
-		config.Wrap(fence.New(clock.RealClock{}, options.leaseDuration).Wrap)
+		config.Wrap(newLeaseFence(clock.RealClock{}, options.leaseDuration).Wrap)
 	}
-	config.Wrap(backpressure.New(clock.RealClock{}).Wrap)
+	config.Wrap(newWriteLimit(clock.RealClock{}).Wrap)
 	config.UserAgent = "refit-" + string(definition.Name) + "/" + definition.Version
 	return config, nil
 }

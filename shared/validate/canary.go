@@ -11,13 +11,12 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/canaryoptions"
 )
 
 // Canary validates a Canary. It does not check the names of routers and metric providers, which only canary-analyzer
 // knows.
 func Canary(canary *flagger.Canary) field.ErrorList {
-	_, errs := canaryoptions.Of(canary)
+	_, errs := ParseCanaryOptions(canary)
 	if len(canary.Name) > validation.LabelValueMaxLength {
 		errs = append(errs, field.TooLong(field.NewPath("metadata", "name"), canary.Name, validation.LabelValueMaxLength))
 	}

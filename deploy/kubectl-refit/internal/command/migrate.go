@@ -16,7 +16,8 @@ func (s *session) migrate() *cobra.Command {
 		Use:   "check",
 		Short: "Say what Refit would treat differently, or cannot serve, of OpenKruise's and Flagger's objects",
 		Args:  cobra.NoArgs,
-		Long: "Say what Refit would treat differently, or cannot serve, of OpenKruise's and Flagger's objects in the whole cluster.\n\n" +
+		Long: "Say what Refit would treat differently, or cannot serve, " +
+			"of OpenKruise's and Flagger's objects in the whole cluster.\n\n" +
 			"It changes nothing, and works before Refit is installed. It exits with 2 if something would stop working.",
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, _ []string) error {
 			inventory := migrate.Inventory{RefitNamespace: s.refitNamespace, Provider: provider}
@@ -30,9 +31,9 @@ func (s *session) migrate() *cobra.Command {
 			return exitStopped
 		}),
 	}
-	check.Flags().
-		StringVar(&provider, "mesh-provider", "", "`router` of a Canary that names none; the default is that of the cluster's Flagger")
-	// With no body, a command would take any word that follows it for a request for help.
+	check.Flags().StringVar(&provider, "mesh-provider", "",
+		"`router` of a Canary that names none; the default is that of the cluster's Flagger")
+	// Without RunE, cobra would print the help and exit with 0 for a mistyped subcommand.
 	command := &cobra.Command{
 		Use:   "migrate",
 		Short: "Prepare a move from OpenKruise or Flagger",

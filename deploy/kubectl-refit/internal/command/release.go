@@ -17,8 +17,11 @@ func (s *session) release() *cobra.Command {
 	var namespaces []string
 	var stop bool
 	command := &cobra.Command{
-		Use: "release", Short: "With every Refit service down, lift its holds, gates and finalizers", Args: cobra.NoArgs,
-		Long: "With every Refit service down, lift its holds, gates and finalizers, and stop its admission.\n\n" +
+		Use:   "release",
+		Short: "With every Refit service down, hand back the cluster",
+		Args:  cobra.NoArgs,
+		Long: "With every Refit service down, hand back the cluster: lift Refit's holds, open its readiness gates, " +
+			"and remove its finalizers and admission webhooks.\n\n" +
 			"A workload whose template a Gate has not passed stays held, and is named.",
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, _ []string) error {
 			installation := handback.Installation{
@@ -41,7 +44,7 @@ func (s *session) release() *cobra.Command {
 	}
 	command.Flags().BoolVar(&stop, "stop", false, "scale Refit's services to zero first")
 	command.Flags().DurationVar(&patience, "wait", 0, "how long to wait for the services' leases to run out")
-	command.Flags().
-		StringSliceVar(&namespaces, "only-namespaces", nil, "the `namespaces` to look in, for a Refit that was confined to them; the default is all")
+	command.Flags().StringSliceVar(&namespaces, "only-namespaces", nil,
+		"the `namespaces` to look in, for a Refit that was confined to them; the default is all")
 	return command
 }

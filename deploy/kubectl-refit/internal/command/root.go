@@ -32,17 +32,18 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// exit is an outcome that has been printed, and needs only its code.
+// exit is returned by a command that has printed its result, and only needs to set the exit code.
 type exit int
 
 func (e exit) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
-// The codes besides 0, and 1 for an error.
+// The exit codes besides 0 for success and 1 for an error.
 const (
 	exitStopped exit = 2
 	exitWorking exit = 3
 )
 
+// session has the global flags and the streams. Each command is one of its methods.
 type session struct {
 	genericiooptions.IOStreams
 	flags                  *genericclioptions.ConfigFlags
@@ -80,8 +81,9 @@ func Run(
 	}
 	s.flags.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().StringVarP(&s.output, "output", "o", "", "json or yaml")
-	root.PersistentFlags().
-		StringVar(&s.refitNamespace, "refit-namespace", cmp.Or(os.Getenv("REFIT_NAMESPACE"), "refit-system"), "Refit's own namespace [$REFIT_NAMESPACE]")
+	defaultNamespace := cmp.Or(os.Getenv("REFIT_NAMESPACE"), "refit-system")
+	root.PersistentFlags().StringVar(&s.refitNamespace, "refit-namespace", defaultNamespace,
+		"Refit's own namespace [$REFIT_NAMESPACE]")
 	root.AddCommand(
 		s.list(),
 		s.status(),
@@ -94,18 +96,13 @@ func Run(
 		s.release(),
 		s.migrate(),
 	)
-	root.AddCommand(s.orders()...)
+	root.AddCommand(s.steeringCommands()...)
 	root.SetArgs(args)
 	root.SetOut(streams.Out)
 	root.SetErr(streams.ErrOut)
 
-	err := cmp.Or(
-		root.RegisterFlagCompletionFunc(
-			"output",
-			cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp),
-		),
-		root.ExecuteContext(ctx),
-	)
+	formats := cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)
+	err := cmp.Or(root.RegisterFlagCompletionFunc("output", formats), root.ExecuteContext(ctx))
 	if code, is := errors.AsType[exit](err); is || err == nil {
 		return int(code)
 	}
@@ -122,7 +119,8 @@ func (s *session) connect() (rollouts.Cluster, error) {
 	if err != nil {
 		return cluster, err
 	}
-	config.QPS, config.WarningHandler = -1, rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
+	config.QPS = -1
+	config.WarningHandler = rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})
 	scheme := runtime.NewScheme()
 	cluster.Namespace, _, err = s.flags.ToRawKubeConfigLoader().Namespace()
 	err = errors.Join(
@@ -139,7 +137,7 @@ func (s *session) connect() (rollouts.Cluster, error) {
 	return cluster, err
 }
 
-// connected makes a command's body of one that needs the cluster.
+// connected turns a function that needs the cluster into a command's RunE.
 func (s *session) connected(
 	body func(context.Context, rollouts.Cluster, []string) error,
 ) func(*cobra.Command, []string) error {
@@ -159,13 +157,19 @@ func show[T any](s *session, result T, forPeople func(display.Screen, T)) error 
 		return nil
 	}
 	data, err := json.MarshalIndent(result, "", "  ")
-	if data = append(data, '\n'); err == nil && s.output == "yaml" {
-		data, err = yaml.JSONToYAML(data)
-		data = append([]byte("---\n"), data...)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = s.Out.Write(data)
+	if s.output == "json" {
+		_, err = fmt.Fprintf(s.Out, "%s\n", data)
+		return err
 	}
+	// Each result is a document of its own, because status --watch prints several.
+	data, err = yaml.JSONToYAML(data)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(s.Out, "---\n%s", data)
 	return err
 }
 

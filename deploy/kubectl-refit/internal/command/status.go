@@ -13,8 +13,9 @@ import (
 	"refit.dev/deploy/kubectl-refit/internal/rollouts"
 )
 
-// lookEvery paces a watch. A view is made of several objects, which a user may be allowed to get but not to watch.
-const lookEvery = time.Second
+// pollEvery is how often --watch reads the rollout. It polls because a user may be allowed to get the objects that a
+// view is made of, and not to watch them.
+const pollEvery = time.Second
 
 func (s *session) list() *cobra.Command {
 	var everywhere bool
@@ -45,17 +46,19 @@ func (s *session) status() *cobra.Command {
 		Args: cobra.ExactArgs(1), ValidArgsFunction: s.completeRollout,
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, args []string) error {
 			r, err := cluster.Find(ctx, args[0])
-			if err == nil {
-				err = show(s, r, display.Screen.Status)
+			if err != nil {
+				return err
 			}
-			if err == nil && watch {
+			if err := show(s, r, display.Screen.Status); err != nil {
+				return err
+			}
+			if watch {
 				r, err = s.follow(ctx, cluster, r, timeout)
+				if err != nil {
+					return err
+				}
 			}
-			code := map[rollouts.State]exit{rollouts.Stopped: exitStopped, rollouts.Working: exitWorking}[r.State]
-			if err == nil && code != 0 {
-				return code
-			}
-			return err
+			return exitFor(r.State)
 		}),
 	}
 	command.Flags().BoolVarP(&watch, "watch", "w", false, "show each change, until the rollout is done or has stopped")
@@ -63,7 +66,19 @@ func (s *session) status() *cobra.Command {
 	return command
 }
 
-// follow outlasts an API server that is away for a while, since a job must not fail a release for that.
+func exitFor(state rollouts.State) error {
+	switch state {
+	case rollouts.Stopped:
+		return exitStopped
+	case rollouts.Working:
+		return exitWorking
+	default:
+		return nil
+	}
+}
+
+// follow shows each change of a rollout until it is done or has stopped. It goes on through errors of the API server,
+// because a CI job must not fail a release for a brief outage.
 func (s *session) follow(
 	ctx context.Context,
 	cluster rollouts.Cluster,
@@ -75,24 +90,33 @@ func (s *session) follow(
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	for trouble := ""; shown.State == rollouts.Working; {
+	var lastWarning string
+	for shown.State == rollouts.Working {
 		select {
 		case <-ctx.Done():
 			fmt.Fprintln(s.ErrOut, "Stopped watching. The rollout goes on.")
 			return shown, nil
-		case <-s.clock.After(lookEvery):
+		case <-s.clock.After(pollEvery):
 		}
-		r, err := cluster.Find(ctx, shown.String())
-		switch r.Object = shown.Object; {
-		case errors.Is(err, rollouts.ErrNotFound):
+		latest, err := cluster.Find(ctx, shown.String())
+		if errors.Is(err, rollouts.ErrNotFound) {
 			return shown, err
-		case err != nil && err.Error() != trouble && ctx.Err() == nil:
-			trouble = err.Error()
-			cluster.Warn(trouble)
-		case err == nil && !reflect.DeepEqual(r, shown):
-			if shown, err = r, show(s, r, display.Screen.Status); err != nil {
-				return shown, err
+		}
+		if err != nil {
+			if warning := err.Error(); warning != lastWarning && ctx.Err() == nil {
+				cluster.Warn(warning)
+				lastWarning = warning
 			}
+			continue
+		}
+		// Only a change of what is printed counts, not one of the object's other fields.
+		latest.Object = shown.Object
+		if reflect.DeepEqual(latest, shown) {
+			continue
+		}
+		shown = latest
+		if err := show(s, shown, display.Screen.Status); err != nil {
+			return shown, err
 		}
 	}
 	return shown, nil
@@ -101,7 +125,7 @@ func (s *session) follow(
 func (s *session) history() *cobra.Command {
 	return &cobra.Command{
 		Use:               "history [KIND/]NAME",
-		Short:             "List a rollout's revisions, and what a Gate made of each",
+		Short:             "List a rollout's revisions, with a Gate's verdict on each",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: s.completeRollout,
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, args []string) error {

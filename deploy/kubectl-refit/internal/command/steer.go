@@ -18,20 +18,19 @@ type receipt struct {
 }
 
 func (s *session) confirm(object, result string) error {
-	return show(
-		s,
-		receipt{object, result},
-		func(screen display.Screen, r receipt) { fmt.Fprintln(screen.Out, r.Object, r.Result) },
-	)
+	return show(s, receipt{Object: object, Result: result}, func(screen display.Screen, r receipt) {
+		fmt.Fprintln(screen.Out, r.Object, r.Result)
+	})
 }
 
-func (s *session) orders() (commands []*cobra.Command) {
+// steeringCommands are the commands that only set an annotation.
+func (s *session) steeringCommands() (commands []*cobra.Command) {
 	for _, verb := range []struct {
 		name, short, result string
-		order               func(rollouts.Rollout) (rollouts.Order, error)
+		annotation          func(rollouts.Rollout) (rollouts.Annotation, error)
 	}{
 		{"approve", "Let a run past the step at which it waits", "approved", rollouts.Approve},
-		{"abort", "Reject the candidate, and take it back", "aborted", rollouts.Abort},
+		{"abort", "Reject the candidate, and roll it back", "aborted", rollouts.Abort},
 		{"retry", "Start another run of the candidate", "retried", rollouts.Retry},
 		{"promote", "Make the candidate stable with no more evidence", "promoted", rollouts.Promote},
 		{"pause", "Stop a rollout from advancing; rollbacks go on", "paused", rollouts.Pause},
@@ -44,11 +43,11 @@ func (s *session) orders() (commands []*cobra.Command) {
 				if err != nil {
 					return err
 				}
-				order, err := verb.order(r)
-				if err == nil {
-					err = cluster.Give(ctx, r.Object, order)
-				}
+				annotation, err := verb.annotation(r)
 				if err != nil {
+					return err
+				}
+				if err := cluster.Annotate(ctx, r.Object, annotation); err != nil {
 					return err
 				}
 				return s.confirm(r.String(), verb.result)

@@ -26,15 +26,15 @@ type Cluster struct {
 	client.Client
 	// Namespace is the user's, or empty for all. RefitNamespace is Refit's own.
 	Namespace, RefitNamespace string
-	// Warn is told of what the user may not see.
+	// Warn is called for each kind that the user may not list.
 	Warn func(message string)
 }
 
 type kind struct {
-	names  []string
-	object client.Object
-	list   client.ObjectList
-	global bool
+	names         []string
+	object        client.Object
+	list          client.ObjectList
+	clusterScoped bool
 }
 
 func kinds() []kind {
@@ -46,7 +46,7 @@ func kinds() []kind {
 }
 
 func (c Cluster) namespaceOf(k kind) string {
-	if k.global {
+	if k.clusterScoped {
 		return ""
 	}
 	return c.Namespace
@@ -58,7 +58,7 @@ func (c Cluster) List(ctx context.Context) ([]Rollout, error) {
 	var refusals []error
 	for _, k := range kinds() {
 		ofKind, err := c.listKind(ctx, k)
-		if hidden(err) {
+		if notVisible(err) {
 			refusals = append(refusals, err)
 		} else if err != nil {
 			return nil, err
@@ -81,21 +81,22 @@ func (c Cluster) listKind(ctx context.Context, k kind) ([]Rollout, error) {
 	var all []Rollout
 	err := meta.EachListItem(k.list, func(item runtime.Object) error {
 		if object, ok := item.(client.Object); ok {
-			all = append(all, of(object))
+			all = append(all, viewOf(object))
 		}
 		return nil
 	})
 	return all, err
 }
 
-// hidden reports whether an error says that a kind is not installed, or that the user may not see it.
-func hidden(err error) bool { return apierrors.IsForbidden(err) || meta.IsNoMatchError(err) }
+// notVisible reports whether an error says that a kind is not installed, or that the user may not see it.
+func notVisible(err error) bool { return apierrors.IsForbidden(err) || meta.IsNoMatchError(err) }
 
 // ErrNotFound is returned for a name that no rollout has.
 var ErrNotFound = errors.New("no such rollout")
 
-// Find returns the rollout that a reference stands for, with its evidence. The reference is KIND/NAME, of a rollout
-// or of the workload that one manages. A bare NAME is a rollout's if any has it, and otherwise a workload's.
+// Find returns the rollout that a command's argument names, with the evidence from its GateRun. The argument is
+// KIND/NAME, of a rollout or of the workload that one manages. A bare NAME is first tried as a rollout's name, and then
+// as a workload's.
 func (c Cluster) Find(ctx context.Context, reference string) (Rollout, error) {
 	found, err := c.matching(ctx, reference)
 	if err != nil {
@@ -103,15 +104,11 @@ func (c Cluster) Find(ctx context.Context, reference string) (Rollout, error) {
 	}
 	switch len(found) {
 	case 0:
-		return Rollout{}, fmt.Errorf(
-			"%w: %s, among those that you may see in namespace %s",
-			ErrNotFound,
-			reference,
-			c.Namespace,
-		)
+		const format = "%w: %s, among those that you may see in namespace %s"
+		return Rollout{}, fmt.Errorf(format, ErrNotFound, reference, c.Namespace)
 	case 1:
 		r := &found[0]
-		err := errors.Join(c.addEvidence(ctx, r), c.compareTarget(ctx, r))
+		err := errors.Join(c.addEvidence(ctx, r), c.checkForUnseenEdit(ctx, r))
 		return *r, err
 	default:
 		var names []string
@@ -134,12 +131,8 @@ func (c Cluster) matching(ctx context.Context, reference string) ([]Rollout, err
 		wanted := target{workloadKind(word), name}
 		found, err := c.byTarget(ctx, wanted)
 		if err == nil && len(found) == 0 {
-			err = fmt.Errorf(
-				"%w: no kind of rollout that you may see manages %s in namespace %s",
-				ErrNotFound,
-				wanted,
-				c.Namespace,
-			)
+			const format = "%w: no kind of rollout that you may see manages %s in namespace %s"
+			err = fmt.Errorf(format, ErrNotFound, wanted, c.Namespace)
 		}
 		return found, err
 	}
@@ -148,10 +141,8 @@ func (c Cluster) matching(ctx context.Context, reference string) ([]Rollout, err
 			return c.byName(ctx, k, name)
 		}
 	}
-	return nil, fmt.Errorf(
-		"%q is no kind of rollout or workload: use sidecarset, inplacerollout, canary, deployment, statefulset or daemonset",
-		word,
-	)
+	const known = "sidecarset, inplacerollout, canary, deployment, statefulset or daemonset"
+	return nil, fmt.Errorf("%q is no kind of rollout or workload: use %s", word, known)
 }
 
 // byName returns the rollout of that kind and name, or none.
@@ -159,14 +150,14 @@ func (c Cluster) byName(ctx context.Context, k kind, name string) ([]Rollout, er
 	if err := c.Get(ctx, client.ObjectKey{Namespace: c.namespaceOf(k), Name: name}, k.object); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	return []Rollout{of(k.object)}, nil
+	return []Rollout{viewOf(k.object)}, nil
 }
 
 func (c Cluster) byBareName(ctx context.Context, name string) ([]Rollout, error) {
 	var found []Rollout
 	for _, k := range kinds() {
 		ofKind, err := c.byName(ctx, k, name)
-		if err != nil && !hidden(err) {
+		if err != nil && !notVisible(err) {
 			return nil, err
 		}
 		found = append(found, ofKind...)
@@ -180,12 +171,12 @@ func (c Cluster) byBareName(ctx context.Context, name string) ([]Rollout, error)
 func (c Cluster) byTarget(ctx context.Context, wanted target) ([]Rollout, error) {
 	var found []Rollout
 	for _, k := range kinds() {
-		// Only the kinds that are in a namespace have a target.
-		if k.global {
+		// A SidecarSet has no target.
+		if k.clusterScoped {
 			continue
 		}
 		ofKind, err := c.listKind(ctx, k)
-		if err != nil && !hidden(err) {
+		if err != nil && !notVisible(err) {
 			return nil, err
 		}
 		found = append(found, managing(ofKind, wanted)...)
@@ -194,11 +185,11 @@ func (c Cluster) byTarget(ctx context.Context, wanted target) ([]Rollout, error)
 }
 
 func (c Cluster) addEvidence(ctx context.Context, r *Rollout) error {
-	if r.Run == nil || r.Run.gateRun == "" {
+	if r.Run == nil || r.Run.gateRunNamespace == "" {
 		return nil
 	}
 	var run refit.GateRun
-	err := c.Get(ctx, client.ObjectKey{Namespace: r.Run.gateRun, Name: r.Run.Name}, &run)
+	err := c.Get(ctx, client.ObjectKey{Namespace: r.Run.gateRunNamespace, Name: r.Run.Name}, &run)
 	if apierrors.IsForbidden(err) {
 		r.Evidence = append(r.Evidence, Evidence{Name: "gate", Message: "You may not read its GateRun."})
 		return nil
@@ -207,11 +198,15 @@ func (c Cluster) addEvidence(ctx context.Context, r *Rollout) error {
 	return client.IgnoreNotFound(err)
 }
 
-// compareTarget notices an edit of a Canary's target that its status does not describe yet. A job that
-// sets an image and asks at once would otherwise be told of the release before.
-func (c Cluster) compareTarget(ctx context.Context, r *Rollout) error {
-	canary, is := r.Object.(*flagger.Canary)
-	if !is || (r.State != Done && canary.Status.Phase != flagger.Failed) || canary.Status.LastAppliedSpec == "" {
+// checkForUnseenEdit marks a Canary as pending if its target has an edit that its status does not describe yet. That edit
+// does not change the Canary's generation. Without this, a CI job that sets an image and then waits would be told at once
+// the outcome of the previous release.
+func (c Cluster) checkForUnseenEdit(ctx context.Context, r *Rollout) error {
+	canary, isCanary := r.Object.(*flagger.Canary)
+	if !isCanary || canary.Status.LastAppliedSpec == "" {
+		return nil
+	}
+	if hasEnded := r.State == Done || canary.Status.Phase == flagger.Failed; !hasEnded {
 		return nil
 	}
 	target := workload.New(canary.Spec.TargetRef.Kind)
@@ -219,17 +214,20 @@ func (c Cluster) compareTarget(ctx context.Context, r *Rollout) error {
 		return nil
 	}
 	var applied appsv1.ControllerRevision
-	err := cmp.Or(c.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: canary.Spec.TargetRef.Name}, target),
-		c.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: canary.Status.LastAppliedSpec}, &applied))
+	err := cmp.Or(
+		c.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: canary.Spec.TargetRef.Name}, target),
+		c.Get(ctx, client.ObjectKey{Namespace: r.Namespace, Name: canary.Status.LastAppliedSpec}, &applied),
+	)
 	if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	live := workload.Of(target).Template
 	delete(live.Spec.NodeSelector, flagger.ParkingLabel)
 	if !equality.Semantic.DeepEqual(live, TemplateIn(&applied)) {
-		r.pending()
+		r.markPending()
 	}
 	return nil
 }

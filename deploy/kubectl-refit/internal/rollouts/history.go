@@ -15,7 +15,7 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// Revision is one that a rollout still keeps.
+// Revision describes one of the revisions that a rollout still keeps.
 type Revision struct {
 	Name      string      `json:"name"`
 	Number    int64       `json:"number"`
@@ -23,61 +23,68 @@ type Revision struct {
 	Images    []string    `json:"images,omitempty"`
 	// Role is stable, candidate, rejected, undone, previous or empty.
 	Role string `json:"role,omitempty"`
-	// Verdict is that of its latest run at a Gate. A superseded run does not replace an earlier outcome.
+	// Verdict is that of the revision's latest run. A superseded run does not replace an earlier outcome.
 	Verdict *refit.Verdict `json:"verdict,omitempty"`
 }
 
 // Stored returns a rollout's ControllerRevisions, oldest first.
 func (c Cluster) Stored(ctx context.Context, rollout client.Object) ([]appsv1.ControllerRevision, error) {
+	// A SidecarSet's revisions are in Refit's namespace, and are labelled with its name.
 	owner := string(rollout.GetUID())
 	if rollout.GetNamespace() == "" {
 		owner = rollout.GetName()
 	}
 	var stored appsv1.ControllerRevisionList
-	err := c.Client.List(
-		ctx,
-		&stored,
-		client.InNamespace(cmp.Or(rollout.GetNamespace(), c.RefitNamespace)),
-		client.MatchingLabels{refit.OwnerLabel: owner},
-	)
+	namespace := client.InNamespace(cmp.Or(rollout.GetNamespace(), c.RefitNamespace))
+	err := c.Client.List(ctx, &stored, namespace, client.MatchingLabels{refit.OwnerLabel: owner})
 	slices.SortFunc(stored.Items, func(a, b appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
 	return stored.Items, err
 }
 
-// History describes them.
+// History describes a rollout's revisions, oldest first.
 func (c Cluster) History(ctx context.Context, r Rollout) ([]Revision, error) {
-	var runs refit.GateRunList
 	stored, err := c.Stored(ctx, r.Object)
-	err = cmp.Or(
-		err,
-		c.Client.List(
-			ctx,
-			&runs,
-			client.InNamespace(cmp.Or(r.Namespace, c.RefitNamespace)),
-			client.MatchingLabels{refit.OwnerLabel: string(r.Object.GetUID())},
-		),
-	)
-	slices.SortFunc(runs.Items, func(a, b refit.GateRun) int { return cmp.Compare(a.Spec.Attempt, b.Spec.Attempt) })
-	roles := map[string]string{r.Previous: "previous"}
-	roles[r.Stable], roles[r.Candidate], roles[r.Undone] = "stable", "candidate", "undone"
-	if r.Run != nil && r.Run.Rejected && r.Undone == "" {
-		roles[r.Candidate] = "rejected"
+	if err != nil {
+		return nil, err
 	}
+	var runs refit.GateRunList
+	namespace := client.InNamespace(cmp.Or(r.Namespace, c.RefitNamespace))
+	owned := client.MatchingLabels{refit.OwnerLabel: string(r.Object.GetUID())}
+	if err := c.Client.List(ctx, &runs, namespace, owned); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(runs.Items, func(a, b refit.GateRun) int { return cmp.Compare(a.Spec.Attempt, b.Spec.Attempt) })
+
 	history := []Revision{}
 	for _, item := range stored {
-		history = append(
-			history,
-			Revision{
-				item.Name,
-				item.Revision,
-				item.CreationTimestamp,
-				imagesIn(r.Kind, &item),
-				roles[item.Name],
-				verdictOn(item.Name, runs.Items),
-			},
-		)
+		history = append(history, Revision{
+			Name:      item.Name,
+			Number:    item.Revision,
+			CreatedAt: item.CreationTimestamp,
+			Images:    imagesIn(r.Kind, &item),
+			Role:      r.roleOf(item.Name),
+			Verdict:   verdictOn(item.Name, runs.Items),
+		})
 	}
-	return history, err
+	return history, nil
+}
+
+func (r Rollout) roleOf(revision string) string {
+	switch revision {
+	case r.Undone:
+		return "undone"
+	case r.Candidate:
+		if r.Run != nil && r.Run.Rejected && r.Undone == "" {
+			return "rejected"
+		}
+		return "candidate"
+	case r.Stable:
+		return "stable"
+	case r.Previous:
+		return "previous"
+	default:
+		return ""
+	}
 }
 
 // verdictOn returns the verdict of a revision's latest run, given the runs oldest first. A superseded run says

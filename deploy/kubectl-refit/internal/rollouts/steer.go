@@ -6,84 +6,95 @@ import (
 	"fmt"
 	"strings"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/steering"
 	"refit.dev/shared/workload"
 )
 
-// Order is a change of one annotation. An empty value removes it.
-type Order struct{ Key, Value string }
+// Annotation is how a command is given to a rollout. An empty value removes the annotation.
+//
+// Each function below works out the annotation for one command, or says why the command would do nothing. Package
+// steering says what the services make of them.
+type Annotation struct{ Key, Value string }
 
 // Approve lets a run past the step at which it waits.
-func Approve(r Rollout) (Order, error) {
+func Approve(r Rollout) (Annotation, error) {
 	if r.Run == nil || (r.Reason != "AwaitingApproval" && r.Reason != "AwaitingConfirmation") {
-		return Order{}, fmt.Errorf("%s is not waiting for approval. %s", r, r.Message)
+		return Annotation{}, fmt.Errorf("%s is not waiting for approval. %s", r, r.Message)
 	}
 	step := r.Run.Step
 	// A Gate's step is approved at its end, and a Canary's before it is taken.
 	if r.Kind == Canary {
 		step++
 	} else if step == 0 {
-		return Order{}, fmt.Errorf("cannot read GateRun %s, and so cannot tell the step. %s", r.Run.Name, r.Message)
+		return Annotation{}, fmt.Errorf("cannot read GateRun %s, and so cannot tell the step. %s", r.Run.Name, r.Message)
 	}
-	return Order{refit.ApproveAnnotation, fmt.Sprint(r.Run.Name, "/", step)}, nil
+	return Annotation{Key: refit.ApproveAnnotation, Value: steering.Approval(r.Run.Name, step)}, nil
 }
 
 // Abort rejects the candidate.
-func Abort(r Rollout) (Order, error) {
+func Abort(r Rollout) (Annotation, error) {
 	if r.Run != nil && r.Run.Rejected {
-		return Order{}, fmt.Errorf("%s has rejected %s already", r, r.Candidate)
+		return Annotation{}, fmt.Errorf("%s has rejected %s already", r, r.Candidate)
 	}
-	return r.order(refit.AbortAnnotation)
+	return r.forRun(refit.AbortAnnotation)
 }
 
-// Retry starts another run of it, or rolls out again what was undone.
-func Retry(r Rollout) (Order, error) {
-	// A Canary's undo is a run of its own.
+// Retry starts another run of the candidate, or rolls out again a revision that was undone.
+func Retry(r Rollout) (Annotation, error) {
+	// A Canary's undo is a run of its own, and is retried like any other.
 	if r.Undone != "" && r.Kind != Canary {
-		return Order{refit.RetryAnnotation, r.lastUndo.Request}, nil
+		return Annotation{Key: refit.RetryAnnotation, Value: r.lastUndo.Request}, nil
 	}
-	return r.order(refit.RetryAnnotation)
+	return r.forRun(refit.RetryAnnotation)
 }
 
-// Promote makes it stable with no more evidence.
-func Promote(r Rollout) (Order, error) {
+// Promote makes the candidate stable with no more evidence.
+func Promote(r Rollout) (Annotation, error) {
 	if r.Undone != "" {
-		return Order{}, fmt.Errorf("%s was undone, which wins over a promotion: retry it first", r.Undone)
+		return Annotation{}, fmt.Errorf("%s was undone, which wins over a promotion: retry it first", r.Undone)
 	}
-	if r.Run != nil && r.Object.GetAnnotations()[refit.AbortAnnotation] == r.Run.Name {
-		return Order{}, fmt.Errorf("run %s was aborted, which wins over a promotion: retry it first", r.Run.Name)
+	if r.Run != nil && steering.CommandsIn(r.Object.GetAnnotations()).Aborts(r.Run.Name) {
+		return Annotation{}, fmt.Errorf("run %s was aborted, which wins over a promotion: retry it first", r.Run.Name)
 	}
-	return r.order(refit.PromoteAnnotation)
+	return r.forRun(refit.PromoteAnnotation)
 }
 
-func (r Rollout) order(key string) (Order, error) {
+// forRun returns an annotation that names the rollout's run.
+func (r Rollout) forRun(key string) (Annotation, error) {
 	switch {
 	case r.Run != nil && (r.Run.Open || r.Run.Rejected):
-		return Order{key, r.Run.Name}, nil
+		return Annotation{Key: key, Value: r.Run.Name}, nil
 	case r.Candidate != "" && r.Kind != Canary:
-		return Order{}, fmt.Errorf("%s has no Gate, and so no run: pause it or undo it", r)
+		return Annotation{}, fmt.Errorf("%s has no Gate, and so no run: pause it or undo it", r)
 	default:
-		return Order{}, fmt.Errorf("%s has no run under way. %s", r, r.Message)
+		return Annotation{}, fmt.Errorf("%s has no run under way. %s", r, r.Message)
 	}
 }
 
-// Pause stops it from advancing.
-func Pause(Rollout) (Order, error) { return Order{refit.PausedAnnotation, "true"}, nil }
+// Pause stops the rollout from advancing.
+func Pause(Rollout) (Annotation, error) {
+	return Annotation{Key: refit.PausedAnnotation, Value: "true"}, nil
+}
 
-// Resume undoes Pause.
-func Resume(r Rollout) (Order, error) {
+// Resume ends a Pause.
+func Resume(r Rollout) (Annotation, error) {
 	if !r.Paused {
-		return Order{}, fmt.Errorf("%s is not paused by %s. %s\nThese can also pause it:\n  %s",
-			r, refit.PausedAnnotation, r.Message, strings.Join(otherPauses(r), "\n  "))
+		const format = "%s is not paused by %s. %s\nThese can also pause it:\n  %s"
+		return Annotation{}, fmt.Errorf(format, r, refit.PausedAnnotation, r.Message, strings.Join(otherPauses(r), "\n  "))
 	}
-	return Order{Key: refit.PausedAnnotation}, nil
+	return Annotation{Key: refit.PausedAnnotation}, nil
 }
 
-// otherPauses lists what can pause a rollout besides Pause, each with the command that lifts it.
-func otherPauses(r Rollout) (pauses []string) {
+// otherPauses lists what can pause a rollout besides Pause, each with the command that ends it.
+func otherPauses(r Rollout) []string {
 	kubectl := "kubectl"
 	if r.Namespace != "" {
 		kubectl += " -n " + r.Namespace
@@ -91,6 +102,7 @@ func otherPauses(r Rollout) (pauses []string) {
 	ownField := func(path, patch string) string {
 		return fmt.Sprintf("its %s: %s patch %s --type=merge -p '%s'", path, kubectl, r, patch)
 	}
+	var pauses []string
 	switch r.Kind {
 	case InPlaceRollout:
 		if r.target().kind == workload.Deployment {
@@ -105,18 +117,32 @@ func otherPauses(r Rollout) (pauses []string) {
 	return append(pauses, "a freeze of every rollout: kubectl refit thaw")
 }
 
-// Give writes an order on an object, and nothing else of it.
-func (c Cluster) Give(ctx context.Context, object client.Object, order Order) error {
-	value := &order.Value
-	if order.Value == "" {
-		value = nil
+// Freeze stops every rollout, for a reason. An empty reason ends the freeze.
+func (c Cluster) Freeze(ctx context.Context, reason string) error {
+	// On any namespace but Refit's the annotation would stop nothing, and the user would believe that it had.
+	err := c.Get(ctx, client.ObjectKey{Namespace: c.RefitNamespace, Name: "refit-injector"}, &coordinationv1.Lease{})
+	if apierrors.IsNotFound(err) {
+		return fmt.Errorf("namespace %s is not Refit's: pass --refit-namespace", c.RefitNamespace)
 	}
+	if err != nil {
+		return err
+	}
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: c.RefitNamespace}}
+	return c.Annotate(ctx, namespace, Annotation{Key: refit.FrozenAnnotation, Value: reason})
+}
+
+// Annotate patches one annotation. The patch has no resource version, because a rollout's status changes too often for
+// that. A command names its run instead.
+func (c Cluster) Annotate(ctx context.Context, object client.Object, annotation Annotation) error {
 	var patch struct {
 		Metadata struct {
 			Annotations map[string]*string `json:"annotations"`
 		} `json:"metadata"`
 	}
-	patch.Metadata.Annotations = map[string]*string{order.Key: value}
+	patch.Metadata.Annotations = map[string]*string{annotation.Key: nil}
+	if annotation.Value != "" {
+		patch.Metadata.Annotations[annotation.Key] = &annotation.Value
+	}
 	data, err := json.Marshal(patch)
 	if err != nil {
 		return fmt.Errorf("encoding the patch: %w", err)

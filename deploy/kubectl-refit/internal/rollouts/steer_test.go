@@ -17,15 +17,14 @@ func rolledBack(status refit.RolloutStatus) client.Object {
 	return &refit.InPlaceRollout{Status: refit.InPlaceRolloutStatus{RolloutStatus: status}}
 }
 
-func undoneCanary(next string) client.Object {
+func undoneCanary(stalledReason string) client.Object {
 	return &flagger.Canary{Status: flagger.CanaryStatus{
 		Phase:            flagger.Failed,
 		LastPromotedSpec: "a",
 		LastAppliedSpec:  "b",
 		Run:              &flagger.Run{Name: "web-2", Outcome: flagger.OutcomeRejected, Reason: flagger.ReasonUndone},
 		Conditions: []flagger.Condition{
-			{Type: refit.ConditionReady, Message: next},
-			{Type: refit.ConditionStalled, Status: metav1.ConditionTrue},
+			{Type: refit.ConditionStalled, Status: metav1.ConditionTrue, Reason: stalledReason},
 		},
 	}}
 }
@@ -39,14 +38,17 @@ func TestAJobThatRetriesIsNotToldOfTheFailureBefore(t *testing.T) {
 	}{
 		"rejected":                   {rolledBack(refit.RolloutStatus{CandidateRevision: "b", Run: rejection}), "web-2", Working},
 		"undone":                     {rolledBack(refit.RolloutStatus{UndoneRevision: "b", Undo: &refit.UndoAnswer{Request: "b/a/1"}}), "b/a/1", Working},
-		"a Canary":                   {undoneCanary("Annotate the Canary with " + refit.RetryAnnotation), "web-2", Working},
-		"a Canary that cannot start": {undoneCanary("Its Gate does not exist."), "web-2", Stopped},
+		"a Canary":                   {undoneCanary(flagger.ReasonUndone), "web-2", Working},
+		"a Canary that cannot start": {undoneCanary("MetricTemplateNotFound"), "web-2", Stopped},
 	} {
 		c.object.SetAnnotations(map[string]string{refit.RetryAnnotation: "web-1"})
-		before := of(c.object)
+		before := viewOf(c.object)
 		order, err := Retry(before)
 		c.object.SetAnnotations(map[string]string{order.Key: order.Value})
-		if after := of(c.object); before.State != Stopped || err != nil || order.Value != c.value || after.State != c.state {
+		if after := viewOf(
+			c.object,
+		); before.State != Stopped || err != nil || order.Value != c.value ||
+			after.State != c.state {
 			t.Errorf("%s: it was %s, and after %v (%v) it is %s", name, before.State, order, err, after.State)
 		}
 	}
@@ -54,7 +56,7 @@ func TestAJobThatRetriesIsNotToldOfTheFailureBefore(t *testing.T) {
 
 func TestWhatWasUndoneCannotBePromoted(t *testing.T) {
 	for _, object := range []client.Object{undoneCanary(""), rolledBack(refit.RolloutStatus{UndoneRevision: "b"})} {
-		if order, err := Promote(of(object)); err == nil || !strings.Contains(err.Error(), "retry it first") {
+		if order, err := Promote(viewOf(object)); err == nil || !strings.Contains(err.Error(), "retry it first") {
 			t.Errorf("%T: got %v and %v", object, order, err)
 		}
 	}
@@ -71,7 +73,7 @@ func TestResumeNamesWhatElseCanPause(t *testing.T) {
 		"a SidecarSet":    {&kruise.SidecarSet{}, "spec.updateStrategy.paused"},
 		"a Canary":        {&flagger.Canary{}, "spec.suspend"},
 	} {
-		_, err := Resume(of(c.object))
+		_, err := Resume(viewOf(c.object))
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "kubectl refit thaw") {
 			t.Errorf("%s: got %v, want it to name %q and thaw", name, err, c.want)
 		} else if c.want != ofWorkload && strings.Contains(err.Error(), "rollout resume") {

@@ -6,28 +6,26 @@ import (
 	"fmt"
 	"slices"
 
-	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/steering"
 )
 
-// Undo works out the request that takes a rollout back. wanted is a revision's name or number in its
-// history, or empty for the last one that was good.
+// Undo works out the request that returns a rollout to an earlier revision. wanted is that revision's name or number in
+// the history. If it is empty, the request is for the last revision that was good.
 func Undo(r Rollout, history []Revision, wanted string) (steering.UndoRequest, error) {
 	from, to := cmp.Or(r.Undone, r.Candidate, r.Stable), r.Previous
 	switch {
 	case r.Phase == pendingPhase || from == "":
 		return steering.UndoRequest{}, fmt.Errorf("%s has a change that Refit has not seen yet: try again in a moment", r)
 	case wanted != "":
-		i := slices.IndexFunc(
-			history,
-			func(kept Revision) bool { return kept.Name == wanted || fmt.Sprint(kept.Number) == wanted },
-		)
+		i := slices.IndexFunc(history, func(kept Revision) bool {
+			return kept.Name == wanted || fmt.Sprint(kept.Number) == wanted
+		})
 		if i < 0 {
 			return steering.UndoRequest{}, fmt.Errorf("%s keeps no revision %s: see kubectl refit history", r, wanted)
 		}
 		to = history[i].Name
-	// Someone who sees a failed release and reaches for undo does not mean to lose the good one too.
 	case r.Undone != "" || (r.Run != nil && r.Run.Rejected):
+		// Someone who sees a failed release and runs undo does not mean to lose the stable revision too.
 		return steering.UndoRequest{}, fmt.Errorf(
 			"%s has gone back to %s already: to go further, pass --to-revision",
 			r,
@@ -46,12 +44,11 @@ var ErrUnanswered = errors.New("the request has no answer yet")
 
 // Answered returns nil once the request has been carried out.
 func (r Rollout) Answered(request steering.UndoRequest) error {
-	switch r.lastUndo {
-	case refit.UndoAnswer{Request: request.Text}:
-		return nil
-	case refit.UndoAnswer{Request: request.Text, Refusal: r.lastUndo.Refusal}:
-		return fmt.Errorf("%s cannot be undone: %s", r, r.lastUndo.Refusal)
-	default:
+	if r.lastUndo.Request != request.Text {
 		return ErrUnanswered
 	}
+	if r.lastUndo.Refusal != "" {
+		return fmt.Errorf("%s cannot be undone: %s", r, r.lastUndo.Refusal)
+	}
+	return nil
 }

@@ -23,7 +23,6 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
-	"refit.dev/shared/canaryoptions"
 	"refit.dev/shared/service"
 	"refit.dev/shared/sidecarset"
 	"refit.dev/shared/telemetry"
@@ -108,7 +107,7 @@ func (h validation) canary(ctx context.Context, old, canary *flagger.Canary) sid
 
 	var gate *refit.GateReference
 	if value := canary.Annotations[refit.GateAnnotation]; value != "" {
-		gate = new(canaryoptions.Gate(canary.Namespace, value))
+		gate = new(validate.CanaryGate(canary.Namespace, value))
 	}
 	found := sidecarvalidation.Result{
 		Errors:   slices.Concat(validate.Canary(canary), validate.CanaryChange(stored, canary)),

@@ -6,8 +6,8 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
-	"refit.dev/shared/canaryoptions"
 	"refit.dev/shared/telemetry"
+	"refit.dev/shared/validate"
 )
 
 // readGate adds to the snapshot what the run's Gate has found, if it has one.
@@ -34,7 +34,7 @@ func (r *reconciliation) submitToGate(ctx context.Context) {
 	submitted := gate.CanaryRun{
 		Canary:      r.reference(),
 		Target:      r.canary.Spec.TargetRef,
-		Gate:        canaryoptions.Gate(r.key.Namespace, run.Gate),
+		Gate:        validate.CanaryGate(r.key.Namespace, run.Gate),
 		Name:        run.Name,
 		Attempt:     run.Attempt,
 		Revision:    run.Revision,

@@ -9,7 +9,7 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/canaryoptions"
+	"refit.dev/shared/validate"
 )
 
 // Strategy is how a run gives the canary traffic.
@@ -63,7 +63,7 @@ type Settings struct {
 // SettingsOf reads a Canary that has passed validation.
 func SettingsOf(canary *flagger.Canary, hasRouter bool, defaults Defaults) Settings {
 	analysis := &canary.Spec.Analysis
-	options, _ := canaryoptions.Of(canary)
+	options, _ := validate.ParseCanaryOptions(canary)
 	deadlineSeconds := ptr.Deref(canary.Spec.ProgressDeadlineSeconds, defaultProgressDeadlineSeconds)
 	progressDeadline := time.Duration(deadlineSeconds) * time.Second
 	return Settings{

@@ -25,16 +25,12 @@ import (
 func (s *session) why() *cobra.Command {
 	return &cobra.Command{
 		Use:   "why POD",
-		Short: "Say which rollouts match a pod and why, what it runs, and what holds it",
+		Short: "Say which rollouts match a pod and why, what it runs, and what blocks it",
 		Args:  cobra.ExactArgs(1),
 		RunE: s.connected(func(ctx context.Context, cluster rollouts.Cluster, args []string) error {
 			var pod corev1.Pod
-			err := cluster.Get(
-				ctx,
-				client.ObjectKey{Namespace: cluster.Namespace, Name: strings.TrimPrefix(args[0], "pod/")},
-				&pod,
-			)
-			if err != nil {
+			key := client.ObjectKey{Namespace: cluster.Namespace, Name: strings.TrimPrefix(args[0], "pod/")}
+			if err := cluster.Get(ctx, key, &pod); err != nil {
 				return err
 			}
 			var namespace corev1.Namespace
@@ -71,7 +67,8 @@ func (s *session) plan() *cobra.Command {
 			found, err := resource.NewLocalBuilder().Unstructured().FilenameParam(false, &files).Flatten().Do().Infos()
 			if err != nil {
 				return err
-			} else if len(found) == 0 {
+			}
+			if len(found) == 0 {
 				return fmt.Errorf("there are no objects in %s", strings.Join(files.Filenames, ", "))
 			}
 			plans := make([]preview.Plan, len(found))
@@ -88,8 +85,8 @@ func (s *session) plan() *cobra.Command {
 			return err
 		}),
 	}
-	command.Flags().
-		StringSliceVarP(&files.Filenames, "filename", "f", nil, "`files` or directories with manifests, or - for standard input")
+	command.Flags().StringSliceVarP(&files.Filenames, "filename", "f", nil,
+		"`files` or directories with manifests, or - for standard input")
 	command.Flags().BoolVarP(&files.Recursive, "recursive", "R", false, "look in directories within them too")
 	return command
 }

@@ -1,4 +1,4 @@
-package fence
+package service
 
 import (
 	"errors"
@@ -19,7 +19,7 @@ func TestWritesNeedALeaseThatStillRuns(t *testing.T) {
 	}))
 	t.Cleanup(server.Close)
 	clock := clocktesting.NewFakeClock(time.Unix(0, 0))
-	client := http.Client{Transport: New(clock, 15*time.Second).Wrap(server.Client().Transport)}
+	client := http.Client{Transport: newLeaseFence(clock, 15*time.Second).Wrap(server.Client().Transport)}
 	for i, step := range []struct {
 		after        time.Duration
 		method, path string
@@ -28,11 +28,11 @@ func TestWritesNeedALeaseThatStillRuns(t *testing.T) {
 		{time.Hour, http.MethodPatch, pod, nil},
 		{0, http.MethodPut, lease, nil},
 		{14 * time.Second, http.MethodPatch, pod, nil},
-		{time.Second, http.MethodPatch, pod, ErrLapsed},
+		{time.Second, http.MethodPatch, pod, errLeaseExpired},
 		{0, http.MethodGet, pod, nil},
 		{0, http.MethodGet, lease, nil},
 		{0, http.MethodPut, lease + "?taken", nil},
-		{0, http.MethodDelete, pod, ErrLapsed},
+		{0, http.MethodDelete, pod, errLeaseExpired},
 		{0, http.MethodPut, lease, nil},
 		{0, http.MethodDelete, pod, nil},
 	} {

@@ -1,4 +1,4 @@
-package backpressure_test
+package service
 
 import (
 	"context"
@@ -10,8 +10,6 @@ import (
 	"time"
 
 	clocktesting "k8s.io/utils/clock/testing"
-
-	"refit.dev/shared/backpressure"
 )
 
 const pod = "/api/v1/namespaces/shop/pods/web"
@@ -38,7 +36,7 @@ func TestWritesAreHalvedByARefusalAndRecoverWithTime(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		s, clock := &server{answers: make(chan int)}, clocktesting.NewFakePassiveClock(time.Now())
-		client := backpressure.New(clock).Wrap(s)
+		client := newWriteLimit(clock).Wrap(s)
 		send := func(count int, method, path string) {
 			for range count {
 				go func() {
