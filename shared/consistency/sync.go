@@ -74,7 +74,7 @@ func (w *Writes) dropSeen(ctx context.Context, key objectKey, e entry) (entry, e
 	if cached == nil && !e.createdAt.IsZero() {
 		return w.dropIfDeleted(ctx, key, e)
 	}
-	if e.latest != nil && (cached == nil || !behind(cached, e.latest)) {
+	if e.latest != nil && (cached == nil || !lacksWrite(cached, e.latest)) {
 		e.latest = nil
 		e.createdAt = time.Time{}
 	}

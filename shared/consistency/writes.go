@@ -148,7 +148,7 @@ func Overlay[T client.Object](w *Writes, cached []T) {
 		return
 	}
 	for i, object := range cached {
-		if latest, found := written[object.GetUID()]; found && behind(object, latest) {
+		if latest, found := written[object.GetUID()]; found && lacksWrite(object, latest) {
 			cached[i] = latest
 		}
 	}
@@ -156,7 +156,7 @@ func Overlay[T client.Object](w *Writes, cached []T) {
 
 // behind reports whether cached lacks the write that gave latest. A deletion is answered with no resourceVersion,
 // so it is known by its timestamp.
-func behind(cached, latest client.Object) bool {
+func lacksWrite(cached, latest client.Object) bool {
 	if latest.GetDeletionTimestamp() != nil && !gone(cached, latest) {
 		return true
 	}

@@ -17,8 +17,8 @@ type Batch struct {
 	Containers []string
 	// Env holds the labels and annotations that feed their env, and change with them.
 	Env map[string]metav1.ObjectMeta
-	// Respelled holds those whose image changes in name only.
-	Respelled map[string]bool
+	// Aliased holds those whose image changes in name only.
+	Aliased map[string]bool
 	// Rest is left for later batches.
 	Rest Remainder
 	// Whole describes all the batches together.
@@ -28,7 +28,7 @@ type Batch struct {
 // WithRest returns the change with the images and resources of the later batches added, for a dry run.
 func (c Change) WithRest() Change {
 	if c.Batch != nil {
-		c.Images, c.Resources = joined(c.Images, c.Batch.Rest.Images), joined(c.Resources, c.Batch.Rest.Resources)
+		c.Images, c.Resources = merged(c.Images, c.Batch.Rest.Images), merged(c.Resources, c.Batch.Rest.Resources)
 	}
 	return c
 }
@@ -42,7 +42,7 @@ func (c Change) changesEnv(container string) bool {
 }
 
 // joined returns a new map, in which over's entries win.
-func joined[V string | LastStatus | corev1.ResourceRequirements](under, over map[string]V) map[string]V {
+func merged[V string | LastStatus | corev1.ResourceRequirements](under, over map[string]V) map[string]V {
 	all := make(map[string]V, len(under)+len(over))
 	maps.Copy(all, under)
 	maps.Copy(all, over)
@@ -52,7 +52,7 @@ func joined[V string | LastStatus | corev1.ResourceRequirements](under, over map
 // annotations is the part of a patch for a pod's annotations. A nil value removes one.
 type annotations map[string]*string
 
-func setJSON[T State | Grace | map[string]spelling](patch annotations, key string, value T) error {
+func setJSON[T State | Grace | map[string]alias](patch annotations, key string, value T) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return fmt.Errorf("encoding annotation %s: %w", key, err)
@@ -73,10 +73,10 @@ func (a annotations) remove(pod *corev1.Pod, keys ...string) {
 func (w Write) describeBatch(patch annotations, pod *corev1.Pod, previous Record) error {
 	switch {
 	case w.Change.Batch != nil:
-		patch.remove(pod, GraceAnnotation, oldName(GraceAnnotation), oldName(StateAnnotation), SpellingsAnnotation)
+		patch.remove(pod, GraceAnnotation, oldName(GraceAnnotation), oldName(StateAnnotation), ImageAliasesAnnotation)
 		var err error
-		if spelled := spellingsAfter(pod, w.Change); len(spelled) > 0 {
-			err = setJSON(patch, SpellingsAnnotation, spelled)
+		if aliased := aliasesAfter(pod, w.Change); len(aliased) > 0 {
+			err = setJSON(patch, ImageAliasesAnnotation, aliased)
 		}
 		return errors.Join(err, setJSON(patch, StateAnnotation, w.stateAfter(pod)))
 	case w.Upcoming.Batch != nil:
@@ -98,7 +98,7 @@ func (w Write) stateAfter(pod *corev1.Pod) State {
 	state.UpdateEnvFromMetadata = state.UpdateEnvFromMetadata || batch.Whole.UpdateEnvFromMetadata
 	state.Remainder = batch.Rest
 	for name := range w.Change.Images {
-		state.LastContainerStatuses = joined(
+		state.LastContainerStatuses = merged(
 			state.LastContainerStatuses,
 			map[string]LastStatus{name: {ImageID: w.Record.Containers.Of(name).ImageID}},
 		)

@@ -12,25 +12,25 @@ import (
 // ReadinessGate is the condition that takes a pod out of its Services for an update.
 const ReadinessGate corev1.PodConditionType = "InPlaceUpdateReady"
 
-// HasGate reports whether pod can be drained. A gate can only be added when a pod is created.
-func HasGate(pod *corev1.Pod) bool {
+// HasReadinessGate reports whether pod can be drained. A gate can only be added when a pod is created.
+func HasReadinessGate(pod *corev1.Pod) bool {
 	return slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: ReadinessGate})
 }
 
-func gateClosed(pod *corev1.Pod) bool {
+func readinessGateClosed(pod *corev1.Pod) bool {
 	gate := podhealth.Condition(pod, ReadinessGate)
 	return gate != nil && gate.Status == corev1.ConditionFalse
 }
 
-// GateStatus returns what the pod's gate should be now.
-func GateStatus(pod *corev1.Pod, records Records) corev1.ConditionStatus {
+// ReadinessGateStatus returns what the pod's gate should be now.
+func ReadinessGateStatus(pod *corev1.Pod, records Records) corev1.ConditionStatus {
 	// A pod that is older than its hook's markPodNotReady has only this gate.
-	if leavesUnready(pod) && !HasSharedGate(pod) {
+	if unreadyForPreDelete(pod) && !HasSharedReadinessGate(pod) {
 		return corev1.ConditionFalse
 	}
 	for _, record := range records {
 		// An open gate is closed only for a drain, never because a container failed later.
-		if record.Drained && (record.Draining || (gateClosed(pod) && record.Underway(pod))) {
+		if record.ClosesReadinessGate && (record.Draining || (readinessGateClosed(pod) && record.Underway(pod))) {
 			return corev1.ConditionFalse
 		}
 	}
@@ -58,7 +58,7 @@ func Returning(pod *corev1.Pod) (until time.Time, returning bool) {
 	if containers.LastTransitionTime.After(until) {
 		until = containers.LastTransitionTime.Time
 	}
-	if shared := podhealth.Condition(pod, SharedGate); shared != nil && shared.LastTransitionTime.After(until) {
+	if shared := podhealth.Condition(pod, SharedReadinessGate); shared != nil && shared.LastTransitionTime.After(until) {
 		until = shared.LastTransitionTime.Time
 	}
 	return until.Add(time.Minute), true
@@ -69,7 +69,7 @@ func Returning(pod *corev1.Pod) (until time.Time, returning bool) {
 func DrainEnds(pod *corev1.Pod, grace time.Duration) (time.Time, bool) {
 	ready := podhealth.Condition(pod, corev1.PodReady)
 	switch {
-	case !gateClosed(pod) || (ready != nil && ready.Status == corev1.ConditionTrue):
+	case !readinessGateClosed(pod) || (ready != nil && ready.Status == corev1.ConditionTrue):
 		return time.Time{}, false
 	case ready == nil || grace == 0:
 		return time.Time{}, true

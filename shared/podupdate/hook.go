@@ -50,9 +50,9 @@ func (l Lifecycle) Metadata(now time.Time) (labels, annotations map[string]strin
 		}
 }
 
-// Leaving reports whether a preDelete hook is preparing the pod for its deletion. The pods of
+// InPreDelete reports whether a preDelete hook is preparing the pod for its deletion. The pods of
 // OpenKruise's own workloads, which have the same label, never are.
-func Leaving(pod *corev1.Pod) bool {
+func InPreDelete(pod *corev1.Pod) bool {
 	return StateOf(pod) == PreparingDelete && pod.Annotations[refit.DeletionAskedAnnotation] != ""
 }
 
@@ -66,21 +66,21 @@ func (r Records) Hooked() bool {
 	return false
 }
 
-// Holds reports whether any of a hook's marks is on pod. A nil hook has none.
-func Holds(hook *refit.LifecycleHook, pod *corev1.Pod) bool {
+// HasAnyMark reports whether any of a hook's marks is on pod. A nil hook has none.
+func HasAnyMark(hook *refit.LifecycleHook, pod *corev1.Pod) bool {
 	present, _ := marks(hook, pod)
 	return present > 0
 }
 
-// Marked reports whether all of a hook's marks are on pod, as they are for a nil hook.
-func Marked(hook *refit.LifecycleHook, pod *corev1.Pod) bool {
+// HasAllMarks reports whether all of a hook's marks are on pod, as they are for a nil hook.
+func HasAllMarks(hook *refit.LifecycleHook, pod *corev1.Pod) bool {
 	present, all := marks(hook, pod)
 	return present == all
 }
 
-// AtRest is the state of a pod that is not, or no longer, being updated.
-func AtRest(hook *refit.LifecycleHook, pod *corev1.Pod) Lifecycle {
-	if !Marked(hook, pod) {
+// StateAfterUpdate is the state of a pod that is not, or no longer, being updated.
+func StateAfterUpdate(hook *refit.LifecycleHook, pod *corev1.Pod) Lifecycle {
+	if !HasAllMarks(hook, pod) {
 		return Updated
 	}
 	return Normal
@@ -113,7 +113,7 @@ func (w Write) Entering(state Lifecycle, now time.Time) Write {
 
 // For returns the write as it suits pod. One that is leaving keeps its state, whatever its update does.
 func (w Write) For(pod *corev1.Pod) Write {
-	if Leaving(pod) {
+	if InPreDelete(pod) {
 		w.state = ""
 	}
 	return w

@@ -11,9 +11,9 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// SharedGate is the condition through which any number of controllers keep a pod out of its Services.
+// SharedReadinessGate is the condition through which any number of controllers keep a pod out of its Services.
 // Its message lists their entries, and it is true while there are none.
-const SharedGate corev1.PodConditionType = "KruisePodReady"
+const SharedReadinessGate corev1.PodConditionType = "KruisePodReady"
 
 // The entries that are Refit's to add and remove.
 const (
@@ -31,23 +31,23 @@ func (e entry) ours() bool {
 	return e.UserAgent == lifecycleAgent && (e.Key == updateKey || e.Key == deleteKey)
 }
 
-// HasSharedGate reports whether pod was created with SharedGate.
-func HasSharedGate(pod *corev1.Pod) bool {
-	return slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: SharedGate})
+// HasSharedReadinessGate reports whether pod was created with SharedReadinessGate.
+func HasSharedReadinessGate(pod *corev1.Pod) bool {
+	return slices.Contains(pod.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: SharedReadinessGate})
 }
 
-func sharedGateClosed(pod *corev1.Pod) bool {
-	gate := podhealth.Condition(pod, SharedGate)
-	return gate != nil && gate.Status == corev1.ConditionFalse && HasSharedGate(pod)
+func sharedReadinessGateClosed(pod *corev1.Pod) bool {
+	gate := podhealth.Condition(pod, SharedReadinessGate)
+	return gate != nil && gate.Status == corev1.ConditionFalse && HasSharedReadinessGate(pod)
 }
 
-func leavesUnready(pod *corev1.Pod) bool {
-	return Leaving(pod) && pod.Labels[refit.PreDeleteLabel] == refit.PreDeleteNotReady
+func unreadyForPreDelete(pod *corev1.Pod) bool {
+	return InPreDelete(pod) && pod.Labels[refit.PreDeleteLabel] == refit.PreDeleteNotReady
 }
 
-// SharedGateStatus returns what SharedGate should be now, and reports false if it is to be left alone.
-func SharedGateStatus(pod *corev1.Pod, records Records) (status corev1.ConditionStatus, message string, changed bool) {
-	current := cmp.Or(podhealth.Condition(pod, SharedGate), &corev1.PodCondition{})
+// SharedReadinessGateStatus returns what SharedReadinessGate should be now, and reports false if it is to be left alone.
+func SharedReadinessGateStatus(pod *corev1.Pod, records Records) (status corev1.ConditionStatus, message string, changed bool) {
+	current := cmp.Or(podhealth.Condition(pod, SharedReadinessGate), &corev1.PodCondition{})
 	var stored []entry
 	// Whoever closed the gate in words that are not a list would lose them. The pod is out of service anyway.
 	if current.Message != "" && json.Unmarshal([]byte(current.Message), &stored) != nil &&
@@ -70,7 +70,7 @@ func SharedGateStatus(pod *corev1.Pod, records Records) (status corev1.Condition
 }
 
 func ownEntries(pod *corev1.Pod, records Records) (entries []entry) {
-	if leavesUnready(pod) {
+	if unreadyForPreDelete(pod) {
 		entries = append(entries, entry{lifecycleAgent, deleteKey})
 	}
 	for _, record := range records {

@@ -34,7 +34,7 @@ func TestTheSharedGateChangesOnlyInRefitsOwnEntries(t *testing.T) {
 	} {
 		pod := &corev1.Pod{
 			Status: corev1.PodStatus{
-				Conditions: []corev1.PodCondition{{Type: SharedGate, Status: c.status, Message: c.message}},
+				Conditions: []corev1.PodCondition{{Type: SharedReadinessGate, Status: c.status, Message: c.message}},
 			},
 		}
 		if c.leaving {
@@ -47,7 +47,7 @@ func TestTheSharedGateChangesOnlyInRefitsOwnEntries(t *testing.T) {
 			}
 		}
 		got := ""
-		if status, message, changed := SharedGateStatus(pod, Records{"owner": {NotReady: c.updating}}); changed {
+		if status, message, changed := SharedReadinessGateStatus(pod, Records{"owner": {NotReady: c.updating}}); changed {
 			got = string(status) + " " + message
 		}
 		if got != c.want {

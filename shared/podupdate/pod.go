@@ -14,7 +14,7 @@ const unavailableLabelPrefix = "unavailable-pod.kruise.io/"
 
 // Available reports whether pod serves, and no rollout is about to stop it from doing so.
 func Available(pod *corev1.Pod, records Records) bool {
-	if !podhealth.Ready(pod) || gateClosed(pod) || sharedGateClosed(pod) {
+	if !podhealth.Ready(pod) || readinessGateClosed(pod) || sharedReadinessGateClosed(pod) {
 		return false
 	}
 	for key := range pod.Labels {

@@ -33,15 +33,15 @@ type Record struct {
 	Draining bool `json:"draining,omitempty"`
 	// Removing is set beside Draining if the pod is to be deleted, and not updated.
 	Removing bool `json:"removing,omitempty"`
-	// Drained keeps the readiness gate closed until the update is done.
-	Drained bool `json:"drained,omitempty"`
+	// ClosesReadinessGate keeps the readiness gate closed until the update is done.
+	ClosesReadinessGate bool `json:"drained,omitempty"`
 	// Preparing is set while a hook has yet to release the pod, and Hooked until it has taken it back.
 	Preparing bool `json:"preparing,omitempty"`
 	Hooked    bool `json:"hooked,omitempty"`
 	// NotReady is set if that hook wants the pod out of its Services meanwhile.
 	NotReady bool `json:"notReady,omitempty"`
-	// GaveUp names the revision for which a hook did not release the pod in time.
-	GaveUp string `json:"gaveUp,omitempty"`
+	// HookTimedOutFor names the revision for which a hook did not release the pod in time.
+	HookTimedOutFor string `json:"gaveUp,omitempty"`
 	// More is set if another change has to follow this one.
 	More bool `json:"more,omitempty"`
 	// Batched is set on a workload's update. There, the change that follows stops containers too.
@@ -54,7 +54,7 @@ type Record struct {
 	// Generation is the pod's generation after the change.
 	Generation int64 `json:"generation,omitempty"`
 	// Containers holds what each changed container was before.
-	Containers Baselines `json:"containers,omitempty"`
+	Containers PreviousContainers `json:"containers,omitempty"`
 	// Resources holds the CPU and memory values that the update sets.
 	Resources map[string]corev1.ResourceRequirements `json:"resources,omitempty"`
 }

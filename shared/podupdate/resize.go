@@ -53,7 +53,7 @@ func (r Record) withUnmet(
 	if !r.resizing(pod) {
 		return change
 	}
-	all := joined(r.Resources, change)
+	all := merged(r.Resources, change)
 	for name, earlier := range r.Resources {
 		values := corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
 		for _, source := range []corev1.ResourceRequirements{earlier, change[name]} {
@@ -112,9 +112,9 @@ func requests(resources corev1.ResourceRequirements, name corev1.ResourceName) c
 	return resources.Limits
 }
 
-// KeepsClass reports whether pod would stay in its quality-of-service class, as a resize requires.
+// KeepsQoSClass reports whether pod would stay in its quality-of-service class, as a resize requires.
 // Since no value is added or removed, only being Guaranteed can change.
-func KeepsClass(pod *corev1.Pod, changes map[string]corev1.ResourceRequirements) bool {
+func KeepsQoSClass(pod *corev1.Pod, changes map[string]corev1.ResourceRequirements) bool {
 	return pod.Spec.Resources != nil || guaranteed(pod, nil) == guaranteed(pod, changes)
 }
 

@@ -69,7 +69,7 @@ func (r Record) containerStage(pod *corev1.Pod, name string) Stage {
 }
 
 // replaced prefers a node agent's word to what can be inferred from status.
-func (r Record) replaced(pod *corev1.Pod, before Baseline, running *corev1.ContainerStatus) bool {
+func (r Record) replaced(pod *corev1.Pod, before PreviousContainer, running *corev1.ContainerStatus) bool {
 	image := Image(pod, running.Name)
 	switch {
 	case r.Batched && startedFrom(pod, running, image):
@@ -82,7 +82,7 @@ func (r Record) replaced(pod *corev1.Pod, before Baseline, running *corev1.Conta
 }
 
 // outgoing reports whether a container's status still describes the run from before its image changed.
-func (b Baseline) outgoing(pod *corev1.Pod, name string) bool {
+func (b PreviousContainer) stillInStatus(pod *corev1.Pod, name string) bool {
 	status := podhealth.ContainerStatus(pod, name)
 	return status != nil && status.ContainerID == b.ID && Image(pod, name) != b.Image
 }
@@ -96,7 +96,7 @@ func (r Record) seenByKubelet(pod *corev1.Pod) bool {
 }
 
 // succeededBy reports whether the running container is one that the spec's image asks for.
-func (b Baseline) succeededBy(running *corev1.ContainerStatus, image string) bool {
+func (b PreviousContainer) succeededBy(running *corev1.ContainerStatus, image string) bool {
 	if image != b.Image || b.ID == "" {
 		return running.ContainerID != b.ID
 	}

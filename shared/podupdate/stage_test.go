@@ -89,22 +89,22 @@ func TestStageOfARevertThatRacesTheKubelet(t *testing.T) {
 	}
 }
 
-func TestGate(t *testing.T) {
+func TestReadinessGate(t *testing.T) {
 	drained := apply(podWith("app:1", 1, 1, running("old", "one", 0, true)), Record{}, "app:2")
-	drained.Drained = true
+	drained.ClosesReadinessGate = true
 	for name, c := range map[string]struct {
 		record    Record
 		container corev1.ContainerStatus
 		now, want corev1.ConditionStatus
 	}{
-		"closes for a drain":                        {Record{Draining: true, Drained: true}, running("old", "one", 0, true), corev1.ConditionTrue, corev1.ConditionFalse},
+		"closes for a drain":                        {Record{Draining: true, ClosesReadinessGate: true}, running("old", "one", 0, true), corev1.ConditionTrue, corev1.ConditionFalse},
 		"stays closed while the old container runs": {drained, running("old", "one", 0, true), corev1.ConditionFalse, corev1.ConditionFalse},
 		"opens when the new one is ready":           {drained, running("new", "two", 1, true), corev1.ConditionFalse, corev1.ConditionTrue},
 		"does not close for a later failure":        {drained, stopped("new", 1), corev1.ConditionTrue, corev1.ConditionTrue},
 	} {
 		pod := podWith("app:2", 2, 2, c.container)
 		pod.Status.Conditions = []corev1.PodCondition{{Type: ReadinessGate, Status: c.now}}
-		if got := GateStatus(pod, Records{"owner": c.record}); got != c.want {
+		if got := ReadinessGateStatus(pod, Records{"owner": c.record}); got != c.want {
 			t.Errorf("%s: got %s", name, got)
 		}
 	}

@@ -104,24 +104,24 @@ func Apply(pod *corev1.Pod, owner string, previous, intent Record, change Change
 	intent.Containers = nil
 	// A resized container is watched too, since too little memory makes it crash.
 	for name := range change.Resources {
-		intent.Containers = intent.Containers.with(previous.baselineFor(pod, name, change))
+		intent.Containers = intent.Containers.with(previous.previousContainer(pod, name, change))
 	}
 	for name := range change.Images {
-		intent.Containers = intent.Containers.with(previous.baselineFor(pod, name, change))
+		intent.Containers = intent.Containers.with(previous.previousContainer(pod, name, change))
 	}
 	return Write{Owner: owner, Record: intent, Change: change}
 }
 
-// baselineFor returns what a container is before the change that follows r.
-func (r Record) baselineFor(pod *corev1.Pod, name string, change Change) Baseline {
+// previousContainer returns what a container is before the change that follows r.
+func (r Record) previousContainer(pod *corev1.Pod, name string, change Change) PreviousContainer {
 	// If the kubelet has yet to act on the previous change, the spec does not say what runs.
 	if before := r.Containers.Of(name); before.Name != "" {
-		if r.containerStage(pod, name) == Restarting || (change.Images[name] == "" && before.outgoing(pod, name)) {
+		if r.containerStage(pod, name) == Restarting || (change.Images[name] == "" && before.stillInStatus(pod, name)) {
 			return before
 		}
 	}
-	before := baseline(pod, name)
-	before.Final = change.changesEnv(name) || GivenImage(pod, name) != before.Image
+	before := currentContainer(pod, name)
+	before.Final = change.changesEnv(name) || OriginalImage(pod, name) != before.Image
 	return before
 }
 
@@ -129,7 +129,7 @@ func (r Record) baselineFor(pod *corev1.Pod, name string, change Change) Baselin
 func Continue(pod *corev1.Pod, owner string, record Record, change Change, now time.Time) Write {
 	write := Apply(pod, owner, record, record, change, now)
 	write.Record.Containers = record.Containers.with(write.Record.Containers...)
-	write.Record.Resources = joined(record.Resources, write.Record.Resources)
+	write.Record.Resources = merged(record.Resources, write.Record.Resources)
 	write.continues = true
 	return write
 }
@@ -154,8 +154,8 @@ func sameTag(wanted, stored string) bool {
 	return wanted != "" && (wanted == stored || strings.HasPrefix(stored, wanted+"@"))
 }
 
-func baseline(pod *corev1.Pod, name string) Baseline {
-	before := Baseline{Name: name, Image: Image(pod, name)}
+func currentContainer(pod *corev1.Pod, name string) PreviousContainer {
+	before := PreviousContainer{Name: name, Image: Image(pod, name)}
 	if status := podhealth.ContainerStatus(pod, name); status != nil {
 		before.ID, before.ImageID, before.Restarts = status.ContainerID, status.ImageID, status.RestartCount
 	}

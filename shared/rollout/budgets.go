@@ -24,7 +24,7 @@ func (p podsByBudget) add(write PodWrite) {
 
 // updateBudgets makes one write to each budget, with all its reservations, renewals and releases. It returns the
 // pod writes that may go ahead, which are those whose every budget took them.
-func (p *pass) updateBudgets(ctx context.Context, decision Decision) ([]PodWrite, error) {
+func (r *reconciliation) updateBudgets(ctx context.Context, decision Decision) ([]PodWrite, error) {
 	reserve := podsByBudget{}
 	for covering := range decision.Releases {
 		reserve[covering] = nil
@@ -37,7 +37,7 @@ func (p *pass) updateBudgets(ctx context.Context, decision Decision) ([]PodWrite
 	var failure error
 	failed := map[*budget.Budget]bool{}
 	for covering, pods := range reserve {
-		err := covering.Update(ctx, p.client, pods, decision.Releases[covering], p.world.Now)
+		err := covering.Update(ctx, r.client, pods, decision.Releases[covering], r.cluster.Now)
 		failed[covering] = err != nil
 		// Whatever changed or deleted the budget brings another pass.
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
@@ -55,7 +55,7 @@ func (p *pass) updateBudgets(ctx context.Context, decision Decision) ([]PodWrite
 		}
 	}
 	maps.DeleteFunc(unused, func(covering *budget.Budget, _ []string) bool { return failed[covering] })
-	return allowed, errors.Join(failure, p.abandonReservations(ctx, unused))
+	return allowed, errors.Join(failure, r.abandonReservations(ctx, unused))
 }
 
 // abandonReservations takes back the entries that this pass made for pods that it did not touch.

@@ -1,7 +1,7 @@
 // Package rollout is what SidecarSets and InPlaceRollouts have in common: a stable revision, a candidate, a Gate's
 // verdicts, and the pods that move between the two.
 //
-// A controller gathers a Subject. Decide, a pure function, says what follows from it. A Driver stores that in
+// A controller gathers a Input. Decide, a pure function, says what follows from it. A Driver stores that in
 // status, and only then acts on it.
 //
 // Decide is a pipeline. Each stage is a package below this one, and changes nothing that an earlier stage returned:
@@ -69,9 +69,9 @@ type Decision struct {
 }
 
 // Decide works out a rollout's next status and what to do to its pods.
-func Decide(subject Subject, world World) (Decision, error) {
-	state := revisions.Next(subject, world)
-	assessed := plan.Order(assess.Pods(subject, world, state))
+func Decide(input Input, cluster Cluster) (Decision, error) {
+	state := revisions.Next(input, cluster)
+	assessed := plan.Order(assess.Pods(input, cluster, state))
 
 	move := updateInPlace
 	if assessed.ReplacementCause() != "" {
@@ -96,7 +96,7 @@ func Decide(subject Subject, world World) (Decision, error) {
 		Writes:           actions.Writes,
 		Removals:         actions.Removals,
 		Replacing:        moved.replacing,
-		InjectionChanged: revisions.ChangesInjection(subject, world, advanced),
+		InjectionChanged: revisions.ChangesInjection(input, cluster, advanced),
 		ReadySince:       assessed.ReadySince,
 		Pulls:            next.Pulls,
 		NeedRecreation:   report.NeedRecreation,
@@ -107,8 +107,8 @@ func Decide(subject Subject, world World) (Decision, error) {
 		Withdrawn:        report.Withdrawn,
 		Awaited:          next.Awaited,
 		Draining:         report.Draining,
-		Paused:           subject.Limits.Paused,
-		WakeAt:           world.Sooner(assessed.WakeAt, actions.WakeAt, reservations.WakeAt, report.WakeAt),
+		Paused:           input.Limits.Paused,
+		WakeAt:           cluster.Sooner(assessed.WakeAt, actions.WakeAt, reservations.WakeAt, report.WakeAt),
 	}, nil
 }
 

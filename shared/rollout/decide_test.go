@@ -24,31 +24,31 @@ import (
 // imagePerRevision gives the container an image named after the revision.
 type imagePerRevision struct{}
 
-func (imagePerRevision) Obstacle(Member, string) string { return "" }
+func (imagePerRevision) Obstacle(PodInfo, string) string { return "" }
 
-func (imagePerRevision) Change(_ Member, revision string, _ time.Time) (podupdate.Change, error) {
+func (imagePerRevision) Change(_ PodInfo, revision string, _ time.Time) (podupdate.Change, error) {
 	return podupdate.Change{Images: map[string]string{"app": revision}}, nil
 }
 
-func (imagePerRevision) FollowUp(Member) (podupdate.Change, bool) { return podupdate.Change{}, false }
+func (imagePerRevision) FollowUp(PodInfo) (podupdate.Change, bool) { return podupdate.Change{}, false }
 
-func (imagePerRevision) Pulls(Member, string) ([]preflight.Image, []corev1.LocalObjectReference) {
+func (imagePerRevision) Pulls(PodInfo, string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	return nil, nil
 }
 
-func (imagePerRevision) EvictionObstacle(Member, string) string { return "" }
+func (imagePerRevision) EvictionObstacle(PodInfo, string) string { return "" }
 
 func (imagePerRevision) NeedsNewPods(string, string) bool { return false }
 
 // fleet stores each decision's status and writes, and plays the kubelet when told to.
 type fleet struct {
 	t       *testing.T
-	subject Subject
-	world   World
+	input   Input
+	cluster Cluster
 }
 
 func newFleet(t *testing.T, pods int) *fleet {
-	f := &fleet{t: t, world: World{Now: time.Unix(1000, 0), BusUp: true}, subject: Subject{
+	f := &fleet{t: t, cluster: Cluster{Now: time.Unix(1000, 0), BusUp: true}, input: Input{
 		Ref: refit.RolloutReference{
 			Kind: "Kind",
 			Name: "name",
@@ -63,14 +63,14 @@ func newFleet(t *testing.T, pods int) *fleet {
 			Spec:       corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "app", Image: "a"}}},
 			Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: "app", RestartCount: -1}}},
 		}
-		f.subject.Members = append(f.subject.Members, Member{Pod: pod, Revision: "a", Containers: []string{"app"}})
+		f.input.Pods = append(f.input.Pods, PodInfo{Pod: pod, Revision: "a", Containers: []string{"app"}})
 		f.restart(i, true)
 	}
 	f.decide()
 	return f
 }
 
-func (f *fleet) pod(i int) *corev1.Pod { return f.subject.Members[i].Pod }
+func (f *fleet) pod(i int) *corev1.Pod { return f.input.Pods[i].Pod }
 
 func (f *fleet) restart(i int, ready bool) {
 	status := &f.pod(i).Status.ContainerStatuses[0]
@@ -86,7 +86,7 @@ func (f *fleet) set(i int, kind corev1.PodConditionType, holds bool) {
 	condition := corev1.PodCondition{
 		Type:               kind,
 		Status:             corev1.ConditionFalse,
-		LastTransitionTime: metav1.NewTime(f.world.Now),
+		LastTransitionTime: metav1.NewTime(f.cluster.Now),
 	}
 	if holds {
 		condition.Status = corev1.ConditionTrue
@@ -109,19 +109,19 @@ func (f *fleet) store(i int, owner string, record podupdate.Record) {
 
 func (f *fleet) decide() Decision {
 	f.t.Helper()
-	decision, err := Decide(f.subject, f.world)
+	decision, err := Decide(f.input, f.cluster)
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	f.world.WasRecreating, f.world.ReadySince = f.subject.Limits.Recreate, decision.ReadySince
-	if f.subject.Status = decision.Status; decision.InjectionChanged {
-		f.world.InjectionChangedAt = f.world.Now
+	f.cluster.WasRecreating, f.cluster.ReadySince = f.input.Limits.Recreate, decision.ReadySince
+	if f.input.Status = decision.Status; decision.InjectionChanged {
+		f.cluster.InjectionChangedAt = f.cluster.Now
 	}
 	for _, write := range decision.Writes {
 		i := int(write.Pod.Name[0] - '0')
 		f.store(i, write.Write.Owner, write.Write.Record)
 		if image, changed := write.Write.Change.Images["app"]; changed {
-			write.Pod.Spec.Containers[0].Image, f.subject.Members[i].Revision = image, image
+			write.Pod.Spec.Containers[0].Image, f.input.Pods[i].Revision = image, image
 		}
 	}
 	return decision
@@ -131,8 +131,8 @@ func (f *fleet) decide() Decision {
 func (f *fleet) expect(revisions, reason string) Decision {
 	f.t.Helper()
 	decision, got := f.decide(), ""
-	for _, member := range f.subject.Members {
-		got += member.Revision
+	for _, info := range f.input.Pods {
+		got += info.Revision
 	}
 	if summary := SummaryOf(decision.Status); got != revisions || summary.Reason != reason {
 		f.t.Fatalf("got %s and %+v, want %s and %s", got, summary, revisions, reason)
@@ -141,19 +141,19 @@ func (f *fleet) expect(revisions, reason string) Decision {
 }
 
 func (f *fleet) hear(action refit.Action, pods int32) {
-	run := f.subject.Status.Run
-	f.world.Verdict = &bus.Verdict{
+	run := f.input.Status.Run
+	f.cluster.Verdict = &bus.Verdict{
 		Run:     run.Name,
 		Verdict: refit.Verdict{Sequence: 1, Action: action, Pods: pods, Reason: string(action)},
 	}
 	if run.Verdict != nil {
-		f.world.Verdict.Verdict.Sequence += run.Verdict.Sequence
+		f.cluster.Verdict.Verdict.Sequence += run.Verdict.Sequence
 	}
 }
 
 func TestAPodThatStillLooksReadyUsesUpTheBudget(t *testing.T) {
 	f := newFleet(t, 2)
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	f.expect("ba", "Updating")
 	f.expect("ba", "Updating")
 	f.restart(0, true)
@@ -169,7 +169,7 @@ func TestAPodThatStillLooksReadyUsesUpTheBudget(t *testing.T) {
 
 func TestAnUpdateThatBreaksTheRestOfThePodStopsTheRollout(t *testing.T) {
 	f := newFleet(t, 2)
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	f.expect("ba", "Updating")
 	f.restart(0, true)
 	f.set(0, corev1.PodReady, false)
@@ -180,7 +180,7 @@ func TestPodsThatWereDownAnywayGoOneByOneAndDoNotStopTheRollout(t *testing.T) {
 	f := newFleet(t, 4)
 	f.restart(2, false)
 	f.restart(3, false)
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	f.expect("baba", "Updating")
 	f.restart(0, true)
 	f.expect("bbba", "Updating")
@@ -193,7 +193,7 @@ func TestPodsThatWereDownAnywayGoOneByOneAndDoNotStopTheRollout(t *testing.T) {
 func TestAGateDoesNotWaitForAPodThatCannotStart(t *testing.T) {
 	f := newFleet(t, 2)
 	f.pod(0).Status = corev1.PodStatus{Phase: corev1.PodPending}
-	f.subject.Desired, f.subject.Gate, f.subject.Limits.MaxUnavailable = "b", &refit.GateReference{Name: "gate"}, 2
+	f.input.Desired, f.input.Gate, f.input.Limits.MaxUnavailable = "b", &refit.GateReference{Name: "gate"}, 2
 	f.decide()
 	f.hear(refit.ActionAllow, 2)
 	if progress := f.expect("ab", "Allow").Progress; progress.Eligible != 1 {
@@ -203,26 +203,26 @@ func TestAGateDoesNotWaitForAPodThatCannotStart(t *testing.T) {
 
 func TestTheNextPodWaitsForMinReady(t *testing.T) {
 	f := newFleet(t, 2)
-	f.world.Now = f.world.Now.Add(time.Hour)
-	f.subject.Desired, f.subject.Limits.MinReady = "b", 30*time.Second
+	f.cluster.Now = f.cluster.Now.Add(time.Hour)
+	f.input.Desired, f.input.Limits.MinReady = "b", 30*time.Second
 	f.expect("ba", "Updating")
 	f.restart(0, true)
-	f.world.Now = f.expect("ba", "Updating").WakeAt
+	f.cluster.Now = f.expect("ba", "Updating").WakeAt
 	f.expect("bb", "Updating")
 }
 
 func TestAWorkloadThatIsShortOfPodsLosesNoMore(t *testing.T) {
 	f := newFleet(t, 2)
-	f.subject.Desired, f.subject.Limits.Replicas = "b", new(3)
+	f.input.Desired, f.input.Limits.Replicas = "b", new(3)
 	f.expect("aa", "Updating")
 }
 
 func TestAGateTriesWorkingPodsAndReportsTheirCrashes(t *testing.T) {
 	f := newFleet(t, 3)
 	f.set(0, corev1.PodReady, false)
-	f.subject.Members[1].Precedence = 1
-	f.subject.Members[0].Precedence = 2
-	f.subject.Desired, f.subject.Gate = "b", &refit.GateReference{Name: "gate"}
+	f.input.Pods[1].Precedence = 1
+	f.input.Pods[0].Precedence = 2
+	f.input.Desired, f.input.Gate = "b", &refit.GateReference{Name: "gate"}
 	f.expect("aaa", "AwaitingVerdict")
 	f.hear(refit.ActionAllow, 1)
 	f.expect("aba", "Allow")
@@ -250,24 +250,24 @@ func TestAGateTriesWorkingPodsAndReportsTheirCrashes(t *testing.T) {
 func TestTheGracePeriodRunsFromWhenThePodIsSeenUnready(t *testing.T) {
 	f := newFleet(t, 1)
 	f.pod(0).Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: podupdate.ReadinessGate}}
-	f.subject.Desired, f.subject.Limits.Drain, f.subject.Limits.Grace = "b", true, 5*time.Second
+	f.input.Desired, f.input.Limits.Drain, f.input.Limits.Grace = "b", true, 5*time.Second
 	f.expect("a", "Updating")
 	f.set(0, podupdate.ReadinessGate, false)
-	f.world.Now = f.world.Now.Add(time.Minute)
+	f.cluster.Now = f.cluster.Now.Add(time.Minute)
 	f.expect("a", "Updating")
 
 	f.set(0, corev1.PodReady, false)
-	f.world.Now = f.world.Now.Add(5 * time.Second)
-	f.world.Now = f.expect("a", "Updating").WakeAt
+	f.cluster.Now = f.cluster.Now.Add(5 * time.Second)
+	f.cluster.Now = f.expect("a", "Updating").WakeAt
 	f.expect("b", "Updating")
 }
 
 func TestAPauseGivesBackADrainedPod(t *testing.T) {
 	f := newFleet(t, 1)
 	f.pod(0).Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: podupdate.ReadinessGate}}
-	f.subject.Desired, f.subject.Limits.Drain = "b", true
+	f.input.Desired, f.input.Limits.Drain = "b", true
 	f.decide()
-	f.subject.Limits.Paused = true
+	f.input.Limits.Paused = true
 	f.decide()
 	if f.expect("a", "Paused").Draining {
 		t.Error("the pod is still draining")
@@ -277,7 +277,7 @@ func TestAPauseGivesBackADrainedPod(t *testing.T) {
 func TestAPodGetsOneChangeAtATime(t *testing.T) {
 	f := newFleet(t, 2)
 	f.store(0, "Other/rollout", podupdate.Record{Draining: true})
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	blocked := f.expect("ab", "Updating").Status.BlockedPods
 	if len(blocked) != 1 || !strings.Contains(blocked[0].Reason, "Other/rollout") {
 		t.Errorf("got %+v", blocked)
@@ -289,14 +289,14 @@ func TestAPodWhoseGateIsAboutToOpenIsNotTakenForFree(t *testing.T) {
 	f.set(0, podupdate.ReadinessGate, false)
 	f.set(0, corev1.ContainersReady, true)
 	f.set(0, corev1.PodReady, false)
-	f.subject.Desired = "b"
-	f.world.Now = f.expect("a", "Updating").WakeAt
+	f.input.Desired = "b"
+	f.cluster.Now = f.expect("a", "Updating").WakeAt
 	f.expect("b", "Updating")
 }
 
 func TestAPodIsNotReservedTwiceInOneSecond(t *testing.T) {
 	f := newFleet(t, 1)
-	f.world.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{
+	f.cluster.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{
 		{
 			Spec: policyv1.PodDisruptionBudgetSpec{
 				Selector: &metav1.LabelSelector{},
@@ -304,28 +304,28 @@ func TestAPodIsNotReservedTwiceInOneSecond(t *testing.T) {
 			Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1},
 		},
 	})
-	f.store(0, "Other/rollout", podupdate.Record{ReservedAt: new(metav1.NewTime(f.world.Now))})
-	f.subject.Desired = "b"
-	f.world.Now = f.expect("a", "Updating").WakeAt
+	f.store(0, "Other/rollout", podupdate.Record{ReservedAt: new(metav1.NewTime(f.cluster.Now))})
+	f.input.Desired = "b"
+	f.cluster.Now = f.expect("a", "Updating").WakeAt
 	f.expect("b", "Updating")
 }
 
 func TestASecondChangeWaitsForTheKubeletUnlessItUndoesTheFirst(t *testing.T) {
 	f := newFleet(t, 1)
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	f.expect("b", "Updating")
-	f.subject.Desired = "c"
+	f.input.Desired = "c"
 	f.expect("b", "Updating")
-	f.subject.Desired = "a"
+	f.input.Desired = "a"
 	f.expect("a", "Updating")
 	f.expect("a", "Complete")
 }
 
 func TestProgressIsBounded(t *testing.T) {
 	f := newFleet(t, 4*bus.SampleSize)
-	f.subject.Desired, f.subject.Gate = "b", &refit.GateReference{Name: "gate"}
+	f.input.Desired, f.input.Gate = "b", &refit.GateReference{Name: "gate"}
 	for i := range 2 * bus.SampleSize {
-		f.subject.Members[i].Revision = "b"
+		f.input.Pods[i].Revision = "b"
 	}
 	f.set(bus.SampleSize, corev1.PodReady, false)
 	progress := f.decide().Progress
@@ -337,9 +337,9 @@ func TestProgressIsBounded(t *testing.T) {
 
 func TestAKubeletThatNeverActsIsReportedAndNotCountedAsDone(t *testing.T) {
 	f := newFleet(t, 2)
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	f.expect("ba", "Updating")
-	f.world.Now = f.expect("ba", "Updating").WakeAt
+	f.cluster.Now = f.expect("ba", "Updating").WakeAt
 	decision := f.expect("ba", "ProgressDeadlineExceeded")
 	blocked := decision.Status.BlockedPods
 	if decision.Counts.UpdatedReady != 0 || len(blocked) != 1 ||
@@ -352,7 +352,7 @@ func TestAKubeletThatNeverActsIsReportedAndNotCountedAsDone(t *testing.T) {
 
 func TestAReservationThatLapsedUnderAHookIsMadeAgain(t *testing.T) {
 	allow := func(f *fleet, disruptions int32) {
-		f.world.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{
+		f.cluster.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{
 			{
 				Spec: policyv1.PodDisruptionBudgetSpec{
 					Selector: &metav1.LabelSelector{},
@@ -363,7 +363,7 @@ func TestAReservationThatLapsedUnderAHookIsMadeAgain(t *testing.T) {
 	}
 	f := newFleet(t, 1)
 	f.pod(0).Finalizers = []string{"hook"}
-	f.subject.Desired, f.subject.Limits.Hook = "b", &refit.LifecycleHook{FinalizersHandler: []string{"hook"}}
+	f.input.Desired, f.input.Limits.Hook = "b", &refit.LifecycleHook{FinalizersHandler: []string{"hook"}}
 	allow(f, 1)
 	f.expect("a", "Updating")
 
@@ -386,18 +386,18 @@ func TestAReservationIsRenewedUnderAHookAndReleasedAfterIt(t *testing.T) {
 			Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1},
 		},
 	}
-	reserve := func() { pdb[0].Status.DisruptedPods = map[string]metav1.Time{"0": metav1.NewTime(f.world.Now)} }
-	f.pod(0).Finalizers, f.world.Budgets = []string{"hook"}, budget.NewIndex(pdb)
-	f.subject.Desired, f.subject.Limits.Hook = "b", &refit.LifecycleHook{FinalizersHandler: []string{"hook"}}
+	reserve := func() { pdb[0].Status.DisruptedPods = map[string]metav1.Time{"0": metav1.NewTime(f.cluster.Now)} }
+	f.pod(0).Finalizers, f.cluster.Budgets = []string{"hook"}, budget.NewIndex(pdb)
+	f.input.Desired, f.input.Limits.Hook = "b", &refit.LifecycleHook{FinalizersHandler: []string{"hook"}}
 	f.decide()
 	reserve()
-	started := f.world.Now
-	if f.world.Now = f.decide().WakeAt; f.world.Now.Sub(started) >= 2*time.Minute || len(f.decide().Renewals) != 1 {
-		t.Fatalf("not renewed after %s", f.world.Now.Sub(started))
+	started := f.cluster.Now
+	if f.cluster.Now = f.decide().WakeAt; f.cluster.Now.Sub(started) >= 2*time.Minute || len(f.decide().Renewals) != 1 {
+		t.Fatalf("not renewed after %s", f.cluster.Now.Sub(started))
 	}
 	reserve()
 
-	f.subject.Desired = "a"
+	f.input.Desired = "a"
 	f.decide()
 	if decision := f.decide(); len(decision.Releases) != 1 || len(decision.Renewals) != 0 {
 		t.Errorf("got %v and %v", decision.Releases, decision.Renewals)
@@ -409,13 +409,13 @@ func TestAPodThatFailsLongAfterItsUpdateHoldsUpOnlyItsWorkload(t *testing.T) {
 	for _, i := range []int{0, 1} {
 		f.pod(i).OwnerReferences = []metav1.OwnerReference{{UID: "workload", Controller: new(true)}}
 	}
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	f.expect("baa", "Updating")
 	f.restart(0, true)
-	f.world.Now = f.world.Now.Add(2 * assess.WorkedFor)
+	f.cluster.Now = f.cluster.Now.Add(2 * assess.WorkedFor)
 	f.set(0, corev1.PodReady, false)
 	f.expect("baa", "Updating")
-	f.world.Now = f.world.Now.Add(snapshot.DefaultDeadline)
+	f.cluster.Now = f.cluster.Now.Add(snapshot.DefaultDeadline)
 	f.expect("bab", "Updating")
 }
 
@@ -424,7 +424,7 @@ func TestScatterOrdersThePodsThatAreDue(t *testing.T) {
 	for i := range 6 {
 		f.pod(i).Labels = map[string]string{"late": fmt.Sprint(i >= 3)}
 	}
-	f.subject.Desired, f.subject.Limits.MaxUnavailable, f.subject.Scatter = "b", 2, []refit.ScatterTerm{
+	f.input.Desired, f.input.Limits.MaxUnavailable, f.input.Scatter = "b", 2, []refit.ScatterTerm{
 		{Key: "late", Value: "true"},
 	}
 	f.expect("baabaa", "Updating")

@@ -32,7 +32,7 @@ type Driver struct {
 	clock     clock.Clock
 	metrics   *metrics
 	memories  memories
-	judged    judgedWorkloads
+	inRun     workloadsInRun
 	// A pass waits until the cache shows objectWrites. It lays podWrites over the cache instead.
 	objectWrites, podWrites *consistency.Tracker
 }

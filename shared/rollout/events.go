@@ -15,8 +15,8 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// maxDamageEvents keeps a tool that damages every pod's annotations from flooding the API server through Refit.
-const maxDamageEvents = 3
+// maxUnreadableEvents keeps a tool that damages every pod's annotations from flooding the API server through Refit.
+const maxUnreadableEvents = 3
 
 // milestones lists what a change of status has to tell people.
 func milestones(before, after refit.RolloutStatus) []bus.Event {
@@ -31,7 +31,7 @@ func milestones(before, after refit.RolloutStatus) []bus.Event {
 		const format = "Going back to %s from %s, as the annotation %s asks."
 		add(true, "Undone", fmt.Sprintf(format, after.StableRevision, after.UndoneRevision, refit.UndoAnnotation))
 	}
-	if run := after.Run; Unproven(before) && run.Ended() && !run.Withdrawn {
+	if run := after.Run; HasGatedCandidate(before) && run.Ended() && !run.Withdrawn {
 		if !Rejected(after) {
 			add(false, "Promoted", run.Revision+" is now the stable revision.")
 		} else if !Rejected(before) {
@@ -52,40 +52,40 @@ func runOf(stored refit.RolloutStatus) string {
 	return stored.Run.Name
 }
 
-// announceDamage tells of unreadable annotations when their pods are written, so that nothing is said at rest.
-func (p *pass) announceDamage(ctx context.Context, decision Decision) {
+// announceUnreadable tells of unreadable annotations when their pods are written, so that nothing is said at rest.
+func (r *reconciliation) announceUnreadable(ctx context.Context, decision Decision) {
 	announced := 0
 	for _, write := range decision.Writes {
-		damaged := podupdate.Damaged(write.Pod)
-		if len(damaged) == 0 {
+		unreadable := podupdate.UnreadableAnnotations(write.Pod)
+		if len(unreadable) == 0 {
 			continue
 		}
 		pod := client.ObjectKeyFromObject(write.Pod)
-		keys := strings.Join(damaged, " and ")
-		p.announcer.Announce(ctx, p.object, bus.Event{
-			Rollout: p.subject.Ref,
+		keys := strings.Join(unreadable, " and ")
+		r.announcer.Announce(ctx, r.object, bus.Event{
+			Rollout: r.input.Ref,
 			Run:     runOf(decision.Status),
 			Reason:  "AnnotationIgnored",
 			Message: fmt.Sprintf("Updating pod %s without its unreadable %s.", pod, keys),
 			Warning: true,
 		})
 		announced++
-		if announced == maxDamageEvents {
+		if announced == maxUnreadableEvents {
 			return
 		}
 	}
 }
 
 // announceUpdates tells how many pods a batch gave each revision.
-func (p *pass) announceUpdates(ctx context.Context, decision Decision, updated map[string]int) {
+func (r *reconciliation) announceUpdates(ctx context.Context, decision Decision, updated map[string]int) {
 	for revision, count := range updated {
-		p.metrics.updates.Add(float64(count))
-		p.announceOnBus(ctx, decision, "PodsUpdated", status.CountPods(count, "was", "were")+" given "+revision+".")
+		r.metrics.updates.Add(float64(count))
+		r.announceOnBus(ctx, decision, "PodsUpdated", status.CountPods(count, "was", "were")+" given "+revision+".")
 	}
 }
 
 // announceOnBus makes no Kubernetes Event, since a large rollout has thousands of batches.
-func (p *pass) announceOnBus(ctx context.Context, decision Decision, reason, message string) {
+func (r *reconciliation) announceOnBus(ctx context.Context, decision Decision, reason, message string) {
 	telemetry.Log(ctx).Info(message)
-	p.bus.Announce(ctx, bus.Event{Rollout: p.subject.Ref, Run: runOf(decision.Status), Reason: reason, Message: message})
+	r.bus.Announce(ctx, bus.Event{Rollout: r.input.Ref, Run: runOf(decision.Status), Reason: reason, Message: message})
 }

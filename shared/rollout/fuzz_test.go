@@ -27,22 +27,22 @@ func FuzzAPodsRecord(f *testing.F) {
 		fleet := newFleet(t, 2)
 		fleet.pod(0).Annotations[refit.UpdateStateAnnotation] = annotation
 		_, unreadable := podupdate.Read(fleet.pod(0))
-		fleet.subject.Desired, fleet.subject.Limits.MaxUnavailable = "b", 2
+		fleet.input.Desired, fleet.input.Limits.MaxUnavailable = "b", 2
 		if recreated {
-			fleet.subject.Status, fleet.subject.Incumbent = refit.RolloutStatus{}, "a"
-			fleet.subject.Desired = "a"
+			fleet.input.Status, fleet.input.InitialStable = refit.RolloutStatus{}, "a"
+			fleet.input.Desired = "a"
 			checkEncodes(t, fleet.decide())
-			fleet.subject.Desired = "b"
+			fleet.input.Desired = "b"
 		}
 		if gated {
-			fleet.subject.Gate = &refit.GateReference{Name: "gate"}
+			fleet.input.Gate = &refit.GateReference{Name: "gate"}
 			checkEncodes(t, fleet.decide())
 			fleet.hear(refit.ActionAllow, 2)
 		}
 		decision := fleet.decide()
 		checkEncodes(t, decision)
 		status := decision.Status
-		if fleet.subject.Members[1].Revision != "b" {
+		if fleet.input.Pods[1].Revision != "b" {
 			t.Errorf("the other pod was held up: %+v", SummaryOf(status))
 		}
 		if unreadable != nil &&

@@ -16,17 +16,17 @@ func gatedFleet(t *testing.T, name string) *fleet {
 	for i := range 9 {
 		f.pod(i).Namespace, f.pod(i).Spec.NodeName = fmt.Sprint("ns", i/3), fmt.Sprint("node", i%3)
 	}
-	f.world.NamespaceLabels = func(name string) (labels.Set, bool) { return labels.Set{"name": name}, true }
-	f.subject.Ref.Name, f.subject.Limits.MaxUnavailable = name, 9
-	f.subject.Desired, f.subject.Gate = "b", &refit.GateReference{Name: "gate"}
+	f.cluster.NamespaceLabels = func(name string) (labels.Set, bool) { return labels.Set{"name": name}, true }
+	f.input.Ref.Name, f.input.Limits.MaxUnavailable = name, 9
+	f.input.Desired, f.input.Gate = "b", &refit.GateReference{Name: "gate"}
 	f.decide()
 	return f
 }
 
 func (f *fleet) candidatesBy(place func(i int) string) map[string]int {
 	counts := map[string]int{}
-	for i, member := range f.subject.Members {
-		if member.Revision == "b" {
+	for i, info := range f.input.Pods {
+		if info.Revision == "b" {
 			counts[place(i)]++
 		}
 	}
@@ -65,9 +65,9 @@ func TestStablePodsAreComparedOnlyInWorkloadsWithCandidates(t *testing.T) {
 
 func TestAPodOutsideTheStepsIsNeitherTakenNorEvidence(t *testing.T) {
 	f := gatedFleet(t, "run")
-	f.subject.Members[8].Revision = "b"
+	f.input.Pods[8].Revision = "b"
 	f.hear(refit.ActionAllow, 2)
-	f.world.Verdict.Verdict.Namespaces = []metav1.LabelSelector{{MatchLabels: map[string]string{"name": "ns0"}}}
+	f.cluster.Verdict.Verdict.Namespaces = []metav1.LabelSelector{{MatchLabels: map[string]string{"name": "ns0"}}}
 	f.decide()
 	progress := f.decide().Progress
 	got := fmt.Sprint(f.candidatesBy(func(i int) string { return f.pod(i).Namespace }))
@@ -79,13 +79,13 @@ func TestAPodOutsideTheStepsIsNeitherTakenNorEvidence(t *testing.T) {
 func TestAWorkloadThatIsBeingJudgedGoesLast(t *testing.T) {
 	f := newFleet(t, 2)
 	f.pod(0).Namespace, f.pod(1).Namespace = "a", "b"
-	f.subject.Desired, f.world.Judged = "b", map[string]bool{"a": true}
+	f.input.Desired, f.cluster.WorkloadsInRun = "b", map[string]bool{"a": true}
 	f.expect("ab", "Updating")
 }
 
 func TestAnAbortBeatsAPromotionThatCrossesWithIt(t *testing.T) {
 	f := gatedFleet(t, "run")
-	f.subject.Commands.Abort = f.subject.Status.Run.Name
+	f.input.Commands.Abort = f.input.Status.Run.Name
 	f.hear(refit.ActionPromote, 0)
 	if decision := f.decide(); !Rejected(decision.Status) || decision.Progress == nil || !decision.Progress.Run.Overruled {
 		t.Errorf("got %+v", decision.Status)
@@ -96,9 +96,9 @@ func TestAnAbortBeatsAPromotionThatCrossesWithIt(t *testing.T) {
 func TestAWorkloadThatIsScaledToNothingIsStillInItsNamespace(t *testing.T) {
 	for namespace, want := range map[string]int32{"ns0": 1, "ns1": 0} {
 		f := gatedFleet(t, "run")
-		f.subject.Ref.Namespace, f.subject.Members = namespace, nil
+		f.input.Ref.Namespace, f.input.Pods = namespace, nil
 		f.hear(refit.ActionAllow, 1)
-		f.world.Verdict.Verdict.Namespaces = []metav1.LabelSelector{{MatchLabels: map[string]string{"name": "ns0"}}}
+		f.cluster.Verdict.Verdict.Namespaces = []metav1.LabelSelector{{MatchLabels: map[string]string{"name": "ns0"}}}
 		if progress := f.decide().Progress; progress.Total != want || progress.Eligible != 0 {
 			t.Errorf("in %s: got %+v", namespace, progress)
 		}

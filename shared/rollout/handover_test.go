@@ -12,33 +12,33 @@ import (
 // followedUp has a second change due whenever the engine asks.
 type followedUp struct{ imagePerRevision }
 
-func (followedUp) FollowUp(Member) (podupdate.Change, bool) {
+func (followedUp) FollowUp(PodInfo) (podupdate.Change, bool) {
 	return podupdate.Change{Annotations: map[string]string{"old": "emptied"}}, true
 }
 
 // newHandover has one pod whose new container has just been reported ready.
 func newHandover(t *testing.T) *fleet {
 	f := newFleet(t, 1)
-	f.subject.Desired, f.subject.Changes, f.subject.Limits.Confirmation = "b", followedUp{}, 5*time.Second
+	f.input.Desired, f.input.Changes, f.input.Limits.Confirmation = "b", followedUp{}, 5*time.Second
 	f.decide()
-	f.subject.Members[0].Unfinished = true
+	f.input.Pods[0].Unfinished = true
 	f.restart(0, true)
 	return f
 }
 
 func (f *fleet) writesAfter(wait time.Duration, want int) Decision {
 	f.t.Helper()
-	f.world.Now = f.world.Now.Add(wait)
+	f.cluster.Now = f.cluster.Now.Add(wait)
 	decision := f.decide()
 	if len(decision.Writes) != want {
-		f.t.Fatalf("got %d writes at %s, want %d", len(decision.Writes), f.world.Now, want)
+		f.t.Fatalf("got %d writes at %s, want %d", len(decision.Writes), f.cluster.Now, want)
 	}
 	return decision
 }
 
 func TestTheOldCopyStaysUntilTheNewOneHasStayedReady(t *testing.T) {
 	f := newHandover(t)
-	if decision := f.writesAfter(0, 0); !decision.WakeAt.Equal(f.world.Now.Add(5 * time.Second)) {
+	if decision := f.writesAfter(0, 0); !decision.WakeAt.Equal(f.cluster.Now.Add(5 * time.Second)) {
 		t.Fatalf("got a pass at %s", decision.WakeAt)
 	}
 	f.pod(0).Status.ContainerStatuses[0].Ready = false
@@ -54,7 +54,7 @@ func TestTheOldCopyStaysUntilTheNewOneHasStayedReady(t *testing.T) {
 
 func TestARevertWaitsToLearnWhichCopyServes(t *testing.T) {
 	f := newHandover(t)
-	f.subject.Desired = "a"
+	f.input.Desired = "a"
 	f.writesAfter(0, 0)
 	f.pod(0).Status.ContainerStatuses[0].Ready = false
 	if write := f.writesAfter(time.Second, 1).Writes[0]; write.Write.Change.Images["app"] != "a" {
@@ -69,7 +69,7 @@ func TestAFlappingCopyBesideASoundSidecarIsReverted(t *testing.T) {
 		status.ContainerStatuses,
 		corev1.ContainerStatus{Name: "log", ContainerID: "log", Ready: true},
 	)
-	f.subject.Desired, f.subject.Members[0].Containers = "a", []string{"app", "log"}
+	f.input.Desired, f.input.Pods[0].Containers = "a", []string{"app", "log"}
 	for _, ready := range []bool{true, false, true} {
 		status.ContainerStatuses[0].Ready = ready
 		f.writesAfter(2*time.Second, 0)

@@ -15,10 +15,10 @@ import (
 // trackedFleet is about to update pods that are Normal and have the hook's mark.
 func trackedFleet(t *testing.T, pods int, hook *refit.LifecycleHook) *fleet {
 	f := newFleet(t, pods)
-	f.subject.Desired, f.subject.Limits.Tracked, f.subject.Limits.Hook, f.subject.Limits.Replicas = "b", true, hook, &pods
+	f.input.Desired, f.input.Limits.TracksLifecycle, f.input.Limits.Hook, f.input.Limits.Replicas = "b", true, hook, &pods
 	for i := range pods {
 		f.pod(i).Labels, f.pod(i).Finalizers = map[string]string{podupdate.LifecycleLabel: "Normal"}, []string{"hook"}
-		f.pod(i).Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: podupdate.SharedGate}}
+		f.pod(i).Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: podupdate.SharedReadinessGate}}
 	}
 	return f
 }
@@ -46,7 +46,7 @@ func (f *fleet) expectState(state podupdate.Lifecycle, notReady bool) Decision {
 		)
 	}
 	records, _ := podupdate.Read(f.pod(0))
-	got, record := podupdate.StateOf(f.pod(0)), records[f.subject.RecordOwner()]
+	got, record := podupdate.StateOf(f.pod(0)), records[f.input.RecordOwner()]
 	if got != state || record.NotReady != notReady {
 		f.t.Fatalf("got %s and %+v, want %s and notReady=%t", got, record, state, notReady)
 	}
@@ -71,9 +71,9 @@ func TestATrackedPodShowsItsUpdateWithNoHook(t *testing.T) {
 func TestAnUpdateThatIsCalledOffIsNoticedByItsHook(t *testing.T) {
 	f := trackedFleet(t, 1, unreadyHook())
 	f.expectState(podupdate.PreparingUpdate, true)
-	f.subject.Desired = "a"
+	f.input.Desired = "a"
 	f.expectState(podupdate.Updated, false)
-	f.world.Now = f.expectState(podupdate.Updated, false).WakeAt
+	f.cluster.Now = f.expectState(podupdate.Updated, false).WakeAt
 
 	// The hook's owner was slow, and lets go only now.
 	f.pod(0).Finalizers = nil
@@ -85,7 +85,7 @@ func TestAnUpdateThatIsCalledOffIsNoticedByItsHook(t *testing.T) {
 func TestAHeldPodFollowsMarkPodNotReady(t *testing.T) {
 	f := trackedFleet(t, 1, unreadyHook())
 	f.expectState(podupdate.PreparingUpdate, true)
-	f.subject.Limits.Hook.MarkPodNotReady = false
+	f.input.Limits.Hook.MarkPodNotReady = false
 	f.expectState(podupdate.PreparingUpdate, false)
 }
 

@@ -38,7 +38,7 @@ type memory struct {
 	// progressSpan is the trace context in which progress last changed.
 	progressSpan string
 
-	// These are handed to the next decision's World.
+	// These are handed to the next decision's Cluster.
 	injectionChangedAt time.Time
 	wasRecreating      bool
 	readySince         map[snapshot.ContainerRun]time.Time

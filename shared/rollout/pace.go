@@ -25,7 +25,7 @@ type pace struct {
 	awaited int
 }
 
-func (p *pace) passed(pods int, decision *Decision) {
+func (p *pace) reconciled(pods int, decision *Decision) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.pods, p.awaited = pods, decision.Awaited

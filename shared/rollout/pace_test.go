@@ -23,7 +23,7 @@ func TestEventsWaitLongerOnlyInALargeFleetWithPodsStillDown(t *testing.T) {
 		"a rollback":      {10_000, Decision{Awaited: 3, Status: rollingBack}, []time.Duration{least, least}},
 	} {
 		var p pace
-		p.passed(test.pods, &test.decision)
+		p.reconciled(test.pods, &test.decision)
 		var got []time.Duration
 		for range test.want {
 			got = append(got, p.event())

@@ -36,18 +36,18 @@ func (e resizeError) Unwrap() error { return e.error }
 
 // writePods reserves the decision's pods in their budgets, writes them, and takes back the reservations of those
 // that it did not change after all.
-func (p *pass) writePods(ctx context.Context, decision Decision) (err error) {
-	writes, budgetErr := p.updateBudgets(ctx, decision)
+func (r *reconciliation) writePods(ctx context.Context, decision Decision) (err error) {
+	writes, budgetErr := r.updateBudgets(ctx, decision)
 	if len(writes) == 0 {
 		return budgetErr
 	}
-	ctx, span := p.traceBatch(ctx, decision, writes)
+	ctx, span := r.traceBatch(ctx, decision, writes)
 	defer func() { telemetry.End(span, err) }()
 
 	updated := map[string]int{}
 	unused := podsByBudget{}
 	var failure error
-	for i, result := range p.writeBatch(ctx, writes) {
+	for i, result := range r.writeBatch(ctx, writes) {
 		write := writes[i]
 		if result == nil {
 			if revision := write.Write.Record.Revision; write.Write.Change.Touches() && revision != write.From {
@@ -66,24 +66,24 @@ func (p *pass) writePods(ctx context.Context, decision Decision) (err error) {
 			failure = result
 		}
 	}
-	p.announceUpdates(ctx, decision, updated)
-	return errors.Join(budgetErr, failure, p.abandonReservations(ctx, unused))
+	r.announceUpdates(ctx, decision, updated)
+	return errors.Join(budgetErr, failure, r.abandonReservations(ctx, unused))
 }
 
 // writeBatch returns each write's result. It leaves the rest unsent once the API server is overloaded, or a verdict
 // to roll back has arrived.
-func (p *pass) writeBatch(ctx context.Context, writes []PodWrite) []error {
+func (r *reconciliation) writeBatch(ctx context.Context, writes []PodWrite) []error {
 	results := make([]error, len(writes))
 	for i := range results {
 		results[i] = context.Canceled
 	}
 	var overloaded atomic.Bool
 	workqueue.ParallelizeUntil(ctx, workers, len(writes), func(i int) {
-		if overloaded.Load() || p.memory.rejectedSince(p.world.Verdict) {
+		if overloaded.Load() || r.memory.rejectedSince(r.cluster.Verdict) {
 			results[i] = errUnsent
 			return
 		}
-		results[i] = p.writePod(ctx, writes[i])
+		results[i] = r.writePod(ctx, writes[i])
 		// The client gives up on a request only after it has waited as it was asked to, many times over.
 		if apierrors.IsTooManyRequests(results[i]) {
 			overloaded.Store(true)
@@ -92,13 +92,13 @@ func (p *pass) writeBatch(ctx context.Context, writes []PodWrite) []error {
 	return results
 }
 
-func (p *pass) writePod(ctx context.Context, write PodWrite) error {
-	err := p.patchAndResize(ctx, write)
+func (r *reconciliation) writePod(ctx context.Context, write PodWrite) error {
+	err := r.patchAndResize(ctx, write)
 	switch {
 	case err == nil:
 		return nil
 	case refusedForGood(err):
-		return p.noteRefusal(write.Pod, write.Write.Record.Revision, err)
+		return r.noteRefusal(write.Pod, write.Write.Record.Revision, err)
 	default:
 		return fmt.Errorf("updating pod %s/%s: %w", write.Pod.Namespace, write.Pod.Name, err)
 	}
@@ -114,19 +114,19 @@ func refusedForGood(err error) bool {
 }
 
 // noteRefusal has the next passes skip the pod and name it in status. It returns err as an errRefused.
-func (p *pass) noteRefusal(pod *corev1.Pod, revision string, err error) error {
-	p.memory.addRefusal(pod.UID, snapshot.Refusal{Revision: revision, Message: err.Error(), At: p.clock.Now()})
+func (r *reconciliation) noteRefusal(pod *corev1.Pod, revision string, err error) error {
+	r.memory.addRefusal(pod.UID, snapshot.Refusal{Revision: revision, Message: err.Error(), At: r.clock.Now()})
 	return fmt.Errorf("%w: %w", errRefused, err)
 }
 
-func (p *pass) patchAndResize(ctx context.Context, write PodWrite) error {
+func (r *reconciliation) patchAndResize(ctx context.Context, write PodWrite) error {
 	pod, revision := write.Pod, write.Write.Record.Revision
-	writes := p.PodWrites(p.object)
+	writes := r.PodWrites(r.object)
 	if !write.ResizeOnly {
-		if err := p.dryRun(ctx, write); err != nil {
+		if err := r.dryRun(ctx, write); err != nil {
 			return err
 		}
-		patched, err := p.patchPod(ctx, pod, write.Records, write.Write)
+		patched, err := r.patchPod(ctx, pod, write.Records, write.Write)
 		writes.RecordUpdate(pod, patched, failedMove(revision, err))
 		if err != nil {
 			return err
@@ -138,7 +138,7 @@ func (p *pass) patchAndResize(ctx context.Context, write PodWrite) error {
 	if len(resources) == 0 {
 		return nil
 	}
-	resized, err := p.resizePod(ctx, pod, resources)
+	resized, err := r.resizePod(ctx, pod, resources)
 	writes.RecordUpdate(pod, resized, failedMove(revision, err))
 	// After losing a race with the kubelet, the next pass sends the resize again.
 	if err != nil && !apierrors.IsConflict(err) {
@@ -193,9 +193,9 @@ func nameOnly(pod *corev1.Pod) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
 }
 
-// LetGo ends whatever the named rollout has open on pods, because it is gone or cannot be driven.
+// AbandonUpdates ends whatever the named rollout has open on pods, because it is gone or cannot be driven.
 // No pod stays drained or locked.
-func (d *Driver) LetGo(ctx context.Context, name string, pods []*corev1.Pod) error {
+func (d *Driver) AbandonUpdates(ctx context.Context, name string, pods []*corev1.Pod) error {
 	owner := RecordOwner(d.kind, name)
 	var failure error
 	for _, pod := range pods {

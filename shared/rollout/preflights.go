@@ -37,34 +37,34 @@ func preflightOwner(pod client.Object) []string {
 func pullKeyOf(pod *corev1.Pod) string { return snapshot.PullKey(pod.Namespace, pod.Name) }
 
 // gatherPreflights lists the rollout's preflight pods, and puts what is known about pulls into the world.
-func (p *pass) gatherPreflights(ctx context.Context) error {
+func (r *reconciliation) gatherPreflights(ctx context.Context) error {
 	var pods corev1.PodList
-	ofRollout := client.MatchingFields{preflightOf: string(p.object.GetUID())}
-	if err := p.client.List(ctx, &pods, ofRollout, client.InNamespace(p.object.GetNamespace())); err != nil {
+	ofRollout := client.MatchingFields{preflightOf: string(r.object.GetUID())}
+	if err := r.client.List(ctx, &pods, ofRollout, client.InNamespace(r.object.GetNamespace())); err != nil {
 		return fmt.Errorf("listing preflight pods: %w", err)
 	}
-	p.preflightPods = pods.Items
+	r.preflightPods = pods.Items
 
-	now, passedAt := p.world.Now, p.memory.pullsPassedAt
+	now, passedAt := r.cluster.Now, r.memory.pullsPassedAt
 	valid := func(key string) bool {
 		at, passed := passedAt[key]
 		return passed && now.Sub(at) < pullValidFor
 	}
 	// Under PrePull a lapsed request is remembered, or every waiting node would pull again and again.
-	if !p.subject.Limits.PrePull {
+	if !r.input.Limits.PrePull {
 		maps.DeleteFunc(passedAt, func(key string, _ time.Time) bool { return !valid(key) })
 	}
 
 	results := map[string]preflight.Result{}
 	for i := range pods.Items {
 		key := pullKeyOf(&pods.Items[i])
-		results[key] = preflight.Judge(&pods.Items[i], now, p.subject.Limits.ProgressDeadline())
+		results[key] = preflight.Judge(&pods.Items[i], now, r.input.Limits.ProgressDeadline())
 		if valid(key) {
 			continue
 		}
 		switch results[key].State {
 		case preflight.Skipped:
-			p.skipPreflight(ctx, key, results[key].Message)
+			r.skipPreflight(ctx, key, results[key].Message)
 		case preflight.Passed:
 			passedAt[key] = now
 		}
@@ -77,7 +77,7 @@ func (p *pass) gatherPreflights(ctx context.Context) error {
 			results[key] = preflight.Result{State: preflight.Lapsed}
 		}
 	}
-	p.world.Pulls = results
+	r.cluster.Pulls = results
 	return nil
 }
 
@@ -91,10 +91,10 @@ func (d *Driver) platformOf(ctx context.Context, name string) string {
 	return node.Labels[corev1.LabelOSStable] + "/" + node.Labels[corev1.LabelArchStable]
 }
 
-func (p *pass) skipPreflight(ctx context.Context, key, cause string) {
-	p.memory.pullsPassedAt[key] = p.clock.Now()
-	p.announcer.Announce(ctx, p.object, bus.Event{
-		Rollout: p.subject.Ref,
+func (r *reconciliation) skipPreflight(ctx context.Context, key, cause string) {
+	r.memory.pullsPassedAt[key] = r.clock.Now()
+	r.announcer.Announce(ctx, r.object, bus.Event{
+		Rollout: r.input.Ref,
 		Reason:  "PreflightSkipped",
 		Warning: true,
 		Message: "Going on without checking that the images can be pulled, since the pod for that could not run: " + cause,
@@ -103,41 +103,41 @@ func (p *pass) skipPreflight(ctx context.Context, key, cause string) {
 
 // keepPreflights makes the rollout's preflight pods those that the decision wants. It returns when to look at them
 // again, or zero if there are none.
-func (p *pass) keepPreflights(ctx context.Context, decision Decision) (recheckAt time.Time, failure error) {
-	for i := range p.preflightPods {
-		pod := &p.preflightPods[i]
+func (r *reconciliation) keepPreflights(ctx context.Context, decision Decision) (recheckAt time.Time, failure error) {
+	for i := range r.preflightPods {
+		pod := &r.preflightPods[i]
 		if _, wanted := decision.Pulls[pullKeyOf(pod)]; !wanted && pod.DeletionTimestamp == nil {
-			err := p.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID})
+			err := r.client.Delete(ctx, pod, client.Preconditions{UID: &pod.UID})
 			failure = errors.Join(failure, client.IgnoreNotFound(err))
 		}
 	}
 	if decision.Status.StartedAt == nil {
-		clear(p.memory.pullsPassedAt)
+		clear(r.memory.pullsPassedAt)
 	}
 	if len(decision.Pulls) == 0 {
 		return time.Time{}, failure
 	}
 
-	kind, err := p.client.GroupVersionKindFor(p.object)
+	kind, err := r.client.GroupVersionKindFor(r.object)
 	if err != nil {
 		return time.Time{}, errors.Join(failure, err)
 	}
 	owner := metav1.OwnerReference{
 		APIVersion: kind.GroupVersion().String(),
 		Kind:       kind.Kind,
-		Name:       p.object.GetName(),
-		UID:        p.object.GetUID(),
+		Name:       r.object.GetName(),
+		UID:        r.object.GetUID(),
 		Controller: new(true),
 	}
-	recheckAt = p.clock.Now().Add(pullRecheck)
+	recheckAt = r.clock.Now().Add(pullRecheck)
 	for key, request := range decision.Pulls {
-		if slices.ContainsFunc(p.preflightPods, func(pod corev1.Pod) bool { return pullKeyOf(&pod) == key }) {
+		if slices.ContainsFunc(r.preflightPods, func(pod corev1.Pod) bool { return pullKeyOf(&pod) == key }) {
 			continue
 		}
-		err := p.client.Create(ctx, request.Pod(owner))
+		err := r.client.Create(ctx, request.Pod(owner))
 		if refusedForGood(err) {
-			p.skipPreflight(ctx, key, err.Error())
-			recheckAt = p.clock.Now()
+			r.skipPreflight(ctx, key, err.Error())
+			recheckAt = r.clock.Now()
 		} else if client.IgnoreAlreadyExists(err) != nil {
 			failure = errors.Join(failure, fmt.Errorf("creating a preflight pod: %w", err))
 		}

@@ -16,14 +16,14 @@ import (
 const heartbeat = time.Second
 
 // sendProgress tells the analyzer of a run, if that has changed or a heartbeat is due. progress may be nil.
-func (p *pass) sendProgress(ctx context.Context, progress *bus.Progress) {
-	if progress == nil || !p.bus.Connected() {
+func (r *reconciliation) sendProgress(ctx context.Context, progress *bus.Progress) {
+	if progress == nil || !r.bus.Connected() {
 		return
 	}
-	if object, hasTarget := p.object.(*refit.InPlaceRollout); hasTarget {
+	if object, hasTarget := r.object.(*refit.InPlaceRollout); hasTarget {
 		progress.Target = object.Spec.TargetRef.Name
 	}
-	last := p.memory.sentProgress
+	last := r.memory.sentProgress
 	changed := last == nil || !sameProgress(last, progress)
 	if !changed && progress.SentAt.Sub(last.SentAt) < heartbeat {
 		return
@@ -32,18 +32,18 @@ func (p *pass) sendProgress(ctx context.Context, progress *bus.Progress) {
 	var err error
 	if changed {
 		var span trace.Span
-		ctx, span = p.tracer.Start(ctx, "send progress", trace.WithSpanKind(trace.SpanKindProducer))
+		ctx, span = r.tracer.Start(ctx, "send progress", trace.WithSpanKind(trace.SpanKindProducer))
 		defer func() { telemetry.End(span, err) }()
-		p.memory.progressSpan = telemetry.TraceParent(ctx)
+		r.memory.progressSpan = telemetry.TraceParent(ctx)
 	} else {
 		// A heartbeat goes under the span of what it repeats, or heartbeats would be all there is to see in a long step.
-		ctx = telemetry.Resume(ctx, p.memory.progressSpan)
+		ctx = telemetry.Resume(ctx, r.memory.progressSpan)
 	}
-	if err = p.bus.SendProgress(ctx, *progress); err != nil {
+	if err = r.bus.SendProgress(ctx, *progress); err != nil {
 		telemetry.Log(ctx).V(1).Info("Progress was not sent; the next heartbeat will", "cause", err.Error())
 		return
 	}
-	p.memory.sentProgress = progress
+	r.memory.sentProgress = progress
 }
 
 func sameProgress(a, b *bus.Progress) bool {

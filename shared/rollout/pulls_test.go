@@ -14,30 +14,30 @@ import (
 
 type pulledImagePerRevision struct{ imagePerRevision }
 
-func (pulledImagePerRevision) Pulls(_ Member, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
+func (pulledImagePerRevision) Pulls(_ PodInfo, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	return []preflight.Image{{Name: revision}}, nil
 }
 
 // prePulling has a pod on each of more nodes than may pull at once.
 func prePulling(t *testing.T) *fleet {
 	f := newFleet(t, plan.MaxNodePulls+3)
-	for i := range f.subject.Members {
+	for i := range f.input.Pods {
 		f.pod(i).Spec.NodeName = fmt.Sprint("node-", i)
 	}
-	f.subject.Changes, f.subject.Desired, f.subject.Limits.PrePull = pulledImagePerRevision{}, "b", true
-	f.world.Platform, f.world.Pulls = func(string) string { return "linux" }, map[string]preflight.Result{}
+	f.input.Changes, f.input.Desired, f.input.Limits.PrePull = pulledImagePerRevision{}, "b", true
+	f.cluster.Platform, f.cluster.Pulls = func(string) string { return "linux" }, map[string]preflight.Result{}
 	return f
 }
 
 // pulls gives every request that a pass makes this result, and returns the decision.
 func (f *fleet) pulls(want int, result preflight.Result) Decision {
 	f.t.Helper()
-	decision, err := Decide(f.subject, f.world)
+	decision, err := Decide(f.input, f.cluster)
 	if err != nil || len(decision.Pulls) != want {
 		f.t.Fatalf("got %d pulls and %v, want %d", len(decision.Pulls), err, want)
 	}
 	for name := range decision.Pulls {
-		f.world.Pulls[name] = result
+		f.cluster.Pulls[name] = result
 	}
 	return decision
 }
@@ -56,8 +56,8 @@ func TestNodesPullAheadAFewAtATime(t *testing.T) {
 	f.pulls(0, preflight.Result{})
 
 	// Later on, only the pod whose turn it is needs its image tried again.
-	for name := range f.world.Pulls {
-		f.world.Pulls[name] = preflight.Result{State: preflight.Lapsed}
+	for name := range f.cluster.Pulls {
+		f.cluster.Pulls[name] = preflight.Result{State: preflight.Lapsed}
 	}
 	f.pulls(1, preflight.Result{})
 }
@@ -74,6 +74,6 @@ func TestAFailingPullDoesNotSpreadToEveryNode(t *testing.T) {
 
 func TestNodesBehindThePartitionDoNotPull(t *testing.T) {
 	f := prePulling(t)
-	f.subject.Limits.Partition = len(f.subject.Members) - 2
+	f.input.Limits.Partition = len(f.input.Pods) - 2
 	f.pulls(2, preflight.Result{})
 }

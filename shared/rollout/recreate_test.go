@@ -14,7 +14,7 @@ import (
 // newPodsOnly is a change that no running pod can take.
 type newPodsOnly struct{ imagePerRevision }
 
-func (newPodsOnly) Obstacle(Member, string) string { return "args" }
+func (newPodsOnly) Obstacle(PodInfo, string) string { return "args" }
 
 func (newPodsOnly) NeedsNewPods(string, string) bool { return true }
 
@@ -23,7 +23,7 @@ func newReplaceableFleet(t *testing.T, pods int) *fleet {
 	for i := range pods {
 		f.pod(i).OwnerReferences = []metav1.OwnerReference{{UID: "workload", Controller: new(true)}}
 	}
-	f.subject.Desired, f.subject.Changes = "b", newPodsOnly{}
+	f.input.Desired, f.input.Changes = "b", newPodsOnly{}
 	return f
 }
 
@@ -43,22 +43,22 @@ func (f *fleet) evicts(want string) Decision {
 // evictsAfterDelay checks that a pod is evicted once injectors have had their time, and not before.
 func (f *fleet) evictsAfterDelay(want string) {
 	f.t.Helper()
-	due := f.world.Now.Add(strategy.InjectorDelay)
-	for _, f.world.Now = range []time.Time{f.world.Now, due.Add(-time.Millisecond)} {
+	due := f.cluster.Now.Add(strategy.InjectorDelay)
+	for _, f.cluster.Now = range []time.Time{f.cluster.Now, due.Add(-time.Millisecond)} {
 		if decision := f.evicts(""); !decision.WakeAt.Equal(due) {
 			f.t.Fatalf("got a pass at %s, want one at %s", decision.WakeAt, due)
 		}
 	}
-	f.world.Now = due
+	f.cluster.Now = due
 	f.evicts(want)
 }
 
 func TestAnEvictionIsRepeatedUntilItHappensAndCountsUntilItIsReplaced(t *testing.T) {
 	f := newReplaceableFleet(t, 2)
-	f.subject.Limits.Recreate = true
+	f.input.Limits.Recreate = true
 	f.evictsAfterDelay("0")
 	f.evicts("0")
-	f.pod(0).UID, f.subject.Members[0].Revision = "replacement", "b"
+	f.pod(0).UID, f.input.Pods[0].Revision = "replacement", "b"
 	f.set(0, corev1.PodReady, false)
 	f.evicts("")
 	f.set(0, corev1.PodReady, true)
@@ -66,19 +66,19 @@ func TestAnEvictionIsRepeatedUntilItHappensAndCountsUntilItIsReplaced(t *testing
 }
 
 func TestEvictionsWaitForInjectorsToSeeWhatNewPodsGet(t *testing.T) {
-	gated := func(f *fleet) { f.subject.Gate = &refit.GateReference{Name: "gate"} }
+	gated := func(f *fleet) { f.input.Gate = &refit.GateReference{Name: "gate"} }
 	for name, c := range map[string]struct{ before, change func(*fleet) }{
-		"an edit":        {func(f *fleet) { f.subject.Limits.Paused = true }, func(f *fleet) { f.subject.Generation, f.subject.Limits.Paused = f.subject.Generation+1, false }},
+		"an edit":        {func(f *fleet) { f.input.Limits.Paused = true }, func(f *fleet) { f.input.Generation, f.input.Limits.Paused = f.input.Generation+1, false }},
 		"a step's slots": {gated, func(f *fleet) { f.hear(refit.ActionAllow, 1) }},
-		"a Gate removed": {gated, func(f *fleet) { f.subject.Gate = nil }},
-		"a set enabled":  {func(f *fleet) { f.subject.Limits.Recreate = false }, func(f *fleet) { f.subject.Limits.Recreate = true }},
+		"a Gate removed": {gated, func(f *fleet) { f.input.Gate = nil }},
+		"a set enabled":  {func(f *fleet) { f.input.Limits.Recreate = false }, func(f *fleet) { f.input.Limits.Recreate = true }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newReplaceableFleet(t, 2)
-			f.subject.Limits.Recreate = true
+			f.input.Limits.Recreate = true
 			c.before(f)
 			f.decide()
-			f.world.Now = f.world.Now.Add(time.Minute)
+			f.cluster.Now = f.cluster.Now.Add(time.Minute)
 			c.change(f)
 			f.evictsAfterDelay("0")
 		})
@@ -87,39 +87,39 @@ func TestEvictionsWaitForInjectorsToSeeWhatNewPodsGet(t *testing.T) {
 
 func TestSlotsThatKeepOpeningDoNotPutEvictionsOff(t *testing.T) {
 	f := newReplaceableFleet(t, 3)
-	f.subject.Gate, f.subject.Limits.Recreate = &refit.GateReference{Name: "gate"}, true
+	f.input.Gate, f.input.Limits.Recreate = &refit.GateReference{Name: "gate"}, true
 	f.decide()
 	f.hear(refit.ActionAllow, 1)
 	f.evicts("")
-	f.world.Now = f.world.Now.Add(strategy.InjectorDelay)
+	f.cluster.Now = f.cluster.Now.Add(strategy.InjectorDelay)
 	f.hear(refit.ActionAllow, 2)
 	f.evicts("2")
 }
 
 func TestAnEvictedPodStillCountsTowardsAGatesShare(t *testing.T) {
 	f := newReplaceableFleet(t, 3)
-	f.subject.Gate, f.subject.Limits.Recreate = &refit.GateReference{Name: "gate"}, true
+	f.input.Gate, f.input.Limits.Recreate = &refit.GateReference{Name: "gate"}, true
 	f.decide()
 	f.hear(refit.ActionAllow, 2)
 	f.evictsAfterDelay("2")
-	evicted := f.subject.Members[2]
+	evicted := f.input.Pods[2]
 	evicted.Pod.UID, evicted.Revision, evicted.Pod.Status = "replacement", "b", corev1.PodStatus{}
-	for _, members := range [][]Member{f.subject.Members[:2], {f.subject.Members[0], f.subject.Members[1], evicted}} {
-		f.subject.Members = members
+	for _, infos := range [][]PodInfo{f.input.Pods[:2], {f.input.Pods[0], f.input.Pods[1], evicted}} {
+		f.input.Pods = infos
 		if progress := f.decide().Progress; progress.Total != 3 || progress.Eligible != 3 {
-			t.Errorf("with %d pods: got %+v", len(members), progress)
+			t.Errorf("with %d pods: got %+v", len(infos), progress)
 		}
 	}
 }
 
 func TestAClaimHoldsItsSlotUntilItLapses(t *testing.T) {
 	f := newReplaceableFleet(t, 3)
-	f.subject.Gate = &refit.GateReference{Name: "gate"}
+	f.input.Gate = &refit.GateReference{Name: "gate"}
 	f.decide()
 	f.hear(refit.ActionAllow, 2)
-	f.decide().Status.Slots.Claims = []refit.SlotClaim{{ID: "refused", At: metav1.NewTime(f.world.Now)}}
+	f.decide().Status.Slots.Claims = []refit.SlotClaim{{ID: "refused", At: metav1.NewTime(f.cluster.Now)}}
 	decision := f.decide()
-	if f.world.Now = decision.WakeAt; decision.Status.Slots.Open != 1 || f.decide().Status.Slots.Open != 2 {
-		t.Errorf("got %+v, then %+v", decision.Status.Slots, f.subject.Status.Slots)
+	if f.cluster.Now = decision.WakeAt; decision.Status.Slots.Open != 1 || f.decide().Status.Slots.Open != 2 {
+		t.Errorf("got %+v, then %+v", decision.Status.Slots, f.input.Status.Slots)
 	}
 }

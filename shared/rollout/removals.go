@@ -13,12 +13,12 @@ import (
 )
 
 // removePods evicts pods one after another, since evictions under one budget would only conflict.
-func (p *pass) removePods(ctx context.Context, decision Decision) error {
+func (r *reconciliation) removePods(ctx context.Context, decision Decision) error {
 	var failure error
 	for _, removal := range decision.Removals {
 		pod := removal.Pod
-		err := p.removePod(ctx, removal)
-		p.PodWrites(p.object).RecordDelete(pod, failedMove(removal.Revision, err))
+		err := r.removePod(ctx, removal)
+		r.PodWrites(r.object).RecordDelete(pod, failedMove(removal.Revision, err))
 		// Whatever deleted or replaced the pod brings another pass.
 		if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 			continue
@@ -26,9 +26,9 @@ func (p *pass) removePods(ctx context.Context, decision Decision) error {
 		switch {
 		case err == nil:
 			const format = "Evicted pod %s/%s, so that its replacement gets %s."
-			p.announceOnBus(ctx, decision, "PodEvicted", fmt.Sprintf(format, pod.Namespace, pod.Name, removal.Revision))
+			r.announceOnBus(ctx, decision, "PodEvicted", fmt.Sprintf(format, pod.Namespace, pod.Name, removal.Revision))
 		case evictionRefused(err):
-			failure = p.noteRefusal(pod, removal.Revision, err)
+			failure = r.noteRefusal(pod, removal.Revision, err)
 		default:
 			failure = fmt.Errorf("evicting pod %s/%s: %w", pod.Namespace, pod.Name, err)
 		}

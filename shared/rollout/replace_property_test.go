@@ -22,10 +22,10 @@ import (
 // newPodsAlways is a history in which every change needs new pods.
 type newPodsAlways struct{ rollout.Changes }
 
-func (newPodsAlways) Obstacle(rollout.Member, string) string { return "env differs" }
-func (newPodsAlways) NeedsNewPods(_, _ string) bool          { return false }
+func (newPodsAlways) Obstacle(rollout.PodInfo, string) string { return "env differs" }
+func (newPodsAlways) NeedsNewPods(_, _ string) bool           { return false }
 
-func (newPodsAlways) Pulls(rollout.Member, string) ([]preflight.Image, []corev1.LocalObjectReference) {
+func (newPodsAlways) Pulls(rollout.PodInfo, string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	return nil, nil
 }
 
@@ -51,7 +51,7 @@ type replacedWorkload struct {
 	gated       bool
 	paused      bool
 	desired     string
-	untried     string
+	unchecked   string
 
 	now     time.Time
 	status  refit.RolloutStatus
@@ -122,35 +122,35 @@ func (w *replacedWorkload) at(place int) int {
 }
 
 func (w *replacedWorkload) decide() rollout.Decision {
-	subject := rollout.Subject{
+	input := rollout.Input{
 		Ref: refit.RolloutReference{
 			Kind:      "InPlaceRollout",
 			Namespace: "shop",
 			Name:      "web",
 		},
-		Status:      w.status,
-		Desired:     w.desired,
-		Untried:     w.untried,
-		Changes:     newPodsAlways{},
-		Replacement: &w.replacement,
-		Limits:      rollout.Limits{Replicas: &w.replicas, Paused: w.paused},
+		Status:           w.status,
+		Desired:          w.desired,
+		NeverReadyStable: w.unchecked,
+		Changes:          newPodsAlways{},
+		Replacement:      &w.replacement,
+		Limits:           rollout.Limits{Replicas: &w.replicas, Paused: w.paused},
 	}
 	if w.gated {
-		subject.Gate = &refit.GateReference{Name: "gate"}
+		input.Gate = &refit.GateReference{Name: "gate"}
 	}
 	for _, pod := range w.pods {
-		member := rollout.Member{
+		info := rollout.PodInfo{
 			Pod:        pod.Pod,
 			Revision:   pod.revision,
 			Containers: []string{"app"},
 			Node:       fmt.Sprint(pod.place),
 		}
 		if w.replacement.Identity == rollout.Ordinals {
-			member.Precedence = pod.place
+			info.Precedence = pod.place
 		}
-		subject.Members = append(subject.Members, member)
+		input.Pods = append(input.Pods, info)
 	}
-	decision, err := rollout.Decide(subject, rollout.World{Now: w.now, BusUp: true, Verdict: w.verdict})
+	decision, err := rollout.Decide(input, rollout.Cluster{Now: w.now, BusUp: true, Verdict: w.verdict})
 	if err != nil {
 		w.Fatal(err)
 	}
@@ -158,7 +158,7 @@ func (w *replacedWorkload) decide() rollout.Decision {
 }
 
 // pass makes one, and fails if it breaks a limit.
-func (w *replacedWorkload) pass() rollout.Decision {
+func (w *replacedWorkload) reconcile() rollout.Decision {
 	w.now = w.now.Add(time.Second)
 	serving, total := w.serving(), len(w.pods)
 	decision := w.decide()
@@ -177,7 +177,7 @@ func (w *replacedWorkload) pass() rollout.Decision {
 	if limits.Recreate && len(w.pods) > total && w.on(w.pods[0].revision) != len(w.pods) {
 		w.fail("ran two revisions under Recreate")
 	}
-	if now := w.on(w.status.CandidateRevision); rollout.Unproven(w.status) && now > candidates && now > w.allowed() {
+	if now := w.on(w.status.CandidateRevision); rollout.HasGatedCandidate(w.status) && now > candidates && now > w.allowed() {
 		w.fail("gave the candidate more pods than the Gate allows")
 	}
 	return decision
@@ -342,15 +342,15 @@ func TestAFixEndsWhereTheStableRevisionDoesNotStart(t *testing.T) {
 		}
 		// Otherwise the revision served once, and has stopped starting since.
 		if surgesOnNodes := w.isSet() && w.replacement.MaxSurge > 0; surgesOnNodes || w.random.IntN(2) == 0 {
-			w.untried = w.desired
+			w.unchecked = w.desired
 		}
-		w.pass()
+		w.reconcile()
 		// The first fix is cut short at any point by the second.
 		for fix, passes := range []int{w.random.IntN(8), 80} {
 			w.desired = fmt.Sprintf("good-%d", fix+1)
 			for range passes {
 				w.startPods(1)
-				w.judge(w.pass().Progress)
+				w.judge(w.reconcile().Progress)
 			}
 		}
 		if w.status.Phase != refit.PhaseComplete || w.on("good-2") != w.replicas || len(w.pods) != w.replicas {
@@ -362,11 +362,11 @@ func TestAFixEndsWhereTheStableRevisionDoesNotStart(t *testing.T) {
 func TestReplacementKeepsItsLimitsAndEnds(t *testing.T) {
 	for seed := range uint64(300) {
 		w := newReplacedWorkload(t, seed)
-		w.pass()
+		w.reconcile()
 		for step := range 60 {
 			w.disturb(step + 1)
 			w.startPods(0.5)
-			w.judge(w.pass().Progress)
+			w.judge(w.reconcile().Progress)
 		}
 
 		// With no Gate, only a fix ends a bad revision.
@@ -375,7 +375,7 @@ func TestReplacementKeepsItsLimitsAndEnds(t *testing.T) {
 		}
 		for range 60 {
 			w.startPods(1)
-			w.judge(w.pass().Progress)
+			w.judge(w.reconcile().Progress)
 		}
 		want := map[bool]refit.RolloutPhase{true: refit.PhaseRolledBack, false: refit.PhaseComplete}[strings.HasPrefix(w.desired, "bad")]
 		if w.status.Phase != want || w.on(w.status.StableRevision) != w.replicas ||
@@ -383,7 +383,7 @@ func TestReplacementKeepsItsLimitsAndEnds(t *testing.T) {
 			len(w.pods) != w.replicas {
 			w.fail(fmt.Sprintf("seed %d did not end %s with every pod stable", seed, want))
 		}
-		made, last := w.made, w.pass()
+		made, last := w.made, w.reconcile()
 		if len(last.Writes)+len(last.Replacing.Leaving) > 0 || w.made != made {
 			w.fail("went on after its end")
 		}

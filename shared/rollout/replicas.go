@@ -17,24 +17,24 @@ import (
 
 // readDesiredReplicas finds out how many pods the workloads with overdue replacements want, since one that was scaled
 // down or deleted will never make them. It reads from the API server, because sidecar-upgrader caches no workloads.
-func (p *pass) readDesiredReplicas(ctx context.Context) (map[types.UID]int32, error) {
-	now := p.world.Now
-	if now.Sub(p.memory.replicasReadAt) < assess.ReplacementTimeout {
+func (r *reconciliation) readDesiredReplicas(ctx context.Context) (map[types.UID]int32, error) {
+	now := r.cluster.Now
+	if now.Sub(r.memory.replicasReadAt) < assess.ReplacementTimeout {
 		return nil, nil
 	}
 	desired := map[types.UID]int32{}
-	for _, eviction := range p.subject.UnreplacedEvictions() {
+	for _, eviction := range r.input.UnreplacedEvictions() {
 		controller := eviction.Controller
 		overdue := now.Sub(eviction.At.Time) >= assess.ReplacementTimeout
 		if !overdue || controller.APIVersion != appsv1.SchemeGroupVersion.String() {
 			continue
 		}
-		replicas, err := p.desiredReplicasOf(ctx, eviction)
+		replicas, err := r.desiredReplicasOf(ctx, eviction)
 		if err != nil {
 			return nil, fmt.Errorf("reading %s %s: %w", controller.Kind, controller.Name, err)
 		}
 		desired[controller.UID] = replicas
-		p.memory.replicasReadAt = now
+		r.memory.replicasReadAt = now
 	}
 	return desired, nil
 }

@@ -13,31 +13,31 @@ import (
 // reservedFleet has two pods under a budget whose one disruption has gone to an entry for the second.
 func reservedFleet(t *testing.T, healthy int32) *fleet {
 	f := newFleet(t, 2)
-	f.world.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{{
+	f.cluster.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{{
 		Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
 		Status: policyv1.PodDisruptionBudgetStatus{
-			CurrentHealthy: healthy, DesiredHealthy: 1, DisruptedPods: map[string]metav1.Time{"1": metav1.NewTime(f.world.Now)},
+			CurrentHealthy: healthy, DesiredHealthy: 1, DisruptedPods: map[string]metav1.Time{"1": metav1.NewTime(f.cluster.Now)},
 		},
 	}})
-	f.subject.Desired = "b"
+	f.input.Desired = "b"
 	return f
 }
 
 func TestAReservationThatWasLeftBehindIsTakenOver(t *testing.T) {
 	f := reservedFleet(t, 1)
-	left := f.world.Now
-	if f.world.Now = f.expect("aa", "Updating").WakeAt; f.world.Now.Sub(left) != assess.TakeOverAfter {
-		t.Fatalf("it wakes after %s", f.world.Now.Sub(left))
+	left := f.cluster.Now
+	if f.cluster.Now = f.expect("aa", "Updating").WakeAt; f.cluster.Now.Sub(left) != assess.TakeOverAfter {
+		t.Fatalf("it wakes after %s", f.cluster.Now.Sub(left))
 	}
 	write := f.expect("ab", "Updating").Writes[0]
-	if len(write.Reserve) != 1 || !write.Write.Record.ReservedAt.Time.Equal(f.world.Now) {
+	if len(write.Reserve) != 1 || !write.Write.Record.ReservedAt.Time.Equal(f.cluster.Now) {
 		t.Errorf("the entry is not renewed: %+v", write)
 	}
 }
 
 func TestAReservationIsNotTakenOverOnceItsBudgetIsShort(t *testing.T) {
 	f := reservedFleet(t, 0)
-	f.world.Now = f.expect("aa", "Updating").WakeAt
+	f.cluster.Now = f.expect("aa", "Updating").WakeAt
 	f.expect("aa", "Updating")
 }
 
@@ -53,8 +53,8 @@ func TestAPodThatIsDownIsReservedToo(t *testing.T) {
 func TestAPodThatIsDownSharesNoReservation(t *testing.T) {
 	f := reservedFleet(t, 0)
 	f.restart(1, false)
-	theirs := f.world.Now
-	f.world.Now = f.expect("aa", "Updating").WakeAt
+	theirs := f.cluster.Now
+	f.cluster.Now = f.expect("aa", "Updating").WakeAt
 	if ours := f.expect("ab", "Updating").Writes[0].Write.Record.ReservedAt; !ours.After(theirs) {
 		t.Errorf("the entry has the time %s, by which the other rollout knows it", ours)
 	}

@@ -29,7 +29,7 @@ import (
 // listPageSize is how many pods are listed at once.
 const listPageSize = 500
 
-var errLastLeadersWrites = fmt.Errorf("%w: it lacks some of the last leader's", consistency.ErrUnseen)
+var errPreviousLeaderWrites = fmt.Errorf("%w: it lacks some of the last leader's", consistency.ErrUnseen)
 
 // takeover is how far a process has checked a rollout's pods for an earlier leader's writes.
 type takeover struct {
@@ -41,17 +41,17 @@ type takeover struct {
 
 // checkReservedPods reads each pod that a PodDisruptionBudget has reserved for no reason that the cache shows. A pod
 // is reserved before it is patched, so the entry may be all that has been seen of the last leader's write.
-func (p *pass) checkReservedPods(ctx context.Context) error {
-	state := &p.memory.takeover
-	if state.done || p.subject.Status.StartedAt == nil || len(p.world.Budgets) == 0 {
+func (r *reconciliation) checkReservedPods(ctx context.Context) error {
+	state := &r.memory.takeover
+	if state.done || r.input.Status.StartedAt == nil || len(r.cluster.Budgets) == 0 {
 		return nil
 	}
-	owner := p.subject.RecordOwner()
+	owner := r.input.RecordOwner()
 	entries := map[types.UID]time.Time{}
 	var unchecked []*corev1.Pod
-	for i := range p.subject.Members {
-		pod := p.subject.Members[i].Pod
-		reservedAt := p.unexplainedEntry(pod, owner)
+	for i := range r.input.Pods {
+		pod := r.input.Pods[i].Pod
+		reservedAt := r.unexplainedEntry(pod, owner)
 		if reservedAt.IsZero() || pod.DeletionTimestamp != nil {
 			continue
 		}
@@ -61,14 +61,14 @@ func (p *pass) checkReservedPods(ctx context.Context) error {
 		}
 	}
 
-	var behind atomic.Bool
+	var stale atomic.Bool
 	err := inParallel(unchecked, func(pod *corev1.Pod) error {
-		stored, err := p.PodWrites(p.object).Refresh(ctx, pod)
+		stored, err := r.PodWrites(r.object).Refresh(ctx, pod)
 		storedPod, _ := stored.(*corev1.Pod)
 		// Only this rollout's record matters. What others do to pods that they have reserved must not keep a large
 		// fleet from ever getting a pass.
 		if !equality.Semantic.DeepEqual(recordOn(pod, owner), recordOn(storedPod, owner)) {
-			behind.Store(true)
+			stale.Store(true)
 		}
 		return err
 	})
@@ -76,17 +76,17 @@ func (p *pass) checkReservedPods(ctx context.Context) error {
 		return err
 	}
 	state.checkedEntries = entries
-	if behind.Load() {
-		return errLastLeadersWrites
+	if stale.Load() {
+		return errPreviousLeaderWrites
 	}
 	return nil
 }
 
 // unexplainedEntry returns the time of the pod's latest entry in a budget that none of its records has, or zero.
-func (p *pass) unexplainedEntry(pod *corev1.Pod, owner string) (latest time.Time) {
-	for _, covering := range p.world.Budgets[pod.Namespace] {
+func (r *reconciliation) unexplainedEntry(pod *corev1.Pod, owner string) (latest time.Time) {
+	for _, covering := range r.cluster.Budgets[pod.Namespace] {
 		at := covering.ReservedAt(pod.Name)
-		if at != nil && at.After(latest) && !p.world.Parse(pod, owner).HasReservation(at) {
+		if at != nil && at.After(latest) && !r.cluster.Parse(pod, owner).HasReservation(at) {
 			latest = at.Time
 		}
 	}
@@ -103,38 +103,38 @@ func recordOn(pod *corev1.Pod, owner string) podupdate.Record {
 
 // checkAllPods compares every pod's records with the API server's, once, before a decision closes work that another
 // leader began. Listing a large fleet takes long, so a new leader does not start with it.
-func (p *pass) checkAllPods(ctx context.Context, next refit.RolloutStatus) error {
-	if p.memory.takeover.done || !closesWork(p.subject.Status, next) {
+func (r *reconciliation) checkAllPods(ctx context.Context, next refit.RolloutStatus) error {
+	if r.memory.takeover.done || !closesWork(r.input.Status, next) {
 		return nil
 	}
-	cached := make(map[types.UID]*corev1.Pod, len(p.subject.Members))
+	cached := make(map[types.UID]*corev1.Pod, len(r.input.Pods))
 	var namespaces []string
-	for _, member := range p.subject.Members {
-		cached[member.Pod.UID] = member.Pod
-		namespaces = append(namespaces, member.Pod.Namespace)
+	for _, info := range r.input.Pods {
+		cached[info.Pod.UID] = info.Pod
+		namespaces = append(namespaces, info.Pod.Namespace)
 	}
 	slices.Sort(namespaces)
 
-	var behind atomic.Bool
+	var stale atomic.Bool
 	compare := func(stored *metav1.PartialObjectMetadata) error {
 		const key = refit.UpdateStateAnnotation
 		pod := cached[stored.UID]
 		if pod == nil || pod.Annotations[key] == stored.Annotations[key] {
 			return nil
 		}
-		behind.Store(true)
-		_, err := p.PodWrites(p.object).Refresh(ctx, pod)
+		stale.Store(true)
+		_, err := r.PodWrites(r.object).Refresh(ctx, pod)
 		return err
 	}
 	err := inParallel(slices.Compact(namespaces), func(namespace string) error {
-		return p.listStoredPods(ctx, namespace, compare)
+		return r.listStoredPods(ctx, namespace, compare)
 	})
 	if err != nil {
 		return err
 	}
-	p.memory.takeover = takeover{done: true}
-	if behind.Load() {
-		return errLastLeadersWrites
+	r.memory.takeover = takeover{done: true}
+	if stale.Load() {
+		return errPreviousLeaderWrites
 	}
 	return nil
 }

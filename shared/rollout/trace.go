@@ -18,31 +18,31 @@ import (
 
 // startTrace gives a rollout that begins its own trace. The caller ends the root once the status is stored:
 // a rollout outlives processes, so no one process could keep it open.
-func (d *Driver) startTrace(ctx context.Context, subject Subject, after *refit.RolloutStatus) trace.Span {
-	before := subject.Status
+func (d *Driver) startTrace(ctx context.Context, input Input, after *refit.RolloutStatus) trace.Span {
+	before := input.Status
 	if !revisions.StartsWork(before, *after) {
 		return noop.Span{}
 	}
 	// A retry or an undo is not what admission saw.
-	seed := subject.Seed
+	seed := input.Seed
 	candidate := after.CandidateRevision
 	if candidate == "" || candidate == before.CandidateRevision || candidate == before.UndoneRevision {
 		seed = ""
 	}
 	ctx, root := telemetry.StartRoot(ctx, d.tracer, seed, "rollout", trace.WithAttributes(
-		attribute.String("refit.kind", subject.Ref.Kind),
-		attribute.String("refit.namespace", subject.Ref.Namespace),
-		attribute.String("refit.name", subject.Ref.Name),
-		attribute.String("refit.revision", subject.Desired),
-		attribute.Int("refit.pods", len(subject.Members))))
+		attribute.String("refit.kind", input.Ref.Kind),
+		attribute.String("refit.namespace", input.Ref.Namespace),
+		attribute.String("refit.name", input.Ref.Name),
+		attribute.String("refit.revision", input.Desired),
+		attribute.Int("refit.pods", len(input.Pods))))
 	after.TraceParent = telemetry.TraceParent(ctx)
 	return root
 }
 
 // tracePlan adds a span for a decision that changes course, below the verdict that caused it if one did.
 // It returns the context for carrying the decision out.
-func (p *pass) tracePlan(ctx context.Context, decision Decision) context.Context {
-	before, after, world := p.subject.Status, decision.Status, &p.world
+func (r *reconciliation) tracePlan(ctx context.Context, decision Decision) context.Context {
+	before, after, cluster := r.input.Status, decision.Status, &r.cluster
 	was, is := SummaryOf(before), SummaryOf(after)
 	verdict := ptr.Deref(after.Run, refit.Run{}).Verdict
 	judged := verdict != nil && !equality.Semantic.DeepEqual(verdict, ptr.Deref(before.Run, refit.Run{}).Verdict)
@@ -52,10 +52,10 @@ func (p *pass) tracePlan(ctx context.Context, decision Decision) context.Context
 	if after.TraceParent == "" || !changesCourse {
 		return ctx
 	}
-	if judged && world.Verdict != nil && equality.Semantic.DeepEqual(*verdict, world.Verdict.Verdict) {
-		ctx = telemetry.Resume(ctx, p.memory.latestVerdictSpan())
+	if judged && cluster.Verdict != nil && equality.Semantic.DeepEqual(*verdict, cluster.Verdict.Verdict) {
+		ctx = telemetry.Resume(ctx, r.memory.latestVerdictSpan())
 	}
-	ctx, span := p.tracer.Start(ctx, "plan: "+string(is.Phase), trace.WithTimestamp(world.Now), trace.WithAttributes(
+	ctx, span := r.tracer.Start(ctx, "plan: "+string(is.Phase), trace.WithTimestamp(cluster.Now), trace.WithAttributes(
 		attribute.String("refit.reason", is.Reason),
 		attribute.String("refit.message", is.Message),
 		attribute.Int("refit.pods", int(decision.Counts.Pods)),

@@ -39,7 +39,7 @@ func Resizes(
 			}
 		}
 	}
-	if len(changes) > 0 && !podupdate.KeepsClass(pod, changes) {
+	if len(changes) > 0 && !podupdate.KeepsQoSClass(pod, changes) {
 		_, path := to.Find(names[0])
 		return nil, path + ".resources would change the pod's quality-of-service class"
 	}

@@ -46,7 +46,7 @@ func needsNewPods(key string) bool {
 		launchorder.Annotation, refit.ResourcesAnnotationPrefix+"*",
 		// Refit keeps the state of a pod's update in these, and a template must not overwrite that state.
 		refit.UpdateStateAnnotation, refit.RevisionAnnotation, refit.ConfigCopiesAnnotation,
-		podupdate.SpellingsAnnotation, podupdate.StateAnnotation, podupdate.GraceAnnotation,
+		podupdate.ImageAliasesAnnotation, podupdate.StateAnnotation, podupdate.GraceAnnotation,
 	)
 }
 

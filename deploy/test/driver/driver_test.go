@@ -62,18 +62,18 @@ func TestDriver(t *testing.T) {
 func requestsOfARollout(r *rig) {
 	r.desired = "b"
 	r.limits.MaxUnavailable = 3
-	r.pass()
+	r.reconcile()
 	r.expectRequests(patchStatus, patchPod, patchPod, patchPod)
 	r.expectImages("bbb")
 
 	for _, pod := range []string{"0", "1", "2"} {
 		r.restart(pod)
 	}
-	r.pass()
+	r.reconcile()
 	r.expectRequests(patchStatus)
 	r.expect("the phase", r.stored().Status.Phase, refit.PhaseComplete)
 
-	r.expect("the wait for the next pass", r.pass().RequeueAfter, time.Duration(0))
+	r.expect("the wait for the next pass", r.reconcile().RequeueAfter, time.Duration(0))
 	r.expectRequests()
 	var reasons []string
 	for len(r.process.events.Events) > 0 {
@@ -86,7 +86,7 @@ func statusConflict(r *rig) {
 	r.freeze(&refit.InPlaceRolloutList{})
 	r.touch(r.stored())
 	r.desired = "b"
-	r.failedPass(conflict)
+	r.failedReconcile(conflict)
 	r.expectImages("aaa")
 }
 
@@ -94,7 +94,7 @@ func reservation(r *rig) {
 	r.addBudget(1)
 	r.desired = "b"
 	r.limits.MaxUnavailable = 3
-	r.pass()
+	r.reconcile()
 	r.expectRequests(patchStatus, patchBudget, patchPod)
 	r.expect("the reserved pods", r.reserved(), "0")
 
@@ -102,7 +102,7 @@ func reservation(r *rig) {
 	r.restart("0")
 	// The release can lose a race with the budget's own controller.
 	testcluster.Eventually(r.t, "the release", func() bool {
-		r.pass()
+		r.reconcile()
 		return r.reserved() == ""
 	})
 	r.expectImages("baa")
@@ -113,7 +113,7 @@ func budgetConflict(r *rig) {
 	r.freeze(&policyv1.PodDisruptionBudgetList{})
 	r.touch(r.budget())
 	r.desired = "b"
-	r.pass()
+	r.reconcile()
 	r.expectRequests(patchStatus, patchBudget)
 	r.expectImages("aaa")
 }
@@ -123,7 +123,7 @@ func podConflict(r *rig) {
 	r.freeze(&corev1.PodList{})
 	r.touch(r.pod("0"))
 	r.desired = "b"
-	r.pass()
+	r.reconcile()
 	r.expectRequests(patchStatus, patchBudget, patchPod, patchBudget)
 	r.expectImages("aaa")
 	r.expect("the reserved pods", r.reserved(), "")
@@ -132,17 +132,17 @@ func podConflict(r *rig) {
 func refusedPatch(r *rig) {
 	r.desired = "b"
 	r.changes.labels = map[string]string{"label": "not a valid value"}
-	r.failedPass("refused")
+	r.failedReconcile("refused")
 
 	r.changes.labels = nil
 	r.limits.MaxUnavailable = 3
-	outcome := r.pass()
+	outcome := r.reconcile()
 	r.expectImages("abb")
 	r.expectBlocked("0", "the API server refused the change")
 
 	r.expect("the wait for the next pass", outcome.RequeueAfter, 30*time.Second)
 	r.clock.Step(outcome.RequeueAfter)
-	r.pass()
+	r.reconcile()
 	r.expectImages("bbb")
 }
 
@@ -159,17 +159,17 @@ func (r *rig) startEvicting() {
 	r.desired = "b"
 	r.changes.obstacle = "its args change"
 	r.limits.Recreate = true
-	r.clock.Step(r.pass().RequeueAfter)
+	r.clock.Step(r.reconcile().RequeueAfter)
 }
 
 func eviction(r *rig) {
 	r.startEvicting()
 	r.freeze(&corev1.PodList{})
-	r.pass()
+	r.reconcile()
 	r.expectRequests(patchStatus, "create eviction of Pod")
 	r.expect("the recorded evictions", len(r.stored().Status.Evictions), 1)
 
-	r.pass()
+	r.reconcile()
 	r.expect("evicting again", strings.Contains(strings.Join(r.process.requests, ""), "eviction"), false)
 	r.expectImages("aa")
 }
@@ -178,10 +178,10 @@ func refusedEviction(r *rig) {
 	r.startEvicting()
 	r.freeze(&policyv1.PodDisruptionBudgetList{})
 	r.addBudget(0)
-	r.failedPass("refused")
+	r.failedReconcile("refused")
 
 	r.limits.Partition = 2
-	r.failedPass("refused")
+	r.failedReconcile("refused")
 	r.expectBlocked("0", "disruption budget")
 	r.expectImages("aaa")
 }
@@ -202,7 +202,7 @@ func progressAndVerdict(r *rig) {
 	r.limits.MaxUnavailable = 3
 	// Progress that is sent before the subscription has reached NATS is lost, and the heartbeat repeats it.
 	testcluster.Eventually(r.t, "progress", func() bool {
-		r.clock.Step(r.pass().RequeueAfter)
+		r.clock.Step(r.reconcile().RequeueAfter)
 		return heard.Load() != nil
 	})
 	r.expectImages("aaa")
@@ -214,7 +214,7 @@ func progressAndVerdict(r *rig) {
 		r.analyzer.SendVerdict(ctx, bus.Verdict{Rollout: progress.Rollout, Run: progress.Run.Name, Verdict: verdict}),
 	)
 	testcluster.Eventually(r.t, "the rollout to be woken", func() bool { return queue.Len() > 0 })
-	r.pass()
+	r.reconcile()
 	r.expectImages("baa")
 }
 
@@ -224,7 +224,7 @@ func preflightPull(r *rig) {
 	testcluster.Must(r.t, r.api.SubResource("binding").Create(ctx, r.pod("0"), binding))
 	r.desired = "b"
 	r.changes.preflight = true
-	r.pass()
+	r.reconcile()
 	r.expect("the image", r.pod("0").Spec.Containers[0].Image, "a")
 
 	var preflights corev1.PodList
@@ -236,7 +236,7 @@ func preflightPull(r *rig) {
 	pulled := &preflights.Items[0]
 	pulled.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: pulled.Spec.Containers[0].Name, ImageID: "b"}}
 	testcluster.Must(r.t, r.api.Status().Update(ctx, pulled))
-	r.pass()
+	r.reconcile()
 	// The preflight pod has been deleted, or its image would be listed too.
 	r.expectImages("baa")
 }
@@ -252,10 +252,10 @@ func letGo(r *rig) {
 	}
 	r.desired = "b"
 	r.limits.Hook = &refit.LifecycleHook{FinalizersHandler: pod.Finalizers}
-	r.pass()
+	r.reconcile()
 	r.expect("draining", draining(), true)
 
-	testcluster.Must(r.t, r.driver.LetGo(r.t.Context(), r.key.Name, []*corev1.Pod{r.pod("0"), r.pod("1")}))
+	testcluster.Must(r.t, r.driver.AbandonUpdates(r.t.Context(), r.key.Name, []*corev1.Pod{r.pod("0"), r.pod("1")}))
 	r.expect("draining", draining(), false)
 	r.expectImages("aaa")
 }
@@ -273,24 +273,24 @@ func finalizer(r *rig) {
 func unseenStatus(r *rig) {
 	thaw := r.freeze(&refit.InPlaceRolloutList{})
 	r.desired = "b"
-	r.pass()
-	r.failedPass(stale)
+	r.reconcile()
+	r.failedReconcile(stale)
 	r.expectRequests()
 	thaw()
-	r.pass()
+	r.reconcile()
 }
 
 func unseenPatch(r *rig) {
 	r.freeze(&corev1.PodList{})
 	r.desired = "b"
-	r.pass()
+	r.reconcile()
 	r.first = "1"
-	r.pass()
+	r.reconcile()
 	r.expectImages("baa")
 
 	// A rollback does not wait for the cache either.
 	r.desired = "a"
-	r.pass()
+	r.reconcile()
 	r.expectImages("aaa")
 }
 
@@ -298,36 +298,36 @@ func lostAnswer(r *rig) {
 	r.freeze(&corev1.PodList{})
 	r.desired = "b"
 	r.process.fault = answerLost
-	r.failedPass(unanswered)
+	r.failedReconcile(unanswered)
 
 	r.process.fault = noFault
 	r.first = "1"
-	r.failedPass(stale)
+	r.failedReconcile(stale)
 	r.expectRequests()
 
 	r.clock.Step(5 * time.Second)
-	r.passAfterReading()
+	r.reconcileAfterReading()
 	r.expectImages("baa")
 }
 
-// passAfterReading makes a pass that reads one pod from the API server. That pass may end there, so another follows.
-func (r *rig) passAfterReading() {
+// reconcileAfterReading makes a pass that reads one pod from the API server. That pass may end there, so another follows.
+func (r *rig) reconcileAfterReading() {
 	r.t.Helper()
 	if _, err := r.tryPass(); err != nil && !strings.Contains(err.Error(), stale) {
 		r.t.Fatal(err)
 	}
 	r.expect("the reads of pods", strings.Count(strings.Join(r.process.requests, ","), getPod), 1)
-	r.pass()
+	r.reconcile()
 }
 
 func lostAnswerSeen(r *rig) {
 	r.desired = "b"
 	r.process.fault = answerLost
-	r.failedPass(unanswered)
+	r.failedReconcile(unanswered)
 	r.process.fault = noFault
 	r.restart("0")
 	r.first = "1"
-	r.pass()
+	r.reconcile()
 	r.expectImages("bba")
 }
 
@@ -335,12 +335,12 @@ func lostRequests(r *rig) {
 	r.desired = "b"
 	r.process.fault = requestLost
 	for range 2 {
-		r.failedPass(unanswered)
+		r.failedReconcile(unanswered)
 		r.clock.Step(5 * time.Second)
 	}
 	r.process.fault = noFault
 	r.limits.MaxUnavailable = 3
-	r.passAfterReading()
+	r.reconcileAfterReading()
 	r.expectImages("abb")
 	r.expectBlocked("0", unanswered)
 }
@@ -349,17 +349,17 @@ func takeoverWithReservation(r *rig) {
 	r.addBudget(2)
 	r.freeze(&corev1.PodList{})
 	r.desired = "b"
-	r.pass()
+	r.reconcile()
 
 	r.startProcess()
-	r.passAfterReading()
+	r.reconcileAfterReading()
 	r.expectImages("baa")
 }
 
 func takeoverBeforeCompletion(r *rig) {
 	r.freeze(&corev1.PodList{})
 	r.desired = "b"
-	r.pass()
+	r.reconcile()
 
 	// By its cache no pod has left a, so the new leader would call the revert complete.
 	r.startProcess()

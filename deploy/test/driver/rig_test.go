@@ -36,22 +36,22 @@ type changes struct {
 	preflight bool
 }
 
-func (c changes) Obstacle(rollout.Member, string) string { return c.obstacle }
+func (c changes) Obstacle(rollout.PodInfo, string) string { return c.obstacle }
 
-func (c changes) Change(_ rollout.Member, revision string, _ time.Time) (podupdate.Change, error) {
+func (c changes) Change(_ rollout.PodInfo, revision string, _ time.Time) (podupdate.Change, error) {
 	return podupdate.Change{Images: map[string]string{"app": revision}, Labels: c.labels}, nil
 }
 
-func (c changes) Pulls(_ rollout.Member, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
+func (c changes) Pulls(_ rollout.PodInfo, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	if !c.preflight {
 		return nil, nil
 	}
 	return []preflight.Image{{Name: revision}}, nil
 }
 
-func (changes) FollowUp(rollout.Member) (podupdate.Change, bool) { return podupdate.Change{}, false }
+func (changes) FollowUp(rollout.PodInfo) (podupdate.Change, bool) { return podupdate.Change{}, false }
 
-func (changes) EvictionObstacle(rollout.Member, string) string { return "" }
+func (changes) EvictionObstacle(rollout.PodInfo, string) string { return "" }
 
 func (c changes) NeedsNewPods(string, string) bool { return c.obstacle != "" }
 
@@ -105,7 +105,7 @@ func newRig(t *testing.T, c *cluster) *rig {
 		r.restart(pod.Name)
 	}
 	r.startProcess()
-	r.pass()
+	r.reconcile()
 	return r
 }
 
@@ -155,7 +155,7 @@ func (r *rig) tryPass() (rollout.Outcome, error) {
 	testcluster.Must(r.t, err)
 	r.driver.Overlay(&object, pods)
 
-	subject := rollout.Subject{
+	input := rollout.Input{
 		Ref:        r.driver.Reference(&object),
 		Generation: object.Generation,
 		Status:     object.Status.RolloutStatus,
@@ -165,28 +165,28 @@ func (r *rig) tryPass() (rollout.Outcome, error) {
 		Changes:    r.changes,
 	}
 	for _, pod := range pods {
-		member := rollout.Member{Pod: pod, Revision: pod.Spec.Containers[0].Image, Containers: []string{"app"}}
+		info := rollout.PodInfo{Pod: pod, Revision: pod.Spec.Containers[0].Image, Containers: []string{"app"}}
 		if pod.Name == r.first {
-			member.Precedence = 1
+			info.Precedence = 1
 		}
 		if podhealth.Active(pod) && pod.Labels[refit.PreflightLabel] == "" {
-			subject.Members = append(subject.Members, member)
+			input.Pods = append(input.Pods, info)
 		}
 	}
-	return r.driver.Run(ctx, &object, subject, func(decision rollout.Decision) {
+	return r.driver.Run(ctx, &object, input, func(decision rollout.Decision) {
 		object.Status.RolloutStatus = decision.Status
 	})
 }
 
-func (r *rig) pass() rollout.Outcome {
+func (r *rig) reconcile() rollout.Outcome {
 	r.t.Helper()
 	outcome, err := r.tryPass()
 	testcluster.Must(r.t, err)
 	return outcome
 }
 
-// failedPass makes a pass that has to end in an error with the given text.
-func (r *rig) failedPass(text string) {
+// failedReconcile makes a pass that has to end in an error with the given text.
+func (r *rig) failedReconcile(text string) {
 	r.t.Helper()
 	if _, err := r.tryPass(); err == nil || !strings.Contains(err.Error(), text) {
 		r.t.Fatalf("the pass ended with %v, want an error with %q", err, text)

@@ -93,7 +93,7 @@ func injectsHotSlots(a *app) {
 	pod := a.admittedAs(a.pod("probe"), admittedWith("[proxy-1 proxy-2 shop]"))
 	a.must(
 		equal("the idle image", podupdate.Image(pod, "proxy-2"), image(proxy, "3")),
-		equal("having the gate", podupdate.HasGate(pod), true),
+		equal("having the gate", podupdate.HasReadinessGate(pod), true),
 		equal("the working slot", pod.Annotations[sidecarset.WorkingAnnotation], `{"proxy":"proxy-1"}`),
 	)
 }

@@ -5,7 +5,7 @@ import "cmp"
 // ReplacementCause says why this pass replaces pods, or returns "" if it updates them in place. One pod that cannot
 // move in place decides for all: a Deployment cannot end with some pods patched and others in a new ReplicaSet.
 func (r *Rollout) ReplacementCause() string {
-	if r.Subject.Replacement == nil {
+	if r.Input.Replacement == nil {
 		return ""
 	}
 	obstacle, begun := "", ""
@@ -18,7 +18,7 @@ func (r *Rollout) ReplacementCause() string {
 			begun = "their replacement has begun"
 		}
 	}
-	return cmp.Or(obstacle, r.Subject.Replacement.Required, begun)
+	return cmp.Or(obstacle, r.Input.Replacement.Required, begun)
 }
 
 // BeingRemoved reports whether an earlier pass has taken the pod out of service in order to remove it.

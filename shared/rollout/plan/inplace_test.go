@@ -27,10 +27,10 @@ type input struct {
 // plan returns the indices of the pods that are moved, and of those that are blocked.
 func (in input) plan() (moved, blocked []int) {
 	rollout := assess.Rollout{Goal: in.Goal}
-	rollout.Subject.Limits = snapshot.Limits{
+	rollout.Input.Limits = snapshot.Limits{
 		MaxUnavailable: in.MaxUnavailable, Replicas: in.Replicas, Partition: in.Partition, Paused: in.Paused,
 	}
-	rollout.Subject.Changes = inPlaceChanges{}
+	rollout.Input.Changes = inPlaceChanges{}
 	for i := range in.Pods {
 		rollout.Pods = append(rollout.Pods, &in.Pods[i])
 	}
@@ -107,7 +107,7 @@ func TestInPlace(t *testing.T) {
 			in: input{Goal: rejected, Pods: []assess.Pod{up("old"), up("b"), up("b")}}, moves: []int{1},
 		},
 		"a rollback ignores the pause, the partition and the selector": {
-			in:    input{Goal: rejected, MaxUnavailable: 1, Paused: true, Partition: 2, Pods: []assess.Pod{up("old"), {PlannedRevision: "b", Available: true, Member: snapshot.Member{Excluded: true}}}},
+			in:    input{Goal: rejected, MaxUnavailable: 1, Paused: true, Partition: 2, Pods: []assess.Pod{up("old"), {PlannedRevision: "b", Available: true, PodInfo: snapshot.PodInfo{Excluded: true}}}},
 			moves: []int{1},
 		},
 	} {
@@ -130,7 +130,7 @@ func TestRandomFleetsConvergeWithinTheirBudget(t *testing.T) {
 		for range 1 + random.IntN(30) {
 			in.Pods = append(in.Pods, up([]string{"a", "b", "old"}[random.IntN(3)]))
 		}
-		for pass := 0; slices.ContainsFunc(in.Pods, func(pod assess.Pod) bool { return pod.PlannedRevision != "c" }); pass++ {
+		for reconcile := 0; slices.ContainsFunc(in.Pods, func(pod assess.Pod) bool { return pod.PlannedRevision != "c" }); reconcile++ {
 			moved, _ := in.plan()
 			for _, i := range moved {
 				in.Pods[i] = assess.Pod{PlannedRevision: in.Goal.Destination(in.Pods[i].PlannedRevision), Down: true}
@@ -144,8 +144,8 @@ func TestRandomFleetsConvergeWithinTheirBudget(t *testing.T) {
 					in.Pods[i] = up(pod.PlannedRevision)
 				}
 			}
-			if down > in.MaxUnavailable || pass > 1000 {
-				t.Fatalf("seed %d, pass %d: %d pods down of %d allowed", seed, pass, down, in.MaxUnavailable)
+			if down > in.MaxUnavailable || reconcile > 1000 {
+				t.Fatalf("seed %d, pass %d: %d pods down of %d allowed", seed, reconcile, down, in.MaxUnavailable)
 			}
 		}
 	}

@@ -59,7 +59,7 @@ type replacePlanner struct {
 
 func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 	p := &replacePlanner{
-		Rollout: rollout, limits: *rollout.Subject.Replacement, replicas: *rollout.Subject.Limits.Replicas,
+		Rollout: rollout, limits: *rollout.Input.Replacement, replicas: *rollout.Input.Limits.Replicas,
 		plan:      Plan{Replacement: &Replacement{Add: map[string]int{}}},
 		disrupted: map[*budget.Budget]int{}, going: map[*assess.Pod]bool{}, onNode: map[string][]*assess.Pod{},
 	}
@@ -88,14 +88,14 @@ func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 	}
 	p.allowed = p.allowedOnTarget(excluded)
 	p.wanted = p.allowed
-	if p.Subject.Limits.Paused {
+	if p.Input.Limits.Paused {
 		p.wanted = min(p.allowed, len(p.onTarget))
 	}
 	return p
 }
 
 func (p *replacePlanner) allowedOnTarget(excluded int) int {
-	allowed := max(0, p.replicas-max(p.Subject.Limits.Partition, excluded))
+	allowed := max(0, p.replicas-max(p.Input.Limits.Partition, excluded))
 	if p.Goal.Gated() {
 		allowed = min(allowed, *p.Goal.Quota)
 	}
@@ -117,13 +117,13 @@ func (p *replacePlanner) roll() {
 	mayBeDown := p.limits.MaxUnavailable
 	surge := p.limits.MaxSurge
 	if surge > 0 {
-		withoutRoom := p.countWithoutRoom()
-		mayBeDown = min(mayBeDown, withoutRoom)
+		unplaceable := p.countUnplaceable()
+		mayBeDown = min(mayBeDown, unplaceable)
 		surge -= min(surge, mayBeDown)
 	}
 	oldAtEnd := p.oldAtEndOfStep(p.wanted, surge)
 	oldNow := max(oldAtEnd, p.replicas-p.limits.Unstarted-countFunc(p.onTarget, reliable)-mayBeDown)
-	oldAtEnd, oldNow = p.lessStandIns(oldAtEnd), p.lessStandIns(oldNow)
+	oldAtEnd, oldNow = p.lessWithdrawnSubstitutes(oldAtEnd), p.lessWithdrawnSubstitutes(oldNow)
 
 	p.removeExcess(oldNow)
 	for _, pod := range unavailableFirst(p.withdrawn) {
@@ -144,10 +144,10 @@ func (p *replacePlanner) oldAtEndOfStep(onTarget, surge int) int {
 	return max(0, remaining-p.limits.Unstarted)
 }
 
-// lessStandIns lowers a wanted number of old pods, where serving pods of a withdrawn revision stand in for old pods
+// lessWithdrawnSubstitutes lowers a wanted number of old pods, where serving pods of a withdrawn revision stand in for old pods
 // that are down or missing. Those can go only when others serve. If the stable revision does not start, the
 // candidate needs that room, or a fix would never get a pod.
-func (p *replacePlanner) lessStandIns(old int) int {
+func (p *replacePlanner) lessWithdrawnSubstitutes(old int) int {
 	// Where a pod's replacement starts beside it, no pod stands in for another.
 	if p.Goal.Candidate == "" || p.wanted == 0 || p.paired() {
 		return old
@@ -186,7 +186,7 @@ func (p *replacePlanner) removeOld(oldAtEnd, oldNow, mayBeDown int) {
 	staying := countFunc(p.old, p.stays)
 	due := staying - oldAtEnd
 	for _, pod := range p.oldInOrder() {
-		if due <= 0 || p.Subject.Limits.Paused {
+		if due <= 0 || p.Input.Limits.Paused {
 			return
 		}
 		// An unavailable pod of an older candidate adds nothing, and a stable pod takes its place if one is needed.
@@ -295,11 +295,11 @@ func (p *replacePlanner) remove(pod *assess.Pod, disrupts bool) {
 
 // addPods fills the room that maxSurge leaves. A pod that is going keeps its room until it is being deleted.
 func (p *replacePlanner) addPods(oldNow int) {
-	room := p.replicas + p.limits.MaxSurge - len(p.Pods)
+	allowance := p.replicas + p.limits.MaxSurge - len(p.Pods)
 	add := func(revision string, count int) {
-		count = max(0, min(count, room))
+		count = max(0, min(count, allowance))
 		p.plan.Replacement.Add[revision] += count
-		room -= count
+		allowance -= count
 	}
 	if p.Goal.Candidate != "" {
 		add(p.Goal.Stable, oldNow-countFunc(p.old, p.stays))
@@ -319,7 +319,7 @@ func (p *replacePlanner) finalOnTarget() int {
 // recreate plans for the strategy Recreate. It takes every pod at once, as the workload asks, so a Gate's first
 // step reaches them all, and no PodDisruptionBudget could allow it.
 func (p *replacePlanner) recreate() {
-	if p.Subject.Limits.Partition > 0 && len(p.onTarget) == 0 {
+	if p.Input.Limits.Partition > 0 && len(p.onTarget) == 0 {
 		p.allowed, p.wanted = 0, 0
 	}
 	revision, staying, going := p.Goal.Stable, p.old, p.withdrawn
@@ -364,7 +364,7 @@ func (p *replacePlanner) count() {
 }
 
 func (p *replacePlanner) atRest() bool {
-	stored := p.Subject.Status
+	stored := p.Input.Status
 	sameGoal := stored.StableRevision == p.Status.StableRevision
 	return sameGoal && (stored.Phase == refit.PhaseRolledBack || stored.Phase == refit.PhaseComplete)
 }
@@ -372,7 +372,7 @@ func (p *replacePlanner) atRest() bool {
 func (p *replacePlanner) stays(pod *assess.Pod) bool { return !p.going[pod] }
 
 // taken reports whether a pod is out of service already on its way to being removed or updated.
-func taken(pod *assess.Pod) bool { return pod.Record.Draining || pod.Leaving }
+func taken(pod *assess.Pod) bool { return pod.Record.Draining || pod.InPreDelete }
 
 // reliable reports whether a pod counts as capacity, which it does once it has been ready for minReadySeconds.
 func reliable(pod *assess.Pod) bool { return pod.Available && !pod.Young }

@@ -13,47 +13,47 @@ import (
 
 // life takes one rollout through edits and verdicts.
 type life struct {
-	subject snapshot.Subject
+	input snapshot.Input
 }
 
 func newLife() *life {
 	l := &life{
-		subject: snapshot.Subject{
-			Ref:     refit.RolloutReference{Name: "set", UID: "uid"},
-			Gate:    &refit.GateReference{Name: "gate"},
-			Members: []snapshot.Member{{Pod: &corev1.Pod{}}},
+		input: snapshot.Input{
+			Ref:  refit.RolloutReference{Name: "set", UID: "uid"},
+			Gate: &refit.GateReference{Name: "gate"},
+			Pods: []snapshot.PodInfo{{Pod: &corev1.Pod{}}},
 		},
 	}
 	return l.want("a")
 }
 
 func (l *life) want(revision string) *life {
-	l.subject.Desired = revision
-	l.subject.Status = Next(l.subject, snapshot.World{}).Status
+	l.input.Desired = revision
+	l.input.Status = Next(l.input, snapshot.Cluster{}).Status
 	return l
 }
 
 func (l *life) gate(gate *refit.GateReference) *life {
-	l.subject.Gate = gate
-	return l.want(l.subject.Desired)
+	l.input.Gate = gate
+	return l.want(l.input.Desired)
 }
 
 func (l *life) noPods() *life {
-	l.subject.Members = nil
+	l.input.Pods = nil
 	return l
 }
 
 func (l *life) hear(attempt, sequence int64, action refit.Action, pods int32) *life {
 	verdict := bus.Verdict{
-		Run:     RunName(l.subject.Ref, attempt),
+		Run:     RunName(l.input.Ref, attempt),
 		Verdict: refit.Verdict{Sequence: sequence, Action: action, Pods: pods},
 	}
-	l.subject.Status = Next(l.subject, snapshot.World{Verdict: &verdict}).Status
+	l.input.Status = Next(l.input, snapshot.Cluster{Verdict: &verdict}).Status
 	return l
 }
 
 func (l *life) String() string {
-	goal, quota := goalOf(l.subject.Status), "none"
+	goal, quota := goalOf(l.input.Status), "none"
 	if goal.Quota != nil {
 		quota = fmt.Sprint(*goal.Quota)
 	}
@@ -63,7 +63,7 @@ func (l *life) String() string {
 func TestNext(t *testing.T) {
 	const allow, promote, rollBack = refit.ActionAllow, refit.ActionPromote, refit.ActionRollBack
 	crossed := newLife().want("b")
-	crossed.subject.Desired = "a"
+	crossed.input.Desired = "a"
 	for name, c := range map[string]struct {
 		life *life
 		want string

@@ -9,16 +9,16 @@ import (
 
 // undo shows a request to one pass, as a controller does until status has its answer.
 func (l *life) undo(to, refusal string) *life {
-	request := steering.NewUndo(l.subject.Desired, to, "1")
+	request := steering.NewUndo(l.input.Desired, to, "1")
 	request.Refusal = refusal
-	l.subject.Undo = &request
-	l.want(l.subject.Desired).subject.Undo = nil
+	l.input.Undo = &request
+	l.want(l.input.Desired).input.Undo = nil
 	return l
 }
 
 func (l *life) retry(value string) *life {
-	l.subject.Commands.Retry = value
-	return l.want(l.subject.Desired)
+	l.input.Commands.Retry = value
+	return l.want(l.input.Desired)
 }
 
 func TestUndo(t *testing.T) {
@@ -41,7 +41,7 @@ func TestUndo(t *testing.T) {
 		"a later edit is judged":              {undone().want("b2"), "stable=a candidate=b2 quota=0 withdrawn=[b]", ""},
 		"even if it has to wait for pods":     {undone().noPods().want("b2"), "stable=a candidate=b2 quota=0 withdrawn=[b]", ""},
 	} {
-		if got, undone := c.life.String(), c.life.subject.Status.UndoneRevision; got != c.want || undone != c.undone {
+		if got, undone := c.life.String(), c.life.input.Status.UndoneRevision; got != c.want || undone != c.undone {
 			t.Errorf("%s:\n got %s, %q undone\nwant %s, %q undone", name, got, undone, c.want, c.undone)
 		}
 	}

@@ -78,25 +78,25 @@ func (b *builder) beginRemoval(pod *assess.Pod, startedAt *metav1.Time) {
 	// With no other pod to take its traffic, a drain would only lengthen the outage.
 	othersServe := slices.ContainsFunc(b.Pods, func(other *assess.Pod) bool { return other != pod && other.Available })
 	intent := podupdate.Record{
-		Revision: b.Goal.Destination(pod.Revision),
-		From:     pod.Revision,
-		Removing: true,
-		Drained:  pod.NeedsDrain && podupdate.HasGate(pod.Pod) && othersServe,
+		Revision:            b.Goal.Destination(pod.Revision),
+		From:                pod.Revision,
+		Removing:            true,
+		ClosesReadinessGate: pod.NeedsDrain && podupdate.HasReadinessGate(pod.Pod) && othersServe,
 	}
 	if startedAt != nil {
 		intent.Rollout = startedAt.Unix()
 	}
 	write := PodWrite{Reserve: pod.BindingBudgets()}
 	if len(write.Reserve) > 0 {
-		intent.ReservedAt = b.World.Timestamp()
+		intent.ReservedAt = b.Cluster.Timestamp()
 	}
-	write.Write = podupdate.Prepare(b.owner, pod.Record, intent, b.World.Now)
+	write.Write = podupdate.Prepare(b.owner, pod.Record, intent, b.Cluster.Now)
 	b.queue(pod, write)
 }
 
 // outOfService reports whether a leaving pod has had its grace period, if it gets one.
 func (b *builder) outOfService(pod *assess.Pod) bool {
-	if !pod.Record.Draining || !pod.Record.Drained {
+	if !pod.Record.Draining || !pod.Record.ClosesReadinessGate {
 		return true
 	}
 	endsAt, over := b.drainEnd(pod)
@@ -115,5 +115,5 @@ func (b *builder) reservationLapsed(pod *assess.Pod) bool {
 		return false
 	}
 	unreserved := func(covering *budget.Budget) bool { return covering.ReservedAt(pod.Pod.Name) == nil }
-	return b.World.Now.Sub(reservedAt.Time) > reservationLifetime && slices.ContainsFunc(pod.BindingBudgets(), unreserved)
+	return b.Cluster.Now.Sub(reservedAt.Time) > reservationLifetime && slices.ContainsFunc(pod.BindingBudgets(), unreserved)
 }

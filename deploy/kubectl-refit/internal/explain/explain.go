@@ -201,11 +201,11 @@ func waits(pod *corev1.Pod, records podupdate.Records) (all []string) {
 	if !podhealth.Active(pod) {
 		return nil
 	}
-	if podupdate.Leaving(pod) {
+	if podupdate.InPreDelete(pod) {
 		all = append(all, "its deletion waits for a preDelete hook")
 	}
-	for _, gate := range podupdate.GateChanges(pod, records, metav1.Time{}) {
-		if gate.Status == corev1.ConditionTrue && podupdate.KeepsGates(pod) {
+	for _, gate := range podupdate.ReadinessGateChanges(pod, records, metav1.Time{}) {
+		if gate.Status == corev1.ConditionTrue && podupdate.ManagesReadinessGates(pod) {
 			all = append(all, fmt.Sprintf("inplace-updater has yet to open its readiness gate %s", gate.Type))
 		}
 	}

@@ -67,7 +67,7 @@ func (f holdFacts) reasonToKeep() string {
 		return "a request to undo revision " + status.CandidateRevision + " has had no answer"
 	case rollout.Rejected(status):
 		return "its Gate rejected revision " + status.CandidateRevision
-	case rollout.Unproven(status) || f.rollout.Spec.GateRef != nil:
+	case rollout.HasGatedCandidate(status) || f.rollout.Spec.GateRef != nil:
 		return "its Gate has not passed its template"
 	default:
 		return ""

@@ -67,7 +67,7 @@ func (j *job) cancelDeletion(ctx context.Context, pod *corev1.Pod) (bool, error)
 	if pod.Labels[refit.PreDeleteLabel] == "" {
 		return false, nil
 	}
-	leaving := podupdate.Leaving(pod)
+	leaving := podupdate.InPreDelete(pod)
 	return leaving, patch(ctx, j.Client, pod, func(next *corev1.Pod) {
 		delete(next.Labels, refit.PreDeleteLabel)
 		delete(next.Annotations, refit.DeletionAskedAnnotation)
@@ -104,8 +104,8 @@ func (j *job) abandonUpdates(ctx context.Context, pod *corev1.Pod) (did bool, _ 
 // openReadinessGates sets Refit's readiness gates to true. It need not wait for containers that are restarting, since
 // those keep the pod unready by themselves.
 func (j *job) openReadinessGates(ctx context.Context, pod *corev1.Pod) (bool, error) {
-	due := podupdate.GateChanges(pod, nil, metav1.NewTime(j.Clock.Now()))
-	if len(due) == 0 || !podupdate.KeepsGates(pod) {
+	due := podupdate.ReadinessGateChanges(pod, nil, metav1.NewTime(j.Clock.Now()))
+	if len(due) == 0 || !podupdate.ManagesReadinessGates(pod) {
 		return false, nil
 	}
 	return true, podupdate.SetCondition(ctx, j.Client, pod, due...)
@@ -152,7 +152,7 @@ func (j *job) reportUnpromoted(pod *corev1.Pod) {
 	for _, owner := range slices.Sorted(maps.Keys(records)) {
 		for _, namespace := range []string{"", pod.Namespace} {
 			status, known := j.rollouts.statuses[client.ObjectKey{Namespace: namespace, Name: owner}]
-			if revision := records[owner].Revision; known && rollout.OnTrial(status, revision) {
+			if revision := records[owner].Revision; known && rollout.MayRollBack(status, revision) {
 				j.reportLeft(
 					pod,
 					fmt.Sprintf("It runs %s of %s, which was not promoted. It keeps that until it is deleted.", revision, owner),

@@ -119,7 +119,7 @@ func (j *job) handBackWorkload(ctx context.Context, w workload.Workload) error {
 	}
 	j.reportDone(w.Object, message)
 	pod := &corev1.Pod{Spec: w.Template.Spec}
-	if podupdate.HasGate(pod) || podupdate.HasSharedGate(pod) {
+	if podupdate.HasReadinessGate(pod) || podupdate.HasSharedReadinessGate(pod) {
 		j.reportLeft(
 			w.Object,
 			"Its template lists a readiness gate that only Refit opens: remove that, or new pods will never be ready.",

@@ -111,7 +111,7 @@ func (c workloadChange) of(pod *corev1.Pod) (Effect, string) {
 		return Unchanged, "it runs that template already"
 	case obstacle != "":
 		return NeedsRecreation, obstacle
-	case drains && len(diff.Images) > 0 && !podupdate.HasGate(pod):
+	case drains && len(diff.Images) > 0 && !podupdate.HasReadinessGate(pod):
 		return NeedsRecreation, "it lacks the readiness gate that a grace period needs"
 	default:
 		return InPlace, describe(diff)

@@ -101,7 +101,7 @@ func (r *Rollout) readRolloutStatus(status refit.RolloutStatus) {
 	default:
 		r.State = Working
 	}
-	if rollout.Unproven(status) {
+	if rollout.HasGatedCandidate(status) {
 		r.Run = &Run{
 			Name:     status.Run.Name,
 			Open:     !status.Run.Ended(),

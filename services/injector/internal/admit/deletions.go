@@ -64,7 +64,7 @@ func (h deletions) blockingRollout(ctx context.Context, pod *corev1.Pod) (*refit
 	if err == nil && (r == nil || r.Spec.Lifecycle == nil || r.Spec.Lifecycle.PreDelete == nil) {
 		r, err = workload.RolloutOf(ctx, h.live, pod.Namespace, target)
 	}
-	if r == nil || r.Spec.Lifecycle == nil || !podupdate.Holds(r.Spec.Lifecycle.PreDelete, pod) {
+	if r == nil || r.Spec.Lifecycle == nil || !podupdate.HasAnyMark(r.Spec.Lifecycle.PreDelete, pod) {
 		return nil, err
 	}
 	if installed, err := UpdaterInstalled(ctx, h.cache, h.namespace); !installed {

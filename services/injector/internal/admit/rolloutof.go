@@ -135,7 +135,7 @@ func (h *workloads) rolloutOfRecreated(ctx context.Context, w workload.Workload)
 	if found == nil {
 		return nil, err
 	}
-	if rollout.Withheld(found.Status.RolloutStatus) || len(found.Status.RejectedRevisions) > 0 {
+	if rollout.KeepsNewPodsOnStable(found.Status.RolloutStatus) || len(found.Status.RejectedRevisions) > 0 {
 		return found, nil
 	}
 	if orphans, err := h.hasOrphans(ctx, w); !orphans {

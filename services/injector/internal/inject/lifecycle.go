@@ -20,7 +20,7 @@ func (in *Injection) ReadinessGate() { in.addReadinessGate(podupdate.ReadinessGa
 func (in *Injection) Lifecycle(hooks refit.Lifecycle, now time.Time) {
 	in.ReadinessGate()
 	if hooks.MarksNotReady() {
-		in.addReadinessGate(podupdate.SharedGate)
+		in.addReadinessGate(podupdate.SharedReadinessGate)
 	}
 	if podupdate.StateOf(in.Pod) != podupdate.PreparingNormal {
 		labels, annotations := podupdate.PreparingNormal.Metadata(now)

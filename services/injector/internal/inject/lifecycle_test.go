@@ -26,8 +26,8 @@ func TestAPodGetsOnlyWhatItsHooksNeedAndOnlyOnce(t *testing.T) {
 		first, second := Injection{Pod: pod}, Injection{Pod: pod}
 		first.Lifecycle(c.hooks, time.Unix(1000, 0))
 		second.Lifecycle(c.hooks, time.Unix(2000, 0))
-		if podupdate.StateOf(pod) != podupdate.PreparingNormal || !podupdate.HasGate(pod) ||
-			podupdate.HasSharedGate(pod) != c.shared ||
+		if podupdate.StateOf(pod) != podupdate.PreparingNormal || !podupdate.HasReadinessGate(pod) ||
+			podupdate.HasSharedReadinessGate(pod) != c.shared ||
 			pod.Labels[refit.PreDeleteLabel] != c.label ||
 			len(second.Patch) > 0 {
 			t.Errorf("%s: got %+v, and then %+v", reason, first.Patch, second.Patch)

@@ -77,7 +77,7 @@ func CandidateWithOpenSlot(set *kruise.SidecarSet) string {
 		return ""
 	}
 	upToDate := status.ObservedGeneration == set.Generation && status.Slots.Revision == status.CandidateRevision
-	beingJudged := rollout.Unproven(status.RolloutStatus) && !rollout.Rejected(status.RolloutStatus)
+	beingJudged := rollout.HasGatedCandidate(status.RolloutStatus) && !rollout.Rejected(status.RolloutStatus)
 	if !upToDate || !beingJudged {
 		return ""
 	}

@@ -52,7 +52,7 @@ func (s snapshot) daemonSetDeletion(pod *corev1.Pod, spare int) deletionState {
 	case !s.serves(pod) || spare > 0:
 		return due
 	// Another pod has gone down since this one became due. Leave this one as it is until there is a spare again.
-	case podupdate.Leaving(pod):
+	case podupdate.InPreDelete(pod):
 		return undecided
 	default:
 		return queued

@@ -74,7 +74,7 @@ func (s snapshot) decide() (actions []podAction, requeueAfter time.Duration) {
 			}
 		// The pod was deleted without being blocked, as by a user or an eviction. The hook's finalizer keeps it, so set
 		// the state that tells the hook's controller to do its work.
-		case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && podupdate.Holds(s.hooks.PreDelete, pod):
+		case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && podupdate.HasAnyMark(s.hooks.PreDelete, pod):
 			next.state = podupdate.PreparingDelete
 		}
 		if !next.idle() {
@@ -87,18 +87,18 @@ func (s snapshot) decide() (actions []podAction, requeueAfter time.Duration) {
 // next returns the action for a pod that is running or will be.
 func (s snapshot) next(pod *corev1.Pod, deletion deletionState) podAction {
 	next := podAction{pod: pod, state: podupdate.StateOf(pod), label: s.hooks.PreDeleteValue()}
-	if deletion == undecided && podupdate.Leaving(pod) {
+	if deletion == undecided && podupdate.InPreDelete(pod) {
 		return next
 	}
 	switch {
-	case deletion == due && !podupdate.Holds(s.hooks.PreDelete, pod):
+	case deletion == due && !podupdate.HasAnyMark(s.hooks.PreDelete, pod):
 		next.remove = true
 	case deletion == due:
 		next.state = podupdate.PreparingDelete
 	default:
 		next.state = s.inService(pod)
 		recent := requestedAt(pod).Add(requestGrace).After(s.now)
-		mayBeAheadOfCache := recent && s.hooks.PreDelete != nil && !podupdate.Leaving(pod)
+		mayBeAheadOfCache := recent && s.hooks.PreDelete != nil && !podupdate.InPreDelete(pod)
 		next.dropRequest = deletionRequested(pod) && deletion == unwanted && !mayBeAheadOfCache
 	}
 	return next
@@ -115,11 +115,11 @@ func (s snapshot) inService(pod *corev1.Pod) podupdate.Lifecycle {
 		return podupdate.PreparingNormal
 	case !s.managed || records.Hooked():
 		return state
-	case state == podupdate.PreparingNormal && (!podupdate.Marked(s.hooks.PreNormal, pod) || pod.Spec.NodeName == ""):
+	case state == podupdate.PreparingNormal && (!podupdate.HasAllMarks(s.hooks.PreNormal, pod) || pod.Spec.NodeName == ""):
 		return state
 	// No update is in progress, so an abandoned one has left the pod in this state.
 	case state == podupdate.PreparingUpdate || state == podupdate.Updating || state == podupdate.Updated:
-		return podupdate.AtRest(s.hooks.InPlaceUpdate, pod)
+		return podupdate.StateAfterUpdate(s.hooks.InPlaceUpdate, pod)
 	// This includes a pod with no state, which is older than the rollout and so is in service already.
 	default:
 		return podupdate.Normal

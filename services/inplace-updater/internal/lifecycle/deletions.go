@@ -37,7 +37,7 @@ func (s snapshot) deletionStates() map[types.UID]deletionState {
 	requests := s.requests()
 	slices.SortFunc(requests, func(a, b *corev1.Pod) int {
 		return cmp.Or(
-			trueFirst(podupdate.Leaving(a), podupdate.Leaving(b)),
+			trueFirst(podupdate.InPreDelete(a), podupdate.InPreDelete(b)),
 			requestedAt(a).Compare(requestedAt(b)),
 			cmp.Compare(a.Name, b.Name),
 		)

@@ -36,7 +36,7 @@ type readinessGateController struct {
 func SetupReadinessGates(rt *service.Runtime) error {
 	gated := predicate.NewPredicateFuncs(func(object client.Object) bool {
 		pod, ok := object.(*corev1.Pod)
-		return ok && podupdate.KeepsGates(pod)
+		return ok && podupdate.ManagesReadinessGates(pod)
 	})
 	return builder.ControllerManagedBy(rt.Manager).
 		Named("readinessgate").
@@ -65,10 +65,10 @@ func (c *readinessGateController) Reconcile(ctx context.Context, request reconci
 
 // readinessGateChanges returns the conditions that have to be written to a pod.
 func readinessGateChanges(pod *corev1.Pod, now time.Time) []corev1.PodCondition {
-	if !podupdate.KeepsGates(pod) || !podhealth.Active(pod) {
+	if !podupdate.ManagesReadinessGates(pod) || !podhealth.Active(pod) {
 		return nil
 	}
 	// No rollout updates a pod whose records do not parse, so such a pod belongs in service.
 	records, _ := podupdate.Read(pod)
-	return podupdate.GateChanges(pod, records, metav1.NewTime(now))
+	return podupdate.ReadinessGateChanges(pod, records, metav1.NewTime(now))
 }

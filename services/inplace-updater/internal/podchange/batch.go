@@ -19,7 +19,7 @@ import (
 // nextBatch returns the change that can be made now, with a record of what remains for later batches.
 func (w *work) nextBatch() podupdate.Change {
 	members, awaited := w.choose()
-	batch := &podupdate.Batch{Containers: sets.List(members), Respelled: map[string]bool{}}
+	batch := &podupdate.Batch{Containers: sets.List(members), Aliased: map[string]bool{}}
 	now := w.describe(members.Has)
 	whole := w.describe(func(string) bool { return true })
 	batch.Env = now.Metadata
@@ -38,7 +38,7 @@ func (w *work) nextBatch() podupdate.Change {
 	for name := range members {
 		if t := w.containers[name]; t.respelled {
 			change.Images[name] = t.image
-			batch.Respelled[name] = true
+			batch.Aliased[name] = true
 		}
 	}
 	for key, value := range w.values {

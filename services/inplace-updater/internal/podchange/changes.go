@@ -55,13 +55,13 @@ func NewChanges(template func(revision string) *corev1.PodTemplateSpec, options 
 }
 
 // Obstacle says why member cannot reach a revision in place, or returns "".
-func (c *Changes) Obstacle(member rollout.Member, revision string) string {
-	return c.work(member, revision).obstacle
+func (c *Changes) Obstacle(info rollout.PodInfo, revision string) string {
+	return c.work(info, revision).obstacle
 }
 
 // Change returns the first batch of the update that takes member to a revision.
-func (c *Changes) Change(member rollout.Member, revision string, _ time.Time) (podupdate.Change, error) {
-	return c.change(c.work(member, revision), revision), nil
+func (c *Changes) Change(info rollout.PodInfo, revision string, _ time.Time) (podupdate.Change, error) {
+	return c.change(c.work(info, revision), revision), nil
 }
 
 // Unfinished reports whether pod has had some of its revision's batches, and not all.
@@ -71,9 +71,9 @@ func (c *Changes) Unfinished(pod *corev1.Pod) bool {
 }
 
 // FollowUp returns member's next batch, once the one before is ready.
-func (c *Changes) FollowUp(member rollout.Member) (podupdate.Change, bool) {
-	work := c.work(member, member.Revision)
-	left := unfinishedOf(member.Pod)
+func (c *Changes) FollowUp(info rollout.PodInfo) (podupdate.Change, bool) {
+	work := c.work(info, info.Revision)
+	left := unfinishedOf(info.Pod)
 	if left.unreadable {
 		return podupdate.Change{}, false
 	}
@@ -81,15 +81,15 @@ func (c *Changes) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 	// in any budget. Mark it as interrupted, and do not restart them now.
 	closedEarly := !left.open && len(work.containers) > 0
 	if work.obstacle != "" || closedEarly {
-		interrupted := member.Revision + interruptedSuffix
+		interrupted := info.Revision + interruptedSuffix
 		return podupdate.Change{Annotations: map[string]string{refit.RevisionAnnotation: interrupted}}, true
 	}
-	change := c.change(work, member.Revision)
+	change := c.change(work, info.Revision)
 	return change, !change.More || len(change.Batch.Containers) > 0
 }
 
 // EvictionObstacle always rules out an eviction. A workload's pods are replaced through target.Controls instead.
-func (c *Changes) EvictionObstacle(rollout.Member, string) string {
+func (c *Changes) EvictionObstacle(rollout.PodInfo, string) string {
 	return "their workload has to replace them"
 }
 
@@ -99,12 +99,12 @@ func (c *Changes) NeedsNewPods(_, _ string) bool { return false }
 
 // Pulls returns the images that member needs for a revision, in all its batches. An image that is only respelled counts
 // too, since the registry may no longer serve its digest.
-func (c *Changes) Pulls(member rollout.Member, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
+func (c *Changes) Pulls(info rollout.PodInfo, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	var images []preflight.Image
-	containers := c.work(member, revision).containers
+	containers := c.work(info, revision).containers
 	for _, name := range slices.Sorted(maps.Keys(containers)) {
 		if image := containers[name].image; image != "" {
-			images = append(images, preflight.Image{Name: image, Policy: podupdate.Container(member.Pod, name).ImagePullPolicy})
+			images = append(images, preflight.Image{Name: image, Policy: podupdate.Container(info.Pod, name).ImagePullPolicy})
 		}
 	}
 	return images, nil
@@ -124,17 +124,17 @@ func (c *Changes) change(work work, revision string) podupdate.Change {
 }
 
 // work returns everything that has to change in a pod for it to run a revision.
-func (c *Changes) work(member rollout.Member, revision string) work {
-	origin := strings.TrimSuffix(member.Revision, interruptedSuffix)
+func (c *Changes) work(info rollout.PodInfo, revision string) work {
+	origin := strings.TrimSuffix(info.Revision, interruptedSuffix)
 	to := c.template(revision)
 	if to == nil {
-		return work{pod: member.Pod, obstacle: "ControllerRevision " + revision + " is missing"}
+		return work{pod: info.Pod, obstacle: "ControllerRevision " + revision + " is missing"}
 	}
-	scope, unfinished := newScope(), unfinishedOf(member.Pod)
+	scope, unfinished := newScope(), unfinishedOf(info.Pod)
 	if c.template(origin) != nil {
 		comparison := c.compare(origin, revision)
 		if comparison.obstacle != "" {
-			return work{pod: member.Pod, obstacle: comparison.obstacle}
+			return work{pod: info.Pod, obstacle: comparison.obstacle}
 		}
 		scope.addDiff(comparison.diff)
 	}
@@ -148,11 +148,11 @@ func (c *Changes) work(member rollout.Member, revision string) work {
 	}
 	for _, record := range unfinished.records {
 		// A resize is a second request, after the patch that sets the pod's revision. Here that request was never made.
-		if record.Batched && record.ResizeUnsent(member.Pod) {
+		if record.Batched && record.ResizeUnsent(info.Pod) {
 			scope.addDiff(templatediff.Diff{Resources: record.Resources})
 		}
 	}
-	return scope.work(member.Pod, to, unfinished)
+	return scope.work(info.Pod, to, unfinished)
 }
 
 func (c *Changes) compare(from, to string) comparison {

@@ -95,8 +95,8 @@ func (b *bench) changes() *Changes {
 	return NewChanges(func(revision string) *corev1.PodTemplateSpec { return b.templates[revision].DeepCopy() }, Options{})
 }
 
-func (b *bench) member() rollout.Member {
-	return rollout.Member{Pod: b.pod, Revision: b.pod.Annotations[refit.RevisionAnnotation]}
+func (b *bench) podInfo() rollout.PodInfo {
+	return rollout.PodInfo{Pod: b.pod, Revision: b.pod.Annotations[refit.RevisionAnnotation]}
 }
 
 func (b *bench) record() podupdate.Record {
@@ -143,10 +143,10 @@ func (b *bench) send(write podupdate.Write, want string) {
 
 func (b *bench) change(revision string) podupdate.Change {
 	b.Helper()
-	if obstacle := b.changes().Obstacle(b.member(), revision); obstacle != "" {
+	if obstacle := b.changes().Obstacle(b.podInfo(), revision); obstacle != "" {
 		b.Fatal(obstacle)
 	}
-	change, err := b.changes().Change(b.member(), revision, time.Time{})
+	change, err := b.changes().Change(b.podInfo(), revision, time.Time{})
 	b.must(err)
 	return change
 }
@@ -165,7 +165,7 @@ func (b *bench) follow(want string, started ...string) {
 	for _, name := range started {
 		b.start(name, true)
 	}
-	change, due := b.changes().FollowUp(b.member())
+	change, due := b.changes().FollowUp(b.podInfo())
 	if due != (want != "") {
 		b.Fatalf("got %+v and %t, want %q", change, due, want)
 	}
@@ -177,7 +177,7 @@ func (b *bench) follow(want string, started ...string) {
 func TestContainersGoByPriority(t *testing.T) {
 	b := newBench(t, readMode(2), mode("old"))
 	b.revise("v2", images("2", "2"), func(t *corev1.PodTemplateSpec) { t.Labels = nil })
-	if pulls, _ := b.changes().Pulls(b.member(), "v2"); fmt.Sprint(pulls) != "[{a:2 } {b:2 } {c:1@sha256:d }]" {
+	if pulls, _ := b.changes().Pulls(b.podInfo(), "v2"); fmt.Sprint(pulls) != "[{a:2 } {b:2 } {c:1@sha256:d }]" {
 		t.Errorf("the preflight has %v", pulls)
 	}
 	b.begin("v2", "a:2 b:1 c:1 mode=old ...")
@@ -234,8 +234,8 @@ func TestAnUpdateThatWasBrokenOffWaitsForAnotherTurn(t *testing.T) {
 	b.pod.Spec.Containers[1].Image = "b:0"
 	b.pod.Annotations["inplace-update-grace"] = `{"revision":"x","containerImages":{"b":"not the template's"}}`
 	b.follow("a:1 b:0 c:1")
-	if !Interrupted(b.member().Revision) {
-		t.Errorf("the pod counts as %s", b.member().Revision)
+	if !Interrupted(b.podInfo().Revision) {
+		t.Errorf("the pod counts as %s", b.podInfo().Revision)
 	}
 	b.begin("v1", "a:1 b:1 c:1")
 }
@@ -305,7 +305,7 @@ func TestObstaclesOfOnePod(t *testing.T) {
 		"env": "container c has to restart to read metadata.labels[mode]", "smaller": "quality-of-service",
 		"gone": "missing",
 	} {
-		if got := b.changes().Obstacle(b.member(), revision); !strings.Contains(got, want) {
+		if got := b.changes().Obstacle(b.podInfo(), revision); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q", revision, got)
 		}
 	}

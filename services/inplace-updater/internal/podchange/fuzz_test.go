@@ -46,21 +46,21 @@ func FuzzAPodsAnnotations(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, midway bool, state, grace, spellings string) {
 		b := newUpdate(t, midway)
-		healthy, changes := b.member(), b.changes()
+		healthy, changes := b.podInfo(), b.changes()
 		want := b.change("v2")
 		b.pod = b.pod.DeepCopy()
 		maps.Copy(
 			b.pod.Annotations,
 			map[string]string{
-				podupdate.StateAnnotation:     state,
-				podupdate.GraceAnnotation:     grace,
-				podupdate.SpellingsAnnotation: spellings,
+				podupdate.StateAnnotation:        state,
+				podupdate.GraceAnnotation:        grace,
+				podupdate.ImageAliasesAnnotation: spellings,
 			},
 		)
 
-		next, _ := changes.FollowUp(b.member())
-		b.checkValues(next, b.member().Revision)
-		change, err := changes.Change(b.member(), "v2", time.Time{})
+		next, _ := changes.FollowUp(b.podInfo())
+		b.checkValues(next, b.podInfo().Revision)
+		change, err := changes.Change(b.podInfo(), "v2", time.Time{})
 		b.must(err)
 		b.checkValues(change, "v2")
 		if got, err := changes.Change(healthy, "v2", time.Time{}); err != nil || !equality.Semantic.DeepEqual(got, want) {

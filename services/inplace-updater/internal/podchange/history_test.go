@@ -71,7 +71,7 @@ func (j *journey) head(revision string) {
 }
 
 func (j *journey) followUp() {
-	if change, due := j.changes().FollowUp(j.member()); due && j.changes().Unfinished(j.pod) {
+	if change, due := j.changes().FollowUp(j.podInfo()); due && j.changes().Unfinished(j.pod) {
 		j.take(podupdate.Continue(j.pod, owner, j.record(), change, time.Time{}))
 	}
 }
@@ -107,12 +107,12 @@ func (j *journey) checkOrder(restarted int, revision string) {
 }
 
 func (j *journey) runs(want corev1.Container, revision string) bool {
-	return podupdate.GivenImage(j.pod, want.Name) == want.Image &&
+	return podupdate.OriginalImage(j.pod, want.Name) == want.Image &&
 		(len(want.Env) == 0 || j.env[want.Name] == j.templates[revision].Labels["mode"])
 }
 
 func (j *journey) checkEnd() {
-	revision := j.member().Revision
+	revision := j.podInfo().Revision
 	template := j.templates[revision]
 	if template == nil || j.changes().Unfinished(j.pod) || j.pod.Labels["mode"] != template.Labels["mode"] {
 		j.Fatalf("it did not get to %s: %+v", revision, j.pod.ObjectMeta)

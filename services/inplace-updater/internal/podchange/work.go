@@ -48,7 +48,7 @@ func (s scope) work(pod *corev1.Pod, to *corev1.PodTemplateSpec, unfinished unfi
 			continue
 		}
 		t := task{resources: s.resize(have, &want), reads: w.changedEnv(have)}
-		newImage := want.Image != have.Image && want.Image != podupdate.GivenImage(pod, want.Name)
+		newImage := want.Image != have.Image && want.Image != podupdate.OriginalImage(pod, want.Name)
 		if s.images.Has(want.Name) && newImage {
 			t.image = want.Image
 		} else if len(t.reads) > 0 {
@@ -62,7 +62,7 @@ func (s scope) work(pod *corev1.Pod, to *corev1.PodTemplateSpec, unfinished unfi
 		}
 	}
 	// Admission may have given the pod other containers or values than its template has.
-	if len(sizes) > 0 && !podupdate.KeepsClass(pod, sizes) {
+	if len(sizes) > 0 && !podupdate.KeepsQoSClass(pod, sizes) {
 		w.obstacle = "the new resources would change the pod's quality-of-service class"
 	}
 	return w
@@ -108,7 +108,7 @@ func (w *work) refresh(t *task, name string, records podupdate.Records) {
 	if status == nil || (status.State.Waiting != nil && status.State.Waiting.Reason != "CrashLoopBackOff") {
 		return
 	}
-	if image, possible := podupdate.Respell(w.pod, records, name); possible {
+	if image, possible := podupdate.ImageAlias(w.pod, records, name); possible {
 		t.image, t.respelled = image, true
 	} else if status.State.Running != nil {
 		w.obstacle = fmt.Sprintf(

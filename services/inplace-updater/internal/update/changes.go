@@ -41,45 +41,45 @@ func (s snapshot) newChanges() changes {
 }
 
 // Obstacle says why member cannot reach a revision in place, or returns "".
-func (c changes) Obstacle(member rollout.Member, revision string) string {
+func (c changes) Obstacle(info rollout.PodInfo, revision string) string {
 	s := c.s
-	if reason := c.reasons[member.Pod.UID]; reason != "" {
+	if reason := c.reasons[info.Pod.UID]; reason != "" {
 		return reason
 	}
 	if s.rollout.Spec.Policy == refit.Replace {
 		return s.workload.Obstacle(templatediff.Diff{}, s.rollout)
 	}
 	obstacle := cmp.Or(
-		c.Changes.Obstacle(member, revision),
-		s.clusterObstacles[transition{member.Revision, revision}],
-		s.configObstacle(member.Revision),
+		c.Changes.Obstacle(info, revision),
+		s.clusterObstacles[transition{info.Revision, revision}],
+		s.configObstacle(info.Revision),
 	)
 	switch {
 	case obstacle != "":
 		return obstacle
-	case len(podconfig.CopiesOf(member.Pod)) > 0:
-		return "pod " + member.Pod.Name + " reads copies of the stable revision's ConfigMaps"
-	case member.Revision == unknownRevision:
-		return "the template of pod " + member.Pod.Name + " is not known"
+	case len(podconfig.CopiesOf(info.Pod)) > 0:
+		return "pod " + info.Pod.Name + " reads copies of the stable revision's ConfigMaps"
+	case info.Revision == unknownRevision:
+		return "the template of pod " + info.Pod.Name + " is not known"
 	// A rollback does not wait for a replacement. A restart does less harm than staying on a rejected revision.
-	case slices.Contains(s.rollout.Status.WithdrawnRevisions, member.Revision):
+	case slices.Contains(s.rollout.Status.WithdrawnRevisions, info.Revision):
 		return ""
 	default:
-		return c.downtimeObstacle(member, revision)
+		return c.downtimeObstacle(info, revision)
 	}
 }
 
 // downtimeObstacle says why updating an available pod in place would fail requests that replacing it would not, or
 // returns "".
-func (c changes) downtimeObstacle(member rollout.Member, revision string) string {
+func (c changes) downtimeObstacle(info rollout.PodInfo, revision string) string {
 	s := c.s
-	if !podupdate.Available(member.Pod, nil) {
+	if !podupdate.Available(info.Pod, nil) {
 		return ""
 	}
 	var obstacle string
 	switch {
-	case !podupdate.HasGate(member.Pod) && s.needsDrain(member.Pod):
-		obstacle = "pod " + member.Pod.Name + " lacks the readiness gate, and cannot leave its Services before a restart"
+	case !podupdate.HasReadinessGate(info.Pod) && s.needsDrain(info.Pod):
+		obstacle = "pod " + info.Pod.Name + " lacks the readiness gate, and cannot leave its Services before a restart"
 	// Skip this while the workload has surplus pods. After a scale-down to one replica, the pod that stays may be one
 	// that was already updated in place.
 	case len(s.workload.Pods) <= s.workload.Replicas:
@@ -89,8 +89,8 @@ func (c changes) downtimeObstacle(member rollout.Member, revision string) string
 		return ""
 	}
 	// A change that restarts nothing causes no downtime.
-	change, err := c.Change(member, revision, s.now)
-	if err == nil && !change.More && !change.Interrupts(member.Pod) {
+	change, err := c.Change(info, revision, s.now)
+	if err == nil && !change.More && !change.Interrupts(info.Pod) {
 		return ""
 	}
 	return obstacle

@@ -1,7 +1,7 @@
 // Package update is the InPlaceRollout controller. Each reconcile goes through these steps:
 //
 // It finds the workload (target.go), and reads its pods and revisions into a snapshot (read.go, gather.go). It
-// describes the snapshot to the rollout engine, shared/rollout (subject.go). The engine decides which pods move, stores
+// describes the snapshot to the rollout engine, shared/rollout (input.go). The engine decides which pods move, stores
 // the status (status.go), and patches the pods. Last, the controller chooses what to do to the workload itself, such as
 // resizing ReplicaSets or lifting the hold (action.go), and does it (act.go).
 package update
@@ -106,7 +106,7 @@ func (c *controller) abandonPodUpdates(ctx context.Context, name client.ObjectKe
 	if err != nil {
 		return err
 	}
-	return c.driver.LetGo(ctx, name.Name, pods)
+	return c.driver.AbandonUpdates(ctx, name.Name, pods)
 }
 
 // readmitOrphanedHolds sends through admission the workloads that are still held for a rollout that no longer exists.
@@ -187,15 +187,15 @@ func (c *controller) runEngine(
 	if s.template(s.stable()) == nil && s.stable() != s.desired && !s.stableWithoutRun() {
 		return reconcile.Result{}, c.stallWithoutStable(ctx, s)
 	}
-	subject, before := s.subject(), r.Status
-	outcome, err := c.driver.Run(ctx, r, subject, func(decision rollout.Decision) { r.Status = s.status(decision) })
+	input, before := s.input(), r.Status
+	outcome, err := c.driver.Run(ctx, r, input, func(decision rollout.Decision) { r.Status = s.status(decision) })
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if err := c.act(ctx, s, outcome.Decision, controls); err != nil {
 		return reconcile.Result{}, err
 	}
-	inUse := subject.InUse(r.Status.RolloutStatus)
+	inUse := input.InUse(r.Status.RolloutStatus)
 	return reconcile.Result{RequeueAfter: s.requeueAfter(outcome.RequeueAfter)}, errors.Join(
 		history.Prune(ctx, historyLimit, func(name string) bool {
 			return inUse(name) || name == s.base || name == s.desired || slices.Contains(s.revisions, name)

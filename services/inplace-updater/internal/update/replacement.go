@@ -153,5 +153,5 @@ func (s snapshot) needsDrain(pod *corev1.Pod) bool {
 }
 
 func (s snapshot) hookBlocks(pod *corev1.Pod) bool {
-	return podupdate.Holds(ptr.Deref(s.rollout.Spec.Lifecycle, refit.Lifecycle{}).PreDelete, pod)
+	return podupdate.HasAnyMark(ptr.Deref(s.rollout.Spec.Lifecycle, refit.Lifecycle{}).PreDelete, pod)
 }

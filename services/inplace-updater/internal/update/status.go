@@ -67,7 +67,7 @@ func (s snapshot) serves(revision string, before refit.InPlaceRolloutStatus) boo
 // change.
 func (s snapshot) endsUnpromoted(after refit.RolloutStatus) bool {
 	before := s.rollout.Status.RolloutStatus
-	judging := rollout.Unproven(before) && !rollout.Rejected(before)
+	judging := rollout.HasGatedCandidate(before) && !rollout.Rejected(before)
 	promoted := after.StableRevision == before.CandidateRevision
 	return judging && !promoted && (rollout.Rejected(after) || after.CandidateRevision == "")
 }
@@ -158,7 +158,7 @@ func (s snapshot) incoming() *refit.IncomingChange {
 
 // unready keeps a rollout from being Complete before the workload has all its pods ready, as `kubectl rollout status`
 // would. A rollout that is Complete stays so when pods come and go.
-func (s snapshot) unready() rollout.Remainder {
+func (s snapshot) unready() rollout.PendingWork {
 	ready := 0
 	for _, pod := range s.workload.Pods {
 		if podupdate.Available(pod.Pod, nil) {
@@ -166,11 +166,11 @@ func (s snapshot) unready() rollout.Remainder {
 		}
 	}
 	if s.rollout.Status.Phase == refit.PhaseComplete || (ready >= s.workload.Replicas && s.workload.Status.Current) {
-		return rollout.Remainder{}
+		return rollout.PendingWork{}
 	}
 	message := fmt.Sprintf("Waiting for %s, which has %d of %d pods ready.", s.workload, ready, s.workload.Replicas)
 	if ready >= s.workload.Replicas {
 		message = fmt.Sprintf("Waiting for the status of %s to catch up with its spec.", s.workload)
 	}
-	return rollout.Remainder{Reason: "AwaitingPods", Message: message, Always: true}
+	return rollout.PendingWork{Reason: "AwaitingPods", Message: message, Always: true}
 }

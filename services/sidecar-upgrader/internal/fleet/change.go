@@ -14,12 +14,12 @@ import (
 )
 
 // Obstacle says why member cannot reach a revision in place, or returns "".
-func (r *revisions) Obstacle(member rollout.Member, revision string) string {
-	change, obstacle := r.containerChange(member, revision)
+func (r *revisions) Obstacle(info rollout.PodInfo, revision string) string {
+	change, obstacle := r.containerChange(info, revision)
 	// Computing the annotations can fail only if the revision patches some. Skip it otherwise, since every reconcile
 	// asks this for every pod.
 	if to := r.get(revision); obstacle == "" && len(to.Template.PatchPodMetadata) > 0 {
-		if err := annotate(&change, member.Pod, r.get(member.Revision), to); err != nil {
+		if err := annotate(&change, info.Pod, r.get(info.Revision), to); err != nil {
 			return err.Error()
 		}
 	}
@@ -27,21 +27,21 @@ func (r *revisions) Obstacle(member rollout.Member, revision string) string {
 }
 
 // Change returns the patch that upgrades member's sidecars to a revision.
-func (r *revisions) Change(member rollout.Member, revision string, now time.Time) (podupdate.Change, error) {
-	change, _ := r.containerChange(member, revision)
+func (r *revisions) Change(info rollout.PodInfo, revision string, now time.Time) (podupdate.Change, error) {
+	change, _ := r.containerChange(info, revision)
 	to := r.get(revision)
-	if err := annotate(&change, member.Pod, r.get(member.Revision), to); err != nil {
+	if err := annotate(&change, info.Pod, r.get(info.Revision), to); err != nil {
 		return podupdate.Change{}, err
 	}
-	change = applyHotUpgrades(member.Pod, to.Template, change)
-	stamps, err := to.Annotations(member.Pod, now)
+	change = applyHotUpgrades(info.Pod, to.Template, change)
+	stamps, err := to.Annotations(info.Pod, now)
 	if err != nil {
 		return podupdate.Change{}, err
 	}
 	maps.Copy(change.Annotations, stamps)
 	if len(change.Images) > 0 {
 		change.Annotations[sidecarset.UpdateStateAnnotation], err = to.UpdateState(
-			member.Pod,
+			info.Pod,
 			slices.Collect(maps.Keys(change.Images)),
 			now,
 		)
@@ -50,10 +50,10 @@ func (r *revisions) Change(member rollout.Member, revision string, now time.Time
 }
 
 // containerChange returns the new images and resources by sidecar name, or why the pod cannot take them in place.
-func (r *revisions) containerChange(member rollout.Member, revision string) (change podupdate.Change, obstacle string) {
-	pod, from, to := member.Pod, r.get(member.Revision), r.get(revision)
+func (r *revisions) containerChange(info rollout.PodInfo, revision string) (change podupdate.Change, obstacle string) {
+	pod, from, to := info.Pod, r.get(info.Revision), r.get(revision)
 	switch {
-	case member.Outsider:
+	case info.NotInjected:
 		return change, "they lack their sidecars"
 	case to == nil:
 		return change, "ControllerRevision " + revision + " is missing"

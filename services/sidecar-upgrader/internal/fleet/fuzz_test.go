@@ -59,11 +59,11 @@ func hotFleet(t *testing.T) Snapshot {
 func TestAPodWhoseServingSlotCannotBeToldIsLeftAlone(t *testing.T) {
 	snapshot, key := hotFleet(t), sidecarset.VersionAnnotation("log-2")
 	snapshot.Pods[0].Annotations[key] = "two"
-	subject, _, err := Subject(snapshot)
+	input, _, err := Input(snapshot)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if obstacle := subject.Changes.Obstacle(subject.Members[0], "v2"); !strings.Contains(obstacle, key) {
+	if obstacle := input.Changes.Obstacle(input.Pods[0], "v2"); !strings.Contains(obstacle, key) {
 		t.Errorf("the obstacle is %q", obstacle)
 	}
 }
@@ -94,27 +94,27 @@ func FuzzAPodsAnnotations(f *testing.F) {
 	f.Fuzz(func(t *testing.T, key uint8, value string) {
 		snapshot := hotFleet(t)
 		snapshot.Pods[0].Annotations[keys[int(key)%len(keys)]] = value
-		subject, _, err := Subject(snapshot)
-		if err != nil || len(subject.Members) != 2 {
-			t.Fatalf("got %d members, and %v", len(subject.Members), err)
+		input, _, err := Input(snapshot)
+		if err != nil || len(input.Pods) != 2 {
+			t.Fatalf("got %d members, and %v", len(input.Pods), err)
 		}
-		for container, image := range imagesFor(t, subject, 0) {
+		for container, image := range imagesFor(t, input, 0) {
 			if !slices.Contains([]string{"log-1", "log-2"}, container) || image != "v2" {
 				t.Errorf("it gets %s in %s", image, container)
 			}
 		}
-		if images := imagesFor(t, subject, 1); images["log-1"] != "v2" {
+		if images := imagesFor(t, input, 1); images["log-1"] != "v2" {
 			t.Errorf("the other pod gets %v", images)
 		}
 	})
 }
 
-func imagesFor(t *testing.T, subject rollout.Subject, pod int) map[string]string {
+func imagesFor(t *testing.T, input rollout.Input, pod int) map[string]string {
 	t.Helper()
-	if subject.Changes.Obstacle(subject.Members[pod], "v2") != "" {
+	if input.Changes.Obstacle(input.Pods[pod], "v2") != "" {
 		return nil
 	}
-	change, err := subject.Changes.Change(subject.Members[pod], "v2", time.Time{})
+	change, err := input.Changes.Change(input.Pods[pod], "v2", time.Time{})
 	if err != nil {
 		t.Fatalf("pod %d fails the whole pass: %v", pod, err)
 	}

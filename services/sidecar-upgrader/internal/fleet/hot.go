@@ -111,8 +111,8 @@ func applyHotUpgrades(pod *corev1.Pod, template *sidecarset.Template, change pod
 
 // FollowUp returns the second half of a hot upgrade: once every new container is ready, the old ones get the empty
 // image.
-func (r *revisions) FollowUp(member rollout.Member) (podupdate.Change, bool) {
-	revision := r.get(member.Revision)
+func (r *revisions) FollowUp(info rollout.PodInfo) (podupdate.Change, bool) {
+	revision := r.get(info.Revision)
 	for i := 0; revision == nil && i < len(r.searchOrder); i++ {
 		revision = r.get(r.searchOrder[i])
 	}
@@ -121,11 +121,11 @@ func (r *revisions) FollowUp(member rollout.Member) (podupdate.Change, bool) {
 	}
 	change := podupdate.Change{Images: map[string]string{}, Annotations: map[string]string{}}
 	for _, sidecar := range revision.Template.Containers {
-		p, hot := hotPairOf(member.Pod, sidecar.Name)
+		p, hot := hotPairOf(info.Pod, sidecar.Name)
 		if !hot || !p.overlapping() || !sidecarset.Hot(&sidecar) {
 			continue
 		}
-		if !p.tookOver(member.Pod) {
+		if !p.tookOver(info.Pod) {
 			return podupdate.Change{}, false
 		}
 		change.Images[p.other] = sidecar.UpgradeStrategy.HotUpgradeEmptyImage

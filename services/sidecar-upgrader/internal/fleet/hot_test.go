@@ -54,8 +54,8 @@ func TestHotUpgradesAlternateSlotsAndARevertReplacesTheFailingOne(t *testing.T) 
 		)
 	}
 	reset := func() podupdate.Change {
-		subject := subjectOf(t, set, pod)
-		change, _ := subject.Changes.FollowUp(subject.Members[0])
+		input := inputOf(t, set, pod)
+		change, _ := input.Changes.FollowUp(input.Pods[0])
 		return change
 	}
 	apply(upgrade("v2"), true, `{"log":"log-2"} v1 1/2 v2 2/1`)

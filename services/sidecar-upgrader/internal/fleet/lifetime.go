@@ -20,7 +20,7 @@ func PodsByRevision(set string, history []appsv1.ControllerRevision, pods []*cor
 	revisions := newRevisions(set, history)
 	counts := map[string]int{}
 	for _, pod := range pods {
-		revision := revisions.member(pod, new(stampOf(pod, set))).Revision
+		revision := revisions.podInfo(pod, new(stampOf(pod, set))).Revision
 		if revision != "" && podhealth.Active(pod) {
 			counts[revision]++
 		}
@@ -47,7 +47,7 @@ func commonestRevision(snapshot Snapshot, options sidecarset.Options) (commonest
 // NeedsFinalizer reports whether pods may have a candidate that was not promoted, and would have to be rolled back if
 // the SidecarSet were deleted.
 func NeedsFinalizer(status refit.RolloutStatus) bool {
-	return (rollout.Unproven(status) && !rollout.Rejected(status)) || status.Phase == refit.PhaseRollingBack
+	return (rollout.HasGatedCandidate(status) && !rollout.Rejected(status)) || status.Phase == refit.PhaseRollingBack
 }
 
 // CanRemoveFinalizer reports whether the SidecarSet could go now without leaving pods on a revision that was not

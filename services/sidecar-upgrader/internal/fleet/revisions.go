@@ -63,31 +63,31 @@ func (r *revisions) get(name string) *sidecarset.Revision {
 // member describes a pod to the engine. The pod's revision is the one that its stamp names, if that has the stamp's
 // hash. Otherwise it is found by the hash alone, since the history may lack the name, and OpenKruise can update the
 // hash and leave the name.
-func (r *revisions) member(pod *corev1.Pod, stamp *stamp) rollout.Member {
-	member := rollout.Member{Pod: pod, Containers: stamp.sidecars}
+func (r *revisions) podInfo(pod *corev1.Pod, stamp *stamp) rollout.PodInfo {
+	info := rollout.PodInfo{Pod: pod, Containers: stamp.sidecars}
 	fits := func(name string) bool {
 		revision := r.get(name)
 		return revision != nil && revision.Hashes.Full == stamp.hash
 	}
 	if fits(stamp.revision) {
-		member.Revision = stamp.revision
+		info.Revision = stamp.revision
 	} else if i := slices.IndexFunc(r.searchOrder, fits); i >= 0 {
-		member.Revision = r.searchOrder[i]
+		info.Revision = r.searchOrder[i]
 	}
-	if member.Revision != "" {
-		member.Containers = r.sidecars[member.Revision]
+	if info.Revision != "" {
+		info.Containers = r.sidecars[info.Revision]
 	}
 	if !stamp.hasHotSidecar {
-		return member
+		return info
 	}
-	for i, name := range member.Containers {
+	for i, name := range info.Containers {
 		if hotPair, hot := hotPairOf(pod, name); hot {
-			member.Containers = slices.Clone(member.Containers)
-			member.Containers[i] = hotPair.working
-			member.Unfinished = member.Unfinished || hotPair.overlapping()
+			info.Containers = slices.Clone(info.Containers)
+			info.Containers[i] = hotPair.working
+			info.Unfinished = info.Unfinished || hotPair.overlapping()
 		}
 	}
-	return member
+	return info
 }
 
 func (r *revisions) diff(from, to *sidecarset.Revision) templatediff.Diff {
@@ -116,14 +116,14 @@ func (r *revisions) NeedsNewPods(from, to string) bool {
 }
 
 // EvictionObstacle says why evicting member would not give its replacement the revision, or returns "".
-func (r *revisions) EvictionObstacle(member rollout.Member, revision string) string {
+func (r *revisions) EvictionObstacle(info rollout.PodInfo, revision string) string {
 	to := r.get(revision)
-	if to == nil || slices.Contains(r.exempt, member.Pod.Namespace) {
+	if to == nil || slices.Contains(r.exempt, info.Pod.Namespace) {
 		return "their replacements could not be injected"
 	}
 	for _, sidecar := range to.Template.All() {
 		for _, name := range sidecarset.ContainerNames(&sidecar) {
-			if container := podupdate.Container(member.Pod, name); container != nil && !sidecarset.Injected(container) {
+			if container := podupdate.Container(info.Pod, name); container != nil && !sidecarset.Injected(container) {
 				return "their replacements would get no sidecars, since they have a container of their own named " + name
 			}
 		}
@@ -132,13 +132,13 @@ func (r *revisions) EvictionObstacle(member rollout.Member, revision string) str
 }
 
 // Pulls returns the images of a revision that member's present revision lacks, and the secrets to pull them with.
-func (r *revisions) Pulls(member rollout.Member, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
+func (r *revisions) Pulls(info rollout.PodInfo, revision string) ([]preflight.Image, []corev1.LocalObjectReference) {
 	to := r.get(revision)
 	if to == nil {
 		return nil, nil
 	}
 	had := map[string]bool{}
-	if from := r.get(member.Revision); from != nil {
+	if from := r.get(info.Revision); from != nil {
 		for _, sidecar := range from.Template.All() {
 			had[sidecar.Image], had[sidecar.UpgradeStrategy.HotUpgradeEmptyImage] = true, true
 		}

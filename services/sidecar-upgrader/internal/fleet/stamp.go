@@ -5,13 +5,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"refit.dev/shared/memo"
 	"refit.dev/shared/podhealth"
+	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
 )
 
 // Stamps caches the parsed annotations of one SidecarSet's pods between reconciles. It only saves time.
-type Stamps = memo.Pods[stamp]
+type Stamps = rollout.PodMemo[stamp]
 
 // stamp is what a pod's annotations say that it has from one SidecarSet.
 type stamp struct {
@@ -28,7 +28,7 @@ func stampOf(pod *corev1.Pod, set string) stamp {
 	all, _ := sidecarset.ReadStamps(pod, sidecarset.HashAnnotation)
 	s := stamp{
 		injected: podhealth.Active(pod) && (anyInjected(pod.Spec.Containers) || anyInjected(pod.Spec.InitContainers)),
-		revision: memo.Shared(all[set].ControllerRevision), hash: memo.Shared(all[set].Hash), sidecars: all[set].SidecarList,
+		revision: rollout.Intern(all[set].ControllerRevision), hash: rollout.Intern(all[set].Hash), sidecars: all[set].SidecarList,
 	}
 	prefix := sidecarset.VersionAnnotation("")
 	for key := range pod.Annotations {

@@ -94,7 +94,7 @@ func halfWay(b *testing.B, pods int, gated bool) Snapshot {
 		}
 		pod.Annotations, _ = revision.Annotations(pod, at.Time)
 		pod.Annotations[refit.UpdateStateAnnotation], _ = podupdate.Records{
-			"SidecarSet/log": {Revision: revision.Name, At: at, Containers: podupdate.Baselines{
+			"SidecarSet/log": {Revision: revision.Name, At: at, Containers: podupdate.PreviousContainers{
 				{
 					Name:    "log",
 					Image:   "log:0",
@@ -124,23 +124,23 @@ func BenchmarkStep(b *testing.B) {
 }
 
 func benchmarkPasses(b *testing.B, snapshot Snapshot) {
-	world := rollout.World{
+	cluster := rollout.Cluster{
 		Now:      snapshot.Now,
 		BusUp:    true,
 		Pulls:    map[string]preflight.Result{},
 		Platform: func(string) string { return "" },
 	}
-	snapshot.Stamps, world.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
-	for request := range step(b, snapshot, world).Pulls {
-		world.Pulls[request] = preflight.Result{State: preflight.Passed}
+	snapshot.Stamps, cluster.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
+	for request := range step(b, snapshot, cluster).Pulls {
+		cluster.Pulls[request] = preflight.Result{State: preflight.Passed}
 	}
-	batch := len(step(b, snapshot, world).Writes)
+	batch := len(step(b, snapshot, cluster).Writes)
 	for _, pass := range []string{"first", "later"} {
 		b.Run(pass, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				if pass == "first" {
-					snapshot.Stamps, world.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
+					snapshot.Stamps, cluster.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
 				} else {
 					b.StopTimer()
 					for i, pod := range snapshot.Pods[:batch] {
@@ -148,7 +148,7 @@ func benchmarkPasses(b *testing.B, snapshot Snapshot) {
 					}
 					b.StartTimer()
 				}
-				decision := step(b, snapshot, world)
+				decision := step(b, snapshot, cluster)
 				if len(decision.Writes) == 0 || int(decision.Counts.UpdatedReady) != len(snapshot.Pods)/2 {
 					b.Fatalf("%d writes, with %+v", len(decision.Writes), decision.Counts)
 				}
@@ -157,17 +157,17 @@ func benchmarkPasses(b *testing.B, snapshot Snapshot) {
 	}
 }
 
-func step(b *testing.B, snapshot Snapshot, world rollout.World) rollout.Decision {
+func step(b *testing.B, snapshot Snapshot, cluster rollout.Cluster) rollout.Decision {
 	b.Helper()
-	subject, _, err := Subject(snapshot)
+	input, _, err := Input(snapshot)
 	if err != nil {
 		b.Fatal(err)
 	}
-	decision, err := rollout.Decide(subject, world)
+	decision, err := rollout.Decide(input, cluster)
 	if err != nil {
 		b.Fatal(err)
 	}
 	snapshot.Stamps.Sweep()
-	world.ParsedPods.Sweep()
+	cluster.ParsedPods.Sweep()
 	return decision
 }

@@ -95,7 +95,7 @@ func (c *controller) stall(ctx context.Context, set *kruise.SidecarSet, reason, 
 }
 
 func (c *controller) abandonPodUpdates(ctx context.Context, set string) error {
-	return c.driver.LetGo(ctx, set, c.pods.InjectedFrom(set))
+	return c.driver.AbandonUpdates(ctx, set, c.pods.InjectedFrom(set))
 }
 
 // pruneDeleted deletes a deleted SidecarSet's revisions, except those that pods still run. If the SidecarSet is applied
@@ -116,7 +116,7 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	}
 	options, _ := sidecarset.OptionsOf(set)
 	stable := set.Status.StableRevision
-	if stable != "" && history.Data(stable) == nil && (options.Gate != "" || rollout.Withheld(set.Status.RolloutStatus)) {
+	if stable != "" && history.Data(stable) == nil && (options.Gate != "" || rollout.KeepsNewPodsOnStable(set.Status.RolloutStatus)) {
 		return reconcile.Result{}, c.stall(ctx, set, "StableRevisionMissing", fmt.Sprintf(
 			"ControllerRevision %s/%s is missing, so new pods cannot be injected. "+
 				"Put the spec back as it was in that revision, which makes it again.",
@@ -129,7 +129,7 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 		return reconcile.Result{}, err
 	}
 	snapshot.Latest, snapshot.Revisions = latest, history.Items()
-	subject, wake, err := fleet.Subject(snapshot)
+	input, wake, err := fleet.Input(snapshot)
 	snapshot.Stamps.Sweep()
 	if err != nil {
 		return reconcile.Result{}, err
@@ -140,7 +140,7 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 			return reconcile.Result{}, err
 		}
 	}
-	outcome, err := c.driver.Run(ctx, set, subject, func(decision rollout.Decision) {
+	outcome, err := c.driver.Run(ctx, set, input, func(decision rollout.Decision) {
 		set.Status = fleet.Status(snapshot, decision)
 		set.Status.CollisionCount = new(history.Collisions(set.Name, latest))
 	})
@@ -157,10 +157,10 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	if wait := wake.Sub(snapshot.Now); wait > 0 && (result.RequeueAfter == 0 || wait < result.RequeueAfter) {
 		result.RequeueAfter = wait
 	}
-	inUse := subject.InUse(outcome.Status)
+	inUse := input.InUse(outcome.Status)
 	pinned := sidecarset.Pinned(set.Spec.InjectionStrategy.Revision, history.Items())
 	limit := int(ptr.Deref(set.Spec.RevisionHistoryLimit, defaultHistoryLimit))
 	return result, errors.Join(
-		c.markUpgradable(ctx, set.Name, subject.Members, outcome.NeedRecreation),
+		c.markUpgradable(ctx, set.Name, input.Pods, outcome.NeedRecreation),
 		history.Prune(ctx, limit, func(name string) bool { return inUse(name) || (pinned != nil && pinned.Name == name) }))
 }

@@ -88,7 +88,7 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, kruis
 		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(selectsByLabel)), relabelled).
 		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(everySet)), frozen).
 		WatchesRawSource(c.driver.Messages()).
-		WatchesRawSource(c.driver.Neighbours()).
+		WatchesRawSource(c.driver.WorkloadRuns()).
 		WithOptions(service.ControllerOptions(workers)).
 		Complete(service.Routine(c))
 }

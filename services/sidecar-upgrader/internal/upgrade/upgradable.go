@@ -25,14 +25,14 @@ const (
 func (c *controller) markUpgradable(
 	ctx context.Context,
 	set string,
-	members []rollout.Member,
+	infos []rollout.PodInfo,
 	needRecreation map[types.UID]bool,
 ) error {
 	var writes errgroup.Group
 	writes.SetLimit(conditionWorkers)
 	left := conditionsPerReconcile
-	for _, member := range members {
-		pod := member.Pod
+	for _, info := range infos {
+		pod := info.Pod
 		condition := fleet.Upgradable(pod, set, !needRecreation[pod.UID], c.clock.Now())
 		if condition == nil {
 			continue

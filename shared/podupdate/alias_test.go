@@ -16,7 +16,7 @@ func TestRespell(t *testing.T) {
 		"a digest alone, and a port": {"host:5000/app@sha256:a", "", "host:5000/app:refit@sha256:a"},
 		"an imported image":          {"app:1", "sha256:a", ""},
 	} {
-		got, possible := Respell(podWith(c.image, 1, 1, running("old", c.imageID, 0, true)), nil, "app")
+		got, possible := ImageAlias(podWith(c.image, 1, 1, running("old", c.imageID, 0, true)), nil, "app")
 		if possible != (c.want != "") || (possible && got != c.want) {
 			t.Errorf("%s: got %q and %t, want %q", name, got, possible, c.want)
 		}
@@ -27,7 +27,7 @@ func TestTheDigestOfThePreviousImageIsNeverPinned(t *testing.T) {
 	record := apply(podWith("app:1", 1, 1, running("old", "app@sha256:one", 0, true)), Record{}, "app:2")
 	status := stopped("old", 0)
 	status.ImageID = "app@sha256:one"
-	if got, possible := Respell(podWith("app:2", 2, 2, status), Records{"owner": record}, "app"); possible {
+	if got, possible := ImageAlias(podWith("app:2", 2, 2, status), Records{"owner": record}, "app"); possible {
 		t.Errorf("got %s", got)
 	}
 }

@@ -11,26 +11,26 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// SpellingsAnnotation records which images were respelled to restart their containers, and from what.
-const SpellingsAnnotation = "refit.dev/image-spellings"
+// ImageAliasesAnnotation records which images were respelled to restart their containers, and from what.
+const ImageAliasesAnnotation = "refit.dev/image-spellings"
 
 // spareTag goes with the digest of an image that never had a tag. Runtimes ignore a tag beside a digest.
 const spareTag = "refit"
 
-type spelling struct {
+type alias struct {
 	Image string `json:"image"`
 	As    string `json:"as"`
 }
 
 // spellings treats a damaged annotation as empty. The worst that follows is one restart too many.
-func spellings(pod *corev1.Pod) map[string]spelling {
-	if all, sound := parseSpellings(pod.Annotations[SpellingsAnnotation]); sound && all != nil {
+func aliases(pod *corev1.Pod) map[string]alias {
+	if all, valid := parseAliases(pod.Annotations[ImageAliasesAnnotation]); valid && all != nil {
 		return all
 	}
-	return map[string]spelling{}
+	return map[string]alias{}
 }
 
-func parseSpellings(text string) (all map[string]spelling, sound bool) {
+func parseAliases(text string) (all map[string]alias, valid bool) {
 	if text == "" || json.Unmarshal([]byte(text), &all) != nil {
 		return nil, false
 	}
@@ -42,8 +42,8 @@ func parseSpellings(text string) (all map[string]spelling, sound bool) {
 	return all, true
 }
 
-// possible reports whether Respell could have made the one name of the other.
-func (s spelling) possible() bool {
+// possible reports whether ImageAlias could have made the one name of the other.
+func (s alias) possible() bool {
 	repository, tag, _ := splitImage(s.Image)
 	asRepository, asTag, digest := splitImage(s.As)
 	foreign := func(r rune) bool {
@@ -53,23 +53,23 @@ func (s spelling) possible() bool {
 		!strings.ContainsFunc(tag, foreign)
 }
 
-// GivenImage returns a container's image as it was before any respelling.
-func GivenImage(pod *corev1.Pod, name string) string {
-	if known, found := spellings(pod)[name]; found && known.As == Image(pod, name) {
+// OriginalImage returns a container's image as it was before any respelling.
+func OriginalImage(pod *corev1.Pod, name string) string {
+	if known, found := aliases(pod)[name]; found && known.As == Image(pod, name) {
 		return known.Image
 	}
 	return Image(pod, name)
 }
 
-// Respell returns another name for the very image that a container runs. The kubelet restarts a
+// ImageAlias returns another name for the very image that a container runs. The kubelet restarts a
 // container whose image has another name, and gives it fresh env. It reports false if no digest is known.
-func Respell(pod *corev1.Pod, records Records, name string) (string, bool) {
+func ImageAlias(pod *corev1.Pod, records Records, name string) (string, bool) {
 	repository, tag, digest := splitImage(Image(pod, name))
 	if digest != "" && tag != "" {
 		return repository + "@" + digest, true
 	}
 	if digest != "" {
-		_, given, _ := splitImage(GivenImage(pod, name))
+		_, given, _ := splitImage(OriginalImage(pod, name))
 		return repository + ":" + cmp.Or(given, spareTag) + "@" + digest, true
 	}
 	status := podhealth.ContainerStatus(pod, name)
@@ -79,7 +79,7 @@ func Respell(pod *corev1.Pod, records Records, name string) (string, bool) {
 	for _, record := range records {
 		// This status is still that of the previous image, and its digest would bring that image back.
 		before := record.Containers.Of(name)
-		if before.Name != "" && status.State.Running == nil && before.outgoing(pod, name) {
+		if before.Name != "" && status.State.Running == nil && before.stillInStatus(pod, name) {
 			return "", false
 		}
 	}
@@ -97,13 +97,13 @@ func splitImage(image string) (repository, tag, digest string) {
 	return repository, tag, digest
 }
 
-// spellingsAfter returns the pod's spellings once change has been made.
-func spellingsAfter(pod *corev1.Pod, change Change) map[string]spelling {
-	all := spellings(pod)
+// aliasesAfter returns the pod's spellings once change has been made.
+func aliasesAfter(pod *corev1.Pod, change Change) map[string]alias {
+	all := aliases(pod)
 	for name, image := range change.Images {
 		delete(all, name)
-		if change.Batch.Respelled[name] {
-			all[name] = spelling{Image: GivenImage(pod, name), As: image}
+		if change.Batch.Aliased[name] {
+			all[name] = alias{Image: OriginalImage(pod, name), As: image}
 		}
 	}
 	return all

@@ -11,17 +11,17 @@ func TestDamagedAnnotationsAreNamedAndIgnored(t *testing.T) {
 		{StateAnnotation, `{"revision": 1}`, true},
 		{GraceAnnotation, `[`, true},
 		{RuntimeMetaAnnotation, `{"containers": 1}`, true},
-		{SpellingsAnnotation, `{"app": {"image": "app:1", "as": "app@sha256:a"}}`, false},
-		{SpellingsAnnotation, `{"app": {"image": "app:not a tag", "as": "app@sha256:a"}}`, true},
-		{SpellingsAnnotation, `{"app": {"image": "other:1", "as": "app@sha256:a"}}`, true},
-		{SpellingsAnnotation, `{"app": {"image": "app:2", "as": "app:1"}}`, true},
+		{ImageAliasesAnnotation, `{"app": {"image": "app:1", "as": "app@sha256:a"}}`, false},
+		{ImageAliasesAnnotation, `{"app": {"image": "app:not a tag", "as": "app@sha256:a"}}`, true},
+		{ImageAliasesAnnotation, `{"app": {"image": "other:1", "as": "app@sha256:a"}}`, true},
+		{ImageAliasesAnnotation, `{"app": {"image": "app:2", "as": "app:1"}}`, true},
 	} {
 		pod := podWith("app@sha256:a", 1, 1, running("id", "app@sha256:a", 0, true))
 		pod.Annotations = map[string]string{c.key: c.value}
-		if got := Damaged(pod); (len(got) == 1 && got[0] == c.key) != c.damaged {
+		if got := UnreadableAnnotations(pod); (len(got) == 1 && got[0] == c.key) != c.damaged {
 			t.Errorf("%s=%s: got %v", c.key, c.value, got)
 		}
-		if given := GivenImage(pod, "app"); c.damaged && given != "app@sha256:a" {
+		if given := OriginalImage(pod, "app"); c.damaged && given != "app@sha256:a" {
 			t.Errorf("%s=%s: the pod is taken to have been given %s", c.key, c.value, given)
 		}
 	}

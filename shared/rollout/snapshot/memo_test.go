@@ -1,20 +1,18 @@
-package memo_test
+package snapshot
 
 import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"refit.dev/shared/memo"
 )
 
-func TestAPodIsReadAgainOnlyOnceReplacedOrAfterAPassWithoutIt(t *testing.T) {
-	var pods memo.Pods[string]
+func TestAPodIsReadAgainOnlyOnceReplacedOrAfterAReconcileWithoutIt(t *testing.T) {
+	var pods PodMemo[string]
 	a, b := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "b"}}
 	read := ""
-	for _, pass := range [][]*corev1.Pod{{a, b, a}, {a}, {b, a}, {a.DeepCopy()}} {
-		for _, pod := range pass {
+	for _, reconcile := range [][]*corev1.Pod{{a, b, a}, {a}, {b, a}, {a.DeepCopy()}} {
+		for _, pod := range reconcile {
 			got := pods.Get(pod, func() string {
 				read += pod.Name
 				return pod.Name

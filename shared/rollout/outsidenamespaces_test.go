@@ -14,12 +14,12 @@ import (
 func forgeries() map[string]func(f *fleet, i int) {
 	record := func(revision string, record podupdate.Record) func(*fleet, int) {
 		return func(f *fleet, i int) {
-			f.subject.Members[i].Revision = revision
-			f.store(i, f.subject.RecordOwner(), record)
+			f.input.Pods[i].Revision = revision
+			f.store(i, f.input.RecordOwner(), record)
 		}
 	}
 	return map[string]func(*fleet, int){
-		"a failing candidate":      func(f *fleet, i int) { f.subject.Members[i].Revision = "b"; f.restart(i, false) },
+		"a failing candidate":      func(f *fleet, i int) { f.input.Pods[i].Revision = "b"; f.restart(i, false) },
 		"an update that is open":   record("a", podupdate.Record{Revision: "a", More: true}),
 		"a drain for a candidate":  record("a", podupdate.Record{Revision: "b", Draining: true}),
 		"a drain from a candidate": record("b", podupdate.Record{Revision: "a", Draining: true}),
@@ -29,11 +29,11 @@ func forgeries() map[string]func(f *fleet, i int) {
 // withStrays allows two pods in ns0, while two in ns2 tell a lie.
 func withStrays(t *testing.T, forge func(*fleet, int)) *fleet {
 	f := gatedFleet(t, "run")
-	f.subject.Limits.MaxUnavailable = 2
+	f.input.Limits.MaxUnavailable = 2
 	forge(f, 7)
 	forge(f, 8)
 	f.hear(refit.ActionAllow, 2)
-	f.world.Verdict.Verdict.Namespaces = []metav1.LabelSelector{{MatchLabels: map[string]string{"name": "ns0"}}}
+	f.cluster.Verdict.Verdict.Namespaces = []metav1.LabelSelector{{MatchLabels: map[string]string{"name": "ns0"}}}
 	return f
 }
 
@@ -50,7 +50,7 @@ func TestPodsOutsideTheStepsUseNoneOfMaxUnavailable(t *testing.T) {
 func TestPodsOutsideTheStepsNeitherOpenNorCloseSlots(t *testing.T) {
 	for name, forge := range forgeries() {
 		f := withStrays(t, forge)
-		f.subject.Changes = newPodsOnly{}
+		f.input.Changes = newPodsOnly{}
 		if slots := f.decide().Status.Slots; slots == nil || slots.Open != 2 {
 			t.Errorf("%s: got %+v", name, slots)
 		}
@@ -59,7 +59,7 @@ func TestPodsOutsideTheStepsNeitherOpenNorCloseSlots(t *testing.T) {
 
 func TestPodsThatTheRolloutTookDownCountWhereverTheyAre(t *testing.T) {
 	f := withStrays(t, func(f *fleet, i int) {
-		f.store(i, f.subject.RecordOwner(), podupdate.Record{Revision: "a", Rollout: f.subject.Status.StartedAt.Unix()})
+		f.store(i, f.input.RecordOwner(), podupdate.Record{Revision: "a", Rollout: f.input.Status.StartedAt.Unix()})
 		f.restart(i, false)
 	})
 	if writes := f.decide().Writes; len(writes) > 0 {
@@ -69,19 +69,19 @@ func TestPodsThatTheRolloutTookDownCountWhereverTheyAre(t *testing.T) {
 
 func TestAStrayHoldsUpNoRollout(t *testing.T) {
 	f := newFleet(t, 2)
-	f.subject.Desired, f.subject.Members[1].Stray, f.subject.Members[1].Excluded = "b", true, true
-	f.store(1, f.subject.RecordOwner(), podupdate.Record{Revision: "a", More: true})
+	f.input.Desired, f.input.Pods[1].OutsideNamespaces, f.input.Pods[1].Excluded = "b", true, true
+	f.store(1, f.input.RecordOwner(), podupdate.Record{Revision: "a", More: true})
 	f.expect("ba", "Updating")
 }
 
 // withForgedPods has two real pods, and three strays that claim to be on revision.
 func withForgedPods(t *testing.T, revision string) *fleet {
 	f := newFleet(t, 5)
-	f.subject.Desired, f.subject.Limits.MaxUnavailable = "b", 5
+	f.input.Desired, f.input.Limits.MaxUnavailable = "b", 5
 	for i := 2; i < 5; i++ {
-		member := &f.subject.Members[i]
-		member.Stray, member.Excluded, member.Revision = true, true, revision
-		f.store(i, f.subject.RecordOwner(), podupdate.Record{Revision: revision, More: true})
+		info := &f.input.Pods[i]
+		info.OutsideNamespaces, info.Excluded, info.Revision = true, true, revision
+		f.store(i, f.input.RecordOwner(), podupdate.Record{Revision: revision, More: true})
 	}
 	return f
 }
@@ -89,8 +89,8 @@ func withForgedPods(t *testing.T, revision string) *fleet {
 func TestStraysNeitherWidenNorNarrowAPartition(t *testing.T) {
 	for revision, want := range map[string]string{"a": "baaaa", "b": "babbb"} {
 		f := withForgedPods(t, revision)
-		f.subject.Limits.Partition = 1
-		if size := f.subject.Size(); size != 2 {
+		f.input.Limits.Partition = 1
+		if size := f.input.Size(); size != 2 {
 			t.Errorf("percentages are taken of %d pods", size)
 		}
 		if counts := f.expect(want, "Updating").Counts; counts.Pods != 2 {
@@ -111,8 +111,8 @@ func TestStraysDoNotKeepACandidateFromBecomingStable(t *testing.T) {
 
 func TestAStrayProvesNoCandidate(t *testing.T) {
 	f := withForgedPods(t, "b")
-	for i := range f.subject.Members {
-		f.store(i, f.subject.RecordOwner(), podupdate.Record{})
+	for i := range f.input.Pods {
+		f.store(i, f.input.RecordOwner(), podupdate.Record{})
 		f.restart(i, i >= 2)
 	}
 	if stable := f.decide().Status.StableRevision; stable != "a" {

@@ -17,25 +17,25 @@ const (
 	sandboxlessFor = time.Minute
 )
 
-// countWithoutRoom counts the new pods that cannot start for lack of room.
-func (p *replacePlanner) countWithoutRoom() (count int) {
-	if p.limits.CreateRefused && p.Goal.Target() == p.Subject.Desired {
+// countUnplaceable counts the new pods that cannot start for lack of room.
+func (p *replacePlanner) countUnplaceable() (count int) {
+	if p.limits.CreateRefused && p.Goal.Target() == p.Input.Desired {
 		count++
 	}
 	for _, pod := range p.onTarget {
-		stuckAt, waiting := waitsForRoom(pod.Pod)
+		stuckAt, waiting := awaitsPlacement(pod.Pod)
 		if !waiting {
 			continue
 		}
-		p.plan.Replacement.WakeAt = p.World.Sooner(p.plan.Replacement.WakeAt, stuckAt)
-		count += oneIf(!stuckAt.After(p.World.Now))
+		p.plan.Replacement.WakeAt = p.Cluster.Sooner(p.plan.Replacement.WakeAt, stuckAt)
+		count += oneIf(!stuckAt.After(p.Cluster.Now))
 	}
 	return count
 }
 
-// waitsForRoom reports whether a pod has no node or no sandbox yet, and from when that counts as a lack of room.
+// awaitsPlacement reports whether a pod has no node or no sandbox yet, and from when that counts as a lack of room.
 // A pod whose image cannot be pulled has both.
-func waitsForRoom(pod *corev1.Pod) (stuckAt time.Time, waiting bool) {
+func awaitsPlacement(pod *corev1.Pod) (stuckAt time.Time, waiting bool) {
 	scheduled := podhealth.Condition(pod, corev1.PodScheduled)
 	if scheduled != nil && scheduled.Reason == corev1.PodReasonUnschedulable {
 		return pod.CreationTimestamp.Add(unschedulableFor), true

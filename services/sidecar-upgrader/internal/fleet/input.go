@@ -1,7 +1,7 @@
 // Package fleet describes a SidecarSet and its pods to the rollout engine, shared/rollout, and works out the patch that
 // upgrades each pod. It makes no API requests.
 //
-// Start with Subject. change.go has the patch for one pod, and hot.go adds hot upgrades to it.
+// Start with Input. change.go has the patch for one pod, and hot.go adds hot upgrades to it.
 package fleet
 
 import (
@@ -52,18 +52,18 @@ type Snapshot struct {
 	Stamps *Stamps
 }
 
-// Subject describes a snapshot to the rollout engine. It also returns when to reconcile again even if nothing changes,
+// Input describes a snapshot to the rollout engine. It also returns when to reconcile again even if nothing changes,
 // or zero.
-func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
+func Input(snapshot Snapshot) (rollout.Input, time.Time, error) {
 	set, strategy := snapshot.Set, snapshot.Set.Spec.UpdateStrategy
 	options, _ := sidecarset.OptionsOf(set)
 	matcher, err := sidecarset.NewMatcher(&set.Spec)
 	if err != nil {
-		return rollout.Subject{}, time.Time{}, err
+		return rollout.Input{}, time.Time{}, err
 	}
 	upgrades, err := upgradeSelector(strategy, options)
 	if err != nil {
-		return rollout.Subject{}, time.Time{}, err
+		return rollout.Input{}, time.Time{}, err
 	}
 	stable := cmp.Or(set.Status.StableRevision, commonestRevision(snapshot, options))
 	// Search the stable revision first. The hash leaves out volumes, so two revisions can share one, and a pod must not
@@ -72,30 +72,30 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	revisions.ungated = options.Gate == ""
 	revisions.notUpdate = strategy.Type == kruise.NotUpdate
 	revisions.exempt = sidecarset.ExemptNamespaces(snapshot.Namespace)
-	subject := rollout.Subject{
-		Ref:        snapshot.Ref,
-		Generation: set.Generation,
-		Status:     set.Status.RolloutStatus,
-		Desired:    snapshot.Latest,
-		Changes:    revisions,
-		Incumbent:  stable,
-		Priority:   strategy.PriorityStrategy,
-		Scatter:    strategy.ScatterStrategy,
-		Seed:       telemetry.SeedOf(set.UID, set.Generation),
+	input := rollout.Input{
+		Ref:           snapshot.Ref,
+		Generation:    set.Generation,
+		Status:        set.Status.RolloutStatus,
+		Desired:       snapshot.Latest,
+		Changes:       revisions,
+		InitialStable: stable,
+		Priority:      strategy.PriorityStrategy,
+		Scatter:       strategy.ScatterStrategy,
+		Seed:          telemetry.SeedOf(set.UID, set.Generation),
 	}
 	if options.Gate != "" {
-		subject.Gate = &refit.GateReference{Namespace: snapshot.Namespace, Name: options.Gate}
+		input.Gate = &refit.GateReference{Namespace: snapshot.Namespace, Name: options.Gate}
 	}
-	subject.Members = members(snapshot, revisions, matcher, upgrades)
+	input.Pods = podInfos(snapshot, revisions, matcher, upgrades)
 
 	// An eviction helps only if the replacement is injected with the revision that is wanted, and not a pinned one.
 	recreate := options.Recreate && sidecarset.Injects(set, options) && set.Spec.InjectionStrategy.Revision == nil
 	var wake time.Time
 	if recreate && set.Status.StableRevision == snapshot.Latest {
-		wake = addOutsiders(&subject, snapshot, upgrades)
+		wake = addNotInjectedPods(&input, snapshot, upgrades)
 	}
-	total := subject.Size()
-	subject.Limits = rollout.Limits{
+	total := input.Size()
+	input.Limits = rollout.Limits{
 		MaxUnavailable: max(1, podcount.Of(ptr.Deref(strategy.MaxUnavailable, intstr.FromInt32(1)), total)),
 		Partition:      podcount.Partition(strategy.Partition, total),
 		Paused:         strategy.Paused,
@@ -109,13 +109,13 @@ func Subject(snapshot Snapshot) (rollout.Subject, time.Time, error) {
 	}
 	if set.DeletionTimestamp != nil {
 		// A SidecarSet that is being deleted only rolls back.
-		subject.Desired = set.Status.StableRevision
-		subject.Limits.Paused = true
+		input.Desired = set.Status.StableRevision
+		input.Limits.Paused = true
 		wake = set.DeletionTimestamp.Add(deletionTimeout)
 	} else {
-		subject.Undo = steering.PendingUndo(set.Annotations, set.Status.Undo, snapshot.Latest, snapshot.hasRevision)
+		input.Undo = steering.PendingUndo(set.Annotations, set.Status.Undo, snapshot.Latest, snapshot.hasRevision)
 	}
-	return subject, wake, nil
+	return input, wake, nil
 }
 
 func (s Snapshot) hasRevision(name string) bool {
@@ -123,28 +123,28 @@ func (s Snapshot) hasRevision(name string) bool {
 }
 
 // members returns the injected pods that the rollout is responsible for. upgrades selects those that may be upgraded.
-func members(
+func podInfos(
 	snapshot Snapshot,
 	revisions *revisions,
 	matcher sidecarset.Matcher,
 	upgrades labels.Selector,
-) []rollout.Member {
+) []rollout.PodInfo {
 	set := snapshot.Set
-	all := make([]rollout.Member, 0, len(snapshot.Pods))
+	all := make([]rollout.PodInfo, 0, len(snapshot.Pods))
 	for _, pod := range snapshot.Pods {
 		stamp := snapshot.Stamps.Get(pod, func() stamp { return stampOf(pod, set.Name) })
 		if !stamp.injected {
 			continue
 		}
-		member := revisions.member(pod, stamp)
+		info := revisions.podInfo(pod, stamp)
 		namespace := snapshot.Namespaces[pod.Namespace]
 		selected := matcher.Matches(pod.Labels, namespace)
 		// A pod that the SidecarSet no longer selects stays a member while it runs an unpromoted candidate or is being
 		// updated, so that it is not left that way.
-		if selected || rollout.OnTrial(set.Status.RolloutStatus, member.Revision) || updateInProgress(pod, snapshot.Ref) {
-			member.Excluded = !selected || !upgrades.Matches(labels.Set(pod.Labels))
-			member.Stray = !selected && !matcher.Covers(namespace)
-			all = append(all, member)
+		if selected || rollout.MayRollBack(set.Status.RolloutStatus, info.Revision) || updateInProgress(pod, snapshot.Ref) {
+			info.Excluded = !selected || !upgrades.Matches(labels.Set(pod.Labels))
+			info.OutsideNamespaces = !selected && !matcher.Covers(namespace)
+			all = append(all, info)
 		}
 	}
 	return all
@@ -155,12 +155,12 @@ func updateInProgress(pod *corev1.Pod, ref refit.RolloutReference) bool {
 	return records[rollout.RecordOwner(ref.Kind, ref.Name)].Open()
 }
 
-// addOutsiders adds the pods to evict because they lack the sidecars, and their replacements would have them. It
+// addNotInjectedPods adds the pods to evict because they lack the sidecars, and their replacements would have them. It
 // returns when the next such pod will be old enough, or zero.
-func addOutsiders(subject *rollout.Subject, snapshot Snapshot, upgrades labels.Selector) (wake time.Time) {
+func addNotInjectedPods(input *rollout.Input, snapshot Snapshot, upgrades labels.Selector) (wake time.Time) {
 	for _, pod := range snapshot.Missing {
-		outsider := rollout.Member{Pod: pod, Outsider: true}
-		evictable := subject.Changes.EvictionObstacle(outsider, snapshot.Latest) == "" && podupdate.Replaceable(pod)
+		notInjected := rollout.PodInfo{Pod: pod, NotInjected: true}
+		evictable := input.Changes.EvictionObstacle(notInjected, snapshot.Latest) == "" && podupdate.Replaceable(pod)
 		if !evictable || !upgrades.Matches(labels.Set(pod.Labels)) {
 			continue
 		}
@@ -168,7 +168,7 @@ func addOutsiders(subject *rollout.Subject, snapshot Snapshot, upgrades labels.S
 		due := pod.CreationTimestamp.Add(minAgeToEvict)
 		switch {
 		case olderThanSet || !due.After(snapshot.Now):
-			subject.Members = append(subject.Members, outsider)
+			input.Pods = append(input.Pods, notInjected)
 		case wake.IsZero() || due.Before(wake):
 			wake = due
 		}

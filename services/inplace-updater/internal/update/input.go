@@ -17,56 +17,56 @@ import (
 )
 
 // subject describes the rollout to the engine.
-func (s snapshot) subject() rollout.Subject {
+func (s snapshot) input() rollout.Input {
 	spec := s.rollout.Spec
-	members, changes := s.members()
-	subject := rollout.Subject{
-		Ref:        s.ref,
-		Generation: s.rollout.Generation,
-		Status:     s.rollout.Status.RolloutStatus,
-		Desired:    s.desired,
-		Incumbent:  s.previous,
-		Proven:     s.stableWithoutRun(),
-		Untried:    s.rollout.Status.UntriedRevision,
-		Gate:       s.gate(),
-		Members:    members,
-		Limits:     s.limits(),
-		Changes:    changes,
-		Undo:       s.pendingUndo(),
-		Priority:   spec.PriorityStrategy,
-		Scatter:    spec.ScatterStrategy,
-		Unfinished: s.unready(),
+	infos, changes := s.podInfos()
+	input := rollout.Input{
+		Ref:              s.ref,
+		Generation:       s.rollout.Generation,
+		Status:           s.rollout.Status.RolloutStatus,
+		Desired:          s.desired,
+		InitialStable:    s.previous,
+		AlreadyStable:    s.stableWithoutRun(),
+		NeverReadyStable: s.rollout.Status.UntriedRevision,
+		Gate:             s.gate(),
+		Pods:             infos,
+		Limits:           s.limits(),
+		Changes:          changes,
+		Undo:             s.pendingUndo(),
+		Priority:         spec.PriorityStrategy,
+		Scatter:          spec.ScatterStrategy,
+		Pending:          s.unready(),
 	}
 	if record, held := hold.Of(s.workload); held {
-		subject.Replacement = s.replacement()
-		subject.Unfinished = rollout.Remainder{
+		input.Replacement = s.replacement()
+		input.Pending = rollout.PendingWork{
 			Reason:  "Finishing",
 			Message: fmt.Sprintf("Handing %s back to its controller.", s.workload),
 		}
 		if record.After != 0 {
-			subject.Seed = telemetry.SeedOf(s.workload.GetUID(), record.After)
+			input.Seed = telemetry.SeedOf(s.workload.GetUID(), record.After)
 		}
 	}
 	if s.incoming() != nil {
-		subject.Expected = s.workload.String()
+		input.ExpectedChange = s.workload.String()
 	}
 	if s.deleting() {
-		s.limitForDeletion(&subject)
+		s.limitForDeletion(&input)
 	}
-	return subject
+	return input
 }
 
 // limitForDeletion limits a rollout that is being deleted to rolling back. The workload's own controller will do any
 // rolling forward.
-func (s snapshot) limitForDeletion(subject *rollout.Subject) {
-	rollsBack := s.unpromoted() && !subject.Proven
+func (s snapshot) limitForDeletion(input *rollout.Input) {
+	rollsBack := s.unpromoted() && !input.AlreadyStable
 	if rollsBack && !s.undone() {
-		subject.Desired = s.stable()
+		input.Desired = s.stable()
 	}
 	// The exception is a return to the template that the ReplicaSet still has. The Deployment controller would see
 	// nothing to do, and leave the pods that were updated in place.
-	subject.Limits.Paused = !rollsBack && s.base != s.desired
-	subject.Limits.Partition = 0
+	input.Limits.Paused = !rollsBack && s.base != s.desired
+	input.Limits.Partition = 0
 }
 
 func (s snapshot) gate() *refit.GateReference {
@@ -77,15 +77,15 @@ func (s snapshot) gate() *refit.GateReference {
 	return &refit.GateReference{Namespace: cmp.Or(ref.Namespace, s.rollout.Namespace), Name: ref.Name}
 }
 
-func (s snapshot) members() ([]rollout.Member, changes) {
+func (s snapshot) podInfos() ([]rollout.PodInfo, changes) {
 	var containers []string
 	for _, container := range podchange.LongRunning(s.workload.Template) {
 		containers = append(containers, container.Name)
 	}
 	c := s.newChanges()
-	members := make([]rollout.Member, len(s.workload.Pods))
+	infos := make([]rollout.PodInfo, len(s.workload.Pods))
 	for i, pod := range s.workload.Pods {
-		members[i] = rollout.Member{
+		infos[i] = rollout.PodInfo{
 			Pod:        pod.Pod,
 			Revision:   s.revisions[i],
 			Containers: containers,
@@ -96,11 +96,11 @@ func (s snapshot) members() ([]rollout.Member, changes) {
 			NeedsDrain: s.needsDrain(pod.Pod) && !s.hookBlocks(pod.Pod),
 		}
 		if reason := s.replacementReason(i); reason != "" {
-			members[i].Revision += replaceSuffix
+			infos[i].Revision += replaceSuffix
 			c.reasons[pod.UID] = reason
 		}
 	}
-	return members, c
+	return infos, c
 }
 
 func (s snapshot) limits() rollout.Limits {
@@ -108,18 +108,18 @@ func (s snapshot) limits() rollout.Limits {
 	return rollout.Limits{
 		// Even if the workload allows no pod to be down, the engine needs 1 to make progress. changes.Obstacle then
 		// lets only a change that restarts nothing be made in place.
-		MaxUnavailable: max(1, w.MaxUnavailable(spec)),
-		IgnoreBudgets:  w.Replicas == 1 && !s.restartsContainers(),
-		Replicas:       &w.Replicas,
-		Partition:      podcount.Partition(spec.Partition, w.Replicas),
-		Paused:         spec.Paused || w.Strategy.Paused,
-		MinReady:       w.MinReady,
-		Drain:          true,
-		Grace:          s.grace(),
-		Hook:           ptr.Deref(spec.Lifecycle, refit.Lifecycle{}).InPlaceUpdate,
-		Tracked:        true,
-		PrePull:        ptr.Deref(spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).PrePull,
-		Deadline:       time.Duration(ptr.Deref(spec.ProgressDeadlineSeconds, 0)) * time.Second,
+		MaxUnavailable:  max(1, w.MaxUnavailable(spec)),
+		IgnoreBudgets:   w.Replicas == 1 && !s.restartsContainers(),
+		Replicas:        &w.Replicas,
+		Partition:       podcount.Partition(spec.Partition, w.Replicas),
+		Paused:          spec.Paused || w.Strategy.Paused,
+		MinReady:        w.MinReady,
+		Drain:           true,
+		Grace:           s.grace(),
+		Hook:            ptr.Deref(spec.Lifecycle, refit.Lifecycle{}).InPlaceUpdate,
+		TracksLifecycle: true,
+		PrePull:         ptr.Deref(spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).PrePull,
+		Deadline:        time.Duration(ptr.Deref(spec.ProgressDeadlineSeconds, 0)) * time.Second,
 	}
 }
 

@@ -36,8 +36,8 @@ func podFrom(t *testing.T, set *kruise.SidecarSet, name string) *corev1.Pod {
 	return pod
 }
 
-// subjectOf keeps only the set's latest revision in the history.
-func subjectOf(t *testing.T, set *kruise.SidecarSet, pods ...*corev1.Pod) rollout.Subject {
+// inputOf keeps only the set's latest revision in the history.
+func inputOf(t *testing.T, set *kruise.SidecarSet, pods ...*corev1.Pod) rollout.Input {
 	t.Helper()
 	data, err := sidecarset.TemplateOf(&set.Spec).Encode()
 	if err != nil {
@@ -46,18 +46,18 @@ func subjectOf(t *testing.T, set *kruise.SidecarSet, pods ...*corev1.Pod) rollou
 	history := []appsv1.ControllerRevision{
 		{ObjectMeta: metav1.ObjectMeta{Name: "latest"}, Data: runtime.RawExtension{Raw: data}},
 	}
-	subject, _, err := Subject(Snapshot{Set: set, Latest: "latest", Pods: pods, Revisions: history})
+	input, _, err := Input(Snapshot{Set: set, Latest: "latest", Pods: pods, Revisions: history})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return subject
+	return input
 }
 
 func TestPodsWhoseRevisionIsLostAreKnownByTheirHashes(t *testing.T) {
 	impostor := podFrom(t, setWith("log:1"), "lost")
 	impostor.Spec.Containers = append(impostor.Spec.Containers, corev1.Container{Name: "log"})
 	impostor.Spec.Containers[0].Name = "of-another-set"
-	subject := subjectOf(
+	input := inputOf(
 		t,
 		setWith("log:2"),
 		podFrom(
@@ -69,17 +69,17 @@ func TestPodsWhoseRevisionIsLostAreKnownByTheirHashes(t *testing.T) {
 		podFrom(t, setWith("log:1", "-v"), "lost"),
 		impostor,
 	)
-	members := subject.Members
-	if members[0].Revision != "latest" {
-		t.Errorf("a pod with the latest content would be restarted: %+v", members[0])
+	infos := input.Pods
+	if infos[0].Revision != "latest" {
+		t.Errorf("a pod with the latest content would be restarted: %+v", infos[0])
 	}
-	change, err := subject.Changes.Change(members[1], "latest", time.Time{})
+	change, err := input.Changes.Change(infos[1], "latest", time.Time{})
 	if err != nil || change.Images["log"] != "log:2" {
 		t.Errorf("a pod with an older image: got %+v, %v", change, err)
 	}
-	for _, member := range members[2:] {
-		if subject.Changes.Obstacle(member, "latest") == "" {
-			t.Errorf("would change %+v", member.Pod.Spec.Containers[0])
+	for _, info := range infos[2:] {
+		if input.Changes.Obstacle(info, "latest") == "" {
+			t.Errorf("would change %+v", info.Pod.Spec.Containers[0])
 		}
 	}
 }
@@ -88,11 +88,11 @@ func TestMembersAreActiveAndSelected(t *testing.T) {
 	set := setWith("log:2")
 	finished, relabelled := podFrom(t, set, "latest"), podFrom(t, set, "latest")
 	finished.Status.Phase, relabelled.Labels = corev1.PodSucceeded, nil
-	if members := subjectOf(t, set, finished, relabelled).Members; len(members) != 0 {
-		t.Errorf("got %d members", len(members))
+	if infos := inputOf(t, set, finished, relabelled).Pods; len(infos) != 0 {
+		t.Errorf("got %d members", len(infos))
 	}
 	set.Status.WithdrawnRevisions = []string{"latest"}
-	if members := subjectOf(t, set, finished, relabelled).Members; len(members) != 1 {
+	if infos := inputOf(t, set, finished, relabelled).Pods; len(infos) != 1 {
 		t.Error("a pod that is no longer selected keeps a withdrawn revision")
 	}
 }

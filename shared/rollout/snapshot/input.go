@@ -1,5 +1,5 @@
-// Package snapshot holds what the stages of a rollout's pass are given: the rollout with its pods (Subject), and
-// the rest of the cluster at one instant (World). No stage changes either.
+// Package snapshot holds what the stages of a rollout's pass are given: the rollout with its pods (Input), and
+// the rest of the cluster at one instant (Cluster). No stage changes either.
 package snapshot
 
 import (
@@ -18,35 +18,35 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// Subject is a snapshot of one rollout.
-type Subject struct {
+// Input is a snapshot of one rollout.
+type Input struct {
 	Ref        refit.RolloutReference
 	Generation int64
 	Status     refit.RolloutStatus
 	// Desired is the revision that the user asks for.
 	Desired string
-	// Incumbent is the stable revision of a rollout that has none yet. The default is Desired.
-	Incumbent string
-	// Proven is set if Desired became the stable revision by other means than this rollout.
-	Proven bool
-	// Untried names the stable revision if none of its pods has ever been ready.
-	Untried string
+	// InitialStable is the stable revision of a rollout that has none yet. The default is Desired.
+	InitialStable string
+	// AlreadyStable is set if Desired became the stable revision by other means than this rollout.
+	AlreadyStable bool
+	// NeverReadyStable names the stable revision if none of its pods has ever been ready.
+	NeverReadyStable string
 	// Gate has its namespace set. It is nil if changes need no verdict.
 	Gate *refit.GateReference
 	// Commands are filled in by the Driver.
 	Commands steering.Commands
 	// Undo is the request to answer, if there is one.
 	Undo    *steering.UndoRequest
-	Members []Member
+	Pods    []PodInfo
 	Limits  Limits
 	Changes Changes
 	// Priority and Scatter refine the order in which pods are taken.
 	Priority *refit.PriorityStrategy
 	Scatter  []refit.ScatterTerm
-	// Unfinished says what the controller still has to do once the pods are in order, if anything.
-	Unfinished Remainder
-	// Expected names the workload, if a change to it has been admitted that the snapshot lacks.
-	Expected string
+	// Pending says what the controller still has to do once the pods are in order, if anything.
+	Pending PendingWork
+	// ExpectedChange names the workload, if a change to it has been admitted that the snapshot lacks.
+	ExpectedChange string
 	// Seed names the change that admission saw, if it saw one, so that its spans join the rollout's trace.
 	Seed telemetry.Seed
 	// Replacement is set for a workload whose pods are replaced if they cannot be updated in place.
@@ -54,15 +54,15 @@ type Subject struct {
 	Replacement *Replacement
 }
 
-// Remainder is work that keeps a rollout from being complete, as status tells of it.
-type Remainder struct {
+// PendingWork is work that keeps a rollout from being complete, as status tells of it.
+type PendingWork struct {
 	Reason, Message string
 	// Always is set if it has to be done even where a partition stops the rollout short.
 	Always bool
 }
 
-// Member is one of a rollout's pods.
-type Member struct {
+// PodInfo is one of a rollout's pods.
+type PodInfo struct {
 	Pod *corev1.Pod
 	// Revision is the one in the pod's spec.
 	Revision string
@@ -74,11 +74,11 @@ type Member struct {
 	Unfinished bool
 	// Precedence puts the pod before those with less, ahead of the default order.
 	Precedence int
-	// Outsider is set on a pod that never had any revision. It can only be recreated.
-	Outsider bool
-	// Stray is set on a pod in a namespace that the rollout does not select. It may have to be taken back,
+	// NotInjected is set on a pod that never had any revision. It can only be recreated.
+	NotInjected bool
+	// OutsideNamespaces is set on a pod in a namespace that the rollout does not select. It may have to be taken back,
 	// but it has no say.
-	Stray bool
+	OutsideNamespaces bool
 	// NeedsDrain is set if the pod should leave its Services before it is replaced.
 	NeedsDrain bool
 	// Node is set on a DaemonSet's pod, also before it is scheduled.
@@ -97,15 +97,15 @@ type Limits struct {
 	Confirmation time.Duration
 	Partition    int
 	Paused       bool
-	// Halt is filled in by the Driver. It says why the rollout is paused, if its spec is not the cause.
-	Halt string
+	// PauseMessage is filled in by the Driver. It says why the rollout is paused, if its spec is not the cause.
+	PauseMessage string
 	// Drain is set if pods with the readiness gate leave their Services, for Grace, before a restart.
 	Drain bool
 	Grace time.Duration
 	// Hook, if set, may hold each pod before its update.
 	Hook *refit.LifecycleHook
-	// Tracked is set if every update shows in its pod's lifecycle state, whether or not a hook holds it.
-	Tracked bool
+	// TracksLifecycle is set if every update shows in its pod's lifecycle state, whether or not a hook holds it.
+	TracksLifecycle bool
 	// PrePull pulls new images on every affected node ahead of its turn.
 	PrePull bool
 	// IgnoreBudgets leaves PodDisruptionBudgets out of in-place updates.
@@ -125,55 +125,55 @@ func (l Limits) ProgressDeadline() time.Duration { return cmp.Or(l.Deadline, Def
 // Changes knows the content of a rollout's revisions.
 type Changes interface {
 	// Obstacle says why member cannot reach a revision in place, or returns "".
-	Obstacle(member Member, revision string) string
+	Obstacle(info PodInfo, revision string) string
 	// Change returns what takes member to a revision, given that there is no obstacle.
-	Change(member Member, revision string, now time.Time) (podupdate.Change, error)
+	Change(info PodInfo, revision string, now time.Time) (podupdate.Change, error)
 	// FollowUp returns the rest of an unfinished member's update, or reports false if it is too early.
-	FollowUp(member Member) (podupdate.Change, bool)
+	FollowUp(info PodInfo) (podupdate.Change, bool)
 	// Pulls returns the images that member would need for a revision, and any further pull secrets.
-	Pulls(member Member, revision string) ([]preflight.Image, []corev1.LocalObjectReference)
+	Pulls(info PodInfo, revision string) ([]preflight.Image, []corev1.LocalObjectReference)
 	// EvictionObstacle says why evicting member would not get its replacement a revision, or returns "".
-	EvictionObstacle(member Member, revision string) string
+	EvictionObstacle(info PodInfo, revision string) string
 	// NeedsNewPods reports whether no pod at all may go from one revision to the other in place.
 	NeedsNewPods(from, to string) bool
 }
 
 // WantsPods reports whether the rollout has pods to try a revision on. A workload goes by its size, since it may have
 // no pod for a moment while one is replaced, and a change made in that moment must not skip its Gate.
-func (s Subject) WantsPods() bool {
+func (s Input) WantsPods() bool {
 	if replicas := s.Limits.Replicas; replicas != nil {
 		return *replicas > 0
 	}
-	return slices.ContainsFunc(s.Members, func(member Member) bool { return !member.Stray })
+	return slices.ContainsFunc(s.Pods, func(info PodInfo) bool { return !info.OutsideNamespaces })
 }
 
 // RecordOwner is the key of the rollout's update record on a pod.
-func (s Subject) RecordOwner() string { return RecordOwner(s.Ref.Kind, s.Ref.Name) }
+func (s Input) RecordOwner() string { return RecordOwner(s.Ref.Kind, s.Ref.Name) }
 
 // RecordOwner is the key under which a rollout keeps its update record on a pod. It has the name and not the UID,
 // so that a rollout that is deleted and applied again carries on where it was.
 func RecordOwner(kind, name string) string { return kind + "/" + name }
 
 // InUse reports whether a revision must be kept, given the rollout's new status.
-func (s Subject) InUse(status refit.RolloutStatus) func(revision string) bool {
+func (s Input) InUse(status refit.RolloutStatus) func(revision string) bool {
 	used := map[string]bool{
 		s.Desired:                true,
 		status.StableRevision:    true,
 		status.CandidateRevision: true,
 		status.PreviousRevision:  true,
 	}
-	for _, member := range s.Members {
-		used[member.Revision] = true
+	for _, info := range s.Pods {
+		used[info.Revision] = true
 	}
 	return func(revision string) bool { return used[revision] }
 }
 
 // Size is the number that percentages are taken of. It counts an evicted pod until its replacement
 // exists, or each eviction would shrink a Gate's step. It leaves out strays, of which anyone can make more.
-func (s Subject) Size() int {
+func (s Input) Size() int {
 	size := len(s.UnreplacedEvictions())
-	for _, member := range s.Members {
-		if !member.Stray {
+	for _, info := range s.Pods {
+		if !info.OutsideNamespaces {
 			size++
 		}
 	}
@@ -181,13 +181,13 @@ func (s Subject) Size() int {
 }
 
 // UnreplacedEvictions lists the evictions in status whose replacement pods do not exist yet.
-func (s Subject) UnreplacedEvictions() []refit.Eviction {
+func (s Input) UnreplacedEvictions() []refit.Eviction {
 	if len(s.Status.Evictions) == 0 {
 		return nil
 	}
 	pods := map[types.UID]int32{}
-	for _, member := range s.Members {
-		pods[member.ControllerUID()]++
+	for _, info := range s.Pods {
+		pods[info.ControllerUID()]++
 	}
 	var unreplaced []refit.Eviction
 	for _, eviction := range s.Status.Evictions {
@@ -200,7 +200,7 @@ func (s Subject) UnreplacedEvictions() []refit.Eviction {
 }
 
 // ControllerUID is the UID of the pod's controller, such as its ReplicaSet, or "" if it has none.
-func (m Member) ControllerUID() types.UID {
+func (m PodInfo) ControllerUID() types.UID {
 	if owner := metav1.GetControllerOfNoCopy(m.Pod); owner != nil {
 		return owner.UID
 	}

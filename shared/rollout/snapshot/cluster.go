@@ -12,8 +12,8 @@ import (
 	"refit.dev/shared/preflight"
 )
 
-// World is what a decision depends on besides the rollout itself.
-type World struct {
+// Cluster is what a decision depends on besides the rollout itself.
+type Cluster struct {
 	Now time.Time
 	// Verdict is the latest to have arrived, if any.
 	Verdict *bus.Verdict
@@ -35,8 +35,8 @@ type World struct {
 	Platform func(node string) string
 	// NamespaceLabels returns a namespace's labels, if it is known.
 	NamespaceLabels func(name string) (labels.Set, bool)
-	// Judged holds the workloads whose own rollouts are being judged.
-	Judged map[string]bool
+	// WorkloadsInRun holds the workloads whose own rollouts are being judged.
+	WorkloadsInRun map[string]bool
 	// Namespace is Refit's own.
 	Namespace string
 	// ParsedPods saves parsing the same pods in every pass. It may be nil.
@@ -57,7 +57,7 @@ type ContainerRun struct {
 }
 
 // RefusalOf says why the API server recently refused to take a pod to revision, or returns "".
-func (w *World) RefusalOf(pod types.UID, revision string) string {
+func (w *Cluster) RefusalOf(pod types.UID, revision string) string {
 	refusal, found := w.Refusals[pod]
 	if !found || refusal.Revision != revision {
 		return ""
@@ -66,11 +66,11 @@ func (w *World) RefusalOf(pod types.UID, revision string) string {
 }
 
 // Timestamp is Now as the API server will store it, in whole seconds.
-func (w *World) Timestamp() *metav1.Time { return new(metav1.NewTime(w.Now.Truncate(time.Second))) }
+func (w *Cluster) Timestamp() *metav1.Time { return new(metav1.NewTime(w.Now.Truncate(time.Second))) }
 
 // Sooner returns the earliest of times that is still to come, or the zero time if none is. Stages use it to keep
 // the time at which they next need a pass.
-func (w *World) Sooner(times ...time.Time) time.Time {
+func (w *Cluster) Sooner(times ...time.Time) time.Time {
 	var soonest time.Time
 	for _, at := range times {
 		if at.After(w.Now) && (soonest.IsZero() || at.Before(soonest)) {

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Baseline is a container as it was before an update.
-type Baseline struct {
+// PreviousContainer is a container as it was before an update.
+type PreviousContainer struct {
 	Name     string `json:"-"`
 	Image    string `json:"image"`
 	ID       string `json:"id,omitempty"`
@@ -17,30 +17,30 @@ type Baseline struct {
 	Final bool `json:"final,omitempty"`
 }
 
-// Baselines is sorted by name, and stored as an object with those keys. A controller holds one for
+// PreviousContainers is sorted by name, and stored as an object with those keys. A controller holds one for
 // every pod, and a map would be several times the size of its content.
-type Baselines []Baseline
+type PreviousContainers []PreviousContainer
 
 // Of returns a container's baseline, which has no name if there is none.
-func (b Baselines) Of(container string) Baseline {
+func (b PreviousContainers) Of(container string) PreviousContainer {
 	for _, before := range b {
 		if before.Name == container {
 			return before
 		}
 	}
-	return Baseline{}
+	return PreviousContainer{}
 }
 
 // with returns a new list, in which newer's entries win.
-func (b Baselines) with(newer ...Baseline) Baselines {
+func (b PreviousContainers) with(newer ...PreviousContainer) PreviousContainers {
 	all := slices.Concat(newer, b)
-	slices.SortStableFunc(all, func(a, b Baseline) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(all, func(a, b Baseline) bool { return a.Name == b.Name })
+	slices.SortStableFunc(all, func(a, b PreviousContainer) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(all, func(a, b PreviousContainer) bool { return a.Name == b.Name })
 }
 
 // MarshalJSON writes the object.
-func (b Baselines) MarshalJSON() ([]byte, error) {
-	byName := make(map[string]Baseline, len(b))
+func (b PreviousContainers) MarshalJSON() ([]byte, error) {
+	byName := make(map[string]PreviousContainer, len(b))
 	for _, before := range b {
 		byName[before.Name] = before
 	}
@@ -48,16 +48,16 @@ func (b Baselines) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads the object.
-func (b *Baselines) UnmarshalJSON(data []byte) error {
-	var byName map[string]Baseline
+func (b *PreviousContainers) UnmarshalJSON(data []byte) error {
+	var byName map[string]PreviousContainer
 	if err := json.Unmarshal(data, &byName); err != nil {
 		return err
 	}
-	var all []Baseline
+	var all []PreviousContainer
 	for name, before := range byName {
 		before.Name = name
 		all = append(all, before)
 	}
-	*b = Baselines(nil).with(all...)
+	*b = PreviousContainers(nil).with(all...)
 	return nil
 }

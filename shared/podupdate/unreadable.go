@@ -6,18 +6,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// Damaged names the pod's annotations that cannot be read, among those that an update can do without.
-func Damaged(pod *corev1.Pod) (keys []string) {
+// UnreadableAnnotations names the pod's annotations that cannot be read, among those that an update can do without.
+func UnreadableAnnotations(pod *corev1.Pod) (keys []string) {
 	for _, annotation := range [...]struct {
 		key   string
-		sound func(string) bool
+		valid func(string) bool
 	}{
 		{StateAnnotation, parses[State]},
 		{GraceAnnotation, parses[Grace]},
 		{RuntimeMetaAnnotation, parses[runtimeMeta]},
-		{SpellingsAnnotation, func(text string) bool { _, sound := parseSpellings(text); return sound }},
+		{ImageAliasesAnnotation, func(text string) bool { _, valid := parseAliases(text); return valid }},
 	} {
-		if text := pod.Annotations[annotation.key]; text != "" && !annotation.sound(text) {
+		if text := pod.Annotations[annotation.key]; text != "" && !annotation.valid(text) {
 			keys = append(keys, annotation.key)
 		}
 	}
