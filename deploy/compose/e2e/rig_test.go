@@ -83,7 +83,16 @@ func (r *rig) step(t *testing.T, name string, test func(t *testing.T)) bool {
 	for _, args := range [][]string{
 		{"ps", "--all"},
 		{"logs", "--tail=15"},
-		{"exec", "-T", project.Kubernetes, "kubectl", "--kubeconfig=/credentials/kubeconfig", "get", "--all-namespaces", "pods,sidecarsets,inplacerollouts,gateruns"},
+		{
+			"exec",
+			"-T",
+			project.Kubernetes,
+			"kubectl",
+			"--kubeconfig=/credentials/kubeconfig",
+			"get",
+			"--all-namespaces",
+			"pods,sidecarsets,inplacerollouts,gateruns",
+		},
 	} {
 		command := r.Compose(ctx, args...)
 		command.Stdout, command.Stderr = t.Output(), t.Output()

@@ -48,7 +48,9 @@ func (b Builder) kubernetes(ctx context.Context, image *engine.Image) error {
 // addRuntime takes from this machine what a kubelet needs of an operating system. Its iptables is
 // then the same kind, nft or legacy, as the one that Docker sets the container's network up with.
 func addRuntime(ctx context.Context, files *rootfs.Tree) error {
-	for _, name := range []string{"containerd", "containerd-shim-runc-v2", "ctr", "runc", "iptables", "conntrack", "ip", "mount", "umount"} {
+	for _, name := range []string{
+		"containerd", "containerd-shim-runc-v2", "ctr", "runc", "iptables", "conntrack", "ip", "mount", "umount",
+	} {
 		source, err := exec.LookPath(name)
 		if err != nil {
 			return err

@@ -14,7 +14,8 @@ import (
 
 const noPages = `<!doctype html>
 <title>Jaeger</title>
-<p>This Jaeger has no web pages: they come from conda-forge. Put micromamba on the PATH and run <code>make up</code> again.
+<p>This Jaeger has no web pages: they come from conda-forge.
+Put micromamba on the PATH and run <code>make up</code> again.
 <p>Its API works: see <a href="/api/services">/api/services</a> and /api/traces/&lt;id&gt;.
 `
 

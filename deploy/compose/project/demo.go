@@ -58,7 +58,9 @@ func (p *Project) Demo(ctx context.Context) error {
 
 func clearStage(ctx context.Context, admin *user.User, wait string) error {
 	args := []string{"delete", "--ignore-not-found", "--timeout=3m", wait}
-	for _, example := range []string{"helm/gate.yaml", "shop.yaml", "3-gate.yaml", "metrics/2-store.yaml", "metrics/1-sidecarset.yaml"} {
+	for _, example := range []string{
+		"helm/gate.yaml", "shop.yaml", "3-gate.yaml", "metrics/2-store.yaml", "metrics/1-sidecarset.yaml",
+	} {
 		args = append(args, "--filename=deploy/examples/"+example)
 	}
 	_, err := admin.Kubectl(ctx, args...)

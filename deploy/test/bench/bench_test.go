@@ -10,7 +10,8 @@ import (
 
 func TestOnlyRefitsRequestsInTheSpanAreCounted(t *testing.T) {
 	event := func(user, verb, object, code, second string) string {
-		return `{"verb": "` + verb + `", "user": {"username": "` + user + `"}, "objectRef": {` + object + `}, "responseStatus": {"code": ` + code +
+		return `{"verb": "` + verb + `", "user": {"username": "` + user + `"}, "objectRef": {` + object +
+			`}, "responseStatus": {"code": ` + code +
 			`}, "requestReceivedTimestamp": "2026-01-01T00:00:` + second + `.000000Z"}` + "\n"
 	}
 	const service, pods = refitUsers + "refit-sidecar-upgrader", `"resource": "pods"`

@@ -119,7 +119,10 @@ func answerReview(w http.ResponseWriter, request *http.Request) {
 	}
 	// The API server reports an answer that it could not read.
 	_ = json.NewEncoder(w).
-		Encode(reviewv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Response: response})
+		Encode(reviewv1.AdmissionReview{
+			TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+			Response: response,
+		})
 }
 
 // addWebhook makes a namespace whose pods go to server.

@@ -35,13 +35,16 @@ func (r *Report) rolloutFigures() []figure {
 	cpu := figure{name: "Their CPU in the rollout", format: "%.2f x floor", target: 0.2}
 	if result := r.rollout; result != nil {
 		floor := result.floor.Seconds()
-		injector, upgrader, updater := result.used[bus.Injector], result.used[bus.SidecarUpgrader], result.used[bus.InPlaceUpdater]
+		injector := result.used[bus.Injector]
+		upgrader := result.used[bus.SidecarUpgrader]
+		updater := result.used[bus.InPlaceUpdater]
 		took.set(result.took.Seconds()/floor, "%.1f s, of which %.1f s before the first patch; the floor took %.1f s",
 			result.took.Seconds(), result.toFirstPod.Seconds(), floor)
 		calls.set(float64(result.requests.total())/float64(r.pods), "%s", result.requests)
 		memory.set(
 			injector.peakMiB+max(upgrader.peakMiB, result.restartMiB),
-			"injector %.0f MiB, sidecar-upgrader %.0f MiB and %.0f MiB on a restart; their executables are %.0f MiB of that; inplace-updater, not counted, %.0f MiB",
+			"injector %.0f MiB, sidecar-upgrader %.0f MiB and %.0f MiB on a restart; "+
+				"their executables are %.0f MiB of that; inplace-updater, not counted, %.0f MiB",
 			injector.peakMiB,
 			upgrader.peakMiB,
 			result.restartMiB,

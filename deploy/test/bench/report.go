@@ -41,7 +41,7 @@ func (r *Report) String() string {
 		fmt.Fprintf(&text, "The fleet had %d pods. The targets are for %d.\n", r.pods, TargetPods)
 	}
 	text.WriteString(
-		"Not measured by any part: an in-place update against a rolling one, and planning. "+
+		"Not measured by any part: an in-place update against a rolling one, and planning. " +
 			"See docs/design/performance.md.\n",
 	)
 	return text.String()

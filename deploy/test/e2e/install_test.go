@@ -36,7 +36,8 @@ func (r *rig) installationIn(t testing.TB, namespace string) installation {
 	}}
 }
 
-// install uses a packaged chart, the image archives as they are, and a namespace that refuses any pod that is not restricted.
+// install uses a packaged chart, the image archives as they are, and a namespace that refuses any pod that does
+// not meet the restricted Pod Security Standard.
 func (i installation) install(t testing.TB) {
 	for _, image := range i.rig.archives(t, catalog.Chart) {
 		must(t, i.rig.Import(t.Context(), image.Path))
@@ -60,7 +61,9 @@ func (i installation) createNamespace(t testing.TB) {
 func (i installation) testHelmTest(t *testing.T) {
 	output, err := i.Test(t.Context())
 	must(t, err)
-	for _, want := range []string{"ok    inplace-updater is ready and connected to NATS", "ok    the API server reaches the injector"} {
+	for _, want := range []string{
+		"ok    inplace-updater is ready and connected to NATS", "ok    the API server reaches the injector",
+	} {
 		if !strings.Contains(output, want) {
 			t.Errorf("helm test did not say %q:\n%s", want, output)
 		}

@@ -21,11 +21,15 @@ const (
 	// The namespaces of the workloads that Refit is upgraded and uninstalled under.
 	judged, unjudged = "judged", "unjudged"
 
-	approvalGate = `{apiVersion: refit.dev/v1alpha1, kind: Gate, metadata: {name: by-hand}, spec: {steps: [{pods: 1, hold: 0s, approval: true}]}}`
-	webRollout   = `{apiVersion: refit.dev/v1alpha1, kind: InPlaceRollout, metadata: {name: web},
-  spec: {targetRef: {kind: Deployment, name: web}, maxUnavailable: 1, inPlaceUpdateStrategy: {gracePeriodSeconds: %d}, %s}}`
-	webDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2, selector: {matchLabels: {app: lasting}},
-  template: {metadata: {labels: {app: lasting}}, spec: {containers: [{name: shop, image: "refit.local/examples/shop:1"}]}}}}`
+	approvalGate = `{apiVersion: refit.dev/v1alpha1, kind: Gate, metadata: {name: by-hand},
+  spec: {steps: [{pods: 1, hold: 0s, approval: true}]}}`
+	webRollout = `{apiVersion: refit.dev/v1alpha1, kind: InPlaceRollout, metadata: {name: web},
+  spec: {targetRef: {kind: Deployment, name: web}, maxUnavailable: 1,
+    inPlaceUpdateStrategy: {gracePeriodSeconds: %d}, %s}}`
+	webDeployment = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web},
+  spec: {replicas: 2, selector: {matchLabels: {app: lasting}},
+  template: {metadata: {labels: {app: lasting}},
+    spec: {containers: [{name: shop, image: "refit.local/examples/shop:1"}]}}}}`
 )
 
 // bystander is a managed Deployment of two pods, in a namespace of its own.
@@ -174,7 +178,8 @@ func (i installation) releasing(t *testing.T, uninstall func() (output string)) 
 		"get",
 		"deployments,statefulsets,daemonsets",
 		"-A",
-		`-o=jsonpath={range .items[?(@.metadata.annotations.refit\.dev/hold)]}/{.metadata.name} in {.metadata.namespace}{"\n"}{end}`,
+		`-o=jsonpath={range .items[?(@.metadata.annotations.refit\.dev/hold)]}/{.metadata.name} in `+
+			`{.metadata.namespace}{"\n"}{end}`,
 	)
 	for name := range strings.SplitSeq(held, "\n") {
 		if !slices.ContainsFunc(strings.Split(output, "\n"), func(line string) bool {

@@ -58,7 +58,9 @@ func (i installation) existingNATS(t *testing.T) []string {
 	must(t, err)
 	options := &server.Options{}
 	must(t, options.ProcessConfigString("accounts {\n"+string(account)+"}\n"))
-	options.Host, options.Port, options.JetStream, options.StoreDir, options.NoSigs = sandbox.Address, server.RANDOM_PORT, true, t.TempDir(), true
+	options.Host, options.Port = sandbox.Address, server.RANDOM_PORT
+	options.JetStream, options.StoreDir = true, t.TempDir()
+	options.NoSigs = true
 	running, err := server.NewServer(options)
 	must(t, err)
 	running.Start()

@@ -19,8 +19,10 @@ const (
 	gatedRollout = `{apiVersion: refit.dev/v1alpha1, kind: InPlaceRollout, metadata: {name: web},
   spec: {targetRef: {kind: %s, name: web}, inPlaceUpdateStrategy: {gracePeriodSeconds: 0}, gateRef: {name: by-hand}}}`
 	// onePodWorkload has the tag in a variable too, so that a new tag needs a new pod.
-	onePodWorkload = `{apiVersion: apps/v1, kind: %s, metadata: {name: web}, spec: {selector: {matchLabels: {app: lasting}},
-  template: {metadata: {labels: {app: lasting}}, spec: {containers: [{name: shop, image: "refit.local/examples/shop:%[2]s",
+	onePodWorkload = `{apiVersion: apps/v1, kind: %s, metadata: {name: web},
+  spec: {selector: {matchLabels: {app: lasting}},
+  template: {metadata: {labels: {app: lasting}},
+    spec: {containers: [{name: shop, image: "refit.local/examples/shop:%[2]s",
     env: [{name: MODE, value: "%[2]s"}]}]}}}}`
 )
 

@@ -26,10 +26,12 @@ const (
 	healthGate = `{apiVersion: refit.dev/v1alpha1, kind: Gate, metadata: {name: health},
   spec: {steps: [{pods: 1, hold: 5s}, {pods: 50%}]}}`
 	// Prometheus can take ten seconds to find a new pod, and the check needs some hundred of its requests after that.
-	// With the default for negligible a good release would need 7,500, which a busy node does not serve before Helm gives up.
+	// With the default for negligible a good release would need 7,500, which a busy node does not serve
+	// before Helm gives up.
 	errorsGate = `{apiVersion: refit.dev/v1alpha1, kind: Gate, metadata: {name: errors},
   spec: {steps: [{pods: 1, hold: 45s}, {pods: 50%}], interval: 1s, warmup: 1s,
-    checks: [{name: errors, compare: {bad: 'http_requests_total{code=~"5.."}', total: http_requests_total, negligible: 0.01}}]}}`
+    checks: [{name: errors, compare: {bad: 'http_requests_total{code=~"5.."}', total: http_requests_total,
+      negligible: 0.01}}]}}`
 
 	// crowdRate is the requests a second that errorsGate gets on top of the steady load.
 	crowdRate = 100

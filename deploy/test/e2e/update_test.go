@@ -30,7 +30,8 @@ type racer struct {
 	inPlace *refit.InPlaceUpdateStrategy
 	// undrained creates the pods before their rollout, so that they lack the readiness gate.
 	undrained bool
-	// sidecarSeconds is how long a native sidecar takes to start, which only a new pod has to wait for. With 0 there is none.
+	// sidecarSeconds is how long a native sidecar takes to start, which only a new pod has to wait for.
+	// With 0 there is none.
 	sidecarSeconds int32
 	times          []time.Duration
 }

@@ -118,18 +118,33 @@ func badManifests(a *app) {
 		rollout = "apiVersion: refit.dev/v1alpha1\nkind: InPlaceRollout\nmetadata: {name: bad}\nspec: "
 	)
 	for manifest, want := range map[string][]string{
-		set + "{selector: {}, containers: [{name: a, image: a}]}":                                                         {"spec.selector", "matchLabels"},
-		set + "{selector: {matchLabels: {a: b}}, containers: [{name: a}]}":                                                {"spec.containers[0].image"},
-		set + "{selector: {matchLabels: {a: b}}, containers: [{name: a, image: a, imagePullPolcy: Always}]}":              {"imagePullPolcy"},
-		set + "{selector: {matchLabels: {a: b}}, containers: [{name: a, image: a}], updateStrategy: {maxUnavailable: 0}}": {"spec.updateStrategy.maxUnavailable"},
+		set + "{selector: {}, containers: [{name: a, image: a}]}": {
+			"spec.selector", "matchLabels",
+		},
+		set + "{selector: {matchLabels: {a: b}}, containers: [{name: a}]}": {
+			"spec.containers[0].image",
+		},
+		set + "{selector: {matchLabels: {a: b}}, " +
+			"containers: [{name: a, image: a, imagePullPolcy: Always}]}": {"imagePullPolcy"},
+		set + "{selector: {matchLabels: {a: b}}, containers: [{name: a, image: a}], updateStrategy: {maxUnavailable: 0}}": {
+			"spec.updateStrategy.maxUnavailable",
+		},
 		gate + "{steps: []}":                           {"spec.steps"},
 		gate + "{steps: [{pods: 50%}, {pods: 10%}]}":   {"spec.steps[1].pods", "earlier step"},
 		gate + "{steps: [{pods: 1, hold: 5 minutes}]}": {"spec.steps[0].hold"},
 		gate + "{steps: [{pods: 99999999999}]}":        {"spec.steps[0].pods"},
-		gate + "{steps: [{pods: 1}], checks: [{name: a, compare: {bad: 'rate(x[1m])', total: x}}]}": {"spec.checks[0].compare.bad", "series selector"},
-		gate + "{steps: [{pods: 1}], checks: [{name: errors}]}":                                     {"spec.checks[0]", "compare or templateRef"},
-		rollout + "{targetRef: {kind: CronJob, name: web}}":                                         {"spec.targetRef.kind", "Deployment"},
-		rollout + "{targetRef: {kind: Deployment, name: web}, maxUnavailable: x}":                   {"spec.maxUnavailable", "percentage"},
+		gate + "{steps: [{pods: 1}], checks: [{name: a, compare: {bad: 'rate(x[1m])', total: x}}]}": {
+			"spec.checks[0].compare.bad", "series selector",
+		},
+		gate + "{steps: [{pods: 1}], checks: [{name: errors}]}": {
+			"spec.checks[0]", "compare or templateRef",
+		},
+		rollout + "{targetRef: {kind: CronJob, name: web}}": {
+			"spec.targetRef.kind", "Deployment",
+		},
+		rollout + "{targetRef: {kind: Deployment, name: web}, maxUnavailable: x}": {
+			"spec.maxUnavailable", "percentage",
+		},
 	} {
 		_, err := a.apply(manifest)
 		if err := refused(err, want...); err != nil {

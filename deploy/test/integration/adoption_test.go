@@ -201,7 +201,9 @@ func digestPolicy(a *app) {
 			h.Restarted("mesh-2", 1),
 			h.AtMostDown(1),
 		}
-		for name, want := range map[string]string{proxy: image(proxy, "2"), "mesh-2": image("mesh", "2"), "mesh-1": image("mesh", "empty")} {
+		for name, want := range map[string]string{
+			proxy: image(proxy, "2"), "mesh-2": image("mesh", "2"), "mesh-1": image("mesh", "empty"),
+		} {
 			for _, pod := range h.Now {
 				errs = append(
 					errs,

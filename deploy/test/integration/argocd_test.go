@@ -31,8 +31,10 @@ func seenByArgoCD(t *testing.T, r *rig) {
 		"a SidecarSet":               synced.set,
 		"a Canary":                   synced.canary,
 		"a held Deployment":          func(s synced) { s.held("Deployment", "replicas: 1") },
-		"a held StatefulSet":         func(s synced) { s.held("StatefulSet", "updateStrategy: {rollingUpdate: {partition: 0}}") },
-		"a held DaemonSet":           func(s synced) { s.held("DaemonSet", "updateStrategy: {type: RollingUpdate}") },
+		"a held StatefulSet": func(s synced) {
+			s.held("StatefulSet", "updateStrategy: {rollingUpdate: {partition: 0}}")
+		},
+		"a held DaemonSet": func(s synced) { s.held("DaemonSet", "updateStrategy: {type: RollingUpdate}") },
 	} {
 		scenarios[name] = func(a *app) { scenario(synced{a, settings}) }
 	}
@@ -183,7 +185,8 @@ func (s synced) held(kind, strategy string) {
 }
 
 func (s synced) canary() {
-	const name, service = "canary/" + web, `{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{name: http, port: 80}]}}`
+	const name, service = "canary/" + web, `{apiVersion: v1, kind: Service, metadata: {name: web}, ` +
+		`spec: {selector: {app: web}, ports: [{name: http, port: 80}]}}`
 	c := released{app: s.app}
 	s.apply(s.workload("Deployment", "replicas: 1", "1") + "\n---\n" + service)
 	canary := c.blueGreen()

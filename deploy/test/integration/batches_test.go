@@ -190,10 +190,8 @@ func stateUnderOldName(a *app) {
 		metav1.SetMetaDataAnnotation(
 			&pod.ObjectMeta,
 			"inplace-update-state",
-			`{"revision":"web-1","updateTimestamp":"2020-01-01T00:00:00Z","lastContainerStatuses":null,"nextContainerImages":{"last":"`+image(
-				launchesLast,
-				"1",
-			)+`"}}`,
+			`{"revision":"web-1","updateTimestamp":"2020-01-01T00:00:00Z","lastContainerStatuses":null,`+
+				`"nextContainerImages":{"last":"`+image(launchesLast, "1")+`"}}`,
 		)
 	}))
 	a.until(func(h observe.History) error { return h.AllRun(launchesLast, "1") })

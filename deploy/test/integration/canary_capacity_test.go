@@ -263,7 +263,8 @@ spec:
   minReplicaCount: 2
   newerField: kept
   advanced: {horizontalPodAutoscalerConfig: {name: own}}
-  triggers: [{type: prometheus, metadata: {query: 'web_requests{namespace="web",service="web-canary",pod=~"web-.*"}'}}]`)
+  triggers: [{type: prometheus,
+    metadata: {query: 'web_requests{namespace="web",service="web-canary",pod=~"web-.*"}'}}]`)
 	c.start(c.deployment(1), autoscaled("ScaledObject"), c.stoppingAtTheEnd)
 	paused := func() string {
 		return c.get("scaledobjects.keda.sh", `{.items[*].metadata.annotations.autoscaling\.keda\.sh/paused-replicas}`)
@@ -301,10 +302,8 @@ func (c released) instance(target *appsv1.Deployment, edits ...canaryEdit) {
 func twoInstances(c released) {
 	instance := func(name, tag string) *appsv1.Deployment {
 		target, own := c.deployment(1), map[string]string{"app.kubernetes.io/name": shop, "app.kubernetes.io/instance": name}
-		target.Spec.Selector.MatchLabels, target.Spec.Template.Labels, target.Spec.Template.Spec.Containers[0].Image = own, own, image(
-			shop,
-			tag,
-		)
+		target.Spec.Selector.MatchLabels, target.Spec.Template.Labels = own, own
+		target.Spec.Template.Spec.Containers[0].Image = image(shop, tag)
 		return target
 	}
 	c.start(instance("a", "1"))
@@ -334,7 +333,8 @@ spec:
       - {name: b, secret: {secretName: volume}}
       - {name: c, projected: {sources: [{configMap: {name: projected}}, {secret: {name: projected}}]}}
       initContainers:
-      - {name: init, image: init, envFrom: [{configMapRef: {name: whole}}, {secretRef: {name: whole}}, {secretRef: {name: rotated}}, {secretRef: {name: later, optional: true}}]}
+      - {name: init, image: init, envFrom: [{configMapRef: {name: whole}}, {secretRef: {name: whole}},
+          {secretRef: {name: rotated}}, {secretRef: {name: later, optional: true}}]}
       containers:
       - name: shop
         image: refit.local/examples/shop:1

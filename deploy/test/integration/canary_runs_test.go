@@ -84,7 +84,9 @@ func weightedRelease(c released) {
 	)
 
 	checksum := status.LastPromotedSpec[strings.LastIndex(status.LastPromotedSpec, "-")+1:]
-	for kind, phase := range map[string]string{"confirm-rollout": "Waiting", "pre-rollout": "Progressing", "post-rollout": "Succeeded"} {
+	for kind, phase := range map[string]string{
+		"confirm-rollout": "Waiting", "pre-rollout": "Progressing", "post-rollout": "Succeeded",
+	} {
 		calls := c.hooks.to(kind)
 		c.must(equal("the calls to "+kind, len(calls), 1))
 		c.must(
@@ -479,7 +481,10 @@ func abortInEveryPhase(c released) {
 			pods.allow(func(isPrimary bool, tag string) bool { return !isPrimary || tag != "3" })
 		}},
 		{flagger.Finalising, "2", func() {
-			c.hooks.on(flagger.ConfirmPromotion, func() int { c.edit(option(refit.DrainAnnotation, "1h")); return http.StatusOK })
+			c.hooks.on(flagger.ConfirmPromotion, func() int {
+				c.edit(option(refit.DrainAnnotation, "1h"))
+				return http.StatusOK
+			})
 		}},
 	} {
 		at.arrange()

@@ -58,9 +58,15 @@ func (w target) startTemplate(
 	edit(&d.Spec.Template)
 	w.create(map[string]client.Object{
 		"Deployment": d,
-		"DaemonSet":  &appsv1.DaemonSet{ObjectMeta: d.ObjectMeta, Spec: appsv1.DaemonSetSpec{Selector: d.Spec.Selector, Template: d.Spec.Template}},
+		"DaemonSet": &appsv1.DaemonSet{
+			ObjectMeta: d.ObjectMeta,
+			Spec:       appsv1.DaemonSetSpec{Selector: d.Spec.Selector, Template: d.Spec.Template},
+		},
 		"StatefulSet": &appsv1.StatefulSet{ObjectMeta: d.ObjectMeta, Spec: appsv1.StatefulSetSpec{
-			Replicas: &replicas, Selector: d.Spec.Selector, Template: d.Spec.Template, PodManagementPolicy: appsv1.ParallelPodManagement,
+			Replicas:            &replicas,
+			Selector:            d.Spec.Selector,
+			Template:            d.Spec.Template,
+			PodManagementPolicy: appsv1.ParallelPodManagement,
 		}},
 	}[w.kind])
 	w.settle(replicas)

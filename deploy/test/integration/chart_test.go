@@ -193,7 +193,8 @@ func confined(t *testing.T, r *rig) {
 			outside.refuses(outside.rollout(), "does not serve this namespace", "apps, canaries")
 			outside.refuses(released{app: outside}.blueGreen(), "does not serve this namespace")
 			outside.refuses(outside.sidecarSet(), "does not serve namespace "+outside.name)
-			for line := range strings.Lines(outside.mustKubectl("get", "mutatingwebhookconfiguration/refit", "validatingwebhookconfiguration/refit",
+			for line := range strings.Lines(outside.mustKubectl("get",
+				"mutatingwebhookconfiguration/refit", "validatingwebhookconfiguration/refit",
 				`--output=jsonpath={range .items[*].webhooks[*]}{.name} {.namespaceSelector}{"\n"}{end}`)) {
 				outside.must(says(line, `"operator":"In","values":["apps","canaries","refit-system","sets"]`))
 			}
@@ -247,9 +248,15 @@ func tenants(a *app) {
 		a.mustKubectl("create", "rolebinding", role, "--clusterrole="+role, "--user="+role)
 		for right, want := range map[string]bool{
 			"list refit.dev/gateruns": true, "get flagger.app/canaries": true, "watch refit.dev/inplacerollouts": true,
-			"patch refit.dev/inplacerollouts": role != "view", "create refit.dev/gates": role != "view", "get flagger.app/alertproviders": role != "view",
-			"create refit.dev/gateruns": false, "delete refit.dev/gateruns": false, "patch refit.dev/gateruns/status": false,
-			"patch refit.dev/inplacerollouts/status": false, "update flagger.app/canaries/status": false, "create apps.kruise.io/sidecarsets": false,
+			"patch refit.dev/inplacerollouts":        role != "view",
+			"create refit.dev/gates":                 role != "view",
+			"get flagger.app/alertproviders":         role != "view",
+			"create refit.dev/gateruns":              false,
+			"delete refit.dev/gateruns":              false,
+			"patch refit.dev/gateruns/status":        false,
+			"patch refit.dev/inplacerollouts/status": false,
+			"update flagger.app/canaries/status":     false,
+			"create apps.kruise.io/sidecarsets":      false,
 		} {
 			eventually(a.t, func(context.Context) error { return a.may(role, right, want) })
 		}

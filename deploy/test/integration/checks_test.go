@@ -72,7 +72,8 @@ func (a *app) applyGate(steps, check string, fields ...string) {
 	a.t.Helper()
 	a.mustApply(
 		fmt.Sprintf(
-			"apiVersion: refit.dev/v1alpha1\nkind: Gate\nmetadata: {name: web}\nspec: {steps: [%s], interval: 1s, warmup: 1s, checks: [%s], %s}",
+			"apiVersion: refit.dev/v1alpha1\nkind: Gate\nmetadata: {name: web}\n"+
+				"spec: {steps: [%s], interval: 1s, warmup: 1s, checks: [%s], %s}",
 			steps,
 			check,
 			strings.Join(fields, ", "),
@@ -153,7 +154,9 @@ func damagedRun(a *app) {
 	a.setAppImage("2")
 	name := a.awaitSaying(waiting("Holding"))
 	whole := a.awaitRun(a.name, name, refit.RunRunning).Status
-	for _, damage := range []string{`{"gate":{"checks":[{"name":"errors"}]}}`, `{"gate":{"interval":"0s"}}`, `{"step":7}`} {
+	for _, damage := range []string{
+		`{"gate":{"checks":[{"name":"errors"}]}}`, `{"gate":{"interval":"0s"}}`, `{"step":7}`,
+	} {
 		a.mustKubectl("patch", "gaterun", name, "--subresource=status", "--type=merge", `--patch={"status":`+damage+"}")
 		eventually(a.t, func(context.Context) error {
 			status := a.awaitRun(a.name, name, refit.RunRunning).Status
@@ -248,7 +251,8 @@ func flawedChecks(a *app) {
 	a.startChecked("{pods: 1}", "{name: latency, compare: {histogram: http_request_duration_seconds, above: 300ms}}")
 	a.must(
 		a.stack.Prometheus().
-			Await(a.t.Context(), fmt.Sprintf("count(count by (pod) (http_request_duration_seconds_bucket{namespace=%q})) >= 4 and on() min(count_over_time(http_requests_total{namespace=%[1]q,code=\"200\"}[1m])) > 2", a.name)),
+			Await(a.t.Context(), fmt.Sprintf("count(count by (pod) (http_request_duration_seconds_bucket{namespace=%q})) >= "+
+				"4 and on() min(count_over_time(http_requests_total{namespace=%[1]q,code=\"200\"}[1m])) > 2", a.name)),
 	)
 	a.setAppImage("2")
 	a.awaitSaying(stalled("CheckInvalid"), "no edge at 0.3", "0.25, 0.5")
@@ -272,7 +276,8 @@ func templateLimit(a *app) {
 	const pods = `namespace="{{ namespace }}",pod=~"{{ candidatePods }}"`
 	a.applyTemplate(
 		a.loginProvider(),
-		`(sum(rate(http_requests_total{`+pods+`,code="500"}[2s])) or vector(0)) / sum(rate(http_requests_total{`+pods+`}[2s]))`,
+		`(sum(rate(http_requests_total{`+pods+`,code="500"}[2s])) or vector(0)) / `+
+			`sum(rate(http_requests_total{`+pods+`}[2s]))`,
 	)
 	a.startChecked("{pods: 1}", queueCheck)
 	// Over all four pods the share would be within the limit.

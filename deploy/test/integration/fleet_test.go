@@ -291,7 +291,9 @@ func overrideSurvivesResize(a *app) {
 	a.awaitSet(complete(2))
 	for name, want := range map[string]string{"pod-0": "200m 200m 96Mi", "pod-1": "200m 200m 256Mi"} {
 		statuses := a.getPod(name).Status.ContainerStatuses
-		got := statuses[slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == proxy })].Resources
+		got := statuses[slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool {
+			return status.Name == proxy
+		})].Resources
 		a.must(equal("the resources of "+name, fmt.Sprint(got.Requests.Cpu(), got.Limits.Cpu(), got.Limits.Memory()), want))
 	}
 	a.must(a.history().AllRun(proxy, "2"), a.history().Restarted(proxy, 1), a.history().AtMostDown(1))

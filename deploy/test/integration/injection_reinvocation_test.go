@@ -110,7 +110,9 @@ func injectsInOneCall(a *app) {
 	// A token that the author gives to one container stays there.
 	a.create(&corev1.ServiceAccount{ObjectMeta: a.meta("manual"), AutomountServiceAccountToken: new(false)})
 	manual := a.pod("manual")
-	manual.Spec.ServiceAccountName, manual.Spec.Volumes, manual.Spec.Containers[0].VolumeMounts = "manual", pod.Spec.Volumes, pod.Spec.Containers[1].VolumeMounts
+	manual.Spec.ServiceAccountName = "manual"
+	manual.Spec.Volumes = pod.Spec.Volumes
+	manual.Spec.Containers[0].VolumeMounts = pod.Spec.Containers[1].VolumeMounts
 	pod = a.admittedAs(manual, admittedWith("[proxy shop]"))
 	a.must(equal("the sidecar's mounts", mounts(0), "[]"))
 }

@@ -230,7 +230,10 @@ func (a *app) tryPreflightAs(service bus.Service) (string, error) {
 func injectionSparesPreflight(a *app) {
 	a.installSet()
 	for service, want := range map[bus.Service]string{
-		bus.SidecarUpgrader: "preflight", bus.InPlaceUpdater: "preflight", "another-account": "proxy preflight", "": "proxy preflight",
+		bus.SidecarUpgrader: "preflight",
+		bus.InPlaceUpdater:  "preflight",
+		"another-account":   "proxy preflight",
+		"":                  "proxy preflight",
 	} {
 		got, err := a.tryPreflightAs(service)
 		a.must(err, equal("the containers for "+string(service), got, want))
@@ -281,7 +284,8 @@ metadata:
   name: %[1]s-old
   labels: {kruise.io/sidecarset-name: %[1]s, apps.kruise.io/sidecarset-custom-version: v3}
 revision: 1
-data: {spec: {$patch: replace, containers: [{name: proxy, image: "%[2]s"}]}}`, a.name, image(proxy, "3")), "apply", "-f", "-")
+data: {spec: {$patch: replace, containers: [{name: proxy, image: "%[2]s"}]}}`,
+		a.name, image(proxy, "3")), "apply", "-f", "-")
 	a.must(err)
 	a.create(a.sidecarSet(func(set *kruise.SidecarSet) {
 		set.Spec.InjectionStrategy.Revision = &kruise.InjectRevision{CustomVersion: new("v3")}

@@ -25,14 +25,31 @@ func TestSidecarSetValidation(t *testing.T) {
 
 func validatesAsAPod(a *app) {
 	const (
-		set = "apiVersion: apps.kruise.io/v1beta1\nkind: SidecarSet\nmetadata: {name: bad}\nspec:\n  selector: {matchLabels: {a: b}}\n  "
+		set = "apiVersion: apps.kruise.io/v1beta1\nkind: SidecarSet\nmetadata: {name: bad}\nspec:\n" +
+			"  selector: {matchLabels: {a: b}}\n  "
 		hot = "upgradeStrategy: {upgradeType: HotUpgrade, hotUpgradeEmptyImage: empty}"
 	)
 	for _, test := range []struct{ spec, path, says string }{
-		{"containers: [{name: a, image: a, " + hot + "}, {name: b, image: b, ports: [{containerPort: 70000}]}]", "spec.containers[1].ports[0].containerPort", "65535"},
-		{"containers: [{name: a, image: a, " + hot + ", ports: [{containerPort: 80, hostPort: 80}]}]", "spec.containers[0].ports[0].hostPort", "Duplicate"},
-		{"initContainers: [{name: app, image: a, readinessProbe: {tcpSocket: {port: 80}}}]", "spec.initContainers[0].readinessProbe", "restartPolicy"},
-		{"containers: [{name: a, image: a}]\n  volumes: [{name: v, hostPath: {path: /a/../b}}]", "spec.volumes[0].hostPath.path", "'..'"},
+		{
+			"containers: [{name: a, image: a, " + hot + "}, {name: b, image: b, ports: [{containerPort: 70000}]}]",
+			"spec.containers[1].ports[0].containerPort",
+			"65535",
+		},
+		{
+			"containers: [{name: a, image: a, " + hot + ", ports: [{containerPort: 80, hostPort: 80}]}]",
+			"spec.containers[0].ports[0].hostPort",
+			"Duplicate",
+		},
+		{
+			"initContainers: [{name: app, image: a, readinessProbe: {tcpSocket: {port: 80}}}]",
+			"spec.initContainers[0].readinessProbe",
+			"restartPolicy",
+		},
+		{
+			"containers: [{name: a, image: a}]\n  volumes: [{name: v, hostPath: {path: /a/../b}}]",
+			"spec.volumes[0].hostPath.path",
+			"'..'",
+		},
 	} {
 		_, err := a.apply(set + test.spec)
 		if err := refused(err, test.path+":", test.says); err != nil {
@@ -70,7 +87,8 @@ spec:
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
   injectionStrategy: {}
   revisionHistoryLimit: 10
-  updateStrategy: {type: RollingUpdate, partition: 0, maxUnavailable: 1, selector: {matchLabels: {early: "true"}}, priorityStrategy: {}}
+  updateStrategy: {type: RollingUpdate, partition: 0, maxUnavailable: 1,
+    selector: {matchLabels: {early: "true"}}, priorityStrategy: {}}
   containers:
   - name: log
     image: log:2
@@ -82,7 +100,8 @@ spec:
     podInjectPolicy: BeforeAppContainer
     upgradeStrategy: {upgradeType: ColdUpgrade}
     shareVolumePolicy: {type: disabled}
-    resourcesPolicy: {targetContainersMode: max, targetContainersNameRegex: ".*", resourcesExpr: {requests: {cpu: cpu*50%%}}}
+    resourcesPolicy: {targetContainersMode: max, targetContainersNameRegex: ".*",
+      resourcesExpr: {requests: {cpu: cpu*50%%}}}
 `, a.name))
 	a.must(err, equal("the answer", output, "sidecarset.apps.kruise.io/"+a.name+" created"))
 	a.admittedAs(a.pod("probe"), admittedWith("[log shop]"))

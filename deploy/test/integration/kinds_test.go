@@ -141,7 +141,8 @@ func promotedThenOvertaken(w target) {
 	w.setImage("3")
 	stable := w.awaitRollout(waiting("WaitingForPods")).Status.StableRevision
 	eventually(w.t, func(context.Context) error {
-		const path = `{.items[*].metadata.annotations.refit\.dev/hold}{.items[?(@.spec.replicas>0)].spec.template.metadata.annotations}`
+		const path = `{.items[*].metadata.annotations.refit\.dev/hold}` +
+			`{.items[?(@.spec.replicas>0)].spec.template.metadata.annotations}`
 		return says(w.mustKubectl("get", "replicasets,daemonsets,statefulsets", "--output=jsonpath="+path), stable)
 	})
 	w.must(equal("the replacement's tag", w.replacePod(podWith(w.history(), "1")), "2"))

@@ -265,8 +265,14 @@ func completedByPlugin(a *app) {
 
 func pluginMistakes(a *app) {
 	for line, want := range map[string]string{
-		"status absent": "no such rollout", "status pod/web": "no kind of rollout", "list -o wide": "json or yaml", "plan": "-f",
-		"plan -f absent.yaml": "does not exist", "plan -f -": "no objects", "why absent": "not found", "freeze --refit-namespace=default": "is not Refit's",
+		"status absent":                    "no such rollout",
+		"status pod/web":                   "no kind of rollout",
+		"list -o wide":                     "json or yaml",
+		"plan":                             "-f",
+		"plan -f absent.yaml":              "does not exist",
+		"plan -f -":                        "no objects",
+		"why absent":                       "not found",
+		"freeze --refit-namespace=default": "is not Refit's",
 	} {
 		output := a.plugin(1, "", strings.Fields(line)...)
 		a.must(says(output, "error: ", want), equal("the lines that "+line+" prints", strings.Count(output, "\n"), 1))

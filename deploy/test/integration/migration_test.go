@@ -155,7 +155,8 @@ func (c released) leaveAsFlaggerWould(canary *flagger.Canary, phase flagger.Phas
 	)
 	c.mustApply(rest)
 	c.mustKubectl("patch", "canary", web, "--subresource=status", "--type=merge", fmt.Sprintf(
-		`--patch={"status": {"phase": %q, "lastAppliedSpec": "6b8c9d7f5", "lastPromotedSpec": "59f4c7b6d8", "trackedConfigs": {"configmap/shop": "241889ca0604e333"}}}`,
+		`--patch={"status": {"phase": %q, "lastAppliedSpec": "6b8c9d7f5", "lastPromotedSpec": "59f4c7b6d8", `+
+			`"trackedConfigs": {"configmap/shop": "241889ca0604e333"}}}`,
 		phase,
 	))
 	c.mustKubectl("rollout", "status", "deployment/"+primaryService, "--timeout=1m")

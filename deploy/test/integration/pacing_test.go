@@ -235,7 +235,8 @@ func canaryTarget(w target) {
 	w.start()
 	primary := w.deployment(0)
 	primary.Name, primary.Spec.Selector.MatchLabels["app"] = web+"-primary", "primary"
-	// The owner has to exist, or the garbage collector would disown the copy. Refit has no such router, and so leaves it alone.
+	// The owner has to exist, or the garbage collector would disown the copy. The Canary names a router
+	// that Refit does not have, so Refit leaves the Canary alone.
 	canary := &flagger.Canary{ObjectMeta: w.meta("release"), Spec: flagger.CanarySpec{
 		Provider:  "linkerd",
 		TargetRef: flagger.ObjectReference{Kind: w.kind, Name: web},
@@ -256,15 +257,18 @@ func failedOrdinal(w target) {
 	for i := range 5 {
 		w.submit(
 			fmt.Sprintf(
-				`{"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "%s-%d"}, "spec": {"storageClassName": "%[1]s",
-			"capacity": {"storage": "1Mi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/none"}, "claimRef": {"namespace": "%[1]s", "name": "data-web-%[2]d"}}}`,
+				`{"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "%s-%d"},
+			"spec": {"storageClassName": "%[1]s",
+			"capacity": {"storage": "1Mi"}, "accessModes": ["ReadWriteOnce"], "hostPath": {"path": "/none"},
+			"claimRef": {"namespace": "%[1]s", "name": "data-web-%[2]d"}}}`,
 				w.name,
 				i,
 			),
 		)
 	}
 	claims := fmt.Sprintf(
-		"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}]",
+		"volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: %s, accessModes: [ReadWriteOnce], "+
+			"resources: {requests: {storage: 1Mi}}}}]",
 		w.name,
 	)
 	w.create(w.gate(step("1", 0)))

@@ -86,7 +86,8 @@ func sameReplacement(a *app) {
 	injected, deployment := a.pod("original"), a.deployment(2)
 	injected.Spec.AutomountServiceAccountToken = new(false)
 	a.must(a.Create(a.t.Context(), injected, client.DryRunAll))
-	deployment.Spec.Template.Annotations, deployment.Spec.Template.Spec.Containers = injected.Annotations, injected.Spec.Containers
+	deployment.Spec.Template.Annotations = injected.Annotations
+	deployment.Spec.Template.Spec.Containers = injected.Spec.Containers
 	a.create(deployment)
 	a.awaitSet(complete(2))
 

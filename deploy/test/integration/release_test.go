@@ -72,7 +72,9 @@ func TestRelease(t *testing.T) {
 		w.awaitNewPods("2")
 		// The apply conflicts if the release has come to own the field that it put back.
 		w.submit(w.yaml("2", map[string]string{
-			"Deployment": "paused: true", "StatefulSet": "updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}", "DaemonSet": "updateStrategy: {type: OnDelete}",
+			"Deployment":  "paused: true",
+			"StatefulSet": "updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}",
+			"DaemonSet":   "updateStrategy: {type: OnDelete}",
 		}[w.kind]))
 	})
 	draining[0].awaitAbsent(draining[0].key(web), &refit.InPlaceRollout{})

@@ -56,7 +56,9 @@ func statusNamesAnotherImage(a *app) {
 		shopReadsMode(t)
 		t.Spec.Containers[0].Image = "shop:1"
 	})
-	for _, edit := range []func(*corev1.PodTemplateSpec){func(t *corev1.PodTemplateSpec) { t.Spec.Containers[0].Image = "shop:2" }, setOptions("fast")} {
+	for _, edit := range []func(*corev1.PodTemplateSpec){
+		func(t *corev1.PodTemplateSpec) { t.Spec.Containers[0].Image = "shop:2" }, setOptions("fast"),
+	} {
 		a.changeTemplate(edit)
 		a.awaitRollout(complete(2))
 		h := a.history()

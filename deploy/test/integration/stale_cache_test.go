@@ -24,21 +24,27 @@ func TestStaleCaches(t *testing.T) {
 	analyzer := first.lagOf(bus.CanaryAnalyzer)
 	first.startWorkload(1)
 	for name, scenario := range map[string]func(*app){
-		"an edit that is seen before the pods is gated":           func(a *app) { editBeforeUnseen(a, updater, "pods") },
-		"an edit that is seen before the ReplicaSet is gated":     func(a *app) { editBeforeUnseen(a, updater, "replicasets") },
-		"a rollout that is applied again waits for its label":     func(a *app) { rolloutAfterUnseenRelease(a, updater) },
-		"a pod that is seen before its rollout keeps its hooks":   func(a *app) { hooksOfAnUnseenRollout(a, updater) },
-		"a pod that is seen before its hooks keeps them":          func(a *app) { unseenHooks(a, updater) },
-		"a deletion that comes before its hook is held":           func(a *app) { deletionBeforeUnseenHook(a, injector) },
-		"an edit that comes before its policy is refused":         func(a *app) { editBeforeUnseenPolicy(a, injector) },
-		"a slot that is claimed with no answer is given back":     func(a *app) { unansweredClaim(a, injector) },
-		"a pod that is patched with no answer is counted":         func(a *app) { unansweredPatch(a, upgrader) },
-		"a pod that is patched with no answer is taken back":      func(a *app) { revertOfUnansweredPatch(a, upgrader) },
-		"a pod that the last leader patched is counted":           func(a *app) { unseenPatchOfPredecessor(a, upgrader) },
-		"a pod that loses two writes is set aside":                func(a *app) { writesThatKeepGettingLost(a, upgrader) },
-		"a pod that the last leader patched is taken back":        func(a *app) { deletionAfterUnseenPatch(a, upgrader) },
-		"an abort takes back a weight that is not yet seen":       func(a *app) { abortAfterUnseenWeight(a.forCanary(), analyzer) },
-		"an abort stops a canary that was started with no answer": func(a *app) { abortAfterUnansweredStart(a.forCanary(), analyzer) },
+		"an edit that is seen before the pods is gated": func(a *app) { editBeforeUnseen(a, updater, "pods") },
+		"an edit that is seen before the ReplicaSet is gated": func(a *app) {
+			editBeforeUnseen(a, updater, "replicasets")
+		},
+		"a rollout that is applied again waits for its label":   func(a *app) { rolloutAfterUnseenRelease(a, updater) },
+		"a pod that is seen before its rollout keeps its hooks": func(a *app) { hooksOfAnUnseenRollout(a, updater) },
+		"a pod that is seen before its hooks keeps them":        func(a *app) { unseenHooks(a, updater) },
+		"a deletion that comes before its hook is held":         func(a *app) { deletionBeforeUnseenHook(a, injector) },
+		"an edit that comes before its policy is refused":       func(a *app) { editBeforeUnseenPolicy(a, injector) },
+		"a slot that is claimed with no answer is given back":   func(a *app) { unansweredClaim(a, injector) },
+		"a pod that is patched with no answer is counted":       func(a *app) { unansweredPatch(a, upgrader) },
+		"a pod that is patched with no answer is taken back":    func(a *app) { revertOfUnansweredPatch(a, upgrader) },
+		"a pod that the last leader patched is counted":         func(a *app) { unseenPatchOfPredecessor(a, upgrader) },
+		"a pod that loses two writes is set aside":              func(a *app) { writesThatKeepGettingLost(a, upgrader) },
+		"a pod that the last leader patched is taken back":      func(a *app) { deletionAfterUnseenPatch(a, upgrader) },
+		"an abort takes back a weight that is not yet seen": func(a *app) {
+			abortAfterUnseenWeight(a.forCanary(), analyzer)
+		},
+		"an abort stops a canary that was started with no answer": func(a *app) {
+			abortAfterUnansweredStart(a.forCanary(), analyzer)
+		},
 	} {
 		t.Run(name, func(t *testing.T) { scenario(r.newApp(t)) })
 	}

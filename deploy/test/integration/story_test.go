@@ -60,10 +60,15 @@ func TestMainJob(t *testing.T) {
 	})
 	t.Run("metrics count what happened", func(t *testing.T) {
 		for name, lines := range map[bus.Service][]string{
-			bus.Injector:        {`refit_injections_total{outcome="Injected",sidecarset="proxy"} 7`},
-			bus.SidecarUpgrader: {`refit_pod_updates_total{kind="SidecarSet"} 14`, `phase="RolledBack",rollout="proxy",rollout_namespace=""} 1`},
-			bus.InPlaceUpdater:  {`refit_pod_updates_total{kind="InPlaceRollout"} 7`},
-			bus.CanaryAnalyzer:  {`refit_gate_runs_total{kind="SidecarSet",phase="Rejected"} 1`, `refit_gate_runs_total{kind="InPlaceRollout",phase="Promoted"} 1`},
+			bus.Injector: {`refit_injections_total{outcome="Injected",sidecarset="proxy"} 7`},
+			bus.SidecarUpgrader: {
+				`refit_pod_updates_total{kind="SidecarSet"} 14`, `phase="RolledBack",rollout="proxy",rollout_namespace=""} 1`,
+			},
+			bus.InPlaceUpdater: {`refit_pod_updates_total{kind="InPlaceRollout"} 7`},
+			bus.CanaryAnalyzer: {
+				`refit_gate_runs_total{kind="SidecarSet",phase="Rejected"} 1`,
+				`refit_gate_runs_total{kind="InPlaceRollout",phase="Promoted"} 1`,
+			},
 		} {
 			r.awaitMetrics(t, name, append(lines, "refit_bus_connected 1", "refit_build_info")...)
 		}

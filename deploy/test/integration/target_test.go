@@ -40,9 +40,12 @@ func (w target) ref() string { return strings.ToLower(w.kind) + "/" + web }
 // yaml is the workload as a chart would spell it, with its strategy stated. more adds to its spec.
 func (w target) yaml(tag string, more ...string) string {
 	fields := map[string][]string{
-		"Deployment":  {"replicas: 3", "paused: false", "strategy: {type: RollingUpdate}"},
-		"StatefulSet": {"replicas: 3", "serviceName: web", "podManagementPolicy: Parallel", "updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 0}}"},
-		"DaemonSet":   {"updateStrategy: {type: RollingUpdate}"},
+		"Deployment": {"replicas: 3", "paused: false", "strategy: {type: RollingUpdate}"},
+		"StatefulSet": {
+			"replicas: 3", "serviceName: web", "podManagementPolicy: Parallel",
+			"updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 0}}",
+		},
+		"DaemonSet": {"updateStrategy: {type: RollingUpdate}"},
 	}[w.kind]
 	for _, field := range more {
 		key, _, _ := strings.Cut(field, " ")
@@ -123,7 +126,8 @@ func (w target) field(path string) string {
 func (w target) untouched() error {
 	want := map[string]string{"Deployment": "", "StatefulSet": "RollingUpdate0", "DaemonSet": "RollingUpdate"}[w.kind]
 	got := w.field(
-		`{.spec.paused}{.spec.updateStrategy.type}{.spec.updateStrategy.rollingUpdate.partition}{.metadata.annotations.refit\.dev/hold}`,
+		`{.spec.paused}{.spec.updateStrategy.type}{.spec.updateStrategy.rollingUpdate.partition}` +
+			`{.metadata.annotations.refit\.dev/hold}`,
 	)
 	return equal("what holds the workload", got, want)
 }

@@ -190,16 +190,19 @@ func presenting(t *testing.T, pair pki.Pair) string {
 	dir := t.TempDir()
 	plugin := func(name string) string {
 		return fmt.Sprintf(
-			"{name: %s, configuration: {apiVersion: apiserver.config.k8s.io/v1, kind: WebhookAdmissionConfiguration, kubeConfigFile: %q}}",
+			"{name: %s, configuration: {apiVersion: apiserver.config.k8s.io/v1, kind: WebhookAdmissionConfiguration, "+
+				"kubeConfigFile: %q}}",
 			name,
 			filepath.Join(dir, "kubeconfig"),
 		)
 	}
 	for name, text := range map[string]string{
 		"tls.crt": string(pair.Cert), "tls.key": string(pair.Key),
-		"kubeconfig": fmt.Sprintf("apiVersion: v1\nkind: Config\nusers: [{name: '*', user: {client-certificate: %q, client-key: %q}}]",
+		"kubeconfig": fmt.Sprintf("apiVersion: v1\nkind: Config\n"+
+			"users: [{name: '*', user: {client-certificate: %q, client-key: %q}}]",
 			filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key")),
-		"admission.yaml": fmt.Sprintf("apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\nplugins: [%s, %s]",
+		"admission.yaml": fmt.Sprintf("apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\n"+
+			"plugins: [%s, %s]",
 			plugin("MutatingAdmissionWebhook"), plugin("ValidatingAdmissionWebhook")),
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))

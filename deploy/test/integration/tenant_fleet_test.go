@@ -18,7 +18,9 @@ func (a *app) forgeCandidate(genuine *corev1.Pod) {
 	a.t.Helper()
 	pod := a.pod("failing")
 	pod.Annotations = map[string]string{}
-	for _, key := range []string{sidecarset.InjectedListAnnotation, sidecarset.HashAnnotation, sidecarset.HashWithoutImageAnnotation} {
+	for _, key := range []string{
+		sidecarset.InjectedListAnnotation, sidecarset.HashAnnotation, sidecarset.HashWithoutImageAnnotation,
+	} {
 		pod.Annotations[key] = genuine.Annotations[key]
 	}
 	sidecar := *podupdate.Container(genuine, proxy)

@@ -89,7 +89,13 @@ func (a *app) startAwaitingApproval() string {
 func foreignRollout(victim *app) {
 	ctx, tenant := victim.t.Context(), victim.newApp(victim.t).asTenant()
 	theirs, own := victim.startAwaitingApproval(), tenant.startAwaitingApproval()
-	for _, list := range []client.ObjectList{&refit.InPlaceRolloutList{}, &refit.GateList{}, &refit.GateRunList{}, &flagger.CanaryList{}, &kruise.SidecarSetList{}} {
+	for _, list := range []client.ObjectList{
+		&refit.InPlaceRolloutList{},
+		&refit.GateList{},
+		&refit.GateRunList{},
+		&flagger.CanaryList{},
+		&kruise.SidecarSetList{},
+	} {
 		for _, namespace := range []string{victim.name, embedded.Namespace} {
 			tenant.must(refused(tenant.List(ctx, list, client.InNamespace(namespace)), "forbidden"))
 		}
@@ -132,7 +138,8 @@ func foreignReferences(victim *app) {
 	)
 	victim.mustApply(
 		fmt.Sprintf(
-			"{apiVersion: flagger.app/v1beta1, kind: MetricTemplate, metadata: {name: %s}, spec: {provider: {type: prometheus}, query: up}}",
+			"{apiVersion: flagger.app/v1beta1, kind: MetricTemplate, metadata: {name: %s}, "+
+				"spec: {provider: {type: prometheus}, query: up}}",
 			victim.name,
 		),
 	)

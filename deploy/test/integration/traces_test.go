@@ -110,7 +110,8 @@ func spansCalled(spans []jaegerserver.Span, name string) []jaegerserver.Span {
 // verdictPath leads from the analyzer's verdict to the plan that follows from it.
 func verdictPath(owner bus.Service, action refit.Action, phase refit.RolloutPhase) string {
 	return fmt.Sprintf(
-		"canary-analyzer judge: %[2]s > canary-analyzer send verdict: %[2]s > %[1]s receive verdict: %[2]s > %[1]s plan: %[3]s",
+		"canary-analyzer judge: %[2]s > canary-analyzer send verdict: %[2]s > %[1]s receive verdict: %[2]s > %[1]s "+
+			"plan: %[3]s",
 		owner,
 		action,
 		phase,

@@ -76,7 +76,8 @@ func historyAndUndo(a *app) {
 func (a *app) manifest(tag string) string {
 	return fmt.Sprintf(
 		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: %s}, spec: {replicas: 3, paused: false,
-  selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: shop, image: "%s"}]}}}}`,
+  selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: shop, image: "%s"}]}}}}`,
 		a.name,
 		image(shop, tag),
 	)

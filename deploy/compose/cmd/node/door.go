@@ -23,7 +23,8 @@ func newDoor(pods netip.Prefix) http.Handler {
 		target, err := netip.ParseAddrPort(r.URL.Host)
 		switch {
 		case r.URL.Host == "" && r.URL.Path == "/readyz":
-		case err == nil && pods.Contains(target.Addr()) && target.Addr().Compare(gateway) > 0 && r.Method == http.MethodGet && r.URL.Path == "/metrics":
+		case err == nil && pods.Contains(target.Addr()) && target.Addr().Compare(gateway) > 0 &&
+			r.Method == http.MethodGet && r.URL.Path == "/metrics":
 			proxy.ServeHTTP(w, r)
 		default:
 			http.Error(w, "only GET /metrics is passed on, and only to pods", http.StatusForbidden)

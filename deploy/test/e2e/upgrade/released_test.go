@@ -57,7 +57,8 @@ func extract(t *testing.T, root, source string) {
 	)
 	if output, err := lookup.CombinedOutput(); err != nil {
 		t.Fatalf(
-			"This test builds the released commit %s, and git cannot find it. In a shallow clone, run git fetch --unshallow. (%v: %s)",
+			"This test builds the released commit %s, and git cannot find it. "+
+				"In a shallow clone, run git fetch --unshallow. (%v: %s)",
 			releasedCommit,
 			err,
 			output,

@@ -36,7 +36,9 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 		}
 		canary, hot, drain, replace = canary || plan.Canary, hot || plan.Hot, drain || plan.Drains(), replace || plan.Replace
 	}
-	for _, kind := range []FaultKind{Kill, Freeze, StopNATS, WipeNATS, FailOverNATS, DisturbMessages, StopPrometheus, Recreate, RestartAPIServer} {
+	for _, kind := range []FaultKind{
+		Kill, Freeze, StopNATS, WipeNATS, FailOverNATS, DisturbMessages, StopPrometheus, Recreate, RestartAPIServer,
+	} {
 		if !faults[kind] {
 			t.Errorf("no plan has the fault %q", kind)
 		}

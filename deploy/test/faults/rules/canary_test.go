@@ -99,18 +99,22 @@ func TestJudgeRelease(t *testing.T) {
 		play func(*releaseScript)
 		want []Rule
 	}{
-		"a whole release":                 {func(s *releaseScript) { s.analyse(); s.promote(); s.finish() }, nil},
-		"traffic before pods":             {func(s *releaseScript) { s.route(50) }, []Rule{Budgets}},
-		"pods removed before the traffic": {func(s *releaseScript) { s.analyse(); s.remove(armPod("trial", "web", "shop:2")) }, []Rule{Budgets}},
-		"more than the last step":         {func(s *releaseScript) { s.analyse(); s.route(100) }, []Rule{OnlyProven}},
-		"a promotion without the steps":   {func(s *releaseScript) { s.promote() }, []Rule{OnlyProven}},
+		"a whole release":     {func(s *releaseScript) { s.analyse(); s.promote(); s.finish() }, nil},
+		"traffic before pods": {func(s *releaseScript) { s.route(50) }, []Rule{Budgets}},
+		"pods removed before the traffic": {
+			func(s *releaseScript) { s.analyse(); s.remove(armPod("trial", "web", "shop:2")) }, []Rule{Budgets},
+		},
+		"more than the last step":       {func(s *releaseScript) { s.analyse(); s.route(100) }, []Rule{OnlyProven}},
+		"a promotion without the steps": {func(s *releaseScript) { s.promote() }, []Rule{OnlyProven}},
 		"a promotion without the Gate": {func(s *releaseScript) {
 			s.canary.Annotations[refit.GateAnnotation] = "careful"
 			s.analyse()
 			s.promote()
 		}, []Rule{OnlyProven}},
 		"a rollback by rewriting the target": {func(s *releaseScript) { s.write(arm("web", "shop:1", 0)) }, []Rule{Intent}},
-		"success while an old pod serves":    {func(s *releaseScript) { s.analyse(); s.promote(); s.succeed() }, []Rule{DoneIsSeen}},
+		"success while an old pod serves": {
+			func(s *releaseScript) { s.analyse(); s.promote(); s.succeed() }, []Rule{DoneIsSeen},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newReleaseScript()

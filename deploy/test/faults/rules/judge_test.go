@@ -132,12 +132,24 @@ func TestJudge(t *testing.T) {
 		play func(*script)
 		want []Rule
 	}{
-		"one pod after another":                          {func(s *script) { s.upgrade(0, 1, 2); s.say(refit.PhaseComplete, refit.ConditionReady) }, nil},
-		"a second pod while the first still looks Ready": {func(s *script) { s.give(0, proxy, "proxy:2"); s.upgrade(1) }, []Rule{Budgets}},
-		"a restart at rest":                              {func(s *script) { s.upgrade(0, 1); s.Rest = s.now(); s.upgrade(2) }, []Rule{NoRestarts}},
-		"a pod while another is evicted":                 {func(s *script) { s.pods[0].DeletionTimestamp = new(metav1.Now()); s.write(s.pods[0]); s.upgrade(1) }, []Rule{Budgets}},
+		"one pod after another": {
+			func(s *script) { s.upgrade(0, 1, 2); s.say(refit.PhaseComplete, refit.ConditionReady) }, nil,
+		},
+		"a second pod while the first still looks Ready": {
+			func(s *script) { s.give(0, proxy, "proxy:2"); s.upgrade(1) }, []Rule{Budgets},
+		},
+		"a restart at rest": {
+			func(s *script) { s.upgrade(0, 1); s.Rest = s.now(); s.upgrade(2) }, []Rule{NoRestarts},
+		},
+		"a pod while another is evicted": {
+			func(s *script) { s.pods[0].DeletionTimestamp = new(metav1.Now()); s.write(s.pods[0]); s.upgrade(1) },
+			[]Rule{Budgets},
+		},
 		"a pod while another is drained": {func(s *script) {
-			s.pods[0].Status.Conditions = append(s.pods[0].Status.Conditions, corev1.PodCondition{Type: readinessGate, Status: corev1.ConditionFalse})
+			s.pods[0].Status.Conditions = append(s.pods[0].Status.Conditions, corev1.PodCondition{
+				Type:   readinessGate,
+				Status: corev1.ConditionFalse,
+			})
 			s.write(s.pods[0])
 			s.upgrade(1)
 		}, []Rule{Budgets}},
@@ -148,13 +160,19 @@ func TestJudge(t *testing.T) {
 				s.give(pod, proxy, "proxy:2")
 			}
 		}, []Rule{Budgets}},
-		"two changes to one pod":           {func(s *script) { s.give(0, proxy, "proxy:2"); s.give(0, shop, "shop:2") }, []Rule{Budgets}},
-		"a revert that beats the kubelet":  {func(s *script) { s.give(0, proxy, "proxy:2"); s.give(0, proxy, "proxy:1"); s.upgrade(1) }, nil},
+		"two changes to one pod": {
+			func(s *script) { s.give(0, proxy, "proxy:2"); s.give(0, shop, "shop:2") }, []Rule{Budgets},
+		},
+		"a revert that beats the kubelet": {
+			func(s *script) { s.give(0, proxy, "proxy:2"); s.give(0, proxy, "proxy:1"); s.upgrade(1) }, nil,
+		},
 		"as many pods as a verdict allows": {func(s *script) { s.gate(one, "set"); s.upgrade(0) }, nil},
 		"more":                             {func(s *script) { s.gate(one, "set"); s.upgrade(0, 1) }, []Rule{OnlyProven}},
 		"all, after a promotion":           {func(s *script) { s.gate(all, "set"); s.upgrade(0, 1, 2) }, nil},
 		"the promotion of a namesake":      {func(s *script) { s.gate(all, "earlier"); s.upgrade(0) }, []Rule{OnlyProven}},
-		"a rollback by rewriting the spec": {func(s *script) { s.set.Spec.Containers[0].Image = "proxy:1"; s.write(s.set) }, []Rule{Intent}},
+		"a rollback by rewriting the spec": {
+			func(s *script) { s.set.Spec.Containers[0].Image = "proxy:1"; s.write(s.set) }, []Rule{Intent},
+		},
 		"Complete before the last restart": {func(s *script) {
 			s.upgrade(0, 1)
 			s.give(2, proxy, "proxy:2")
@@ -166,7 +184,9 @@ func TestJudge(t *testing.T) {
 			s.deployment.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 			s.write(s.deployment)
 		}, []Rule{Intent}},
-		"Ready while Progressing": {func(s *script) { s.say(refit.PhaseProgressing, refit.ConditionReady) }, []Rule{TrueStatus}},
+		"Ready while Progressing": {
+			func(s *script) { s.say(refit.PhaseProgressing, refit.ConditionReady) }, []Rule{TrueStatus},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScript()
@@ -183,9 +203,12 @@ func TestJudgeEnd(t *testing.T) {
 		play func(*script)
 		want []Rule
 	}{
-		"undisturbed":           {func(s *script) { s.upgrade(0, 1, 2) }, nil},
-		"a pod left behind":     {func(s *script) { s.upgrade(0, 1) }, []Rule{SameEnd}},
-		"a pod restarted twice": {func(s *script) { s.upgrade(0, 1, 2); s.give(0, proxy, "proxy:1"); s.restarted(0); s.upgrade(0) }, []Rule{SameEnd}},
+		"undisturbed":       {func(s *script) { s.upgrade(0, 1, 2) }, nil},
+		"a pod left behind": {func(s *script) { s.upgrade(0, 1) }, []Rule{SameEnd}},
+		"a pod restarted twice": {
+			func(s *script) { s.upgrade(0, 1, 2); s.give(0, proxy, "proxy:1"); s.restarted(0); s.upgrade(0) },
+			[]Rule{SameEnd},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScript()

@@ -34,7 +34,9 @@ func (r *replay) checkUntouched(before, after *corev1.Pod) {
 		!equality.Semantic.DeepEqual(before.OwnerReferences, after.OwnerReferences) {
 		r.report(OnlyItsOwn, "more than images changed in the spec or the owners of %s", after.Name)
 	}
-	for _, metadata := range [][2]map[string]string{{before.Labels, after.Labels}, {before.Annotations, after.Annotations}} {
+	for _, metadata := range [][2]map[string]string{
+		{before.Labels, after.Labels}, {before.Annotations, after.Annotations},
+	} {
 		for key, value := range metadata[0] {
 			if !refits(key) && metadata[1][key] != value {
 				r.report(OnlyItsOwn, "%s lost %s=%s", after.Name, key, value)

@@ -24,7 +24,8 @@ spec:
     metadata: {labels: {app: web, stand-in: "true"}}
     spec:
       containers:
-      - {name: shop, image: "refit.local/examples/shop:2", readinessProbe: {httpGet: {path: /healthz, port: 8080}, periodSeconds: 1, timeoutSeconds: 5}}
+      - {name: shop, image: "refit.local/examples/shop:2",
+         readinessProbe: {httpGet: {path: /healthz, port: 8080}, periodSeconds: 1, timeoutSeconds: 5}}
 `
 )
 

@@ -170,7 +170,9 @@ func (p *Pods) next(before Pod, pod *corev1.Pod) Pod {
 		container := Container{Image: spec.Image, Tag: cmp.Or(tagOf(spec.Image), was.Tag), outgoing: was.outgoing}
 		i := slices.IndexFunc(statuses, func(status corev1.ContainerStatus) bool { return status.Name == spec.Name })
 		if i >= 0 {
-			container.ID, container.Restarts, container.Ready = statuses[i].ContainerID, statuses[i].RestartCount, statuses[i].Ready
+			container.ID = statuses[i].ContainerID
+			container.Restarts = statuses[i].RestartCount
+			container.Ready = statuses[i].Ready
 		}
 		if existed && was.Image != container.Image {
 			// An init container that has finished does not run again.

@@ -29,7 +29,8 @@ type team struct {
 	chart stockchart.Chart
 }
 
-// PlayHelm shows a good and a bad release of a chart that knows nothing of Refit. It needs nothing from the other stories.
+// PlayHelm shows a good and a bad release of a chart that knows nothing of Refit.
+// It does not depend on the other stories.
 func PlayHelm(ctx context.Context, cluster access.Cluster, tools *toolchain.Cache, out io.Writer) error {
 	dir, err := os.MkdirTemp("", "refit-chart-")
 	if err != nil {

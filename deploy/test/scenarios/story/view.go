@@ -84,7 +84,8 @@ func (v *view) timed(source, text string) string {
 
 func (v *view) legend() {
 	v.print(
-		"\nA row of pods shows each pod's image tag: 1 is serving, (1) is not. With a sidecar it is shop/proxy, as in 1/2.\n" +
+		"\nA row of pods shows each pod's image tag: 1 is serving, (1) is not. " +
+			"With a sidecar it is shop/proxy, as in 1/2.\n" +
 			"The other rows are the services' events, read from the bus.\n",
 	)
 }

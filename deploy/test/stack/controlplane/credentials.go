@@ -89,7 +89,8 @@ func (c *ControlPlane) generateSecrets(server netip.Addr, now time.Time) error {
 		}
 	}
 	// This file comes last, since it stands for them all.
-	tokens := rand.Text() + ",admin,admin,system:masters\n" + rand.Text() + ",system:kube-controller-manager,manager,system:masters\n"
+	tokens := rand.Text() + ",admin,admin,system:masters\n" +
+		rand.Text() + ",system:kube-controller-manager,manager,system:masters\n"
 	return os.WriteFile(c.file(tokensFile), []byte(tokens), 0o600)
 }
 

@@ -84,7 +84,10 @@ func (s *Stack) installChart(ctx context.Context, chart Chart) (map[bus.Service]
 		types.MergePatchType,
 		[]byte(`{"webhooks": null}`),
 	)
-	for _, webhooks := range []client.Object{&admissionv1.MutatingWebhookConfiguration{ObjectMeta: named}, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named}} {
+	for _, webhooks := range []client.Object{
+		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: named},
+		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named},
+	} {
 		if err := kube.Patch(ctx, webhooks, empty); client.IgnoreNotFound(err) != nil {
 			return nil, fmt.Errorf("emptying the webhook configurations: %w", err)
 		}

@@ -68,7 +68,9 @@ func (s *Server) start(ctx context.Context, options Options) error {
 		"--query.static-files=" + options.UI,
 	}
 	// These cannot be turned off, and would otherwise take fixed ports on every interface.
-	for _, unused := range []string{"collector.otlp.grpc", "collector.grpc-server", "collector.http-server", "query.grpc-server", "admin.http"} {
+	for _, unused := range []string{
+		"collector.otlp.grpc", "collector.grpc-server", "collector.http-server", "query.grpc-server", "admin.http",
+	} {
 		args = append(args, "--"+unused+".host-port=127.0.0.1:0")
 	}
 	s.process, err = process.Start(process.Spec{

@@ -148,7 +148,8 @@ func (r *podRunner) sync(ctx context.Context, key podKey) error {
 	if !result.Wake.IsZero() {
 		r.queue.AddAfter(key, result.Wake.Sub(r.Clock.Now()))
 	}
-	// With no grace period left, a pod is kept by its finalizers, or because its deleter died half-way through the request.
+	// With no grace period left, a pod is kept by its finalizers, or because the client that deleted it
+	// died half-way through the request.
 	if grace := pod.DeletionGracePeriodSeconds; result.Remove && grace != nil && (*grace > 0 || len(pod.Finalizers) == 0) {
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{
 			GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID)),

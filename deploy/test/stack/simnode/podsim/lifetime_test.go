@@ -71,10 +71,12 @@ func TestWhereAPodEndsUp(t *testing.T) {
 		want string
 	}{
 		"no probe, so nothing notices an unready image": {specOf(app("a", "shop:1-unready")), "g1 Ready a#0=ready"},
-		"a probe that never passes":                     {specOf(probed(app("a", "shop:1-unready"), 0)), "g1 Running a#0=running"},
-		"a name that is no image":                       {specOf(app("a", "Shop")), "g1 Pending a#0=InvalidImageName"},
-		"a missing image that may not be pulled":        {specOf(neverPulled), "g1 Pending a#0=ErrImageNeverPull"},
-		"a missing command is retried":                  {specOf(absent), "g1 Running a#1=CrashLoopBackOff"},
+		"a probe that never passes": {
+			specOf(probed(app("a", "shop:1-unready"), 0)), "g1 Running a#0=running",
+		},
+		"a name that is no image":                {specOf(app("a", "Shop")), "g1 Pending a#0=InvalidImageName"},
+		"a missing image that may not be pulled": {specOf(neverPulled), "g1 Pending a#0=ErrImageNeverPull"},
+		"a missing command is retried":           {specOf(absent), "g1 Running a#1=CrashLoopBackOff"},
 		"a missing command, once": {
 			corev1.PodSpec{RestartPolicy: never, Containers: list(absent)}, "g1 Failed a#0=StartError",
 		},
@@ -83,14 +85,25 @@ func TestWhereAPodEndsUp(t *testing.T) {
 			"g1 Pending a#0=StartError b#0=ImagePullBackOff",
 		},
 		"OnFailure restarts a crash": {
-			corev1.PodSpec{RestartPolicy: onFailure, Containers: list(app("a", "shop:1-crash"))}, "g1 Running a#1=CrashLoopBackOff",
+			corev1.PodSpec{
+				RestartPolicy: onFailure,
+				Containers:    list(app("a", "shop:1-crash")),
+			}, "g1 Running a#1=CrashLoopBackOff",
 		},
 		"a sidecar is stopped once the app is over": {
-			corev1.PodSpec{RestartPolicy: never, InitContainers: list(sidecar(app("s", "proxy:1"))), Containers: list(app("a", "shop:1-crash"))},
+			corev1.PodSpec{
+				RestartPolicy:  never,
+				InitContainers: list(sidecar(app("s", "proxy:1"))),
+				Containers:     list(app("a", "shop:1-crash")),
+			},
 			"g1 Failed s#0=Completed a#0=Error",
 		},
 		"a sidecar is restarted even under Never": {
-			corev1.PodSpec{RestartPolicy: never, InitContainers: list(sidecar(app("s", "proxy:1-crash"))), Containers: list(app("a", "shop:1"))},
+			corev1.PodSpec{
+				RestartPolicy:  never,
+				InitContainers: list(sidecar(app("s", "proxy:1-crash"))),
+				Containers:     list(app("a", "shop:1")),
+			},
 			"g1 Running s#1=CrashLoopBackOff a#0=ready",
 		},
 		"a crashing init container holds the app back": {
@@ -98,7 +111,10 @@ func TestWhereAPodEndsUp(t *testing.T) {
 			"g1 Pending i#1=CrashLoopBackOff a#0=PodInitializing",
 		},
 		"a deadline fails a healthy pod": {
-			corev1.PodSpec{ActiveDeadlineSeconds: new(int64(5)), Containers: list(app("a", "shop:1"))}, "g1 Failed a#0=Completed",
+			corev1.PodSpec{
+				ActiveDeadlineSeconds: new(int64(5)),
+				Containers:            list(app("a", "shop:1")),
+			}, "g1 Failed a#0=Completed",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

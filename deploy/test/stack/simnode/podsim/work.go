@@ -86,7 +86,8 @@ func change(run instance, m member) action {
 	for _, policy := range m.ResizePolicy {
 		name := policy.ResourceName
 		if policy.RestartPolicy == corev1.RestartContainer &&
-			(!run.resources.Requests[name].Equal(m.Resources.Requests[name]) || !run.resources.Limits[name].Equal(m.Resources.Limits[name])) {
+			(!run.resources.Requests[name].Equal(m.Resources.Requests[name]) ||
+				!run.resources.Limits[name].Equal(m.Resources.Limits[name])) {
 			return actionReplace
 		}
 	}

@@ -82,13 +82,17 @@ func TestWhatTenSecondsComeTo(t *testing.T) {
 		namespace, pod set
 		want           counts
 	}{
-		"a healthy image fails a few":    {want: counts{9980, 20, 100}},
-		"a flaky one fails 5%":           {fault: podsim.SuffixFlaky, want: counts{9500, 500, 95}},
-		"a broken one fails half":        {fault: podsim.SuffixBroken, want: counts{5000, 5000, 50}},
-		"a slow one fails no more":       {fault: podsim.SuffixSlow, want: counts{9980, 20, 2994}},
-		"an outage adds to a fault":      {fault: podsim.SuffixBroken, namespace: set{trafficsim.OutageAnnotation: "0.2"}, want: counts{4000, 6000, 40}},
+		"a healthy image fails a few": {want: counts{9980, 20, 100}},
+		"a flaky one fails 5%":        {fault: podsim.SuffixFlaky, want: counts{9500, 500, 95}},
+		"a broken one fails half":     {fault: podsim.SuffixBroken, want: counts{5000, 5000, 50}},
+		"a slow one fails no more":    {fault: podsim.SuffixSlow, want: counts{9980, 20, 2994}},
+		"an outage adds to a fault": {
+			fault: podsim.SuffixBroken, namespace: set{trafficsim.OutageAnnotation: "0.2"}, want: counts{4000, 6000, 40},
+		},
 		"no errors means no such series": {namespace: set{trafficsim.ErrorsAnnotation: "0"}, want: counts{10000, -1, 100}},
-		"a pod's own rate wins":          {namespace: set{trafficsim.RateAnnotation: "5"}, pod: set{trafficsim.RateAnnotation: "0"}, want: counts{0, -1, 0}},
+		"a pod's own rate wins": {
+			namespace: set{trafficsim.RateAnnotation: "5"}, pod: set{trafficsim.RateAnnotation: "0"}, want: counts{0, -1, 0},
+		},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			b := newBench(t, c.fault, c.namespace, c.pod)
