@@ -35,7 +35,7 @@ func docker(ctx context.Context, args ...string) (string, error) {
 	return Output(exec.CommandContext(ctx, "docker", args...))
 }
 
-// Output runs a command and returns what it printed. An error quotes its complaints.
+// Output runs a command and returns its standard output. An error includes its standard error.
 func Output(command *exec.Cmd) (string, error) {
 	var complaints bytes.Buffer
 	command.Stderr = &complaints

@@ -24,8 +24,8 @@ type Image struct {
 	User               int
 }
 
-// Import gives the engine an image, unless it has the same one already, and reports whether it did.
-// A new image would make Compose replace the container.
+// Import loads an image into Docker, and reports whether it changed. It skips an identical image, because loading it
+// again would make Compose replace the container.
 func Import(ctx context.Context, image Image) (changed bool, err error) {
 	name := image.Project + "-" + image.Container
 	settings := []string{
@@ -54,7 +54,7 @@ func Import(ctx context.Context, image Image) (changed bool, err error) {
 	return true, err
 }
 
-// RemoveReplaced removes a project's images that have lost their names to newer ones.
+// RemoveReplaced removes a project's images whose tags have moved to newer images.
 func RemoveReplaced(ctx context.Context, project string) error {
 	_, err := docker(ctx, "image", "prune", "--force", "--filter=label="+projectLabel+"="+project)
 	return err

@@ -33,7 +33,7 @@ type Builder struct {
 	Progress io.Writer
 }
 
-// recipe adds all but the probe to an image, and sets its entrypoint.
+// recipe adds an image's files, except for the health probe, and sets its entrypoint.
 type recipe func(context.Context, *engine.Image) error
 
 func (b Builder) recipes() map[string]recipe {
@@ -50,7 +50,7 @@ func (b Builder) recipes() map[string]recipe {
 // Containers lists the containers that have an image, which is all of them.
 func Containers() []string { return slices.Sorted(maps.Keys(Builder{}.recipes())) }
 
-// Check reports the first thing that the images need from this machine and cannot have.
+// Check returns an error for the first thing that the images need and this machine lacks.
 func Check() error {
 	if runtime.GOOS != "linux" {
 		return errors.New(

@@ -45,8 +45,8 @@ func (b Builder) kubernetes(ctx context.Context, image *engine.Image) error {
 	return b.run(ctx, image, own("node"))
 }
 
-// addRuntime takes from this machine what a kubelet needs of an operating system. Its iptables is
-// then the same kind, nft or legacy, as the one that Docker sets the container's network up with.
+// addRuntime copies the operating system's programs that a kubelet needs from this machine. That way the image's
+// iptables is the same variant, nft or legacy, as the one with which Docker sets up the container's network.
 func addRuntime(ctx context.Context, files *rootfs.Tree) error {
 	for _, name := range []string{
 		"containerd", "containerd-shim-runc-v2", "ctr", "runc", "iptables", "conntrack", "ip", "mount", "umount",

@@ -39,7 +39,8 @@ func (b Builder) nats(ctx context.Context, image *engine.Image) error {
 	return b.runAsInChart(ctx, image)
 }
 
-// setup holds the chart as Helm renders it, so that the services have here the rights that they have there.
+// setup adds the rendered chart to the setup image, so that the services get the same RBAC rules as in a real
+// install.
 func (b Builder) setup(ctx context.Context, image *engine.Image) error {
 	helm, err := b.Tools.Path(ctx, toolchain.Helm)
 	if err != nil {

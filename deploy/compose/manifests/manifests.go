@@ -26,10 +26,11 @@ func Apply(ctx context.Context, api client.Client, objects []*unstructured.Unstr
 	return nil
 }
 
-// CreateMissing leaves alone the objects that exist, and so whatever a user has done to them.
+// CreateMissing creates only the objects that do not exist, so that a user's changes are kept.
 func CreateMissing(ctx context.Context, api client.Client, objects []*unstructured.Unstructured) error {
 	for _, object := range objects {
-		// Creating an object again may fail for another reason, such as its own port being taken.
+		// Get first. Creating an existing object may fail with an error other than AlreadyExists, such as a port in
+		// use.
 		err := api.Get(ctx, client.ObjectKeyFromObject(object), object.DeepCopy())
 		if apierrors.IsNotFound(err) {
 			err = api.Create(ctx, object.DeepCopy())

@@ -30,7 +30,7 @@ const (
 
 func (p *Project) file(name string) string { return filepath.Join(p.Dir(), name) }
 
-// fetchCredentials fills Dir with the administrator's and the bus operator's.
+// fetchCredentials copies the credentials of the cluster's administrator and of NATS's operator into Dir.
 func (p *Project) fetchCredentials(ctx context.Context) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(p.Dir()), 0o755), os.MkdirAll(p.Dir(), 0o700)); err != nil {
 		return err

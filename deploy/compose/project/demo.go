@@ -10,8 +10,8 @@ import (
 	"refit.dev/deploy/test/stack/promserver"
 )
 
-// Demo plays the demo's stories. It starts by removing what an earlier one left, and leaves its own
-// objects only if it fails.
+// Demo plays the demo's stories. It first removes what an earlier demo left. If it fails, it leaves its objects for
+// inspection.
 func (p *Project) Demo(ctx context.Context) error {
 	cluster, err := p.Access(ctx)
 	if err != nil {
@@ -67,8 +67,8 @@ func clearStage(ctx context.Context, admin *user.User, wait string) error {
 	return err
 }
 
-// crowd sends its requests from the node, since only that has a route to Services. If it cannot, the
-// story fails for want of them.
+// generateTraffic sends requests from the node's container, which is the only one with a route to Services. If that
+// fails, the story later fails for lack of requests.
 func (p *Project) crowd(ctx context.Context, address string) (stop func()) {
 	command := p.Compose(ctx, "exec", "-T", Kubernetes, "node", "crowd", address)
 	command.Stderr = p.out

@@ -71,7 +71,7 @@ func (p *Project) Restart(ctx context.Context, service string) error {
 
 // Down removes the containers, the network, the volumes, the images and the local credentials.
 func (p *Project) Down(ctx context.Context) error {
-	// Nothing here is worth a graceful end.
+	// Everything is being deleted, so there is no need for a graceful stop.
 	if _, err := engine.Output(p.Compose(ctx, "down", "--volumes", "--remove-orphans", "--timeout=0")); err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (p *Project) Down(ctx context.Context) error {
 	return nil
 }
 
-// start runs Compose, and explains a failure by the logs of the containers that are not well.
+// start runs Compose. If that fails, the error includes the logs of the unhealthy containers.
 func (p *Project) start(ctx context.Context, args ...string) error {
 	_, err := engine.Output(p.Compose(ctx, append([]string{"--progress=quiet"}, args...)...))
 	if err == nil || ctx.Err() != nil {

@@ -54,14 +54,15 @@ func validate(ports []port) error {
 	return nil
 }
 
-// checkFree names every port that something else has. ours are those that the project itself holds.
+// checkFree returns an error that names every port in use by another program. ours are the ports that this project
+// already publishes.
 func checkFree(ctx context.Context, ports []port, ours []string) error {
 	var taken []error
 	for _, p := range ports {
 		if slices.Contains(ours, p.Published) {
 			continue
 		}
-		// Any other failure may not hold for the engine, which can listen where this user cannot.
+		// Only "address in use" counts. Docker may be allowed to listen where this user is not.
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", p.String())
 		if err == nil {
 			_ = listener.Close()

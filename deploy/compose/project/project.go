@@ -1,4 +1,5 @@
-// Package project brings docker-compose.yaml up and down, and finds the way into what it runs.
+// Package project starts and stops the stack in docker-compose.yaml, and fetches the addresses and credentials for
+// using it. Start at lifecycle.go.
 package project
 
 import (
@@ -66,7 +67,8 @@ func findCompose(ctx context.Context, tools *toolchain.Cache) ([]string, error) 
 	return []string{"docker", "compose"}, nil
 }
 
-// read asks Compose, so that variables and a .env file count here just as they do there.
+// read gets the configuration from Compose itself, so that variables and a .env file are applied as Compose applies
+// them.
 func (p *Project) read(ctx context.Context) error {
 	text, err := engine.Output(p.Compose(ctx, "config", "--format=json"))
 	if err != nil {

@@ -19,7 +19,8 @@ import (
 
 const refitUsers = "system:serviceaccount:" + embedded.Namespace + ":"
 
-// auditPolicy records Refit's requests, and the floor's patches so that they cost as much.
+// auditPolicy records Refit's requests. It also records the floor's patches, so that both pay the same cost of
+// auditing.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived, ResponseStarted]
@@ -31,8 +32,8 @@ rules:
   resources: [{group: "", resources: [pods]}]
 `
 
-// auditLog is the API server's own record of requests. A service's metrics could not tell a lease or a
-// watch from the rest.
+// auditLog is the API server's record of requests. A service's own metrics cannot separate leases and watches from
+// other requests.
 type auditLog struct{ policy, path string }
 
 func newAuditLog(dir string) (auditLog, error) {
@@ -74,7 +75,7 @@ func (e auditEvent) kind() string {
 	return kind
 }
 
-// requests counts those other than watches and leases, by kind.
+// requests counts API requests by kind, leaving out watches and leases.
 type requests struct {
 	kinds  map[string]int
 	leases int

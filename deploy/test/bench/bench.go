@@ -1,5 +1,7 @@
-// Package bench measures Refit on the embedded stack, with the shipped defaults. Times depend on the
-// machine, so each is set against a floor: the same work on the same cluster with no Refit at all.
+// Package bench measures Refit on the embedded stack, with the shipped defaults. Times depend on the machine, so each
+// is compared with a floor: the time for the same work on the same cluster without Refit.
+//
+// Start at Run in bench.go. Each Part has a file of its name, and figures.go has the targets.
 package bench
 
 import (
@@ -29,7 +31,7 @@ const (
 // Parts lists them in the order in which they run.
 func Parts() []Part { return []Part{Rollout, Verdict, Creation, Canaries} }
 
-// The fleet has room for a Gate's step and stable pods beside it, and no more pods than Kubernetes supports.
+// The fleet needs enough pods for a Gate's step and its stable side, and no more than Kubernetes supports.
 const minPods, maxPods = 10, 150_000
 
 // Options configure a run.
@@ -70,7 +72,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		nodes   simnode.Options
 		measure func(context.Context, *cluster, *Report) error
 	}{
-		// Making a fleet takes as long as upgrading it, so these two share one.
+		// Creating a fleet takes as long as upgrading it, so the Rollout and Verdict parts share one.
 		{"fleet", options.wants(Rollout) || options.wants(Verdict), fleetNodes(options.Pods), measureFleet},
 		{"creation", options.wants(Creation), simnode.Options{}, measureCreation},
 		{"canaries", options.wants(Canaries), simnode.Options{}, measureCanaries},

@@ -14,8 +14,8 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// addBystanders brings a SidecarSet and an InPlaceRollout to rest on one pod. The tests listen for seconds, and
-// would miss a slow poll for either.
+// addBystanders adds an idle SidecarSet and InPlaceRollout with one pod, so that the measurement of requests at rest
+// covers them too. The tests watch for only seconds, and would miss slow polling.
 func (c *cluster) addBystanders(ctx context.Context) error {
 	const name = "bystanders"
 	meta, pod, set := metav1.ObjectMeta{Namespace: name, Name: app}, newPod(""), newSet(name)

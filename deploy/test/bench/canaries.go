@@ -21,7 +21,7 @@ const canaryCount = 50
 
 type canaryResult struct {
 	atRest requests
-	// phases holds the release's, each with the time from the edit to its first sight.
+	// phases has each phase of the release, with the time from the edit until it was first seen.
 	phases  []phaseTime
 	peakMiB float64
 }
@@ -114,7 +114,7 @@ func (c *cluster) requestsInAMinute(ctx context.Context) (requests, error) {
 	}
 	counted, err := c.audit.between(began, began.Add(time.Minute))
 	if err == nil && counted.leases == 0 {
-		// Leaders always renew their leases, so a log without them would show silence for the wrong reason.
+		// Leaders always renew their leases. A log without those is broken, and would wrongly show Refit as idle.
 		err = errors.New("the audit log shows nothing of Refit, not even its leases")
 	}
 	return counted, err

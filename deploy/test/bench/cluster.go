@@ -18,10 +18,10 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// workers is how many requests the floor has in flight, and the making of a fleet too.
+// workers is how many requests are in flight while a fleet is created, and while the floor is measured.
 const workers = 16
 
-// cluster is a stack of a measurement's own, with the namespace that its pods go in.
+// cluster is the stack that one measurement runs on, with the namespace for its pods.
 type cluster struct {
 	*user.User
 	Options
@@ -84,7 +84,7 @@ func (c *cluster) say(format string, args ...any) {
 	fmt.Fprintf(c.Progress, "%s  %s\n", c.Clock.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
 }
 
-// awaitContainers waits until a new pod with one container is admitted with so many.
+// awaitContainers waits until a new pod with one container has count containers after admission.
 func (c *cluster) awaitContainers(ctx context.Context, count int) error {
 	return user.Await(ctx, func(ctx context.Context) error { return c.dryRun(ctx, newPod("probe"), count) })
 }
@@ -99,7 +99,7 @@ func (c *cluster) dryRun(ctx context.Context, pod *corev1.Pod, containers int) e
 	return nil
 }
 
-// removeRefit leaves the floor's cluster: no controller and no webhook.
+// removeRefit stops Refit's controllers and removes its admission webhooks, so that the floor can be measured.
 func (c *cluster) removeRefit(ctx context.Context) error {
 	for _, name := range bus.Services() {
 		if err := c.stack.Service(name).Stop(ctx); err != nil {
@@ -113,7 +113,7 @@ func (c *cluster) removeRefit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A selected pod is refused for as long as the API server remembers the webhooks.
+	// The API server refuses selected pods until it has seen that the admission webhooks are gone.
 	return c.awaitContainers(ctx, 1)
 }
 

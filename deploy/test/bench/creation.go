@@ -27,9 +27,11 @@ const (
 	manySets = 1000
 	// The first creations open connections and fill the API server's caches, and are not timed.
 	warmCreations, timedCreations = 300, 300
-	// turn is how many of one kind are made in a row. Taking turns spreads the machine's moods over all.
+	// turn is how many pods are created in one namespace before the next. Alternating spreads changes in the
+	// machine's load evenly over the namespaces.
 	turn = 50
-	// No webhook is called for the floor's namespace. The other two have one each, which shows what any costs.
+	// No admission webhook is called for the floor's namespace. The other two each have a trivial one, which shows
+	// what any admission webhook costs.
 	floorNamespace, idleNamespace, fixedNamespace = metav1.NamespacePublic, "idle-webhook", "fixed-webhook"
 )
 
@@ -82,7 +84,7 @@ func (c *cluster) measureOtherWebhooks(ctx context.Context) error {
 	}
 	server := httptest.NewTLSServer(http.HandlerFunc(answerReview))
 	defer server.Close()
-	// Once the second adds its sidecar, the API server knows of both.
+	// Once the second webhook injects its sidecar, the API server has loaded both.
 	err := errors.Join(c.addWebhook(ctx, server, idleNamespace), c.addWebhook(ctx, server, fixedNamespace))
 	if err != nil {
 		return err
@@ -95,7 +97,7 @@ func (c *cluster) measureOtherWebhooks(ctx context.Context) error {
 	return err
 }
 
-// answerReview is the least that a webhook can do.
+// answerReview is the cheapest possible admission webhook.
 func answerReview(w http.ResponseWriter, request *http.Request) {
 	var review struct {
 		Request struct {
@@ -125,7 +127,7 @@ func answerReview(w http.ResponseWriter, request *http.Request) {
 		})
 }
 
-// addWebhook makes a namespace whose pods go to server.
+// addWebhook creates a namespace, and an admission webhook that sends its pods to server.
 func (c *cluster) addWebhook(ctx context.Context, server *httptest.Server, name string) error {
 	named := metav1.ObjectMeta{Name: name}
 	return errors.Join(
@@ -150,7 +152,7 @@ func (c *cluster) addWebhook(ctx context.Context, server *httptest.Server, name 
 	)
 }
 
-// awaitSets waits for Refit to finish with the sets, so that none of that work is timed.
+// awaitSets waits until Refit has reconciled every SidecarSet, so that none of that work is timed.
 func (c *cluster) awaitSets(ctx context.Context, sets int) error {
 	for _, check := range []func(context.Context, int) error{c.setsComplete, c.namespacesGuarded} {
 		if err := user.Await(ctx, func(ctx context.Context) error { return check(ctx, sets) }); err != nil {
@@ -175,7 +177,7 @@ func (c *cluster) setsComplete(ctx context.Context, count int) error {
 	return nil
 }
 
-// namespacesGuarded checks that the webhook entries that fail closed name every set's namespace. The API
+// namespacesGuarded checks that the admission webhooks that fail closed name every SidecarSet's namespace. The API
 // server evaluates them for each pod, so they are part of the cost.
 func (c *cluster) namespacesGuarded(ctx context.Context, count int) error {
 	var configuration admissionv1.MutatingWebhookConfiguration
@@ -206,7 +208,8 @@ func (m medians) against(namespace string) string {
 		milliseconds(m[namespace]), m[namespace].Seconds()/m[floorNamespace].Seconds(), milliseconds(m[floorNamespace]))
 }
 
-// timeCreations makes dry runs in each namespace by turns. Each must come back with its sidecar.
+// timeCreations times dry-run creations of pods, alternating between the namespaces. Each pod must come back with its
+// sidecar.
 func (c *cluster) timeCreations(ctx context.Context, namespaces ...string) (medians, error) {
 	times := map[string][]time.Duration{}
 	for _, name := range namespaces {
@@ -229,7 +232,8 @@ func (c *cluster) timeCreations(ctx context.Context, namespaces ...string) (medi
 	return result, nil
 }
 
-// podFor writes the sidecar in where nothing would add it.
+// podFor returns a pod for a namespace. It includes the sidecar where no webhook would inject it, so that all pods
+// end up the same.
 func podFor(namespace string) *corev1.Pod {
 	pod := newPod("probe")
 	if pod.Namespace = namespace; namespace == floorNamespace || namespace == idleNamespace {

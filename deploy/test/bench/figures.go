@@ -9,7 +9,7 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// figure is one row of a report. Every target is a most.
+// figure is one row of a report. Every target is an upper limit.
 type figure struct {
 	name string
 	// format prints the value and the target.

@@ -51,7 +51,7 @@ func measureFleet(ctx context.Context, c *cluster, report *Report) error {
 		}
 	}
 	if c.wants(Rollout) {
-		// The floor comes last, since it takes Refit away.
+		// The floor is measured last, because measuring it removes Refit.
 		if rollout.floor, err = f.floor(ctx); err != nil {
 			return fmt.Errorf("the floor: %w", err)
 		}
@@ -84,7 +84,7 @@ func newFleet(ctx context.Context, c *cluster) (f *fleet, err error) {
 	return f, f.settle(ctx, refit.PhaseComplete)
 }
 
-// settle waits until every pod runs the stable sidecar, and the set's status says so.
+// settle waits until every pod runs the stable sidecar, and the SidecarSet's status says so.
 func (f *fleet) settle(ctx context.Context, phase refit.RolloutPhase) error {
 	if err := f.sidecars.await(ctx, f.stable, f.Pods); err != nil {
 		return err

@@ -31,7 +31,7 @@ func (c *cluster) profileCPU(ctx context.Context) (stop func() error) {
 	var stopped atomic.Bool
 	var group errgroup.Group
 	group.Go(func() error {
-		// A longer rollout's last pieces would be added to this one's.
+		// Remove old pieces, or those of an earlier and longer rollout would be added to this profile.
 		err := os.RemoveAll(filepath.Join(c.ProfileDir, cpuPieces))
 		for piece := 1; err == nil && !stopped.Load(); piece++ {
 			err = c.profile(ctx, "profile?seconds=10", filepath.Join(cpuPieces, fmt.Sprintf("%03d", piece)))

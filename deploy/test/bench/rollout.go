@@ -30,7 +30,8 @@ type rolloutResult struct {
 	restartMiB float64
 }
 
-// upgrade times Refit from the edit of the set until every pod is seen on the new image and the status is Complete.
+// upgrade times Refit from the edit of the SidecarSet until every pod is seen on the new image and the status is
+// Complete.
 func (f *fleet) upgrade(ctx context.Context) (result rolloutResult, err error) {
 	f.say("Upgrading the sidecars with Refit")
 	processes := f.processIDs()
@@ -89,7 +90,7 @@ func (f *fleet) restartUpgrader(ctx context.Context) (float64, error) {
 	return used.peakMiB, err
 }
 
-// hasCountedPods tells that a service has made its first pass, which it does some time after it is ready.
+// hasCountedPods returns nil once a service has finished its first reconcile, which is some time after it is ready.
 func hasCountedPods(ctx context.Context, service *embedded.Service) error {
 	metrics, err := fetch(ctx, "http://"+service.MetricsAddress+"/metrics")
 	if err == nil && !bytes.Contains(metrics, []byte("\nrefit_rollout_pods{")) {

@@ -55,7 +55,7 @@ func (f *fleet) rollbacks(ctx context.Context) ([]time.Duration, error) {
 	return times, nil
 }
 
-// hearRejections delivers the moment of each run's first RollBack verdict. A verdict may be repeated.
+// hearRejections sends the time of each run's first RollBack verdict, and ignores repeats of that verdict.
 func (f *fleet) hearRejections(conn *nats.Conn) (<-chan time.Time, error) {
 	rejections, heard := make(chan time.Time, rollbackTrials), map[string]bool{}
 	_, err := conn.Subscribe("refit.verdict.>", func(msg *nats.Msg) {

@@ -1,5 +1,5 @@
-// Package toolchain fetches the programs that Refit is run and checked with, at pinned versions,
-// into the repository's .cache directory.
+// Package toolchain fetches the programs that Refit is run and checked with, at pinned versions, into the
+// repository's .cache directory. The versions are in programs.go, and Cache.Path in cache.go fetches a program.
 package toolchain
 
 import (
@@ -97,7 +97,8 @@ func (c *Cache) provide(ctx context.Context, program Program, recipe recipe) (st
 	built := c.buildsKubernetes && (recipe.build.module == "kubernetes" || program == Etcd)
 	if !built && c.micromamba != "" && recipe.conda != (condaPackage{}) {
 		dir, err := c.download(ctx, recipe.conda)
-		// Any other failure, such as a lost connection, is no reason for a quarter of an hour's build.
+		// Build only if conda-forge lacks the package. A lost connection should not start a build of a quarter of an
+		// hour.
 		if c.condaOnly || !errors.Is(err, errNotPackaged) {
 			return dir, err
 		}

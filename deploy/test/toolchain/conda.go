@@ -45,7 +45,8 @@ func (c *Cache) createEnvironment(ctx context.Context, pkg condaPackage, prefix 
 		return err
 	}
 
-	// Ask again for JSON: only that tells a missing package from an outage, while only the text explains an outage.
+	// Ask again for JSON, which distinguishes a missing package from an outage. The first attempt's text is kept,
+	// because only that explains an outage.
 	answer, _ := c.createCommand(ctx, pkg, prefix, "--dry-run", "--json").Output()
 	var report struct {
 		Problems []string `json:"solver_problems"`

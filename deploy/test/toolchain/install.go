@@ -24,8 +24,8 @@ func (c *Cache) entry(name string) string {
 	return filepath.Join(c.dir, runtime.GOOS+"-"+runtime.GOARCH, name)
 }
 
-// install has fill create dir, unless it exists. Fill works elsewhere and its result is renamed
-// into place, so that dir either is whole or is not there.
+// install creates dir by calling fill, unless dir exists. fill writes to a staging directory that is then renamed, so
+// dir is either complete or absent.
 func (c *Cache) install(ctx context.Context, dir string, fill func(staging string) error) error {
 	if exists(dir) {
 		return nil
@@ -81,7 +81,7 @@ func command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// run says status now and then, so that a long step does not look like a hang.
+// run runs cmd and prints status periodically, so that a long step does not look like a hang.
 func (c *Cache) run(ctx context.Context, cmd *exec.Cmd, status func() string) error {
 	began := time.Now()
 	done := make(chan error, 1)

@@ -1,4 +1,4 @@
-// Command customers opens the sample shop, and then keeps sending it requests.
+// Command customers creates the sample shop in the compose stack, and then keeps sending it requests.
 package main
 
 import (
@@ -39,7 +39,7 @@ func run(ctx context.Context, shop string, rate int) error {
 	if rate > 0 {
 		defer traffic.CrowdOf(ctx, shop, rate)()
 	}
-	// From here on the shop is the user's to break, so its answers are no part of this one's health.
+	// The user may break the shop on purpose, so this container's health does not depend on the shop's responses.
 	health := &http.Server{
 		Addr:              "127.0.0.1:8081",
 		Handler:           http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}),

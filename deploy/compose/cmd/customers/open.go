@@ -20,7 +20,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// These repeat what the manifests say.
+// These must match the sample's manifests.
 const (
 	namespace  = "sample"
 	workload   = "web"
@@ -28,7 +28,7 @@ const (
 	replicas   = 6
 )
 
-// open creates the shop and waits until it answers. One that exists is left in whatever state it is in.
+// open creates the shop and waits until it answers. It leaves an existing shop as it is.
 func open(ctx context.Context, address string) error {
 	config, err := clientcmd.BuildConfigFromFlags("", layout.Kubeconfig)
 	if err != nil {
@@ -46,7 +46,8 @@ func open(ctx context.Context, address string) error {
 	if err := create(ctx, admin, "1-rollouts.yaml"); err != nil {
 		return err
 	}
-	// Pods that came too soon would have neither the sidecar nor the readiness gate.
+	// Wait for the rollouts first. Pods that were created sooner would have neither the sidecar nor the readiness
+	// gate.
 	if _, err := admin.AwaitSet(ctx, sidecarSet, user.Want{Phase: refit.PhaseComplete}); err != nil {
 		return err
 	}
@@ -67,6 +68,6 @@ func create(ctx context.Context, admin *user.User, file string) error {
 	if err != nil {
 		return err
 	}
-	// Admission may be a moment behind the injector's readiness.
+	// Retry, because the admission webhooks may start to work a moment after the injector is ready.
 	return user.Await(ctx, func(ctx context.Context) error { return manifests.CreateMissing(ctx, admin, objects) })
 }

@@ -8,13 +8,14 @@ import (
 	"net/netip"
 )
 
-// newDoor answers the container's health check, and is Prometheus's proxy to the pods. Anyone on the
-// network can reach it, so it passes on nothing else: the kubelet and etcd ask for no credentials.
+// newScrapeProxy answers the container's health check, and forwards Prometheus's scrapes to pods. It refuses every
+// other request, because anyone on the network can reach it, and the kubelet and etcd ask for no credentials.
 func newDoor(pods netip.Prefix) http.Handler {
 	proxy := &httputil.ReverseProxy{
 		Rewrite:   func(*httputil.ProxyRequest) {},
 		Transport: &http.Transport{},
-		// A container that is restarting fails two scrapes a second, and Prometheus records those.
+		// Scrapes of a restarting container fail twice a second. Prometheus records that, so logging it would only be
+		// noise.
 		ErrorLog: log.New(io.Discard, "", 0),
 	}
 	// The first address of the range is the node's own, on the pods' bridge.

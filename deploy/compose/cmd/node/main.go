@@ -1,6 +1,7 @@
-// Command node is the kubernetes container: a real one-node cluster that can pull the examples' images.
+// Command node runs the compose stack's kubernetes container: a real one-node cluster that can pull the examples'
+// images.
 //
-// As "node crowd ADDRESS", it sends the demo's requests to a Service until its input is closed.
+// As "node traffic ADDRESS", it instead sends the demo's requests to a Service until its standard input is closed.
 package main
 
 import (
@@ -31,7 +32,7 @@ func main() {
 func run(ctx context.Context, args []string) (int, error) {
 	switch {
 	case len(args) == 2 && args[0] == "crowd":
-		// An engine passes no signal on to what it runs in a container, but does close its input.
+		// Docker forwards no signals to a command that it execs, but does close its standard input.
 		defer traffic.Crowd(ctx, args[1])()
 		_, err := io.Copy(io.Discard, os.Stdin)
 		return 0, err

@@ -20,7 +20,7 @@ import (
 
 const crdKind = "CustomResourceDefinition"
 
-// aboutPods reports whether an object of the chart is one that containers take the place of.
+// aboutPods reports whether an object of the chart concerns only its pods. Compose's containers replace those.
 func aboutPods(object *unstructured.Unstructured) bool {
 	return slices.Contains(
 		[]string{"Deployment", "StatefulSet", "Job", "Pod", "Service", "PodDisruptionBudget", "PriorityClass"},
@@ -56,7 +56,7 @@ func install(ctx context.Context, admin *user.User) error {
 	return nil
 }
 
-// awaitServed waits for discovery, since a service that starts before that finds its kinds missing.
+// awaitServed waits until discovery lists a CRD. A service that started sooner would not find its kinds.
 func awaitServed(ctx context.Context, admin *user.User, crd *unstructured.Unstructured) error {
 	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
 	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")

@@ -23,8 +23,8 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// issue fills each container's volume. NATS's passwords and authority stay the same from one run to
-// the next, and earlier tokens stay good, so running containers are not disturbed.
+// issue writes credentials to each container's volume. NATS's passwords and certificate authority are kept from
+// earlier runs, and earlier tokens stay valid, so running containers are not disturbed.
 func issue(ctx context.Context, admin *user.User, now time.Time) error {
 	core, err := corev1client.NewForConfig(admin.Cluster.Config)
 	if err != nil {

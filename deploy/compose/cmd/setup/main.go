@@ -1,5 +1,5 @@
-// Command setup does for the compose stack what installing the chart does, short of the pods, and
-// gives each container the credentials that a pod would get. It can be run again at any time.
+// Command setup installs the chart's objects in the compose stack, except for its pods, and gives each container the
+// credentials that its pod would have had. It can be run again at any time.
 package main
 
 import (

@@ -11,7 +11,7 @@ const (
 	flakyShare = 0.05
 )
 
-// failures fails a share of requests. They are evenly spaced, so that a short run sees the true share.
+// failures fails a share of requests. The failures are evenly spaced, so that even a short test sees the true share.
 type failures struct {
 	mu          sync.Mutex
 	share, owed float64
@@ -44,7 +44,7 @@ func (f *failures) before(next http.Handler) http.Handler {
 	})
 }
 
-// set takes a new share from a request's body, which is how an outage is begun and ended.
+// set reads a new share from a request's body. Tests use it to begin and end an outage.
 func (f *failures) set(w http.ResponseWriter, r *http.Request) {
 	const limit = 64
 	var share float64

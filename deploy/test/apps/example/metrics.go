@@ -22,7 +22,7 @@ func instrument(next http.Handler) (counted, metrics http.Handler) {
 	}, []string{"status"})
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(requests, durations)
-	// A series that starts at zero loses none of its first requests.
+	// Export the series at zero from the start. Prometheus cannot count the requests before a series' first sample.
 	requests.WithLabelValues("200")
 	durations.WithLabelValues("200")
 

@@ -10,7 +10,7 @@ import (
 
 const dependencyLimit = 5 * time.Second
 
-// shop says who it is. If it has a dependency it asks that first, and fails when that does.
+// shop answers with its name and version. If it has a dependency, it calls that first, and fails if the call fails.
 type shop struct {
 	identity, dependency string
 	client               *http.Client

@@ -23,7 +23,7 @@ import (
 
 const answerLimit = 10 * time.Second
 
-// predecessor is the line to the copy that a socket came from.
+// predecessor is the control connection to the old copy, from which the listening socket came.
 type predecessor struct{ *net.UnixConn }
 
 // acquire returns the listening socket: the peer's if there is a live one, or else a new one.
@@ -33,7 +33,7 @@ func acquire(ctx context.Context, own slot) (*os.File, *predecessor, error) {
 		if err == nil {
 			return socket, old, nil
 		}
-		// If the peer lives after all, it holds the port and this copy fails to start.
+		// If the peer is in fact alive, it still has the port, and this copy fails to start.
 		log.Printf("starting afresh, since version %d does not answer: %v", own.peer, err)
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", own.address)
@@ -74,7 +74,7 @@ func borrow(ctx context.Context, path string) (*os.File, *predecessor, error) {
 	return os.NewFile(uintptr(fds[0]), "listener"), old, nil
 }
 
-// relieve cannot fail: an old copy that has died since it sent the socket has stopped accepting too.
+// relieve tells the old copy to stop accepting. Errors do not matter: a copy that has died has stopped accepting too.
 func (p *predecessor) relieve() {
 	if _, err := p.exchange(); err != nil {
 		log.Printf("the old copy did not confirm the handover: %v", err)
@@ -120,7 +120,7 @@ func offer(ctx context.Context, path string, server *server) error {
 			}
 			go func() {
 				defer conn.Close()
-				// The hook connects and says nothing.
+				// The postStart hook connects and closes without sending anything, which is not an error.
 				if err := handOver(conn.(*net.UnixConn), server); err != nil && !errors.Is(err, io.EOF) {
 					log.Printf("handing over: %v", err)
 				}

@@ -81,7 +81,7 @@ func run(ctx context.Context, own slot) error {
 	return offer(ctx, own.controlPath(own.version), server)
 }
 
-// await goes by the control socket, which a copy opens only once it serves.
+// await waits for the control socket to appear, which a copy opens only once it is serving.
 func await(ctx context.Context, own slot) error {
 	if own.idle() {
 		return nil

@@ -24,7 +24,8 @@ type server struct {
 	leaving atomic.Bool
 
 	mu sync.Mutex
-	// pauses counts the reasons not to accept. A successor can arrive before the last one is missed.
+	// pauses counts the reasons not to accept connections. It is a count because a new successor can connect before
+	// the death of the previous one is noticed.
 	pauses   int
 	listener net.Listener
 }

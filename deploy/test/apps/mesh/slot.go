@@ -9,7 +9,7 @@ import (
 	"strconv"
 )
 
-// slot is what one of a pod's two copies is told when it starts.
+// settings is the configuration of one of a pod's two copies, read from its environment.
 type slot struct {
 	identity      string
 	address       string
@@ -35,7 +35,8 @@ func readSlot(getenv func(string) string) (slot, error) {
 	}, nil
 }
 
-// idle includes an old copy that was restarted after its successor had been started.
+// idle reports whether this copy must not serve. That includes an old copy that was restarted after its successor had
+// started.
 func (s slot) idle() bool { return s.empty || s.version == 0 || s.version < s.peer }
 
 func (s slot) controlPath(version uint64) string {

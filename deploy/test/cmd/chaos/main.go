@@ -36,10 +36,10 @@ func run() int {
 		fmt.Fprintln(os.Stderr, "usage: chaos [-runs n] [-seed s] [-parallel p], where n and p are at least 1")
 		return 2
 	}
-	// Clients in this process complain of every fault.
+	// The Kubernetes clients in this process would log an error for every injected fault.
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
-	// SIGPIPE is left alone. Once caught, it also comes for a write to a server that a fault has killed.
+	// SIGPIPE is not caught. If it were, a write to a server that a fault has killed would also end this program.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 

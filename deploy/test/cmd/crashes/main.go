@@ -49,7 +49,7 @@ func run() int {
 	}
 	klog.SetLogger(logr.Discard())
 	ctrllog.SetLogger(logr.Discard())
-	// SIGPIPE is left alone. Once caught, it also comes for a write to a process that has been killed.
+	// SIGPIPE is not caught. If it were, a write to a killed process would also end this program.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
@@ -76,13 +76,13 @@ func run() int {
 	return 0
 }
 
-// point is a write to kill a service at.
+// point is one write of one service, after which that service is killed.
 type point struct {
 	kind    crash.Kind
 	want    map[string]crash.State
 	service bus.Service
 	write   int
-	// last is set if the undisturbed run had no more.
+	// last is set for the service's final write in the undisturbed run.
 	last bool
 }
 
@@ -109,7 +109,7 @@ func survey(ctx context.Context, kinds []crash.Kind) (points []point, err error)
 	if len(points) == 0 {
 		return nil, errors.New("no write was seen")
 	}
-	// Each kind gets an early turn, so that a fault in the last shows without a long wait.
+	// Sort by write, so that every kind runs early and a bug in the last kind shows without a long wait.
 	slices.SortStableFunc(points, func(a, b point) int { return a.write - b.write })
 	return points, nil
 }
@@ -121,7 +121,8 @@ type sweep struct {
 	kills        map[string]int
 }
 
-// play goes on past the last write until a run has no more, since the number depends a little on timing.
+// play kills the service at one point. At the last point it goes on to later writes until a run has no more, because
+// the number of writes varies a little with timing.
 func (s *sweep) play(ctx context.Context, player *crash.Player, at point) {
 	for ; ; at.write++ {
 		result, err := player.Play(ctx, func(service bus.Service, write crash.Write) bool {

@@ -1,4 +1,4 @@
-// Command demo plays Refit's main job on the embedded stack, and fails if an outcome is wrong.
+// Command demo plays the stories of package story on the embedded stack, and fails if an outcome is wrong.
 package main
 
 import (

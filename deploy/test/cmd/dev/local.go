@@ -22,8 +22,8 @@ func (d localDir) natsPassword() string { return filepath.Join(string(d), "nats-
 func (d localDir) logs() string         { return filepath.Join(string(d), "logs") }
 func (d localDir) state() string        { return filepath.Join(string(d), "state") }
 
-// claim takes the directory for this process, and clears it of the last run, which may have been
-// killed. Releasing it leaves only the logs.
+// claim locks the directory for this process, and removes the files of the last run, which may have been killed. The
+// returned function unlocks it, and leaves only the logs.
 func (d localDir) claim() (release func(), err error) {
 	if err := os.MkdirAll(string(d), 0o755); err != nil {
 		return nil, err

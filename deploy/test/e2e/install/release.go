@@ -1,4 +1,4 @@
-// Package install installs Refit from its chart, the way a user does, and finds the way into it.
+// Package install installs Refit from its chart, as a user does, and fetches the credentials for using it.
 package install
 
 import (
@@ -99,7 +99,7 @@ type Bus struct {
 // Options returns all that connecting takes.
 func (b Bus) Options() []nats.Option { return append([]nats.Option{b.Trust}, b.Login...) }
 
-// Bus returns the way to NATS for user. It works from the node, which reaches Services by address.
+// Bus returns the address of NATS and a user's credentials. The address is a Service's, so it works only on the node.
 func (r Release) Bus(ctx context.Context, user string) (Bus, error) {
 	service, serviceErr := r.Client.CoreV1().Services(r.Namespace).Get(ctx, natsService, metav1.GetOptions{})
 	secret, secretErr := r.Client.CoreV1().Secrets(r.Namespace).Get(ctx, natsaccess.UserSecret(user), metav1.GetOptions{})

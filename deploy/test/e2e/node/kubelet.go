@@ -13,7 +13,7 @@ import (
 	"refit.dev/deploy/test/toolchain"
 )
 
-// Timings such as the back-off after a crash keep their defaults: they are what is being tested against.
+// Timings such as the back-off after a crash keep their defaults, because Refit has to work with those.
 const kubeletConfig = `apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 containerRuntimeEndpoint: unix://%[1]s

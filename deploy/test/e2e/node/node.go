@@ -1,8 +1,8 @@
-// Package node runs a real one-node Kubernetes inside a sandbox: a control plane, containerd, a
-// kubelet, kube-proxy, CoreDNS, Prometheus, and a registry for images to be pulled from.
+// Package node runs a real one-node Kubernetes inside a sandbox: a control plane, containerd, a kubelet, kube-proxy,
+// CoreDNS, Prometheus, and a registry to pull images from. Begin at Start in node.go.
 //
-// There is no way to stop it. It ends with the sandbox, which is the one way to be sure that no
-// container, shim or mount is left.
+// A node has no Stop. It ends with the sandbox, which is the only way to be sure that no container, shim or mount is
+// left.
 package node
 
 import (
@@ -43,8 +43,8 @@ type Options struct {
 	LogDir string
 	// OnCrash is told of a component that ends.
 	OnCrash func(error)
-	// PublicPort is for a node that is a container of its own. It is the API server's port on every
-	// interface. Such a node has no Prometheus, and goes on from the state that it finds.
+	// PublicPort is set when the node runs in its own container, as in the compose stack. The API server then listens
+	// on that port on every interface. Such a node has no Prometheus, and resumes from any state that it finds.
 	PublicPort uint16
 }
 
@@ -57,7 +57,7 @@ type Node struct {
 	prometheus *promserver.Server
 }
 
-// Start returns once the node can run pods. A sandbox has room for one.
+// Start returns once the node can run pods. A sandbox can run only one node.
 func Start(ctx context.Context, options Options) (*Node, error) {
 	if sandbox.CurrentStage() != sandbox.Inside {
 		return nil, errors.New("a node would take over this machine: start it inside a sandbox")

@@ -60,7 +60,7 @@ func takeOverCgroups(ctx context.Context) error {
 	if err != nil || !hierarchies[0].unified() {
 		return err
 	}
-	// The engine puts each health check in the root for as long as it can, so one may get in the way.
+	// Docker starts each health check in the root cgroup, which can make an attempt fail. So retry.
 	var last error
 	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, 30*time.Second, true, func(context.Context) (bool, error) {
 		last = vacate(cgroupRoot)

@@ -14,8 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Init furnishes the sandbox, runs this program inside it and returns its exit code. The caller
-// must then exit.
+// Init sets up the sandbox, runs this program inside it and returns its exit code. The caller must then exit.
 func Init(ctx context.Context) (int, error) {
 	if os.Getpid() != 1 {
 		return 0, fmt.Errorf("%s is set outside a sandbox: unset it", stageVariable)
@@ -49,8 +48,8 @@ func runInside(ctx context.Context, env ...string) (int, error) {
 	return reapUntil(child.Process.Pid)
 }
 
-// reapUntil collects the orphans that container shims become. It is why init is a process of its
-// own: waiting for any child would take exit codes away from os/exec.
+// reapUntil reaps orphaned processes, such as container shims, until pid exits. This is why init is a separate
+// process: waiting for any child would take exit codes away from os/exec.
 func reapUntil(pid int) (int, error) {
 	for {
 		var status unix.WaitStatus
@@ -68,8 +67,8 @@ func reapUntil(pid int) (int, error) {
 }
 
 func buildNetwork(ctx context.Context) error {
-	// A Service's address needs some route before kube-proxy can rewrite it, so there is a default
-	// route, into a cable whose other end is plugged into nothing.
+	// kube-proxy can rewrite a Service's address only if some route matches it. So there is a default route, through
+	// an interface that leads nowhere.
 	ip := exec.CommandContext(ctx, "ip", "-batch", "-")
 	ip.Stdin = strings.NewReader(`link set lo up
 link add uplink type veth peer name nowhere

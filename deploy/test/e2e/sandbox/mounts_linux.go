@@ -25,10 +25,11 @@ func mountAtNewDir(fstype, target, options string) error {
 	return mount(fstype, target, fstype, 0, options)
 }
 
-// isolateMounts covers the places where containerd, the kubelet and CNI plugins write whatever they
-// are told. The rest of the host stays visible, because the tests read the repository.
+// isolateMounts mounts empty directories over the fixed paths that containerd, the kubelet and CNI plugins write to.
+// The rest of the host stays visible, because the tests read the repository.
 func isolateMounts() error {
-	// Private cuts the ties to the host. Shared, which the kubelet's volumes need, then makes new ones.
+	// MS_PRIVATE stops mounts from propagating to the host. MS_SHARED then lets them propagate within the sandbox,
+	// which the kubelet's volumes need.
 	for _, propagation := range []uintptr{unix.MS_PRIVATE, unix.MS_SHARED} {
 		if err := mount("", "/", "", unix.MS_REC|propagation, ""); err != nil {
 			return err
@@ -45,9 +46,8 @@ func isolateMounts() error {
 	return errors.Join(os.Mkdir(StateDir, 0o755), os.Mkdir(tempDir, 0o755))
 }
 
-// shieldKernelSettings puts plain files over the settings that a kubelet changes at start. No
-// namespace confines these, so it would leave the host overcommitting memory and set to reboot on
-// any kernel fault.
+// shieldKernelSettings mounts plain files over the sysctls that a kubelet changes at start. They are not namespaced,
+// so the kubelet would otherwise leave the host overcommitting memory and set to reboot on a kernel panic.
 func shieldKernelSettings() error {
 	for _, setting := range []string{
 		"vm/overcommit_memory", "vm/panic_on_oom", "kernel/panic", "kernel/panic_on_oops",

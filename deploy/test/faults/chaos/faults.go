@@ -23,8 +23,8 @@ const (
 	RestartAPIServer FaultKind = "restart the API server"
 )
 
-// strike returns when what it broke runs again. Only disturbed messages, and the server that a failover
-// has stopped, stay so until the run ends.
+// inject causes a fault, and returns once the broken part is running again. Two faults last until the end of the test
+// run instead: disturbed messages, and the NATS server that a failover has stopped.
 func (r *run) strike(ctx context.Context, fault Fault) error {
 	switch nats := r.stage.NATS(); fault.Kind {
 	case Kill:
@@ -55,7 +55,7 @@ func (r *run) strike(ctx context.Context, fault Fault) error {
 	}
 }
 
-// last lets an outage take its time. That is the fault itself, and no wait for anything.
+// waitOut sleeps for the length of an outage. The delay is the fault itself, so there is no condition to wait on.
 func (f Fault) last(ctx context.Context) error {
 	select {
 	case <-ctx.Done():

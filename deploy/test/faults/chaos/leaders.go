@@ -32,8 +32,8 @@ func (r *run) kill(ctx context.Context, fault Fault) error {
 	return err
 }
 
-// freeze stops a leader where it stands, and wakes it when a standby has taken over. Until it notices, it
-// carries on with what it had decided.
+// freeze suspends a leader with SIGSTOP, and resumes it once a standby has taken the lease. Until the old leader
+// notices the loss, it carries on with writes that it decided on before, and those must do no harm.
 func (r *run) freeze(ctx context.Context, fault Fault) error {
 	service := fault.Services[0]
 	if err := r.awaitLeaders(ctx, service); err != nil {
@@ -58,7 +58,7 @@ func (r *run) freeze(ctx context.Context, fault Fault) error {
 	if err := errors.Join(err, fault.last(ctx), frozen.Signal(syscall.SIGCONT)); err != nil {
 		return err
 	}
-	// The stack starts it again, as a kubelet would.
+	// The old leader exits when it sees that its lease is lost. The stack restarts it, as a kubelet would.
 	err = user.Await(ctx, func(context.Context) error {
 		if now := leader.PID(); now == pid || now == 0 {
 			return fmt.Errorf("%s has not started again after losing its lease", service)
@@ -71,7 +71,7 @@ func (r *run) freeze(ctx context.Context, fault Fault) error {
 	return standby.Stop(ctx)
 }
 
-// depose starts a standby and waits for it to hold the lease. The caller stops it, also after an error.
+// startStandby starts a second replica and waits for it to take the lease. The caller stops it, also after an error.
 func (r *run) depose(ctx context.Context, service bus.Service) (*embedded.Service, error) {
 	before, err := r.holder(ctx, service)
 	if err != nil {
@@ -115,8 +115,9 @@ func (r *run) leads(ctx context.Context, service bus.Service) error {
 	return err
 }
 
-// restartAPIServer also does a kubelet's job. A service that loses its lease starts again at once, and exits
-// if the API server is still away. The stack takes that for a crash, and leaves it down.
+// restartAPIServer restarts the API server, and then any service that stayed down, as a kubelet would. A service that
+// loses its lease is restarted at once, and exits again if the API server is still down. The stack counts that second
+// exit as a crash, and does not restart the service.
 func (r *run) restartAPIServer(ctx context.Context) error {
 	select {
 	case earlier := <-r.stage.Crashed():
@@ -124,7 +125,7 @@ func (r *run) restartAPIServer(ctx context.Context) error {
 	default:
 	}
 	err := r.stage.RestartAPIServer(ctx)
-	// On a very busy machine the API server gives up on its own start.
+	// On a very busy machine the API server can time out and exit while it starts, so try once more.
 	if _, exited := errors.AsType[*process.ExitError](err); exited {
 		select {
 		case <-r.stage.Crashed():

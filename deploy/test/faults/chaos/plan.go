@@ -1,5 +1,8 @@
-// Package chaos plays a rollout on the embedded stack while parts of the stack fail, and has package
-// rules judge what happened.
+// Package chaos runs a random rollout on the embedded stack while parts of the stack fail. Package rules then checks
+// what happened.
+//
+// A seed decides the rollout and its faults, so a failure can be run again with the same plan. Start at plan.go,
+// which turns a seed into a Plan. run.go carries the plan out, and faults.go causes each fault.
 package chaos
 
 import (
@@ -13,11 +16,11 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// Plan is all that a seed decides.
+// Plan is the rollout and the faults that one seed gives.
 type Plan struct {
 	Seed uint64
 	trial.Change
-	// Faults strike in turn.
+	// Faults are injected one after another.
 	Faults []Fault
 	// Replace stops and starts every service once the rollout is over, as an upgrade of Refit does.
 	Replace bool
@@ -26,15 +29,18 @@ type Plan struct {
 // Fault is one thing that goes wrong.
 type Fault struct {
 	Kind FaultKind
-	// Services are those that it strikes. A failover with none strikes the leader of the event stream.
+	// Services are the services that the fault affects. A failover with none stops the NATS server that leads the
+	// event stream.
 	Services []bus.Service
-	// It waits for After more writes to the pods or the Canary, or for the end of the rollout.
+	// After is how many more writes to the pods or the Canary to wait for before the fault is injected. The end of
+	// the rollout also ends that wait.
 	After int
-	// Lasts is how long an outage goes on, or a frozen leader's successor works alone.
+	// Lasts is the length of an outage. For Freeze, it is how long the standby leads before the old leader resumes.
 	Lasts time.Duration
 }
 
-// NewPlan returns the same plan for the same seed.
+// NewPlan returns the same plan for the same seed. Adding or reordering a random draw changes every seed's plan, and
+// the seeds in TestSomeSeeds must then be chosen again.
 func NewPlan(seed uint64) Plan {
 	dice := rand.New(rand.NewPCG(seed, 0))
 	p := Plan{Seed: seed, Replace: dice.IntN(4) == 0}
@@ -71,7 +77,8 @@ func newUpdate(dice *rand.Rand) trial.Change {
 	}
 	c.Hot = c.Sidecar && dice.IntN(4) == 0
 	c.Measured = c.Gated && dice.IntN(3) == 0
-	// With two changes on the same pods, the bad one could rightly get the good one rejected too.
+	// A bad image is used only when one container changes. If both changed, the bad image could get the good one
+	// rejected too, and there would be no single correct result to expect.
 	if c.Gated && !c.Drains() && dice.IntN(2) == 0 {
 		c.Tag = trial.CrashingTag
 		if c.Measured {
@@ -81,7 +88,7 @@ func newUpdate(dice *rand.Rand) trial.Change {
 	return c
 }
 
-// newStrategy returns one that Kubernetes accepts for the kind of workload.
+// newStrategy returns rolling update limits that Kubernetes accepts for the kind of workload.
 func newStrategy(dice *rand.Rand, workload string) (maxUnavailable, maxSurge int32) {
 	some := 1 + dice.Int32N(3)
 	switch {
@@ -111,19 +118,21 @@ func newRelease(dice *rand.Rand) trial.Change {
 // newFault chooses among the faults that can matter to the rollout.
 func (p Plan) newFault(dice *rand.Rand) Fault {
 	kinds := []FaultKind{Kill, Kill, Freeze}
-	// After a second one, watches back off for longer than a rollout may stall.
+	// The API server restarts once at most. After a second restart, watches back off for so long that the rollout
+	// would count as stalled.
 	if !p.has(RestartAPIServer) {
 		kinds = append(kinds, RestartAPIServer)
 	}
-	// A Canary is judged where it is run, without NATS.
+	// canary-analyzer both runs and judges a Canary, so NATS faults cannot affect one.
 	if p.Gated && !p.Canary {
 		kinds = append(kinds, StopNATS, WipeNATS, FailOverNATS, DisturbMessages)
 	}
 	if p.Measured {
 		kinds = append(kinds, StopPrometheus, StopPrometheus)
 	}
-	// Pods born while there is no SidecarSet rightly lack its sidecar, and a workload whose InPlaceRollout
-	// is deleted rightly finishes a proven change by replacing its pods.
+	// Recreating the rollout is left out where it would correctly change the end state. New pods lack the sidecar
+	// while there is no SidecarSet. And a workload whose InPlaceRollout is deleted finishes a promoted change by
+	// replacing its pods.
 	if !p.Canary && (!p.App || p.Tag != trial.GoodTag) {
 		kinds = append(kinds, Recreate)
 	}
@@ -141,7 +150,7 @@ func (p Plan) newFault(dice *rand.Rand) Fault {
 	return fault
 }
 
-// writes is on the low side of how many the rollout makes, so that faults are spread over all of it.
+// writes is a low estimate of how many writes the rollout makes. It is used to spread the faults over the rollout.
 func (p Plan) writes() int {
 	switch {
 	case p.Canary:

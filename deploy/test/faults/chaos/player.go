@@ -51,7 +51,7 @@ func (p *Player) open(ctx context.Context, clustered bool) (err error) {
 	if p.proxy, err = lossybus.Start(life, p.stage.NATS().URL()); err != nil {
 		return err
 	}
-	// The injector receives no messages.
+	// The injector receives no NATS messages, so it does not need the proxy.
 	for _, service := range []bus.Service{bus.SidecarUpgrader, bus.InPlaceUpdater, bus.CanaryAnalyzer} {
 		if err := p.stage.Reconfigure(ctx, service, "--nats-url="+p.proxy.URL()); err != nil {
 			return err

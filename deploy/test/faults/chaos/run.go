@@ -9,16 +9,16 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// Result says how much a run put to the test.
+// Result says how much a plan exercised.
 type Result struct {
-	// Writes counts those that the observer judged.
+	// Writes is how many writes the observer checked.
 	Writes int
-	// Midway lists the faults that struck before the rollout had ended.
+	// Midway lists the faults that were injected before the rollout had ended.
 	Midway   []FaultKind
 	Messages lossybus.Tally
 }
 
-// run is one plan on a stage.
+// run is one plan being carried out on a cluster.
 type run struct {
 	Plan
 	stage  *trial.Stage
@@ -27,7 +27,7 @@ type run struct {
 	result Result
 }
 
-// play leaves the stage as it found it, unless it returns an error.
+// play carries out the plan. Unless it returns an error, it leaves the cluster ready for the next plan.
 func (r *run) play(ctx context.Context) (_ Result, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -42,7 +42,7 @@ func (r *run) play(ctx context.Context) (_ Result, err error) {
 	if err != nil {
 		return r.result, err
 	}
-	// A failover has left one server down.
+	// A failover leaves one NATS server down.
 	if err := r.stage.NATS().Start(ctx); err != nil {
 		return r.result, err
 	}
@@ -67,7 +67,8 @@ func (r *run) rollOut(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", fault, err)
 		}
 	}
-	// A stall is noticed only while the rollouts are waited for, and the drain may outlast them.
+	// Only AwaitEnd detects a stall, so call it before waiting for the node drain. The drain may end after the
+	// rollouts and disturb pods again, so call it afterwards too.
 	if err := r.scene.AwaitEnd(ctx); err != nil {
 		return err
 	}

@@ -1,5 +1,7 @@
-// Package crash kills each service after each of its API writes, and compares the end of the rollout with that
-// of an undisturbed one.
+// Package crash checks that Refit survives being killed at any point. It kills a service right after one of its API
+// writes, and compares the end state with that of the same rollout run undisturbed.
+//
+// Start at player.go. kinds.go lists the rollouts, killproxy.go does the killing, and state.go compares end states.
 package crash
 
 import "refit.dev/deploy/test/faults/trial"
@@ -10,7 +12,8 @@ type Kind struct {
 	trial.Change
 }
 
-// Kinds returns the smallest rollouts that have every stage: with two pods, one is tried and one follows.
+// Kinds returns the smallest rollouts that go through every phase. Each has two pods: one gets the candidate in the
+// Gate's step, and the other after the promotion.
 func Kinds() []Kind {
 	sidecar := func(tag string, hot bool) trial.Change {
 		return trial.Change{

@@ -13,7 +13,7 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// Fatal chooses the writes after which a service is killed.
+// Fatal reports whether a service is to be killed after a write.
 type Fatal func(service bus.Service, write Write) bool
 
 // Result is how a run went.
@@ -27,12 +27,12 @@ type Result struct {
 // and the caller must call Close.
 type Player struct{ rig *rig }
 
-// Undisturbed plays the kinds side by side, and kills nobody.
+// Undisturbed plays the kinds in parallel, and kills no service. Its Ends are what Play compares with.
 func (p *Player) Undisturbed(ctx context.Context, kinds ...Kind) (Result, error) {
 	return p.Play(ctx, func(bus.Service, Write) bool { return false }, nil, kinds...)
 }
 
-// Play plays the kinds side by side. It fails if a rule is broken, or an end differs from the one in want.
+// Play plays the kinds in parallel. It fails if a rule is broken, or if an end state differs from the one in want.
 func (p *Player) Play(
 	ctx context.Context,
 	fatal Fatal,
@@ -123,8 +123,9 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 	return result, each(kinds, func(i int) error { return scenes[i].Clear(ctx) })
 }
 
-// stillKilling reports whether some service was killed a moment ago. To take a pod, a service has to live through two
-// writes in a row. It may not do so for one scene while every write for another is fatal.
+// stillKilling reports whether any service was killed recently, in which case a rollout that does not advance has not
+// stalled. To update a pod, a service must survive two writes in a row. It may not manage that for one scenario while
+// it is killed after every write for another.
 func (r *rig) stillKilling() bool {
 	const moment = 20 * time.Second
 	for _, tripwire := range r.tripwires {
@@ -137,7 +138,7 @@ func (r *rig) stillKilling() bool {
 
 func judge(ctx context.Context, scene *trial.Scene, played error, want State) (end State, err error) {
 	if played == nil {
-		// Refit is silent by now, but Kubernetes' own controllers may have a write or two to make.
+		// Refit has stopped writing by now, but Kubernetes' own controllers may not have, so wait for the end state.
 		played = scene.Await(ctx, func(history rules.History) (err error) {
 			if end, err = stateOf(scene, history); err != nil || want == nil {
 				return err
@@ -149,7 +150,7 @@ func judge(ctx context.Context, scene *trial.Scene, played error, want State) (e
 	return end, err
 }
 
-// each does the same for every kind at once.
+// each calls do for every kind in parallel, and joins the errors.
 func each(kinds []Kind, do func(i int) error) error {
 	failures := make([]error, len(kinds))
 	var group sync.WaitGroup

@@ -16,7 +16,7 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// rig is a stage on which every service reaches the API server through a tripwire.
+// rig is a cluster in which every service reaches the API server through a killProxy.
 type rig struct {
 	*trial.Stage
 	tripwires map[bus.Service]*tripwire
@@ -32,11 +32,13 @@ func (r *rig) interpose(ctx context.Context, service bus.Service) error {
 		return err
 	}
 	r.proxies = append(r.proxies, proxy)
-	// Nobody waits for a lease here, and a busy machine must not add deaths of its own.
+	// A long lease costs no time here, since kill deletes it. It keeps a busy machine from causing restarts that the
+	// test did not ask for.
 	return r.Reconfigure(ctx, service, "--kubeconfig="+proxy.Kubeconfig, "--lease-duration=8s")
 }
 
-// kill deletes the lease, so that the next process need not wait for it to run out.
+// kill kills a service and launches it again. It deletes the lease, so that the new process need not wait for it to
+// expire.
 func (r *rig) kill(ctx context.Context, service bus.Service) error {
 	r.Service(service).Kill()
 	lease := &coordinationv1.Lease{
@@ -48,7 +50,7 @@ func (r *rig) kill(ctx context.Context, service bus.Service) error {
 	)
 }
 
-// disconnect comes after the stage has stopped, since a proxy waits for its clients' watches.
+// disconnect closes the proxies. Stop the cluster first, because a proxy waits for its clients' watches to end.
 func (r *rig) disconnect() {
 	for _, proxy := range r.proxies {
 		proxy.Close()

@@ -20,8 +20,8 @@ import (
 
 const timestamp = `\d{4}-\d\d-\d\dT[\d:.]+Z`
 
-// State is every observed object, as lines of JSON. It is all of each object but what chance and timing
-// decide, so that a field which nobody thought of is compared too.
+// State is every observed object, as lines of JSON. Only the values that vary from run to run are masked, so a field
+// that nobody thought of is compared too.
 type State []string
 
 func (s State) differsFrom(want State) error {
@@ -55,19 +55,19 @@ func accidents(namespace string, history rules.History) *regexp.Regexp {
 		address   = `\d+\.\d+\.\d+\.\d+(:\d+)?`
 		uidInRun  = `-[0-9a-f]{6}-`
 		generated = `kube-api-access-\w+|"(traceParent|resourceVersion|containerID)": "[^"]*"`
-		// A write that is made again counts again.
+		// A write that is repeated after a kill increments these again.
 		counters = `"(generation|observedGeneration|targetGeneration|sequence|calls)": \d+`
 	)
 	patterns := []string{namespace, timestamp, uid, address, uidInRun, generated, counters}
-	// A rejection names the pod that failed, which may be gone.
+	// Mask the name of every pod that ever existed, because a rejection's message may name a pod that is gone.
 	for _, write := range history.Writes {
-		// A run may be called web-0a1b2c-1.
+		// The \b keeps the pod web-0 from matching the start of a run's name, such as web-0a1b2c-1.
 		if pod, is := write.Object.(*corev1.Pod); is && !slices.Contains(patterns, pod.Name+`\b`) {
 			patterns = append(patterns, pod.Name+`\b`)
 		}
 	}
 	for _, object := range history.Now() {
-		// One that Refit has made to keep an old template has a hash of a UID.
+		// When Refit creates a ReplicaSet to keep an old template, its hash label derives from a UID, and so varies.
 		if replicaSet, is := object.(*appsv1.ReplicaSet); is && *replicaSet.Spec.Replicas == 0 {
 			patterns = append(patterns, replicaSet.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
 		}
@@ -80,7 +80,7 @@ func normalise(object client.Object, change trial.Change) {
 	object.SetManagedFields(nil)
 	switch object := object.(type) {
 	case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
-		// A hold has to be undone with the ownership of fields intact.
+		// A workload's managed fields are compared, because lifting a hold must restore who owns each field.
 		owners = slices.DeleteFunc(owners, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource != "" })
 		slices.SortFunc(owners, func(a, b metav1.ManagedFieldsEntry) int { return strings.Compare(a.Manager, b.Manager) })
 		object.SetManagedFields(owners)
@@ -99,14 +99,14 @@ func normalise(object client.Object, change trial.Change) {
 
 func normalisePod(pod *corev1.Pod, crashed bool) {
 	pod.Spec.NodeName, pod.Spec.Affinity = "", nil
-	// The record is a string of times and container IDs. The containers' restart counts tell what it led to.
+	// This annotation contains times and container IDs, which vary. The restart counts still show each update.
 	delete(pod.Annotations, refit.UpdateStateAnnotation)
 	slices.SortFunc(
 		pod.Status.Conditions,
 		func(a, b corev1.PodCondition) int { return strings.Compare(string(a.Type), string(b.Type)) },
 	)
 	for i := range pod.Status.ContainerStatuses {
-		// How often a bad image has crashed depends on how long it was left to.
+		// How often a bad image has crashed depends on how long the rollback took.
 		if status := &pod.Status.ContainerStatuses[i]; crashed {
 			status.RestartCount, status.LastTerminationState = min(status.RestartCount, 1), corev1.ContainerState{}
 		}

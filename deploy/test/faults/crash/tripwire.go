@@ -15,15 +15,15 @@ import (
 	"time"
 )
 
-// tripwire stands between a service and the API server. It lets one write through at a time, and can kill
-// the service when that write has been stored and before the service has heard so.
+// killProxy is a proxy between a service and the API server. It forwards one write at a time. It can kill the service
+// after the API server has stored a write, and before the service gets the response.
 type tripwire struct {
 	upstream *httputil.ReverseProxy
-	// moments matches what differs when a write is made again.
+	// volatile matches the timestamps and resource versions that differ when the same write is repeated.
 	moments *regexp.Regexp
-	// kill also starts the next process.
+	// kill kills the service and starts its next process.
 	kill func() error
-	// life counts the kills, so that writes which a dead process left waiting are not made.
+	// kills counts the kills, so that writes which a killed process had queued are not forwarded.
 	life atomic.Int64
 	// killedAt is the time of the latest kill, in Unix nanoseconds.
 	killedAt atomic.Int64
@@ -35,19 +35,19 @@ type tripwire struct {
 	err   error
 }
 
-// Write is one that the API server has accepted from a service.
+// Write is a service's write that the API server has accepted.
 type Write struct {
 	// Number counts from 1.
 	Number int
-	// Repeat is set if the service has made it before, but for times and resource versions.
+	// Repeat is set if the service has made the same write before, ignoring timestamps and resource versions.
 	Repeat bool
 }
 
 // Tally is what one service did in one run.
 type Tally struct {
-	// Writes counts those that the API server accepted.
+	// Writes is how many writes the API server accepted.
 	Writes int
-	// Fatal describes those after which the service was killed.
+	// Fatal has the method and path of each write after which the service was killed.
 	Fatal []string
 }
 
@@ -59,7 +59,7 @@ func newTripwire(upstream *httputil.ReverseProxy, kill func() error) *tripwire {
 	}
 }
 
-// arm counts writes from 1 again, and kills after those that fatal chooses.
+// arm resets the count of writes. From now on, the service is killed after each write that fatal selects.
 func (t *tripwire) arm(fatal func(Write) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -111,7 +111,8 @@ func (t *tripwire) trips(what string, body []byte) bool {
 	return fatal
 }
 
-// isWrite leaves out what no later decision reads: leases, events, access reviews and dry runs.
+// isWrite reports whether a request changes state that Refit later decides by. Leases, events, access reviews and dry
+// runs do not.
 func isWrite(request *http.Request) bool {
 	path := request.URL.Path
 	return request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") &&

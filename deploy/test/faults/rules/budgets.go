@@ -5,7 +5,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// checkDisruptionBudgets counts the pods itself. A budget's status is what Refit writes to, and so no evidence.
+// checkDisruptionBudgets checks that taking a pod down left enough pods for each PodDisruptionBudget. It counts the
+// pods itself: Refit writes to the budget's status, so a bug in Refit could make that status wrong too.
 func (r *replay) checkDisruptionBudgets(taken *pod) {
 	for _, budget := range r.budgets {
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
@@ -32,7 +33,8 @@ func (r *replay) checkDisruptionBudgets(taken *pod) {
 	}
 }
 
-// checkRolloutBudgets judges the rollouts that have just changed a pod's images.
+// checkRolloutBudgets checks the rollouts that have just changed a pod's images. Each must stay within its
+// maxUnavailable, and must not change a pod that is restarting for the other rollout.
 func (r *replay) checkRolloutBudgets(changed *pod, movers []*rollout) {
 	for _, mover := range movers {
 		for _, other := range r.rollouts() {

@@ -12,13 +12,14 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// release is a Canary with stepWeights, of a Deployment with one container, behind an HTTPRoute.
+// canaryRun is the replayed state of a Canary. Only one shape is supported: a Canary with stepWeights, whose target
+// is a Deployment with one container, behind an HTTPRoute.
 type release struct {
 	*flagger.Canary
 	primary *appsv1.Deployment
-	// stable is the primary's image as the observer found it.
+	// stable is the primary's image when the observer started.
 	stable string
-	// selectors and weights are by the name of a Service.
+	// selectors and weights are keyed by the name of a Service.
 	selectors map[string]labels.Set
 	weights   map[string]int64
 	// steps holds the weights that the canary has had.
@@ -29,7 +30,7 @@ type release struct {
 	paused bool
 }
 
-// newRelease returns nil for a history without a Canary.
+// newCanaryRun returns nil for a history without a Canary.
 func newRelease(history History) *release {
 	for _, write := range history.Writes {
 		if canary, is := write.Object.(*flagger.Canary); is {
@@ -39,7 +40,8 @@ func newRelease(history History) *release {
 	return nil
 }
 
-// proven does not take the Canary's word alone: the route must have had every step.
+// promoted reports whether the candidate may go to the primary. The Canary's status alone is not trusted: the route
+// must have had every step's weight, and any Gate must have promoted the run.
 func (c *release) proven() bool {
 	skipped := slices.ContainsFunc(c.Spec.Analysis.StepWeights, func(weight int32) bool { return !c.steps[int64(weight)] })
 	decided := c.Status.Run != nil && c.Status.Run.Attempt > 0 && c.Status.Run.Outcome == flagger.OutcomePromoted
@@ -74,7 +76,7 @@ func (r *replay) applyRelease(write Write) {
 func (r *replay) applyArm(deployment *appsv1.Deployment) {
 	c := r.release
 	if deployment.Name == c.Spec.TargetRef.Name {
-		// A Canary scales its target, and may pause it while it serves.
+		// A Canary scales its target and may pause it, so only the template and the strategy must stay unchanged.
 		r.checkIntent(deployment, []any{deployment.Spec.Template, deployment.Spec.Strategy})
 		r.workload, c.paused = readDeployment(deployment), deployment.Spec.Paused
 		return

@@ -9,11 +9,11 @@ import (
 	"net/http"
 )
 
-// etcd is the URL of a server's JSON gateway. The API server's own watches will not do: they cannot be
-// resumed across its restart, and do not say in which order objects of two kinds were written.
+// etcd is the URL of etcd's JSON gateway. The observer reads etcd directly, because watches on the API server cannot
+// be resumed across its restart, and do not say in which order objects of two kinds were written.
 type etcd string
 
-// span is a range of keys, as of a revision or from one on.
+// span is a range of keys. A read sets Revision, and a watch sets From.
 type span struct {
 	Key      []byte `json:"key"`
 	End      []byte `json:"range_end,omitempty"`
@@ -28,7 +28,7 @@ type entry struct {
 }
 
 type event struct {
-	// Type is empty for a write.
+	// Type is "DELETE" for a deletion, and empty for any other write.
 	Type  string `json:"type"`
 	Entry entry  `json:"kv"`
 }
@@ -62,8 +62,8 @@ func (e etcd) get(ctx context.Context, keys span) (found listing, err error) {
 	return found, err
 }
 
-// watch hands over every change to any key after a revision, so that no revision goes by without one.
-// It returns only with an error.
+// watch calls handle with every change after a revision. It watches all keys, so that the caller sees every revision
+// and can tell when it has caught up. It returns only with an error.
 func (e etcd) watch(ctx context.Context, after int64, handle func([]event) error) error {
 	body, err := post(
 		ctx,

@@ -11,12 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// History is what happened in one namespace, which has one workload. That has a Canary, or else at most one
+// History is every write in one namespace. The namespace has one workload, with either a Canary, or at most one
 // SidecarSet and one InPlaceRollout.
 type History struct {
 	// Writes are in etcd's order, and none is missing.
 	Writes []Write
-	// Start is the version up to which Writes are the state that the observer found.
+	// Start is the version at which the observer started. Writes up to it are the initial state, and are not checked.
 	Start int64
 	// Rest, if set, is the version by which the rollouts were over.
 	Rest int64

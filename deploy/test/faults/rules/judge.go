@@ -20,14 +20,14 @@ type replay struct {
 	pods    map[types.UID]*pod
 	budgets map[types.UID]*policyv1.PodDisruptionBudget
 	specs   map[types.UID]any
-	// found is the workload as the observer found it.
+	// found is the workload as it was when the observer started.
 	workload, found   workload
 	sidecars, inPlace *rollout
-	// release is set in place of those two for a Canary.
+	// canary is set for a history with a Canary, and sidecars and inPlace are then unused.
 	release *release
-	// lost names the pods that went without an eviction.
+	// lost names the pods that were deleted without an eviction.
 	lost []string
-	// created counts the pods that are newer than the observer.
+	// created counts the pods that were created after the observer started.
 	created int
 
 	violations []Violation

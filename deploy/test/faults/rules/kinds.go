@@ -19,12 +19,12 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// kinds holds an empty object for each prefix of keys that is observed.
+// kinds maps each observed prefix of etcd keys to an empty object of the type that is stored there.
 type kinds map[string]client.Object
 
 func kindsIn(scope Scope) kinds {
 	own := "/" + scope.Namespace + "/"
-	// Refit names a SidecarSet's GateRuns and revisions after it.
+	// A SidecarSet's GateRuns and revisions are in Refit's namespace, and their names begin with the SidecarSet's.
 	sets := "/" + scope.Refit + "/" + scope.Namespace + "-"
 	return kinds{
 		"/registry/pods" + own:                                    &corev1.Pod{},

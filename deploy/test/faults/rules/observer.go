@@ -14,7 +14,8 @@ import (
 type Scope struct {
 	// Etcd is the URL of the cluster's etcd.
 	Etcd string
-	// Namespace has the workload. Its SidecarSet has the same name, and no other set's name begins with that.
+	// Namespace contains the workload. The SidecarSet must have the same name, and no other SidecarSet's name may
+	// begin with it, because keys are matched by prefix.
 	Namespace string
 	// Refit is Refit's own namespace.
 	Refit string
@@ -27,16 +28,17 @@ type Observer struct {
 
 	mu      sync.Mutex
 	history History
-	// live holds the latest version under each key, since a deletion comes without one.
+	// live has the latest object under each key, because etcd's deletion events carry no object.
 	live map[string]client.Object
 	// reached is the revision up to which history is complete.
 	reached int64
-	// moved is closed and replaced when reached or failure changes.
+	// moved is closed to wake Await whenever reached or failure changes.
 	moved   chan struct{}
 	failure error
 }
 
-// Watch observes until ctx ends. The images that it finds in the specs count as proven, so start it at rest.
+// Watch observes until ctx ends. It takes the images in the current specs as stable, so call it while no rollout is
+// in progress.
 func Watch(ctx context.Context, scope Scope) (*Observer, error) {
 	o := &Observer{
 		etcd:  etcd(scope.Etcd),
@@ -97,7 +99,7 @@ func (o *Observer) record(events []event) error {
 
 // Edited says that the user wrote this version of an object. Any other change of a spec breaks a rule.
 func (o *Observer) Edited(object client.Object) {
-	// The API server's are always numbers.
+	// The API server's resource versions are etcd revisions, so parsing cannot fail.
 	version, _ := strconv.ParseInt(object.GetResourceVersion(), 10, 64)
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -116,8 +118,8 @@ func (o *Observer) History(ctx context.Context) (History, error) {
 	return o.Await(ctx, func(History) bool { return true })
 }
 
-// Await shows done everything up to now, and again after each write, until it returns true. With an error,
-// the history is as much as is known.
+// Await calls done with the history so far, and again after each write, until done returns true. With an error, it
+// returns as much of the history as it has.
 func (o *Observer) Await(ctx context.Context, done func(History) bool) (History, error) {
 	now, err := o.etcd.revision(ctx)
 	for shown := -1; ; {

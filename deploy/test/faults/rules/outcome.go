@@ -11,13 +11,13 @@ type Outcome struct {
 	Container string
 	// Asked is the image that the user wrote, and Runs the one that every pod ends on.
 	Asked, Runs string
-	// Changes is how often at most one pod's container is given an image.
+	// Changes is the most times that the container's image may change in one pod.
 	Changes int
-	// NewPods is how many pods are created at most, for a change that no running pod can take.
+	// NewPods is the most pods that may be created, for a change that cannot be made in place.
 	NewPods int
 }
 
-// JudgeEnd is Judge for a history that has come to rest. It also compares the end with outcomes.
+// JudgeEnd is Judge for a history whose rollouts have ended. It also compares the end state with outcomes.
 func JudgeEnd(history History, outcomes ...Outcome) []Violation {
 	r := play(history)
 	var newPods int
@@ -54,7 +54,8 @@ func (r *replay) checkOutcome(want Outcome) {
 		if p.DeletionTimestamp != nil {
 			continue
 		}
-		// Only sidecars have slots. For any other container, these two return just what it is.
+		// The SidecarSet's methods also work for an app container, since only a hot upgrade's sidecar is special to
+		// them.
 		if images := r.sidecars.working(p, want.Container); !slices.Equal(images, []string{want.Runs}) {
 			r.report(SameEnd, "%s has %q, not %s", p.Name, images, want.Runs)
 		}

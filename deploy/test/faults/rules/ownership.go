@@ -18,8 +18,8 @@ func (r *replay) checkIntent(object client.Object, spec any) {
 	}
 }
 
-// excusePause allows the one change that Refit makes to a workload's spec. A Deployment that loses its
-// InPlaceRollout is paused, since it would otherwise ship a template that no Gate has passed.
+// excusePause allows the one change that Refit makes to a workload's spec. When an InPlaceRollout is deleted, Refit
+// pauses its Deployment, which would otherwise roll out a template that no Gate has promoted.
 func (r *replay) excusePause(next workload) {
 	before, wasDeployment := r.specs[next.GetUID()].(appsv1.DeploymentSpec)
 	after, _ := next.spec.(appsv1.DeploymentSpec)
@@ -45,7 +45,7 @@ func (r *replay) checkUntouched(before, after *corev1.Pod) {
 	}
 }
 
-// fixedPart leaves out what Refit and the scheduler set.
+// fixedPart returns a pod spec without the fields that may change: images, which Refit sets, and the node.
 func fixedPart(whole *corev1.PodSpec) *corev1.PodSpec {
 	spec := whole.DeepCopy()
 	spec.NodeName = ""
@@ -55,8 +55,8 @@ func fixedPart(whole *corev1.PodSpec) *corev1.PodSpec {
 	return spec
 }
 
-// refits reports whether a label or annotation is one that Refit writes. A workload's revision labels follow
-// the pod's image.
+// writtenByRefit reports whether Refit may change a pod's label or annotation. That includes the revision labels of a
+// StatefulSet and a DaemonSet, which Refit updates with the pod's image.
 func refits(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	return strings.HasSuffix(domain, "refit.dev") || strings.HasSuffix(domain, "kruise.io") ||

@@ -8,22 +8,23 @@ import (
 
 const readinessGate = "InPlaceUpdateReady"
 
-// pod is what the versions of a pod so far say of it.
+// pod is the latest version of a pod, with what its earlier versions have shown.
 type pod struct {
 	*corev1.Pod
-	// restarting holds the containers that were given an image and have not been seen ready on it. For a
-	// while their status still describes the old one.
+	// restarting has the containers that got a new image and have not been seen ready on it. For a while after the
+	// change, a container's status still describes the old instance, so Ready alone cannot be trusted.
 	restarting map[string]instance
 	// given counts each container's changes of image.
 	given map[string]int
 	// served is set once the pod has been up.
 	served bool
-	// taken is set from when someone takes the pod down until it is up again. One that fails by itself
-	// is not taken: it can fail between anyone's look at a budget and their write.
+	// taken is set from when someone takes the pod down until it is up again. A pod that fails by itself is not
+	// taken, and does not count against a budget: it can fail between a controller's read of the budget and its
+	// write.
 	taken bool
 }
 
-// instance is one run of a container.
+// instance identifies a container from one start to its next restart.
 type instance struct{ id, image string }
 
 func newPod(object *corev1.Pod) *pod {
@@ -67,7 +68,7 @@ func (p *pod) up() bool {
 		p.condition(corev1.PodReady) == corev1.ConditionTrue
 }
 
-// serving is up, but for a pod that has failed by itself.
+// serving is like up, but also counts a pod that has failed by itself.
 func (p *pod) serving() bool { return p.served && !p.taken && p.DeletionTimestamp == nil }
 
 func (p *pod) drained() bool { return p.condition(readinessGate) == corev1.ConditionFalse }

@@ -6,8 +6,9 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// applyVerdict takes verdicts from the GateRun, where they are saved first, and not from the status of
-// the rollout that they bind. A rejection lowers nothing: the rollout may not have heard of it yet.
+// applyVerdict records how many pods a verdict allows. It reads the GateRun, where verdicts are stored first, so that
+// it does not depend on the status of the rollout under test. A rejection does not lower the number, because the
+// rollout may not have received it yet.
 func (r *replay) applyVerdict(run *refit.GateRun) {
 	verdict := run.Status.Verdict
 	for _, rollout := range r.rollouts() {
@@ -21,7 +22,8 @@ func (r *replay) applyVerdict(run *refit.GateRun) {
 	}
 }
 
-// checkProven judges a pod that has just got its images from these rollouts.
+// checkAllowed checks a pod that has just got its images from these rollouts. No more pods may have a gated rollout's
+// candidate than its verdicts allow.
 func (r *replay) checkProven(given *pod, from []*rollout) {
 	for _, rollout := range from {
 		unproven := func(p *pod) bool {

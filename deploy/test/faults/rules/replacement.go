@@ -13,7 +13,7 @@ func (r *replay) replacing() bool {
 		!equality.Semantic.DeepEqual(fixedPart(&r.found.template.Spec), fixedPart(&r.workload.template.Spec))
 }
 
-// checkNewPod judges the first version of a pod.
+// checkNewPod checks that a new pod is within maxSurge, and was made from exactly one revision.
 func (r *replay) checkNewPod(created *pod) {
 	if r.version <= r.Start {
 		return
@@ -30,7 +30,8 @@ func (r *replay) checkNewPod(created *pod) {
 			w.maxSurge,
 		)
 	}
-	// Revisions are told apart by their images, so a stable image with the candidate's variables would pass for proven.
+	// The other checks tell revisions apart by image alone, so they would miss a pod that has the stable image and
+	// the candidate's environment variables.
 	if r.replacing() && !madeFrom(created, r.found.template) && !madeFrom(created, r.workload.template) {
 		r.report(OnlyProven, "%s has the images and variables of neither revision", created.Name)
 	}
@@ -47,7 +48,7 @@ func madeFrom(p *pod, template corev1.PodTemplateSpec) bool {
 	return true
 }
 
-// checkMaxUnavailable judges the write that took a pod down to replace it.
+// checkMaxUnavailable checks that taking a pod down to replace it kept within the workload's maxUnavailable.
 func (r *replay) checkMaxUnavailable(taken *pod) {
 	if w, left := r.workload, r.count((*pod).serving); r.replacing() && left < w.replicas-w.maxUnavailable {
 		r.report(

@@ -11,18 +11,19 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// rollout is a SidecarSet or an InPlaceRollout. It outlasts its object, since deleting that must ship nothing.
+// rollout is the replayed state of a SidecarSet or an InPlaceRollout. It is kept when the object is deleted, because
+// deleting a rollout must not let its candidate reach more pods.
 type rollout struct {
 	kind string
 	uid  types.UID
 	// images are what the spec asks for, by container.
 	images map[string]string
-	// idle holds the empty image of each sidecar that is upgraded hot.
+	// idle has the idle container's image, for each sidecar that is upgraded hot.
 	idle  map[string]string
 	gated bool
 	// deleted is set from the object's deletion until another takes its place.
 	deleted bool
-	// maxUnavailable is nil if it is left to the workload.
+	// maxUnavailable is nil if the workload's own limit applies.
 	maxUnavailable       *intstr.IntOrString
 	generation, observed int64
 	status               refit.RolloutStatus
@@ -31,7 +32,7 @@ type rollout struct {
 	allowed int
 }
 
-// slots returns the containers that one in the spec becomes in a pod.
+// podContainers returns the names that a container of the spec has in a pod. A hot upgrade's sidecar has two.
 func (r *rollout) slots(container string) []string {
 	if r.idle[container] != "" {
 		return []string{container + "-1", container + "-2"}
@@ -48,7 +49,8 @@ func (r *rollout) owns(slot string) bool {
 	return false
 }
 
-// working returns the images that a pod has for a container of the spec: two during a hot upgrade.
+// working returns the images, other than the idle one, that a pod has for a container of the spec. There are two
+// during a hot upgrade.
 func (r *rollout) working(p *pod, container string) (images []string) {
 	for _, slot := range r.slots(container) {
 		if image := p.image(slot); image != "" && image != r.idle[container] {
@@ -90,7 +92,7 @@ func (r *rollout) readInPlace(object *refit.InPlaceRollout) {
 
 // scaled rounds a percentage up, as rollouts and PodDisruptionBudgets both do.
 func scaled(value *intstr.IntOrString, total int) int {
-	// Admission has validated it.
+	// Admission has validated the value, so there is no error.
 	count, _ := intstr.GetScaledValueFromIntOrPercent(value, total, true)
 	return count
 }

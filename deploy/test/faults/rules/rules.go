@@ -1,8 +1,11 @@
-// Package rules checks what happens in a cluster against the rules in docs/design/architecture.md.
+// Package rules checks what happens in a cluster against the numbered rules in docs/design/architecture.md.
 //
-// An Observer records every version of every object that a rollout involves, and Judge replays that
-// record. It knows Refit's API types and nothing else of Refit: it reads no record that Refit keeps on
-// a pod, so a mistake in the planners cannot hide itself here.
+// An Observer (observer.go) records every version of every object that a rollout involves. Judge (judge.go) replays
+// that History one write at a time, and calls the checks in the other files. To add a check, call it from there, and
+// add a case to judge_test.go that breaks it.
+//
+// The package uses Refit's API types and none of its logic, and ignores the update state that Refit stores on pods.
+// So a bug in Refit's planning cannot also hide itself from these checks.
 package rules
 
 import "fmt"
@@ -10,7 +13,7 @@ import "fmt"
 // Rule is a rule's number.
 type Rule int
 
-// The rules that show in a cluster.
+// The rules that can be checked by observing a cluster.
 const (
 	SameEnd    Rule = 1
 	OnlyProven Rule = 2

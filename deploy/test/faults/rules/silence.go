@@ -6,11 +6,12 @@ import (
 	"strings"
 )
 
-// quietRenewals take three seconds with the shortest lease of the embedded stack.
+// quietRenewals is how many lease renewals must go by with no other request. They take three seconds with the
+// embedded stack's short lease.
 const quietRenewals = 6
 
-// Listener tells from a service's metrics when it has fallen silent. Its clock is the service's own lease
-// renewals, so that a process that is stuck does not pass for a quiet one. The zero value is usable.
+// SilenceDetector tells from a service's metrics when it has stopped making API requests. It measures time in the
+// service's own lease renewals, so that a hung process is not mistaken for an idle one. The zero value is usable.
 type Listener struct {
 	heard            bool
 	renewals, others float64
@@ -27,7 +28,7 @@ func (l *Listener) Silent(service, metrics string) error {
 		if err != nil {
 			return fmt.Errorf("reading the metrics of %s: %w", service, err)
 		}
-		// Refit patches everything else.
+		// Only lease renewals use PUT. Refit makes its other updates with PATCH.
 		if strings.Contains(line, `method="PUT"`) {
 			renewals += count
 		} else {

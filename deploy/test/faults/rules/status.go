@@ -9,7 +9,8 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// checkStatus judges a rollout's status. Its claims about pods count only if current is set.
+// checkStatus checks that a rollout's phase and conditions agree. If the status describes the workload's current
+// generation, which current says, it also checks that Complete is true of the pods.
 func (r *replay) checkStatus(rollout *rollout, current bool) {
 	status := rollout.status
 	if status.Phase == "" {
@@ -43,7 +44,8 @@ func conditionOf(phase refit.RolloutPhase) string {
 	}
 }
 
-// checkDone passes over pods that have not served yet, which may be newer than what the status describes.
+// checkDone checks that every pod of a Complete rollout is ready on the new images. It skips pods that have never
+// been ready, since they may have been created after the status was computed.
 func (r *replay) checkDone(rollout *rollout) {
 	for _, p := range r.pods {
 		if !p.served || p.DeletionTimestamp != nil {

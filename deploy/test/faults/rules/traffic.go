@@ -36,7 +36,8 @@ func (r *replay) applyRoute(object *unstructured.Unstructured) {
 	}
 }
 
-// checkTraffic counts a pod that has failed by itself as present, since nobody can foresee that.
+// checkTraffic checks that every Service with a weight has a pod to serve it. A pod that has failed by itself still
+// counts, since Refit could not have foreseen that.
 func (r *replay) checkTraffic() {
 	for service, weight := range r.release.weights {
 		selector := r.release.selectors[service]

@@ -24,7 +24,7 @@ func (w workload) held() bool { return w.GetAnnotations()[refit.HoldAnnotation] 
 func readDeployment(d *appsv1.Deployment) workload {
 	w := workload{Object: d, spec: d.Spec, template: d.Spec.Template, replicas: int(*d.Spec.Replicas)}
 	if rolling := d.Spec.Strategy.RollingUpdate; rolling != nil {
-		// A Deployment alone rounds this down. The API server has validated it.
+		// Only a Deployment rounds maxUnavailable down. The API server has validated the value.
 		w.maxUnavailable, _ = intstr.GetScaledValueFromIntOrPercent(rolling.MaxUnavailable, w.replicas, false)
 		w.maxSurge = scaled(rolling.MaxSurge, w.replicas)
 	}

@@ -1,5 +1,8 @@
-// Package trial plays one rollout in a namespace of its own, under the eyes of package rules. Packages chaos
-// and crash supply what goes wrong meanwhile.
+// Package harness sets up and follows one rollout for the fault tests. Packages chaos and crash inject the faults,
+// and package rules checks the result.
+//
+// A test opens a Cluster (cluster.go), and creates a Scenario on it for a Change (scenario.go). It then calls Edit to
+// start the rollout, AwaitEnd to wait for it, Judge to check the rules, and Clear to remove it.
 package trial
 
 import (
@@ -8,12 +11,13 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// The tags that a rollout goes from and to. Simulated nodes know what the suffixes mean.
+// The image tags that a rollout goes from and to. Package podsim defines what the suffixes do.
 const (
 	stableTag   = "1"
 	GoodTag     = "2"
 	CrashingTag = "2-crash"
-	// FailingTag is ready. Its metrics give it away, or for a Canary without those, a webhook.
+	// FailingTag becomes ready but fails requests. A metric check rejects it, or a webhook does in a Canary that has
+	// no such check.
 	FailingTag = "2-broken"
 )
 
@@ -26,9 +30,9 @@ const (
 
 // Change describes a rollout.
 type Change struct {
-	// Sidecar and App say which containers change. If both do, a node is drained meanwhile.
+	// Sidecar and App say which containers change. If both do, a node is also drained during the change.
 	Sidecar, App bool
-	// NewPods gives the app a variable with its image, which no running pod can take.
+	// NewPods also adds an environment variable to the app, so that its pods have to be replaced.
 	NewPods bool
 	// Hot makes the sidecar one that is upgraded hot.
 	Hot bool
@@ -36,10 +40,10 @@ type Change struct {
 	Canary   bool
 	Workload string
 	Tag      string
-	// Gated puts the change under a Gate, and Measured gives that a check that needs Prometheus.
+	// Gated puts the change under a Gate. Measured adds a check to that Gate which reads Prometheus.
 	Gated, Measured bool
-	// Budget is how many pods the PodDisruptionBudget can spare, and MaxUnavailable each rollout.
-	// With NewPods, MaxUnavailable and MaxSurge are the workload's own.
+	// Budget is how many pods the PodDisruptionBudget lets be down, and MaxUnavailable how many each rollout does.
+	// With NewPods, MaxUnavailable and MaxSurge are set on the workload instead.
 	Pods, MaxUnavailable, MaxSurge, Budget int32
 }
 

@@ -18,8 +18,8 @@ import (
 
 const evictEvery = 200 * time.Millisecond
 
-// Drain empties a node if the change says so, and then opens it again. kubectl would ask again only every five
-// seconds, and so would hardly ever compete with Refit for the budget. It would also leave a DaemonSet's pods.
+// Drain cordons a node, evicts its pods and uncordons it, if the change includes a drain. It does not use kubectl
+// drain, which skips a DaemonSet's pods, and retries too seldom to compete with Refit for the budget.
 func (s *Scene) Drain(ctx context.Context) error {
 	if !s.Drains() {
 		return nil
@@ -42,7 +42,7 @@ func (s *Scene) Drain(ctx context.Context) error {
 		return err
 	}
 	for _, pod := range pods.Items {
-		// Refit may win the budget for as long as it has pods to update.
+		// The eviction may be refused for as long as Refit has pods to update, since both use the same budget.
 		var refusal error
 		err := wait.PollUntilContextTimeout(ctx, evictEvery, longest, true, func(ctx context.Context) (bool, error) {
 			refusal = s.evict(ctx, &pod)
@@ -69,7 +69,8 @@ func (s *Scene) cordon(ctx context.Context, name string, closed bool) error {
 }
 
 func (s *Scene) evict(ctx context.Context, pod *corev1.Pod) error {
-	// If an answer was lost, a StatefulSet may already have another pod of that name.
+	// An earlier eviction may have succeeded with its response lost, and a StatefulSet may have reused the name
+	// since. So compare UIDs.
 	var current corev1.Pod
 	if err := s.user.Get(ctx, client.ObjectKeyFromObject(pod), &current); err != nil || current.UID != pod.UID {
 		return client.IgnoreNotFound(err)

@@ -15,7 +15,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// unfinished says what is left to happen, if anything is.
+// unfinished returns nil once the rollouts have ended as expected, and otherwise says what has yet to happen.
 func (s *Scene) unfinished(history rules.History) error {
 	var left []error
 	var rollouts int

@@ -17,14 +17,16 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// What is in a scene's namespace has the same name in every scene. What is outside it is named after it.
+// The workload and its containers have the same names in every scenario. Objects outside the scenario's namespace,
+// which are the SidecarSet and the Gate, take the namespace's name.
 const (
 	name    = "web"
 	app     = "shop"
 	sidecar = "proxy"
 )
 
-// crowdedNodes take all the pods but a DaemonSet's, so that a drain has several to evict.
+// packedNodes is how many nodes run a Deployment's or StatefulSet's pods. It is small, so that a drain has several
+// pods to evict.
 const crowdedNodes = 3
 
 // secondStepPods is how many pods the Gate's second step has, in a workload with more than that.
@@ -55,7 +57,7 @@ func template(nodes int32) corev1.PodTemplateSpec {
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{hosts}}},
 	}
 	return corev1.PodTemplateSpec{
-		// The annotation stands for what other tools keep on a pod.
+		// The annotation represents another tool's, which Refit must leave on the pod.
 		ObjectMeta: metav1.ObjectMeta{
 			Labels:      selector().MatchLabels,
 			Annotations: map[string]string{"example.com/team": "shop"},
@@ -157,7 +159,7 @@ func (s *Scene) canary() *flagger.Canary {
 func (s *Scene) gate() *refit.Gate {
 	second := &metav1.Duration{Duration: time.Second}
 	gate := &refit.Gate{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: s.Namespace}}
-	// Some pods are always left for after the promotion.
+	// No step covers every pod, so that some are updated only after the promotion.
 	for _, pods := range []int32{1, secondStepPods} {
 		if pods < s.Pods {
 			gate.Spec.Steps = append(gate.Spec.Steps, refit.GateStep{Pods: intstr.FromInt32(pods), Hold: second})
@@ -177,7 +179,7 @@ func (s *Scene) disruptionBudget() *policyv1.PodDisruptionBudget {
 		ObjectMeta: s.named(),
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: selector()},
 	}
-	// Kubernetes cannot tell how many pods a DaemonSet should have.
+	// A PodDisruptionBudget's maxUnavailable needs a number of replicas, which a DaemonSet does not have.
 	if s.Workload == DaemonSet {
 		budget.Spec.MinAvailable = new(intstr.FromInt32(s.Pods - s.Budget))
 	} else {

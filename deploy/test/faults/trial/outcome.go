@@ -9,8 +9,8 @@ import (
 	"refit.dev/deploy/test/faults/rules"
 )
 
-// Judge adds the rules that were broken to played, which is why the scene did not reach its end, if it did
-// not. With an error, it leaves the history beside the logs.
+// Judge checks the scenario's history against the rules. played is the error that kept the scenario from reaching its
+// end, or nil. Judge returns it joined with any violations, and on a failure saves the history beside the logs.
 func (s *Scene) Judge(ctx context.Context, played error) (rules.History, error) {
 	history, err := s.Observer.History(ctx)
 	if err != nil {
@@ -42,7 +42,8 @@ func (s *Scene) saveHistory(ctx context.Context) error {
 
 func (s *Scene) outcome(container string, changes bool) rules.Outcome {
 	stable, candidate := image(container, stableTag), image(container, s.Tag)
-	// A rollout that is deleted takes its candidates back, and its successor tries them again.
+	// Each Recreate allows two more changes: the deleted rollout rolls its candidate back, and the new one applies it
+	// again.
 	thereAndBack := 2 * s.recreated
 	switch {
 	case !changes:
@@ -50,7 +51,7 @@ func (s *Scene) outcome(container string, changes bool) rules.Outcome {
 	case s.NewPods && s.Tag == GoodTag:
 		return rules.Outcome{Container: container, Asked: candidate, Runs: candidate, NewPods: int(s.Pods)}
 	case s.NewPods:
-		// Each candidate may have cost a stable pod, which is made again.
+		// Each candidate pod may have replaced a stable pod, which the rollback then creates again.
 		return rules.Outcome{
 			Container: container,
 			Asked:     candidate,
@@ -64,7 +65,8 @@ func (s *Scene) outcome(container string, changes bool) rules.Outcome {
 	}
 }
 
-// mostCandidates is how many pods a bad image may reach. One that is ready passes a step that ends without evidence.
+// mostCandidates is how many pods a bad image may reach. An image that becomes ready can reach the second step,
+// because the first may end before its check has enough data.
 func (s *Scene) mostCandidates() int {
 	if s.Tag == CrashingTag {
 		return 1

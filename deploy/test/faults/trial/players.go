@@ -5,7 +5,8 @@ import (
 	"sync"
 )
 
-// Spread hands jobs out in order to so many players, each of which plays one at a time, and closes the players.
+// RunJobs runs the jobs, in order, on the given number of parallel players. Each player runs one job at a time, and
+// is closed at the end.
 func Spread[Job, Player any, P interface {
 	*Player
 	Close()

@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	// patience is how long a rollout may stand still. Kubernetes' own clients may keep away from a restarted
-	// API server for a minute. A reservation that is left behind in a budget lapses after two, and must not pass.
+	// stallTimeout is how long a rollout may go without changing a pod. It is above one minute, for which Kubernetes'
+	// own clients may back off after the API server restarts. It is below two minutes, after which a leaked
+	// reservation in a PodDisruptionBudget expires and would go unnoticed.
 	patience = 90 * time.Second
-	// longest ends a rollout that goes round in circles.
+	// rolloutTimeout fails a rollout that keeps changing pods and never ends.
 	longest = 8 * time.Minute
 )
 
@@ -44,7 +45,8 @@ func (s *Scene) AwaitWrites(ctx context.Context, more int) (ended bool, err erro
 	return ended, err
 }
 
-// Await returns when check does not object to the history, or with its objection when the rollout stalls.
+// Await waits until check returns nil for the history. If the rollout stalls or times out first, it returns a
+// violation that includes check's last error.
 func (s *Scene) Await(ctx context.Context, check func(rules.History) error) error {
 	bounded, release := context.WithTimeout(ctx, longest)
 	defer release()
@@ -95,7 +97,8 @@ func countWrites(history rules.History) (count int) {
 	return count
 }
 
-// countMoves leaves out writes to status, which a crashing pod makes for ever.
+// countMoves counts the creations of pods and the changes to their specs. It ignores writes to status, because a
+// crashing pod makes those for ever and would hide a stall.
 func countMoves(history rules.History) int {
 	type move struct {
 		pod        types.UID

@@ -30,8 +30,8 @@ func (s *Scene) Recreate(ctx context.Context) error {
 	return user.Await(ctx, s.resume)
 }
 
-// resume undoes the pause that a deleted InPlaceRollout leaves on a Deployment. Before the new one holds
-// it, that would be the user's order to ship the template.
+// resume unpauses a Deployment that Refit paused when its InPlaceRollout was deleted. It fails until the new
+// InPlaceRollout has placed its hold, because the Deployment would otherwise roll out the template by itself.
 func (s *Scene) resume(ctx context.Context) error {
 	var deployment appsv1.Deployment
 	if err := s.user.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, &deployment); err != nil {
@@ -48,12 +48,12 @@ func (s *Scene) resume(ctx context.Context) error {
 	return nil
 }
 
-// Clear leaves nothing that Refit would work on during the next scene. The namespace stays, since deleting
-// one costs Kubernetes as much as a small rollout.
+// Clear deletes the scenario's objects, so that Refit has no work left during the next scenario. The namespace stays,
+// because deleting one costs Kubernetes as much as a small rollout.
 func (s *Scene) Clear(ctx context.Context) error {
 	objects := []client.Object{s.workload(), s.inPlaceRollout(), s.sidecarSet(s.Tag), s.disruptionBudget(), s.gate()}
 	if s.Canary {
-		// The garbage collector may not know of Canaries yet.
+		// Delete the primary explicitly, because the garbage collector may not have discovered the Canary kind yet.
 		primary := s.workload()
 		primary.SetName(name + "-primary")
 		objects = []client.Object{s.canary(), s.workload(), primary, s.gate()}

@@ -15,13 +15,14 @@ import (
 	"refit.dev/deploy/test/stack/embedded"
 )
 
-// Scene is a change's workload. Unless it has a Canary, it has both a SidecarSet and an InPlaceRollout, so
-// the one with nothing to do is seen to do nothing.
+// Scenario is one Change with its workload, in a namespace of its own. Unless it uses a Canary, it has both a
+// SidecarSet and an InPlaceRollout, so that the rules also check that the one with no change does nothing.
 type Scene struct {
 	Change
 	Namespace string
 	Observer  *rules.Observer
-	// Hindered, if set, reports whether the test itself is keeping the rollout from moving. That is no stall.
+	// StallExpected, if set, reports whether the test's own faults are keeping the rollout from advancing. While it
+	// returns true, a lack of progress is not a failure.
 	Hindered func() bool
 
 	stage *Stage
@@ -31,7 +32,8 @@ type Scene struct {
 	recreated int
 }
 
-// Set returns with a change's workload at rest in a new namespace, and observed until ctx ends.
+// NewScenario creates a change's workload in a new namespace, and returns once it is ready. The namespace is observed
+// until ctx ends.
 func (s *Stage) Set(ctx context.Context, change Change) (*Scene, error) {
 	scene := &Scene{Change: change, Namespace: fmt.Sprintf("scene-%05d", s.scenes.Add(1)), stage: s, user: s.User}
 	if err := scene.install(ctx); err != nil {
@@ -51,7 +53,8 @@ func (s *Scene) install(ctx context.Context) error {
 	if err := prepare(ctx); err != nil {
 		return err
 	}
-	// The observer that judges has to start at rest, so another tells when that is.
+	// The observer whose history is judged must start after the setup has settled. A temporary observer waits for
+	// that.
 	settling, settled := context.WithCancel(ctx)
 	defer settled()
 	if err := s.observe(settling); err != nil {
@@ -92,7 +95,7 @@ func (s *Scene) prepareCanary(ctx context.Context) error {
 	return s.create(ctx, s.workload(), s.canary())
 }
 
-// create tries again as a user would, since admission may be down.
+// create retries each creation, because the admission webhooks may be down.
 func (s *Scene) create(ctx context.Context, objects ...client.Object) error {
 	for _, object := range objects {
 		if err := user.Await(ctx, func(ctx context.Context) error { return s.user.Create(ctx, object) }); err != nil {

@@ -15,10 +15,10 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// listenEvery is about as often as a lease is renewed. Asking more often would only cost processor time.
+// metricsInterval is about as long as the time between lease renewals. Polling faster would only cost processor time.
 const listenEvery = 700 * time.Millisecond
 
-// AwaitSilence waits until no service has made a request for a while, but to renew its lease.
+// AwaitSilence waits until no service has made an API request for a while, other than to renew its lease.
 func (s *Stage) AwaitSilence(ctx context.Context) error {
 	listeners := make([]rules.Listener, len(bus.Services()))
 	var noise error

@@ -19,14 +19,14 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// MaxPods is how many nodes a stage has, and so the largest DaemonSet.
+// MaxPods is how many nodes a Cluster has, and so the size of the largest DaemonSet.
 const MaxPods = 8
 
-// Stage is an embedded stack that serves one scene after another, since starting it costs more than a scene.
+// Cluster is an embedded stack that is reused for many scenarios, because starting it takes longer than a scenario.
 type Stage struct {
 	*embedded.Stack
 	User *user.User
-	// refuser is a webhook that fails every Canary that asks it.
+	// failingWebhook answers every call with 404, which fails any Canary that uses it.
 	refuser *httptest.Server
 	scenes  atomic.Int64
 
@@ -49,9 +49,10 @@ func Open(ctx context.Context, purpose string, options embedded.Options) (*Stage
 	}
 	options.ShortLease, options.Nodes = true, simnode.Options{Nodes: MaxPods}
 	options.Env = append(options.Env, "REFIT_MIN_INTERVAL=1s", "REFIT_DRAIN_DELAY=1s")
-	// A long outage of the API server would have the nodes taken for dead, and simulated ones never report back.
+	// Nodes would otherwise be marked as lost after a long outage of the API server, and simulated nodes never report
+	// their status again.
 	options.ControllerManagerFlags = []string{"--node-monitor-grace-period=1h"}
-	// Several stages run at once, and it is processors that they are short of.
+	// Several clusters run at once and processors are the limit, so trade memory for less garbage collection.
 	options.ControlPlaneEnv = []string{"GOGC=300"}
 	stack, err := embedded.Start(ctx, options)
 	if err != nil {
@@ -71,8 +72,8 @@ func (s *Stage) Close() {
 	_ = os.RemoveAll(s.LogDir())
 }
 
-// Abandon stops a stack on which something has gone wrong, so that no later scene is blamed for that. It
-// keeps the logs, and adds to cause where they are.
+// Abandon stops a cluster after a failure, so that what is left over cannot fail a later scenario. It keeps the logs,
+// and returns cause with their location added.
 func (s *Stage) Abandon(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
 		s.Close()
@@ -83,12 +84,13 @@ func (s *Stage) Abandon(ctx context.Context, cause error) error {
 }
 
 func (s *Stage) stop() {
-	// How a service takes SIGTERM is not on trial, and with so short a lease it may just have lost it.
+	// The error is ignored. Clean shutdown is not under test here, and a service may just have lost its short lease.
 	_ = s.Stop()
 	s.refuser.Close()
 }
 
-// Sound finds crashes, and panics, which a retry or a restart would otherwise hide.
+// CheckNoCrashes returns an error if a process has crashed or a service has logged a panic. A retry or a restart
+// would otherwise hide both.
 func (s *Stage) Sound() error {
 	select {
 	case crash := <-s.Crashed():
@@ -113,7 +115,7 @@ func (s *Stage) Sound() error {
 	return nil
 }
 
-// installRoutes leaves out the rest of Gateway API, which would slow every start of the API server.
+// installRoutes installs the HTTPRoute CRD, once. The rest of Gateway API would slow every restart of the API server.
 func (s *Stage) installRoutes(ctx context.Context) error {
 	s.routesOnce.Do(func() {
 		tools, err := toolchain.Open(os.Stderr)
@@ -137,7 +139,7 @@ func (s *Stage) installRoutes(ctx context.Context) error {
 
 // Reconfigure stops a service and starts it again, with more flags if there are any.
 func (s *Stage) Reconfigure(ctx context.Context, service bus.Service, flags ...string) error {
-	// On a busy machine it may lose so short a lease while it stops, and it then exits with an error.
+	// The error is ignored, because on a busy machine the service may lose its short lease while it stops.
 	_ = s.Service(service).Stop(ctx)
 	return s.Service(service).Restart(ctx, flags...)
 }

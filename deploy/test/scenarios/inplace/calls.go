@@ -11,7 +11,7 @@ import (
 	"refit.dev/deploy/test/scenarios/traffic"
 )
 
-// standIn serves for the DaemonSet's pod on a second node, which the test's cluster does not have.
+// standIn represents the DaemonSet's pod on a second node, which the test's cluster does not have.
 const (
 	standIn         = "stand-in"
 	standInManifest = `

@@ -17,7 +17,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// These repeat what the manifests say.
+// These must match the example manifests.
 const (
 	web  = "web"
 	shop = "shop"
@@ -61,7 +61,7 @@ func (s *scene) deploy() {
 	var err error
 	s.pods, err = observe.WatchPods(s.Context(), s.user, s.namespace, nil)
 	s.must(err)
-	// On a busy machine the pods could otherwise come before the injector has heard of the rollout.
+	// Apply the rollout first. On a busy machine, pods could otherwise be created before the injector's cache has it.
 	rollout, _, _ := strings.Cut(
 		s.kubectl("", "create", "--dry-run=client", "--output=yaml", "--filename="+s.example()),
 		"\n---\n",

@@ -32,8 +32,8 @@ func Listen(ctx context.Context, cluster access.Cluster, heard func(bus.Event)) 
 	}
 	context.AfterFunc(ctx, conn.Close)
 	b := &Bus{conn: conn, subjects: map[string]bool{}}
-	// A subscriber to the events would hide from their publishers that the stream is missing, and
-	// cost each a timeout. They are read from the stream, once it is there.
+	// Events are read from the stream, once it exists, and not by subscribing. With a subscriber, a publisher could
+	// not tell that the stream is missing, and each publish would wait for a timeout.
 	for _, subject := range []string{"refit.progress.>", "refit.verdict.>"} {
 		if _, err := conn.Subscribe(subject, func(msg *nats.Msg) { b.note(msg.Subject) }); err != nil {
 			return nil, fmt.Errorf("subscribing to %s: %w", subject, err)
@@ -42,7 +42,7 @@ func Listen(ctx context.Context, cluster access.Cluster, heard func(bus.Event)) 
 	if err := conn.Flush(); err != nil {
 		return nil, fmt.Errorf("subscribing: %w", err)
 	}
-	// A failure shows as events that were never heard.
+	// The error is dropped, because a failure shows up as missing events.
 	go func() { _ = user.Await(ctx, func(ctx context.Context) error { return b.readStream(ctx, heard) }) }()
 	return b, nil
 }

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// follow calls record with every state of every object, in order. An informer will not do: after a
-// hiccup it lists again, and the states in between are lost without a sign.
+// follow calls record with every version of every object, in order. It does not use an informer, which lists again
+// after a broken watch and so silently skips versions.
 func follow[T client.Object](
 	ctx context.Context,
 	api client.WithWatch,

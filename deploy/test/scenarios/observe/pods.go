@@ -1,5 +1,7 @@
-// Package observe records what happens to pods and on the bus, so that a scenario can check the way
-// that a rollout took and not only where it ended. It shares no logic with the services.
+// Package observe records what happens to pods, routes, verdicts and the bus, so that a scenario can check how a
+// rollout went and not only how it ended. It shares no logic with the services.
+//
+// Start at WatchPods in pods.go. checks.go has the assertions on the History that it records.
 package observe
 
 import (
@@ -75,7 +77,7 @@ type History struct {
 	Changes     []ImageChange
 	// MostDown is the largest number of the pods in Before that were down at once.
 	MostDown int
-	// Returns counts, by name, how often a pod's gate opened after being closed.
+	// Returns counts, by pod name, how often the readiness gate became true again after a drain.
 	Returns map[string]int
 	// FewestUp is the smallest number of pods, old or new, that were up at once.
 	FewestUp int
@@ -137,7 +139,7 @@ func (p *Pods) record(pod *corev1.Pod, gone bool) {
 	}
 }
 
-// ignored leaves out pods that are going, and those that Refit runs only to pull an image.
+// ignored reports whether a pod is being deleted or is a preflight pod.
 func ignored(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp != nil || pod.Labels["refit.dev/preflight"] != ""
 }

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// Preflights follows the pods that Refit runs only to pull images.
+// Preflights follows the preflight pods, which Refit runs only to pull images.
 type Preflights struct {
 	mu     sync.Mutex
 	pulled map[string]bool
@@ -30,7 +30,7 @@ func WatchPreflights(ctx context.Context, api client.WithWatch, namespace string
 	})
 }
 
-// Nodes lists, sorted, the nodes that have pulled an image for one.
+// Nodes returns the sorted names of the nodes on which a preflight pod has pulled its image.
 func (p *Preflights) Nodes() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -99,7 +99,8 @@ func (t *Traffic) Moments(ctx context.Context) ([]Moment, error) {
 	var moments []Moment
 	objects := map[types.UID]client.Object{}
 	for _, w := range writes {
-		// Past that, one watch may be ahead of another.
+		// Stop here. For later versions one watch may be ahead of another, which would show a state that never
+		// existed.
 		if Version(w.object) > upTo {
 			break
 		}

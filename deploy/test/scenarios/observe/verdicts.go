@@ -13,7 +13,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// All is the allowance that a promotion gives.
+// All is the number of pods that a promotion allows.
 const All = math.MaxInt32
 
 // Verdicts follows what GateRuns allow.

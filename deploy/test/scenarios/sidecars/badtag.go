@@ -58,7 +58,7 @@ func (s *scene) mistypeAndCorrect(preflightNamespace string) {
 		h.SamePods(),
 	)
 
-	// A preflight that was refused is skipped, and the good tag would have gone through just the same.
+	// Refit skips a preflight whose pod is refused, so the good tag's success alone does not show that one ran.
 	first := h.Given(edge, "2")[0]
 	s.eventually(func(context.Context) error {
 		return claim(slices.ContainsFunc(preflights.versions(), func(pod *corev1.Pod) bool {

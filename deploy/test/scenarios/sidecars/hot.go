@@ -64,7 +64,8 @@ func inSlot(h observe.History, working, tag, idle string) error {
 	return errors.Join(h.AllRun(working, tag), h.AllRun(idle, "empty"))
 }
 
-// handedOver expects one restart of each slot: one to fill it, and one to empty the other.
+// handedOver expects each of the two containers to restart once: the idle one for the new image, and the active one
+// to become idle.
 func handedOver(h observe.History) error {
 	return errors.Join(
 		h.Restarted(firstSlot, 1),

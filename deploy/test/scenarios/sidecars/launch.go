@@ -28,7 +28,8 @@ func launchPriority(s *scene) {
 	)
 	s.expectOrder(pods, edge, shop)
 
-	// A container needs its key at every start, so this upgrade ends only if the barriers come back.
+	// A container needs its key in the launch barrier at every start, so this upgrade ends only if Refit restores the
+	// barriers.
 	for _, pod := range pods {
 		s.kubectl("", "delete", "configmap", barrierOf(&pod), "--namespace", s.namespace, "--wait=false")
 	}

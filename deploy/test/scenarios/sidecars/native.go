@@ -1,6 +1,7 @@
 package sidecars
 
-// native is also the control for the hot upgrade: the same load has to notice a cold one.
+// native upgrades a native sidecar. It is also the control for the hot upgrade's test: the same load must see
+// failures during this cold upgrade.
 func native(s *scene) {
 	s.deploy(s.example("native"))
 	for _, pod := range s.appPods() {

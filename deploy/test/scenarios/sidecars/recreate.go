@@ -27,7 +27,7 @@ func recreate(s *scene) {
 	}
 
 	var births []observe.ImageChange
-	// A pod whose claim the API server did not answer in time gets the old value, and is replaced in its turn.
+	// If the injector's claim of a slot times out, the new pod gets the old value, and is later replaced again.
 	unanswered := 0
 	seen, serving, full := map[types.UID]bool{}, map[types.UID]bool{}, false
 	for _, pod := range s.awaitTrail(pods) {

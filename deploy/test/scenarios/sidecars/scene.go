@@ -20,7 +20,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// These repeat what the manifests say.
+// These must match the example manifests.
 const (
 	refitNamespace = "refit-system"
 	web            = "web"
@@ -29,7 +29,7 @@ const (
 	replicas       = 3
 )
 
-// scene is one scenario. Its SidecarSet has the namespace's name.
+// scenario is one test of an example. Its SidecarSet has the namespace's name.
 type scene struct {
 	*testing.T
 	Options
@@ -50,7 +50,8 @@ func (s *scene) open() {
 	s.trail = s.follow(s.namespace)
 }
 
-// close is not a cleanup, so that a failure leaves the evidence.
+// close deletes the scenario's objects. It is not registered with t.Cleanup, so that a failed test leaves them for
+// inspection.
 func (s *scene) close() {
 	s.kubectl(s.manifest, "delete", "--filename=-", "--timeout=2m")
 	s.kubectl("", "delete", "namespace", s.namespace, "--wait=false")
@@ -137,7 +138,7 @@ func (s *scene) history() observe.History {
 	return history
 }
 
-// appPods returns the app's pods that are not being deleted, of which there must be as many as ever.
+// appPods returns the app's pods that are not being deleted. It fails the test if their number has changed.
 func (s *scene) appPods() []corev1.Pod {
 	s.Helper()
 	var list corev1.PodList

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// trail keeps every version of a namespace's pods whole, for what observe.History leaves out.
+// trail records every version of a namespace's pods in full, for checks that need more than observe.History has.
 type trail struct {
 	mu   sync.Mutex
 	pods []*corev1.Pod

@@ -16,11 +16,11 @@ import (
 const (
 	stockNamespace = "store-backend"
 	stockService   = "stock"
-	// scrapeLimit is far more than Prometheus needs to find new pods.
+	// scrapeLimit is far longer than Prometheus needs to find new pods.
 	scrapeLimit = 2 * time.Minute
 )
 
-// openDoors returns once Prometheus sees requests in both containers of every pod.
+// startTraffic starts the requests, and returns once Prometheus sees them in both containers of every pod.
 func (s *store) openDoors(ctx context.Context) error {
 	if s.options.Traffic {
 		address, err := s.addressOf(ctx, storeNamespace, workload)

@@ -17,7 +17,7 @@ import (
 	"refit.dev/shared/gatelabel"
 )
 
-// These repeat what deploy/examples/helm/gate.yaml says.
+// These must match deploy/examples/helm/gate.yaml.
 const (
 	teamNamespace = "team"
 	teamGate      = "quick"

@@ -35,8 +35,8 @@ func (j judgement) ended(phase refit.RunPhase, outcome refit.Outcome) error {
 	return nil
 }
 
-// starved reports whether the run got past its first step and still ended on fewer requests than that step
-// alone is made for. The step lasts a fixed time, in which a busy machine serves what it can.
+// starved reports whether the run got past its first step, and still ended with fewer requests than that step alone
+// should have had. That happens on a busy machine, because a step lasts a fixed time however few requests are served.
 func (j judgement) starved() bool {
 	return j.Step > 1 && j.check.Comparison.Candidate.Total < firstHoldSeconds*traffic.CrowdRate/replicas
 }
@@ -52,7 +52,8 @@ func (j judgement) failedIn(step int32) error {
 	return errors.Join(errs...)
 }
 
-// passedDespite allows for a part of the run coming before the outage began.
+// passedDespite checks that the run passed while both sides saw the outage. Half of the outage's share is enough,
+// because part of the run may have come before the outage began.
 func (j judgement) passedDespite(outage float64) error {
 	errs := []error{j.ended(refit.RunPromoted, refit.OutcomePass)}
 	for _, arm := range []refit.Requests{j.check.Comparison.Candidate, j.check.Comparison.Stable} {

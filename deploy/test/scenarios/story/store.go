@@ -14,7 +14,7 @@ import (
 	"refit.dev/deploy/test/stack/promserver"
 )
 
-// These repeat what the manifests in deploy/examples/metrics say.
+// These must match the manifests in deploy/examples/metrics.
 const (
 	storeNamespace = "store"
 	storeSet       = "store-proxy"
@@ -22,12 +22,13 @@ const (
 	stableTag      = "2"
 	flakyTag       = "3-flaky"
 	healthyTag     = "3"
-	// firstHoldSeconds is how long the first step, of one pod, lasts.
+	// firstSoakSeconds is the soak time of the first step, which has one pod.
 	firstHoldSeconds = 14
 	secondStepPods   = replicas / 2
 )
 
-// outageShare is twice what the flaky image fails, so no fixed limit could stop the one and pass the other.
+// outageShare is twice the share that the flaky image fails. So no fixed threshold could both reject that image and
+// pass a good one during the outage.
 const outageShare = 0.1
 
 // MetricsOptions describe the cluster that PlayMetrics runs on.
@@ -36,7 +37,8 @@ type MetricsOptions struct {
 	Prometheus *promserver.Server
 	// Traffic says that containers really run, and so need real requests.
 	Traffic bool
-	// Crowd sends those to a Service's address. The default, traffic.Crowd, does so from this process.
+	// GenerateTraffic sends those requests to a Service's address. The default, traffic.Generate, does so from this
+	// process.
 	Crowd func(ctx context.Context, address string) (stop func())
 	// Short shows each outcome on one kind of rollout, not on both.
 	Short bool
@@ -49,8 +51,8 @@ type store struct {
 	closeDoors func()
 }
 
-// PlayMetrics shows a SidecarSet and an InPlaceRollout each lose a version that fails some requests,
-// and keep a sound one through an outage. It needs nothing from Play, and can follow it.
+// PlayMetrics shows a SidecarSet and an InPlaceRollout each reject an image that fails some requests, and promote a
+// good image during a dependency's outage. It can run with or without Play before it.
 func PlayMetrics(ctx context.Context, cluster access.Cluster, options MetricsOptions, out io.Writer) error {
 	if options.Crowd == nil {
 		options.Crowd = traffic.Crowd

@@ -1,5 +1,7 @@
-// Package story plays Refit's main job from the manifests in deploy/examples, shows it as it happens,
-// and checks each outcome. The demo and the tests, on simulated and on real nodes, all play this.
+// Package story has the demo's stories. Each applies manifests from deploy/examples, prints what happens, and checks
+// the outcomes. The demo and the tests run the same stories, on simulated and on real nodes.
+//
+// Start at Play (story.go), PlayHelm (helm.go) or PlayMetrics (store.go). view.go does the printing.
 package story
 
 import (
@@ -14,7 +16,7 @@ import (
 	"refit.dev/deploy/test/stack/access"
 )
 
-// These repeat what the manifests say.
+// These must match the example manifests.
 const (
 	namespace      = "shop"
 	workload       = "web"
@@ -94,7 +96,7 @@ func (s *story) apply(ctx context.Context, example string) error {
 	return s.kubectl(ctx, "apply", "-f", "deploy/examples/"+example)
 }
 
-// outcome is a claim, and what speaks against it.
+// outcome is a claim that the demo prints, and an error if the claim is false.
 type outcome struct {
 	claim string
 	err   error

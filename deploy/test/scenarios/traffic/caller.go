@@ -13,8 +13,8 @@ import (
 
 const requestLimit = 20 * time.Second
 
-// caller sends requests to one address, one at a time. It does without http.Client, which hides a
-// reset connection by trying again on another.
+// caller sends requests to one address, one at a time. It does not use http.Client, which would hide a reset
+// connection by retrying on another.
 type caller struct {
 	address string
 	// keepAlive keeps a connection until the server says that it is over.

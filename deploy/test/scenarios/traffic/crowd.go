@@ -8,20 +8,20 @@ import (
 
 const (
 	crowdCallers = 4
-	// CrowdRate is the requests a second that the stories' Gates are made for.
+	// DefaultRate is the number of requests a second that the stories' Gates are tuned for.
 	CrowdRate = 500
-	// visit is how many requests share a connection. A Service picks a pod for each connection, so a
-	// long one would starve a restarted pod, and one for each request would fill the connection table.
+	// requestsPerConnection is a compromise. A Service picks a pod for each connection, so long connections would
+	// leave a restarted pod without requests. One connection for each request would fill the conntrack table.
 	visit = 5
 )
 
-// Crowd sends up to 500 requests a second to a Service until stop is called or ctx ends. Unlike a
-// Load, it carries on whatever the answers are: it is there to be measured by the pods.
+// Generate sends up to DefaultRate requests a second to a Service until stop is called or ctx ends. Unlike a Load, it
+// ignores the responses. Its purpose is to give the pods' metrics something to count.
 func Crowd(ctx context.Context, address string) (stop func()) {
 	return CrowdOf(ctx, address, CrowdRate)
 }
 
-// CrowdOf is a Crowd that sends up to rate requests a second, which must be positive.
+// GenerateAt is Generate with up to rate requests a second. The rate must be positive.
 func CrowdOf(ctx context.Context, address string, rate int) (stop func()) {
 	interval := crowdCallers * time.Second / time.Duration(rate)
 	ctx, cancel := context.WithCancel(ctx)

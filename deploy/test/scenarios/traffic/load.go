@@ -1,4 +1,5 @@
-// Package traffic keeps calling the example app, and tells whether any request failed.
+// Package traffic sends requests to the example app. A Load checks that none of them fails. Generate only produces
+// traffic for a Gate's checks to measure.
 package traffic
 
 import (

@@ -20,7 +20,7 @@ type Want struct {
 	Phase refit.RolloutPhase
 	// Reason is that of the Ready condition. Empty accepts any.
 	Reason string
-	// Ready is how many pods must be ready, out of as many. Zero accepts any number.
+	// Ready is how many pods there must be, all of them ready. Zero accepts any number.
 	Ready int32
 }
 
@@ -98,8 +98,8 @@ func Message(status refit.RolloutStatus) string {
 	return ""
 }
 
-// AwaitSidecars waits until the injector gives a sidecar to new pods that have these labels. A set's status
-// comes from sidecar-upgrader, and says nothing of that.
+// AwaitSidecars waits until the injector gives a sidecar to new pods that have these labels. A SidecarSet's status
+// does not show that, because sidecar-upgrader writes it and the injector's cache may be stale.
 func (u *User) AwaitSidecars(ctx context.Context, namespace string, labels map[string]string) error {
 	return Await(ctx, func(ctx context.Context) error {
 		pod := &corev1.Pod{
@@ -114,8 +114,8 @@ func (u *User) AwaitSidecars(ctx context.Context, namespace string, labels map[s
 	})
 }
 
-// AwaitGate waits until the injector gives a workload's new pods the readiness gate. A rollout's status
-// comes from inplace-updater, and says nothing of that.
+// AwaitGate waits until the injector gives a workload's new pods the readiness gate. An InPlaceRollout's status does
+// not show that, because inplace-updater writes it and the injector's cache may be stale.
 func (u *User) AwaitGate(ctx context.Context, namespace string, target refit.TargetReference) error {
 	owner := metav1.OwnerReference{
 		APIVersion: "apps/v1",

@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	// patience is far more than anything needs. It only ends a wait that would never end.
+	// awaitTimeout is far longer than any wait needs. It only ends a wait that would never succeed.
 	patience           = 2 * time.Minute
 	minPause, maxPause = 100 * time.Millisecond, time.Second
 )
@@ -100,7 +100,7 @@ func Await(ctx context.Context, check func(context.Context) error) error {
 		case began.After(deadline):
 			return fmt.Errorf("after %s: %w", patience, err)
 		}
-		// A check that runs kubectl would otherwise take the processor from what it waits for.
+		// Pause between attempts, or a check that runs kubectl would take the processor from what it is waiting for.
 		select {
 		case <-ctx.Done():
 		case <-time.After(min(max(minPause, 4*time.Since(began)), maxPause)):

@@ -1,4 +1,5 @@
-// Package apiproxy puts a handler between a service and the API server, for tests that meddle with what passes.
+// Package apiproxy puts an HTTP handler between a service and the API server, so that a test can delay, drop or
+// inspect requests.
 package apiproxy
 
 import (
@@ -35,7 +36,7 @@ func Start(kubeconfig string, wrap func(*httputil.ReverseProxy) http.Handler) (*
 	if err := errors.Join(transportErr, urlErr); err != nil {
 		return nil, err
 	}
-	// Every service that stops breaks off its watches.
+	// Discard the log, which would have an error for every watch of a service that stops.
 	quiet := log.New(io.Discard, "", 0)
 	server := httptest.NewUnstartedServer(wrap(&httputil.ReverseProxy{
 		Rewrite:   func(request *httputil.ProxyRequest) { request.SetURL(upstream) },

@@ -88,7 +88,7 @@ func (c *ControlPlane) generateSecrets(server netip.Addr, now time.Time) error {
 			return err
 		}
 	}
-	// This file comes last, since it stands for them all.
+	// The token file is written last, because its presence is taken to mean that all the credentials exist.
 	tokens := rand.Text() + ",admin,admin,system:masters\n" +
 		rand.Text() + ",system:kube-controller-manager,manager,system:masters\n"
 	return os.WriteFile(c.file(tokensFile), []byte(tokens), 0o600)

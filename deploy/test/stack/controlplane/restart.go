@@ -31,7 +31,8 @@ func (c *ControlPlane) RestartAPIServer(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// In a real cluster these lose their leases and start afresh. Left running, they may keep away for minutes.
+	// Restart the scheduler and the controller manager too. In a real cluster they would lose their leases and
+	// restart. Left running, they may back off for minutes.
 	_, schedulerErr := c.restart(toolchain.Scheduler)
 	_, managerErr := c.restart(toolchain.ControllerManager)
 	return errors.Join(schedulerErr, managerErr)

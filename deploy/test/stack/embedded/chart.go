@@ -77,7 +77,8 @@ func (s *Stack) installChart(ctx context.Context, chart Chart) (map[bus.Service]
 			return nil, err
 		}
 	}
-	// The entries lead to the last injector's port, and would let the next one be ready before it has rewritten them.
+	// Empty the admission webhooks. They point at the previous injector's port, and would let the next injector
+	// report ready before it has rewritten them.
 	named, empty := metav1.ObjectMeta{
 		Name: webhookConfiguration,
 	}, client.RawPatch(

@@ -28,13 +28,13 @@ const (
 	discoveryPoll        = 25 * time.Millisecond
 )
 
-// account is what a service runs as, and with.
+// account is the identity and the settings that a service runs with.
 type account struct {
 	token string
 	env   []string
 }
 
-// install does what the chart does, short of the pods, and returns each service's account.
+// install creates what the chart would, except for the pods, and returns each service's account.
 func install(ctx context.Context, config *rest.Config, manifests manifests) (map[bus.Service]account, error) {
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	kube, err := client.New(config, client.Options{})

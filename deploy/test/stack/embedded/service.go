@@ -80,8 +80,8 @@ func (s *Stack) newService(ctx context.Context, name bus.Service, account accoun
 	return service, nil
 }
 
-// revive starts a service again that has exited for losing its lease, as a kubelet would. Any other exit
-// is a crash, and is returned.
+// revive restarts a service that has exited because it lost its lease, as a kubelet would. Any other exit is a crash,
+// and is returned.
 func (s *Service) revive(exit error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

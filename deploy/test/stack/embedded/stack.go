@@ -1,6 +1,7 @@
-// Package embedded runs all of Refit on one machine, with no root and no containers: a real control
-// plane, NATS, and the four services as separate processes under the RBAC that the chart ships.
-// Only the nodes are simulated.
+// Package embedded runs all of Refit on one machine, with no root and no containers: a real control plane, NATS, and
+// the four services as separate processes under the RBAC that the chart ships. Only the nodes are simulated.
+//
+// Begin at Start in start.go, and at options.go. service.go stops, kills and restarts a service.
 package embedded
 
 import (
@@ -55,7 +56,7 @@ func (s *Stack) NATS() *natsserver.Server { return s.nats }
 // LogDir holds a log for each component.
 func (s *Stack) LogDir() string { return s.options.LogDir }
 
-// Crashed delivers an error, with the end of its log, for a process that ends unasked.
+// Crashed delivers an error for each process that exits without being stopped. The error has the end of its log.
 func (s *Stack) Crashed() <-chan error { return s.crashes }
 
 func (s *Stack) reportCrash(err error) {

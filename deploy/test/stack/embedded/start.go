@@ -38,7 +38,7 @@ func Start(ctx context.Context, options Options) (*Stack, error) {
 	if s.options.BinDir == "" {
 		s.options.BinDir = filepath.Join(root, "bin")
 	}
-	// These come first, since fetching the control plane can take a long time.
+	// Check for the binaries first, because fetching the control plane can take a long time.
 	for _, name := range bus.Services() {
 		if _, err := exec.LookPath(s.binary(name)); err != nil {
 			return nil, fmt.Errorf("there is no program %s: %w", s.binary(name), ErrNotBuilt)

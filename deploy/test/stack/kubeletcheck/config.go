@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// requiredKey is what launch order rests on: a key holds its container back at every start, and
-// holds back no other.
+// requiredKey checks the behaviour that launch order depends on: a missing ConfigMap key blocks its container at
+// every start, and blocks no other container.
 func requiredKey(s *subject) {
 	barrier := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "barrier"}}
 	from := func(key string, optional bool) []corev1.EnvVar {

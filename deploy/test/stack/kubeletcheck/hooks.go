@@ -6,8 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// postStart is what a hot upgrade rests on: with a blocking hook and no probe, a container is not
-// ready before the hook returns, and is never ready if it dies meanwhile.
+// postStart checks the behaviour that a hot upgrade depends on: a container with no probe is not ready until its
+// postStart hook returns, and is never ready if it exits meanwhile.
 func postStart(s *subject) {
 	const seconds = 3
 	hooked := corev1.Container{Name: shop, Image: image(shop, "1"), Lifecycle: &corev1.Lifecycle{

@@ -62,7 +62,7 @@ func unpullableImage(s *subject) {
 	s.expectRestarts(before, after, shop, 1)
 }
 
-// pullFailed takes either reason, since a kubelet can move on before it has reported the first.
+// pullFailed accepts a failed pull or the back-off after it, because a kubelet may report only the second.
 func pullFailed(pod *corev1.Pod) bool {
 	return shopWaitsFor("ErrImagePull")(pod) || shopWaitsFor("ImagePullBackOff")(pod)
 }
@@ -149,8 +149,8 @@ func earlyRevert(s *subject) {
 	s.expect(statusOf(after, shop).Ready, "the old container still ready")
 }
 
-// lateRevert shows that the old container, running under the old image, proves nothing until the
-// revert's own generation is observed.
+// lateRevert shows that seeing the old container on the old image does not mean that a revert came in time. That is
+// known only once the kubelet has observed the revert's generation.
 func lateRevert(s *subject) {
 	before := s.launch(podOf(slowToStop(container(shop, "1"))))
 	s.until("the kubelet has begun", observed(s.setImage(shop, image(shop, "3"))))

@@ -31,7 +31,7 @@ func container(name, tag string) corev1.Container {
 	}}
 }
 
-// slowToStop holds the kubelet up for long enough that a check can act while it is busy.
+// slowToStop makes a container slow to stop, so that a check can act while the kubelet is busy with it.
 func slowToStop(c corev1.Container) corev1.Container {
 	c.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 5}}}
 	return c
@@ -80,7 +80,7 @@ func shopWaitsFor(reason string) func(*corev1.Pod) bool {
 	}
 }
 
-// replaced holds once another container than the one in before runs, and the pod is ready.
+// replaced returns a condition that is true once the named container has a new ID and the pod is ready.
 func replaced(before *corev1.Pod, name string) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool {
 		status := statusOf(pod, name)

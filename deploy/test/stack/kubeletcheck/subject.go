@@ -17,7 +17,7 @@ import (
 	watchtools "k8s.io/client-go/tools/watch"
 )
 
-// subject is one check and its pod. It follows the pod by a watch, so that no passing state is missed.
+// subject is one check and its pod. It watches the pod, so that it misses no short-lived state.
 type subject struct {
 	*testing.T
 	client  kubernetes.Interface
@@ -101,8 +101,8 @@ func (s *subject) setImage(name, image string) *corev1.Pod {
 	return s.patch(fmt.Sprintf(`{"spec":{"containers":[{"name":%q,"image":%q}]}}`, name, image))
 }
 
-// settle returns the pod once the kubelet has finished all that the spec so far asks of it. It
-// reads a new generation only after that, so a harmless one proves that nothing more is coming.
+// settle returns the pod once the kubelet has done all that the current spec asks for. It makes a harmless change and
+// waits for that generation to be observed, because a kubelet reads a new spec only after finishing the last.
 func (s *subject) settle() *corev1.Pod {
 	s.Helper()
 	for range 2 {

@@ -1,5 +1,7 @@
-// Package kubeletcheck tests the kubelet behaviour that Refit's design rests on. It uses nothing but
-// the API, and runs against both simulated and real nodes so that the two cannot drift apart.
+// Package kubeletcheck tests the kubelet behaviour that Refit's design depends on. It uses only the API, and runs
+// against both simulated and real nodes, so that the simulation cannot drift from a real kubelet.
+//
+// The checks are listed in suite.go, and subject.go has their helpers.
 package kubeletcheck
 
 import (
@@ -17,7 +19,7 @@ import (
 	"refit.dev/deploy/test/stack/access"
 )
 
-// patience is how long anything may take. A real kubelet's back-offs start at ten seconds.
+// awaitTimeout limits each wait. It is long because a real kubelet's back-offs start at ten seconds.
 const patience = 2 * time.Minute
 
 // Run runs every check, in a namespace of its own. The nodes must be able to pull the example

@@ -26,7 +26,7 @@ func (p *Proxy) deliver(client io.Writer, server io.Reader) error {
 	}
 }
 
-// disturb returns what to send for a message, and what to keep until a later one has overtaken it.
+// disturb returns the bytes to send now, and a message to delay until after a later one.
 func (p *Proxy) disturb(message, late []byte) (now, later []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -17,7 +17,7 @@ type Proxy struct {
 	urls []string
 
 	mu sync.Mutex
-	// dice is nil while nothing is disturbed.
+	// random is nil while messages are not being disturbed.
 	dice  *rand.Rand
 	tally Tally
 }

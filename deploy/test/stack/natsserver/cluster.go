@@ -40,7 +40,7 @@ func (s *Server) formCluster() {
 		options.Cluster = server.ClusterOpts{
 			Name: name, Host: peer.Routes.Addr().String(), Port: int(peer.Routes.Port()),
 			Username: name, Password: password, AuthTimeout: authTimeout.Seconds(),
-			// A client that was given a proxy must not learn a way around it.
+			// Do not advertise the servers' addresses, or a client that was given a proxy would reconnect around it.
 			NoAdvertise: true,
 		}
 		s.members = append(s.members, &member{options: options, logPath: s.options.Log})
@@ -59,7 +59,7 @@ func (s *Server) FailOver(ctx context.Context, user string) error {
 	if err := s.start(ctx); err != nil {
 		return err
 	}
-	// Empty servers that lose one of their number before their first election never hold another.
+	// Wait for the cluster to form. New servers that lose a member before their first election never elect a leader.
 	if _, err := s.await(ctx, formed); err != nil {
 		return fmt.Errorf("waiting for the NATS cluster to form: %w", err)
 	}
@@ -71,7 +71,7 @@ func (s *Server) FailOver(ctx context.Context, user string) error {
 	if err != nil {
 		return fmt.Errorf("finding the NATS server to stop: %w", err)
 	}
-	// Whether the stream outlives its server is part of the test, so that is settled beforehand.
+	// Choose what to wait for before the server stops, so that a stream that is lost with its server fails the test.
 	leads := (*server.Server).JetStreamIsLeader
 	if s.find(hasStream) != nil {
 		leads = leadsStream
@@ -86,7 +86,8 @@ func (s *Server) FailOver(ctx context.Context, user string) error {
 	return nil
 }
 
-// leads falls back on the cluster's own leader, since there is no stream before the first event.
+// leads reports whether a server leads the event stream. Before the first event there is no stream, and it reports
+// whether the server leads the cluster.
 func (s *Server) leads(instance *server.Server) bool {
 	return leadsStream(instance) || (instance.JetStreamIsLeader() && s.find(hasStream) == nil)
 }

@@ -44,7 +44,8 @@ type Process struct {
 	done     chan struct{}
 	// status is how the child ended. It may be read once done is closed.
 	status error
-	// signalling keeps a signal from going to a group ID that has been given up.
+	// signalling prevents a signal to the process group after its ID has been freed, when another process may have
+	// it.
 	signalling sync.Mutex
 	gone       bool
 }

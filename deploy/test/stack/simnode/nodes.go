@@ -40,7 +40,8 @@ func register(
 		if _, err := client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
 			return nil, fmt.Errorf("creating node %s: %w", node.Name, err)
 		}
-		// Admission taints a new node as not ready, and the controller manager may take seconds to look.
+		// Remove the not-ready taint that admission gives a new node. The controller manager could take seconds to do
+		// so.
 		untaint := []byte(`{"spec":{"taints":null}}`)
 		_, err := client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, untaint, metav1.PatchOptions{})
 		if err != nil {

@@ -38,7 +38,7 @@ type resident struct {
 	address netip.Addr
 }
 
-// podRunner steps each pod when it changes or its next moment comes, and at no other time.
+// podRunner calls podsim.Step for a pod when the pod changes, or at the wake-up time that the last step returned.
 type podRunner struct {
 	Options
 	client     kubernetes.Interface
@@ -68,7 +68,7 @@ func newPodRunner(
 	r.namespaces = coreinformers.NewNamespaceInformer(client, 0, cache.Indexers{})
 	_, err := r.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: r.enqueue,
-		// The two differ in UID if a deletion was missed.
+		// Enqueue both, because the old and new pod have different UIDs if the informer missed a deletion.
 		UpdateFunc: func(before, after any) { r.enqueue(before); r.enqueue(after) },
 		DeleteFunc: r.enqueue,
 	})
@@ -142,7 +142,7 @@ func (r *podRunner) sync(ctx context.Context, key podKey) error {
 			return err
 		}
 	}
-	// A step counts only once its status is stored, so that a busy machine skips no stage.
+	// Keep the new state only once its status is stored, so that watchers see every status even on a busy machine.
 	known.state = result.State
 	r.remember(key, known)
 	if !result.Wake.IsZero() {

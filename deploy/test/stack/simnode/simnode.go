@@ -1,5 +1,5 @@
-// Package simnode stands in for the kubelets of a few nodes. No container runs: it keeps Nodes
-// alive and gives their pods the status that package podsim decides.
+// Package simnode stands in for the kubelets of a few nodes. No container runs. It keeps the Nodes alive (nodes.go),
+// and gives their pods the status that package podsim decides (pods.go).
 package simnode
 
 import (

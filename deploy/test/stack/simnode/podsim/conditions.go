@@ -111,8 +111,8 @@ func find(conditions []corev1.PodCondition, kind corev1.PodConditionType) (corev
 	return corev1.PodCondition{}, false
 }
 
-// mergeConditions replaces the node's own conditions. Every condition keeps its place, so that
-// nothing is written for the sake of order.
+// mergeConditions replaces the conditions that the kubelet owns. It keeps their order, so that a mere reordering
+// never causes a write.
 func mergeConditions(stored, own []corev1.PodCondition) []corev1.PodCondition {
 	var merged []corev1.PodCondition
 	for _, condition := range stored {

@@ -61,7 +61,7 @@ type container struct {
 	current, previous instance
 	// waiting is why the last attempt started nothing.
 	waiting *corev1.ContainerStateWaiting
-	// tried is the image that backOff and retryAt were earned by.
+	// tried is the image whose failures backOff and retryAt are for.
 	tried   string
 	backOff time.Duration
 	retryAt time.Time

@@ -36,8 +36,8 @@ func faults() []string {
 	return []string{SuffixCrash, SuffixUnready, SuffixOOM, SuffixRestart, SuffixFlaky, SuffixBroken, SuffixSlow}
 }
 
-// A digest ends in a mark for the image's fault, so that an image named by its digest alone
-// behaves as it does by its tag, with nothing to remember.
+// A digest's last characters encode the image's fault. So an image that is named only by its digest behaves as it
+// does by its tag, and the node need not remember which tag that was.
 const markHealthy = "00000000"
 
 func markOf(fault int) string { return fmt.Sprintf("dead%04d", fault+1) }

@@ -16,8 +16,8 @@ const (
 	NodeCPUAnnotation = "simulated.refit.dev/node-cpu"
 )
 
-// allocate grants the spec's resources, to every container or to none. Until it does, containers run
-// and restart with what they were last granted.
+// allocate grants the resources in the spec, either to every container or to none. Until they are granted, containers
+// run and restart with their previous resources.
 func (p *pass) allocate() {
 	wanted, grows := map[string]corev1.ResourceRequirements{}, false
 	var total resource.Quantity

@@ -13,7 +13,7 @@ func (p *pass) deadline() time.Time {
 	return time.Time{}
 }
 
-// beginShutdown drops the work in hand and waits for the slowest container.
+// beginShutdown abandons the current round's work, and waits for the slowest container to stop.
 func (p *pass) beginShutdown() {
 	p.stopping, p.noticed, p.work = true, true, nil
 	longest := p.timings.Stop

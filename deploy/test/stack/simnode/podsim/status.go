@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// stamp drops what the API server would, so that a stored status compares equal to its source.
+// stamp truncates a time as the API server does, so that a stored status compares equal to the one that was sent.
 func stamp(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
 
 func (p *pass) status() corev1.PodStatus {

@@ -1,10 +1,11 @@
-// Package podsim decides what a kubelet would do with a pod, as a pure function of the pod, its
-// ConfigMaps, what the node remembers of it, and the time.
+// Package podsim decides what a kubelet would do with a pod, as a pure function of the pod, its ConfigMaps, what the
+// node remembers of it, and the time. Start at Step in step.go. image.go lists the tags that simulate faults.
 //
-// Like a kubelet, it works in rounds: read the spec, report status, then stop and start containers.
-// It reads and reports nothing more until that work is done. Most of what surprises a controller
-// follows from this order: a new generation is reported while the old container is still ready, a
-// restart may never show as unready, and a change that is undone between rounds never happens.
+// Like a kubelet, it works in rounds: read the spec, report status, then stop and start containers. It reads and
+// reports nothing more until that work is done. Most of what surprises a controller follows from this order:
+//   - A new generation is reported while the old container is still ready.
+//   - A restart may never show as unready.
+//   - A change that is undone between two rounds has no effect.
 package podsim
 
 import (
@@ -51,7 +52,7 @@ type Result struct {
 	Remove bool
 }
 
-// pass is one call of Step.
+// stepper has the inputs and the changing state of one call of Step.
 type pass struct {
 	State
 	pod        *corev1.Pod

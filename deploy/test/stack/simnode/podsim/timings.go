@@ -5,8 +5,8 @@ import "time"
 // Timings say how long a simulated node takes over things. What a pod's own spec asks for, a
 // probe's initial delay or a hook's sleep, takes its real time on top.
 type Timings struct {
-	// Notice passes between a change to a pod's spec and the node seeing it. A change that is
-	// undone sooner has no effect.
+	// Notice is the delay between a change to a pod's spec and the node seeing it. A change that is undone sooner has
+	// no effect.
 	Notice time.Duration
 	// Stop is the time a container takes to exit when told to.
 	Stop time.Duration
@@ -16,15 +16,15 @@ type Timings struct {
 	Probe time.Duration
 	// Run is how long a plain init container, or one that crashes, runs.
 	Run time.Duration
-	// Relapse is how long a container that dies once is ready before it does.
+	// Relapse is how long a container with SuffixOOM or SuffixRestart is ready before it dies.
 	Relapse time.Duration
 	// BackOff is the first delay after repeated failures. It doubles up to MaxBackOff.
 	BackOff    time.Duration
 	MaxBackOff time.Duration
 }
 
-// DefaultTimings restart a container in under half a second, yet leave each stage long enough for
-// a controller to see it and be misled.
+// DefaultTimings restart a container in under half a second. Each intermediate status still lasts long enough for a
+// controller to see it, so a controller that trusts a stale status fails its tests.
 func DefaultTimings() Timings {
 	return Timings{
 		Notice:     20 * time.Millisecond,

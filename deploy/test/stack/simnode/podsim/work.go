@@ -64,7 +64,7 @@ func (p *pass) decide(c container, m member) action {
 		// If it is too early, the attempt only changes the reason to a back-off.
 		return actionStart
 	case c.waiting.Reason == reasonConfigError && p.missingConfig(m) == nil:
-		// A round that comes early, for whatever reason, finds the key.
+		// If a round starts before the retry is due, it still finds a ConfigMap key that has appeared since.
 		return actionStart
 	case c.tried != m.Image || reached(c.retryAt, p.now):
 		return actionStart

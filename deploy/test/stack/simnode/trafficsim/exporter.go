@@ -80,7 +80,7 @@ func (e *Exporter) Collect(out chan<- prometheus.Metric) {
 
 		out <- prometheus.MustNewConstMetric(e.up, prometheus.GaugeValue, 1, target.labels()...)
 		e.export(out, target.labels("200"), served.successes())
-		// A client library knows nothing of a status code until it has seen it.
+		// Like a real client library, export no series for a status code until a response has had that code.
 		if failures := served.failures(); failures != (answers{}) {
 			e.export(out, target.labels("500"), failures)
 		}

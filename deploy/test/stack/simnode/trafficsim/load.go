@@ -25,7 +25,7 @@ type Load struct {
 
 // LoadOf reads sets of annotations, of which the later win. A bad value is passed over, and named in the error.
 func LoadOf(annotations ...map[string]string) (Load, error) {
-	// At this rate even a healthy pod has errors in each second, which a comparison needs to end soon.
+	// At this rate even a healthy pod has errors every second, so a comparison soon has enough data.
 	load := Load{Rate: 1000, Errors: 0.002}
 	var errs []error
 	for _, set := range annotations {

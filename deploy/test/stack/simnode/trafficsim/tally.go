@@ -31,8 +31,8 @@ func failing(fault string, load Load) float64 {
 	return own + (1-own)*load.Outage
 }
 
-// tally is what one run of a container has served. It adds up fractions of requests and shows the
-// whole ones, which spaces errors evenly: no test has a streak of bad luck.
+// tally is what one instance of a container has served. It accumulates fractions of requests and exports the whole
+// numbers. That spaces errors evenly, so no test fails by chance.
 type tally struct {
 	until time.Time
 	// phase keeps pods that started together from failing at the same moments.
