@@ -64,7 +64,7 @@ func (r *rig) testOutages(t *testing.T) {
 
 	complete := user.Want{Phase: refit.PhaseComplete, Ready: replicas}
 	_, appErr := r.admin.AwaitRollout(ctx, client.ObjectKeyFromObject(rollouts[0].object), complete)
-	_, setErr := r.admin.AwaitSet(ctx, rollouts[1].object.GetName(), complete)
+	_, setErr := r.admin.AwaitSidecarSet(ctx, rollouts[1].object.GetName(), complete)
 	must(t, errors.Join(appErr, setErr))
 	for _, o := range rollouts {
 		must(t, r.admin.Get(ctx, client.ObjectKeyFromObject(o.object), o.object))
@@ -94,11 +94,11 @@ func (r *rig) prepareRollouts(t *testing.T) []rollout {
 	t.Helper()
 	ctx := t.Context()
 	r.kubectl(t, "apply", "--filename", testdata+"gates.yaml")
-	_, err := r.admin.AwaitSet(ctx, "depot", user.Want{Phase: refit.PhaseComplete})
+	_, err := r.admin.AwaitSidecarSet(ctx, "depot", user.Want{Phase: refit.PhaseComplete})
 	must(t, err)
 	r.kubectl(t, "apply", "--filename", testdata+"depot.yaml")
 	complete := user.Want{Phase: refit.PhaseComplete, Ready: replicas}
-	set, err := r.admin.AwaitSet(ctx, "depot", complete)
+	set, err := r.admin.AwaitSidecarSet(ctx, "depot", complete)
 	must(t, err)
 	app, err := r.admin.AwaitRollout(ctx, client.ObjectKey{Namespace: shopNamespace, Name: "web"}, complete)
 	must(t, err)

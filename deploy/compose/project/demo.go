@@ -36,10 +36,10 @@ func (p *Project) Demo(ctx context.Context) error {
 	fmt.Fprint(p.out, "\nSo far the Gate has looked at pod health alone. Some bad versions are perfectly Ready.\n"+
 		"From here on it also reads Prometheus, which scrapes the pods' counters.\n")
 	options := story.MetricsOptions{
-		Prometheus: promserver.At(p.Address(Prometheus)),
-		Traffic:    true,
-		Crowd:      p.crowd,
-		Short:      true,
+		Prometheus:      promserver.At(p.Address(Prometheus)),
+		Traffic:         true,
+		GenerateTraffic: p.generateTraffic,
+		Short:           true,
 	}
 	if err := story.PlayMetrics(ctx, cluster, options, p.out); err != nil {
 		return err
@@ -69,8 +69,8 @@ func clearStage(ctx context.Context, admin *user.User, wait string) error {
 
 // generateTraffic sends requests from the node's container, which is the only one with a route to Services. If that
 // fails, the story later fails for lack of requests.
-func (p *Project) crowd(ctx context.Context, address string) (stop func()) {
-	command := p.Compose(ctx, "exec", "-T", Kubernetes, "node", "crowd", address)
+func (p *Project) generateTraffic(ctx context.Context, address string) (stop func()) {
+	command := p.Compose(ctx, "exec", "-T", Kubernetes, "node", "traffic", address)
 	command.Stderr = p.out
 	input, err := command.StdinPipe()
 	if err == nil {

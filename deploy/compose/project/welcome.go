@@ -36,7 +36,7 @@ func (p *Project) welcome(ctx context.Context) error {
 		natsAuthorityFile,
 	)
 
-	line("\nTo ship a version that fails some requests, and see it taken back:")
+	line("\nTo ship a version that fails some requests, and see it rolled back:")
 	line("  export KUBECONFIG=%s", quote(p.file(kubeconfigFile)))
 	line("  export PATH=%s:$PATH", quote(p.file(programsDir)))
 	line("  kubectl -n sample set image deployment/web shop=refit.local/examples/shop:3-flaky")

@@ -1,7 +1,7 @@
 // Package bench measures Refit on the embedded stack, with the shipped defaults. Times depend on the machine, so each
 // is compared with a floor: the time for the same work on the same cluster without Refit.
 //
-// Start at Run in bench.go. Each Part has a file of its name, and figures.go has the targets.
+// Start at Run in bench.go. figures.go has the targets.
 package bench
 
 import (

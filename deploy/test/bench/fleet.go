@@ -89,6 +89,6 @@ func (f *fleet) settle(ctx context.Context, phase refit.RolloutPhase) error {
 	if err := f.sidecars.await(ctx, f.stable, f.Pods); err != nil {
 		return err
 	}
-	_, err := f.AwaitSet(ctx, namespace, user.Want{Phase: phase, Ready: int32(f.Pods)})
+	_, err := f.AwaitSidecarSet(ctx, namespace, user.Want{Phase: phase, Ready: int32(f.Pods)})
 	return err
 }

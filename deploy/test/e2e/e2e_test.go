@@ -32,8 +32,8 @@ func (r *rig) testRefit(t *testing.T) {
 	r.step(t, "helm test", refit.testHelmTest)
 	r.step(t, "bus refuses strangers", refit.testBusRefusesStrangers)
 	r.step(t, "secrets are private", refit.testSecretsArePrivate)
-	// First, because the compose test may run beside this one and sends the same crowd at the end of its
-	// demo. Two cores cannot serve both crowds, and the services then lose their leases.
+	// First, because the compose test may run beside this one and sends the same traffic at the end of its
+	// demo. Two cores cannot serve both at once, and the services then lose their leases.
 	r.step(t, "metrics", refit.testMetricsStory)
 	r.step(t, "stock chart", refit.testStockChart)
 	r.step(t, "sidecars", func(t *testing.T) { sidecars.Run(t, r.Access(), sidecars.Options{Traffic: true}) })

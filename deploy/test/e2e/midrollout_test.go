@@ -66,7 +66,7 @@ func (b bystander) deploy(rollout string) {
 		return
 	}
 	b.kubectl(rollout, "apply", "--filename=-")
-	must(b.T, b.admin.AwaitGate(b.Context(), b.namespace, refit.TargetReference{Kind: "Deployment", Name: "web"}))
+	must(b.T, b.admin.AwaitReadinessGate(b.Context(), b.namespace, refit.TargetReference{Kind: "Deployment", Name: "web"}))
 	b.kubectl(webDeployment, "apply", "--filename=-")
 }
 

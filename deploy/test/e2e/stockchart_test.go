@@ -33,8 +33,8 @@ const (
     checks: [{name: errors, compare: {bad: 'http_requests_total{code=~"5.."}', total: http_requests_total,
       negligible: 0.01}}]}}`
 
-	// crowdRate is the requests a second that errorsGate gets on top of the steady load.
-	crowdRate = 100
+	// extraRate is the requests a second that errorsGate gets on top of the steady load.
+	extraRate = 100
 )
 
 // testStockChart releases a chart that knows nothing of Refit. Each series of releases has a namespace, and they
@@ -86,7 +86,7 @@ func releaseCrashingChanges(t team) {
 }
 
 func releaseFlakyImage(t team) {
-	defer traffic.CrowdOf(t.Context(), t.service.Address, crowdRate)()
+	defer traffic.GenerateAt(t.Context(), t.service.Address, extraRate)()
 	t.rejected("image.tag=3-flaky,mode=fast", "1", "check errors")
 	t.promoted("image.tag=3,mode=fast", "3")
 }

@@ -98,7 +98,7 @@ func (r *racer) manage(b *testing.B) {
 			},
 		),
 	)
-	must(b, r.AwaitGate(b.Context(), metav1.NamespaceDefault, target))
+	must(b, r.AwaitReadinessGate(b.Context(), metav1.NamespaceDefault, target))
 }
 
 func (r *racer) pod() corev1.PodSpec {

@@ -52,7 +52,7 @@ func (a *app) restoreFrom(file string) {
 
 func adoptCold(a *app) {
 	a.restoreFrom("kruise-cold.yaml")
-	set, err := a.AwaitSet(a.t.Context(), "log", complete(3))
+	set, err := a.AwaitSidecarSet(a.t.Context(), "log", complete(3))
 	a.must(
 		err,
 		equal("updatedPods", set.Status.UpdatedPods, 3),
@@ -70,7 +70,7 @@ func adoptCold(a *app) {
 	a.must(
 		tryEdit(a, client.ObjectKey{Name: "log"}, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = "log:3" }),
 	)
-	_, err = a.AwaitSet(a.t.Context(), "log", complete(3))
+	_, err = a.AwaitSidecarSet(a.t.Context(), "log", complete(3))
 	h := a.history()
 	a.must(
 		err,
@@ -104,7 +104,7 @@ func adoptHot(a *app) {
 	eventually(a.t, func(context.Context) error {
 		return equal("the overlapping pod", a.slots("overlapping"), `{"mesh":"mesh-2"} mesh:empty 0/4711 mesh:2 4711/0`)
 	})
-	_, err := a.AwaitSet(a.t.Context(), "mesh", complete(2))
+	_, err := a.AwaitSidecarSet(a.t.Context(), "mesh", complete(2))
 	a.must(err, equal("the other pod's record", a.getPod("fresh").Annotations[refit.UpdateStateAnnotation], ""))
 	for _, pod := range a.history().Now {
 		a.must(equal("the restarts of mesh-2 in "+pod.Name, pod.Containers["mesh-2"].Restarts, 0))
@@ -114,7 +114,7 @@ func adoptHot(a *app) {
 	a.must(
 		tryEdit(a, client.ObjectKey{Name: "mesh"}, func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = "mesh:3" }),
 	)
-	_, err = a.AwaitSet(a.t.Context(), "mesh", complete(2))
+	_, err = a.AwaitSidecarSet(a.t.Context(), "mesh", complete(2))
 	a.must(err, a.history().Restarted("app", 0), a.history().AtMostDown(1),
 		equal("the fresh pod", a.slots("fresh"), `{"mesh":"mesh-2"} mesh:empty 0/2 mesh:3 2/0`),
 		equal("the overlapping pod", a.slots("overlapping"), `{"mesh":"mesh-1"} mesh:3 4712/0 mesh:empty 0/4712`))

@@ -258,7 +258,7 @@ func (a *app) setSidecarImage(tag string) {
 
 func (a *app) awaitSet(want user.Want) *kruise.SidecarSet {
 	a.t.Helper()
-	set, err := a.AwaitSet(a.t.Context(), a.name, want)
+	set, err := a.AwaitSidecarSet(a.t.Context(), a.name, want)
 	a.must(err)
 	return set
 }
@@ -291,7 +291,7 @@ func (a *app) gatedRollout(rollout *refit.InPlaceRollout) {
 func (a *app) installRollout(edits ...func(*refit.InPlaceRollout)) {
 	a.t.Helper()
 	a.create(a.rollout(edits...))
-	a.must(a.AwaitGate(a.t.Context(), a.name, a.rollout(edits...).Spec.TargetRef))
+	a.must(a.AwaitReadinessGate(a.t.Context(), a.name, a.rollout(edits...).Spec.TargetRef))
 }
 
 // startWorkload runs a Deployment that an InPlaceRollout manages.

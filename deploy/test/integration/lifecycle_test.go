@@ -40,7 +40,7 @@ func TestLifecycle(t *testing.T) {
 func sixStates(a *app) {
 	trail := a.followStates()
 	a.mustKubectl("apply", "-f", "deploy/examples/lifecycle.yaml")
-	a.must(a.AwaitGate(a.t.Context(), a.name, a.rollout().Spec.TargetRef))
+	a.must(a.AwaitReadinessGate(a.t.Context(), a.name, a.rollout().Spec.TargetRef))
 	a.create(a.deployment(1))
 	pod := a.awaitStandings("PreparingNormal")[0]
 	a.awaitRollout(waiting("NoPodsReady"))
@@ -248,7 +248,7 @@ func replacedInPreparingUpdate(a *app) {
 func (a *app) holdNewAndLeaving() {
 	a.t.Helper()
 	a.create(a.rollout(withHooks(refit.Lifecycle{PreNormal: byFinalizer(), PreDelete: byLabel(true)})))
-	a.must(a.AwaitGate(a.t.Context(), a.name, a.rollout().Spec.TargetRef))
+	a.must(a.AwaitReadinessGate(a.t.Context(), a.name, a.rollout().Spec.TargetRef))
 	a.create(a.markedDeployment(2))
 	a.awaitStandings("PreparingNormal", "PreparingNormal")
 	a.scale(1)

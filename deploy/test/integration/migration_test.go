@@ -117,7 +117,7 @@ func TestMigration(t *testing.T) {
 	}
 	fleet.mustKubectl("delete", "mutatingwebhookconfiguration", "kruise-mutating-webhook-configuration")
 
-	_, err = r.AwaitSet(t.Context(), "log", complete(3))
+	_, err = r.AwaitSidecarSet(t.Context(), "log", complete(3))
 	c.await(flagger.Succeeded, 0)
 	must(t, err, fleet.history().SamePods(), fleet.history().Restarted("log", 0), equal("the objects", objects(), before))
 
@@ -130,7 +130,7 @@ func TestMigration(t *testing.T) {
 		),
 	)
 	c.setAppImage("2")
-	_, err = r.AwaitSet(t.Context(), "log", complete(3))
+	_, err = r.AwaitSidecarSet(t.Context(), "log", complete(3))
 	c.await(flagger.Succeeded, 1)
 	must(t, err, fleet.history().AllRun("log", "3"), fleet.history().Restarted("app", 0))
 }

@@ -37,7 +37,7 @@ func run(ctx context.Context, shop string, rate int) error {
 	}
 	log.Printf("Sending %s up to %d requests a second.", shop, rate)
 	if rate > 0 {
-		defer traffic.CrowdOf(ctx, shop, rate)()
+		defer traffic.GenerateAt(ctx, shop, rate)()
 	}
 	// The user may break the shop on purpose, so this container's health does not depend on the shop's responses.
 	health := &http.Server{

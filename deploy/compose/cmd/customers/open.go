@@ -48,10 +48,14 @@ func open(ctx context.Context, address string) error {
 	}
 	// Wait for the rollouts first. Pods that were created sooner would have neither the sidecar nor the readiness
 	// gate.
-	if _, err := admin.AwaitSet(ctx, sidecarSet, user.Want{Phase: refit.PhaseComplete}); err != nil {
+	if _, err := admin.AwaitSidecarSet(ctx, sidecarSet, user.Want{Phase: refit.PhaseComplete}); err != nil {
 		return err
 	}
-	if err := admin.AwaitGate(ctx, namespace, refit.TargetReference{Kind: "Deployment", Name: workload}); err != nil {
+	if err := admin.AwaitReadinessGate(
+		ctx,
+		namespace,
+		refit.TargetReference{Kind: "Deployment", Name: workload},
+	); err != nil {
 		return err
 	}
 	if err := create(ctx, admin, "2-shop.yaml"); err != nil {

@@ -31,13 +31,13 @@ func main() {
 
 func run(ctx context.Context, args []string) (int, error) {
 	switch {
-	case len(args) == 2 && args[0] == "crowd":
+	case len(args) == 2 && args[0] == "traffic":
 		// Docker forwards no signals to a command that it execs, but does close its standard input.
-		defer traffic.Crowd(ctx, args[1])()
+		defer traffic.Generate(ctx, args[1])()
 		_, err := io.Copy(io.Discard, os.Stdin)
 		return 0, err
 	case len(args) > 0:
-		return 0, fmt.Errorf("usage: node [crowd ADDRESS], not %q", args)
+		return 0, fmt.Errorf("usage: node [traffic ADDRESS], not %q", args)
 	case sandbox.CurrentStage() == sandbox.Inside:
 		return 0, serve(ctx)
 	default:

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	apiPort     = 6443
-	doorAddress = ":3128"
-	logDir      = "/var/log"
+	apiPort      = 6443
+	proxyAddress = ":3128"
+	logDir       = "/var/log"
 )
 
 // serve runs the cluster until ctx or any component ends.
@@ -35,12 +35,12 @@ func serve(ctx context.Context) error {
 		return err
 	}
 	log.Print("Kubernetes is ready.")
-	door := &http.Server{
-		Addr:              doorAddress,
-		Handler:           newDoor(netip.MustParsePrefix(node.PodCIDR)),
+	proxy := &http.Server{
+		Addr:              proxyAddress,
+		Handler:           newScrapeProxy(netip.MustParsePrefix(node.PodCIDR)),
 		ReadHeaderTimeout: time.Minute,
 	}
-	go func() { fail(door.ListenAndServe()) }()
+	go func() { fail(proxy.ListenAndServe()) }()
 	<-ctx.Done()
 	return context.Cause(ctx)
 }

@@ -27,7 +27,7 @@ const answerLimit = 10 * time.Second
 type predecessor struct{ *net.UnixConn }
 
 // acquire returns the listening socket: the peer's if there is a live one, or else a new one.
-func acquire(ctx context.Context, own slot) (*os.File, *predecessor, error) {
+func acquire(ctx context.Context, own settings) (*os.File, *predecessor, error) {
 	if own.peer > 0 {
 		socket, old, err := borrow(ctx, own.controlPath(own.peer))
 		if err == nil {

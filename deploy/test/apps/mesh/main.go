@@ -37,7 +37,7 @@ func main() {
 }
 
 func command(ctx context.Context, args []string, getenv func(string) string) error {
-	own, err := readSlot(getenv)
+	own, err := readSettings(getenv)
 	switch {
 	case err != nil:
 		return err
@@ -50,7 +50,7 @@ func command(ctx context.Context, args []string, getenv func(string) string) err
 	}
 }
 
-func run(ctx context.Context, own slot) error {
+func run(ctx context.Context, own settings) error {
 	if own.idle() {
 		log.Printf("%s is idle at version %d, beside version %d", own.identity, own.version, own.peer)
 		<-ctx.Done()
@@ -82,7 +82,7 @@ func run(ctx context.Context, own slot) error {
 }
 
 // await waits for the control socket to appear, which a copy opens only once it is serving.
-func await(ctx context.Context, own slot) error {
+func await(ctx context.Context, own settings) error {
 	if own.idle() {
 		return nil
 	}

@@ -19,7 +19,7 @@ import (
 // pod is what the two copies share. Its upstream holds a request for /slow until it is released.
 type pod struct {
 	*testing.T
-	base             slot
+	base             settings
 	entered, release chan struct{}
 	client           *http.Client
 }
@@ -43,7 +43,7 @@ func newPod(t *testing.T) *pod {
 	dir, err := os.MkdirTemp("", "mesh") //nolint:usetesting // See above.
 	p.must(err)
 	t.Cleanup(func() { p.must(os.RemoveAll(dir)) })
-	p.base = slot{address: free.Addr().String(), upstream: target, dir: dir}
+	p.base = settings{address: free.Addr().String(), upstream: target, dir: dir}
 	p.client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	return p
 }
@@ -55,7 +55,7 @@ func (p *pod) must(err error) {
 	}
 }
 
-func (p *pod) slot(version, peer uint64) slot {
+func (p *pod) settings(version, peer uint64) settings {
 	own := p.base
 	own.identity, own.version, own.peer = fmt.Sprint(version), version, peer
 	return own
@@ -66,7 +66,7 @@ func (p *pod) start(version, peer uint64) (stop func()) {
 	p.Helper()
 	ctx, cancel := context.WithCancel(p.Context())
 	ended := make(chan error, 1)
-	go func() { ended <- run(ctx, p.slot(version, peer)) }()
+	go func() { ended <- run(ctx, p.settings(version, peer)) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {
@@ -74,7 +74,7 @@ func (p *pod) start(version, peer uint64) (stop func()) {
 		}
 	})
 	p.Cleanup(stop)
-	p.must(await(ctx, p.slot(version, peer)))
+	p.must(await(ctx, p.settings(version, peer)))
 	return stop
 }
 
@@ -157,7 +157,7 @@ func TestNoConnectionIsLostOverManyHandovers(t *testing.T) {
 func TestTheOldCopyOutlivesAFailedSuccessor(t *testing.T) {
 	p := newPod(t)
 	p.start(1, 0)
-	broken := p.slot(2, 1)
+	broken := p.settings(2, 1)
 	broken.crash = true
 	if err := run(t.Context(), broken); !errors.Is(err, errCrashed) {
 		t.Errorf("got %v, want %v", err, errCrashed)

@@ -31,7 +31,7 @@ type server struct {
 }
 
 // newServer returns a server that is paused once.
-func newServer(own slot, socket *os.File) *server {
+func newServer(own settings, socket *os.File) *server {
 	s := &server{socket: socket, pauses: 1}
 	proxy := httputil.NewSingleHostReverseProxy(own.upstream)
 	proxy.ModifyResponse = func(response *http.Response) error {

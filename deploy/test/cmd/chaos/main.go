@@ -18,7 +18,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/deploy/test/faults/chaos"
-	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/deploy/test/stack/lossybus"
 )
 
@@ -44,7 +44,7 @@ func run() int {
 	defer stop()
 
 	started, all := time.Now(), &tally{drawn: map[chaos.FaultKind]int{}, midway: map[chaos.FaultKind]int{}}
-	trial.Spread(ctx, *parallel, plans(*first, *runs), func(player *chaos.Player, plan chaos.Plan) {
+	harness.RunJobs(ctx, *parallel, plans(*first, *runs), func(player *chaos.Player, plan chaos.Plan) {
 		began := time.Now()
 		if result, err := player.Play(ctx, plan); ctx.Err() == nil {
 			all.add(plan, result, err, time.Since(began))

@@ -19,7 +19,7 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"refit.dev/deploy/test/faults/crash"
-	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/shared/bus"
 )
 
@@ -57,7 +57,7 @@ func run() int {
 	all := &sweep{kills: map[string]int{}}
 	points, err := survey(ctx, kinds)
 	if err == nil {
-		trial.Spread(ctx, *parallel, points, func(player *crash.Player, at point) { all.play(ctx, player, at) })
+		harness.RunJobs(ctx, *parallel, points, func(player *crash.Player, at point) { all.play(ctx, player, at) })
 	}
 	switch {
 	case ctx.Err() != nil:

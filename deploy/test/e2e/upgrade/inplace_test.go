@@ -169,7 +169,7 @@ func (r inPlace) install(a *app) {
 	} else {
 		a.values.Kind = r.kind
 		a.apply("inplacerollout")
-		a.must(a.AwaitGate(a.t.Context(), a.values.Namespace, refit.TargetReference{Kind: r.kind, Name: web}))
+		a.must(a.AwaitReadinessGate(a.t.Context(), a.values.Namespace, refit.TargetReference{Kind: r.kind, Name: web}))
 	}
 	a.apply("workload")
 	r.await(a, refit.PhaseComplete, "Complete")
@@ -192,7 +192,7 @@ func (r inPlace) await(a *app, phase refit.RolloutPhase, reason string) refit.Ro
 	a.t.Helper()
 	want := user.Want{Phase: phase, Reason: reason, Ready: replicas}
 	if r.kind == sidecarSet {
-		set, err := a.AwaitSet(a.t.Context(), a.values.Namespace, want)
+		set, err := a.AwaitSidecarSet(a.t.Context(), a.values.Namespace, want)
 		a.must(err)
 		return set.Status.RolloutStatus
 	}

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/deploy/test/faults/rules"
-	"refit.dev/deploy/test/faults/trial"
 	"refit.dev/deploy/test/stack/embedded"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
@@ -32,7 +32,7 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 		}
 		workloads[plan.Workload] = true
 		if plan.NewPods {
-			replaced[fmt.Sprint(plan.Workload, " ", plan.Tag == trial.GoodTag)] = true
+			replaced[fmt.Sprint(plan.Workload, " ", plan.Tag == harness.GoodTag)] = true
 		}
 		canary, hot, drain, replace = canary || plan.Canary, hot || plan.Hot, drain || plan.Drains(), replace || plan.Replace
 	}
@@ -46,7 +46,8 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	if len(replaced) != 6 {
 		t.Errorf("pods are replaced only in %v, and not for a good and a bad change of each kind", replaced)
 	}
-	if !workloads[trial.Deployment] || !workloads[trial.StatefulSet] || !workloads[trial.DaemonSet] || !canary || !hot ||
+	if !workloads[harness.Deployment] || !workloads[harness.StatefulSet] || !workloads[harness.DaemonSet] || !canary ||
+		!hot ||
 		!drain ||
 		!replace {
 		t.Errorf(
@@ -88,22 +89,29 @@ func TestTheObserverSeesABrokenBudget(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	stage, err := trial.Open(ctx, "budget", embedded.Options{})
+	cluster, err := harness.Open(ctx, "budget", embedded.Options{})
 	must(err)
-	t.Cleanup(stage.Close)
+	t.Cleanup(cluster.Close)
 	upgrade := func(ignoreBudget string) error {
 		t.Helper()
-		scene, err := stage.Set(
+		scenario, err := cluster.NewScenario(
 			ctx,
-			trial.Change{Sidecar: true, Workload: trial.Deployment, Tag: trial.GoodTag, Pods: 4, MaxUnavailable: 4, Budget: 1},
+			harness.Change{
+				Sidecar:        true,
+				Workload:       harness.Deployment,
+				Tag:            harness.GoodTag,
+				Pods:           4,
+				MaxUnavailable: 4,
+				Budget:         1,
+			},
 		)
 		must(err)
 		patch := `{"metadata": {"annotations": {"` + refit.IgnoreBudgetsAnnotation + `": "` + ignoreBudget + `"}}}`
-		set := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: scene.Namespace}}
-		must(stage.User.Patch(ctx, set, client.RawPatch(types.MergePatchType, []byte(patch))))
-		must(scene.Edit(ctx))
-		must(scene.AwaitEnd(ctx))
-		_, err = scene.Judge(ctx, nil)
+		set := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: scenario.Namespace}}
+		must(cluster.User.Patch(ctx, set, client.RawPatch(types.MergePatchType, []byte(patch))))
+		must(scenario.Edit(ctx))
+		must(scenario.AwaitEnd(ctx))
+		_, err = scenario.Judge(ctx, nil)
 		return err
 	}
 	must(upgrade("false"))

@@ -25,15 +25,15 @@ const (
 
 // inject causes a fault, and returns once the broken part is running again. Two faults last until the end of the test
 // run instead: disturbed messages, and the NATS server that a failover has stopped.
-func (r *run) strike(ctx context.Context, fault Fault) error {
-	switch nats := r.stage.NATS(); fault.Kind {
+func (r *run) inject(ctx context.Context, fault Fault) error {
+	switch nats := r.cluster.NATS(); fault.Kind {
 	case Kill:
 		return r.kill(ctx, fault)
 	case Freeze:
 		return r.freeze(ctx, fault)
 	case StopNATS:
 		nats.Stop()
-		return errors.Join(fault.last(ctx), nats.Start(ctx))
+		return errors.Join(fault.waitOut(ctx), nats.Start(ctx))
 	case WipeNATS:
 		return nats.Wipe(ctx)
 	case FailOverNATS:
@@ -45,9 +45,9 @@ func (r *run) strike(ctx context.Context, fault Fault) error {
 		r.proxy.Disturb(r.Seed)
 		return nil
 	case StopPrometheus:
-		return errors.Join(r.stage.Prometheus().Stop(ctx), fault.last(ctx), r.stage.Prometheus().Start(ctx))
+		return errors.Join(r.cluster.Prometheus().Stop(ctx), fault.waitOut(ctx), r.cluster.Prometheus().Start(ctx))
 	case Recreate:
-		return r.scene.Recreate(ctx)
+		return r.scenario.Recreate(ctx)
 	case RestartAPIServer:
 		return r.restartAPIServer(ctx)
 	default:
@@ -56,7 +56,7 @@ func (r *run) strike(ctx context.Context, fault Fault) error {
 }
 
 // waitOut sleeps for the length of an outage. The delay is the fault itself, so there is no condition to wait on.
-func (f Fault) last(ctx context.Context) error {
+func (f Fault) waitOut(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -23,11 +23,11 @@ func (r *run) kill(ctx context.Context, fault Fault) error {
 		return err
 	}
 	for _, service := range fault.Services {
-		r.stage.Service(service).Kill()
+		r.cluster.Service(service).Kill()
 	}
 	var err error
 	for _, service := range fault.Services {
-		err = errors.Join(err, r.stage.Service(service).Start(ctx))
+		err = errors.Join(err, r.cluster.Service(service).Start(ctx))
 	}
 	return err
 }
@@ -39,7 +39,7 @@ func (r *run) freeze(ctx context.Context, fault Fault) error {
 	if err := r.awaitLeaders(ctx, service); err != nil {
 		return err
 	}
-	leader := r.stage.Service(service)
+	leader := r.cluster.Service(service)
 	pid := leader.PID()
 	if pid == 0 {
 		return fmt.Errorf("%s is not running", service)
@@ -51,11 +51,11 @@ func (r *run) freeze(ctx context.Context, fault Fault) error {
 	if err := frozen.Signal(syscall.SIGSTOP); err != nil {
 		return err
 	}
-	standby, err := r.depose(ctx, service)
+	standby, err := r.startStandby(ctx, service)
 	if standby != nil {
 		defer standby.Kill()
 	}
-	if err := errors.Join(err, fault.last(ctx), frozen.Signal(syscall.SIGCONT)); err != nil {
+	if err := errors.Join(err, fault.waitOut(ctx), frozen.Signal(syscall.SIGCONT)); err != nil {
 		return err
 	}
 	// The old leader exits when it sees that its lease is lost. The stack restarts it, as a kubelet would.
@@ -72,12 +72,12 @@ func (r *run) freeze(ctx context.Context, fault Fault) error {
 }
 
 // startStandby starts a second replica and waits for it to take the lease. The caller stops it, also after an error.
-func (r *run) depose(ctx context.Context, service bus.Service) (*embedded.Service, error) {
+func (r *run) startStandby(ctx context.Context, service bus.Service) (*embedded.Service, error) {
 	before, err := r.holder(ctx, service)
 	if err != nil {
 		return nil, err
 	}
-	standby, err := r.stage.StartReplica(ctx, service)
+	standby, err := r.cluster.StartReplica(ctx, service)
 	if err != nil {
 		return standby, err
 	}
@@ -92,7 +92,11 @@ func (r *run) depose(ctx context.Context, service bus.Service) (*embedded.Servic
 
 func (r *run) holder(ctx context.Context, service bus.Service) (string, error) {
 	var lease coordinationv1.Lease
-	err := r.stage.User.Get(ctx, client.ObjectKey{Namespace: embedded.Namespace, Name: "refit-" + string(service)}, &lease)
+	err := r.cluster.User.Get(
+		ctx,
+		client.ObjectKey{Namespace: embedded.Namespace, Name: "refit-" + string(service)},
+		&lease,
+	)
 	return ptr.Deref(lease.Spec.HolderIdentity, ""), err
 }
 
@@ -108,7 +112,7 @@ func (r *run) awaitLeaders(ctx context.Context, services ...bus.Service) error {
 }
 
 func (r *run) leads(ctx context.Context, service bus.Service) error {
-	metrics, err := r.stage.Metrics(ctx, service)
+	metrics, err := r.cluster.Metrics(ctx, service)
 	if err == nil && !strings.Contains(metrics, `leader_election_master_status{name="refit-`+string(service)+`"} 1`) {
 		return fmt.Errorf("%s does not lead", service)
 	}
@@ -120,26 +124,26 @@ func (r *run) leads(ctx context.Context, service bus.Service) error {
 // exit as a crash, and does not restart the service.
 func (r *run) restartAPIServer(ctx context.Context) error {
 	select {
-	case earlier := <-r.stage.Crashed():
+	case earlier := <-r.cluster.Crashed():
 		return earlier
 	default:
 	}
-	err := r.stage.RestartAPIServer(ctx)
+	err := r.cluster.RestartAPIServer(ctx)
 	// On a very busy machine the API server can time out and exit while it starts, so try once more.
 	if _, exited := errors.AsType[*process.ExitError](err); exited {
 		select {
-		case <-r.stage.Crashed():
+		case <-r.cluster.Crashed():
 		case <-ctx.Done():
 		}
-		err = r.stage.RestartAPIServer(ctx)
+		err = r.cluster.RestartAPIServer(ctx)
 	}
 	if err != nil {
 		return err
 	}
 	err = user.Await(ctx, func(ctx context.Context) (err error) {
 		for _, service := range bus.Services() {
-			if r.stage.Service(service).PID() == 0 {
-				err = errors.Join(err, r.stage.Service(service).Start(ctx))
+			if r.cluster.Service(service).PID() == 0 {
+				err = errors.Join(err, r.cluster.Service(service).Start(ctx))
 			}
 			err = errors.Join(err, r.leads(ctx, service))
 		}
@@ -149,8 +153,8 @@ func (r *run) restartAPIServer(ctx context.Context) error {
 		return err
 	}
 	select {
-	case crash := <-r.stage.Crashed():
-		if exit, ok := errors.AsType[*process.ExitError](crash); !ok || r.stage.Service(bus.Service(exit.Name)) == nil {
+	case crash := <-r.cluster.Crashed():
+		if exit, ok := errors.AsType[*process.ExitError](crash); !ok || r.cluster.Service(bus.Service(exit.Name)) == nil {
 			return crash
 		}
 	default:

@@ -12,14 +12,14 @@ import (
 	"strings"
 	"time"
 
-	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/shared/bus"
 )
 
 // Plan is the rollout and the faults that one seed gives.
 type Plan struct {
 	Seed uint64
-	trial.Change
+	harness.Change
 	// Faults are injected one after another.
 	Faults []Fault
 	// Replace stops and starts every service once the rollout is over, as an upgrade of Refit does.
@@ -42,29 +42,29 @@ type Fault struct {
 // NewPlan returns the same plan for the same seed. Adding or reordering a random draw changes every seed's plan, and
 // the seeds in TestSomeSeeds must then be chosen again.
 func NewPlan(seed uint64) Plan {
-	dice := rand.New(rand.NewPCG(seed, 0))
-	p := Plan{Seed: seed, Replace: dice.IntN(4) == 0}
-	if dice.IntN(6) == 0 {
-		p.Change = newRelease(dice)
+	random := rand.New(rand.NewPCG(seed, 0))
+	p := Plan{Seed: seed, Replace: random.IntN(4) == 0}
+	if random.IntN(6) == 0 {
+		p.Change = newRelease(random)
 	} else {
-		p.Change = newUpdate(dice)
+		p.Change = newUpdate(random)
 	}
-	for range 2 + dice.IntN(2) {
-		p.Faults = append(p.Faults, p.newFault(dice))
+	for range 2 + random.IntN(2) {
+		p.Faults = append(p.Faults, p.newFault(random))
 	}
 	return p
 }
 
-func newUpdate(dice *rand.Rand) trial.Change {
-	c := trial.Change{
-		Tag:            trial.GoodTag,
-		Workload:       pick(dice, trial.Deployment, trial.StatefulSet, trial.DaemonSet),
-		Gated:          dice.IntN(4) > 0,
-		Pods:           trial.MaxPods - dice.Int32N(4),
-		MaxUnavailable: 1 + dice.Int32N(3),
-		Budget:         1 + dice.Int32N(2),
+func newUpdate(random *rand.Rand) harness.Change {
+	c := harness.Change{
+		Tag:            harness.GoodTag,
+		Workload:       pick(random, harness.Deployment, harness.StatefulSet, harness.DaemonSet),
+		Gated:          random.IntN(4) > 0,
+		Pods:           harness.MaxPods - random.Int32N(4),
+		MaxUnavailable: 1 + random.Int32N(3),
+		Budget:         1 + random.Int32N(2),
 	}
-	switch dice.IntN(5) {
+	switch random.IntN(5) {
 	case 0:
 		c.App = true
 	case 1:
@@ -73,50 +73,50 @@ func newUpdate(dice *rand.Rand) trial.Change {
 		c.Sidecar, c.App = true, true
 	default:
 		c.App, c.NewPods = true, true
-		c.MaxUnavailable, c.MaxSurge = newStrategy(dice, c.Workload)
+		c.MaxUnavailable, c.MaxSurge = newStrategy(random, c.Workload)
 	}
-	c.Hot = c.Sidecar && dice.IntN(4) == 0
-	c.Measured = c.Gated && dice.IntN(3) == 0
+	c.Hot = c.Sidecar && random.IntN(4) == 0
+	c.Measured = c.Gated && random.IntN(3) == 0
 	// A bad image is used only when one container changes. If both changed, the bad image could get the good one
 	// rejected too, and there would be no single correct result to expect.
-	if c.Gated && !c.Drains() && dice.IntN(2) == 0 {
-		c.Tag = trial.CrashingTag
+	if c.Gated && !c.Drains() && random.IntN(2) == 0 {
+		c.Tag = harness.CrashingTag
 		if c.Measured {
-			c.Tag = trial.FailingTag
+			c.Tag = harness.FailingTag
 		}
 	}
 	return c
 }
 
 // newStrategy returns rolling update limits that Kubernetes accepts for the kind of workload.
-func newStrategy(dice *rand.Rand, workload string) (maxUnavailable, maxSurge int32) {
-	some := 1 + dice.Int32N(3)
+func newStrategy(random *rand.Rand, workload string) (maxUnavailable, maxSurge int32) {
+	some := 1 + random.Int32N(3)
 	switch {
-	case workload == trial.StatefulSet:
+	case workload == harness.StatefulSet:
 		return 1, 0
-	case dice.IntN(2) == 0:
+	case random.IntN(2) == 0:
 		return some, 0
-	case workload == trial.DaemonSet:
+	case workload == harness.DaemonSet:
 		return 0, some
 	default:
-		return dice.Int32N(2), some
+		return random.Int32N(2), some
 	}
 }
 
-func newRelease(dice *rand.Rand) trial.Change {
-	c := trial.Change{
+func newRelease(random *rand.Rand) harness.Change {
+	c := harness.Change{
 		Canary:   true,
-		Workload: trial.Deployment,
-		Tag:      pick(dice, trial.GoodTag, trial.FailingTag),
-		Pods:     2 + dice.Int32N(2),
-		Gated:    dice.IntN(3) > 0,
+		Workload: harness.Deployment,
+		Tag:      pick(random, harness.GoodTag, harness.FailingTag),
+		Pods:     2 + random.Int32N(2),
+		Gated:    random.IntN(3) > 0,
 	}
-	c.Measured = c.Gated && dice.IntN(2) == 0
+	c.Measured = c.Gated && random.IntN(2) == 0
 	return c
 }
 
 // newFault chooses among the faults that can matter to the rollout.
-func (p Plan) newFault(dice *rand.Rand) Fault {
+func (p Plan) newFault(random *rand.Rand) Fault {
 	kinds := []FaultKind{Kill, Kill, Freeze}
 	// The API server restarts once at most. After a second restart, watches back off for so long that the rollout
 	// would count as stalled.
@@ -133,19 +133,19 @@ func (p Plan) newFault(dice *rand.Rand) Fault {
 	// Recreating the rollout is left out where it would correctly change the end state. New pods lack the sidecar
 	// while there is no SidecarSet. And a workload whose InPlaceRollout is deleted finishes a promoted change by
 	// replacing its pods.
-	if !p.Canary && (!p.App || p.Tag != trial.GoodTag) {
+	if !p.Canary && (!p.App || p.Tag != harness.GoodTag) {
 		kinds = append(kinds, Recreate)
 	}
 	fault := Fault{
-		Kind:  pick(dice, kinds...),
-		After: 1 + dice.IntN(p.writes()/2),
-		Lasts: time.Duration(dice.IntN(30)) * 100 * time.Millisecond,
+		Kind:  pick(random, kinds...),
+		After: 1 + random.IntN(p.writes()/2),
+		Lasts: time.Duration(random.IntN(30)) * 100 * time.Millisecond,
 	}
 	switch {
-	case fault.Kind == Kill && dice.IntN(3) == 0:
+	case fault.Kind == Kill && random.IntN(3) == 0:
 		fault.Services = bus.Services()
-	case fault.Kind == Kill, fault.Kind == Freeze, fault.Kind == FailOverNATS && dice.IntN(3) > 0:
-		fault.Services = []bus.Service{pick(dice, p.Leaders()...)}
+	case fault.Kind == Kill, fault.Kind == Freeze, fault.Kind == FailOverNATS && random.IntN(3) > 0:
+		fault.Services = []bus.Service{pick(random, p.Leaders()...)}
 	}
 	return fault
 }
@@ -155,7 +155,7 @@ func (p Plan) writes() int {
 	switch {
 	case p.Canary:
 		return 16 * int(p.Pods)
-	case p.Tag != trial.GoodTag:
+	case p.Tag != harness.GoodTag:
 		return 12
 	default:
 		return 5 * int(p.Pods)
@@ -169,7 +169,7 @@ func (p Plan) has(kind FaultKind) bool {
 // Clustered reports whether the plan needs three NATS servers.
 func (p Plan) Clustered() bool { return p.has(FailOverNATS) }
 
-func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
 func (p Plan) String() string {
 	var faults []string

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/deploy/test/stack/lossybus"
 	"refit.dev/shared/bus"
 )
@@ -21,74 +21,74 @@ type Result struct {
 // run is one plan being carried out on a cluster.
 type run struct {
 	Plan
-	stage  *trial.Stage
-	proxy  *lossybus.Proxy
-	scene  *trial.Scene
-	result Result
+	cluster  *harness.Cluster
+	proxy    *lossybus.Proxy
+	scenario *harness.Scenario
+	result   Result
 }
 
 // play carries out the plan. Unless it returns an error, it leaves the cluster ready for the next plan.
 func (r *run) play(ctx context.Context) (_ Result, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if r.scene, err = r.stage.Set(ctx, r.Change); err != nil {
+	if r.scenario, err = r.cluster.NewScenario(ctx, r.Change); err != nil {
 		return r.result, err
 	}
 	if err = r.rollOut(ctx); err == nil {
 		err = r.rest(ctx)
 	}
-	history, err := r.scene.Judge(ctx, err)
+	history, err := r.scenario.Judge(ctx, err)
 	r.result.Writes, r.result.Messages = len(history.Writes), r.proxy.Calm()
 	if err != nil {
 		return r.result, err
 	}
 	// A failover leaves one NATS server down.
-	if err := r.stage.NATS().Start(ctx); err != nil {
+	if err := r.cluster.NATS().Start(ctx); err != nil {
 		return r.result, err
 	}
-	return r.result, r.scene.Clear(ctx)
+	return r.result, r.scenario.Clear(ctx)
 }
 
 func (r *run) rollOut(ctx context.Context) error {
-	if err := r.scene.Edit(ctx); err != nil {
+	if err := r.scenario.Edit(ctx); err != nil {
 		return err
 	}
 	drained := make(chan error, 1)
-	go func() { drained <- r.scene.Drain(ctx) }()
+	go func() { drained <- r.scenario.Drain(ctx) }()
 	for _, fault := range r.Faults {
-		ended, err := r.scene.AwaitWrites(ctx, fault.After)
+		ended, err := r.scenario.AwaitWrites(ctx, fault.After)
 		if err != nil {
 			return err
 		}
 		if !ended {
 			r.result.Midway = append(r.result.Midway, fault.Kind)
 		}
-		if err := r.strike(ctx, fault); err != nil {
+		if err := r.inject(ctx, fault); err != nil {
 			return fmt.Errorf("%s: %w", fault, err)
 		}
 	}
 	// Only AwaitEnd detects a stall, so call it before waiting for the node drain. The drain may end after the
 	// rollouts and disturb pods again, so call it afterwards too.
-	if err := r.scene.AwaitEnd(ctx); err != nil {
+	if err := r.scenario.AwaitEnd(ctx); err != nil {
 		return err
 	}
 	if err := <-drained; err != nil {
 		return err
 	}
-	return r.scene.AwaitEnd(ctx)
+	return r.scenario.AwaitEnd(ctx)
 }
 
 func (r *run) rest(ctx context.Context) error {
-	r.scene.Observer.Rested()
+	r.scenario.Observer.Rested()
 	if r.Replace {
 		for _, service := range bus.Services() {
-			if err := r.stage.Reconfigure(ctx, service); err != nil {
+			if err := r.cluster.Reconfigure(ctx, service); err != nil {
 				return err
 			}
 		}
 	}
-	if err := r.stage.AwaitSilence(ctx); err != nil {
+	if err := r.cluster.AwaitSilence(ctx); err != nil {
 		return err
 	}
-	return r.scene.AwaitEnd(ctx)
+	return r.scenario.AwaitEnd(ctx)
 }

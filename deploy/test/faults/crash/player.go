@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/deploy/test/faults/rules"
-	"refit.dev/deploy/test/faults/trial"
 	"refit.dev/deploy/test/stack/embedded"
 	"refit.dev/shared/bus"
 )
@@ -48,7 +48,7 @@ func (p *Player) Play(
 	if err == nil {
 		result, err = p.rig.play(ctx, fatal, want, kinds)
 	}
-	if err = errors.Join(err, p.rig.Sound()); err != nil {
+	if err = errors.Join(err, p.rig.CheckNoCrashes()); err != nil {
 		err = p.rig.Abandon(ctx, err)
 		p.rig.disconnect()
 		p.rig = nil
@@ -57,14 +57,14 @@ func (p *Player) Play(
 }
 
 func (p *Player) open(ctx context.Context) error {
-	stage, err := trial.Open(ctx, "crash", embedded.Options{})
+	cluster, err := harness.Open(ctx, "crash", embedded.Options{})
 	if err != nil {
 		return err
 	}
-	p.rig = &rig{Stage: stage, tripwires: map[bus.Service]*tripwire{}}
+	p.rig = &rig{Cluster: cluster, killProxies: map[bus.Service]*killProxy{}}
 	for _, service := range bus.Services() {
-		if err := p.rig.interpose(ctx, service); err != nil {
-			return fmt.Errorf("putting a tripwire before %s: %w", service, err)
+		if err := p.rig.addKillProxy(ctx, service); err != nil {
+			return fmt.Errorf("putting a proxy before %s: %w", service, err)
 		}
 	}
 	return nil
@@ -82,22 +82,22 @@ func (p *Player) Close() {
 func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kinds []Kind) (Result, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	scenes := make([]*trial.Scene, len(kinds))
+	scenarios := make([]*harness.Scenario, len(kinds))
 	err := each(kinds, func(i int) (err error) {
-		scenes[i], err = r.Set(ctx, kinds[i].Change)
+		scenarios[i], err = r.NewScenario(ctx, kinds[i].Change)
 		return err
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	for service, tripwire := range r.tripwires {
-		tripwire.arm(func(write Write) bool { return fatal(service, write) })
+	for service, proxy := range r.killProxies {
+		proxy.arm(func(write Write) bool { return fatal(service, write) })
 	}
 	played := make([]error, len(kinds))
 	failure := each(kinds, func(i int) error {
-		scenes[i].Hindered = r.stillKilling
-		if played[i] = scenes[i].Edit(ctx); played[i] == nil {
-			played[i] = scenes[i].AwaitEnd(ctx)
+		scenarios[i].StallExpected = r.stillKilling
+		if played[i] = scenarios[i].Edit(ctx); played[i] == nil {
+			played[i] = scenarios[i].AwaitEnd(ctx)
 		}
 		return nil
 	})
@@ -105,13 +105,14 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 		failure = r.AwaitSilence(ctx)
 	}
 	result := Result{Ends: map[string]State{}, Tallies: map[bus.Service]Tally{}}
-	for service, tripwire := range r.tripwires {
-		tally, err := tripwire.disarm()
-		result.Tallies[service], failure = tally, errors.Join(failure, err)
+	for service, proxy := range r.killProxies {
+		tally, err := proxy.disarm()
+		result.Tallies[service] = tally
+		failure = errors.Join(failure, err)
 	}
 	ends := make([]State, len(kinds))
 	err = errors.Join(failure, each(kinds, func(i int) (err error) {
-		ends[i], err = judge(ctx, scenes[i], played[i], want[kinds[i].Name])
+		ends[i], err = judge(ctx, scenarios[i], played[i], want[kinds[i].Name])
 		return err
 	}))
 	if err != nil {
@@ -120,7 +121,7 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 	for i, kind := range kinds {
 		result.Ends[kind.Name] = ends[i]
 	}
-	return result, each(kinds, func(i int) error { return scenes[i].Clear(ctx) })
+	return result, each(kinds, func(i int) error { return scenarios[i].Clear(ctx) })
 }
 
 // stillKilling reports whether any service was killed recently, in which case a rollout that does not advance has not
@@ -128,25 +129,25 @@ func (r *rig) play(ctx context.Context, fatal Fatal, want map[string]State, kind
 // it is killed after every write for another.
 func (r *rig) stillKilling() bool {
 	const moment = 20 * time.Second
-	for _, tripwire := range r.tripwires {
-		if time.Since(time.Unix(0, tripwire.killedAt.Load())) < moment {
+	for _, proxy := range r.killProxies {
+		if time.Since(time.Unix(0, proxy.killedAt.Load())) < moment {
 			return true
 		}
 	}
 	return false
 }
 
-func judge(ctx context.Context, scene *trial.Scene, played error, want State) (end State, err error) {
+func judge(ctx context.Context, scenario *harness.Scenario, played error, want State) (end State, err error) {
 	if played == nil {
 		// Refit has stopped writing by now, but Kubernetes' own controllers may not have, so wait for the end state.
-		played = scene.Await(ctx, func(history rules.History) (err error) {
-			if end, err = stateOf(scene, history); err != nil || want == nil {
+		played = scenario.Await(ctx, func(history rules.History) (err error) {
+			if end, err = stateOf(scenario, history); err != nil || want == nil {
 				return err
 			}
 			return end.differsFrom(want)
 		})
 	}
-	_, err = scene.Judge(ctx, played)
+	_, err = scenario.Judge(ctx, played)
 	return end, err
 }
 

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"refit.dev/deploy/test/faults/trial"
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/deploy/test/stack/apiproxy"
 	"refit.dev/deploy/test/stack/embedded"
 	"refit.dev/shared/bus"
@@ -18,15 +18,15 @@ import (
 
 // rig is a cluster in which every service reaches the API server through a killProxy.
 type rig struct {
-	*trial.Stage
-	tripwires map[bus.Service]*tripwire
-	proxies   []*apiproxy.Proxy
+	*harness.Cluster
+	killProxies map[bus.Service]*killProxy
+	proxies     []*apiproxy.Proxy
 }
 
-func (r *rig) interpose(ctx context.Context, service bus.Service) error {
+func (r *rig) addKillProxy(ctx context.Context, service bus.Service) error {
 	proxy, err := apiproxy.Start(r.Service(service).Kubeconfig, func(upstream *httputil.ReverseProxy) http.Handler {
-		r.tripwires[service] = newTripwire(upstream, func() error { return r.kill(ctx, service) })
-		return r.tripwires[service]
+		r.killProxies[service] = newKillProxy(upstream, func() error { return r.kill(ctx, service) })
+		return r.killProxies[service]
 	})
 	if err != nil {
 		return err

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/deploy/test/faults/harness"
 	"refit.dev/deploy/test/faults/rules"
-	"refit.dev/deploy/test/faults/trial"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
@@ -31,25 +31,25 @@ func (s State) differsFrom(want State) error {
 	return nil
 }
 
-func stateOf(scene *trial.Scene, history rules.History) (State, error) {
+func stateOf(scenario *harness.Scenario, history rules.History) (State, error) {
 	objects := history.Now()
-	chance := accidents(scene.Namespace, history)
+	volatile := volatilePattern(scenario.Namespace, history)
 	var texts []string
 	for _, object := range objects {
 		object = object.DeepCopyObject().(client.Object)
-		normalise(object, scene.Change)
+		normalise(object, scenario.Change)
 		kind := fmt.Sprintf("%T ", object)
 		text, err := json.MarshalIndent(object, kind, " ")
 		if err != nil {
 			return nil, err
 		}
-		texts = append(texts, kind+chance.ReplaceAllString(string(text), "_"))
+		texts = append(texts, kind+volatile.ReplaceAllString(string(text), "_"))
 	}
 	slices.Sort(texts)
 	return strings.Split(strings.Join(texts, "\n"), "\n"), nil
 }
 
-func accidents(namespace string, history rules.History) *regexp.Regexp {
+func volatilePattern(namespace string, history rules.History) *regexp.Regexp {
 	const (
 		uid       = `[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`
 		address   = `\d+\.\d+\.\d+\.\d+(:\d+)?`
@@ -75,7 +75,7 @@ func accidents(namespace string, history rules.History) *regexp.Regexp {
 	return regexp.MustCompile(strings.Join(patterns, "|"))
 }
 
-func normalise(object client.Object, change trial.Change) {
+func normalise(object client.Object, change harness.Change) {
 	owners := object.GetManagedFields()
 	object.SetManagedFields(nil)
 	switch object := object.(type) {
@@ -88,7 +88,7 @@ func normalise(object client.Object, change trial.Change) {
 		// The field is absent until its controller has seen a new ReplicaSet, which a rollout does not wait for.
 		object.Status.ObservedGeneration = 0
 	case *corev1.Pod:
-		normalisePod(object, change.Tag == trial.CrashingTag)
+		normalisePod(object, change.Tag == harness.CrashingTag)
 	case *refit.GateRun:
 		// Whether a replaced pod was still there at the verdict depends on timing.
 		if change.NewPods {

@@ -35,23 +35,23 @@ func (r *replay) checkDisruptionBudgets(taken *pod) {
 
 // checkRolloutBudgets checks the rollouts that have just changed a pod's images. Each must stay within its
 // maxUnavailable, and must not change a pod that is restarting for the other rollout.
-func (r *replay) checkRolloutBudgets(changed *pod, movers []*rollout) {
-	for _, mover := range movers {
+func (r *replay) checkRolloutBudgets(changed *pod, updaters []*rollout) {
+	for _, updater := range updaters {
 		for _, other := range r.rollouts() {
-			if other != mover && changed.restartingFor(other) {
-				r.report(Budgets, "%s changed %s while it was restarting for %s", mover.kind, changed.Name, other.kind)
+			if other != updater && changed.restartingFor(other) {
+				r.report(Budgets, "%s changed %s while it was restarting for %s", updater.kind, changed.Name, other.kind)
 			}
 		}
-		if mover.maxUnavailable == nil || !changed.taken {
+		if updater.maxUnavailable == nil || !changed.taken {
 			continue
 		}
-		down := r.count(func(p *pod) bool { return p.taken && p.DeletionTimestamp == nil && p.restartingFor(mover) })
-		if limit := scaled(mover.maxUnavailable, r.workload.replicas); down > limit {
+		down := r.count(func(p *pod) bool { return p.taken && p.DeletionTimestamp == nil && p.restartingFor(updater) })
+		if limit := scaled(updater.maxUnavailable, r.workload.replicas); down > limit {
 			r.report(
 				Budgets,
 				"with %s, %s has %d pods down, and its maxUnavailable is %d",
 				changed.Name,
-				mover.kind,
+				updater.kind,
 				down,
 				limit,
 			)

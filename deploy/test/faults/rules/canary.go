@@ -14,7 +14,7 @@ import (
 
 // canaryRun is the replayed state of a Canary. Only one shape is supported: a Canary with stepWeights, whose target
 // is a Deployment with one container, behind an HTTPRoute.
-type release struct {
+type canaryRun struct {
 	*flagger.Canary
 	primary *appsv1.Deployment
 	// stable is the primary's image when the observer started.
@@ -31,10 +31,10 @@ type release struct {
 }
 
 // newCanaryRun returns nil for a history without a Canary.
-func newRelease(history History) *release {
+func newCanaryRun(history History) *canaryRun {
 	for _, write := range history.Writes {
 		if canary, is := write.Object.(*flagger.Canary); is {
-			return &release{Canary: canary, selectors: map[string]labels.Set{}, steps: map[int64]bool{}}
+			return &canaryRun{Canary: canary, selectors: map[string]labels.Set{}, steps: map[int64]bool{}}
 		}
 	}
 	return nil
@@ -42,28 +42,29 @@ func newRelease(history History) *release {
 
 // promoted reports whether the candidate may go to the primary. The Canary's status alone is not trusted: the route
 // must have had every step's weight, and any Gate must have promoted the run.
-func (c *release) proven() bool {
+func (c *canaryRun) promoted() bool {
 	skipped := slices.ContainsFunc(c.Spec.Analysis.StepWeights, func(weight int32) bool { return !c.steps[int64(weight)] })
 	decided := c.Status.Run != nil && c.Status.Run.Attempt > 0 && c.Status.Run.Outcome == flagger.OutcomePromoted
 	return decided && !skipped && (c.passed || c.Annotations[refit.GateAnnotation] == "")
 }
 
-func (r *replay) applyRelease(write Write) {
-	switch c := r.release; object := write.Object.(type) {
+func (r *replay) applyCanaryWrite(write Write) {
+	switch c := r.canary; object := write.Object.(type) {
 	case *flagger.Canary:
-		r.checkIntent(object, object.Spec)
+		r.checkSpecUntouched(object, object.Spec)
 		c.Canary = object
 		r.checkCanaryStatus()
 	case *refit.GateRun:
 		verdict := object.Status.Verdict
 		c.passed = c.passed || (object.Spec.Rollout.UID == c.UID && verdict != nil && verdict.Action == refit.ActionPromote)
 	case *appsv1.Deployment:
-		r.applyArm(object)
+		r.applyCanaryDeployment(object)
 	case *corev1.Pod:
-		r.applyArmPod(object, write.Gone)
+		r.applyCanaryPod(object, write.Gone)
 		r.checkTraffic()
 	case *corev1.Service:
-		if c.selectors[object.Name] = object.Spec.Selector; write.Gone {
+		c.selectors[object.Name] = object.Spec.Selector
+		if write.Gone {
 			delete(c.selectors, object.Name)
 		}
 		r.checkTraffic()
@@ -73,23 +74,23 @@ func (r *replay) applyRelease(write Write) {
 	}
 }
 
-func (r *replay) applyArm(deployment *appsv1.Deployment) {
-	c := r.release
+func (r *replay) applyCanaryDeployment(deployment *appsv1.Deployment) {
+	c := r.canary
 	if deployment.Name == c.Spec.TargetRef.Name {
 		// A Canary scales its target and may pause it, so only the template and the strategy must stay unchanged.
-		r.checkIntent(deployment, []any{deployment.Spec.Template, deployment.Spec.Strategy})
+		r.checkSpecUntouched(deployment, []any{deployment.Spec.Template, deployment.Spec.Strategy})
 		r.workload, c.paused = readDeployment(deployment), deployment.Spec.Paused
 		return
 	}
 	c.primary = deployment
 	if image := deployment.Spec.Template.Spec.Containers[0].Image; r.version <= r.Start {
 		c.stable = image
-	} else if image != c.stable && !c.proven() {
-		r.report(OnlyProven, "%s was given %s, which has not passed its analysis", deployment.Name, image)
+	} else if image != c.stable && !c.promoted() {
+		r.report(NeedsVerdict, "%s was given %s, which has not passed its analysis", deployment.Name, image)
 	}
 }
 
-func (r *replay) applyArmPod(object *corev1.Pod, gone bool) {
+func (r *replay) applyCanaryPod(object *corev1.Pod, gone bool) {
 	p, known := r.pods[object.UID]
 	if !known {
 		p = newPod(object)
@@ -103,7 +104,7 @@ func (r *replay) applyArmPod(object *corev1.Pod, gone bool) {
 }
 
 func (r *replay) checkCanaryStatus() {
-	c := r.release
+	c := r.canary
 	if c.Status.ObservedGeneration > c.Generation {
 		r.report(TrueStatus, "the Canary has observed generation %d of %d", c.Status.ObservedGeneration, c.Generation)
 	}
@@ -123,8 +124,8 @@ func (r *replay) checkCanaryStatus() {
 	}
 }
 
-func (r *replay) checkReleaseEnd() {
-	c := r.release
+func (r *replay) checkCanaryEnd() {
+	c := r.canary
 	if up, all := r.count((*pod).up), int(*c.primary.Spec.Replicas); up != all || r.workload.replicas != 0 {
 		r.report(SameEnd, "%d pods are up, where the primary wants %d and the target %d", up, all, r.workload.replicas)
 	}
@@ -135,6 +136,6 @@ func (r *replay) checkReleaseEnd() {
 		r.report(SameEnd, "the Canary did not make exactly one run")
 	}
 	if _, guarded := r.workload.GetLabels()[refit.ServingLabel]; guarded || c.paused || r.workload.held() {
-		r.report(Intent, "the hold on %s was not undone", r.workload.GetName())
+		r.report(SpecUntouched, "the hold on %s was not undone", r.workload.GetName())
 	}
 }

@@ -23,7 +23,12 @@ func newReleaseScript() *releaseScript {
 	s := &releaseScript{canary: &flagger.Canary{ObjectMeta: identity("canary")}}
 	s.canary.Spec.TargetRef.Name, s.canary.Spec.Analysis.StepWeights = "web", []int32{50}
 	s.canary.Status.Run = &flagger.Run{Attempt: 1}
-	s.write(s.canary, arm("web", "shop:1", 0), arm("web-primary", "shop:1", 1), armPod("old", "web-primary", "shop:1"))
+	s.write(
+		s.canary,
+		deploymentOf("web", "shop:1", 0),
+		deploymentOf("web-primary", "shop:1", 1),
+		podOf("old", "web-primary", "shop:1"),
+	)
 	for service, app := range map[string]string{"web-canary": "web", "web-primary": "web-primary"} {
 		meta := identity(service)
 		meta.UID += "-service"
@@ -31,17 +36,17 @@ func newReleaseScript() *releaseScript {
 	}
 	s.route(0)
 	s.Start = s.now()
-	s.edit(arm("web", "shop:2", 0))
+	s.edit(deploymentOf("web", "shop:2", 0))
 	return s
 }
 
-func arm(name, image string, replicas int32) *appsv1.Deployment {
+func deploymentOf(name, image string, replicas int32) *appsv1.Deployment {
 	deployment := &appsv1.Deployment{ObjectMeta: identity(name), Spec: appsv1.DeploymentSpec{Replicas: &replicas}}
 	deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "shop", Image: image}}
 	return deployment
 }
 
-func armPod(name, app, image string) *corev1.Pod {
+func podOf(name, app, image string) *corev1.Pod {
 	p := &corev1.Pod{
 		ObjectMeta: identity(name),
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "shop", Image: image}}},
@@ -72,20 +77,20 @@ func (s *releaseScript) remove(p *corev1.Pod) {
 }
 
 func (s *releaseScript) analyse() {
-	s.write(armPod("trial", "web", "shop:2"))
+	s.write(podOf("trial", "web", "shop:2"))
 	s.route(50)
 }
 
 func (s *releaseScript) promote() {
 	s.canary.Status.Run.Outcome = flagger.OutcomePromoted
-	s.write(s.canary, arm("web-primary", "shop:2", 1))
+	s.write(s.canary, deploymentOf("web-primary", "shop:2", 1))
 }
 
 func (s *releaseScript) finish() {
-	s.write(armPod("new", "web-primary", "shop:2"))
-	s.remove(armPod("old", "web-primary", "shop:1"))
+	s.write(podOf("new", "web-primary", "shop:2"))
+	s.remove(podOf("old", "web-primary", "shop:1"))
 	s.route(0)
-	s.remove(armPod("trial", "web", "shop:2"))
+	s.remove(podOf("trial", "web", "shop:2"))
 	s.succeed()
 }
 
@@ -102,16 +107,16 @@ func TestJudgeRelease(t *testing.T) {
 		"a whole release":     {func(s *releaseScript) { s.analyse(); s.promote(); s.finish() }, nil},
 		"traffic before pods": {func(s *releaseScript) { s.route(50) }, []Rule{Budgets}},
 		"pods removed before the traffic": {
-			func(s *releaseScript) { s.analyse(); s.remove(armPod("trial", "web", "shop:2")) }, []Rule{Budgets},
+			func(s *releaseScript) { s.analyse(); s.remove(podOf("trial", "web", "shop:2")) }, []Rule{Budgets},
 		},
-		"more than the last step":       {func(s *releaseScript) { s.analyse(); s.route(100) }, []Rule{OnlyProven}},
-		"a promotion without the steps": {func(s *releaseScript) { s.promote() }, []Rule{OnlyProven}},
+		"more than the last step":       {func(s *releaseScript) { s.analyse(); s.route(100) }, []Rule{NeedsVerdict}},
+		"a promotion without the steps": {func(s *releaseScript) { s.promote() }, []Rule{NeedsVerdict}},
 		"a promotion without the Gate": {func(s *releaseScript) {
 			s.canary.Annotations[refit.GateAnnotation] = "careful"
 			s.analyse()
 			s.promote()
-		}, []Rule{OnlyProven}},
-		"a rollback by rewriting the target": {func(s *releaseScript) { s.write(arm("web", "shop:1", 0)) }, []Rule{Intent}},
+		}, []Rule{NeedsVerdict}},
+		"a rollback by rewriting the target": {func(s *releaseScript) { s.write(deploymentOf("web", "shop:1", 0)) }, []Rule{SpecUntouched}},
 		"success while an old pod serves": {
 			func(s *releaseScript) { s.analyse(); s.promote(); s.succeed() }, []Rule{DoneIsSeen},
 		},

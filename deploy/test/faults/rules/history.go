@@ -36,7 +36,8 @@ func (h History) Now() (objects []client.Object) {
 	seen := map[types.UID]bool{}
 	for _, write := range slices.Backward(h.Writes) {
 		if uid := write.Object.GetUID(); !seen[uid] {
-			if seen[uid] = true; !write.Gone {
+			seen[uid] = true
+			if !write.Gone {
 				objects = append(objects, write.Object)
 			}
 		}

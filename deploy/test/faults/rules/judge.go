@@ -24,7 +24,7 @@ type replay struct {
 	workload, found   workload
 	sidecars, inPlace *rollout
 	// canary is set for a history with a Canary, and sidecars and inPlace are then unused.
-	release *release
+	canary *canaryRun
 	// lost names the pods that were deleted without an eviction.
 	lost []string
 	// created counts the pods that were created after the observer started.
@@ -38,21 +38,22 @@ func Judge(history History) []Violation { return play(history).violations }
 
 func play(history History) *replay {
 	r := &replay{
-		History: history, release: newRelease(history),
+		History: history, canary: newCanaryRun(history),
 		pods: map[types.UID]*pod{}, budgets: map[types.UID]*policyv1.PodDisruptionBudget{}, specs: map[types.UID]any{},
-		sidecars: &rollout{kind: "the SidecarSet", proven: map[string]bool{}},
-		inPlace:  &rollout{kind: "the InPlaceRollout", proven: map[string]bool{}},
+		sidecars: &rollout{kind: "the SidecarSet", promoted: map[string]bool{}},
+		inPlace:  &rollout{kind: "the InPlaceRollout", promoted: map[string]bool{}},
 	}
 	for _, write := range history.Writes {
-		if r.version = write.Version; r.release != nil {
-			r.applyRelease(write)
+		r.version = write.Version
+		if r.canary != nil {
+			r.applyCanaryWrite(write)
 		} else {
 			r.apply(write)
 		}
 		if r.version <= r.Start {
 			r.found = r.workload
-			r.sidecars.prove()
-			r.inPlace.prove()
+			r.sidecars.promote()
+			r.inPlace.promote()
 		}
 	}
 	r.version = 0
@@ -83,11 +84,11 @@ func (r *replay) apply(write Write) {
 			delete(r.budgets, object.UID)
 		}
 	case *kruise.SidecarSet:
-		r.checkIntent(object, object.Spec)
-		r.sidecars.readSet(object)
+		r.checkSpecUntouched(object, object.Spec)
+		r.sidecars.readSidecarSet(object)
 		r.checkStatus(r.sidecars, object.DeletionTimestamp == nil)
 	case *refit.InPlaceRollout:
-		r.checkIntent(object, object.Spec)
+		r.checkSpecUntouched(object, object.Spec)
 		r.inPlace.readInPlace(object)
 		r.checkStatus(
 			r.inPlace,
@@ -101,7 +102,7 @@ func (r *replay) apply(write Write) {
 
 func (r *replay) applyWorkload(next workload) {
 	r.excusePause(next)
-	r.checkIntent(next, next.spec)
+	r.checkSpecUntouched(next, next.spec)
 	r.workload, r.inPlace.images = next, imagesOf(next.template.Spec.Containers)
 }
 
@@ -113,23 +114,23 @@ func (r *replay) applyPod(object *corev1.Pod, gone bool) {
 	if !known {
 		p = newPod(object)
 		r.pods[object.UID] = p
-		r.checkProven(p, r.rollouts())
+		r.checkAllowed(p, r.rollouts())
 		r.checkNewPod(p)
 	}
 	r.checkUntouched(p.Pod, object)
 	changed, took := p.advance(object)
 	r.checkRest(p, !known || took || len(changed) > 0)
-	var movers []*rollout
+	var updaters []*rollout
 	for _, rollout := range r.rollouts() {
 		for _, container := range changed {
 			if rollout.owns(container) {
-				movers = append(movers, rollout)
+				updaters = append(updaters, rollout)
 				break
 			}
 		}
 	}
-	r.checkProven(p, movers)
-	r.checkRolloutBudgets(p, movers)
+	r.checkAllowed(p, updaters)
+	r.checkRolloutBudgets(p, updaters)
 	if took {
 		r.checkDisruptionBudgets(p)
 		r.checkMaxUnavailable(p)

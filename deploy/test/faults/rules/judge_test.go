@@ -167,11 +167,11 @@ func TestJudge(t *testing.T) {
 			func(s *script) { s.give(0, proxy, "proxy:2"); s.give(0, proxy, "proxy:1"); s.upgrade(1) }, nil,
 		},
 		"as many pods as a verdict allows": {func(s *script) { s.gate(one, "set"); s.upgrade(0) }, nil},
-		"more":                             {func(s *script) { s.gate(one, "set"); s.upgrade(0, 1) }, []Rule{OnlyProven}},
+		"more":                             {func(s *script) { s.gate(one, "set"); s.upgrade(0, 1) }, []Rule{NeedsVerdict}},
 		"all, after a promotion":           {func(s *script) { s.gate(all, "set"); s.upgrade(0, 1, 2) }, nil},
-		"the promotion of a namesake":      {func(s *script) { s.gate(all, "earlier"); s.upgrade(0) }, []Rule{OnlyProven}},
+		"the promotion of a namesake":      {func(s *script) { s.gate(all, "earlier"); s.upgrade(0) }, []Rule{NeedsVerdict}},
 		"a rollback by rewriting the spec": {
-			func(s *script) { s.set.Spec.Containers[0].Image = "proxy:1"; s.write(s.set) }, []Rule{Intent},
+			func(s *script) { s.set.Spec.Containers[0].Image = "proxy:1"; s.write(s.set) }, []Rule{SpecUntouched},
 		},
 		"Complete before the last restart": {func(s *script) {
 			s.upgrade(0, 1)
@@ -179,11 +179,11 @@ func TestJudge(t *testing.T) {
 			s.say(refit.PhaseComplete, refit.ConditionReady)
 		}, []Rule{DoneIsSeen}},
 		"a lost annotation":   {func(s *script) { s.pods[0].Annotations = nil; s.upgrade(0) }, []Rule{OnlyItsOwn}},
-		"a paused Deployment": {func(s *script) { s.deployment.Spec.Paused = true; s.write(s.deployment) }, []Rule{Intent}},
+		"a paused Deployment": {func(s *script) { s.deployment.Spec.Paused = true; s.write(s.deployment) }, []Rule{SpecUntouched}},
 		"another strategy": {func(s *script) {
 			s.deployment.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 			s.write(s.deployment)
-		}, []Rule{Intent}},
+		}, []Rule{SpecUntouched}},
 		"Ready while Progressing": {
 			func(s *script) { s.say(refit.PhaseProgressing, refit.ConditionReady) }, []Rule{TrueStatus},
 		},
@@ -227,7 +227,7 @@ func TestJudgeHotUpgrade(t *testing.T) {
 	s.edit(s.set)
 	s.Start = s.now()
 	s.Writes = slices.DeleteFunc(s.Writes, func(w Write) bool { _, is := w.Object.(*corev1.Pod); return is })
-	slots := func(first, second string) []Violation {
+	podContainers := func(first, second string) []Violation {
 		p := s.pods[0].DeepCopy()
 		p.Spec.Containers = []corev1.Container{{Name: "proxy-1", Image: first}, {Name: "proxy-2", Image: second}}
 		done := s.set.DeepCopy()
@@ -242,16 +242,16 @@ func TestJudgeHotUpgrade(t *testing.T) {
 		)
 		return Judge(history)
 	}
-	if got := slots("proxy:empty", "proxy:2"); got != nil {
+	if got := podContainers("proxy:empty", "proxy:2"); got != nil {
 		t.Errorf("after the handover: %v", got)
 	}
-	if got := slots("proxy:1", "proxy:2"); !slices.Equal(broken(got), []Rule{DoneIsSeen}) {
+	if got := podContainers("proxy:1", "proxy:2"); !slices.Equal(broken(got), []Rule{DoneIsSeen}) {
 		t.Errorf("Complete while the old copy still runs: %v", got)
 	}
 }
 
 func TestSilence(t *testing.T) {
-	var quiet, polling, stuck Listener
+	var quiet, polling, stuck SilenceDetector
 	metrics := func(puts, gets int) string {
 		return fmt.Sprintf(
 			"rest_client_requests_total{method=\"PUT\"} %d\nrest_client_requests_total{method=\"GET\"} %d\n",

@@ -88,7 +88,8 @@ func (o *Observer) record(events []event) error {
 		} else if object != nil {
 			write.Object, o.live[key] = object, object
 		}
-		if o.reached = write.Version; write.Object != nil {
+		o.reached = write.Version
+		if write.Object != nil {
 			o.history.Writes = append(o.history.Writes, write)
 		}
 	}

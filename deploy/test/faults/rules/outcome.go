@@ -25,8 +25,8 @@ func JudgeEnd(history History, outcomes ...Outcome) []Violation {
 		r.checkOutcome(outcome)
 		newPods += outcome.NewPods
 	}
-	if r.release != nil {
-		r.checkReleaseEnd()
+	if r.canary != nil {
+		r.checkCanaryEnd()
 		return r.violations
 	}
 	if up := r.count((*pod).up); up != r.workload.replicas {
@@ -39,7 +39,7 @@ func JudgeEnd(history History, outcomes ...Outcome) []Violation {
 		r.report(SameEnd, "pods were replaced: %v", r.lost)
 	}
 	if r.inPlace.status.Phase == refit.PhaseComplete && r.workload.held() {
-		r.report(Intent, "the hold on %s was not undone", r.workload.GetName())
+		r.report(SpecUntouched, "the hold on %s was not undone", r.workload.GetName())
 	}
 	return r.violations
 }
@@ -47,7 +47,7 @@ func JudgeEnd(history History, outcomes ...Outcome) []Violation {
 func (r *replay) checkOutcome(want Outcome) {
 	for _, rollout := range r.rollouts() {
 		if asked := rollout.images[want.Container]; asked != "" && asked != want.Asked {
-			r.report(Intent, "%s is asked for %s, and the user wrote %s", rollout.kind, asked, want.Asked)
+			r.report(SpecUntouched, "%s is asked for %s, and the user wrote %s", rollout.kind, asked, want.Asked)
 		}
 	}
 	for _, p := range r.pods {
@@ -59,9 +59,9 @@ func (r *replay) checkOutcome(want Outcome) {
 		if images := r.sidecars.working(p, want.Container); !slices.Equal(images, []string{want.Runs}) {
 			r.report(SameEnd, "%s has %q, not %s", p.Name, images, want.Runs)
 		}
-		for _, slot := range r.sidecars.slots(want.Container) {
-			if given := p.given[slot]; given > want.Changes {
-				r.report(SameEnd, "%s of %s changed %d times, where %d would do", slot, p.Name, given, want.Changes)
+		for _, name := range r.sidecars.podContainers(want.Container) {
+			if given := p.given[name]; given > want.Changes {
+				r.report(SameEnd, "%s of %s changed %d times, where %d would do", name, p.Name, given, want.Changes)
 			}
 		}
 	}

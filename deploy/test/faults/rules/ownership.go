@@ -10,11 +10,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-func (r *replay) checkIntent(object client.Object, spec any) {
+func (r *replay) checkSpecUntouched(object client.Object, spec any) {
 	before, known := r.specs[object.GetUID()]
 	r.specs[object.GetUID()] = spec
 	if known && !slices.Contains(r.Edits, r.version) && !equality.Semantic.DeepEqual(before, spec) {
-		r.report(Intent, "what the user wrote in %s was changed by someone else", object.GetName())
+		r.report(SpecUntouched, "what the user wrote in %s was changed by someone else", object.GetName())
 	}
 }
 
@@ -38,7 +38,7 @@ func (r *replay) checkUntouched(before, after *corev1.Pod) {
 		{before.Labels, after.Labels}, {before.Annotations, after.Annotations},
 	} {
 		for key, value := range metadata[0] {
-			if !refits(key) && metadata[1][key] != value {
+			if !writtenByRefit(key) && metadata[1][key] != value {
 				r.report(OnlyItsOwn, "%s lost %s=%s", after.Name, key, value)
 			}
 		}
@@ -57,7 +57,7 @@ func fixedPart(whole *corev1.PodSpec) *corev1.PodSpec {
 
 // writtenByRefit reports whether Refit may change a pod's label or annotation. That includes the revision labels of a
 // StatefulSet and a DaemonSet, which Refit updates with the pod's image.
-func refits(key string) bool {
+func writtenByRefit(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	return strings.HasSuffix(domain, "refit.dev") || strings.HasSuffix(domain, "kruise.io") ||
 		key == appsv1.ControllerRevisionHashLabelKey || key == "pod-template-generation"

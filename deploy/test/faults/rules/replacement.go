@@ -33,7 +33,7 @@ func (r *replay) checkNewPod(created *pod) {
 	// The other checks tell revisions apart by image alone, so they would miss a pod that has the stable image and
 	// the candidate's environment variables.
 	if r.replacing() && !madeFrom(created, r.found.template) && !madeFrom(created, r.workload.template) {
-		r.report(OnlyProven, "%s has the images and variables of neither revision", created.Name)
+		r.report(NeedsVerdict, "%s has the images and variables of neither revision", created.Name)
 	}
 }
 

@@ -71,8 +71,8 @@ func TestJudgeReplacement(t *testing.T) {
 		"more than maxSurge":                   {func(s *script) { s.add("shop:2"); s.add("shop:2") }, []Rule{Budgets}},
 		"more than maxUnavailable":             {func(s *script) { s.remove(0) }, []Rule{Budgets}},
 		"as many pods as a verdict allows":     {func(s *script) { s.allowOne(); s.replace(0) }, nil},
-		"more":                                 {func(s *script) { s.allowOne(); s.replace(0, 1) }, []Rule{OnlyProven}},
-		"the stable image with a new variable": {func(s *script) { s.add("shop:1") }, []Rule{OnlyProven}},
+		"more":                                 {func(s *script) { s.allowOne(); s.replace(0, 1) }, []Rule{NeedsVerdict}},
+		"the stable image with a new variable": {func(s *script) { s.add("shop:1") }, []Rule{NeedsVerdict}},
 		"a pause when the rollout is deleted": {func(s *script) {
 			rollout := s.allowOne()
 			rollout.DeletionTimestamp, s.deployment.Spec.Paused = new(metav1.Now()), true

@@ -27,22 +27,22 @@ type rollout struct {
 	maxUnavailable       *intstr.IntOrString
 	generation, observed int64
 	status               refit.RolloutStatus
-	proven               map[string]bool
+	promoted             map[string]bool
 	// allowed is the most pods that a verdict has let run the candidate.
 	allowed int
 }
 
 // podContainers returns the names that a container of the spec has in a pod. A hot upgrade's sidecar has two.
-func (r *rollout) slots(container string) []string {
+func (r *rollout) podContainers(container string) []string {
 	if r.idle[container] != "" {
 		return []string{container + "-1", container + "-2"}
 	}
 	return []string{container}
 }
 
-func (r *rollout) owns(slot string) bool {
+func (r *rollout) owns(name string) bool {
 	for container := range r.images {
-		if slices.Contains(r.slots(container), slot) {
+		if slices.Contains(r.podContainers(container), name) {
 			return true
 		}
 	}
@@ -52,17 +52,17 @@ func (r *rollout) owns(slot string) bool {
 // working returns the images, other than the idle one, that a pod has for a container of the spec. There are two
 // during a hot upgrade.
 func (r *rollout) working(p *pod, container string) (images []string) {
-	for _, slot := range r.slots(container) {
-		if image := p.image(slot); image != "" && image != r.idle[container] {
+	for _, name := range r.podContainers(container) {
+		if image := p.image(name); image != "" && image != r.idle[container] {
 			images = append(images, image)
 		}
 	}
 	return images
 }
 
-func (r *rollout) prove() {
+func (r *rollout) promote() {
 	for _, image := range r.images {
-		r.proven[image] = true
+		r.promoted[image] = true
 	}
 }
 
@@ -73,7 +73,7 @@ func (r *rollout) identify(object client.Object) {
 	r.generation, r.deleted = object.GetGeneration(), object.GetDeletionTimestamp() != nil
 }
 
-func (r *rollout) readSet(set *kruise.SidecarSet) {
+func (r *rollout) readSidecarSet(set *kruise.SidecarSet) {
 	r.identify(set)
 	r.images, r.idle = map[string]string{}, map[string]string{}
 	for _, container := range set.Spec.Containers {

@@ -15,15 +15,15 @@ type Rule int
 
 // The rules that can be checked by observing a cluster.
 const (
-	SameEnd    Rule = 1
-	OnlyProven Rule = 2
-	Budgets    Rule = 3
-	Intent     Rule = 4
-	DoneIsSeen Rule = 5
-	OnlyItsOwn Rule = 6
-	NoRestarts Rule = 7
-	TrueStatus Rule = 8
-	Silence    Rule = 10
+	SameEnd       Rule = 1
+	NeedsVerdict  Rule = 2
+	Budgets       Rule = 3
+	SpecUntouched Rule = 4
+	DoneIsSeen    Rule = 5
+	OnlyItsOwn    Rule = 6
+	NoRestarts    Rule = 7
+	TrueStatus    Rule = 8
+	Silence       Rule = 10
 )
 
 // Violation is one breach of a rule.

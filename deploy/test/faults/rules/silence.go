@@ -12,13 +12,13 @@ const quietRenewals = 6
 
 // SilenceDetector tells from a service's metrics when it has stopped making API requests. It measures time in the
 // service's own lease renewals, so that a hung process is not mistaken for an idle one. The zero value is usable.
-type Listener struct {
-	heard            bool
+type SilenceDetector struct {
+	started          bool
 	renewals, others float64
 }
 
 // Silent takes the latest metrics, and returns a Violation until only renewals have been sent for a while.
-func (l *Listener) Silent(service, metrics string) error {
+func (l *SilenceDetector) Silent(service, metrics string) error {
 	var renewals, others float64
 	for line := range strings.Lines(metrics) {
 		if !strings.HasPrefix(line, "rest_client_requests_total{") {
@@ -35,8 +35,8 @@ func (l *Listener) Silent(service, metrics string) error {
 			others += count
 		}
 	}
-	if !l.heard || others != l.others || renewals < l.renewals {
-		*l = Listener{heard: true, renewals: renewals, others: others}
+	if !l.started || others != l.others || renewals < l.renewals {
+		*l = SilenceDetector{started: true, renewals: renewals, others: others}
 	}
 	if quiet := renewals - l.renewals; quiet < quietRenewals {
 		return Violation{

@@ -31,7 +31,7 @@ spec:
 
 // startLoad calls the Service. Each request has a connection of its own, since one that is kept open
 // stays with its pod whatever the Service says.
-func (s *scene) startLoad() *traffic.Load {
+func (s *scenario) startLoad() *traffic.Load {
 	s.Helper()
 	if !s.Traffic {
 		return traffic.Start(s.T)
@@ -49,14 +49,14 @@ func (s *scene) startLoad() *traffic.Load {
 func note(pod observe.Pod) string { return "left in " + string(pod.UID) }
 
 // leaveNotes puts a file in each pod's emptyDir.
-func (s *scene) leaveNotes() {
+func (s *scenario) leaveNotes() {
 	s.Helper()
 	for _, pod := range s.reachable() {
 		s.call(pod, http.MethodPut, "/note", note(pod))
 	}
 }
 
-func (s *scene) eachAnswers(path string, want func(observe.Pod) string) {
+func (s *scenario) eachAnswers(path string, want func(observe.Pod) string) {
 	s.Helper()
 	for _, pod := range s.reachable() {
 		if got := s.call(pod, http.MethodGet, path, ""); got != want(pod) {
@@ -65,7 +65,7 @@ func (s *scene) eachAnswers(path string, want func(observe.Pod) string) {
 	}
 }
 
-func (s *scene) reachable() []observe.Pod {
+func (s *scenario) reachable() []observe.Pod {
 	s.Helper()
 	if !s.Traffic {
 		return nil
@@ -73,7 +73,7 @@ func (s *scene) reachable() []observe.Pod {
 	return s.history().Now
 }
 
-func (s *scene) call(pod observe.Pod, method, path, body string) string {
+func (s *scenario) call(pod observe.Pod, method, path, body string) string {
 	s.Helper()
 	request, err := http.NewRequestWithContext(
 		s.Context(),

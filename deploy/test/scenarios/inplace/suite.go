@@ -32,7 +32,7 @@ func Run(t *testing.T, cluster access.Cluster, options Options) {
 	for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
 		running.Go(func() {
 			t.Run(kind, func(t *testing.T) {
-				s := &scene{T: t, Options: options, user: admin, kind: kind, namespace: "in-place-" + strings.ToLower(kind)}
+				s := &scenario{T: t, Options: options, user: admin, kind: kind, namespace: "in-place-" + strings.ToLower(kind)}
 				s.play()
 				s.kubectl("", "delete", "--filename="+s.example(), "--timeout=2m")
 				s.kubectl("", "delete", "namespace", s.namespace, "--wait=false")
@@ -42,7 +42,7 @@ func Run(t *testing.T, cluster access.Cluster, options Options) {
 	running.Wait()
 }
 
-func (s *scene) play() {
+func (s *scenario) play() {
 	s.deploy()
 	s.leaveNotes()
 	load := s.startLoad()

@@ -14,13 +14,13 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-func badTag(s *scene) {
+func badTag(s *scenario) {
 	s.deploy(s.example("bad-tag"))
 	s.mistypeAndCorrect(refitNamespace)
 }
 
 // badPrivateTag has a pull secret, which can be used only in the pods' own namespace.
-func badPrivateTag(s *scene) {
+func badPrivateTag(s *scenario) {
 	s.must(s.user.Create(s.Context(), &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "registry"},
 		Type:       corev1.SecretTypeDockerConfigJson,
@@ -30,7 +30,7 @@ func badPrivateTag(s *scene) {
 	s.mistypeAndCorrect(s.namespace)
 }
 
-func (s *scene) mistypeAndCorrect(preflightNamespace string) {
+func (s *scenario) mistypeAndCorrect(preflightNamespace string) {
 	preflights := s.follow(preflightNamespace)
 	s.edit("proxy:1", "proxy:2-missing")
 	set := s.awaitSet(user.Want{Phase: refit.PhaseStalled, Reason: "ImagePullFailed", Ready: replicas})

@@ -10,7 +10,7 @@ import (
 
 const firstSlot, secondSlot = "mesh-1", "mesh-2"
 
-func hotUpgrade(s *scene) {
+func hotUpgrade(s *scenario) {
 	s.deploy(s.example("hot-upgrade"))
 	s.must(inSlot(s.history(), firstSlot, "1", secondSlot))
 	traffic := s.startLoad("mesh 1")

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-func launchOrdered(s *scene) {
+func launchOrdered(s *scenario) {
 	manifest := s.example("launch-ordered")
 	s.manifest = s.replace(manifest, "\nmetadata:\n", "\nmetadata:\n  namespace: "+s.namespace+"\n")
 	s.kubectl(s.manifest, "apply", "--filename=-")
@@ -20,7 +20,7 @@ func launchOrdered(s *scene) {
 	s.expectOrder([]corev1.Pod{pod}, shop, edge, "last")
 }
 
-func launchPriority(s *scene) {
+func launchPriority(s *scenario) {
 	s.deploy(s.example("launch-priority"))
 	pods := s.appPods()
 	s.must(
@@ -48,7 +48,7 @@ func barrierOf(pod *corev1.Pod) string {
 }
 
 // expectOrder checks that each container was seen ready while the next had not been started.
-func (s *scene) expectOrder(pods []corev1.Pod, containers ...string) {
+func (s *scenario) expectOrder(pods []corev1.Pod, containers ...string) {
 	s.Helper()
 	type turn struct {
 		pod       types.UID

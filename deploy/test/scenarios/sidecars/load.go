@@ -10,7 +10,7 @@ import (
 
 // startLoad calls the app's Service and each of its pods, on new connections and on kept ones. It
 // returns once every caller is being answered through proxy.
-func (s *scene) startLoad(proxy string) *traffic.Load {
+func (s *scenario) startLoad(proxy string) *traffic.Load {
 	s.Helper()
 	var addresses []string
 	if s.Traffic {

@@ -2,7 +2,7 @@ package sidecars
 
 // native upgrades a native sidecar. It is also the control for the hot upgrade's test: the same load must see
 // failures during this cold upgrade.
-func native(s *scene) {
+func native(s *scenario) {
 	s.deploy(s.example("native"))
 	for _, pod := range s.appPods() {
 		s.must(

@@ -11,7 +11,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-func recreate(s *scene) {
+func recreate(s *scenario) {
 	verdicts, err := observe.WatchVerdicts(s.Context(), s.user)
 	s.must(err)
 	s.deploy(s.example("recreate"))

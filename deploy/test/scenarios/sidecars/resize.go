@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-func resize(s *scene) {
+func resize(s *scenario) {
 	s.deploy(s.example("resize"))
 	s.edit(
 		"{cpu: 10m, memory: 32Mi}",

@@ -25,7 +25,7 @@ func Run(t *testing.T, cluster access.Cluster, options Options) {
 		t.Fatal(err)
 	}
 	var running sync.WaitGroup
-	for name, play := range map[string]func(*scene){
+	for name, play := range map[string]func(*scenario){
 		"hot-upgrade":     hotUpgrade,
 		"launch-ordered":  launchOrdered,
 		"launch-priority": launchPriority,
@@ -37,7 +37,7 @@ func Run(t *testing.T, cluster access.Cluster, options Options) {
 	} {
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) {
-				s := &scene{T: t, Options: options, user: admin, namespace: name}
+				s := &scenario{T: t, Options: options, user: admin, namespace: name}
 				s.open()
 				play(s)
 				s.close()

@@ -20,7 +20,7 @@ type trail struct {
 }
 
 // follow records the writes from now until the scenario ends.
-func (s *scene) follow(namespace string) *trail {
+func (s *scenario) follow(namespace string) *trail {
 	s.Helper()
 	var list corev1.PodList
 	s.must(s.user.List(s.Context(), &list, client.InNamespace(namespace)))
@@ -50,7 +50,7 @@ func (t *trail) versions() []*corev1.Pod {
 }
 
 // awaitTrail returns the versions so far, once they include these pods' as they are now.
-func (s *scene) awaitTrail(pods []corev1.Pod) []*corev1.Pod {
+func (s *scenario) awaitTrail(pods []corev1.Pod) []*corev1.Pod {
 	s.Helper()
 	for _, pod := range pods {
 		s.eventually(func(context.Context) error {

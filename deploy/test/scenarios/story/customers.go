@@ -21,13 +21,13 @@ const (
 )
 
 // startTraffic starts the requests, and returns once Prometheus sees them in both containers of every pod.
-func (s *store) openDoors(ctx context.Context) error {
+func (s *store) startTraffic(ctx context.Context) error {
 	if s.options.Traffic {
 		address, err := s.addressOf(ctx, storeNamespace, workload)
 		if err != nil {
 			return err
 		}
-		s.closeDoors = s.options.Crowd(ctx, address)
+		s.stopTraffic = s.options.GenerateTraffic(ctx, address)
 	}
 	ctx, cancel := context.WithTimeout(ctx, scrapeLimit)
 	defer cancel()

@@ -38,7 +38,7 @@ func (j judgement) ended(phase refit.RunPhase, outcome refit.Outcome) error {
 // starved reports whether the run got past its first step, and still ended with fewer requests than that step alone
 // should have had. That happens on a busy machine, because a step lasts a fixed time however few requests are served.
 func (j judgement) starved() bool {
-	return j.Step > 1 && j.check.Comparison.Candidate.Total < firstHoldSeconds*traffic.CrowdRate/replicas
+	return j.Step > 1 && j.check.Comparison.Candidate.Total < firstSoakSeconds*traffic.DefaultRate/replicas
 }
 
 func (j judgement) failedIn(step int32) error {
@@ -56,9 +56,9 @@ func (j judgement) failedIn(step int32) error {
 // because part of the run may have come before the outage began.
 func (j judgement) passedDespite(outage float64) error {
 	errs := []error{j.ended(refit.RunPromoted, refit.OutcomePass)}
-	for _, arm := range []refit.Requests{j.check.Comparison.Candidate, j.check.Comparison.Stable} {
-		if arm.Total == 0 || float64(arm.Bad) < outage/2*float64(arm.Total) {
-			errs = append(errs, fmt.Errorf("one arm failed only %d of %d requests", arm.Bad, arm.Total))
+	for _, side := range []refit.Requests{j.check.Comparison.Candidate, j.check.Comparison.Stable} {
+		if side.Total == 0 || float64(side.Bad) < outage/2*float64(side.Total) {
+			errs = append(errs, fmt.Errorf("one side failed only %d of %d requests", side.Bad, side.Total))
 		}
 	}
 	return errors.Join(errs...)

@@ -25,7 +25,7 @@ func (s *store) changeProxy(ctx context.Context, tag string) error {
 }
 
 func (s *store) awaitProxy(ctx context.Context, want user.Want) (client.ObjectKey, error) {
-	set, err := s.user.AwaitSet(ctx, storeSet, want)
+	set, err := s.user.AwaitSidecarSet(ctx, storeSet, want)
 	if err != nil {
 		return client.ObjectKey{}, err
 	}

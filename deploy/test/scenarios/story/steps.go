@@ -22,7 +22,7 @@ func rolledBack(pods int32) user.Want { return user.Want{Phase: refit.PhaseRolle
 
 // settleSet waits for the set to be as wanted, and returns what the pods went through on the way.
 func (s *story) settleSet(ctx context.Context, want user.Want) (*kruise.SidecarSet, observe.History, error) {
-	set, err := s.user.AwaitSet(ctx, sidecar, want)
+	set, err := s.user.AwaitSidecarSet(ctx, sidecar, want)
 	if err != nil {
 		return nil, observe.History{}, err
 	}
@@ -46,7 +46,7 @@ func (s *story) installSet(ctx context.Context, example, name string) error {
 	if err := s.apply(ctx, example); err != nil {
 		return err
 	}
-	set, err := s.user.AwaitSet(ctx, name, complete(0))
+	set, err := s.user.AwaitSidecarSet(ctx, name, complete(0))
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,11 @@ func (s *story) inject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.user.AwaitGate(ctx, namespace, refit.TargetReference{Kind: "Deployment", Name: workload}); err != nil {
+	if err := s.user.AwaitReadinessGate(
+		ctx,
+		namespace,
+		refit.TargetReference{Kind: "Deployment", Name: workload},
+	); err != nil {
 		return err
 	}
 	_, history, err := s.changeSet(ctx, "shop.yaml", complete(replicas))
@@ -89,7 +93,7 @@ func inPlace(history observe.History, changed, tag, other string) []outcome {
 			errors.Join(history.AllRun(changed, tag), history.Restarted(changed, 1)),
 		},
 		{
-			"no pod was recreated, and no " + other + " container restarted",
+			"no pod was replaced, and no " + other + " container restarted",
 			errors.Join(history.SamePods(), history.Restarted(other, 0)),
 		},
 		{fmt.Sprintf("at most %d pods were down at once", maxUnavailable), history.AtMostDown(maxUnavailable)},
@@ -135,7 +139,7 @@ func (s *story) rollBack(ctx context.Context) error {
 			errors.Join(history.Reached(sidecar, "3-crash", 1), history.AllRun(sidecar, "3")),
 		},
 		outcome{
-			"no pod was recreated, and no shop container restarted",
+			"no pod was replaced, and no shop container restarted",
 			errors.Join(history.SamePods(), history.Restarted(app, 0)),
 		},
 		outcome{"status says why", contains(message, "kept crashing", "container proxy exited with code 1")},

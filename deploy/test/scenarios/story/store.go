@@ -23,7 +23,7 @@ const (
 	flakyTag       = "3-flaky"
 	healthyTag     = "3"
 	// firstSoakSeconds is the soak time of the first step, which has one pod.
-	firstHoldSeconds = 14
+	firstSoakSeconds = 14
 	secondStepPods   = replicas / 2
 )
 
@@ -39,7 +39,7 @@ type MetricsOptions struct {
 	Traffic bool
 	// GenerateTraffic sends those requests to a Service's address. The default, traffic.Generate, does so from this
 	// process.
-	Crowd func(ctx context.Context, address string) (stop func())
+	GenerateTraffic func(ctx context.Context, address string) (stop func())
 	// Short shows each outcome on one kind of rollout, not on both.
 	Short bool
 }
@@ -47,18 +47,18 @@ type MetricsOptions struct {
 // store is the story of Gates that judge by metrics.
 type store struct {
 	story
-	options    MetricsOptions
-	closeDoors func()
+	options     MetricsOptions
+	stopTraffic func()
 }
 
 // PlayMetrics shows a SidecarSet and an InPlaceRollout each reject an image that fails some requests, and promote a
 // good image during a dependency's outage. It can run with or without Play before it.
 func PlayMetrics(ctx context.Context, cluster access.Cluster, options MetricsOptions, out io.Writer) error {
-	if options.Crowd == nil {
-		options.Crowd = traffic.Crowd
+	if options.GenerateTraffic == nil {
+		options.GenerateTraffic = traffic.Generate
 	}
-	s := &store{story: story{view: newView(out)}, options: options, closeDoors: func() {}}
-	defer func() { s.closeDoors() }()
+	s := &store{story: story{view: newView(out)}, options: options, stopTraffic: func() {}}
+	defer func() { s.stopTraffic() }()
 	proxy := release{container: sidecar, other: app, change: s.changeProxy, await: s.awaitProxy}
 	shop := release{container: app, other: sidecar, change: s.changeShop, await: s.awaitShop}
 	with := func(play func(context.Context, release) error, r release) func(context.Context) error {
@@ -66,9 +66,9 @@ func PlayMetrics(ctx context.Context, cluster access.Cluster, options MetricsOpt
 	}
 	steps := []step{
 		{"Prometheus scrapes a store, whose Gates compare errors", s.open},
-		{"A sidecar that is Ready but fails 5% of requests is taken back", with(s.takeBack, proxy)},
+		{"A sidecar that is Ready but fails 5% of requests is rolled back", with(s.reject, proxy)},
 		{"A sound sidecar is promoted, though a shared dependency fails", with(s.promote, proxy)},
-		{"An app that is Ready but fails 5% of requests is taken back", with(s.takeBack, shop)},
+		{"An app that is Ready but fails 5% of requests is rolled back", with(s.reject, shop)},
 		{"A sound app is promoted, though a shared dependency fails", with(s.promote, shop)},
 	}
 	if options.Short {
@@ -87,10 +87,10 @@ func (s *store) open(ctx context.Context) error {
 	if _, err := s.awaitShop(ctx, complete(replicas)); err != nil {
 		return err
 	}
-	return s.check(ctx, outcome{"Prometheus sees requests in every container", s.openDoors(ctx)})
+	return s.check(ctx, outcome{"Prometheus sees requests in every container", s.startTraffic(ctx)})
 }
 
-func (s *store) takeBack(ctx context.Context, r release) error {
+func (s *store) reject(ctx context.Context, r release) error {
 	if err := r.change(ctx, flakyTag); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (s *store) takeBack(ctx context.Context, r release) error {
 			errors.Join(history.Reached(r.container, flakyTag, pods), history.AllRun(r.container, stableTag)),
 		},
 		outcome{
-			"no pod was recreated, and no " + r.other + " container restarted",
+			"no pod was replaced, and no " + r.other + " container restarted",
 			errors.Join(history.SamePods(), history.Restarted(r.other, 0)),
 		},
 	)
@@ -141,7 +141,7 @@ func (s *store) promote(ctx context.Context, r release) error {
 		return err
 	}
 	return s.check(ctx, append(inPlace(history, r.container, healthyTag, r.other),
-		outcome{"the errors check passed it, with the outage in both arms' counts", run.passedDespite(outageShare)},
+		outcome{"the errors check passed it, with the outage in both sides' counts", run.passedDespite(outageShare)},
 	)...)
 }
 

@@ -48,7 +48,7 @@ func Play(ctx context.Context, cluster access.Cluster, out io.Writer) error {
 		{"A SidecarSet's container is injected into new pods", s.inject},
 		{"Its image changes, and the sidecars are upgraded in place", s.upgrade},
 		{"A Gate lets the next change reach one pod, then half, then all", s.gate},
-		{"The next image is broken, and is taken back with nobody acting", s.rollBack},
+		{"The next image is broken, and is rolled back automatically", s.rollBack},
 		{"kubectl set image updates the same pods, through the same Gate", s.setImage},
 	})
 }

@@ -47,8 +47,8 @@ func (w Want) check(name string, status refit.RolloutStatus, current bool, pods,
 	}
 }
 
-// AwaitSet waits for a SidecarSet's status to describe its spec and be as wanted.
-func (u *User) AwaitSet(ctx context.Context, name string, want Want) (*kruise.SidecarSet, error) {
+// AwaitSidecarSet waits for a SidecarSet's status to describe its spec and be as wanted.
+func (u *User) AwaitSidecarSet(ctx context.Context, name string, want Want) (*kruise.SidecarSet, error) {
 	var set *kruise.SidecarSet
 	err := Await(ctx, func(ctx context.Context) error {
 		set = &kruise.SidecarSet{}
@@ -114,9 +114,9 @@ func (u *User) AwaitSidecars(ctx context.Context, namespace string, labels map[s
 	})
 }
 
-// AwaitGate waits until the injector gives a workload's new pods the readiness gate. An InPlaceRollout's status does
+// AwaitReadinessGate waits until the injector gives a workload's new pods the readiness gate. An InPlaceRollout's status does
 // not show that, because inplace-updater writes it and the injector's cache may be stale.
-func (u *User) AwaitGate(ctx context.Context, namespace string, target refit.TargetReference) error {
+func (u *User) AwaitReadinessGate(ctx context.Context, namespace string, target refit.TargetReference) error {
 	owner := metav1.OwnerReference{
 		APIVersion: "apps/v1",
 		Kind:       target.Kind,

@@ -25,7 +25,7 @@ import (
 
 const (
 	// awaitTimeout is far longer than any wait needs. It only ends a wait that would never succeed.
-	patience           = 2 * time.Minute
+	awaitTimeout       = 2 * time.Minute
 	minPause, maxPause = 100 * time.Millisecond, time.Second
 )
 
@@ -89,7 +89,7 @@ func (u *User) KubectlWith(ctx context.Context, input string, args ...string) (s
 
 // Await calls check until it returns nil. If it never does, the error is the last that it returned.
 func Await(ctx context.Context, check func(context.Context) error) error {
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(awaitTimeout); ; {
 		began := time.Now()
 		err := check(ctx)
 		switch {
@@ -98,7 +98,7 @@ func Await(ctx context.Context, check func(context.Context) error) error {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case began.After(deadline):
-			return fmt.Errorf("after %s: %w", patience, err)
+			return fmt.Errorf("after %s: %w", awaitTimeout, err)
 		}
 		// Pause between attempts, or a check that runs kubectl would take the processor from what it is waiting for.
 		select {

@@ -60,12 +60,12 @@ func (s *subject) launch(pod *corev1.Pod) *corev1.Pod {
 // last call returned. Each version is logged, so that a failure shows how the pod got there.
 func (s *subject) until(what string, done func(*corev1.Pod) bool) *corev1.Pod {
 	s.Helper()
-	timeout := time.NewTimer(patience)
+	timeout := time.NewTimer(awaitTimeout)
 	defer timeout.Stop()
 	for len(s.history) == 0 || !done(s.history[len(s.history)-1]) {
 		select {
 		case <-timeout.C:
-			s.Fatalf("gave up after %s waiting until %s", patience, what)
+			s.Fatalf("gave up after %s waiting until %s", awaitTimeout, what)
 		case event := <-s.watcher.ResultChan():
 			pod, ok := event.Object.(*corev1.Pod)
 			if !ok {

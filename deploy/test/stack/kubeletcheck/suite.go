@@ -20,7 +20,7 @@ import (
 )
 
 // awaitTimeout limits each wait. It is long because a real kubelet's back-offs start at ten seconds.
-const patience = 2 * time.Minute
+const awaitTimeout = 2 * time.Minute
 
 // Run runs every check, in a namespace of its own. The nodes must be able to pull the example
 // images. The checks run in parallel with each other, and are over when Run returns.
@@ -83,7 +83,7 @@ func createNamespace(t *testing.T, client kubernetes.Interface) string {
 	err = wait.PollUntilContextTimeout(
 		t.Context(),
 		20*time.Millisecond,
-		patience,
+		awaitTimeout,
 		true,
 		func(ctx context.Context) (bool, error) {
 			_, err := client.CoreV1().ServiceAccounts(namespace.Name).Get(ctx, "default", metav1.GetOptions{})

@@ -30,10 +30,10 @@ func (p *Proxy) deliver(client io.Writer, server io.Reader) error {
 func (p *Proxy) disturb(message, late []byte) (now, later []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.dice == nil {
+	if p.random == nil {
 		return message, nil
 	}
-	switch p.dice.IntN(4) {
+	switch p.random.IntN(4) {
 	case 0:
 		p.tally.Dropped++
 		return nil, late

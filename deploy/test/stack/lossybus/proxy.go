@@ -18,8 +18,8 @@ type Proxy struct {
 
 	mu sync.Mutex
 	// random is nil while messages are not being disturbed.
-	dice  *rand.Rand
-	tally Tally
+	random *rand.Rand
+	tally  Tally
 }
 
 // Tally counts what was done to messages.
@@ -57,7 +57,7 @@ func (p *Proxy) URL() string { return strings.Join(p.urls, ",") }
 func (p *Proxy) Disturb(seed uint64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.dice = rand.New(rand.NewPCG(seed, 0))
+	p.random = rand.New(rand.NewPCG(seed, 0))
 }
 
 // Calm ends the disturbance, and returns what it did.
@@ -65,7 +65,7 @@ func (p *Proxy) Calm() Tally {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	tally := p.tally
-	p.dice, p.tally = nil, Tally{}
+	p.random, p.tally = nil, Tally{}
 	return tally
 }
 

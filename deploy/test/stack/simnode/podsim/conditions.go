@@ -11,7 +11,7 @@ import (
 // obstacle is why a condition is false. The zero value is none.
 type obstacle struct{ reason, message string }
 
-func (p *pass) conditions() []corev1.PodCondition {
+func (p *stepper) conditions() []corev1.PodCondition {
 	containers := p.unreadyContainers()
 	ready := containers
 	if ready == (obstacle{}) {
@@ -34,7 +34,7 @@ func (p *pass) conditions() []corev1.PodCondition {
 	return conditions
 }
 
-func (p *pass) condition(kind corev1.PodConditionType, holds bool, why obstacle) corev1.PodCondition {
+func (p *stepper) condition(kind corev1.PodConditionType, holds bool, why obstacle) corev1.PodCondition {
 	condition := corev1.PodCondition{
 		Type: kind, Status: corev1.ConditionFalse, Reason: why.reason, Message: why.message,
 		ObservedGeneration: p.generation, LastTransitionTime: stamp(p.now),
@@ -48,7 +48,7 @@ func (p *pass) condition(kind corev1.PodConditionType, holds bool, why obstacle)
 	return condition
 }
 
-func (p *pass) initializing() obstacle {
+func (p *stepper) initializing() obstacle {
 	var names []string
 	for _, m := range p.members {
 		if !p.appsBegun() && !p.letsNextStart(m) {
@@ -61,7 +61,7 @@ func (p *pass) initializing() obstacle {
 	return obstacle{"ContainersNotInitialized", fmt.Sprintf("containers with incomplete status: %v", names)}
 }
 
-func (p *pass) unreadyContainers() obstacle {
+func (p *stepper) unreadyContainers() obstacle {
 	if p.finished && p.phase() == corev1.PodSucceeded {
 		return obstacle{reason: "PodCompleted"}
 	}
@@ -80,7 +80,7 @@ func (p *pass) unreadyContainers() obstacle {
 	return obstacle{"ContainersNotReady", fmt.Sprintf("containers with unready status: %v", names)}
 }
 
-func (p *pass) closedGates() obstacle {
+func (p *stepper) closedGates() obstacle {
 	var messages []string
 	for _, gate := range p.pod.Spec.ReadinessGates {
 		switch condition, found := find(p.pod.Status.Conditions, gate.ConditionType); {

@@ -8,7 +8,7 @@ const reasonConfigError = "CreateContainerConfigError"
 type ConfigMaps func(name string) *corev1.ConfigMap
 
 // missingConfig says which ConfigMap or key keeps a container's env from being made, or nil.
-func (p *pass) missingConfig(m member) *corev1.ContainerStateWaiting {
+func (p *stepper) missingConfig(m member) *corev1.ContainerStateWaiting {
 	required := func(optional *bool) bool { return optional == nil || !*optional }
 	for _, source := range m.EnvFrom {
 		if ref := source.ConfigMapRef; ref != nil && required(ref.Optional) && p.configMaps(ref.Name) == nil {

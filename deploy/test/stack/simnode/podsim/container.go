@@ -102,7 +102,7 @@ func (c *container) reap(now time.Time, timings Timings) {
 }
 
 // start runs the container, or records why it cannot.
-func (p *pass) start(c *container, m member) {
+func (p *stepper) start(c *container, m member) {
 	if c.tried != m.Image {
 		c.tried, c.backOff, c.retryAt = m.Image, 0, time.Time{}
 	}
@@ -137,7 +137,7 @@ func (p *pass) start(c *container, m member) {
 	}
 }
 
-func (p *pass) backingOff(c *container, m member) *corev1.ContainerStateWaiting {
+func (p *stepper) backingOff(c *container, m member) *corev1.ContainerStateWaiting {
 	if c.waiting != nil && c.waiting.Reason == reasonPullFailed {
 		return waiting(reasonPullBackOff, "Back-off pulling image %q: %s: %s", m.Image, reasonPullFailed, c.waiting.Message)
 	}
@@ -145,7 +145,7 @@ func (p *pass) backingOff(c *container, m member) *corev1.ContainerStateWaiting 
 		c.retryAt.Sub(c.current.ended), m.Name, p.pod.Name, p.pod.Namespace, p.pod.UID)
 }
 
-func (p *pass) newInstance(last instance, m member, pulled image) instance {
+func (p *stepper) newInstance(last instance, m member, pulled image) instance {
 	run := instance{spelling: m.Image, image: pulled, resources: m.Resources, began: p.now}
 	if last.id != "" {
 		run.attempt = last.attempt + 1
@@ -165,7 +165,7 @@ func (p *pass) newInstance(last instance, m member, pulled image) instance {
 }
 
 // passes returns when a probe of a container that starts now first succeeds.
-func (p *pass) passes(probe *corev1.Probe, notBefore time.Time) time.Time {
+func (p *stepper) passes(probe *corev1.Probe, notBefore time.Time) time.Time {
 	if probe == nil {
 		return notBefore
 	}

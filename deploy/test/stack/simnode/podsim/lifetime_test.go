@@ -12,7 +12,7 @@ func TestContainersStartInOrder(t *testing.T) {
 	spec.InitContainers = []corev1.Container{app("i", "setup:1"), sidecar(app("s", "proxy:1"))}
 	spec.InitContainers[1].StartupProbe = &corev1.Probe{InitialDelaySeconds: 4}
 	n := bind(t, spec)
-	n.pass(100)
+	n.elapse(100)
 	n.expect(
 		"1s g1 Pending i#0=PodInitializing s#0=PodInitializing a#0=PodInitializing",
 		"2s g1 Pending i#0=running s#0=PodInitializing a#0=PodInitializing",
@@ -27,7 +27,7 @@ func TestContainersStartInOrder(t *testing.T) {
 
 func TestACrashLoopBacksOffUntilTheImageChanges(t *testing.T) {
 	n := bind(t, specOf(app("a", "shop:1-crash")))
-	n.pass(75)
+	n.elapse(75)
 	n.expect(
 		"1s g1 Pending a#0=ContainerCreating",
 		"2s g1 Running a#0=running", "5s g1 Running a#0=Error",
@@ -37,7 +37,7 @@ func TestACrashLoopBacksOffUntilTheImageChanges(t *testing.T) {
 		"68s g1 Running a#4=running", "71s g1 Running a#4=Error", "72s g1 Running a#4=CrashLoopBackOff",
 	)
 	n.setImage("shop:2-crash")
-	n.pass(6)
+	n.elapse(6)
 	n.expect(
 		"76s g2 Running a#4=CrashLoopBackOff",
 		"77s g2 Running a#5=running", "80s g2 Running a#5=Error", "81s g2 Running a#6=running",
@@ -47,7 +47,7 @@ func TestACrashLoopBacksOffUntilTheImageChanges(t *testing.T) {
 func TestSomeImagesDieOnceAfterBeingReady(t *testing.T) {
 	for image, reason := range map[string]string{"shop:2-oom": "OOMKilled", "shop:2-restart": "Error"} {
 		n := bind(t, specOf(app("a", image)))
-		n.pass(100)
+		n.elapse(100)
 		n.expect(
 			"1s g1 Pending a#0=ContainerCreating",
 			"2s g1 Ready a#0=ready",
@@ -119,7 +119,7 @@ func TestWhereAPodEndsUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := bind(t, c.spec)
-			n.pass(11)
+			n.elapse(11)
 			if got := describe(n.pod); got != c.want {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
@@ -131,7 +131,7 @@ func TestThePhaseFollowsTheLastExitByARound(t *testing.T) {
 	spec := specOf(app("a", "shop:1"))
 	spec.RestartPolicy, spec.Containers[0].Command = corev1.RestartPolicyNever, []string{"/nonexistent/program"}
 	n := bind(t, spec)
-	n.pass(100)
+	n.elapse(100)
 	n.expect("1s g1 Pending a#0=ContainerCreating", "2s g1 Pending a#0=StartError", "4s g1 Failed a#0=StartError")
 	n.expectRest()
 	if n.status().ImageID == "" || n.last.Remove {
@@ -147,11 +147,11 @@ func TestDeletionWaitsForPreStopWithinTheGracePeriod(t *testing.T) {
 	n := settled(t, spec)
 	n.pod.DeletionTimestamp, n.pod.DeletionGracePeriodSeconds = &metav1.Time{Time: n.now}, new(int64(5))
 	n.edit(func(*corev1.PodSpec) {})
-	n.pass(6)
+	n.elapse(6)
 	if n.last.Remove {
 		t.Error("the pod was removed while it still ran")
 	}
-	n.pass(1)
+	n.elapse(1)
 	n.expect("0s g2 Ready a#0=ready", "7s g2 Succeeded a#0=Completed")
 	if !n.last.Remove {
 		t.Error("the stopped pod was not removed")

@@ -65,7 +65,7 @@ func bind(t *testing.T, spec corev1.PodSpec) *node {
 func settled(t *testing.T, spec corev1.PodSpec) *node {
 	t.Helper()
 	n := bind(t, spec)
-	n.pass(100)
+	n.elapse(100)
 	n.epoch, n.lines = n.now, nil
 	return n
 }
@@ -90,7 +90,7 @@ func (n *node) step() {
 	}
 }
 
-func (n *node) pass(seconds float64) {
+func (n *node) elapse(seconds float64) {
 	n.Helper()
 	end := n.now.Add(time.Duration(seconds * float64(time.Second)))
 	for !n.last.Wake.IsZero() && !n.last.Wake.After(end) {

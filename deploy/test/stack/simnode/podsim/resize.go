@@ -18,7 +18,7 @@ const (
 
 // allocate grants the resources in the spec, either to every container or to none. Until they are granted, containers
 // run and restart with their previous resources.
-func (p *pass) allocate() {
+func (p *stepper) allocate() {
 	wanted, grows := map[string]corev1.ResourceRequirements{}, false
 	var total resource.Quantity
 	for _, m := range p.members {
@@ -39,7 +39,7 @@ func (p *pass) allocate() {
 	}
 }
 
-func (p *pass) shortage(cpu resource.Quantity) obstacle {
+func (p *stepper) shortage(cpu resource.Quantity) obstacle {
 	exceeds := func(annotation string) bool {
 		most, err := resource.ParseQuantity(p.pod.Annotations[annotation])
 		return err == nil && cpu.Cmp(most) > 0

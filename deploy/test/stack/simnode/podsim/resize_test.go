@@ -19,7 +19,7 @@ func TestAResizeWaitsForRoom(t *testing.T) {
 	}
 	expect := func(cpu int64, pending string) {
 		t.Helper()
-		n.pass(10)
+		n.elapse(10)
 		got, reason := n.status().Resources.Requests.Cpu().Value(), condition(n.pod, corev1.PodResizePending).Reason
 		if got != cpu || reason != pending {
 			t.Errorf("the container has %d CPUs and the resize is %q; want %d and %q", got, reason, cpu, pending)

@@ -6,7 +6,7 @@ import (
 )
 
 // deadline is when the pod's activeDeadlineSeconds runs out, or zero.
-func (p *pass) deadline() time.Time {
+func (p *stepper) deadline() time.Time {
 	if seconds := p.pod.Spec.ActiveDeadlineSeconds; seconds != nil {
 		return p.admitted.Add(time.Duration(*seconds) * time.Second)
 	}
@@ -14,7 +14,7 @@ func (p *pass) deadline() time.Time {
 }
 
 // beginShutdown abandons the current round's work, and waits for the slowest container to stop.
-func (p *pass) beginShutdown() {
+func (p *stepper) beginShutdown() {
 	p.stopping, p.noticed, p.work = true, true, nil
 	longest := p.timings.Stop
 	for _, m := range p.members {
@@ -25,7 +25,7 @@ func (p *pass) beginShutdown() {
 	p.busyUntil = p.now.Add(longest)
 }
 
-func (p *pass) stopTime(m member) time.Duration {
+func (p *stepper) stopTime(m member) time.Duration {
 	var sleep int64
 	if hooks := m.Lifecycle; hooks != nil && hooks.PreStop != nil && hooks.PreStop.Sleep != nil {
 		sleep = hooks.PreStop.Sleep.Seconds
@@ -37,7 +37,7 @@ func (p *pass) stopTime(m member) time.Duration {
 }
 
 // ranToCompletion reports whether no app container runs or ever will. Sidecars do not count.
-func (p *pass) ranToCompletion() bool {
+func (p *stepper) ranToCompletion() bool {
 	for _, m := range p.members {
 		c := p.containers[m.Name]
 		over := c.current.exited() && !p.wantsToRun(c, m)
@@ -51,7 +51,7 @@ func (p *pass) ranToCompletion() bool {
 	return true
 }
 
-func (p *pass) stopAll() {
+func (p *stepper) stopAll() {
 	for name, c := range p.containers {
 		if c.current.running() {
 			c.exit(p.now, 0)

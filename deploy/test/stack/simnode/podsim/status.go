@@ -12,7 +12,7 @@ import (
 // stamp truncates a time as the API server does, so that a stored status compares equal to the one that was sent.
 func stamp(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
 
-func (p *pass) status() corev1.PodStatus {
+func (p *stepper) status() corev1.PodStatus {
 	status := corev1.PodStatus{
 		ObservedGeneration: p.generation,
 		Phase:              p.phase(),
@@ -40,9 +40,9 @@ func (p *pass) status() corev1.PodStatus {
 }
 
 // hasSandbox reports whether the first round's work, which includes the pod's network, is done.
-func (p *pass) hasSandbox() bool { return len(p.containers) > 0 }
+func (p *stepper) hasSandbox() bool { return len(p.containers) > 0 }
 
-func (p *pass) phase() corev1.PodPhase {
+func (p *stepper) phase() corev1.PodPhase {
 	begun, succeeded := true, !p.expired
 	for _, spec := range p.pod.Spec.Containers {
 		run := p.containers[spec.Name].current
@@ -63,7 +63,7 @@ func (p *pass) phase() corev1.PodPhase {
 	}
 }
 
-func (p *pass) containerStatus(m member) corev1.ContainerStatus {
+func (p *stepper) containerStatus(m member) corev1.ContainerStatus {
 	c := p.containers[m.Name]
 	run := c.current
 	status := corev1.ContainerStatus{
@@ -91,7 +91,7 @@ func (p *pass) containerStatus(m member) corev1.ContainerStatus {
 	return status
 }
 
-func (p *pass) ready(m member) bool {
+func (p *stepper) ready(m member) bool {
 	run := p.containers[m.Name].current
 	if m.role == roleInit {
 		return run.succeeded()

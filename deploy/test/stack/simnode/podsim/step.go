@@ -53,7 +53,7 @@ type Result struct {
 }
 
 // stepper has the inputs and the changing state of one call of Step.
-type pass struct {
+type stepper struct {
 	State
 	pod        *corev1.Pod
 	configMaps ConfigMaps
@@ -70,7 +70,7 @@ type member struct {
 
 // Step advances a pod to now. It changes none of its arguments.
 func Step(pod *corev1.Pod, configMaps ConfigMaps, state State, timings Timings, now time.Time) Result {
-	p := &pass{State: state, pod: pod, configMaps: configMaps, members: membersOf(pod), timings: timings, now: now}
+	p := &stepper{State: state, pod: pod, configMaps: configMaps, members: membersOf(pod), timings: timings, now: now}
 	p.containers = maps.Clone(state.containers)
 	p.advance()
 	return Result{
@@ -96,7 +96,7 @@ func membersOf(pod *corev1.Pod) []member {
 	return members
 }
 
-func (p *pass) advance() {
+func (p *stepper) advance() {
 	if p.finished {
 		return
 	}
@@ -116,7 +116,7 @@ func (p *pass) advance() {
 	p.round()
 }
 
-func (p *pass) round() {
+func (p *stepper) round() {
 	p.generation, p.noticed = p.pod.Generation, false
 	p.allocate()
 	for name, c := range p.containers {
@@ -135,7 +135,7 @@ func (p *pass) round() {
 	p.report = p.status()
 }
 
-func (p *pass) wake() time.Time {
+func (p *stepper) wake() time.Time {
 	if p.finished {
 		return time.Time{}
 	}

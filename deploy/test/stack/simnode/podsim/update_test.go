@@ -11,7 +11,7 @@ import (
 func TestANewImageIsObservedBeforeItsContainerRestartsAlone(t *testing.T) {
 	n := settled(t, specOf(probed(app("a", "shop:1"), 5), app("b", "proxy:1")))
 	n.setImage("shop:2")
-	n.pass(100)
+	n.elapse(100)
 	n.expect(
 		"1s g2 Ready a#0=ready b#0=ready",
 		"4s g2 Running a#1=running b#0=ready",
@@ -27,7 +27,7 @@ func TestARestartWithoutAProbeNeverShowsAsUnready(t *testing.T) {
 	n := settled(t, specOf(app("a", "shop:1")))
 	since := condition(n.pod, corev1.PodReady).LastTransitionTime
 	n.setImage("shop:2")
-	n.pass(100)
+	n.elapse(100)
 	n.expect("1s g2 Ready a#0=ready", "4s g2 Ready a#1=ready")
 	if now := condition(n.pod, corev1.PodReady).LastTransitionTime; !now.Equal(&since) {
 		t.Errorf("Ready's transition moved from %s to %s", since, now)
@@ -37,16 +37,16 @@ func TestARestartWithoutAProbeNeverShowsAsUnready(t *testing.T) {
 func TestARevertCountsOnlyUntilTheChangeIsNoticed(t *testing.T) {
 	early := settled(t, specOf(app("a", "shop:1")))
 	early.setImage("shop:2")
-	early.pass(0.5)
+	early.elapse(0.5)
 	early.setImage("shop:1")
-	early.pass(100)
+	early.elapse(100)
 	early.expect("1s g3 Ready a#0=ready")
 
 	late := settled(t, specOf(app("a", "shop:1")))
 	late.setImage("shop:2")
-	late.pass(1.5)
+	late.elapse(1.5)
 	late.setImage("shop:1")
-	late.pass(100)
+	late.elapse(100)
 	late.expect("1s g2 Ready a#0=ready", "5s g3 Ready a#1=ready", "8s g3 Ready a#2=ready")
 }
 
@@ -59,7 +59,7 @@ func TestEverySpellingOfAnImageRestartsItAndKeepsItsIdentity(t *testing.T) {
 		"refit.local/shop:healthy" + digest,
 	} {
 		n.setImage(spelling)
-		n.pass(100)
+		n.elapse(100)
 		if is := n.status(); is.RestartCount != int32(i+1) || is.ImageID != was.ImageID || is.Image != was.Image || is.Ready {
 			t.Errorf("as %s, the status is %+v; want one more restart of the same unready image", spelling, is)
 		}
@@ -77,9 +77,9 @@ func TestAnImportedImageHasNoDigestToPin(t *testing.T) {
 func TestAnImageThatCannotBePulledTakesTheContainerDownUntilItIsPutBack(t *testing.T) {
 	n := settled(t, specOf(app("a", "shop:1")))
 	n.setImage("shop:2-missing")
-	n.pass(20)
+	n.elapse(20)
 	n.setImage("shop:1")
-	n.pass(100)
+	n.elapse(100)
 	n.expect(
 		"1s g2 Ready a#0=ready",
 		"4s g2 Running a#0=ErrImagePull",
@@ -99,7 +99,7 @@ func TestOnlyANativeSidecarFollowsItsImageAmongInitContainers(t *testing.T) {
 	n.edit(func(spec *corev1.PodSpec) {
 		spec.InitContainers[0].Image, spec.InitContainers[1].Image = "setup:2", "proxy:2"
 	})
-	n.pass(100)
+	n.elapse(100)
 	n.expect("1s g2 Ready i#0=Completed s#0=ready a#0=ready", "4s g2 Ready i#0=Completed s#1=ready a#0=ready")
 }
 
@@ -113,12 +113,12 @@ func TestAResizeRestartsOnlyWhereThePolicySaysSo(t *testing.T) {
 	n.edit(func(spec *corev1.PodSpec) {
 		spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("2")}
 	})
-	n.pass(1)
+	n.elapse(1)
 	if !n.status().Resources.Requests.Cpu().IsZero() ||
 		condition(n.pod, corev1.PodResizeInProgress).Status != corev1.ConditionTrue {
 		t.Errorf("when the resize is first observed, the status is %+v; want the old resources and a condition", n.pod.Status)
 	}
-	n.pass(9)
+	n.elapse(9)
 	if n.status().Resources.Requests.Cpu().Value() != 2 || condition(n.pod, corev1.PodResizeInProgress).Type != "" {
 		t.Errorf("after the resize, the status is %+v; want the new resources and no condition", n.pod.Status)
 	}
@@ -126,7 +126,7 @@ func TestAResizeRestartsOnlyWhereThePolicySaysSo(t *testing.T) {
 	n.edit(func(spec *corev1.PodSpec) {
 		spec.Containers[0].Resources.Requests[corev1.ResourceMemory] = resource.MustParse("1Gi")
 	})
-	n.pass(100)
+	n.elapse(100)
 	n.expect("1s g2 Ready a#0=ready", "11s g3 Ready a#0=ready", "14s g3 Ready a#1=ready")
 }
 

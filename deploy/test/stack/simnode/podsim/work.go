@@ -23,7 +23,7 @@ type task struct {
 }
 
 // plan sets out this round's work.
-func (p *pass) plan() {
+func (p *stepper) plan() {
 	initialized := p.appsBegun()
 	p.busyUntil = p.now
 	for _, m := range p.members {
@@ -54,7 +54,7 @@ func hookTime(m member) time.Duration {
 	return 0
 }
 
-func (p *pass) decide(c container, m member) action {
+func (p *stepper) decide(c container, m member) action {
 	switch {
 	case c.current.running():
 		return change(c.current, m)
@@ -95,7 +95,7 @@ func change(run instance, m member) action {
 }
 
 // wantsToRun applies the restart policy to a container that is not running.
-func (p *pass) wantsToRun(c container, m member) bool {
+func (p *stepper) wantsToRun(c container, m member) bool {
 	if !c.current.exited() || c.current.replaced {
 		return true
 	}
@@ -114,11 +114,11 @@ func (p *pass) wantsToRun(c container, m member) bool {
 }
 
 // appsBegun reports whether the pod got past its init containers. It never goes back to them.
-func (p *pass) appsBegun() bool {
+func (p *stepper) appsBegun() bool {
 	return p.containers[p.pod.Spec.Containers[0].Name].tried != ""
 }
 
-func (p *pass) letsNextStart(m member) bool {
+func (p *stepper) letsNextStart(m member) bool {
 	run := p.containers[m.Name].current
 	switch m.role {
 	case roleInit:
@@ -130,7 +130,7 @@ func (p *pass) letsNextStart(m member) bool {
 	}
 }
 
-func (p *pass) finishWork() {
+func (p *stepper) finishWork() {
 	for _, t := range p.work {
 		c := p.containers[t.Name]
 		if t.action == actionReplace {

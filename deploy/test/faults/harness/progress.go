@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"context"
@@ -17,27 +17,28 @@ const (
 	// stallTimeout is how long a rollout may go without changing a pod. It is above one minute, for which Kubernetes'
 	// own clients may back off after the API server restarts. It is below two minutes, after which a leaked
 	// reservation in a PodDisruptionBudget expires and would go unnoticed.
-	patience = 90 * time.Second
+	stallTimeout = 90 * time.Second
 	// rolloutTimeout fails a rollout that keeps changing pods and never ends.
-	longest = 8 * time.Minute
+	rolloutTimeout = 8 * time.Minute
 )
 
-var errStalled = errors.New("no pod was created or changed for " + patience.String())
+var errStalled = errors.New("no pod was created or changed for " + stallTimeout.String())
 
 // AwaitEnd waits until the rollouts have ended as they should.
-func (s *Scene) AwaitEnd(ctx context.Context) error {
+func (s *Scenario) AwaitEnd(ctx context.Context) error {
 	return s.Await(ctx, s.unfinished)
 }
 
 // AwaitWrites waits for more writes to the pods or the Canary, or for the rollouts to end.
-func (s *Scene) AwaitWrites(ctx context.Context, more int) (ended bool, err error) {
+func (s *Scenario) AwaitWrites(ctx context.Context, more int) (ended bool, err error) {
 	target := -1
 	err = s.Await(ctx, func(history rules.History) error {
 		writes, waiting := countWrites(history), s.unfinished(history)
 		if target < 0 {
 			target = writes + more
 		}
-		if ended = waiting == nil; writes >= target {
+		ended = waiting == nil
+		if writes >= target {
 			return nil
 		}
 		return waiting
@@ -47,43 +48,43 @@ func (s *Scene) AwaitWrites(ctx context.Context, more int) (ended bool, err erro
 
 // Await waits until check returns nil for the history. If the rollout stalls or times out first, it returns a
 // violation that includes check's last error.
-func (s *Scene) Await(ctx context.Context, check func(rules.History) error) error {
-	bounded, release := context.WithTimeout(ctx, longest)
+func (s *Scenario) Await(ctx context.Context, check func(rules.History) error) error {
+	bounded, release := context.WithTimeout(ctx, rolloutTimeout)
 	defer release()
 	waiting, giveUp := context.WithCancelCause(bounded)
 	defer giveUp(nil)
-	stall := time.NewTimer(patience)
+	stall := time.NewTimer(stallTimeout)
 	defer stall.Stop()
 	go s.giveUpOnStall(waiting, stall, giveUp)
 
-	var objection error
+	var unmet error
 	var moves int
 	_, err := s.Observer.Await(waiting, func(history rules.History) bool {
 		if now := countMoves(history); now > moves {
 			moves = now
-			stall.Reset(patience)
+			stall.Reset(stallTimeout)
 		}
-		objection = check(history)
-		return objection == nil
+		unmet = check(history)
+		return unmet == nil
 	})
 	if err != nil && ctx.Err() == nil && waiting.Err() != nil {
-		return rules.Violation{Rule: rules.SameEnd, Detail: fmt.Sprintf("%v: %v", context.Cause(waiting), objection)}
+		return rules.Violation{Rule: rules.SameEnd, Detail: fmt.Sprintf("%v: %v", context.Cause(waiting), unmet)}
 	}
 	return err
 }
 
-func (s *Scene) giveUpOnStall(ctx context.Context, stall *time.Timer, giveUp context.CancelCauseFunc) {
+func (s *Scenario) giveUpOnStall(ctx context.Context, stall *time.Timer, giveUp context.CancelCauseFunc) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-stall.C:
 		}
-		if s.Hindered == nil || !s.Hindered() {
+		if s.StallExpected == nil || !s.StallExpected() {
 			giveUp(errStalled)
 			return
 		}
-		stall.Reset(patience)
+		stall.Reset(stallTimeout)
 	}
 }
 

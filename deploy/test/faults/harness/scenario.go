@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"context"
@@ -17,16 +17,16 @@ import (
 
 // Scenario is one Change with its workload, in a namespace of its own. Unless it uses a Canary, it has both a
 // SidecarSet and an InPlaceRollout, so that the rules also check that the one with no change does nothing.
-type Scene struct {
+type Scenario struct {
 	Change
 	Namespace string
 	Observer  *rules.Observer
 	// StallExpected, if set, reports whether the test's own faults are keeping the rollout from advancing. While it
 	// returns true, a lack of progress is not a failure.
-	Hindered func() bool
+	StallExpected func() bool
 
-	stage *Stage
-	user  *user.User
+	cluster *Cluster
+	user    *user.User
 	// edited is set once the change has been asked for, and recreated counts the calls of Recreate.
 	edited    bool
 	recreated int
@@ -34,15 +34,16 @@ type Scene struct {
 
 // NewScenario creates a change's workload in a new namespace, and returns once it is ready. The namespace is observed
 // until ctx ends.
-func (s *Stage) Set(ctx context.Context, change Change) (*Scene, error) {
-	scene := &Scene{Change: change, Namespace: fmt.Sprintf("scene-%05d", s.scenes.Add(1)), stage: s, user: s.User}
-	if err := scene.install(ctx); err != nil {
-		return nil, fmt.Errorf("setting up %s: %w", scene.Namespace, err)
+func (c *Cluster) NewScenario(ctx context.Context, change Change) (*Scenario, error) {
+	namespace := fmt.Sprintf("fault-%05d", c.scenarios.Add(1))
+	scenario := &Scenario{Change: change, Namespace: namespace, cluster: c, user: c.User}
+	if err := scenario.install(ctx); err != nil {
+		return nil, fmt.Errorf("setting up %s: %w", scenario.Namespace, err)
 	}
-	return scene, nil
+	return scenario, nil
 }
 
-func (s *Scene) install(ctx context.Context) error {
+func (s *Scenario) install(ctx context.Context) error {
 	if err := s.create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}}, s.gate()); err != nil {
 		return err
 	}
@@ -66,20 +67,20 @@ func (s *Scene) install(ctx context.Context) error {
 	return s.observe(ctx)
 }
 
-func (s *Scene) observe(ctx context.Context) (err error) {
+func (s *Scenario) observe(ctx context.Context) (err error) {
 	s.Observer, err = rules.Watch(
 		ctx,
-		rules.Scope{Etcd: s.stage.EtcdURL(), Namespace: s.Namespace, Refit: embedded.Namespace},
+		rules.Scope{Etcd: s.cluster.EtcdURL(), Namespace: s.Namespace, Refit: embedded.Namespace},
 	)
 	return err
 }
 
-func (s *Scene) prepareRollouts(ctx context.Context) error {
+func (s *Scenario) prepareRollouts(ctx context.Context) error {
 	rollout := s.inPlaceRollout()
 	if err := s.create(ctx, s.disruptionBudget(), s.sidecarSet(stableTag), rollout); err != nil {
 		return err
 	}
-	if err := s.user.AwaitGate(ctx, s.Namespace, rollout.Spec.TargetRef); err != nil {
+	if err := s.user.AwaitReadinessGate(ctx, s.Namespace, rollout.Spec.TargetRef); err != nil {
 		return err
 	}
 	if err := user.Await(ctx, s.injects); err != nil {
@@ -88,15 +89,15 @@ func (s *Scene) prepareRollouts(ctx context.Context) error {
 	return s.create(ctx, s.workload())
 }
 
-func (s *Scene) prepareCanary(ctx context.Context) error {
-	if err := s.stage.installRoutes(ctx); err != nil {
+func (s *Scenario) prepareCanary(ctx context.Context) error {
+	if err := s.cluster.installRoutes(ctx); err != nil {
 		return err
 	}
 	return s.create(ctx, s.workload(), s.canary())
 }
 
 // create retries each creation, because the admission webhooks may be down.
-func (s *Scene) create(ctx context.Context, objects ...client.Object) error {
+func (s *Scenario) create(ctx context.Context, objects ...client.Object) error {
 	for _, object := range objects {
 		if err := user.Await(ctx, func(ctx context.Context) error { return s.user.Create(ctx, object) }); err != nil {
 			return err
@@ -105,7 +106,7 @@ func (s *Scene) create(ctx context.Context, objects ...client.Object) error {
 	return nil
 }
 
-func (s *Scene) injects(ctx context.Context) error {
+func (s *Scenario) injects(ctx context.Context) error {
 	probe := s.probePod()
 	if err := s.user.Create(ctx, probe, client.DryRunAll); err != nil {
 		return err
@@ -117,7 +118,7 @@ func (s *Scene) injects(ctx context.Context) error {
 }
 
 // Edit starts the rollouts.
-func (s *Scene) Edit(ctx context.Context) error {
+func (s *Scenario) Edit(ctx context.Context) error {
 	s.edited = true
 	if s.Sidecar {
 		if err := s.setImage(ctx, s.sidecarSet(stableTag), "/spec", sidecar); err != nil {
@@ -130,7 +131,7 @@ func (s *Scene) Edit(ctx context.Context) error {
 	return nil
 }
 
-func (s *Scene) setImage(ctx context.Context, object client.Object, path, container string) error {
+func (s *Scenario) setImage(ctx context.Context, object client.Object, path, container string) error {
 	operations := fmt.Sprintf(
 		`{"op": "replace", "path": "%s/containers/0/image", "value": %q}`,
 		path,

@@ -17,14 +17,14 @@ import (
 
 // killProxy is a proxy between a service and the API server. It forwards one write at a time. It can kill the service
 // after the API server has stored a write, and before the service gets the response.
-type tripwire struct {
+type killProxy struct {
 	upstream *httputil.ReverseProxy
 	// volatile matches the timestamps and resource versions that differ when the same write is repeated.
-	moments *regexp.Regexp
+	volatile *regexp.Regexp
 	// kill kills the service and starts its next process.
 	kill func() error
 	// kills counts the kills, so that writes which a killed process had queued are not forwarded.
-	life atomic.Int64
+	kills atomic.Int64
 	// killedAt is the time of the latest kill, in Unix nanoseconds.
 	killedAt atomic.Int64
 
@@ -51,48 +51,49 @@ type Tally struct {
 	Fatal []string
 }
 
-func newTripwire(upstream *httputil.ReverseProxy, kill func() error) *tripwire {
-	return &tripwire{
+func newKillProxy(upstream *httputil.ReverseProxy, kill func() error) *killProxy {
+	return &killProxy{
 		upstream: upstream,
 		kill:     kill,
-		moments:  regexp.MustCompile(timestamp + `|resourceVersion"(,"value")?:"\d+"`),
+		volatile: regexp.MustCompile(timestamp + `|resourceVersion"(,"value")?:"\d+"`),
 	}
 }
 
 // arm resets the count of writes. From now on, the service is killed after each write that fatal selects.
-func (t *tripwire) arm(fatal func(Write) bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.fatal, t.seen, t.tally, t.err = fatal, map[string]bool{}, Tally{}, nil
+func (p *killProxy) arm(fatal func(Write) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fatal, p.seen, p.tally, p.err = fatal, map[string]bool{}, Tally{}, nil
 }
 
-func (t *tripwire) disarm() (Tally, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.fatal = nil
-	return t.tally, t.err
+func (p *killProxy) disarm() (Tally, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.fatal = nil
+	return p.tally, p.err
 }
 
-func (t *tripwire) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (p *killProxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if !isWrite(request) {
-		t.upstream.ServeHTTP(w, request)
+		p.upstream.ServeHTTP(w, request)
 		return
 	}
-	life := t.life.Load()
+	kills := p.kills.Load()
 	body, err := io.ReadAll(request.Body)
 	request.Body = io.NopCloser(bytes.NewReader(body))
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if err != nil || life != t.life.Load() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err != nil || kills != p.kills.Load() {
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
 	answer := httptest.NewRecorder()
-	t.upstream.ServeHTTP(answer, request)
-	if t.fatal != nil && answer.Code < http.StatusMultipleChoices && t.trips(request.Method+" "+request.URL.Path, body) {
-		t.err = errors.Join(t.err, t.kill())
-		t.life.Add(1)
-		t.killedAt.Store(time.Now().UnixNano())
+	p.upstream.ServeHTTP(answer, request)
+	if p.fatal != nil && answer.Code < http.StatusMultipleChoices &&
+		p.recordWrite(request.Method+" "+request.URL.Path, body) {
+		p.err = errors.Join(p.err, p.kill())
+		p.kills.Add(1)
+		p.killedAt.Store(time.Now().UnixNano())
 		w.WriteHeader(http.StatusServiceUnavailable)
 		return
 	}
@@ -101,12 +102,13 @@ func (t *tripwire) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	_, _ = answer.Body.WriteTo(w)
 }
 
-func (t *tripwire) trips(what string, body []byte) bool {
-	content := what + string(t.moments.ReplaceAll(body, nil))
-	t.tally.Writes++
-	fatal := t.fatal(Write{Number: t.tally.Writes, Repeat: t.seen[content]})
-	if t.seen[content] = true; fatal {
-		t.tally.Fatal = append(t.tally.Fatal, what)
+func (p *killProxy) recordWrite(what string, body []byte) bool {
+	content := what + string(p.volatile.ReplaceAll(body, nil))
+	p.tally.Writes++
+	fatal := p.fatal(Write{Number: p.tally.Writes, Repeat: p.seen[content]})
+	p.seen[content] = true
+	if fatal {
+		p.tally.Fatal = append(p.tally.Fatal, what)
 	}
 	return fatal
 }
@@ -115,9 +117,7 @@ func (t *tripwire) trips(what string, body []byte) bool {
 // runs do not.
 func isWrite(request *http.Request) bool {
 	path := request.URL.Path
-	return request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") &&
-		!strings.Contains(
-			path,
-			"/leases",
-		) && !strings.Contains(path, "/events") && !strings.Contains(path, "/authorization.k8s.io/")
+	ignored := strings.Contains(path, "/leases") || strings.Contains(path, "/events") ||
+		strings.Contains(path, "/authorization.k8s.io/")
+	return request.Method != http.MethodGet && !request.URL.Query().Has("dryRun") && !ignored
 }

@@ -3,7 +3,7 @@
 //
 // A test opens a Cluster (cluster.go), and creates a Scenario on it for a Change (scenario.go). It then calls Edit to
 // start the rollout, AwaitEnd to wait for it, Judge to check the rules, and Clear to remove it.
-package trial
+package harness
 
 import (
 	"fmt"

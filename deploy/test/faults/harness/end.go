@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"errors"
@@ -16,7 +16,7 @@ import (
 )
 
 // unfinished returns nil once the rollouts have ended as expected, and otherwise says what has yet to happen.
-func (s *Scene) unfinished(history rules.History) error {
+func (s *Scenario) unfinished(history rules.History) error {
 	var left []error
 	var rollouts int
 	var generation, described int64
@@ -28,46 +28,25 @@ func (s *Scene) unfinished(history rules.History) error {
 		case *kruise.SidecarSet:
 			status := object.Status
 			rollouts++
-			left = append(
-				left,
-				s.unsettled(
-					"the SidecarSet",
-					s.Sidecar,
-					status.RolloutStatus,
-					status.ObservedGeneration == object.Generation,
-					status.MatchedPods,
-					status.ReadyPods,
-				),
-			)
+			current := status.ObservedGeneration == object.Generation
+			left = append(left, s.rolloutUnfinished("the SidecarSet", s.Sidecar, status.RolloutStatus, current,
+				status.MatchedPods, status.ReadyPods))
 		case *refit.InPlaceRollout:
 			status := object.Status
-			rollouts, described = rollouts+1, status.TargetGeneration
-			left = append(
-				left,
-				s.unsettled(
-					"the InPlaceRollout",
-					s.App,
-					status.RolloutStatus,
-					status.ObservedGeneration == object.Generation,
-					status.Pods,
-					status.ReadyPods,
-				),
-			)
+			rollouts++
+			described = status.TargetGeneration
+			current := status.ObservedGeneration == object.Generation
+			left = append(left, s.rolloutUnfinished("the InPlaceRollout", s.App, status.RolloutStatus, current,
+				status.Pods, status.ReadyPods))
 		case *flagger.Canary:
 			rollouts++
-			left = append(left, s.unreleased(object.Status))
+			left = append(left, s.canaryUnfinished(object.Status))
 		case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
 			generation = object.GetGeneration()
 		case *policyv1.PodDisruptionBudget:
 			if status := object.Status; len(status.DisruptedPods) > 0 || status.DisruptionsAllowed != s.Budget {
-				left = append(
-					left,
-					fmt.Errorf(
-						"the budget allows %d disruptions, and has reserved %v",
-						status.DisruptionsAllowed,
-						status.DisruptedPods,
-					),
-				)
+				left = append(left, fmt.Errorf("the budget allows %d disruptions, and has reserved %v",
+					status.DisruptionsAllowed, status.DisruptedPods))
 			}
 		case *corev1.Pod:
 			if object.Labels[refit.PreflightLabel] != "" {
@@ -81,7 +60,7 @@ func (s *Scene) unfinished(history rules.History) error {
 	return errors.Join(left...)
 }
 
-func (s *Scene) unsettled(
+func (s *Scenario) rolloutUnfinished(
 	kind string,
 	changes bool,
 	status refit.RolloutStatus,
@@ -104,7 +83,7 @@ func (s *Scene) unsettled(
 	}
 }
 
-func (s *Scene) unreleased(status flagger.CanaryStatus) error {
+func (s *Scenario) canaryUnfinished(status flagger.CanaryStatus) error {
 	want := flagger.Failed
 	if !s.edited {
 		want = flagger.Initialized

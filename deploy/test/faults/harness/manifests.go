@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"fmt"
@@ -27,14 +27,14 @@ const (
 
 // packedNodes is how many nodes run a Deployment's or StatefulSet's pods. It is small, so that a drain has several
 // pods to evict.
-const crowdedNodes = 3
+const packedNodes = 3
 
 // secondStepPods is how many pods the Gate's second step has, in a workload with more than that.
 const secondStepPods = 3
 
 func image(container, tag string) string { return "refit.local/examples/" + container + ":" + tag }
 
-func (s *Scene) named() metav1.ObjectMeta {
+func (s *Scenario) named() metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: s.Namespace, Name: name}
 }
 
@@ -71,7 +71,7 @@ func template(nodes int32) corev1.PodTemplateSpec {
 	}
 }
 
-func (s *Scene) workload() client.Object {
+func (s *Scenario) workload() client.Object {
 	// Nil leaves Kubernetes' defaults.
 	var maxUnavailable, maxSurge *intstr.IntOrString
 	if s.NewPods {
@@ -92,14 +92,14 @@ func (s *Scene) workload() client.Object {
 				s.Pods,
 			),
 			Selector:            selector(),
-			Template:            template(crowdedNodes),
+			Template:            template(packedNodes),
 			PodManagementPolicy: appsv1.ParallelPodManagement,
 		}}
 	default:
 		return &appsv1.Deployment{ObjectMeta: s.named(), Spec: appsv1.DeploymentSpec{
 			Replicas: new(s.Pods),
 			Selector: selector(),
-			Template: template(crowdedNodes),
+			Template: template(packedNodes),
 			Strategy: appsv1.DeploymentStrategy{
 				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: maxUnavailable, MaxSurge: maxSurge},
 			},
@@ -107,7 +107,7 @@ func (s *Scene) workload() client.Object {
 	}
 }
 
-func (s *Scene) sidecarSet(tag string) *kruise.SidecarSet {
+func (s *Scenario) sidecarSet(tag string) *kruise.SidecarSet {
 	set := &kruise.SidecarSet{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}, Spec: kruise.SidecarSetSpec{
 		Namespace:      s.Namespace,
 		Selector:       selector(),
@@ -126,7 +126,7 @@ func (s *Scene) sidecarSet(tag string) *kruise.SidecarSet {
 	return set
 }
 
-func (s *Scene) inPlaceRollout() *refit.InPlaceRollout {
+func (s *Scenario) inPlaceRollout() *refit.InPlaceRollout {
 	rollout := &refit.InPlaceRollout{ObjectMeta: s.named(), Spec: refit.InPlaceRolloutSpec{
 		TargetRef:             refit.TargetReference{Kind: s.Workload, Name: name},
 		InPlaceUpdateStrategy: &refit.InPlaceUpdateStrategy{GracePeriodSeconds: new(int32(1))},
@@ -140,7 +140,7 @@ func (s *Scene) inPlaceRollout() *refit.InPlaceRollout {
 	return rollout
 }
 
-func (s *Scene) canary() *flagger.Canary {
+func (s *Scenario) canary() *flagger.Canary {
 	canary := &flagger.Canary{ObjectMeta: s.named(), Spec: flagger.CanarySpec{
 		Provider:  "gatewayapi:v1",
 		TargetRef: flagger.ObjectReference{APIVersion: "apps/v1", Kind: s.Workload, Name: name},
@@ -151,12 +151,14 @@ func (s *Scene) canary() *flagger.Canary {
 		canary.Annotations = map[string]string{refit.GateAnnotation: embedded.Namespace + "/" + s.Namespace}
 	}
 	if s.Tag == FailingTag && !s.Measured {
-		canary.Spec.Analysis.Webhooks = []flagger.Webhook{{Name: "test", Type: flagger.Rollout, URL: s.stage.refuser.URL}}
+		canary.Spec.Analysis.Webhooks = []flagger.Webhook{
+			{Name: "test", Type: flagger.Rollout, URL: s.cluster.failingWebhook.URL},
+		}
 	}
 	return canary
 }
 
-func (s *Scene) gate() *refit.Gate {
+func (s *Scenario) gate() *refit.Gate {
 	second := &metav1.Duration{Duration: time.Second}
 	gate := &refit.Gate{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: s.Namespace}}
 	// No step covers every pod, so that some are updated only after the promotion.
@@ -174,7 +176,7 @@ func (s *Scene) gate() *refit.Gate {
 	return gate
 }
 
-func (s *Scene) disruptionBudget() *policyv1.PodDisruptionBudget {
+func (s *Scenario) disruptionBudget() *policyv1.PodDisruptionBudget {
 	budget := &policyv1.PodDisruptionBudget{
 		ObjectMeta: s.named(),
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: selector()},
@@ -188,7 +190,7 @@ func (s *Scene) disruptionBudget() *policyv1.PodDisruptionBudget {
 	return budget
 }
 
-func (s *Scene) probePod() *corev1.Pod {
+func (s *Scenario) probePod() *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: s.named(),
 		Spec:       corev1.PodSpec{Containers: []corev1.Container{container(app, stableTag)}},

@@ -7,26 +7,26 @@ import (
 )
 
 const (
-	crowdCallers = 4
+	callerCount = 4
 	// DefaultRate is the number of requests a second that the stories' Gates are tuned for.
-	CrowdRate = 500
+	DefaultRate = 500
 	// requestsPerConnection is a compromise. A Service picks a pod for each connection, so long connections would
 	// leave a restarted pod without requests. One connection for each request would fill the conntrack table.
-	visit = 5
+	requestsPerConnection = 5
 )
 
 // Generate sends up to DefaultRate requests a second to a Service until stop is called or ctx ends. Unlike a Load, it
 // ignores the responses. Its purpose is to give the pods' metrics something to count.
-func Crowd(ctx context.Context, address string) (stop func()) {
-	return CrowdOf(ctx, address, CrowdRate)
+func Generate(ctx context.Context, address string) (stop func()) {
+	return GenerateAt(ctx, address, DefaultRate)
 }
 
 // GenerateAt is Generate with up to rate requests a second. The rate must be positive.
-func CrowdOf(ctx context.Context, address string, rate int) (stop func()) {
-	interval := crowdCallers * time.Second / time.Duration(rate)
+func GenerateAt(ctx context.Context, address string, rate int) (stop func()) {
+	interval := callerCount * time.Second / time.Duration(rate)
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	for range crowdCallers {
+	for range callerCount {
 		running.Go(func() { browse(ctx, &caller{address: address, keepAlive: true}, interval) })
 	}
 	return func() {
@@ -46,7 +46,7 @@ func browse(ctx context.Context, c *caller, interval time.Duration) {
 		case <-ticker.C:
 		}
 		_, _ = c.call(ctx)
-		if sent%visit == 0 {
+		if sent%requestsPerConnection == 0 {
 			c.hangUp()
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // newScrapeProxy answers the container's health check, and forwards Prometheus's scrapes to pods. It refuses every
 // other request, because anyone on the network can reach it, and the kubelet and etcd ask for no credentials.
-func newDoor(pods netip.Prefix) http.Handler {
+func newScrapeProxy(pods netip.Prefix) http.Handler {
 	proxy := &httputil.ReverseProxy{
 		Rewrite:   func(*httputil.ProxyRequest) {},
 		Transport: &http.Transport{},
@@ -21,14 +21,16 @@ func newDoor(pods netip.Prefix) http.Handler {
 	// The first address of the range is the node's own, on the pods' bridge.
 	gateway := pods.Masked().Addr().Next()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		target, err := netip.ParseAddrPort(r.URL.Host)
-		switch {
-		case r.URL.Host == "" && r.URL.Path == "/readyz":
-		case err == nil && pods.Contains(target.Addr()) && target.Addr().Compare(gateway) > 0 &&
-			r.Method == http.MethodGet && r.URL.Path == "/metrics":
-			proxy.ServeHTTP(w, r)
-		default:
-			http.Error(w, "only GET /metrics is passed on, and only to pods", http.StatusForbidden)
+		if r.URL.Host == "" && r.URL.Path == "/readyz" {
+			return
 		}
+		target, err := netip.ParseAddrPort(r.URL.Host)
+		toPod := err == nil && pods.Contains(target.Addr()) && target.Addr().Compare(gateway) > 0
+		isScrape := r.Method == http.MethodGet && r.URL.Path == "/metrics"
+		if !toPod || !isScrape {
+			http.Error(w, "only GET /metrics is passed on, and only to pods", http.StatusForbidden)
+			return
+		}
+		proxy.ServeHTTP(w, r)
 	})
 }

@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"cmp"
@@ -16,35 +16,35 @@ import (
 )
 
 // metricsInterval is about as long as the time between lease renewals. Polling faster would only cost processor time.
-const listenEvery = 700 * time.Millisecond
+const metricsInterval = 700 * time.Millisecond
 
 // AwaitSilence waits until no service has made an API request for a while, other than to renew its lease.
-func (s *Stage) AwaitSilence(ctx context.Context) error {
-	listeners := make([]rules.Listener, len(bus.Services()))
-	var noise error
-	err := wait.PollUntilContextTimeout(ctx, listenEvery, patience, true, func(context.Context) (bool, error) {
-		noise = nil
+func (c *Cluster) AwaitSilence(ctx context.Context) error {
+	detectors := make([]rules.SilenceDetector, len(bus.Services()))
+	var notSilent error
+	err := wait.PollUntilContextTimeout(ctx, metricsInterval, stallTimeout, true, func(context.Context) (bool, error) {
+		notSilent = nil
 		for i, service := range bus.Services() {
-			metrics, err := s.Metrics(ctx, service)
+			metrics, err := c.Metrics(ctx, service)
 			if err == nil {
-				err = listeners[i].Silent(string(service), metrics)
+				err = detectors[i].Silent(string(service), metrics)
 			}
-			noise = errors.Join(noise, err)
+			notSilent = errors.Join(notSilent, err)
 		}
-		return noise == nil, nil
+		return notSilent == nil, nil
 	})
 	if err != nil {
-		return cmp.Or(ctx.Err(), noise)
+		return cmp.Or(ctx.Err(), notSilent)
 	}
 	return nil
 }
 
 // Metrics returns what a service exports.
-func (s *Stage) Metrics(ctx context.Context, service bus.Service) (string, error) {
+func (c *Cluster) Metrics(ctx context.Context, service bus.Service) (string, error) {
 	request, err := http.NewRequestWithContext(
 		ctx,
 		http.MethodGet,
-		"http://"+s.Service(service).MetricsAddress+"/metrics",
+		"http://"+c.Service(service).MetricsAddress+"/metrics",
 		nil,
 	)
 	if err != nil {

@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 
 // RunJobs runs the jobs, in order, on the given number of parallel players. Each player runs one job at a time, and
 // is closed at the end.
-func Spread[Job, Player any, P interface {
+func RunJobs[Job, Player any, P interface {
 	*Player
 	Close()
 }](ctx context.Context, players int, jobs []Job, play func(P, Job)) {

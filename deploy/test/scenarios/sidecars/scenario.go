@@ -30,7 +30,7 @@ const (
 )
 
 // scenario is one test of an example. Its SidecarSet has the namespace's name.
-type scene struct {
+type scenario struct {
 	*testing.T
 	Options
 	user      *user.User
@@ -41,7 +41,7 @@ type scene struct {
 	trail    *trail
 }
 
-func (s *scene) open() {
+func (s *scenario) open() {
 	s.must(s.user.Create(s.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
 	s.eventually(func(ctx context.Context) error { return s.user.Get(ctx, s.key("default"), &corev1.ServiceAccount{}) })
 	var err error
@@ -52,34 +52,34 @@ func (s *scene) open() {
 
 // close deletes the scenario's objects. It is not registered with t.Cleanup, so that a failed test leaves them for
 // inspection.
-func (s *scene) close() {
+func (s *scenario) close() {
 	s.kubectl(s.manifest, "delete", "--filename=-", "--timeout=2m")
 	s.kubectl("", "delete", "namespace", s.namespace, "--wait=false")
 }
 
-func (s *scene) key(name string) client.ObjectKey {
+func (s *scenario) key(name string) client.ObjectKey {
 	return client.ObjectKey{Namespace: s.namespace, Name: name}
 }
 
-func (s *scene) must(errs ...error) {
+func (s *scenario) must(errs ...error) {
 	s.Helper()
 	if err := errors.Join(errs...); err != nil {
 		s.Fatal(err)
 	}
 }
 
-func (s *scene) eventually(check func(context.Context) error) {
+func (s *scenario) eventually(check func(context.Context) error) {
 	s.Helper()
 	s.must(user.Await(s.Context(), check))
 }
 
-func (s *scene) kubectl(input string, args ...string) {
+func (s *scenario) kubectl(input string, args ...string) {
 	s.Helper()
 	_, err := s.user.KubectlWith(s.Context(), input, args...)
 	s.must(err)
 }
 
-func (s *scene) example(name string) string {
+func (s *scenario) example(name string) string {
 	s.Helper()
 	root, err := toolchain.RepoRoot()
 	s.must(err)
@@ -88,7 +88,7 @@ func (s *scene) example(name string) string {
 	return string(text)
 }
 
-func (s *scene) replace(text, old, with string) string {
+func (s *scenario) replace(text, old, with string) string {
 	s.Helper()
 	if !strings.Contains(text, old) {
 		s.Fatalf("the example does not say %q", old)
@@ -97,7 +97,7 @@ func (s *scene) replace(text, old, with string) string {
 }
 
 // deploy applies a SidecarSet and then the app, and returns once the pods are ready.
-func (s *scene) deploy(manifest string) {
+func (s *scenario) deploy(manifest string) {
 	s.Helper()
 	s.manifest = manifest
 	s.kubectl(manifest, "apply", "--filename=-")
@@ -108,7 +108,7 @@ func (s *scene) deploy(manifest string) {
 }
 
 // edit starts a new history, and applies the example again with each old text replaced by the next.
-func (s *scene) edit(oldNew ...string) {
+func (s *scenario) edit(oldNew ...string) {
 	s.Helper()
 	s.must(s.pods.Reset(s.Context()))
 	for i := 0; i < len(oldNew); i += 2 {
@@ -117,21 +117,21 @@ func (s *scene) edit(oldNew ...string) {
 	s.kubectl(s.manifest, "apply", "--filename=-")
 }
 
-func (s *scene) awaitSet(want user.Want) *kruise.SidecarSet {
+func (s *scenario) awaitSet(want user.Want) *kruise.SidecarSet {
 	s.Helper()
-	set, err := s.user.AwaitSet(s.Context(), s.namespace, want)
+	set, err := s.user.AwaitSidecarSet(s.Context(), s.namespace, want)
 	s.must(err)
 	return set
 }
 
 // complete waits for the rollout's end, and returns what the pods went through.
-func (s *scene) complete() observe.History {
+func (s *scenario) complete() observe.History {
 	s.Helper()
 	s.awaitSet(user.Want{Phase: refit.PhaseComplete, Ready: replicas})
 	return s.history()
 }
 
-func (s *scene) history() observe.History {
+func (s *scenario) history() observe.History {
 	s.Helper()
 	history, err := s.pods.History(s.Context())
 	s.must(err)
@@ -139,7 +139,7 @@ func (s *scene) history() observe.History {
 }
 
 // appPods returns the app's pods that are not being deleted. It fails the test if their number has changed.
-func (s *scene) appPods() []corev1.Pod {
+func (s *scenario) appPods() []corev1.Pod {
 	s.Helper()
 	var list corev1.PodList
 	s.must(s.user.List(s.Context(), &list, client.InNamespace(s.namespace), client.MatchingLabels{"app": web}))

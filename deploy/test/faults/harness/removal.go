@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 )
 
 // Recreate deletes the rollout, and applies the same manifest again.
-func (s *Scene) Recreate(ctx context.Context) error {
+func (s *Scenario) Recreate(ctx context.Context) error {
 	s.recreated++
 	var object client.Object = s.inPlaceRollout()
 	if s.Sidecar {
@@ -32,7 +32,7 @@ func (s *Scene) Recreate(ctx context.Context) error {
 
 // resume unpauses a Deployment that Refit paused when its InPlaceRollout was deleted. It fails until the new
 // InPlaceRollout has placed its hold, because the Deployment would otherwise roll out the template by itself.
-func (s *Scene) resume(ctx context.Context) error {
+func (s *Scenario) resume(ctx context.Context) error {
 	var deployment appsv1.Deployment
 	if err := s.user.Get(ctx, client.ObjectKey{Namespace: s.Namespace, Name: name}, &deployment); err != nil {
 		return err
@@ -50,7 +50,7 @@ func (s *Scene) resume(ctx context.Context) error {
 
 // Clear deletes the scenario's objects, so that Refit has no work left during the next scenario. The namespace stays,
 // because deleting one costs Kubernetes as much as a small rollout.
-func (s *Scene) Clear(ctx context.Context) error {
+func (s *Scenario) Clear(ctx context.Context) error {
 	objects := []client.Object{s.workload(), s.inPlaceRollout(), s.sidecarSet(s.Tag), s.disruptionBudget(), s.gate()}
 	if s.Canary {
 		// Delete the primary explicitly, because the garbage collector may not have discovered the Canary kind yet.
@@ -66,7 +66,7 @@ func (s *Scene) Clear(ctx context.Context) error {
 	return nil
 }
 
-func (s *Scene) remove(ctx context.Context, object client.Object) error {
+func (s *Scenario) remove(ctx context.Context, object client.Object) error {
 	return user.Await(ctx, func(ctx context.Context) error {
 		err := s.user.Delete(ctx, object)
 		if apierrors.IsNotFound(err) {

@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"context"
@@ -20,7 +20,7 @@ const evictEvery = 200 * time.Millisecond
 
 // Drain cordons a node, evicts its pods and uncordons it, if the change includes a drain. It does not use kubectl
 // drain, which skips a DaemonSet's pods, and retries too seldom to compete with Refit for the budget.
-func (s *Scene) Drain(ctx context.Context) error {
+func (s *Scenario) Drain(ctx context.Context) error {
 	if !s.Drains() {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (s *Scene) Drain(ctx context.Context) error {
 	for _, pod := range pods.Items {
 		// The eviction may be refused for as long as Refit has pods to update, since both use the same budget.
 		var refusal error
-		err := wait.PollUntilContextTimeout(ctx, evictEvery, longest, true, func(ctx context.Context) (bool, error) {
+		err := wait.PollUntilContextTimeout(ctx, evictEvery, rolloutTimeout, true, func(ctx context.Context) (bool, error) {
 			refusal = s.evict(ctx, &pod)
 			return refusal == nil, nil
 		})
@@ -55,20 +55,15 @@ func (s *Scene) Drain(ctx context.Context) error {
 	return s.cordon(ctx, node, false)
 }
 
-func (s *Scene) cordon(ctx context.Context, name string, closed bool) error {
-	node, patch := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-	}, fmt.Appendf(
-		nil,
-		`{"spec": {"unschedulable": %t}}`,
-		closed,
-	)
+func (s *Scenario) cordon(ctx context.Context, name string, closed bool) error {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	patch := fmt.Appendf(nil, `{"spec": {"unschedulable": %t}}`, closed)
 	return user.Await(ctx, func(ctx context.Context) error {
 		return s.user.Patch(ctx, node, client.RawPatch(types.MergePatchType, patch))
 	})
 }
 
-func (s *Scene) evict(ctx context.Context, pod *corev1.Pod) error {
+func (s *Scenario) evict(ctx context.Context, pod *corev1.Pod) error {
 	// An earlier eviction may have succeeded with its response lost, and a StatefulSet may have reused the name
 	// since. So compare UIDs.
 	var current corev1.Pod

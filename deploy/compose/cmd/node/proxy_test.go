@@ -25,7 +25,7 @@ func TestTheDoorPassesOnOnlyScrapesOfPods(t *testing.T) {
 		return server.URL
 	}
 	gateway, pod, outsider := serveAt("127.0.0.1"), serveAt("127.0.0.2"), serveAt("127.0.1.2")
-	door := newDoor(netip.MustParsePrefix("127.0.0.0/24"))
+	proxy := newScrapeProxy(netip.MustParsePrefix("127.0.0.0/24"))
 
 	for name, c := range map[string]struct {
 		method, url string
@@ -39,7 +39,7 @@ func TestTheDoorPassesOnOnlyScrapesOfPods(t *testing.T) {
 		"no pod":           {http.MethodGet, outsider + "/metrics", http.StatusForbidden},
 	} {
 		answer := httptest.NewRecorder()
-		door.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), c.method, c.url, nil))
+		proxy.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), c.method, c.url, nil))
 		if answer.Code != c.status || (answer.Body.String() == "up 1") != (name == "a scrape") {
 			t.Errorf("%s: got %d %q, want %d", name, answer.Code, answer.Body, c.status)
 		}

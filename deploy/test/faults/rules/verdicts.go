@@ -16,7 +16,7 @@ func (r *replay) applyVerdict(run *refit.GateRun) {
 			continue
 		}
 		if verdict.Action == refit.ActionPromote {
-			rollout.prove()
+			rollout.promote()
 		}
 		rollout.allowed = max(rollout.allowed, int(verdict.Pods))
 	}
@@ -24,21 +24,24 @@ func (r *replay) applyVerdict(run *refit.GateRun) {
 
 // checkAllowed checks a pod that has just got its images from these rollouts. No more pods may have a gated rollout's
 // candidate than its verdicts allow.
-func (r *replay) checkProven(given *pod, from []*rollout) {
+func (r *replay) checkAllowed(given *pod, from []*rollout) {
 	for _, rollout := range from {
-		unproven := func(p *pod) bool {
+		hasCandidate := func(p *pod) bool {
 			for container := range rollout.images {
-				if slices.ContainsFunc(rollout.working(p, container), func(image string) bool { return !rollout.proven[image] }) &&
+				if slices.ContainsFunc(
+					rollout.working(p, container),
+					func(image string) bool { return !rollout.promoted[image] },
+				) &&
 					p.DeletionTimestamp == nil {
 					return true
 				}
 			}
 			return false
 		}
-		if count := r.count(unproven); rollout.gated && unproven(given) && count > rollout.allowed {
+		if count := r.count(hasCandidate); rollout.gated && hasCandidate(given) && count > rollout.allowed {
 			r.report(
-				OnlyProven,
-				"with %s, %d pods have an unproven image of %s, and verdicts allow %d",
+				NeedsVerdict,
+				"with %s, %d pods have the candidate of %s, and verdicts allow %d",
 				given.Name,
 				count,
 				rollout.kind,

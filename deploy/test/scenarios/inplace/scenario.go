@@ -23,8 +23,8 @@ const (
 	shop = "shop"
 )
 
-// scene is one workload in its namespace.
-type scene struct {
+// scenario is one workload in its namespace.
+type scenario struct {
 	*testing.T
 	Options
 	user            *user.User
@@ -32,27 +32,27 @@ type scene struct {
 	pods            *observe.Pods
 }
 
-func (s *scene) workload() string { return strings.ToLower(s.kind) + "/" + web }
+func (s *scenario) workload() string { return strings.ToLower(s.kind) + "/" + web }
 
-func (s *scene) example() string {
+func (s *scenario) example() string {
 	return "deploy/examples/in-place/" + strings.ToLower(s.kind) + ".yaml"
 }
 
-func (s *scene) must(errs ...error) {
+func (s *scenario) must(errs ...error) {
 	s.Helper()
 	if err := errors.Join(errs...); err != nil {
 		s.Fatal(err)
 	}
 }
 
-func (s *scene) kubectl(input string, args ...string) string {
+func (s *scenario) kubectl(input string, args ...string) string {
 	s.Helper()
 	output, err := s.user.KubectlWith(s.Context(), input, append(args, "--namespace", s.namespace)...)
 	s.must(err)
 	return output
 }
 
-func (s *scene) deploy() {
+func (s *scenario) deploy() {
 	s.Helper()
 	s.must(s.user.Create(s.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}))
 	s.must(user.Await(s.Context(), func(ctx context.Context) error {
@@ -67,19 +67,19 @@ func (s *scene) deploy() {
 		"\n---\n",
 	)
 	s.kubectl(rollout, "apply", "--filename=-")
-	s.must(s.user.AwaitGate(s.Context(), s.namespace, refit.TargetReference{Kind: s.kind, Name: web}))
+	s.must(s.user.AwaitReadinessGate(s.Context(), s.namespace, refit.TargetReference{Kind: s.kind, Name: web}))
 	s.kubectl("", "apply", "--filename="+s.example())
 	s.await()
 }
 
-func (s *scene) await() {
+func (s *scenario) await() {
 	s.Helper()
 	s.kubectl("", "wait", "--for=condition=Ready", "inplacerollout/"+web, "--timeout=3m")
 	s.kubectl("", "rollout", "status", s.workload(), "--timeout=1m")
 }
 
 // change runs kubectl, waits as the example says, and returns what the workload's pods went through.
-func (s *scene) change(args ...string) observe.History {
+func (s *scenario) change(args ...string) observe.History {
 	s.Helper()
 	s.must(s.pods.Reset(s.Context()))
 	s.kubectl("", args...)
@@ -87,7 +87,7 @@ func (s *scene) change(args ...string) observe.History {
 	return s.history()
 }
 
-func (s *scene) history() observe.History {
+func (s *scenario) history() observe.History {
 	s.Helper()
 	h, err := s.pods.History(s.Context())
 	s.must(err)

@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 
 // Judge checks the scenario's history against the rules. played is the error that kept the scenario from reaching its
 // end, or nil. Judge returns it joined with any violations, and on a failure saves the history beside the logs.
-func (s *Scene) Judge(ctx context.Context, played error) (rules.History, error) {
+func (s *Scenario) Judge(ctx context.Context, played error) (rules.History, error) {
 	history, err := s.Observer.History(ctx)
 	if err != nil {
 		return history, errors.Join(played, err)
@@ -35,16 +35,16 @@ func (s *Scene) Judge(ctx context.Context, played error) (rules.History, error) 
 	return history, nil
 }
 
-func (s *Scene) saveHistory(ctx context.Context) error {
+func (s *Scenario) saveHistory(ctx context.Context) error {
 	history, err := s.Observer.History(ctx)
-	return errors.Join(err, history.Save(filepath.Join(s.stage.LogDir(), s.Namespace+".jsonl")))
+	return errors.Join(err, history.Save(filepath.Join(s.cluster.LogDir(), s.Namespace+".jsonl")))
 }
 
-func (s *Scene) outcome(container string, changes bool) rules.Outcome {
+func (s *Scenario) outcome(container string, changes bool) rules.Outcome {
 	stable, candidate := image(container, stableTag), image(container, s.Tag)
 	// Each Recreate allows two more changes: the deleted rollout rolls its candidate back, and the new one applies it
 	// again.
-	thereAndBack := 2 * s.recreated
+	extraChanges := 2 * s.recreated
 	switch {
 	case !changes:
 		return rules.Outcome{Container: container, Asked: stable, Runs: stable}
@@ -56,18 +56,18 @@ func (s *Scene) outcome(container string, changes bool) rules.Outcome {
 			Container: container,
 			Asked:     candidate,
 			Runs:      stable,
-			NewPods:   s.mostCandidates() * (2 + thereAndBack),
+			NewPods:   s.mostCandidates() * (2 + extraChanges),
 		}
 	case s.Tag == GoodTag:
-		return rules.Outcome{Container: container, Asked: candidate, Runs: candidate, Changes: 1 + thereAndBack}
+		return rules.Outcome{Container: container, Asked: candidate, Runs: candidate, Changes: 1 + extraChanges}
 	default:
-		return rules.Outcome{Container: container, Asked: candidate, Runs: stable, Changes: 2 + thereAndBack}
+		return rules.Outcome{Container: container, Asked: candidate, Runs: stable, Changes: 2 + extraChanges}
 	}
 }
 
 // mostCandidates is how many pods a bad image may reach. An image that becomes ready can reach the second step,
 // because the first may end before its check has enough data.
-func (s *Scene) mostCandidates() int {
+func (s *Scenario) mostCandidates() int {
 	if s.Tag == CrashingTag {
 		return 1
 	}

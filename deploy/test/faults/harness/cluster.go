@@ -1,4 +1,4 @@
-package trial
+package harness
 
 import (
 	"context"
@@ -23,19 +23,19 @@ import (
 const MaxPods = 8
 
 // Cluster is an embedded stack that is reused for many scenarios, because starting it takes longer than a scenario.
-type Stage struct {
+type Cluster struct {
 	*embedded.Stack
 	User *user.User
 	// failingWebhook answers every call with 404, which fails any Canary that uses it.
-	refuser *httptest.Server
-	scenes  atomic.Int64
+	failingWebhook *httptest.Server
+	scenarios      atomic.Int64
 
 	routesOnce sync.Once
 	routesErr  error
 }
 
 // Open starts a stack with short leases, whose logs are in a new directory .local/<purpose>-*.
-func Open(ctx context.Context, purpose string, options embedded.Options) (*Stage, error) {
+func Open(ctx context.Context, purpose string, options embedded.Options) (*Cluster, error) {
 	root, err := toolchain.RepoRoot()
 	if err != nil {
 		return nil, err
@@ -58,48 +58,48 @@ func Open(ctx context.Context, purpose string, options embedded.Options) (*Stage
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(options.LogDir))
 	}
-	s := &Stage{Stack: stack, refuser: httptest.NewServer(http.NotFoundHandler())}
-	if s.User, err = user.New(stack.Access()); err != nil {
-		s.Close()
+	c := &Cluster{Stack: stack, failingWebhook: httptest.NewServer(http.NotFoundHandler())}
+	if c.User, err = user.New(stack.Access()); err != nil {
+		c.Close()
 		return nil, err
 	}
-	return s, nil
+	return c, nil
 }
 
 // Close stops the stack, and removes its logs.
-func (s *Stage) Close() {
-	s.stop()
-	_ = os.RemoveAll(s.LogDir())
+func (c *Cluster) Close() {
+	c.stop()
+	_ = os.RemoveAll(c.LogDir())
 }
 
 // Abandon stops a cluster after a failure, so that what is left over cannot fail a later scenario. It keeps the logs,
 // and returns cause with their location added.
-func (s *Stage) Abandon(ctx context.Context, cause error) error {
+func (c *Cluster) Abandon(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
-		s.Close()
+		c.Close()
 		return cause
 	}
-	s.stop()
-	return fmt.Errorf("%w\nThe logs and the history are in %s", cause, s.LogDir())
+	c.stop()
+	return fmt.Errorf("%w\nThe logs and the history are in %s", cause, c.LogDir())
 }
 
-func (s *Stage) stop() {
+func (c *Cluster) stop() {
 	// The error is ignored. Clean shutdown is not under test here, and a service may just have lost its short lease.
-	_ = s.Stop()
-	s.refuser.Close()
+	_ = c.Stop()
+	c.failingWebhook.Close()
 }
 
 // CheckNoCrashes returns an error if a process has crashed or a service has logged a panic. A retry or a restart
 // would otherwise hide both.
-func (s *Stage) Sound() error {
+func (c *Cluster) CheckNoCrashes() error {
 	select {
-	case crash := <-s.Crashed():
+	case crash := <-c.Crashed():
 		return crash
 	default:
 	}
 	for _, service := range bus.Services() {
 		// A standby has a log of its own.
-		paths, _ := filepath.Glob(filepath.Join(s.LogDir(), string(service)+"*.log"))
+		paths, _ := filepath.Glob(filepath.Join(c.LogDir(), string(service)+"*.log"))
 		for _, path := range paths {
 			log, err := os.ReadFile(path)
 			if err != nil {
@@ -116,15 +116,15 @@ func (s *Stage) Sound() error {
 }
 
 // installRoutes installs the HTTPRoute CRD, once. The rest of Gateway API would slow every restart of the API server.
-func (s *Stage) installRoutes(ctx context.Context) error {
-	s.routesOnce.Do(func() {
+func (c *Cluster) installRoutes(ctx context.Context) error {
+	c.routesOnce.Do(func() {
 		tools, err := toolchain.Open(os.Stderr)
 		var dir string
 		if err == nil {
 			dir, err = tools.Definitions(ctx, toolchain.GatewayAPI)
 		}
 		if err == nil {
-			_, err = s.User.Kubectl(
+			_, err = c.User.Kubectl(
 				ctx,
 				"create",
 				"--validate=false",
@@ -132,14 +132,14 @@ func (s *Stage) installRoutes(ctx context.Context) error {
 				filepath.Join(dir, "gateway.networking.k8s.io_httproutes.yaml"),
 			)
 		}
-		s.routesErr = err
+		c.routesErr = err
 	})
-	return s.routesErr
+	return c.routesErr
 }
 
 // Reconfigure stops a service and starts it again, with more flags if there are any.
-func (s *Stage) Reconfigure(ctx context.Context, service bus.Service, flags ...string) error {
+func (c *Cluster) Reconfigure(ctx context.Context, service bus.Service, flags ...string) error {
 	// The error is ignored, because on a busy machine the service may lose its short lease while it stops.
-	_ = s.Service(service).Stop(ctx)
-	return s.Service(service).Restart(ctx, flags...)
+	_ = c.Service(service).Stop(ctx)
+	return c.Service(service).Restart(ctx, flags...)
 }
