@@ -1,14 +1,14 @@
 // Package consistency answers "has my cache seen my writes?" for a controller that reads from a cache.
 //
-// A cache shows a write some time after it was stored. A pass that runs meanwhile would take a pod that it has just
-// restarted for available, or a ReplicaSet that it has just created for missing, and do the same again. So a
-// controller records the outcome of each write in Writes, and begins its next pass in one of two ways:
+// A cache shows a write some time after it was stored. A reconcile that runs meanwhile would take a pod that it has
+// just restarted for available, or a ReplicaSet that it has just created for missing, and do the same again. So a
+// controller records the outcome of each write in Writes, and begins its next reconcile in one of two ways:
 //
 //   - Check fails until the cache shows every write. Whatever is read after it has them.
 //   - Sync and Overlay go on at once, with the written objects in place of the cached ones. That is for work that
 //     must not wait for a cache, such as rolling back pods.
 //
-// Either way, a write that got no answer holds the pass until it is known whether it was stored.
+// Either way, a write that got no answer blocks the reconcile until it is known whether it was stored.
 //
 // Resource versions are compared object by object. Cluster API (util/controller/consistency.go) compares with the
 // informer's LastStoreSyncResourceVersion instead. That cannot say which objects to overlay or whether an unanswered
@@ -26,7 +26,7 @@ import (
 	"refit.dev/shared/service"
 )
 
-// Both errors are a service.ErrStale, so service.Routine brings another pass.
+// Both errors are a service.ErrStale, so service.Routine brings another reconcile.
 var (
 	// ErrUnseen is for a write that was stored, and that the cache does not show yet.
 	ErrUnseen = fmt.Errorf("%w: it does not show the last write yet", service.ErrStale)
@@ -34,9 +34,9 @@ var (
 	ErrUnanswered = fmt.Errorf("%w: a write got no answer", service.ErrStale)
 )
 
-// Tracker holds the Writes of each object that a controller reconciles. It is safe for concurrent use.
+// Tracker has the Writes of each object that a controller reconciles. It is safe for concurrent use.
 type Tracker struct {
-	// Cache must hold every object whose writes are recorded, as the same Go type.
+	// Cache must have every object whose writes are recorded, as the same Go type.
 	Cache client.Reader
 	// Live reads from the API server. It is used only after a write that got no answer, for a created object that
 	// is slow to appear, and by Refresh. Those need the right to get the object.

@@ -15,7 +15,9 @@ func NotStored(err error) bool {
 	if !errors.As(err, &status) {
 		return false
 	}
-	// The eviction API gives this refusal as an internal error, so only its wording tells.
+	// The eviction API refuses a pod with several PodDisruptionBudgets as an internal error, with no reason or cause to
+	// tell it by.
+	// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/core/pod/storage/eviction.go
 	severalBudgets := strings.Contains(status.Status().Message, "more than one PodDisruptionBudget")
 	return status.Status().Code < http.StatusInternalServerError || severalBudgets || StoppedByWebhook(err)
 }

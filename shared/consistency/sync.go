@@ -84,8 +84,8 @@ func (w *Writes) dropSeen(ctx context.Context, key objectKey, e entry) (entry, e
 	return e, nil
 }
 
-// dropIfDeleted is for a created object that the cache lacks. The cache may be behind, or the object may have come
-// and gone between two passes. If the cache is slow to show it, the API server is asked which.
+// dropIfDeleted handles a created object that the cache lacks. The cache may be stale, or the object may have been
+// deleted again between two reconciles. After SettleTime, the API server is asked which.
 func (w *Writes) dropIfDeleted(ctx context.Context, key objectKey, e entry) (entry, error) {
 	if w.tracker.Clock.Since(e.createdAt) < SettleTime {
 		return e, nil
@@ -152,7 +152,7 @@ func (w *Writes) resolve(ctx context.Context, write *unansweredWrite) (lost bool
 }
 
 // Refresh reads an object from the API server, and treats any change since cached as a recorded write. It is for
-// writes that this process cannot have recorded, such as the last leader's. It returns nil for a deleted object.
+// writes that this process cannot have recorded, such as the previous leader's. It returns nil for a deleted object.
 func (w *Writes) Refresh(ctx context.Context, cached client.Object) (client.Object, error) {
 	stored, err := read(ctx, w.tracker.Live, keyOf(cached))
 	if err != nil {

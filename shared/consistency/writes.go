@@ -11,11 +11,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// SettleTime is how long after its request has failed a write may still be stored. Until then, what the API server
-// says of the object proves nothing.
+// SettleTime is how long after its request has failed a write may still be stored. Until then, reading the object from
+// the API server cannot show that the write was lost.
 const SettleTime = 5 * time.Second
 
-// Writes holds one owner's writes until the cache shows them. Objects must be of their own Go types, not
+// Writes has one owner's writes until the cache shows them. Objects must be of their own Go types, not
 // unstructured. Writes may be recorded concurrently, but not during Check or Sync.
 type Writes struct {
 	tracker *Tracker
@@ -59,7 +59,7 @@ type unansweredWrite struct {
 	failedAt time.Time
 }
 
-// RecordCreate records the outcome of creating object, which by now holds the API server's answer.
+// RecordCreate records the outcome of creating object, which by now has the API server's answer.
 func (w *Writes) RecordCreate(object client.Object, err error) {
 	if err != nil {
 		w.recordFailure(verbCreate, object, err)
@@ -120,7 +120,7 @@ func (w *Writes) recordFailure(attempted verb, object client.Object, err error) 
 	w.edit(keyOf(object), func(e *entry) { e.unanswered = write })
 }
 
-// edit changes an object's entry, and drops it once it holds nothing.
+// edit changes an object's entry, and drops it once it is empty.
 func (w *Writes) edit(key objectKey, change func(*entry)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

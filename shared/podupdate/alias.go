@@ -11,10 +11,12 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// ImageAliasesAnnotation records which images were respelled to restart their containers, and from what.
+// ImageAliasesAnnotation records which containers were given an alias of their image, and the original image of each.
+// See ImageAlias.
 const ImageAliasesAnnotation = "refit.dev/image-spellings"
 
-// spareTag goes with the digest of an image that never had a tag. Runtimes ignore a tag beside a digest.
+// spareTag is the tag in an alias of an image that has only a digest. A tag is ignored where there is a digest.
+// https://kubernetes.io/docs/concepts/containers/images
 const spareTag = "refit"
 
 type alias struct {
@@ -22,7 +24,8 @@ type alias struct {
 	As    string `json:"as"`
 }
 
-// spellings treats a damaged annotation as empty. The worst that follows is one restart too many.
+// aliases returns the pod's aliases by container. It treats an unreadable annotation as empty, which at worst restarts
+// a container once more than needed.
 func aliases(pod *corev1.Pod) map[string]alias {
 	if all, valid := parseAliases(pod.Annotations[ImageAliasesAnnotation]); valid && all != nil {
 		return all
@@ -42,7 +45,8 @@ func parseAliases(text string) (all map[string]alias, valid bool) {
 	return all, true
 }
 
-// possible reports whether ImageAlias could have made the one name of the other.
+// possible reports whether ImageAlias could have made s.As from s.Image. Anyone who may edit the pod can write the
+// annotation, and must not be able to pass one image off as another.
 func (s alias) possible() bool {
 	repository, tag, _ := splitImage(s.Image)
 	asRepository, asTag, digest := splitImage(s.As)
@@ -53,7 +57,7 @@ func (s alias) possible() bool {
 		!strings.ContainsFunc(tag, foreign)
 }
 
-// OriginalImage returns a container's image as it was before any respelling.
+// OriginalImage returns the image in a container's spec or, if that is an alias, the image that it stands for.
 func OriginalImage(pod *corev1.Pod, name string) string {
 	if known, found := aliases(pod)[name]; found && known.As == Image(pod, name) {
 		return known.Image
@@ -61,8 +65,12 @@ func OriginalImage(pod *corev1.Pod, name string) string {
 	return Image(pod, name)
 }
 
-// ImageAlias returns another name for the very image that a container runs. The kubelet restarts a
-// container whose image has another name, and gives it fresh env. It reports false if no digest is known.
+// ImageAlias returns another name for the image that a container runs, such as app:1@sha256:... for app:1. It reports
+// false if no digest is known.
+//
+// Kubernetes has no request that restarts one container. But the kubelet restarts a container whose image field
+// changes, and reads its env afresh. So an alias is how a change of env reaches a running pod.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/kubelet/container/helpers.go
 func ImageAlias(pod *corev1.Pod, records Records, name string) (string, bool) {
 	repository, tag, digest := splitImage(Image(pod, name))
 	if digest != "" && tag != "" {
@@ -77,13 +85,14 @@ func ImageAlias(pod *corev1.Pod, records Records, name string) (string, bool) {
 		return "", false
 	}
 	for _, record := range records {
-		// This status is still that of the previous image, and its digest would bring that image back.
+		// The status still describes the container from before the last update. An alias with its digest would bring the
+		// previous image back.
 		before := record.Containers.Of(name)
 		if before.Name != "" && status.State.Running == nil && before.stillInStatus(pod, name) {
 			return "", false
 		}
 	}
-	// An image that was imported and not pulled has a bare ID, which no registry answers to.
+	// An image that was loaded onto the node, and not pulled, has an ID with no digest. No registry could serve that.
 	_, digest, pulled := strings.Cut(status.ImageID, "@")
 	return Image(pod, name) + "@" + digest, pulled
 }
@@ -97,7 +106,7 @@ func splitImage(image string) (repository, tag, digest string) {
 	return repository, tag, digest
 }
 
-// aliasesAfter returns the pod's spellings once change has been made.
+// aliasesAfter returns the pod's aliases once change has been made.
 func aliasesAfter(pod *corev1.Pod, change Change) map[string]alias {
 	all := aliases(pod)
 	for name, image := range change.Images {

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func TestRespell(t *testing.T) {
+func TestImageAlias(t *testing.T) {
 	for name, c := range map[string]struct{ image, imageID, want string }{
 		"a tag":                      {"app:1", "docker.io/library/app@sha256:a", "app:1@sha256:a"},
 		"Docker's form of ID":        {"app:1", "docker-pullable://app@sha256:a", "app:1@sha256:a"},
@@ -60,7 +60,7 @@ func TestANodeAgentsWordCounts(t *testing.T) {
 		"a crash brought back the old image":  {"app:2", meta("new", "app:1"), Restarting},
 		"the agent is a container behind":     {"app:2", meta("old", "app:1"), Done},
 		"an older kubelet's hash":             {"app:2", meta("new", "anything"), Done},
-		"a damaged annotation":                {"app:2", "{", Done},
+		"an unreadable annotation":            {"app:2", "{", Done},
 		"the agent vouches for the old image": {"app:1", meta("new", "app:1"), Done},
 	} {
 		pod := podWith(c.image, 2, 2, running("new", "two", 1, true))

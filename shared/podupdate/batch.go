@@ -11,15 +11,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Batch places a Change within a workload's update, which takes a pod's containers a few at a time.
+// Batch describes one part of a workload's update. Containers that have a launch order are updated in that order, with
+// one Change for each batch of them.
 type Batch struct {
-	// Containers names, sorted, those that the change is for.
+	// Containers has the sorted names of the containers in this batch.
 	Containers []string
-	// Env holds the labels and annotations that feed their env, and change with them.
+	// Env has, by container, the labels and annotations that the container reads through the downward API. They change in
+	// the same patch as the container.
 	Env map[string]metav1.ObjectMeta
-	// Aliased holds those whose image changes in name only.
+	// Aliased has the containers that get an alias of their present image, only to restart them. See ImageAlias.
 	Aliased map[string]bool
-	// Rest is left for later batches.
+	// Rest is what later batches have to change.
 	Rest Remainder
 	// Whole describes all the batches together.
 	Whole Grace
@@ -28,7 +30,8 @@ type Batch struct {
 // WithRest returns the change with the images and resources of the later batches added, for a dry run.
 func (c Change) WithRest() Change {
 	if c.Batch != nil {
-		c.Images, c.Resources = merged(c.Images, c.Batch.Rest.Images), merged(c.Resources, c.Batch.Rest.Resources)
+		c.Images = merged(c.Images, c.Batch.Rest.Images)
+		c.Resources = merged(c.Resources, c.Batch.Rest.Resources)
 	}
 	return c
 }
@@ -69,7 +72,8 @@ func (a annotations) remove(pod *corev1.Pod, keys ...string) {
 	}
 }
 
-// describeBatch keeps the annotations of a workload's update. previous is the record that w replaces.
+// describeBatch adds to patch the annotations in which OpenKruise describes an in-place update, since tools that were
+// written for OpenKruise read them. previous is the record that w replaces.
 func (w Write) describeBatch(patch annotations, pod *corev1.Pod, previous Record) error {
 	switch {
 	case w.Change.Batch != nil:
@@ -81,13 +85,14 @@ func (w Write) describeBatch(patch annotations, pod *corev1.Pod, previous Record
 		return errors.Join(err, setJSON(patch, StateAnnotation, w.stateAfter(pod)))
 	case w.Upcoming.Batch != nil:
 		return setJSON(patch, GraceAnnotation, w.Upcoming.Batch.Whole)
-	// Any other grace annotation is not this rollout's to remove.
+	// The drain was cancelled. A grace annotation for another revision is not this rollout's, and stays.
 	case previous.Draining && !w.Record.Draining && ReadGrace(pod).Revision == previous.Revision:
 		patch.remove(pod, GraceAnnotation)
 	}
 	return nil
 }
 
+// stateAfter returns the value of StateAnnotation once this write's batch has been applied.
 func (w Write) stateAfter(pod *corev1.Pod) State {
 	batch, state := w.Change.Batch, ReadState(pod)
 	if !w.continues || state.Revision != w.Record.Revision {
@@ -98,13 +103,12 @@ func (w Write) stateAfter(pod *corev1.Pod) State {
 	state.UpdateEnvFromMetadata = state.UpdateEnvFromMetadata || batch.Whole.UpdateEnvFromMetadata
 	state.Remainder = batch.Rest
 	for name := range w.Change.Images {
-		state.LastContainerStatuses = merged(
-			state.LastContainerStatuses,
-			map[string]LastStatus{name: {ImageID: w.Record.Containers.Of(name).ImageID}},
-		)
+		last := map[string]LastStatus{name: {ImageID: w.Record.Containers.Of(name).ImageID}}
+		state.LastContainerStatuses = merged(state.LastContainerStatuses, last)
 	}
 	if len(batch.Containers) > 0 {
-		state.Batches = append(slices.Clip(state.Batches), BatchRecord{Timestamp: w.Record.At, Containers: batch.Containers})
+		written := BatchRecord{Timestamp: w.Record.At, Containers: batch.Containers}
+		state.Batches = append(slices.Clip(state.Batches), written)
 	}
 	return state
 }

@@ -10,7 +10,7 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// SetCondition writes some of a pod's conditions and leaves the others to their owners. It fails with a
+// SetCondition patches the given conditions of a pod, and leaves its other conditions as they are. It fails with a
 // conflict if the pod has changed since it was read.
 func SetCondition(
 	ctx context.Context,

@@ -9,7 +9,10 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// Where a pod stands with its hook, in OpenKruise's format.
+// A pod's lifecycle state, and the time at which the pod entered it. The controller behind a lifecycle hook watches
+// the state, and answers by removing or restoring its marks: labels or finalizers on the pod. The names and values are
+// OpenKruise's.
+// https://github.com/openkruise/kruise/blob/cee596cebccce2125006fd43ed882571b1e6c5d9/apis/apps/pub/lifecycle.go
 const (
 	LifecycleLabel      = "lifecycle.apps.kruise.io/state"
 	lifecycleAnnotation = "lifecycle.apps.kruise.io/timestamp"
@@ -20,7 +23,7 @@ type Lifecycle string
 
 // The states of a pod.
 const (
-	// PreparingNormal is a pod that is new, or whose deletion was called off.
+	// PreparingNormal is a pod that waits for its preNormal hook, because it is new or its deletion was cancelled.
 	PreparingNormal Lifecycle = "PreparingNormal"
 	// PreparingUpdate asks the hook's owner to remove its marks.
 	PreparingUpdate Lifecycle = "PreparingUpdate"
@@ -43,20 +46,18 @@ func StateSince(pod *corev1.Pod) time.Time {
 
 // Metadata returns the labels and annotations of a pod that enters the state now.
 func (l Lifecycle) Metadata(now time.Time) (labels, annotations map[string]string) {
-	return map[string]string{
-			LifecycleLabel: string(l),
-		}, map[string]string{
-			lifecycleAnnotation: now.UTC().Format(time.RFC3339),
-		}
+	labels = map[string]string{LifecycleLabel: string(l)}
+	annotations = map[string]string{lifecycleAnnotation: now.UTC().Format(time.RFC3339)}
+	return labels, annotations
 }
 
-// InPreDelete reports whether a preDelete hook is preparing the pod for its deletion. The pods of
-// OpenKruise's own workloads, which have the same label, never are.
+// InPreDelete reports whether a preDelete hook is preparing the pod for its deletion. The pods of OpenKruise's own
+// workloads have the same label, so it also looks for Refit's annotation.
 func InPreDelete(pod *corev1.Pod) bool {
 	return StateOf(pod) == PreparingDelete && pod.Annotations[refit.DeletionAskedAnnotation] != ""
 }
 
-// Hooked reports whether some rollout has the pod between PreparingUpdate and Normal.
+// Hooked reports whether some rollout's update is setting the pod's lifecycle state.
 func (r Records) Hooked() bool {
 	for _, record := range r {
 		if record.Hooked {
@@ -66,7 +67,7 @@ func (r Records) Hooked() bool {
 	return false
 }
 
-// HasAnyMark reports whether any of a hook's marks is on pod. A nil hook has none.
+// HasAnyMark reports whether any of a hook's marks is on pod, in which case the hook blocks it. A nil hook has none.
 func HasAnyMark(hook *refit.LifecycleHook, pod *corev1.Pod) bool {
 	present, _ := marks(hook, pod)
 	return present > 0
@@ -78,7 +79,8 @@ func HasAllMarks(hook *refit.LifecycleHook, pod *corev1.Pod) bool {
 	return present == all
 }
 
-// StateAfterUpdate is the state of a pod that is not, or no longer, being updated.
+// StateAfterUpdate is the lifecycle state of a pod that is not being updated: Updated until the hook has put all its
+// marks back, and then Normal.
 func StateAfterUpdate(hook *refit.LifecycleHook, pod *corev1.Pod) Lifecycle {
 	if !HasAllMarks(hook, pod) {
 		return Updated
@@ -103,15 +105,18 @@ func marks(hook *refit.LifecycleHook, pod *corev1.Pod) (present, all int) {
 	return present, len(hook.LabelsHandler) + len(hook.FinalizersHandler)
 }
 
-// Entering returns the write with the pod moved to state.
+// Entering returns the write, extended to set the pod's lifecycle state.
 func (w Write) Entering(state Lifecycle, now time.Time) Write {
-	w.Record.Hooked, w.Record.Preparing = state != Normal, state == PreparingUpdate
+	w.Record.Hooked = state != Normal
+	w.Record.Preparing = state == PreparingUpdate
 	w.Record.NotReady = w.Record.NotReady && (state == PreparingUpdate || state == Updating)
-	w.state, w.stateAt = state, now
+	w.state = state
+	w.stateAt = now
 	return w
 }
 
-// For returns the write as it suits pod. One that is leaving keeps its state, whatever its update does.
+// For returns the write without its change of lifecycle state if pod is in its preDelete hook. Overwriting
+// PreparingDelete would tell the hook's controller that the deletion is cancelled.
 func (w Write) For(pod *corev1.Pod) Write {
 	if InPreDelete(pod) {
 		w.state = ""

@@ -8,9 +8,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The annotations of a workload's update. Names and formats are OpenKruise's.
+// The annotations that describe an in-place update of a workload's pod. Their names and formats are OpenKruise's, so
+// that tools which read them keep working.
+// https://github.com/openkruise/kruise/blob/f6683a729278b782034a801952d00d14150b970f/apis/apps/pub/inplace_update.go
 const (
-	// StateAnnotation describes the latest update, and holds the batches that are still to come.
+	// StateAnnotation describes the latest update, and has the batches that are still to come.
 	StateAnnotation = kruisePrefix + "inplace-update-state"
 	// GraceAnnotation describes the update that a pod is being drained for.
 	GraceAnnotation = kruisePrefix + "inplace-update-grace"
@@ -63,16 +65,16 @@ type Grace struct {
 	Images    map[string]string                      `json:"containerImages,omitempty"`
 	Metadata  map[string]metav1.ObjectMeta           `json:"containerRefMetadata,omitempty"`
 	Resources map[string]corev1.ResourceRequirements `json:"containerResources,omitempty"`
-	// MetadataPatch is a strategic merge patch with the labels and annotations that feed no env.
+	// MetadataPatch is a strategic merge patch with the labels and annotations that no container reads into its env.
 	MetadataPatch         []byte `json:"metaDataPatch,omitempty"`
 	UpdateEnvFromMetadata bool   `json:"updateEnvFromMetadata,omitempty"`
 	Seconds               int32  `json:"graceSeconds,omitempty"`
 }
 
-// ReadState returns the pod's State. One that is missing or damaged reads as the zero value.
+// ReadState returns the pod's State, or the zero value if the annotation is missing or unreadable.
 func ReadState(pod *corev1.Pod) State { return readKruise[State](pod, StateAnnotation) }
 
-// ReadGrace does the same for its Grace.
+// ReadGrace returns the pod's Grace, or the zero value if the annotation is missing or unreadable.
 func ReadGrace(pod *corev1.Pod) Grace { return readKruise[Grace](pod, GraceAnnotation) }
 
 func readKruise[T State | Grace](pod *corev1.Pod, key string) T {

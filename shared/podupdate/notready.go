@@ -11,8 +11,10 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// SharedReadinessGate is the condition through which any number of controllers keep a pod out of its Services.
-// Its message lists their entries, and it is true while there are none.
+// SharedReadinessGate is OpenKruise's readiness gate through which several controllers can keep a pod out of its
+// Services. Each adds an entry to the JSON list in the condition's message. The condition is true while the list is
+// empty.
+// https://github.com/openkruise/kruise/blob/4431fe3809c7705e976a395d973d0903add44481/apis/apps/pub/pod_readiness_gate.go
 const SharedReadinessGate corev1.PodConditionType = "KruisePodReady"
 
 // The entries that are Refit's to add and remove.
@@ -45,13 +47,18 @@ func unreadyForPreDelete(pod *corev1.Pod) bool {
 	return InPreDelete(pod) && pod.Labels[refit.PreDeleteLabel] == refit.PreDeleteNotReady
 }
 
-// SharedReadinessGateStatus returns what SharedReadinessGate should be now, and reports false if it is to be left alone.
-func SharedReadinessGateStatus(pod *corev1.Pod, records Records) (status corev1.ConditionStatus, message string, changed bool) {
+// SharedReadinessGateStatus returns the status and message that SharedReadinessGate should have now. It keeps other
+// controllers' entries. changed is false if the condition needs no write.
+func SharedReadinessGateStatus(
+	pod *corev1.Pod,
+	records Records,
+) (status corev1.ConditionStatus, message string, changed bool) {
 	current := cmp.Or(podhealth.Condition(pod, SharedReadinessGate), &corev1.PodCondition{})
 	var stored []entry
-	// Whoever closed the gate in words that are not a list would lose them. The pod is out of service anyway.
-	if current.Message != "" && json.Unmarshal([]byte(current.Message), &stored) != nil &&
-		current.Status == corev1.ConditionFalse {
+	// Another controller has closed the readiness gate with a message that is not a list. A write would destroy that
+	// message, and the pod is out of its Services anyway.
+	unreadable := current.Message != "" && json.Unmarshal([]byte(current.Message), &stored) != nil
+	if unreadable && current.Status == corev1.ConditionFalse {
 		return "", "", false
 	}
 	wanted := append(slices.DeleteFunc(slices.Clone(stored), entry.ours), ownEntries(pod, records)...)

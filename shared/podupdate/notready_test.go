@@ -21,16 +21,40 @@ func TestTheSharedGateChangesOnlyInRefitsOwnEntries(t *testing.T) {
 		updating, leaving bool
 		want              string
 	}{
-		"a new pod's gate opens":               {want: "True []"},
-		"an open gate needs no write":          {status: "True"},
-		"an update adds its entry":             {status: "True", message: "[]", updating: true, want: "False [" + update + "]"},
-		"entries are sorted":                   {status: "False", message: "[" + foreign + "]", updating: true, leaving: true, want: "False [" + remove + "," + update + "," + foreign + "]"},
-		"another's entry keeps it closed":      {status: "False", message: "[" + update + "," + foreign + "]", want: "False [" + foreign + "]"},
-		"the last entry opens it":              {status: "False", message: "[" + remove + "]", want: "True []"},
-		"another's order is no reason to":      {status: "False", message: "[" + foreign + "," + update + "]", updating: true},
-		"an entry with no status closes it":    {message: "[" + foreign + "]", want: "False [" + foreign + "]"},
-		"words that are not a list are kept":   {status: "False", message: "under repair", updating: true},
-		"such words do not keep the gate open": {status: "True", message: "fine", updating: true, want: "False [" + update + "]"},
+		"a new pod's gate opens":      {want: "True []"},
+		"an open gate needs no write": {status: "True"},
+		"an update adds its entry": {
+			status:   "True",
+			message:  "[]",
+			updating: true,
+			want:     "False [" + update + "]",
+		},
+		"entries are sorted": {
+			status:   "False",
+			message:  "[" + foreign + "]",
+			updating: true,
+			leaving:  true,
+			want:     "False [" + remove + "," + update + "," + foreign + "]",
+		},
+		"another's entry keeps it closed": {
+			status:  "False",
+			message: "[" + update + "," + foreign + "]",
+			want:    "False [" + foreign + "]",
+		},
+		"the last entry opens it": {status: "False", message: "[" + remove + "]", want: "True []"},
+		"another's order is no reason to": {
+			status:   "False",
+			message:  "[" + foreign + "," + update + "]",
+			updating: true,
+		},
+		"an entry with no status closes it":  {message: "[" + foreign + "]", want: "False [" + foreign + "]"},
+		"words that are not a list are kept": {status: "False", message: "under repair", updating: true},
+		"such words do not keep the gate open": {
+			status:   "True",
+			message:  "fine",
+			updating: true,
+			want:     "False [" + update + "]",
+		},
 	} {
 		pod := &corev1.Pod{
 			Status: corev1.PodStatus{

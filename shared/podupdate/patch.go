@@ -12,8 +12,8 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// podPatch is a strategic merge patch. It names only the fields that change, and fails if the pod is
-// no longer the one that the decision was made on.
+// podPatch is a strategic merge patch. It names only the fields that change. It carries a resourceVersion, so it fails
+// with a conflict if the pod has changed since the update was decided.
 type podPatch struct {
 	Metadata struct {
 		ResourceVersion string             `json:"resourceVersion"`
@@ -32,7 +32,8 @@ type containerPatch struct {
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 }
 
-// Patch returns all of the write but its resources, as a strategic merge patch.
+// Patch encodes the write as a strategic merge patch of pod, whose present records are given. CPU and memory are left
+// out, since they go through a subresource: see ResizePatch.
 func (w Write) Patch(pod *corev1.Pod, records Records) ([]byte, error) {
 	all := Records{}
 	maps.Copy(all, records)
@@ -79,7 +80,8 @@ func ResizePatch(pod *corev1.Pod, resources map[string]corev1.ResourceRequiremen
 }
 
 func (p podPatch) encode(pod *corev1.Pod, patchOf func(container string) (containerPatch, bool)) ([]byte, error) {
-	// The pod's order is kept, because a strategic merge takes its order from the patch.
+	// Containers are listed in the pod's order. A strategic merge would otherwise reorder them, which the API server
+	// refuses.
 	inOrder := func(containers []corev1.Container) (patches []containerPatch) {
 		for i := range containers {
 			if patch, changed := patchOf(containers[i].Name); changed {
@@ -89,7 +91,8 @@ func (p podPatch) encode(pod *corev1.Pod, patchOf func(container string) (contai
 		return patches
 	}
 	p.Metadata.ResourceVersion = pod.ResourceVersion
-	p.Spec.InitContainers, p.Spec.Containers = inOrder(pod.Spec.InitContainers), inOrder(pod.Spec.Containers)
+	p.Spec.InitContainers = inOrder(pod.Spec.InitContainers)
+	p.Spec.Containers = inOrder(pod.Spec.Containers)
 	data, err := json.Marshal(p)
 	if err != nil {
 		return nil, fmt.Errorf("encoding a patch for pod %s/%s: %w", pod.Namespace, pod.Name, err)

@@ -10,6 +10,7 @@ import (
 )
 
 // unavailableLabelPrefix lets other controllers declare a pod unavailable, whatever its status says.
+// https://github.com/openkruise/kruise/blob/4431fe3809c7705e976a395d973d0903add44481/apis/apps/pub/pod_unavailable_label.go
 const unavailableLabelPrefix = "unavailable-pod.kruise.io/"
 
 // Available reports whether pod serves, and no rollout is about to stop it from doing so.
@@ -50,7 +51,8 @@ func Image(pod *corev1.Pod, name string) string {
 	return ""
 }
 
-// Replaceable reports whether pod would be replaced if it were evicted, with no work lost.
+// Replaceable reports whether evicting pod brings a replacement and loses no work. That rules out pods with no
+// controller, static pods, and pods that run to completion, such as a Job's.
 func Replaceable(pod *corev1.Pod) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	return owner != nil && owner.Kind != "Node" &&

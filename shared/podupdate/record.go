@@ -1,8 +1,17 @@
-// Package podupdate changes one running pod, and tells from the pod alone how far that has come.
+// Package podupdate builds the patches that update one running pod in place, and reads from the pod how far such an
+// update has come. It decides nothing about which pod goes next: package rollout does.
 //
-// Each rollout keeps a record of its latest update in an annotation. Whether the update has finished
-// is never written down: it is read off the pod's status. That saves a write for every pod, and
-// there is no lock that a crashed process could leave behind.
+// Each rollout keeps a Record of its latest update in the pod's annotation refit.dev/update-state. The patch that
+// changes an image also stores the old container's ID there. Whether the update has finished is never stored, but read
+// from the pod's status. That saves a write for every pod, and leaves no lock behind if a process crashes.
+//
+// Start with Record in this file. write.go has the writes of an update (Prepare, Apply, Continue, Cancel), patch.go
+// encodes a write, and stage.go tells when the kubelet has carried it out. A rollback is one more update, to the old
+// images.
+//
+// The other files each add one feature: drain.go, readinessgates.go and notready.go take a pod out of its Services,
+// hook.go has lifecycle hooks, resize.go changes CPU and memory, batch.go updates a few containers at a time, and
+// alias.go restarts a container whose image stays the same.
 package podupdate
 
 import (
@@ -17,46 +26,87 @@ import (
 
 const formatVersion = 1
 
-// Records holds a pod's records by owner, as in "SidecarSet/logging".
+// Records has a pod's records. The key names the rollout that owns the record, as in "SidecarSet/logging".
 type Records map[string]Record
 
-// Record is the latest update that one rollout made to a pod.
+// Record is the latest update that one rollout made to a pod. Its JSON is a stored format, which other versions of
+// Refit read and write.
 type Record struct {
-	// Revision is where the update takes the pod, and From is where it was.
+	// Revision is the revision that the update gives the pod, and From is the one that the pod had.
 	Revision string `json:"revision"`
 	From     string `json:"from,omitempty"`
-	// Rollout is the start, in Unix seconds, of the rollout that made the update.
+	// Rollout is the rollout's status.startedAt at the time of the update, in Unix seconds. By this a rollout tells the
+	// pods that its present work has updated from those of earlier releases.
 	Rollout int64 `json:"rollout"`
 	// At is when the record was written.
 	At metav1.Time `json:"at"`
-	// Draining is set while the pod is taken for the update and nothing in it has changed yet.
+	// Draining is set from when the pod is chosen until its change is written. Draining, Removing and Preparing together
+	// store one state, which Wait returns.
 	Draining bool `json:"draining,omitempty"`
 	// Removing is set beside Draining if the pod is to be deleted, and not updated.
 	Removing bool `json:"removing,omitempty"`
-	// ClosesReadinessGate keeps the readiness gate closed until the update is done.
+	// ClosesReadinessGate keeps ReadinessGate false, and so the pod out of its Services, until the update is done.
 	ClosesReadinessGate bool `json:"drained,omitempty"`
-	// Preparing is set while a hook has yet to release the pod, and Hooked until it has taken it back.
+	// Preparing is set beside Draining until the lifecycle hook has removed its marks from the pod.
 	Preparing bool `json:"preparing,omitempty"`
-	Hooked    bool `json:"hooked,omitempty"`
-	// NotReady is set if that hook wants the pod out of its Services meanwhile.
+	// Hooked is set while the update shows in the pod's lifecycle state. That outlasts the change itself: it ends when
+	// the hook has put its marks back.
+	Hooked bool `json:"hooked,omitempty"`
+	// NotReady keeps SharedReadinessGate false, because the lifecycle hook has markPodNotReady.
 	NotReady bool `json:"notReady,omitempty"`
-	// HookTimedOutFor names the revision for which a hook did not release the pod in time.
+	// HookTimedOutFor names a revision whose update was cancelled because the lifecycle hook kept its marks on the pod
+	// for the whole progress deadline.
 	HookTimedOutFor string `json:"gaveUp,omitempty"`
-	// More is set if another change has to follow this one.
+	// More is set if another change has to follow this one, such as the next batch or the second half of a hot upgrade.
 	More bool `json:"more,omitempty"`
-	// Batched is set on a workload's update. There, the change that follows stops containers too.
+	// Batched is set on an update of a workload's own containers, as opposed to sidecars. There the change that follows
+	// restarts containers too, so the pod stays drained between the two.
 	Batched bool `json:"batched,omitempty"`
-	// AlreadyDown is set if the pod was unavailable for reasons of its own.
+	// AlreadyDown is set if the pod was unavailable before the update, which is then not to blame for it.
 	AlreadyDown bool `json:"alreadyDown,omitempty"`
-	// ReservedAt is the time in the pod's entry in its PodDisruptionBudgets. It tells that entry from
-	// one that an eviction or another rollout made.
+	// ReservedAt is the time of the pod's reservation in status.disruptedPods of its PodDisruptionBudgets. An entry there
+	// has no owner, so only its time tells it from one that an eviction or another rollout made.
 	ReservedAt *metav1.Time `json:"reservedAt,omitempty"`
 	// Generation is the pod's generation after the change.
 	Generation int64 `json:"generation,omitempty"`
-	// Containers holds what each changed container was before.
+	// Containers describes each changed container as it was before the update.
 	Containers PreviousContainers `json:"containers,omitempty"`
-	// Resources holds the CPU and memory values that the update sets.
+	// Resources has the CPU and memory values that the update sets.
 	Resources map[string]corev1.ResourceRequirements `json:"resources,omitempty"`
+}
+
+// Wait is what a pod that was chosen for an update waits for, before anything in it changes.
+type Wait int
+
+const (
+	// NotWaiting means that the change has been written, or that the update was cancelled.
+	NotWaiting Wait = iota
+	// WaitingForHook means that a lifecycle hook has yet to remove its marks from the pod.
+	WaitingForHook
+	// DrainingForUpdate means that the pod is leaving its Services, and will then be patched.
+	DrainingForUpdate
+	// DrainingForRemoval means that the pod is leaving its Services, and will then be deleted.
+	DrainingForRemoval
+)
+
+// Wait returns the one state that the stored flags Draining, Preparing and Removing spell out.
+func (r Record) Wait() Wait {
+	switch {
+	case r.Preparing:
+		return WaitingForHook
+	case !r.Draining:
+		return NotWaiting
+	case r.Removing:
+		return DrainingForRemoval
+	default:
+		return DrainingForUpdate
+	}
+}
+
+func (r *Record) setWait(wait Wait) {
+	r.Draining = wait != NotWaiting
+	r.Preparing = wait == WaitingForHook
+	r.Removing = wait == DrainingForRemoval
 }
 
 // Open reports whether the record's owner has another write to make to the pod.
@@ -78,11 +128,8 @@ func Read(pod *corev1.Pod) (Records, error) {
 		return nil, fmt.Errorf("annotation %s is not valid; remove it: %w", refit.UpdateStateAnnotation, err)
 	}
 	if state.Version != formatVersion {
-		return nil, fmt.Errorf(
-			"annotation %s has version %d, which this Refit cannot read",
-			refit.UpdateStateAnnotation,
-			state.Version,
-		)
+		const format = "annotation %s has version %d, which this Refit cannot read"
+		return nil, fmt.Errorf(format, refit.UpdateStateAnnotation, state.Version)
 	}
 	for _, record := range state.Updates {
 		if !plausible(&record.At) || !plausible(record.ReservedAt) {
@@ -92,7 +139,7 @@ func Read(pod *corev1.Pod) (Records, error) {
 	return state.Updates, nil
 }
 
-// plausible keeps out times that cannot be encoded again, which would hold up every message that quotes one.
+// plausible keeps out times that cannot be encoded again, which would block every message that quotes one.
 func plausible(at *metav1.Time) bool {
 	const lastYear = 9000
 	return at.IsZero() || (at.Unix() >= 0 && at.Year() <= lastYear)

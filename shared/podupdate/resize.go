@@ -9,10 +9,11 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// ResizeUnsent reports whether the record's resize has yet to be written. Resources go through a
-// subresource that drops annotations, so a process can die between the record and the resize.
+// ResizeUnsent reports whether the record's resize has yet to be written. The record and the resize are two writes,
+// because the resize subresource ignores annotations, and a process can die between them.
+// https://kubernetes.io/docs/tasks/configure-pod-container/resize-container-resources/
 func (r Record) ResizeUnsent(pod *corev1.Pod) bool {
-	// Past that generation, other values in the spec are somebody's later resize.
+	// The pod has had both writes. If its spec has other values now, someone else has resized it since.
 	if pod.Generation >= r.Generation {
 		return false
 	}
@@ -24,7 +25,7 @@ func (r Record) ResizeUnsent(pod *corev1.Pod) bool {
 	return false
 }
 
-// ResizePending returns why the node has put off or refused the record's resize, or "".
+// ResizePending returns Deferred or Infeasible if the kubelet reports that for the record's resize, or else "".
 func (r Record) ResizePending(pod *corev1.Pod) string {
 	pending := podhealth.Condition(pod, corev1.PodResizePending)
 	if pending != nil && pending.Status == corev1.ConditionTrue && r.resizing(pod) {
@@ -33,19 +34,23 @@ func (r Record) ResizePending(pod *corev1.Pod) string {
 	return ""
 }
 
+// resizing reports whether a running container has the record's values in its spec, but not yet in its status.
 func (r Record) resizing(pod *corev1.Pod) bool {
 	for name, wanted := range r.Resources {
 		container, status := Container(pod, name), podhealth.ContainerStatus(pod, name)
-		if container != nil && includes(container.Resources, wanted) && status != nil && status.State.Running != nil &&
-			(status.Resources == nil || !includes(*status.Resources, wanted)) {
+		inSpec := container != nil && includes(container.Resources, wanted)
+		if !inSpec || status == nil || status.State.Running == nil {
+			continue
+		}
+		if status.Resources == nil || !includes(*status.Resources, wanted) {
 			return true
 		}
 	}
 	return false
 }
 
-// withUnmet adds to a change's values those of the record that the node has yet to grant, so that a
-// later update does not make a deferred resize look done.
+// withUnmet returns change plus the record's values that the kubelet has yet to apply. Without them the next record
+// would forget a deferred resize, and the pod would look done.
 func (r Record) withUnmet(
 	pod *corev1.Pod,
 	change map[string]corev1.ResourceRequirements,
@@ -66,11 +71,13 @@ func (r Record) withUnmet(
 }
 
 func includes(have, wanted corev1.ResourceRequirements) bool {
-	for _, lists := range [][2]corev1.ResourceList{{have.Requests, wanted.Requests}, {have.Limits, wanted.Limits}} {
-		for name, quantity := range lists[1] {
-			if !quantity.Equal(lists[0][name]) {
-				return false
-			}
+	return includesList(have.Requests, wanted.Requests) && includesList(have.Limits, wanted.Limits)
+}
+
+func includesList(have, wanted corev1.ResourceList) bool {
+	for name, quantity := range wanted {
+		if !quantity.Equal(have[name]) {
+			return false
 		}
 	}
 	return true
@@ -85,23 +92,32 @@ func ResizeRestarts(container *corev1.Container, wanted corev1.ResourceRequireme
 	})
 }
 
-// ResourceChange returns the CPU and memory values that differ between from and to. It reports false
-// if one is added or removed: a running pod cannot lose a value, so that could not be taken back.
+// ResourceChange returns the CPU and memory values that differ between from and to. It reports false if a value is
+// added or removed: a resize cannot remove a value, so such a change could not be made, or not be rolled back.
 func ResourceChange(from, to corev1.ResourceRequirements) (corev1.ResourceRequirements, bool) {
 	change := corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-		for _, lists := range [][3]corev1.ResourceList{{requests(from, name), requests(to, name), change.Requests}, {from.Limits, to.Limits, change.Limits}} {
-			before, had := lists[0][name]
-			after, has := lists[1][name]
-			if had != has {
-				return change, false
-			}
-			if !before.Equal(after) {
-				lists[2][name] = after
-			}
+		if !diffResource(name, requests(from, name), requests(to, name), change.Requests) {
+			return change, false
+		}
+		if !diffResource(name, from.Limits, to.Limits, change.Limits) {
+			return change, false
 		}
 	}
 	return change, true
+}
+
+// diffResource puts a resource's new value in change if it differs. It reports false if only one list has a value.
+func diffResource(name corev1.ResourceName, from, to, change corev1.ResourceList) bool {
+	before, had := from[name]
+	after, has := to[name]
+	if had != has {
+		return false
+	}
+	if !before.Equal(after) {
+		change[name] = after
+	}
+	return true
 }
 
 // requests returns the list that gives a resource's request, which is its limit by default.
@@ -112,8 +128,9 @@ func requests(resources corev1.ResourceRequirements, name corev1.ResourceName) c
 	return resources.Limits
 }
 
-// KeepsQoSClass reports whether pod would stay in its quality-of-service class, as a resize requires.
-// Since no value is added or removed, only being Guaranteed can change.
+// KeepsQoSClass reports whether pod would stay in its quality-of-service class, as a resize requires. Since no value
+// is added or removed, the only possible change is to or from Guaranteed.
+// https://kubernetes.io/docs/concepts/workloads/pods/pod-qos/
 func KeepsQoSClass(pod *corev1.Pod, changes map[string]corev1.ResourceRequirements) bool {
 	return pod.Spec.Resources != nil || guaranteed(pod, nil) == guaranteed(pod, changes)
 }

@@ -75,7 +75,8 @@ func TestStageOfAResize(t *testing.T) {
 }
 
 func TestAnUpgradeKeepsFieldsThatWeDoNotKnow(t *testing.T) {
-	const spec = `"spec":{"containers":[{"image":"other:1","name":"other","newer":1},{"image":"app:1","name":"app","newer":2}],"future":3}}`
+	const spec = `"spec":{"containers":[{"image":"other:1","name":"other","newer":1},` +
+		`{"image":"app:1","name":"app","newer":2}],"future":3}}`
 	patch, err := Write{
 		Change: Change{Images: map[string]string{"app": "app:2"}},
 	}.Patch(

@@ -25,7 +25,12 @@ func FuzzANodeAgentsAnnotation(f *testing.F) {
 	record := apply(podWith("app:1", 1, 1, running("old", "one", 0, true)), Record{}, "app:2")
 	record.Batched = true
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, status := range []corev1.ContainerStatus{running("old", "one", 0, true), running("new", "two", 1, true), running("new", "two", 1, false), stopped("new", 1)} {
+		for _, status := range []corev1.ContainerStatus{
+			running("old", "one", 0, true),
+			running("new", "two", 1, true),
+			running("new", "two", 1, false),
+			stopped("new", 1),
+		} {
 			pod := podWith("app:2", 2, 2, status)
 			unaided := record.Stage(pod)
 			pod.Annotations = map[string]string{RuntimeMetaAnnotation: text}

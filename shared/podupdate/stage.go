@@ -6,7 +6,8 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// Stage is how far an update has come. A larger value is an earlier stage.
+// Stage is how far one pod's update has come. A larger value is an earlier stage, so the stage of a pod is the maximum
+// over its containers.
 type Stage int
 
 // The stages of an update, last first.
@@ -22,7 +23,7 @@ const (
 	Draining
 )
 
-// Stage tells how far the update has come on pod.
+// Stage returns how far the update has come on pod. It is not Done while the rollout has another write to make.
 func (r Record) Stage(pod *corev1.Pod) Stage {
 	switch {
 	case r.Draining:
@@ -34,14 +35,14 @@ func (r Record) Stage(pod *corev1.Pod) Stage {
 	}
 }
 
-// Underway reports whether a container has yet to come back from the update, or to be stopped for it.
+// Underway reports whether a container is still restarting for the update, or will be restarted by a later batch.
 func (r Record) Underway(pod *corev1.Pod) bool {
 	return (r.Batched && r.More) || r.Applied(pod) != Done
 }
 
-// Applied tells how far the kubelet has come with what has been written so far.
+// Applied returns how far the kubelet has come with what has been written so far.
 func (r Record) Applied(pod *corev1.Pod) Stage {
-	// A resize that the node has put off leaves the pod serving as it was.
+	// A resize that the kubelet has deferred does not count as under way, because the pod goes on serving as it was.
 	if r.ResizeUnsent(pod) || (r.resizing(pod) && r.ResizePending(pod) == "") {
 		return Restarting
 	}
@@ -52,8 +53,8 @@ func (r Record) Applied(pod *corev1.Pod) Stage {
 	return stage
 }
 
-// containerStage never compares image names with status: the runtime may report any name that it
-// knows for an image, and a second tag of one image keeps its ID. Only the container ID is reliable.
+// containerStage returns the stage of one changed container, going by its container ID. The image in a pod's status is
+// of no use: the runtime may report any name that it knows for an image, and two tags can share an image ID.
 func (r Record) containerStage(pod *corev1.Pod, name string) Stage {
 	before, status := r.Containers.Of(name), podhealth.ContainerStatus(pod, name)
 	if status == nil || status.State.Running == nil {
@@ -68,7 +69,8 @@ func (r Record) containerStage(pod *corev1.Pod, name string) Stage {
 	return Done
 }
 
-// replaced prefers a node agent's word to what can be inferred from status.
+// replaced reports whether the running container was started from the image in the spec. It uses RuntimeMetaAnnotation
+// if that gives an answer, and otherwise infers one from the pod's status.
 func (r Record) replaced(pod *corev1.Pod, before PreviousContainer, running *corev1.ContainerStatus) bool {
 	image := Image(pod, running.Name)
 	switch {
@@ -87,11 +89,12 @@ func (b PreviousContainer) stillInStatus(pod *corev1.Pod, name string) bool {
 	return status != nil && status.ContainerID == b.ID && Image(pod, name) != b.Image
 }
 
-// seenByKubelet is needed but not enough: the kubelet acknowledges a change before it acts on it.
+// seenByKubelet reports whether the kubelet has observed the update's generation. That alone does not mean that the
+// update is done, since the kubelet reports a generation before it acts on it.
 func (r Record) seenByKubelet(pod *corev1.Pod) bool {
 	observed := pod.Status.ObservedGeneration
-	// Kubelets before 1.34 report nothing, and a write that a policy cancels out leaves the
-	// generation where it was.
+	// Kubelets before 1.34 report no generation. And if an admission webhook reverts the patch, the pod never reaches the
+	// record's generation.
 	return observed == 0 || observed >= min(r.Generation, pod.Generation)
 }
 
@@ -100,14 +103,14 @@ func (b PreviousContainer) succeededBy(running *corev1.ContainerStatus, image st
 	if image != b.Image || b.ID == "" {
 		return running.ContainerID != b.ID
 	}
-	// The change was taken back before it was seen to happen. If that beat the kubelet, the old
-	// container still runs. If not, the next container has the withdrawn image, and the one after it
-	// the right one.
+	// The update was rolled back before the pod's status showed a restart. If the kubelet never saw the update, the old
+	// container still runs, which is right. If it did, the first new container has the bad image, and only the second has
+	// the old image again.
 	return running.ContainerID == b.ID || running.ImageID == b.ImageID || running.RestartCount >= b.Restarts+2
 }
 
-// Exits counts how often a changed container has exited since the update, at most over the changed
-// containers. The restart that the update itself asked for is not counted.
+// Exits returns the highest number of times that any changed container has exited since the update. The restart that
+// the update itself caused is not counted.
 func (r Record) Exits(pod *corev1.Pod) int32 {
 	var most int32
 	for _, before := range r.Containers {

@@ -52,17 +52,33 @@ func TestStageOfAnUpdate(t *testing.T) {
 		stage Stage
 		exits int32
 	}{
-		"acknowledged, with the old container still ready": {podWith("app:2", 2, 2, running("old", "one", 4, true)), Restarting, 0},
-		"a restart from before the kubelet saw the change": {podWith("app:2", 2, 1, running("new", "one", 5, true)), Restarting, 0},
-		"stopped, and the image does not pull":             {podWith("app:2", 2, 2, stopped("old", 4)), Starting, 0},
-		"started and not ready":                            {podWith("app:2", 2, 2, running("new", "two", 5, false)), Starting, 0},
-		"another tag of the same image":                    {podWith("app:2", 2, 2, running("new", "one", 5, true)), Done, 0},
-		"a kubelet that reports no generation":             {podWith("app:2", 2, 0, running("new", "two", 5, true)), Done, 0},
-		"a later change by someone else":                   {podWith("app:2", 3, 2, running("new", "two", 5, true)), Done, 0},
-		"a policy put the old image back":                  {podWith("app:1", 1, 1, running("old", "one", 4, true)), Done, 0},
-		"exited once":                                      {podWith("app:2", 2, 2, stopped("new", 5)), Starting, 1},
-		"exited twice and up for now":                      {podWith("app:2", 2, 2, running("third", "two", 7, true)), Done, 2},
-		"the restart count was reset":                      {podWith("app:2", 2, 2, running("new", "two", 0, true)), Done, 0},
+		"acknowledged, with the old container still ready": {
+			podWith("app:2", 2, 2, running("old", "one", 4, true)),
+			Restarting,
+			0,
+		},
+		"a restart from before the kubelet saw the change": {
+			podWith("app:2", 2, 1, running("new", "one", 5, true)),
+			Restarting,
+			0,
+		},
+		"stopped, and the image does not pull": {podWith("app:2", 2, 2, stopped("old", 4)), Starting, 0},
+		"started and not ready": {
+			podWith("app:2", 2, 2, running("new", "two", 5, false)),
+			Starting,
+			0,
+		},
+		"another tag of the same image":        {podWith("app:2", 2, 2, running("new", "one", 5, true)), Done, 0},
+		"a kubelet that reports no generation": {podWith("app:2", 2, 0, running("new", "two", 5, true)), Done, 0},
+		"a later change by someone else":       {podWith("app:2", 3, 2, running("new", "two", 5, true)), Done, 0},
+		"a policy put the old image back":      {podWith("app:1", 1, 1, running("old", "one", 4, true)), Done, 0},
+		"exited once":                          {podWith("app:2", 2, 2, stopped("new", 5)), Starting, 1},
+		"exited twice and up for now": {
+			podWith("app:2", 2, 2, running("third", "two", 7, true)),
+			Done,
+			2,
+		},
+		"the restart count was reset": {podWith("app:2", 2, 2, running("new", "two", 0, true)), Done, 0},
 	} {
 		if stage, exits := record.Stage(c.pod), record.Exits(c.pod); stage != c.stage || exits != c.exits {
 			t.Errorf("%s: got stage %d and %d exits, want %d and %d", name, stage, exits, c.stage, c.exits)
@@ -97,10 +113,25 @@ func TestReadinessGate(t *testing.T) {
 		container corev1.ContainerStatus
 		now, want corev1.ConditionStatus
 	}{
-		"closes for a drain":                        {Record{Draining: true, ClosesReadinessGate: true}, running("old", "one", 0, true), corev1.ConditionTrue, corev1.ConditionFalse},
-		"stays closed while the old container runs": {drained, running("old", "one", 0, true), corev1.ConditionFalse, corev1.ConditionFalse},
-		"opens when the new one is ready":           {drained, running("new", "two", 1, true), corev1.ConditionFalse, corev1.ConditionTrue},
-		"does not close for a later failure":        {drained, stopped("new", 1), corev1.ConditionTrue, corev1.ConditionTrue},
+		"closes for a drain": {
+			Record{Draining: true, ClosesReadinessGate: true},
+			running("old", "one", 0, true),
+			corev1.ConditionTrue,
+			corev1.ConditionFalse,
+		},
+		"stays closed while the old container runs": {
+			drained,
+			running("old", "one", 0, true),
+			corev1.ConditionFalse,
+			corev1.ConditionFalse,
+		},
+		"opens when the new one is ready": {
+			drained,
+			running("new", "two", 1, true),
+			corev1.ConditionFalse,
+			corev1.ConditionTrue,
+		},
+		"does not close for a later failure": {drained, stopped("new", 1), corev1.ConditionTrue, corev1.ConditionTrue},
 	} {
 		pod := podWith("app:2", 2, 2, c.container)
 		pod.Status.Conditions = []corev1.PodCondition{{Type: ReadinessGate, Status: c.now}}

@@ -6,7 +6,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// UnreadableAnnotations names the pod's annotations that cannot be read, among those that an update can do without.
+// UnreadableAnnotations lists those of the pod's optional update annotations that do not parse. An update treats them
+// as absent, and the caller reports them in an event.
 func UnreadableAnnotations(pod *corev1.Pod) (keys []string) {
 	for _, annotation := range [...]struct {
 		key   string

@@ -2,10 +2,10 @@ package podupdate
 
 import "testing"
 
-func TestDamagedAnnotationsAreNamedAndIgnored(t *testing.T) {
+func TestUnreadableAnnotationsAreNamedAndIgnored(t *testing.T) {
 	for _, c := range []struct {
 		key, value string
-		damaged    bool
+		unreadable bool
 	}{
 		{StateAnnotation, `{"revision": "a"}`, false},
 		{StateAnnotation, `{"revision": 1}`, true},
@@ -18,10 +18,10 @@ func TestDamagedAnnotationsAreNamedAndIgnored(t *testing.T) {
 	} {
 		pod := podWith("app@sha256:a", 1, 1, running("id", "app@sha256:a", 0, true))
 		pod.Annotations = map[string]string{c.key: c.value}
-		if got := UnreadableAnnotations(pod); (len(got) == 1 && got[0] == c.key) != c.damaged {
+		if got := UnreadableAnnotations(pod); (len(got) == 1 && got[0] == c.key) != c.unreadable {
 			t.Errorf("%s=%s: got %v", c.key, c.value, got)
 		}
-		if given := OriginalImage(pod, "app"); c.damaged && given != "app@sha256:a" {
+		if given := OriginalImage(pod, "app"); c.unreadable && given != "app@sha256:a" {
 			t.Errorf("%s=%s: the pod is taken to have been given %s", c.key, c.value, given)
 		}
 	}

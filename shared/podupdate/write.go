@@ -10,19 +10,19 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// Change is what takes a pod from one revision to another.
+// Change is the difference between a pod and the revision that it should get.
 type Change struct {
-	// Images holds the new images of long-running containers, by name.
+	// Images has the new images of long-running containers, by name.
 	Images map[string]string
-	// InitImages holds those of init containers that have finished, and do not run again.
+	// InitImages has the new images of init containers that have finished. Changing those restarts nothing.
 	InitImages map[string]string
-	// Resources holds the CPU and memory values that change, by the container's name.
+	// Resources has the CPU and memory values that change, by the container's name.
 	Resources         map[string]corev1.ResourceRequirements
 	Labels            map[string]string
 	Annotations       map[string]string
 	RemoveLabels      []string
 	RemoveAnnotations []string
-	// Idle counts those of Images whose containers serve nothing now.
+	// Idle counts the entries of Images that are for a hot upgrade's idle container, whose restart interrupts nothing.
 	Idle int
 	// More is set if another change has to follow once this one is done.
 	More bool
@@ -53,52 +53,65 @@ type Write struct {
 
 	state   Lifecycle
 	stateAt time.Time
-	// continues is set if the write is not the first of its update.
+	// continues is set if an earlier write has already changed the pod for the same update.
 	continues bool
 }
 
-// Prepare is the write that takes a pod for an update, before anything in it changes. intent says
-// where the pod is going and why; previous is the owner's record that it replaces.
+// Prepare returns the write that marks a pod as chosen for an update, and changes nothing else. The pod then waits for
+// its lifecycle hook or its drain. intent is the new record so far, and previous is the record that it replaces.
 func Prepare(owner string, previous, intent Record, now time.Time) Write {
-	intent.At, intent.Draining = metav1.NewTime(now), true
-	// These still describe the pod, and are needed again if the update is called off.
-	intent.Generation, intent.Containers, intent.Resources = previous.Generation, previous.Containers, previous.Resources
-	intent.Batched, intent.More = previous.Batched, previous.Batched && previous.More
+	intent.At = metav1.NewTime(now)
+	intent.Draining = true
+	// The previous update's fields still describe the pod, and are needed again if this update is cancelled.
+	intent.Generation = previous.Generation
+	intent.Containers = previous.Containers
+	intent.Resources = previous.Resources
+	intent.Batched = previous.Batched
+	intent.More = previous.Batched && previous.More
 	return Write{Owner: owner, Record: intent}
 }
 
-// Cancel is the write that gives back a prepared pod unchanged.
+// Cancel returns the write that reverses Prepare, so that the pod goes back into service unchanged.
 func Cancel(owner string, record Record) Write {
-	record.Draining, record.Removing, record.Preparing, record.Revision = false, false, false, record.From
+	record.setWait(NotWaiting)
+	record.Revision = record.From
 	return Write{Owner: owner, Record: record}
 }
 
-// Abandon is the write that closes a record whose owner will make no more.
+// Abandon returns the write that closes the record of a rollout that will make no more writes, as when it is deleted.
+// The pod would otherwise stay drained for ever.
 func Abandon(owner string, record Record, now time.Time) Write {
 	write := Write{Owner: owner, Record: record}
 	if record.Draining {
 		write = Cancel(owner, record)
 	}
-	// The hook may be unknown by now, so its owner is told to give the pod back in any case.
+	// The hook's definition may be gone with the rollout, so its marks cannot be checked. The state Updated tells its
+	// controller to put the pod back in service in any case.
 	if record.Hooked {
 		write = write.Entering(Updated, now)
 	}
-	write.Record.Hooked, write.Record.More = false, false
+	write.Record.Hooked = false
+	write.Record.More = false
 	return write
 }
 
-// Apply is the write that makes the change.
+// Apply returns the write that makes the change, and records what each changed container was before it. intent is the
+// new record so far, and previous is the record that it replaces.
 func Apply(pod *corev1.Pod, owner string, previous, intent Record, change Change, now time.Time) Write {
-	intent.At, intent.Draining, intent.Preparing = metav1.NewTime(now), false, false
-	intent.Removing = false
-	intent.More, intent.Resources, intent.Generation = change.More, change.Resources, pod.Generation
+	intent.At = metav1.NewTime(now)
+	intent.setWait(NotWaiting)
+	intent.More = change.More
+	intent.Resources = change.Resources
+	// The patch and the resize are two writes to the pod's spec, and each raises its generation.
+	intent.Generation = pod.Generation
 	if len(change.Images)+len(change.InitImages) > 0 {
 		intent.Generation++
 	}
 	if len(change.Resources) > 0 {
 		intent.Generation++
 	}
-	if intent.Batched = change.Batch != nil; intent.Batched {
+	intent.Batched = change.Batch != nil
+	if intent.Batched {
 		intent.Resources = previous.withUnmet(pod, change.Resources)
 	}
 	intent.Containers = nil
@@ -112,9 +125,9 @@ func Apply(pod *corev1.Pod, owner string, previous, intent Record, change Change
 	return Write{Owner: owner, Record: intent, Change: change}
 }
 
-// previousContainer returns what a container is before the change that follows r.
+// previousContainer describes the container that runs now, for the record of the change that follows r.
 func (r Record) previousContainer(pod *corev1.Pod, name string, change Change) PreviousContainer {
-	// If the kubelet has yet to act on the previous change, the spec does not say what runs.
+	// If the kubelet has yet to act on r's change, the container from before that change is still the one that runs.
 	if before := r.Containers.Of(name); before.Name != "" {
 		if r.containerStage(pod, name) == Restarting || (change.Images[name] == "" && before.stillInStatus(pod, name)) {
 			return before
@@ -125,7 +138,7 @@ func (r Record) previousContainer(pod *corev1.Pod, name string, change Change) P
 	return before
 }
 
-// Continue is the write that makes a further change of the same update.
+// Continue returns the write that makes a further change of the same update, such as its next batch.
 func Continue(pod *corev1.Pod, owner string, record Record, change Change, now time.Time) Write {
 	write := Apply(pod, owner, record, record, change, now)
 	write.Record.Containers = record.Containers.with(write.Record.Containers...)
@@ -134,14 +147,17 @@ func Continue(pod *corev1.Pod, owner string, record Record, change Change, now t
 	return write
 }
 
-// Undoes reports whether change puts back every image that the kubelet has yet to act on.
+// Undoes reports whether change restores every image whose update the kubelet has yet to act on. Only such a change
+// may be written before the kubelet has acted: after any other, the pod's status could not show which of the two
+// images a new container runs.
 func (r Record) Undoes(pod *corev1.Pod, change Change) bool {
 	for _, before := range r.Containers {
 		name := before.Name
 		if r.containerStage(pod, name) != Restarting || Image(pod, name) == before.Image {
 			continue
 		}
-		// New env needs a new container, and a change that beat the kubelet would leave the old one.
+		// New env takes effect only in a new container. If the image were restored before the kubelet saw it change, no
+		// container would restart.
 		if before.Final || change.changesEnv(name) || !sameTag(change.Images[name], before.Image) {
 			return false
 		}
@@ -149,7 +165,7 @@ func (r Record) Undoes(pod *corev1.Pod, change Change) bool {
 	return true
 }
 
-// sameTag allows for an admission policy that pinned the pod's image to a digest.
+// sameTag reports whether stored is the image wanted, perhaps pinned to a digest by an admission policy.
 func sameTag(wanted, stored string) bool {
 	return wanted != "" && (wanted == stored || strings.HasPrefix(stored, wanted+"@"))
 }
@@ -157,7 +173,9 @@ func sameTag(wanted, stored string) bool {
 func currentContainer(pod *corev1.Pod, name string) PreviousContainer {
 	before := PreviousContainer{Name: name, Image: Image(pod, name)}
 	if status := podhealth.ContainerStatus(pod, name); status != nil {
-		before.ID, before.ImageID, before.Restarts = status.ContainerID, status.ImageID, status.RestartCount
+		before.ID = status.ContainerID
+		before.ImageID = status.ImageID
+		before.Restarts = status.RestartCount
 	}
 	return before
 }

@@ -1,4 +1,7 @@
-// Package revision keeps what a rollout has asked for, now and before, in ControllerRevisions.
+// Package revision stores the revisions of a rollout's pod template or SidecarSet spec in ControllerRevisions.
+//
+// Start with Store.Load, which returns a rollout's History, and History.Record, which finds or creates the revision
+// for some content.
 package revision
 
 import (
@@ -26,10 +29,10 @@ import (
 )
 
 const (
-	// hashVersion is recorded with each revision. Revisions are found by content and never by hash,
-	// so another way of naming them changes no pod.
+	// hashVersion labels each revision with the way that its name was made. Revisions are found by their content and
+	// never by their name, so a new way of naming them would restart no pod.
 	hashVersion = "1"
-	// maxCollisions ends a search that only a fault could make long.
+	// maxCollisions is how many names are tried for a new revision.
 	maxCollisions = 16
 	maxPrefix     = 200
 )
@@ -48,10 +51,11 @@ func Name(prefix string, data []byte, collisions int32) string {
 	hash := fnv.New32()
 	hash.Write(data)
 	hash.Write([]byte(strconv.Itoa(int(collisions))))
-	return prefix[:min(len(prefix), maxPrefix)] + "-" + rand.SafeEncodeString(strconv.FormatUint(uint64(hash.Sum32()), 10))
+	suffix := rand.SafeEncodeString(strconv.FormatUint(uint64(hash.Sum32()), 10))
+	return prefix[:min(len(prefix), maxPrefix)] + "-" + suffix
 }
 
-// Content is what a revision holds.
+// Content is what a revision stores.
 type Content interface {
 	// Encode returns the revision's data.
 	Encode() ([]byte, error)
@@ -86,28 +90,26 @@ func (s Store) Load(ctx context.Context, owner client.Object) (*History, error) 
 	if err != nil {
 		return nil, err
 	}
-	history.owners = []metav1.OwnerReference{
-		{
-			APIVersion: kind.GroupVersion().
-				String(),
-			Kind:       kind.Kind,
-			Name:       owner.GetName(),
-			UID:        owner.GetUID(),
-			Controller: new(true),
-		},
-	}
+	history.owners = []metav1.OwnerReference{{
+		APIVersion: kind.GroupVersion().String(),
+		Kind:       kind.Kind,
+		Name:       owner.GetName(),
+		UID:        owner.GetUID(),
+		Controller: new(true),
+	}}
 	return history, nil
 }
 
-// LoadUnowned reads a history that the garbage collector leaves alone. The caller prunes it.
+// LoadUnowned reads a history whose revisions have no owner reference, so the garbage collector leaves them alone. The
+// caller prunes it.
 //
-// If the cache lacks one of the expected revisions, the API server is asked. Revisions have a cache of their own, so
-// a status can name one that the cache has yet to show, and package consistency cannot know of it if the last leader
-// created it. Taken for deleted, it would stall the rollout, or be recorded again under another name.
+// If the cache lacks one of the expected revisions, the history is read from the API server. A rollout's status can
+// name a revision that the previous leader created and that this process's cache does not show yet. Treating that
+// revision as deleted would stall the rollout, or store the same content again under another name.
 func (s Store) LoadUnowned(ctx context.Context, key, namespace string, expected ...string) (*History, error) {
 	history, err := s.list(ctx, s.Client, key, namespace)
-	if err != nil ||
-		!slices.ContainsFunc(expected, func(name string) bool { return name != "" && history.index(name) < 0 }) {
+	missing := func(name string) bool { return name != "" && history.index(name) < 0 }
+	if err != nil || !slices.ContainsFunc(expected, missing) {
 		return history, err
 	}
 	return s.list(ctx, s.Live, key, namespace)
@@ -169,9 +171,10 @@ func (h *History) index(name string) int {
 	return slices.IndexFunc(h.items, func(item appsv1.ControllerRevision) bool { return item.Name == name })
 }
 
-// Record returns the name of the newest revision that holds content, creating it if there is none.
+// Record returns the name of the newest revision that has content, creating it if there is none.
 func (h *History) Record(ctx context.Context, prefix string, content Content, extra map[string]string) (string, error) {
-	// An imported history may hold it twice. Given the older one, MakeLatest would swap the two on every pass.
+	// Search from the newest. An imported history may have the same content twice, and given the older copy, MakeLatest
+	// would swap the two on every reconcile.
 	for _, item := range slices.Backward(h.items) {
 		if content.Matches(item.Data.Raw) {
 			return item.Name, nil
@@ -189,7 +192,7 @@ func (h *History) Record(ctx context.Context, prefix string, content Content, ex
 		item := h.newRevision(Name(prefix, data, collisions), stored, extra)
 		err := h.store.Client.Create(ctx, item)
 		if apierrors.IsAlreadyExists(err) {
-			item, err = h.claim(ctx, item, content)
+			item, err = h.adopt(ctx, item, content)
 		}
 		if err != nil {
 			return "", fmt.Errorf("recording a revision: %w", err)
@@ -202,8 +205,9 @@ func (h *History) Record(ctx context.Context, prefix string, content Content, ex
 	return "", errCollisions
 }
 
-// sorted orders a document's keys. A strategic patch does so too, and the API server takes any other order for a change of
-// immutable data: the garbage collector could then never orphan the revision.
+// sorted returns a JSON document with its keys in order. A strategic merge patch sorts them too, and the API server
+// refuses a different order as a change to the revision's immutable data. The garbage collector, which patches that
+// way, could then never orphan the revision.
 func sorted(data []byte) ([]byte, error) {
 	var document unstructured.Unstructured
 	if err := json.Unmarshal(data, &document.Object); err != nil {
@@ -230,9 +234,10 @@ func (h *History) nextNumber() int64 {
 	return h.items[len(h.items)-1].Revision + 1
 }
 
-// claim looks at a revision whose name we wanted, and returns nil if it holds something else. With
-// the same content it is ours and the cache lags, or it was left by an earlier owner of this name.
-func (h *History) claim(
+// adopt handles a name that is already taken. It returns nil if the existing revision has other content. With the same
+// content, either this history created it and the cache is stale, or a deleted rollout of the same name left it, and
+// this history becomes its owner.
+func (h *History) adopt(
 	ctx context.Context,
 	wanted *appsv1.ControllerRevision,
 	content Content,
@@ -248,7 +253,8 @@ func (h *History) claim(
 		return &found, nil
 	}
 	next := found.DeepCopy()
-	next.OwnerReferences, next.Labels = wanted.OwnerReferences, labels.Merge(found.Labels, wanted.Labels)
+	next.OwnerReferences = wanted.OwnerReferences
+	next.Labels = labels.Merge(found.Labels, wanted.Labels)
 	return next, h.store.Client.Patch(ctx, next, patches.IfUnchanged(&found))
 }
 

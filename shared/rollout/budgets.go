@@ -12,18 +12,18 @@ import (
 	"refit.dev/shared/budget"
 )
 
-// podsByBudget holds the names of pods for each PodDisruptionBudget.
+// podsByBudget has the names of pods for each PodDisruptionBudget.
 type podsByBudget map[*budget.Budget][]string
 
-// add enters a write's pod under each budget that the write reserves it in.
+// add lists a write's pod under each PodDisruptionBudget in which the write needs a reservation.
 func (p podsByBudget) add(write PodWrite) {
 	for _, covering := range write.Reserve {
 		p[covering] = append(p[covering], write.Pod.Name)
 	}
 }
 
-// updateBudgets makes one write to each budget, with all its reservations, renewals and releases. It returns the
-// pod writes that may go ahead, which are those whose every budget took them.
+// updateBudgets makes one write to each PodDisruptionBudget, with all the reservations to add, renew and remove. It
+// returns the pod writes that may go ahead, which are those whose reservations were all stored.
 func (r *reconciliation) updateBudgets(ctx context.Context, decision Decision) ([]PodWrite, error) {
 	reserve := podsByBudget{}
 	for covering := range decision.Releases {
@@ -39,7 +39,7 @@ func (r *reconciliation) updateBudgets(ctx context.Context, decision Decision) (
 	for covering, pods := range reserve {
 		err := covering.Update(ctx, r.client, pods, decision.Releases[covering], r.cluster.Now)
 		failed[covering] = err != nil
-		// Whatever changed or deleted the budget brings another pass.
+		// Whatever changed or deleted the budget brings another reconcile.
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 			failure = errors.Join(failure, err)
 		}
@@ -58,7 +58,7 @@ func (r *reconciliation) updateBudgets(ctx context.Context, decision Decision) (
 	return allowed, errors.Join(failure, r.abandonReservations(ctx, unused))
 }
 
-// abandonReservations takes back the entries that this pass made for pods that it did not touch.
+// abandonReservations removes the reservations that this reconcile made for pods that it did not change after all.
 func (d *Driver) abandonReservations(ctx context.Context, unused podsByBudget) error {
 	var failure error
 	for covering, pods := range unused {

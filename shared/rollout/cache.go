@@ -13,11 +13,12 @@ import (
 	"refit.dev/shared/rollout/snapshot"
 )
 
-// CheckCache must begin each pass, before the rollout or anything else is read from the cache. It returns
+// CheckCache must begin each reconcile, before the rollout or anything else is read from the cache. It returns
 // consistency.ErrUnseen while the cache lacks the rollout's last status, or anything recorded in Writes: a decision
-// made on an older status could undo a verdict. It returns consistency.ErrUnanswered while a write is in doubt.
+// made on an older status could undo a verdict. It returns consistency.ErrUnanswered while it is unknown whether a
+// write was stored.
 //
-// It does not wait for the cache to show the writes to pods, so that a rollback need not. Overlay stands in for those.
+// It does not wait for the cache to show writes to pods, because that would delay a rollback. Overlay covers those.
 func (d *Driver) CheckCache(ctx context.Context, name types.NamespacedName) error {
 	if err := d.objectWrites.For(name).Check(ctx); err != nil {
 		return err
@@ -29,8 +30,8 @@ func (d *Driver) CheckCache(ctx context.Context, name types.NamespacedName) erro
 	return err
 }
 
-// Overlay brings pods, as read from the cache, up to date with the driver's own writes. Without it the pods that
-// were just taken down would look available, and more would be taken.
+// Overlay replaces stale pods from the cache with the results of the driver's own writes. Without it, pods that were
+// just taken down would look available, and the rollout would exceed maxUnavailable.
 func (d *Driver) Overlay(object client.Object, pods []*corev1.Pod) {
 	consistency.Overlay(d.PodWrites(object), pods)
 }
@@ -82,8 +83,8 @@ func failedMove(revision string, err error) error {
 	return moveError{error: err, revision: revision}
 }
 
-// noteLostWrite treats the second lost write in a row to one pod as a refusal, so that the pod is passed over for a
-// while. Each lost write holds the whole rollout for consistency.SettleTime, and trying on would block the other pods.
+// noteLostWrite treats the second lost write in a row to one pod as a refusal, so that the pod is skipped for a while.
+// Each lost write blocks the whole rollout for consistency.SettleTime, so retrying it would starve the other pods.
 func (d *Driver) noteLostWrite(mem *memory, write consistency.LostWrite) {
 	move, isMove := errors.AsType[moveError](write.Err)
 	if !isMove {

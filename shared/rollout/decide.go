@@ -1,16 +1,3 @@
-// Package rollout is what SidecarSets and InPlaceRollouts have in common: a stable revision, a candidate, a Gate's
-// verdicts, and the pods that move between the two.
-//
-// A controller gathers a Input. Decide, a pure function, says what follows from it. A Driver stores that in
-// status, and only then acts on it.
-//
-// Decide is a pipeline. Each stage is a package below this one, and changes nothing that an earlier stage returned:
-//
-//	revisions  Which revision is stable, which is the candidate, and how many pods may run it?
-//	assess     What state is each pod in?
-//	plan       Which pods move next, within the budgets?
-//	strategy   How do they move?
-//	status     What are users and the analyzer told?
 package rollout
 
 import (
@@ -30,7 +17,7 @@ import (
 	"refit.dev/shared/rollout/strategy"
 )
 
-// Decision is what follows from a snapshot.
+// Decision is what one reconcile should store and do.
 type Decision struct {
 	Status refit.RolloutStatus
 	Counts Counts
@@ -40,29 +27,31 @@ type Decision struct {
 	Removals []Removal
 	// Replacing is set if pods are replaced. The Driver makes only the Writes, and leaves this to its caller.
 	Replacing *Replacing
-	// InjectionChanged is set if the injector may give new pods something else from now on.
+	// InjectionChanged is set if Status changes which revision the injector gives new pods.
 	InjectionChanged bool
-	// ReadySince holds when the unfinished members' ready containers were first seen so. Status has no such time.
+	// ReadySince has the time at which each container of an Unfinished pod was first seen ready. The next reconcile gets
+	// it back in Cluster, because a pod's status has no such time.
 	ReadySince map[snapshot.ContainerRun]time.Time
-	// Pulls holds the preflight requests whose results the rollout still needs, by snapshot.PullKey.
+	// Pulls has the preflight requests whose results the rollout still needs, by snapshot.PullKey.
 	Pulls map[string]preflight.Request
-	// NeedRecreation holds the UIDs of the members that cannot reach their revision in place.
+	// NeedRecreation has the UIDs of the pods that cannot reach their revision in place.
 	NeedRecreation map[types.UID]bool
-	// Releases holds, for each budget, the pods that are back in service.
+	// Releases has, for each PodDisruptionBudget, the pods whose reservations can be removed.
 	Releases map[*budget.Budget][]string
-	// Renewals holds those whose reservations would otherwise lapse.
+	// Renewals has those whose reservations would otherwise lapse.
 	Renewals map[*budget.Budget][]string
 	// Progress is set while the analyzer needs to hear about a run.
 	Progress *bus.Progress
 	// PodsSettled is set once every pod that may move runs the stable revision and none is being updated.
 	PodsSettled bool
-	// Withdrawn counts the pods that have yet to come back from a withdrawn revision, and can.
+	// Withdrawn counts the pods that still have to be rolled back, and can be.
 	Withdrawn int
-	// Awaited counts the pods that are down after the writes. It is zero if more could be taken at once.
+	// Awaited counts the pods that are down after the writes. It is zero if more pods could be updated at once. The
+	// Driver reconciles less often while it awaits many.
 	Awaited int
 	// Draining is set while a pod is out of its Services and waits for this rollout to change it.
 	Draining bool
-	// Paused is set if it may not advance, for whatever cause.
+	// Paused is set if the rollout is paused or frozen.
 	Paused bool
 	// WakeAt is when a grace period or a deadline next ends, if one is running.
 	WakeAt time.Time
@@ -112,7 +101,7 @@ func Decide(input Input, cluster Cluster) (Decision, error) {
 	}, nil
 }
 
-// movement is what one way of moving pods makes of an assessed rollout.
+// movement is the result of the pipeline stages that differ between updating in place and replacing.
 type movement struct {
 	plan            plan.Plan
 	status          refit.RolloutStatus

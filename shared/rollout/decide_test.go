@@ -127,7 +127,7 @@ func (f *fleet) decide() Decision {
 	return decision
 }
 
-// expect makes a pass, and checks the revisions of the pods and the reason in status.
+// expect reconciles once, and checks the revisions of the pods and the reason in status.
 func (f *fleet) expect(revisions, reason string) Decision {
 	f.t.Helper()
 	decision, got := f.decide(), ""

@@ -16,7 +16,7 @@ import (
 	"refit.dev/shared/service"
 )
 
-// Driver carries out decisions for one kind of rollout. In each pass a controller calls CheckCache, reads the
+// Driver carries out decisions for one kind of rollout. In each reconcile a controller calls CheckCache, reads the
 // rollout and its pods from the cache, gives the pods to Overlay, and calls Run.
 type Driver struct {
 	// Trim, if set, is what the cache does to a pod before it keeps it.
@@ -33,7 +33,7 @@ type Driver struct {
 	metrics   *metrics
 	memories  memories
 	inRun     workloadsInRun
-	// A pass waits until the cache shows objectWrites. It lays podWrites over the cache instead.
+	// A reconcile waits until the cache shows objectWrites. It does not wait for podWrites: see Overlay.
 	objectWrites, podWrites *consistency.Tracker
 }
 
@@ -60,7 +60,7 @@ func NewDriver(ctx context.Context, rt *service.Runtime, kind string) (*Driver, 
 	return d, nil
 }
 
-// Forget drops what is held about a rollout that no longer exists.
+// Forget drops what is kept about a rollout that no longer exists.
 func (d *Driver) Forget(name types.NamespacedName) {
 	d.memories.forget(name)
 	d.metrics.forget(name)

@@ -15,10 +15,11 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// maxUnreadableEvents keeps a tool that damages every pod's annotations from flooding the API server through Refit.
+// maxUnreadableEvents limits the events of one reconcile. A tool that corrupts an annotation on every pod would
+// otherwise make Refit flood the API server.
 const maxUnreadableEvents = 3
 
-// milestones lists what a change of status has to tell people.
+// milestones returns the events to announce for a change of status.
 func milestones(before, after refit.RolloutStatus) []bus.Event {
 	var events []bus.Event
 	add := func(warning bool, reason, message string) {
@@ -52,7 +53,8 @@ func runOf(stored refit.RolloutStatus) string {
 	return stored.Run.Name
 }
 
-// announceUnreadable tells of unreadable annotations when their pods are written, so that nothing is said at rest.
+// announceUnreadable reports unreadable annotations on the pods that are about to be patched. It looks at no other
+// pods, so that a rollout at rest makes no API requests.
 func (r *reconciliation) announceUnreadable(ctx context.Context, decision Decision) {
 	announced := 0
 	for _, write := range decision.Writes {

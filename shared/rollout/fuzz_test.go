@@ -14,10 +14,13 @@ import (
 func FuzzAPodsRecord(f *testing.F) {
 	for _, seed := range []string{
 		``, `null`, `{"v": 2}`, `{"v": 1, "updates": {"Kind/name": null}}`,
-		`{"v": 1, "updates": {"Kind/name": {"revision": "b", "from": "a", "draining": true, "hooked": true, "preparing": true, "at": "2026-01-01T00:00:00Z"}}}`,
-		`{"v": 1, "updates": {"Other/x": {"more": true, "batched": true, "containers": {"gone": {"image": "a", "id": "i"}}, "resources": {"app": {"limits": {"cpu": "1"}}}}}}`,
+		`{"v": 1, "updates": {"Kind/name": {"revision": "b", "from": "a", "draining": true, "hooked": true, ` +
+			`"preparing": true, "at": "2026-01-01T00:00:00Z"}}}`,
+		`{"v": 1, "updates": {"Other/x": {"more": true, "batched": true, ` +
+			`"containers": {"gone": {"image": "a", "id": "i"}}, "resources": {"app": {"limits": {"cpu": "1"}}}}}}`,
 		`{"v": 1, "updates": {"Kind/name": {"revision": "a", "at": "9999-12-31T23:59:59-23:00"}}}`,
-		`{"v": 1, "updates": {"Kind/name": {"revision": "a", "at": "2026-01-01T00:00:00Z", "rollout": 253402300800, "more": true, "draining": true}}}`,
+		`{"v": 1, "updates": {"Kind/name": {"revision": "a", "at": "2026-01-01T00:00:00Z", ` +
+			`"rollout": 253402300800, "more": true, "draining": true}}}`,
 	} {
 		f.Add(seed, false, false)
 		f.Add(seed, true, false)

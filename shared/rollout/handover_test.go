@@ -39,13 +39,13 @@ func (f *fleet) writesAfter(wait time.Duration, want int) Decision {
 func TestTheOldCopyStaysUntilTheNewOneHasStayedReady(t *testing.T) {
 	f := newHandover(t)
 	if decision := f.writesAfter(0, 0); !decision.WakeAt.Equal(f.cluster.Now.Add(5 * time.Second)) {
-		t.Fatalf("got a pass at %s", decision.WakeAt)
+		t.Fatalf("got a reconcile at %s", decision.WakeAt)
 	}
 	f.pod(0).Status.ContainerStatuses[0].Ready = false
 	f.writesAfter(time.Second, 0)
 	f.restart(0, true)
 	f.writesAfter(10*time.Second, 0)
-	// No pass sees the death between these two containers.
+	// No reconcile sees the death between these two containers.
 	f.restart(0, true)
 	f.writesAfter(10*time.Second, 0)
 	f.writesAfter(5*time.Second-time.Millisecond, 0)

@@ -27,7 +27,7 @@ func unreadyHook() *refit.LifecycleHook {
 	return &refit.LifecycleHook{FinalizersHandler: []string{"hook"}, MarkPodNotReady: true}
 }
 
-// expectState makes a pass, and checks the first pod's state and whether its record keeps it unready.
+// expectState reconciles once, and checks the first pod's state and whether its record keeps it unready.
 func (f *fleet) expectState(state podupdate.Lifecycle, notReady bool) Decision {
 	f.t.Helper()
 	decision := f.decide()
@@ -54,7 +54,8 @@ func (f *fleet) expectState(state podupdate.Lifecycle, notReady bool) Decision {
 }
 
 func (f *fleet) leave(i int) {
-	f.pod(i).Labels[podupdate.LifecycleLabel], f.pod(i).Annotations[refit.DeletionAskedAnnotation] = "PreparingDelete", "then"
+	f.pod(i).Labels[podupdate.LifecycleLabel] = "PreparingDelete"
+	f.pod(i).Annotations[refit.DeletionAskedAnnotation] = "then"
 }
 
 func TestATrackedPodShowsItsUpdateWithNoHook(t *testing.T) {

@@ -15,22 +15,23 @@ import (
 // refusalLifetime is how long a refused update is left alone before it is tried again.
 const refusalLifetime = 30 * time.Second
 
-// memory is what a Driver keeps about one rollout from pass to pass. Losing it costs only time.
+// memory is what a Driver keeps about one rollout between reconciles. A restart loses it, which costs time but never
+// correctness.
 type memory struct {
-	// mu guards what the bus and a pass's parallel writes change.
+	// mu guards what the bus and a reconcile's parallel writes change.
 	mu       sync.Mutex
 	refusals map[types.UID]snapshot.Refusal
 	verdict  *bus.Verdict
 	// verdictSpan is the trace context in which verdict arrived.
 	verdictSpan string
 
-	// pace has a lock of its own. The rest belongs to the pass, and a rollout has one pass at a time.
+	// pace has a lock of its own. The rest belongs to the reconcile, and a rollout has one reconcile at a time.
 	pace       pace
 	parsedPods ParsedPods
 	takeover   takeover
-	// lostWrites holds each pod's resourceVersion at which an unanswered write turned out not to have been stored.
+	// lostWrites has each pod's resourceVersion at which an unanswered write turned out not to have been stored.
 	lostWrites map[types.UID]string
-	// pullsPassedAt holds when each preflight request passed or was skipped, by snapshot.PullKey.
+	// pullsPassedAt has when each preflight request passed or was skipped, by snapshot.PullKey.
 	pullsPassedAt map[string]time.Time
 	// replicasReadAt is when workloads were last asked how many pods they want.
 	replicasReadAt time.Time
@@ -62,7 +63,7 @@ func (m *memories) of(name types.NamespacedName) *memory {
 	return m.byName[name]
 }
 
-// find returns nil for a rollout that has had no pass.
+// find returns nil for a rollout that has had no reconcile.
 func (m *memories) find(name types.NamespacedName) *memory {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -41,7 +41,7 @@ func newMetrics(registry prometheus.Registerer, kind string) *metrics {
 // Phases is the metric that every kind of rollout has, so that one alert covers them all.
 type Phases struct{ gauge *prometheus.GaugeVec }
 
-// NewPhases registers it for one kind.
+// NewPhases registers the phase metric for one kind of rollout.
 func NewPhases(registry prometheus.Registerer, kind string) Phases {
 	gauge := prometheus.NewGaugeVec(prometheus.GaugeOpts{
 		Name:        "refit_rollout_phase",

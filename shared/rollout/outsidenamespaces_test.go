@@ -67,14 +67,14 @@ func TestPodsThatTheRolloutTookDownCountWhereverTheyAre(t *testing.T) {
 	}
 }
 
-func TestAStrayHoldsUpNoRollout(t *testing.T) {
+func TestAnOutsidePodBlocksNoRollout(t *testing.T) {
 	f := newFleet(t, 2)
 	f.input.Desired, f.input.Pods[1].OutsideNamespaces, f.input.Pods[1].Excluded = "b", true, true
 	f.store(1, f.input.RecordOwner(), podupdate.Record{Revision: "a", More: true})
 	f.expect("ba", "Updating")
 }
 
-// withForgedPods has two real pods, and three strays that claim to be on revision.
+// withForgedPods has two real pods, and three in unselected namespaces that claim to be on revision.
 func withForgedPods(t *testing.T, revision string) *fleet {
 	f := newFleet(t, 5)
 	f.input.Desired, f.input.Limits.MaxUnavailable = "b", 5
@@ -86,7 +86,7 @@ func withForgedPods(t *testing.T, revision string) *fleet {
 	return f
 }
 
-func TestStraysNeitherWidenNorNarrowAPartition(t *testing.T) {
+func TestOutsidePodsNeitherWidenNorNarrowAPartition(t *testing.T) {
 	for revision, want := range map[string]string{"a": "baaaa", "b": "babbb"} {
 		f := withForgedPods(t, revision)
 		f.input.Limits.Partition = 1
@@ -99,7 +99,7 @@ func TestStraysNeitherWidenNorNarrowAPartition(t *testing.T) {
 	}
 }
 
-func TestStraysDoNotKeepACandidateFromBecomingStable(t *testing.T) {
+func TestOutsidePodsDoNotKeepACandidateFromBecomingStable(t *testing.T) {
 	f := withForgedPods(t, "a")
 	f.expect("bbaaa", "Updating")
 	f.restart(0, true)
@@ -109,7 +109,7 @@ func TestStraysDoNotKeepACandidateFromBecomingStable(t *testing.T) {
 	}
 }
 
-func TestAStrayProvesNoCandidate(t *testing.T) {
+func TestAnOutsidePodProvesNoCandidate(t *testing.T) {
 	f := withForgedPods(t, "b")
 	for i := range f.input.Pods {
 		f.store(i, f.input.RecordOwner(), podupdate.Record{})

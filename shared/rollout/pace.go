@@ -8,39 +8,42 @@ import (
 )
 
 const (
-	// batchWindow gathers the events of many pods into one pass over all of them.
+	// batchWindow gathers the events of many pods into one reconcile over all of them.
 	batchWindow = 100 * time.Millisecond
-	// windowPerPod widens that for a large fleet, so that passes take the same share of a core at any size.
+	// windowPerPod widens that for a large fleet, so that reconciles take the same share of a core at any size.
 	windowPerPod = 75 * time.Microsecond
-	// idleFactor widens it again while many pods are down and few have changed, when a pass would find little to do.
+	// idleFactor widens it again while many pods are down and few have changed, when a reconcile would find little to do.
 	idleFactor = 3
 )
 
-// pace spaces the passes over one rollout's pods.
+// pace spaces the reconciles over one rollout's pods.
 type pace struct {
 	mu sync.Mutex
-	// pods is how many the last pass looked at.
+	// pods is how many the last reconcile looked at.
 	pods int
-	// awaited counts down from the pods that it left down. Each brings at least one event on its way back.
+	// awaited starts as the number of pods that the last reconcile left down, and each event lowers it. Every such pod
+	// causes at least one event as it comes back.
 	awaited int
 }
 
 func (p *pace) reconciled(pods int, decision *Decision) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.pods, p.awaited = pods, decision.Awaited
-	// A rollback's write often loses a race with its crashing pod, and the next try must not wait.
+	p.pods = pods
+	p.awaited = decision.Awaited
+	// A rollback's patch often conflicts with a status update of its crashing pod, and the retry must not be delayed.
 	if decision.Status.Phase == refit.PhaseRollingBack {
 		p.pods = 0
 	}
 }
 
-// event counts one, and returns how long the pass for it may wait.
+// event counts a watch event, and returns how long the reconcile for it may be delayed.
 func (p *pace) event() time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	window := time.Duration(p.pods) * windowPerPod
-	if p.awaited = max(0, p.awaited-1); p.awaited > 0 {
+	p.awaited = max(0, p.awaited-1)
+	if p.awaited > 0 {
 		window *= idleFactor
 	}
 	return max(batchWindow, window)

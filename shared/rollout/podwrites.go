@@ -23,10 +23,10 @@ import (
 // workers is how many pods are written at once.
 const workers = 16
 
-// errRefused has been recorded, and needs only another pass to show in status.
+// errRefused wraps a refusal that is now in memory. The next reconcile shows it in status.
 var errRefused = errors.New("the API server refused to change a pod")
 
-// errUnsent stands for a write that was left for the next pass.
+// errUnsent stands for a write that was left for the next reconcile.
 var errUnsent = errors.New("not sent")
 
 // resizeError is the failure of a resize that follows a stored patch.
@@ -34,8 +34,8 @@ type resizeError struct{ error }
 
 func (e resizeError) Unwrap() error { return e.error }
 
-// writePods reserves the decision's pods in their budgets, writes them, and takes back the reservations of those
-// that it did not change after all.
+// writePods reserves the decision's pods in their PodDisruptionBudgets and patches them. It then removes the
+// reservations of the pods that it did not change after all.
 func (r *reconciliation) writePods(ctx context.Context, decision Decision) (err error) {
 	writes, budgetErr := r.updateBudgets(ctx, decision)
 	if len(writes) == 0 {
@@ -55,7 +55,7 @@ func (r *reconciliation) writePods(ctx context.Context, decision Decision) (err 
 			}
 			continue
 		}
-		// Whatever changed or deleted the pod brings another pass.
+		// Whatever changed or deleted the pod brings another reconcile.
 		skipped := apierrors.IsConflict(result) || apierrors.IsNotFound(result) || errors.Is(result, errUnsent)
 		// After a stored patch, or one that may have been, the pod may be about to restart. Its reservation stands.
 		_, patched := errors.AsType[resizeError](result)
@@ -84,7 +84,7 @@ func (r *reconciliation) writeBatch(ctx context.Context, writes []PodWrite) []er
 			return
 		}
 		results[i] = r.writePod(ctx, writes[i])
-		// The client gives up on a request only after it has waited as it was asked to, many times over.
+		// client-go has already retried this request several times, as Retry-After asked, so more would not help.
 		if apierrors.IsTooManyRequests(results[i]) {
 			overloaded.Store(true)
 		}
@@ -113,7 +113,7 @@ func refusedForGood(err error) bool {
 		consistency.StoppedByWebhook(err)
 }
 
-// noteRefusal has the next passes skip the pod and name it in status. It returns err as an errRefused.
+// noteRefusal has the next reconciles skip the pod and name it in status. It returns err as an errRefused.
 func (r *reconciliation) noteRefusal(pod *corev1.Pod, revision string, err error) error {
 	r.memory.addRefusal(pod.UID, snapshot.Refusal{Revision: revision, Message: err.Error(), At: r.clock.Now()})
 	return fmt.Errorf("%w: %w", errRefused, err)
@@ -140,15 +140,16 @@ func (r *reconciliation) patchAndResize(ctx context.Context, write PodWrite) err
 	}
 	resized, err := r.resizePod(ctx, pod, resources)
 	writes.RecordUpdate(pod, resized, failedMove(revision, err))
-	// After losing a race with the kubelet, the next pass sends the resize again.
+	// After losing a race with the kubelet, the next reconcile sends the resize again.
 	if err != nil && !apierrors.IsConflict(err) {
 		return resizeError{err}
 	}
 	return nil
 }
 
-// dryRun tries an update that takes several writes: a drain and the change, images and resources, or one batch of
-// containers and the next. Unless all would be accepted, none is made.
+// dryRun checks that the API server would accept every part of an update that takes several writes: a drain and the
+// change, images and resources, or one batch of containers and the next. A refusal half-way would leave the pod
+// drained, or with a mix of two revisions.
 func (d *Driver) dryRun(ctx context.Context, write PodWrite) error {
 	whole := *cmp.Or(write.DryRun, &write.Write)
 	whole.Change = whole.Change.WithRest()
@@ -193,8 +194,8 @@ func nameOnly(pod *corev1.Pod) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
 }
 
-// AbandonUpdates ends whatever the named rollout has open on pods, because it is gone or cannot be driven.
-// No pod stays drained or locked.
+// AbandonUpdates closes the named rollout's open records on pods, because the rollout is gone or cannot be reconciled.
+// Otherwise those pods would stay drained, and other rollouts would wait for them for ever.
 func (d *Driver) AbandonUpdates(ctx context.Context, name string, pods []*corev1.Pod) error {
 	owner := RecordOwner(d.kind, name)
 	var failure error

@@ -21,9 +21,9 @@ import (
 const (
 	// preflightOf indexes preflight pods by their rollout's UID.
 	preflightOf = "preflightOf"
-	// pullValidFor is how long a passed preflight vouches for an image. A tag can be deleted.
+	// pullValidFor is how long a successful preflight is trusted. It is limited because a tag can be deleted.
 	pullValidFor = 5 * time.Minute
-	// pullRecheck is how often a pull that shows no sign of ending is held against the deadline.
+	// pullRecheck is how often a pull that is still running is compared with the progress deadline.
 	pullRecheck = 30 * time.Second
 )
 
@@ -36,7 +36,7 @@ func preflightOwner(pod client.Object) []string {
 
 func pullKeyOf(pod *corev1.Pod) string { return snapshot.PullKey(pod.Namespace, pod.Name) }
 
-// gatherPreflights lists the rollout's preflight pods, and puts what is known about pulls into the world.
+// gatherPreflights lists the rollout's preflight pods, and puts their results in Cluster.Pulls.
 func (r *reconciliation) gatherPreflights(ctx context.Context) error {
 	var pods corev1.PodList
 	ofRollout := client.MatchingFields{preflightOf: string(r.object.GetUID())}
@@ -101,8 +101,8 @@ func (r *reconciliation) skipPreflight(ctx context.Context, key, cause string) {
 	})
 }
 
-// keepPreflights makes the rollout's preflight pods those that the decision wants. It returns when to look at them
-// again, or zero if there are none.
+// keepPreflights creates and deletes preflight pods to match the decision. It returns when to check them again, or
+// zero if there are none.
 func (r *reconciliation) keepPreflights(ctx context.Context, decision Decision) (recheckAt time.Time, failure error) {
 	for i := range r.preflightPods {
 		pod := &r.preflightPods[i]

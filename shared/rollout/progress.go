@@ -36,7 +36,7 @@ func (r *reconciliation) sendProgress(ctx context.Context, progress *bus.Progres
 		defer func() { telemetry.End(span, err) }()
 		r.memory.progressSpan = telemetry.TraceParent(ctx)
 	} else {
-		// A heartbeat goes under the span of what it repeats, or heartbeats would be all there is to see in a long step.
+		// A heartbeat reuses the span of the report that it repeats, or heartbeats would swamp the trace of a long step.
 		ctx = telemetry.Resume(ctx, r.memory.progressSpan)
 	}
 	if err = r.bus.SendProgress(ctx, *progress); err != nil {

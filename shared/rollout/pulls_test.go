@@ -29,7 +29,7 @@ func prePulling(t *testing.T) *fleet {
 	return f
 }
 
-// pulls gives every request that a pass makes this result, and returns the decision.
+// pulls gives every request that a reconcile makes this result, and returns the decision.
 func (f *fleet) pulls(want int, result preflight.Result) Decision {
 	f.t.Helper()
 	decision, err := Decide(f.input, f.cluster)

@@ -17,14 +17,14 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// Outcome is what a pass came to.
+// Outcome is the result of one reconcile.
 type Outcome struct {
 	Decision
-	// RequeueAfter is when another pass is due even if nothing changes, or zero.
+	// RequeueAfter is when another reconcile is due even if nothing changes, or zero.
 	RequeueAfter time.Duration
 }
 
-// pass is one run of the Driver over one rollout.
+// reconciliation is the state of one reconcile of one rollout.
 type reconciliation struct {
 	*Driver
 	object  client.Object
@@ -35,15 +35,21 @@ type reconciliation struct {
 	preflightPods []corev1.Pod
 }
 
-// Run makes one pass: it gathers, decides, stores status, and only then acts. record copies the decision into
-// object's status.
+// Run reconciles one rollout: it gathers, decides, stores the status, and only then writes to pods. In that order, a
+// crash cannot leave a changed pod that the status does not account for. record copies the decision into object's
+// status.
 func (d *Driver) Run(
 	ctx context.Context,
 	object client.Object,
 	input Input,
 	record func(Decision),
 ) (Outcome, error) {
-	r := &reconciliation{Driver: d, object: object, memory: d.memories.of(client.ObjectKeyFromObject(object)), input: input}
+	r := &reconciliation{
+		Driver: d,
+		object: object,
+		memory: d.memories.of(client.ObjectKeyFromObject(object)),
+		input:  input,
+	}
 	if err := r.gather(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -71,7 +77,7 @@ func (d *Driver) Run(
 	return outcome, errors.Join(writeErr, removeErr, preflightErr)
 }
 
-// gather completes the subject, and fills in the world.
+// gather adds the user's commands to the input, and fills in the Cluster.
 func (r *reconciliation) gather(ctx context.Context) error {
 	pauseMessage, err := steering.PauseMessage(ctx, r.client, r.namespace, r.object)
 	if err != nil {
@@ -102,7 +108,8 @@ func (r *reconciliation) gather(ctx context.Context) error {
 		Namespace:          r.namespace,
 		ParsedPods:         &r.memory.parsedPods,
 	}
-	if r.cluster.DesiredReplicas, err = r.readDesiredReplicas(ctx); err != nil {
+	r.cluster.DesiredReplicas, err = r.readDesiredReplicas(ctx)
+	if err != nil {
 		return err
 	}
 	if err := r.checkReservedPods(ctx); err != nil {
@@ -141,7 +148,7 @@ func (r *reconciliation) rememberStored(decision Decision) {
 	}
 }
 
-// requeueAfter returns how soon a pass is due even if nothing changes, or zero.
+// requeueAfter returns how soon a reconcile is due even if nothing changes, or zero.
 func (r *reconciliation) requeueAfter(decision Decision, recheckPreflightsAt time.Time) time.Duration {
 	now := r.clock.Now()
 	due := []time.Time{decision.WakeAt, recheckPreflightsAt}
@@ -155,6 +162,6 @@ func (r *reconciliation) requeueAfter(decision Decision, recheckPreflightsAt tim
 	if len(due) == 0 {
 		return 0
 	}
-	// A time that has gone by during this pass must not read as no pass at all.
+	// A time that has gone by during this reconcile must not give zero, which would mean no requeue.
 	return max(time.Millisecond, slices.MinFunc(due, time.Time.Compare).Sub(now))
 }

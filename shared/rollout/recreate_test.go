@@ -27,7 +27,7 @@ func newReplaceableFleet(t *testing.T, pods int) *fleet {
 	return f
 }
 
-// evicts makes a pass, and checks the names of the pods that it evicts.
+// evicts reconciles once, and checks the names of the pods that it evicts.
 func (f *fleet) evicts(want string) Decision {
 	f.t.Helper()
 	decision, got := f.decide(), ""
@@ -46,7 +46,7 @@ func (f *fleet) evictsAfterDelay(want string) {
 	due := f.cluster.Now.Add(strategy.InjectorDelay)
 	for _, f.cluster.Now = range []time.Time{f.cluster.Now, due.Add(-time.Millisecond)} {
 		if decision := f.evicts(""); !decision.WakeAt.Equal(due) {
-			f.t.Fatalf("got a pass at %s, want one at %s", decision.WakeAt, due)
+			f.t.Fatalf("got a reconcile at %s, want one at %s", decision.WakeAt, due)
 		}
 	}
 	f.cluster.Now = due
@@ -68,10 +68,16 @@ func TestAnEvictionIsRepeatedUntilItHappensAndCountsUntilItIsReplaced(t *testing
 func TestEvictionsWaitForInjectorsToSeeWhatNewPodsGet(t *testing.T) {
 	gated := func(f *fleet) { f.input.Gate = &refit.GateReference{Name: "gate"} }
 	for name, c := range map[string]struct{ before, change func(*fleet) }{
-		"an edit":        {func(f *fleet) { f.input.Limits.Paused = true }, func(f *fleet) { f.input.Generation, f.input.Limits.Paused = f.input.Generation+1, false }},
+		"an edit": {
+			func(f *fleet) { f.input.Limits.Paused = true },
+			func(f *fleet) { f.input.Generation, f.input.Limits.Paused = f.input.Generation+1, false },
+		},
 		"a step's slots": {gated, func(f *fleet) { f.hear(refit.ActionAllow, 1) }},
 		"a Gate removed": {gated, func(f *fleet) { f.input.Gate = nil }},
-		"a set enabled":  {func(f *fleet) { f.input.Limits.Recreate = false }, func(f *fleet) { f.input.Limits.Recreate = true }},
+		"a set enabled": {
+			func(f *fleet) { f.input.Limits.Recreate = false },
+			func(f *fleet) { f.input.Limits.Recreate = true },
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newReplaceableFleet(t, 2)

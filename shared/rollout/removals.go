@@ -19,7 +19,7 @@ func (r *reconciliation) removePods(ctx context.Context, decision Decision) erro
 		pod := removal.Pod
 		err := r.removePod(ctx, removal)
 		r.PodWrites(r.object).RecordDelete(pod, failedMove(removal.Revision, err))
-		// Whatever deleted or replaced the pod brings another pass.
+		// Whatever deleted or replaced the pod brings another reconcile.
 		if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 			continue
 		}
@@ -45,8 +45,9 @@ func (d *Driver) removePod(ctx context.Context, removal Removal) error {
 	return d.client.SubResource("eviction").Create(ctx, nameOnly(pod), eviction)
 }
 
-// evictionRefused includes the eviction API's own refusals: a 429 from an exhausted budget, and an internal error
-// for a pod that has several.
+// evictionRefused reports whether the API server refused an eviction. That includes a 429 for an exhausted
+// PodDisruptionBudget, and an internal error for a pod that has several.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/registry/core/pod/storage/eviction.go
 func evictionRefused(err error) bool {
 	return refusedForGood(err) ||
 		apierrors.IsTooManyRequests(err) ||

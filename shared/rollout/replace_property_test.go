@@ -157,7 +157,7 @@ func (w *replacedWorkload) decide() rollout.Decision {
 	return decision
 }
 
-// pass makes one, and fails if it breaks a limit.
+// reconcile makes one, and fails if it breaks a limit.
 func (w *replacedWorkload) reconcile() rollout.Decision {
 	w.now = w.now.Add(time.Second)
 	serving, total := w.serving(), len(w.pods)
@@ -177,7 +177,10 @@ func (w *replacedWorkload) reconcile() rollout.Decision {
 	if limits.Recreate && len(w.pods) > total && w.on(w.pods[0].revision) != len(w.pods) {
 		w.fail("ran two revisions under Recreate")
 	}
-	if now := w.on(w.status.CandidateRevision); rollout.HasGatedCandidate(w.status) && now > candidates && now > w.allowed() {
+	if now := w.on(
+		w.status.CandidateRevision,
+	); rollout.HasGatedCandidate(w.status) && now > candidates &&
+		now > w.allowed() {
 		w.fail("gave the candidate more pods than the Gate allows")
 	}
 	return decision
@@ -346,9 +349,9 @@ func TestAFixEndsWhereTheStableRevisionDoesNotStart(t *testing.T) {
 		}
 		w.reconcile()
 		// The first fix is cut short at any point by the second.
-		for fix, passes := range []int{w.random.IntN(8), 80} {
+		for fix, reconciles := range []int{w.random.IntN(8), 80} {
 			w.desired = fmt.Sprintf("good-%d", fix+1)
-			for range passes {
+			for range reconciles {
 				w.startPods(1)
 				w.judge(w.reconcile().Progress)
 			}
@@ -377,7 +380,10 @@ func TestReplacementKeepsItsLimitsAndEnds(t *testing.T) {
 			w.startPods(1)
 			w.judge(w.reconcile().Progress)
 		}
-		want := map[bool]refit.RolloutPhase{true: refit.PhaseRolledBack, false: refit.PhaseComplete}[strings.HasPrefix(w.desired, "bad")]
+		want := refit.PhaseComplete
+		if strings.HasPrefix(w.desired, "bad") {
+			want = refit.PhaseRolledBack
+		}
 		if w.status.Phase != want || w.on(w.status.StableRevision) != w.replicas ||
 			w.count((*simulatedPod).serves) != len(w.pods) ||
 			len(w.pods) != w.replicas {

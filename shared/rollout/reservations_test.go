@@ -16,7 +16,9 @@ func reservedFleet(t *testing.T, healthy int32) *fleet {
 	f.cluster.Budgets = budget.NewIndex([]policyv1.PodDisruptionBudget{{
 		Spec: policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
 		Status: policyv1.PodDisruptionBudgetStatus{
-			CurrentHealthy: healthy, DesiredHealthy: 1, DisruptedPods: map[string]metav1.Time{"1": metav1.NewTime(f.cluster.Now)},
+			CurrentHealthy: healthy,
+			DesiredHealthy: 1,
+			DisruptedPods:  map[string]metav1.Time{"1": metav1.NewTime(f.cluster.Now)},
 		},
 	}})
 	f.input.Desired = "b"

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/patches"
@@ -15,7 +15,8 @@ import (
 
 var errNotObject = errors.New("a copy of the rollout is not a Kubernetes object")
 
-// Report stores a summary for a rollout that cannot be driven now. record copies the new status into object.
+// Report stores a phase and a message for a rollout that cannot be reconciled now, as when its workload is missing.
+// record copies the new status into object.
 func (d *Driver) Report(
 	ctx context.Context,
 	object client.Object,
@@ -40,7 +41,7 @@ func (d *Driver) storeStatus(
 	record()
 	if !equality.Semantic.DeepEqual(original, object) {
 		// A failure is not recorded. If the write was stored after all, the next one conflicts with it.
-		if err := d.client.Status().Patch(ctx, object, lockedPatch(original)); err != nil {
+		if err := d.client.Status().Patch(ctx, object, patches.IfUnchanged(original)); err != nil {
 			return fmt.Errorf("writing status: %w", err)
 		}
 		d.Writes(object).RecordUpdate(original, object, nil)
@@ -55,26 +56,12 @@ func (d *Driver) storeStatus(
 
 // SetFinalizer adds or removes the finalizer that keeps a rollout until its pods are in order.
 func (d *Driver) SetFinalizer(ctx context.Context, object client.Object, wanted bool) error {
-	if controllerutil.ContainsFinalizer(object, refit.ReleaseFinalizer) == wanted {
-		return nil
+	stored, written, err := patches.SetFinalizer(ctx, d.client, object, refit.ReleaseFinalizer, wanted)
+	if !written {
+		return err
 	}
-	original, ok := object.DeepCopyObject().(client.Object)
-	if !ok {
-		return errNotObject
-	}
-	if wanted {
-		controllerutil.AddFinalizer(object, refit.ReleaseFinalizer)
-	} else {
-		controllerutil.RemoveFinalizer(object, refit.ReleaseFinalizer)
-	}
-	if err := d.client.Patch(ctx, object, lockedPatch(original)); err != nil {
-		return fmt.Errorf("changing the finalizer: %w", err)
-	}
-	d.Writes(object).RecordUpdate(original, object, nil)
+	d.Writes(object).RecordUpdate(object, stored, nil)
+	// The caller goes on with object, and its next patch would conflict without the new resourceVersion.
+	reflect.ValueOf(object).Elem().Set(reflect.ValueOf(stored).Elem())
 	return nil
-}
-
-// lockedPatch is a merge patch that fails with a conflict if the object has changed since original.
-func lockedPatch(original client.Object) client.Patch {
-	return patches.IfUnchanged(original)
 }

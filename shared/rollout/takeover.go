@@ -19,28 +19,28 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-// A standby's cache can lack the last leader's writes when it takes over, and it has no record of them. It would
-// take a pod that is restarting for untouched, and so exceed maxUnavailable or a Gate's step, or end a rollback
+// When a replica becomes the leader, its cache can lack the previous leader's last writes, and it has no record of
+// them. It would treat a restarting pod as untouched, and so exceed maxUnavailable or a Gate's step, or end a rollback
 // without that pod. This file finds such writes and adds them to the rollout's PodWrites.
 //
-// Waiting instead for the cache to reach the API server's present resourceVersion would hold up every takeover: a
-// cache whose kind is quiet learns that version only from a bookmark, which comes about once a minute.
+// Waiting for the cache to reach the API server's present resourceVersion would be simpler, but would delay every
+// takeover. When no pod changes, a cache learns that version only from a watch bookmark, about once a minute.
 
 // listPageSize is how many pods are listed at once.
 const listPageSize = 500
 
-var errPreviousLeaderWrites = fmt.Errorf("%w: it lacks some of the last leader's", consistency.ErrUnseen)
+var errPreviousLeaderWrites = fmt.Errorf("%w: it lacks some of the previous leader's", consistency.ErrUnseen)
 
 // takeover is how far a process has checked a rollout's pods for an earlier leader's writes.
 type takeover struct {
-	// done is set once the cache can lack none: this process began the work in hand, or has listed the pods.
+	// done is set once the cache cannot lack such a write, because this process began the work or has listed the pods.
 	done bool
-	// checkedEntries holds, for each pod that has been read, the time of the budget's entry that it was read for.
+	// checkedEntries has, for each pod that has been read, the time of the budget's entry that it was read for.
 	checkedEntries map[types.UID]time.Time
 }
 
 // checkReservedPods reads each pod that a PodDisruptionBudget has reserved for no reason that the cache shows. A pod
-// is reserved before it is patched, so the entry may be all that has been seen of the last leader's write.
+// is reserved before it is patched, so the entry may be all that has been seen of the previous leader's write.
 func (r *reconciliation) checkReservedPods(ctx context.Context) error {
 	state := &r.memory.takeover
 	if state.done || r.input.Status.StartedAt == nil || len(r.cluster.Budgets) == 0 {
@@ -66,7 +66,7 @@ func (r *reconciliation) checkReservedPods(ctx context.Context) error {
 		stored, err := r.PodWrites(r.object).Refresh(ctx, pod)
 		storedPod, _ := stored.(*corev1.Pod)
 		// Only this rollout's record matters. What others do to pods that they have reserved must not keep a large
-		// fleet from ever getting a pass.
+		// fleet from ever getting a reconcile.
 		if !equality.Semantic.DeepEqual(recordOn(pod, owner), recordOn(storedPod, owner)) {
 			stale.Store(true)
 		}
@@ -139,7 +139,8 @@ func (r *reconciliation) checkAllPods(ctx context.Context, next refit.RolloutSta
 	return nil
 }
 
-// closesWork reports whether a change of status ends the work in hand, or stops looking for a revision on pods.
+// closesWork reports whether a change of status ends the rollout's work, or drops a candidate or withdrawn revision.
+// After either, nothing would look for a pod that the stale cache had hidden.
 func closesWork(before, after refit.RolloutStatus) bool {
 	if before.StartedAt == nil {
 		return false

@@ -16,14 +16,14 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// startTrace gives a rollout that begins its own trace. The caller ends the root once the status is stored:
-// a rollout outlives processes, so no one process could keep it open.
+// startTrace starts a new trace if this decision begins a rollout. The caller ends the root span as soon as the status
+// is stored, because a rollout can outlive the process that began it.
 func (d *Driver) startTrace(ctx context.Context, input Input, after *refit.RolloutStatus) trace.Span {
 	before := input.Status
 	if !revisions.StartsWork(before, *after) {
 		return noop.Span{}
 	}
-	// A retry or an undo is not what admission saw.
+	// The seed joins this trace to the admission of the spec's change. A retry or an undo has no such admission.
 	seed := input.Seed
 	candidate := after.CandidateRevision
 	if candidate == "" || candidate == before.CandidateRevision || candidate == before.UndoneRevision {
@@ -68,7 +68,7 @@ func (r *reconciliation) tracePlan(ctx context.Context, decision Decision) conte
 	return ctx
 }
 
-// traceBatch names a few of its pods, which is enough to find the rest in the cluster.
+// traceBatch starts the span for a batch of writes. It names only a few pods, to keep the span small.
 func (d *Driver) traceBatch(ctx context.Context, decision Decision, writes []PodWrite) (context.Context, trace.Span) {
 	const named = 10
 	name := "update pods"
@@ -85,7 +85,7 @@ func (d *Driver) traceBatch(ctx context.Context, decision Decision, writes []Pod
 		attribute.String("refit.revision", writes[0].Write.Record.Revision)))
 }
 
-// receiveVerdict keeps a verdict for the next pass. One that is only repeated gets no span.
+// receiveVerdict keeps a verdict for the next reconcile. One that is only repeated gets no span.
 func (d *Driver) receiveVerdict(ctx context.Context, verdict bus.Verdict) {
 	d.memories.of(requestFor(verdict.Rollout).NamespacedName).keepVerdict(verdict, func() string {
 		name := "receive verdict: " + string(verdict.Verdict.Action)

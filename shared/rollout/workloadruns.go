@@ -11,17 +11,17 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// runReportLifetime is how long a report of a run is taken to mean that it is still open.
+// runReportLifetime is how long after its last progress report a run is assumed to be open.
 const runReportLifetime = 15 * time.Second
 
-// workloadsInRun holds when each workload was last heard to be in a run of its own.
+// workloadsInRun has the time of the last progress report of each workload that a Gate is judging.
 type workloadsInRun struct {
 	mu         sync.Mutex
 	reportedAt map[string]time.Time
 }
 
-// WorkloadRuns makes the driver leave for last the pods of workloads that are being judged. Restarting a
-// sidecar there would disturb the evidence.
+// WorkloadRuns subscribes to the progress of InPlaceRollouts, so that the driver updates the pods of a workload that
+// is being judged last. Restarting a sidecar there could fail that workload's checks.
 func (d *Driver) WorkloadRuns() source.Source {
 	return source.Func(func(ctx context.Context, _ queue) error {
 		return d.bus.OnWorkloadProgress(ctx, func(_ context.Context, progress bus.Progress) {

@@ -1,5 +1,5 @@
-// Package driver tests the rollout engine's Driver, one reconcile at a time, and its store of revisions. They run against
-// a real API server, and are here because the module shared cannot import the test stack.
+// Package driver tests the rollout engine's Driver, one reconcile at a time, and its store of revisions. They run
+// against a real API server, and are here because the module shared cannot import the test stack.
 package driver
 
 import (
@@ -85,7 +85,9 @@ func (p *process) note(verb string, object runtime.Object) {
 
 func (p *process) GetAPIReader() client.Reader {
 	return interceptor.NewClient(p.api, interceptor.Funcs{
-		Get: func(ctx context.Context, api client.WithWatch, key client.ObjectKey, into client.Object, options ...client.GetOption) error {
+		Get: func(
+			ctx context.Context, api client.WithWatch, key client.ObjectKey, into client.Object, options ...client.GetOption,
+		) error {
 			p.note("get", into)
 			return api.Get(ctx, key, into, options...)
 		},
@@ -102,13 +104,23 @@ func (p *process) GetClient() client.Client {
 		List:  p.cachedList,
 		Patch: p.patch,
 		SubResourcePatch: func(
-			ctx context.Context, api client.Client, name string, object client.Object, patch client.Patch, options ...client.SubResourcePatchOption,
+			ctx context.Context,
+			api client.Client,
+			name string,
+			object client.Object,
+			patch client.Patch,
+			options ...client.SubResourcePatchOption,
 		) error {
 			p.note("patch "+name+" of", object)
 			return api.SubResource(name).Patch(ctx, object, patch, options...)
 		},
 		SubResourceCreate: func(
-			ctx context.Context, api client.Client, name string, object, body client.Object, options ...client.SubResourceCreateOption,
+			ctx context.Context,
+			api client.Client,
+			name string,
+			object,
+			body client.Object,
+			options ...client.SubResourceCreateOption,
 		) error {
 			p.note("create "+name+" of", object)
 			return api.SubResource(name).Create(ctx, object, body, options...)

@@ -26,7 +26,7 @@ const (
 	patchPod    = "patch Pod"
 	getPod      = "get Pod"
 
-	// The texts of the errors with which a pass ends.
+	// The texts of the errors with which a reconcile ends.
 	stale      = "the cache is behind"
 	conflict   = "the object has been modified"
 	unanswered = "unexpected EOF"
@@ -35,25 +35,25 @@ const (
 func TestDriver(t *testing.T) {
 	c := startCluster(t)
 	for name, scenario := range map[string]func(*rig){
-		"a pod costs one request, and rest costs none":           requestsOfARollout,
-		"no pod is touched unless status is stored":              statusConflict,
-		"a pod is reserved before its patch and released after":  reservation,
-		"no pod is touched unless it is reserved":                budgetConflict,
-		"a pod that has changed is given back to its budget":     podConflict,
-		"a refused pod is named, and tried again later":          refusedPatch,
-		"an eviction is recorded first, and made once":           eviction,
-		"an eviction that a budget refuses is named":             refusedEviction,
-		"progress goes out, and a verdict wakes the rollout":     progressAndVerdict,
-		"a pod waits until its image has been pulled":            preflightPull,
-		"letting go ends a drain":                                letGo,
-		"a finalizer keeps a deleted rollout":                    finalizer,
-		"no pass is made on a status that has been replaced":     unseenStatus,
-		"a patch counts before the cache shows it":               unseenPatch,
-		"a patch whose answer is lost counts":                    lostAnswer,
-		"a lost answer holds nothing up once the cache shows it": lostAnswerSeen,
-		"a pod that loses two patches is passed over":            lostRequests,
-		"a new leader reads a pod that the last one reserved":    takeoverWithReservation,
-		"a new leader lists the pods before it ends the work":    takeoverBeforeCompletion,
+		"a pod costs one request, and rest costs none":            requestsOfARollout,
+		"no pod is touched unless status is stored":               statusConflict,
+		"a pod is reserved before its patch and released after":   reservation,
+		"no pod is touched unless it is reserved":                 budgetConflict,
+		"a pod that has changed is given back to its budget":      podConflict,
+		"a refused pod is named, and tried again later":           refusedPatch,
+		"an eviction is recorded first, and made once":            eviction,
+		"an eviction that a budget refuses is named":              refusedEviction,
+		"progress goes out, and a verdict wakes the rollout":      progressAndVerdict,
+		"a pod waits until its image has been pulled":             preflightPull,
+		"letting go ends a drain":                                 letGo,
+		"a finalizer keeps a deleted rollout":                     finalizer,
+		"no reconcile is made on a status that has been replaced": unseenStatus,
+		"a patch counts before the cache shows it":                unseenPatch,
+		"a patch whose answer is lost counts":                     lostAnswer,
+		"a lost answer holds nothing up once the cache shows it":  lostAnswerSeen,
+		"a pod that loses two patches is passed over":             lostRequests,
+		"a new leader reads a pod that the last one reserved":     takeoverWithReservation,
+		"a new leader lists the pods before it ends the work":     takeoverBeforeCompletion,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(newRig(t, c)) })
 	}
@@ -73,7 +73,7 @@ func requestsOfARollout(r *rig) {
 	r.expectRequests(patchStatus)
 	r.expect("the phase", r.stored().Status.Phase, refit.PhaseComplete)
 
-	r.expect("the wait for the next pass", r.reconcile().RequeueAfter, time.Duration(0))
+	r.expect("the wait for the next reconcile", r.reconcile().RequeueAfter, time.Duration(0))
 	r.expectRequests()
 	var reasons []string
 	for len(r.process.events.Events) > 0 {
@@ -140,7 +140,7 @@ func refusedPatch(r *rig) {
 	r.expectImages("abb")
 	r.expectBlocked("0", "the API server refused the change")
 
-	r.expect("the wait for the next pass", outcome.RequeueAfter, 30*time.Second)
+	r.expect("the wait for the next reconcile", outcome.RequeueAfter, 30*time.Second)
 	r.clock.Step(outcome.RequeueAfter)
 	r.reconcile()
 	r.expectImages("bbb")
@@ -310,7 +310,8 @@ func lostAnswer(r *rig) {
 	r.expectImages("baa")
 }
 
-// reconcileAfterReading makes a pass that reads one pod from the API server. That pass may end there, so another follows.
+// reconcileAfterReading reconciles once that reads one pod from the API server. That reconcile may end there, so
+// another follows.
 func (r *rig) reconcileAfterReading() {
 	r.t.Helper()
 	if _, err := r.tryPass(); err != nil && !strings.Contains(err.Error(), stale) {
@@ -364,7 +365,7 @@ func takeoverBeforeCompletion(r *rig) {
 	// By its cache no pod has left a, so the new leader would call the revert complete.
 	r.startProcess()
 	r.desired = "a"
-	testcluster.Eventually(r.t, "a pass", func() bool {
+	testcluster.Eventually(r.t, "a reconcile", func() bool {
 		_, err := r.tryPass()
 		return err == nil
 	})

@@ -185,11 +185,11 @@ func (r *rig) reconcile() rollout.Outcome {
 	return outcome
 }
 
-// failedReconcile makes a pass that has to end in an error with the given text.
+// failedReconcile reconciles once that has to end in an error with the given text.
 func (r *rig) failedReconcile(text string) {
 	r.t.Helper()
 	if _, err := r.tryPass(); err == nil || !strings.Contains(err.Error(), text) {
-		r.t.Fatalf("the pass ended with %v, want an error with %q", err, text)
+		r.t.Fatalf("the reconcile ended with %v, want an error with %q", err, text)
 	}
 }
 
@@ -276,7 +276,7 @@ func (r *rig) expectImages(want string) {
 	r.expect("the images", got, want)
 }
 
-// expectRequests checks what the latest pass sent to the API server.
+// expectRequests checks what the latest reconcile sent to the API server.
 func (r *rig) expectRequests(want ...string) {
 	r.t.Helper()
 	r.expect("the requests", strings.Join(r.process.requests, ", "), strings.Join(want, ", "))

@@ -155,7 +155,7 @@ func hookNeverReturns(a *app) {
 	a.awaitState("Updated")
 	a.editSet(annotated(refit.ProgressDeadlineAnnotation, "2s"))
 	a.until(func(h observe.History) error { return running(h, proxy, map[string]int{"1": 2, "2": 2}) })
-	a.awaitSetSaying(stalled("ProgressDeadlineExceeded"), "has not given it back", "not back in service")
+	a.awaitSetSaying(stalled("ProgressDeadlineExceeded"), "has not put it back in service", "not back in service")
 }
 
 func hookNeverOpens(a *app) {

@@ -1,9 +1,13 @@
 package assess
 
-import "cmp"
+import (
+	"cmp"
 
-// ReplacementCause says why this pass replaces pods, or returns "" if it updates them in place. One pod that cannot
-// move in place decides for all: a Deployment cannot end with some pods patched and others in a new ReplicaSet.
+	"refit.dev/shared/podupdate"
+)
+
+// ReplacementCause says why this reconcile replaces pods, or returns "" if it updates them in place. One pod that
+// cannot move in place decides for all: a Deployment cannot end with some pods patched and others in a new ReplicaSet.
 func (r *Rollout) ReplacementCause() string {
 	if r.Input.Replacement == nil {
 		return ""
@@ -21,5 +25,5 @@ func (r *Rollout) ReplacementCause() string {
 	return cmp.Or(obstacle, r.Input.Replacement.Required, begun)
 }
 
-// BeingRemoved reports whether an earlier pass has taken the pod out of service in order to remove it.
-func (p *Pod) BeingRemoved() bool { return p.Record.Draining && p.Record.Removing }
+// BeingRemoved reports whether an earlier reconcile has taken the pod out of service in order to remove it.
+func (p *Pod) BeingRemoved() bool { return p.Record.Wait() == podupdate.DrainingForRemoval }

@@ -12,17 +12,19 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// prioritize sorts pods by a strategy, keeping the order of those that it does not tell apart.
+// prioritize sorts pods by OpenKruise's priority strategy, keeping the order of those that it does not tell apart.
+// https://github.com/openkruise/kruise/blob/76e5ddc94b78de31fc8dd8dca173ac36b346330f/apis/apps/pub/update_priority.go
 func prioritize[P any](pods []P, labelsOf func(P) labels.Set, strategy *refit.PriorityStrategy) {
 	if strategy == nil {
 		return
 	}
 	selectors := make([]labels.Selector, len(strategy.WeightPriority))
 	for i := range selectors {
-		var err error
-		if selectors[i], err = metav1.LabelSelectorAsSelector(&strategy.WeightPriority[i].MatchSelector); err != nil {
-			selectors[i] = labels.Nothing()
+		selector, err := metav1.LabelSelectorAsSelector(&strategy.WeightPriority[i].MatchSelector)
+		if err != nil {
+			selector = labels.Nothing()
 		}
+		selectors[i] = selector
 	}
 	type ranked struct {
 		pod                   P

@@ -47,10 +47,11 @@ func TestScatterSpreadsALabelOverTheRollout(t *testing.T) {
 	}
 }
 
-func TestScatterKeepsItsRhythmWhenRunAfreshOnEveryPass(t *testing.T) {
+func TestScatterKeepsItsRhythmWhenRunAfreshOnEveryReconcile(t *testing.T) {
 	remaining, previous := indices(12), 0
 	for len(remaining) > 0 {
-		next := scatter(slices.Clone(remaining), indices(12), lastFour, []refit.ScatterTerm{{Key: "marked", Value: "true"}})[0]
+		terms := []refit.ScatterTerm{{Key: "marked", Value: "true"}}
+		next := scatter(slices.Clone(remaining), indices(12), lastFour, terms)[0]
 		if next >= 8 && previous >= 8 {
 			t.Fatalf("pods %d and %d go in a row", previous, next)
 		}

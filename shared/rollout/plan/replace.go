@@ -12,21 +12,21 @@ import (
 
 // Replacement is the part of a Plan that only replacing pods has. The plan's Moves are the pods that start to go.
 type Replacement struct {
-	// Add holds how many pods to create of the stable and the target revision, beside the members.
+	// Add has how many pods to create of the stable and the target revision, beside the pods.
 	Add map[string]int
-	// Leaving holds the pods that an earlier pass took, and that are still to go.
+	// Leaving has the pods that an earlier reconcile took, and that are still to go.
 	Leaving []*assess.Pod
-	// Waiting holds the pods whose turn it is next, in order.
+	// Waiting has the pods whose turn it is next, in order.
 	Waiting []*assess.Pod
 	// WakeAt is when time alone next changes the plan, or zero.
 	WakeAt time.Time
 }
 
-// Replace plans one pass of a workload whose pods move by being replaced. It works out how many pods each revision
-// should have now. It takes pods in the order of rollout.Pods.
+// Replace plans one reconcile of a workload whose pods move by being replaced. It works out how many pods each
+// revision should have now, and removes pods in the order of rollout.Pods.
 //
-// Capacity comes first: where the workload may surge, an old pod goes only once a new one is available in its
-// place. maxUnavailable is used only if there is no room for the new pod, or to get off a withdrawn revision.
+// Where the workload may surge, an old pod is removed only once a new one is available. maxUnavailable is used only if
+// a new pod is unplaceable, or for a rollback.
 func Replace(rollout assess.Rollout) Plan {
 	p := newReplacePlanner(&rollout)
 	if p.limits.Recreate {
@@ -53,15 +53,19 @@ type replacePlanner struct {
 	available int
 	disrupted map[*budget.Budget]int
 	going     map[*assess.Pod]bool
-	// onNode holds a DaemonSet's pods by their node.
+	// onNode has a DaemonSet's pods by their node.
 	onNode map[string][]*assess.Pod
 }
 
 func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 	p := &replacePlanner{
-		Rollout: rollout, limits: *rollout.Input.Replacement, replicas: *rollout.Input.Limits.Replicas,
+		Rollout:   rollout,
+		limits:    *rollout.Input.Replacement,
+		replicas:  *rollout.Input.Limits.Replicas,
 		plan:      Plan{Replacement: &Replacement{Add: map[string]int{}}},
-		disrupted: map[*budget.Budget]int{}, going: map[*assess.Pod]bool{}, onNode: map[string][]*assess.Pod{},
+		disrupted: map[*budget.Budget]int{},
+		going:     map[*assess.Pod]bool{},
+		onNode:    map[string][]*assess.Pod{},
 	}
 	excluded := 0
 	for _, pod := range p.Pods {
@@ -75,15 +79,15 @@ func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 			excluded += oneIf(pod.Excluded)
 		}
 		p.available += oneIf(reliable(pod))
-		if p.paired() {
+		if p.surgesOnNodes() {
 			p.onNode[pod.Node] = append(p.onNode[pod.Node], pod)
 		}
 	}
 	switch {
 	case p.replicas == 0:
 		p.limits.MaxSurge = 0
-	// A set's own controller removes the pods that it no longer wants.
-	case p.limits.Identity != snapshot.Interchangeable && !p.paired():
+	// A StatefulSet's or DaemonSet's own controller removes the pods that it no longer wants.
+	case p.limits.Identity != snapshot.Interchangeable && !p.surgesOnNodes():
 		p.replicas = max(p.replicas, len(p.Pods))
 	}
 	p.allowed = p.allowedOnTarget(excluded)
@@ -100,15 +104,16 @@ func (p *replacePlanner) allowedOnTarget(excluded int) int {
 		allowed = min(allowed, *p.Goal.Quota)
 	}
 	// After a scale-down a Deployment sheds candidates too, or they would make up more of it than the step allows.
-	sheds := p.Goal.Gated() && *p.Goal.Quota > 0 && p.limits.Identity == snapshot.Interchangeable && !p.limits.Recreate
+	rollingDeployment := p.limits.Identity == snapshot.Interchangeable && !p.limits.Recreate
+	sheds := rollingDeployment && p.Goal.Gated() && *p.Goal.Quota > 0
 	if sheds && len(p.Pods) > p.replicas+p.limits.MaxSurge {
 		return allowed
 	}
 	return min(p.replicas, max(allowed, len(p.onTarget)))
 }
 
-// paired is set for a surging DaemonSet, where a pod's replacement starts beside it on its node.
-func (p *replacePlanner) paired() bool {
+// surgesOnNodes is set for a surging DaemonSet, where a pod's replacement starts beside it on its node.
+func (p *replacePlanner) surgesOnNodes() bool {
 	return p.limits.Identity == snapshot.Nodes && p.limits.MaxSurge > 0
 }
 
@@ -123,7 +128,8 @@ func (p *replacePlanner) roll() {
 	}
 	oldAtEnd := p.oldAtEndOfStep(p.wanted, surge)
 	oldNow := max(oldAtEnd, p.replicas-p.limits.Unstarted-countFunc(p.onTarget, reliable)-mayBeDown)
-	oldAtEnd, oldNow = p.lessWithdrawnSubstitutes(oldAtEnd), p.lessWithdrawnSubstitutes(oldNow)
+	oldAtEnd = p.lessWithdrawnSubstitutes(oldAtEnd)
+	oldNow = p.lessWithdrawnSubstitutes(oldNow)
 
 	p.removeExcess(oldNow)
 	for _, pod := range unavailableFirst(p.withdrawn) {
@@ -140,19 +146,20 @@ func (p *replacePlanner) oldAtEndOfStep(onTarget, surge int) int {
 	if p.Goal.Gated() && p.limits.Identity == snapshot.Interchangeable {
 		remaining += min(surge, onTarget)
 	}
-	// These would be old pods if they existed. A broken pod that holds them up has to get its turn without them.
+	// Unstarted pods would be old pods if they existed. They are left out, or the broken pod that blocks their creation
+	// would never be replaced.
 	return max(0, remaining-p.limits.Unstarted)
 }
 
-// lessWithdrawnSubstitutes lowers a wanted number of old pods, where serving pods of a withdrawn revision stand in for old pods
-// that are down or missing. Those can go only when others serve. If the stable revision does not start, the
-// candidate needs that room, or a fix would never get a pod.
+// lessWithdrawnSubstitutes lowers a wanted number of old pods by the serving pods of a withdrawn revision that make up
+// for old pods that are down or missing. Those cannot be removed until other pods serve. If the stable revision does
+// not start either, waiting for it would use up maxSurge, and a fix would never get a pod.
 func (p *replacePlanner) lessWithdrawnSubstitutes(old int) int {
 	// Where a pod's replacement starts beside it, no pod stands in for another.
-	if p.Goal.Candidate == "" || p.wanted == 0 || p.paired() {
+	if p.Goal.Candidate == "" || p.wanted == 0 || p.surgesOnNodes() {
 		return old
 	}
-	available := func(pod *assess.Pod) bool { return pod.Available }
+	available := func(pod *assess.Pod) bool { return pod.Available() }
 	lacking := max(0, old-countFunc(p.old, available))
 	return old - min(lacking, countFunc(p.withdrawn, available))
 }
@@ -190,8 +197,8 @@ func (p *replacePlanner) removeOld(oldAtEnd, oldNow, mayBeDown int) {
 			return
 		}
 		// An unavailable pod of an older candidate adds nothing, and a stable pod takes its place if one is needed.
-		useless := !pod.Available && pod.Revision != p.Goal.Stable
-		inTurn := staying > oldNow || useless || p.paired()
+		useless := !pod.Available() && pod.Revision != p.Goal.Stable
+		inTurn := staying > oldNow || useless || p.surgesOnNodes()
 		switch {
 		case p.going[pod]:
 			continue
@@ -213,56 +220,54 @@ func (p *replacePlanner) removeOld(oldAtEnd, oldNow, mayBeDown int) {
 // oldInOrder returns the old pods that may go forward, those that cost the least first.
 func (p *replacePlanner) oldInOrder() []*assess.Pod {
 	pods := slices.DeleteFunc(slices.Clone(p.old), func(pod *assess.Pod) bool {
-		// The replacement of a set's pod has the same node or volume, and so the same reason to be down.
+		// In a StatefulSet or DaemonSet the replacement has the same volume or node, and so the same reason to be down.
 		return pod.Excluded || (pod.Deferred && p.limits.Identity != snapshot.Interchangeable)
 	})
 	pods = unavailableFirst(pods)
 	if p.limits.Identity == snapshot.Ordinals {
-		// A StatefulSet creates no pod while one with a lower ordinal is unready, so those are repaired lowest first.
-		slices.Reverse(pods[:countFunc(pods, func(pod *assess.Pod) bool { return !pod.Available })])
+		// A StatefulSet creates no pod while one with a lower ordinal is unready, so those are resurgesOnNodes lowest first.
+		slices.Reverse(pods[:countFunc(pods, func(pod *assess.Pod) bool { return !pod.Available() })])
 	}
-	if p.paired() {
+	if p.surgesOnNodes() {
 		pods = moveToFront(pods, func(pod *assess.Pod) bool { return pod.Revision != p.Goal.Stable })
 		pods = moveToFront(pods, func(pod *assess.Pod) bool { return len(p.onNode[pod.Node]) > 1 })
 	}
-	return moveToFront(pods, taken)
+	return moveToFront(pods, outOfService)
 }
 
-// tryRemove takes a pod if the workload can spare it, and reports whether it did.
+// tryRemove removes a pod if the workload can spare it, and reports whether it did.
 func (p *replacePlanner) tryRemove(pod *assess.Pod, mayBeDown int) bool {
-	broken := pod.Withdrawn && !pod.Available
+	broken := pod.Withdrawn && !pod.Available()
 	switch {
 	case p.going[pod]:
 		return true
-	case p.paired() && !broken && !p.nodeServedWithout(pod):
+	case p.surgesOnNodes() && !broken && !p.nodeServedWithout(pod):
 		if pod.Withdrawn {
 			p.plan.Replacement.Waiting = append(p.plan.Replacement.Waiting, pod)
 		}
 		return false
-	case taken(pod), broken:
+	case outOfService(pod), broken:
 		p.remove(pod, false)
 		return true
-	case pod.Available && !p.paired() && p.available-1 < p.replicas-mayBeDown:
+	case pod.Available() && !p.surgesOnNodes() && p.available-1 < p.replicas-mayBeDown:
 		return false
 	}
 	if reason := p.blockedReason(pod); reason != "" {
 		p.plan.Blocked = append(p.plan.Blocked, Blocked{Pod: pod, Reason: reason})
 		return false
 	}
-	p.remove(pod, pod.Available)
+	p.remove(pod, pod.Available())
 	return true
 }
 
 // nodeServedWithout reports whether a pod's node has another pod that is available and stays.
 func (p *replacePlanner) nodeServedWithout(pod *assess.Pod) bool {
-	return slices.ContainsFunc(
-		p.onNode[pod.Node],
-		func(other *assess.Pod) bool { return other != pod && reliable(other) && p.stays(other) },
-	)
+	serves := func(other *assess.Pod) bool { return other != pod && reliable(other) && p.stays(other) }
+	return slices.ContainsFunc(p.onNode[pod.Node], serves)
 }
 
 func (p *replacePlanner) blockedReason(pod *assess.Pod) string {
-	if pod.Busy != "" || !pod.Available {
+	if pod.Busy != "" || !pod.Available() {
 		return pod.Busy
 	}
 	for _, covering := range pod.ChargedBudgets {
@@ -275,13 +280,13 @@ func (p *replacePlanner) blockedReason(pod *assess.Pod) string {
 
 func (p *replacePlanner) blocked(pod *assess.Pod) bool {
 	last := len(p.plan.Blocked) - 1
-	return last >= 0 && p.plan.Blocked[last].Pod == pod && !p.paired()
+	return last >= 0 && p.plan.Blocked[last].Pod == pod && !p.surgesOnNodes()
 }
 
 func (p *replacePlanner) remove(pod *assess.Pod, disrupts bool) {
 	p.going[pod] = true
 	p.available -= oneIf(reliable(pod))
-	if taken(pod) {
+	if outOfService(pod) {
 		p.plan.Replacement.Leaving = append(p.plan.Replacement.Leaving, pod)
 		return
 	}
@@ -293,7 +298,7 @@ func (p *replacePlanner) remove(pod *assess.Pod, disrupts bool) {
 	}
 }
 
-// addPods fills the room that maxSurge leaves. A pod that is going keeps its room until it is being deleted.
+// addPods adds as many pods as maxSurge allows. A pod that is being drained still counts until it is deleted.
 func (p *replacePlanner) addPods(oldNow int) {
 	allowance := p.replicas + p.limits.MaxSurge - len(p.Pods)
 	add := func(revision string, count int) {
@@ -322,15 +327,20 @@ func (p *replacePlanner) recreate() {
 	if p.Input.Limits.Partition > 0 && len(p.onTarget) == 0 {
 		p.allowed, p.wanted = 0, 0
 	}
-	revision, staying, going := p.Goal.Stable, p.old, p.withdrawn
+	revision := p.Goal.Stable
+	staying := p.old
+	going := p.withdrawn
 	if p.allowed > 0 {
 		p.allowed = p.replicas
 	}
 	if p.wanted > 0 || len(p.onTarget) > 0 {
 		p.wanted = p.replicas
-		revision, staying, going = p.Goal.Target(), p.onTarget, slices.Concat(p.withdrawn, p.old)
+		revision = p.Goal.Target()
+		staying = p.onTarget
+		going = slices.Concat(p.withdrawn, p.old)
 	}
-	for _, pod := range slices.Concat(going, unavailableFirst(staying)[:max(0, len(staying)-p.replicas)]) {
+	excess := unavailableFirst(staying)[:max(0, len(staying)-p.replicas)]
+	for _, pod := range slices.Concat(going, excess) {
 		p.remove(pod, false)
 	}
 	others := countFunc(p.Pods, func(pod *assess.Pod) bool { return pod.Revision != revision })
@@ -347,7 +357,8 @@ func (p *replacePlanner) count() {
 	plan.Withdrawn = len(p.withdrawn)
 	plan.Left = min(len(p.old), oldAtEnd)
 	plan.Due = len(p.old) - plan.Left
-	plan.Serving = min(plan.Due, countFunc(p.old, func(pod *assess.Pod) bool { return pod.Available || taken(pod) }))
+	serving := countFunc(p.old, func(pod *assess.Pod) bool { return pod.Available() || outOfService(pod) })
+	plan.Serving = min(plan.Due, serving)
 
 	missing := max(0, p.finalOnTarget()-len(p.onTarget))
 	if p.Goal.Candidate != "" {
@@ -371,15 +382,15 @@ func (p *replacePlanner) atRest() bool {
 
 func (p *replacePlanner) stays(pod *assess.Pod) bool { return !p.going[pod] }
 
-// taken reports whether a pod is out of service already on its way to being removed or updated.
-func taken(pod *assess.Pod) bool { return pod.Record.Draining || pod.InPreDelete }
+// outOfService reports whether a pod is out of service already on its way to being removed or updated.
+func outOfService(pod *assess.Pod) bool { return pod.Record.Draining || pod.InPreDelete }
 
 // reliable reports whether a pod counts as capacity, which it does once it has been ready for minReadySeconds.
-func reliable(pod *assess.Pod) bool { return pod.Available && !pod.Young }
+func reliable(pod *assess.Pod) bool { return pod.State == assess.Reliable }
 
 func unavailableFirst(pods []*assess.Pod) []*assess.Pod {
-	pods = moveToFront(slices.Clone(pods), func(pod *assess.Pod) bool { return !pod.Available })
-	return moveToFront(pods, taken)
+	pods = moveToFront(slices.Clone(pods), func(pod *assess.Pod) bool { return !pod.Available() })
+	return moveToFront(pods, outOfService)
 }
 
 func countFunc(pods []*assess.Pod, matches func(*assess.Pod) bool) (count int) {

@@ -11,11 +11,12 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// scatter reorders the pods that are still to go, so that those with a term's label are spread over
-// the whole rollout and not taken together. all includes the pods that are done.
+// scatter reorders the pods that are still to go, so that those with a term's label are spread over the whole rollout
+// and not moved together. all includes the pods that are done. This is OpenKruise's scatterStrategy.
+// https://openkruise.io/docs/user-manuals/sidecarset
 func scatter[P any](remaining, all []P, labelsOf func(P) labels.Set, terms []refit.ScatterTerm) []P {
 	left, total := countByTerm(remaining, labelsOf, terms), countByTerm(all, labelsOf, terms)
-	// The rarest label goes last, since each pass disturbs the ones before it.
+	// The rarest label is scattered last, since scattering one label disturbs the spacing of those before it.
 	ordered := slices.SortedFunc(maps.Keys(left), func(a, b refit.ScatterTerm) int {
 		return cmp.Or(cmp.Compare(left[b], left[a]), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value))
 	})
@@ -59,7 +60,7 @@ func countByTerm[P any](pods []P, labelsOf func(P) labels.Set, terms []refit.Sca
 }
 
 // interleave keeps one marked pod for the very end, and alternates the rest in rounds. The totals let
-// it carry on the spacing that the rollout began with, though it is run afresh on every pass.
+// it carry on the spacing that the rollout began with, though it is run afresh on every reconcile.
 func interleave[P any](marked, others []P, totalMarked, totalOthers int) []P {
 	last, marked := marked[len(marked)-1], marked[:len(marked)-1]
 	rounds, perMarked, perOther := roundSizes(len(marked), len(others))
@@ -72,7 +73,8 @@ func interleave[P any](marked, others []P, totalMarked, totalOthers int) []P {
 	var ordered []P
 	take := func(from *[]P, count int) {
 		count = min(count, len(*from))
-		ordered, *from = append(ordered, (*from)[:count]...), (*from)[count:]
+		ordered = append(ordered, (*from)[:count]...)
+		*from = (*from)[count:]
 	}
 	take(&others, lead)
 	for range rounds {

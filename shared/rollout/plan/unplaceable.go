@@ -9,7 +9,7 @@ import (
 )
 
 // A new pod may need what an old one has: its place under an anti-affinity rule, its quota, its host port or its
-// volume. Waiting for that pod to become available before an old one goes would then be waiting for ever.
+// volume. It is then "unplaceable" until an old pod is deleted, and a rollout that only surged would wait for ever.
 const (
 	// unschedulableFor gives the scheduler time to try again, as it does when a pod that has just gone frees a node.
 	unschedulableFor = 10 * time.Second
@@ -17,7 +17,7 @@ const (
 	sandboxlessFor = time.Minute
 )
 
-// countUnplaceable counts the new pods that cannot start for lack of room.
+// countUnplaceable counts the new pods that cannot be created, scheduled or given a sandbox.
 func (p *replacePlanner) countUnplaceable() (count int) {
 	if p.limits.CreateRefused && p.Goal.Target() == p.Input.Desired {
 		count++
@@ -33,8 +33,8 @@ func (p *replacePlanner) countUnplaceable() (count int) {
 	return count
 }
 
-// awaitsPlacement reports whether a pod has no node or no sandbox yet, and from when that counts as a lack of room.
-// A pod whose image cannot be pulled has both.
+// awaitsPlacement reports whether a pod has no node or no sandbox yet, and from when it counts as unplaceable. A pod
+// whose image cannot be pulled has both, so a bad image never costs an old pod.
 func awaitsPlacement(pod *corev1.Pod) (stuckAt time.Time, waiting bool) {
 	scheduled := podhealth.Condition(pod, corev1.PodScheduled)
 	if scheduled != nil && scheduled.Reason == corev1.PodReasonUnschedulable {

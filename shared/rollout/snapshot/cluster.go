@@ -19,31 +19,31 @@ type Cluster struct {
 	Verdict *bus.Verdict
 	BusUp   bool
 	Budgets budget.Index
-	// Refusals holds the recent updates that the API server would not take, by pod.
+	// Refusals has the recent updates that the API server refused, by pod.
 	Refusals map[types.UID]Refusal
-	// DesiredReplicas holds how many pods some workloads with an overdue replacement want, by their UIDs.
+	// DesiredReplicas has how many pods some workloads with an overdue replacement want, by their UIDs.
 	DesiredReplicas map[types.UID]int32
 	// InjectionChangedAt is when a status was last stored that changed what the injector gives new pods.
 	InjectionChangedAt time.Time
 	// WasRecreating is Limits.Recreate as the last stored decision had it.
 	WasRecreating bool
-	// ReadySince is the last decision's.
+	// ReadySince is Decision.ReadySince from the previous reconcile.
 	ReadySince map[ContainerRun]time.Time
-	// Pulls holds the results of preflight requests, by PullKey.
+	// Pulls has the results of preflight requests, by PullKey.
 	Pulls map[string]preflight.Result
 	// Platform returns a node's operating system and architecture.
 	Platform func(node string) string
 	// NamespaceLabels returns a namespace's labels, if it is known.
 	NamespaceLabels func(name string) (labels.Set, bool)
-	// WorkloadsInRun holds the workloads whose own rollouts are being judged.
+	// WorkloadsInRun has the workloads whose own InPlaceRollouts are being judged by a Gate.
 	WorkloadsInRun map[string]bool
 	// Namespace is Refit's own.
 	Namespace string
-	// ParsedPods saves parsing the same pods in every pass. It may be nil.
+	// ParsedPods saves parsing the same pods in every reconcile. It may be nil.
 	ParsedPods *ParsedPods
 }
 
-// Refusal is an update that the API server would not take, usually because of an admission policy.
+// Refusal is an update that the API server refused, usually because of an admission policy.
 type Refusal struct {
 	Revision string
 	Message  string
@@ -68,8 +68,8 @@ func (w *Cluster) RefusalOf(pod types.UID, revision string) string {
 // Timestamp is Now as the API server will store it, in whole seconds.
 func (w *Cluster) Timestamp() *metav1.Time { return new(metav1.NewTime(w.Now.Truncate(time.Second))) }
 
-// Sooner returns the earliest of times that is still to come, or the zero time if none is. Stages use it to keep
-// the time at which they next need a pass.
+// Sooner returns the earliest of times that is after Now, or the zero time if none is. The pipeline stages use it to
+// work out when to requeue.
 func (w *Cluster) Sooner(times ...time.Time) time.Time {
 	var soonest time.Time
 	for _, at := range times {

@@ -1,5 +1,6 @@
-// Package snapshot holds what the stages of a rollout's pass are given: the rollout with its pods (Input), and
-// the rest of the cluster at one instant (Cluster). No stage changes either.
+// Package snapshot defines what the pipeline stages are given: one rollout with its pods (Input, in input.go), and the
+// rest of the cluster at one instant (Cluster, in cluster.go). No stage changes either. parsed.go and memo.go save
+// reading the same pod object again in every reconcile.
 package snapshot
 
 import (
@@ -18,20 +19,20 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// Input is a snapshot of one rollout.
+// Input is a snapshot of one rollout, in terms that are the same for a SidecarSet and an InPlaceRollout.
 type Input struct {
 	Ref        refit.RolloutReference
 	Generation int64
 	Status     refit.RolloutStatus
 	// Desired is the revision that the user asks for.
 	Desired string
-	// InitialStable is the stable revision of a rollout that has none yet. The default is Desired.
+	// InitialStable is the revision to make stable if Status has none yet. The default is Desired.
 	InitialStable string
 	// AlreadyStable is set if Desired became the stable revision by other means than this rollout.
 	AlreadyStable bool
-	// NeverReadyStable names the stable revision if none of its pods has ever been ready.
+	// NeverReadyStable names the stable revision if none of its pods has ever been ready, and is otherwise empty.
 	NeverReadyStable string
-	// Gate has its namespace set. It is nil if changes need no verdict.
+	// Gate is the Gate that judges candidates, with its namespace filled in. It is nil if there is none.
 	Gate *refit.GateReference
 	// Commands are filled in by the Driver.
 	Commands steering.Commands
@@ -40,12 +41,13 @@ type Input struct {
 	Pods    []PodInfo
 	Limits  Limits
 	Changes Changes
-	// Priority and Scatter refine the order in which pods are taken.
+	// Priority and Scatter refine the order in which pods are moved.
 	Priority *refit.PriorityStrategy
 	Scatter  []refit.ScatterTerm
-	// Pending says what the controller still has to do once the pods are in order, if anything.
+	// Pending is what the controller still has to do once the pods are updated, if anything.
 	Pending PendingWork
-	// ExpectedChange names the workload, if a change to it has been admitted that the snapshot lacks.
+	// ExpectedChange names the workload if admission has let through a change to it that the cache does not show yet.
+	// Until it does, the rollout must not report Complete.
 	ExpectedChange string
 	// Seed names the change that admission saw, if it saw one, so that its spans join the rollout's trace.
 	Seed telemetry.Seed
@@ -54,30 +56,32 @@ type Input struct {
 	Replacement *Replacement
 }
 
-// PendingWork is work that keeps a rollout from being complete, as status tells of it.
+// PendingWork is work that keeps a rollout from being complete, with the reason and message to show in status.
 type PendingWork struct {
 	Reason, Message string
 	// Always is set if it has to be done even where a partition stops the rollout short.
 	Always bool
 }
 
-// PodInfo is one of a rollout's pods.
+// PodInfo is one of a rollout's pods, with what the rollout's controller knows about it.
 type PodInfo struct {
 	Pod *corev1.Pod
 	// Revision is the one in the pod's spec.
 	Revision string
 	// Containers names the long-running containers that the rollout answers for.
 	Containers []string
-	// Excluded is set if the user keeps the rollout from this pod.
+	// Excluded is set if the rollout must not update this pod, as when its update selector does not match it.
 	Excluded bool
 	// Unfinished is set if the pod is half-way to its revision, and needs Changes.FollowUp.
 	Unfinished bool
 	// Precedence puts the pod before those with less, ahead of the default order.
 	Precedence int
-	// NotInjected is set on a pod that never had any revision. It can only be recreated.
+	// NotInjected is set on a pod that a SidecarSet selects, but that was created without its sidecars. Only recreating
+	// the pod can add them.
 	NotInjected bool
-	// OutsideNamespaces is set on a pod in a namespace that the rollout does not select. It may have to be taken back,
-	// but it has no say.
+	// OutsideNamespaces is set on a pod that claims one of the rollout's revisions, in a namespace that the rollout does
+	// not select. Such a pod may have to be rolled back. It counts towards no step or check, because anyone who can
+	// create pods could otherwise sway the rollout.
 	OutsideNamespaces bool
 	// NeedsDrain is set if the pod should leave its Services before it is replaced.
 	NeedsDrain bool
@@ -88,12 +92,12 @@ type PodInfo struct {
 // Limits say how fast a rollout may go.
 type Limits struct {
 	MaxUnavailable int
-	// Replicas is set for a workload, where every pod short of this many available ones uses up
-	// MaxUnavailable. Across a fleet some pod is always unready, so there only our own doing counts.
+	// Replicas is a workload's size. Every pod short of that many available ones counts against MaxUnavailable. It is nil
+	// for a SidecarSet: across a fleet some pod is always unready, so only the pods that it took down count.
 	Replicas *int
-	// MinReady is how long an updated pod must have been ready before the next is taken.
+	// MinReady is how long an updated pod must have been ready before the next is updated.
 	MinReady time.Duration
-	// Confirmation is how long an unfinished member's containers must stay ready before it is changed again.
+	// Confirmation is how long an Unfinished pod's containers must stay ready before the pod is changed again.
 	Confirmation time.Duration
 	Partition    int
 	Paused       bool
@@ -102,9 +106,9 @@ type Limits struct {
 	// Drain is set if pods with the readiness gate leave their Services, for Grace, before a restart.
 	Drain bool
 	Grace time.Duration
-	// Hook, if set, may hold each pod before its update.
+	// Hook is the inPlaceUpdate lifecycle hook, if any. A pod is not updated while it has one of the hook's marks.
 	Hook *refit.LifecycleHook
-	// TracksLifecycle is set if every update shows in its pod's lifecycle state, whether or not a hook holds it.
+	// TracksLifecycle is set if every update shows in the pod's lifecycle state, even with no Hook.
 	TracksLifecycle bool
 	// PrePull pulls new images on every affected node ahead of its turn.
 	PrePull bool
@@ -112,7 +116,7 @@ type Limits struct {
 	IgnoreBudgets bool
 	// Recreate allows evicting the pods that cannot reach their revision in place.
 	Recreate bool
-	// Deadline is how long the rollout waits for a pod before it names it. Zero is the default.
+	// Deadline is how long the rollout may go without progress before it reports Stalled. Zero is DefaultDeadline.
 	Deadline time.Duration
 }
 
@@ -122,17 +126,18 @@ const DefaultDeadline = 10 * time.Minute
 // ProgressDeadline is Deadline, or the default.
 func (l Limits) ProgressDeadline() time.Duration { return cmp.Or(l.Deadline, DefaultDeadline) }
 
-// Changes knows the content of a rollout's revisions.
+// Changes compares pods with revisions. Each kind of rollout implements it, since the engine knows revisions only by
+// name.
 type Changes interface {
-	// Obstacle says why member cannot reach a revision in place, or returns "".
+	// Obstacle says why the pod cannot reach a revision in place, or returns "".
 	Obstacle(info PodInfo, revision string) string
-	// Change returns what takes member to a revision, given that there is no obstacle.
+	// Change returns the in-place update that takes the pod to a revision, given that there is no obstacle.
 	Change(info PodInfo, revision string, now time.Time) (podupdate.Change, error)
-	// FollowUp returns the rest of an unfinished member's update, or reports false if it is too early.
+	// FollowUp returns the rest of an unfinished pod's update, or reports false if it is too early.
 	FollowUp(info PodInfo) (podupdate.Change, bool)
-	// Pulls returns the images that member would need for a revision, and any further pull secrets.
+	// Pulls returns the images that the pod would need for a revision, and any further pull secrets.
 	Pulls(info PodInfo, revision string) ([]preflight.Image, []corev1.LocalObjectReference)
-	// EvictionObstacle says why evicting member would not get its replacement a revision, or returns "".
+	// EvictionObstacle says why evicting the pod would not get its replacement a revision, or returns "".
 	EvictionObstacle(info PodInfo, revision string) string
 	// NeedsNewPods reports whether no pod at all may go from one revision to the other in place.
 	NeedsNewPods(from, to string) bool
@@ -168,8 +173,8 @@ func (s Input) InUse(status refit.RolloutStatus) func(revision string) bool {
 	return func(revision string) bool { return used[revision] }
 }
 
-// Size is the number that percentages are taken of. It counts an evicted pod until its replacement
-// exists, or each eviction would shrink a Gate's step. It leaves out strays, of which anyone can make more.
+// Size is the number of pods that percentages are taken of. It counts an evicted pod until its replacement exists, or
+// each eviction would shrink a Gate's step. It leaves out the pods that are OutsideNamespaces.
 func (s Input) Size() int {
 	size := len(s.UnreplacedEvictions())
 	for _, info := range s.Pods {

@@ -7,9 +7,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// PodMemo remembers what was worked out from pods. It goes by their addresses: a cache replaces a pod that
-// changes, and never changes the one it had. The zero value is empty, and a nil one remembers nothing.
-// It is for one goroutine at a time.
+// PodMemo keeps a value that was computed from a pod, so that a reconcile of a large fleet need not read every pod
+// again. The key is the pod's address: an informer cache replaces a pod that changes, and never modifies one.
+//
+// The zero value is empty, and a nil PodMemo keeps nothing. It is not safe for concurrent use.
 type PodMemo[T any] struct {
 	known map[*corev1.Pod]*memoEntry[T]
 	epoch int
@@ -37,11 +38,12 @@ func (p *PodMemo[T]) Get(pod *corev1.Pod, read func() T) *T {
 	return &known.value
 }
 
-// Sweep ends a pass, and forgets the pods that it did not ask for.
+// Sweep forgets the pods that Get was not called for since the last Sweep. Call it at the end of each reconcile.
 func (p *PodMemo[T]) Sweep() {
 	maps.DeleteFunc(p.known, func(_ *corev1.Pod, known *memoEntry[T]) bool { return known.epoch != p.epoch })
 	p.epoch++
 }
 
-// Intern returns a copy of text that other pods are likely to have too. Comparing it then seldom waits for memory.
+// Intern returns the one copy of text that all pods share. That copy stays in the CPU's cache, which makes comparing
+// it across a large fleet much faster.
 func Intern(text string) string { return unique.Make(text).Value() }

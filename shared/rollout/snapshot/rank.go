@@ -8,7 +8,7 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// Rank holds what orders a pod by default, so that a sort reads each pod once.
+// Rank has what orders a pod by default, so that a sort reads each pod once.
 type Rank struct {
 	stage    int32
 	restarts int32
@@ -19,7 +19,7 @@ type Rank struct {
 	name       string
 }
 
-// The stages of a pod's life, in the order in which pods are taken.
+// How far a pod has started, in the order in which pods are updated.
 const (
 	unscheduled = iota
 	pending
@@ -40,7 +40,8 @@ func RankOf(pod *corev1.Pod) Rank {
 	case pod.Status.Phase == corev1.PodUnknown:
 		rank.stage = unknown
 	case condition != nil && condition.Status == corev1.ConditionTrue:
-		rank.stage, rank.readySince = ready, condition.LastTransitionTime.Unix()
+		rank.stage = ready
+		rank.readySince = condition.LastTransitionTime.Unix()
 	}
 	for i := range pod.Status.ContainerStatuses {
 		rank.restarts = max(rank.restarts, pod.Status.ContainerStatuses[i].RestartCount)
@@ -48,7 +49,8 @@ func RankOf(pod *corev1.Pod) Rank {
 	return rank
 }
 
-// Compare puts first the pod that would be missed least.
+// Compare puts first the pod whose restart costs least: unready before ready, then the most recently ready, the most
+// often restarted, and the newest.
 func (r *Rank) Compare(other *Rank) int {
 	// cmp.Or would compare the names every time, which is most of the cost of sorting a fleet.
 	switch {

@@ -20,9 +20,9 @@ import (
 type Replacing struct {
 	// Cause says why pods are not updated in place.
 	Cause string
-	// Add holds how many pods to create of each revision, beside the members.
+	// Add has how many pods to create of each revision, beside the pods.
 	Add map[string]int
-	// Leaving holds the pods that are on their way out, and Waiting those whose turn it is next.
+	// Leaving has the pods that are on their way out, and Waiting those whose turn it is next.
 	Leaving, Waiting []Departure
 }
 
@@ -36,7 +36,8 @@ type Departure struct {
 }
 
 // Replace takes the plan's pods out of service. A serving pod is first entered in its PodDisruptionBudgets and
-// drained, as for an update in place, and is deleted in a later pass. status is the one that this pass will store.
+// drained, as for an update in place, and is deleted in a later reconcile. status is the one that this reconcile will
+// store.
 func Replace(rollout assess.Rollout, next plan.Plan, status refit.RolloutStatus) (Actions, *Replacing) {
 	b := newBuilder(&rollout, Actions{WakeAt: next.Replacement.WakeAt})
 	replacing := &Replacing{Cause: rollout.ReplacementCause(), Add: next.Replacement.Add}
@@ -54,29 +55,30 @@ func Replace(rollout assess.Rollout, next plan.Plan, status refit.RolloutStatus)
 	for _, pod := range next.Replacement.Leaving {
 		if !b.reservationLapsed(pod) {
 			leaving[pod] = true
-			replacing.Leaving = append(replacing.Leaving, departure(pod, b.outOfService(pod)))
+			replacing.Leaving = append(replacing.Leaving, departure(pod, b.drainOver(pod)))
 		}
 	}
 	for _, pod := range next.Replacement.Waiting {
 		replacing.Waiting = append(replacing.Waiting, departure(pod, false))
 	}
 	for _, pod := range rollout.Pods {
-		switch {
-		case leaving[pod]:
-		case pod.Record.Draining:
-			b.cancelDrain(pod, "")
-		default:
-			// An update in place may have been under way when the rollout turned to replacing pods.
-			b.finishUpdate(pod)
+		if leaving[pod] {
+			continue
 		}
+		if pod.Record.Draining {
+			b.cancelDrain(pod, "")
+			continue
+		}
+		// An update in place may have been under way when the rollout turned to replacing pods.
+		b.finishUpdate(pod)
 	}
 	return b.actions, replacing
 }
 
-// beginRemoval records on a serving pod that it is taken, which keeps other rollouts off it.
+// beginRemoval records on a serving pod that it is about to be removed, so that no other rollout updates it.
 func (b *builder) beginRemoval(pod *assess.Pod, startedAt *metav1.Time) {
 	// With no other pod to take its traffic, a drain would only lengthen the outage.
-	othersServe := slices.ContainsFunc(b.Pods, func(other *assess.Pod) bool { return other != pod && other.Available })
+	othersServe := slices.ContainsFunc(b.Pods, func(other *assess.Pod) bool { return other != pod && other.Available() })
 	intent := podupdate.Record{
 		Revision:            b.Goal.Destination(pod.Revision),
 		From:                pod.Revision,
@@ -94,8 +96,8 @@ func (b *builder) beginRemoval(pod *assess.Pod, startedAt *metav1.Time) {
 	b.queue(pod, write)
 }
 
-// outOfService reports whether a leaving pod has had its grace period, if it gets one.
-func (b *builder) outOfService(pod *assess.Pod) bool {
+// drainOver reports whether a leaving pod has had its grace period, if it gets one.
+func (b *builder) drainOver(pod *assess.Pod) bool {
 	if !pod.Record.Draining || !pod.Record.ClosesReadinessGate {
 		return true
 	}
@@ -104,16 +106,19 @@ func (b *builder) outOfService(pod *assess.Pod) bool {
 	return over
 }
 
-// reservationLifetime is how long a PodDisruptionBudget's controller keeps an entry.
+// reservationLifetime is how long the disruption controller keeps an entry in a PodDisruptionBudget's
+// status.disruptedPods (its DeletionTimeout).
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/disruption/disruption.go
 const reservationLifetime = 2 * time.Minute
 
 // reservationLapsed reports whether a budget counts a leaving pod as healthy again, as it does after this service has
 // been away for long. Such a pod goes back in service, and waits for its budget like any other.
 func (b *builder) reservationLapsed(pod *assess.Pod) bool {
-	ready, reservedAt := podhealth.Condition(pod.Pod, corev1.PodReady), pod.Record.ReservedAt
-	if ready == nil || ready.Status != corev1.ConditionTrue || reservedAt == nil || !pod.Record.Draining {
+	reservedAt := pod.Record.ReservedAt
+	if !podhealth.Ready(pod.Pod) || reservedAt == nil || !pod.Record.Draining {
 		return false
 	}
 	unreserved := func(covering *budget.Budget) bool { return covering.ReservedAt(pod.Pod.Name) == nil }
-	return b.Cluster.Now.Sub(reservedAt.Time) > reservationLifetime && slices.ContainsFunc(pod.BindingBudgets(), unreserved)
+	expired := b.Cluster.Now.Sub(reservedAt.Time) > reservationLifetime
+	return expired && slices.ContainsFunc(pod.BindingBudgets(), unreserved)
 }

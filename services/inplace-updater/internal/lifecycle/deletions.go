@@ -67,7 +67,7 @@ func (s snapshot) deletionStates() map[types.UID]deletionState {
 func beingReplaced(pod *corev1.Pod) bool {
 	records, _ := podupdate.Read(pod)
 	for _, record := range records {
-		if record.Draining && record.Removing {
+		if record.Wait() == podupdate.DrainingForRemoval {
 			return true
 		}
 	}
