@@ -28,7 +28,9 @@ func stampOf(pod *corev1.Pod, set string) stamp {
 	all, _ := sidecarset.ReadStamps(pod, sidecarset.HashAnnotation)
 	s := stamp{
 		injected: podhealth.Active(pod) && (anyInjected(pod.Spec.Containers) || anyInjected(pod.Spec.InitContainers)),
-		revision: rollout.Intern(all[set].ControllerRevision), hash: rollout.Intern(all[set].Hash), sidecars: all[set].SidecarList,
+		revision: rollout.Intern(all[set].ControllerRevision),
+		hash:     rollout.Intern(all[set].Hash),
+		sidecars: all[set].SidecarList,
 	}
 	prefix := sidecarset.VersionAnnotation("")
 	for key := range pod.Annotations {

@@ -116,7 +116,8 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	}
 	options, _ := sidecarset.OptionsOf(set)
 	stable := set.Status.StableRevision
-	if stable != "" && history.Data(stable) == nil && (options.Gate != "" || rollout.KeepsNewPodsOnStable(set.Status.RolloutStatus)) {
+	needsStable := options.Gate != "" || rollout.KeepsNewPodsOnStable(set.Status.RolloutStatus)
+	if stable != "" && history.Data(stable) == nil && needsStable {
 		return reconcile.Result{}, c.stall(ctx, set, "StableRevisionMissing", fmt.Sprintf(
 			"ControllerRevision %s/%s is missing, so new pods cannot be injected. "+
 				"Put the spec back as it was in that revision, which makes it again.",
