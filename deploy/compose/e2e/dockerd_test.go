@@ -28,7 +28,7 @@ disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.grpc.v1.cri"
 // startDocker starts an engine that keeps everything in the sandbox's memory, and ends with the sandbox.
 func startDocker(t *testing.T) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), awaitTimeout)
 	defer cancel()
 	state := func(name string) string { return filepath.Join(sandbox.StateDir, name) }
 	// dockerd reads the host's settings from this directory, and an old one writes a key to it.

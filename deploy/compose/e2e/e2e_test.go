@@ -121,7 +121,8 @@ func (r *rig) testTestcontainersUp(t *testing.T) {
 }
 
 func (r *rig) testDown(t *testing.T) {
-	// Each lists what the engine has of one kind, by name. Listing before shows that the lists work.
+	// Each command lists the names of one kind of Docker object. They are also run beforehand, to show that they find
+	// something.
 	lists := [][]string{
 		{"container", "ls", "--all", "--format={{.Names}}"},
 		{"network", "ls", "--format={{.Name}}"},

@@ -48,10 +48,11 @@ func runInSandbox(ctx context.Context) (int, error) {
 	if err := fetch(ctx); err != nil {
 		return 0, err
 	}
-	return sandbox.Run(
-		ctx,
-		[]string{"DOCKER_HOST=unix://" + dockerSocket, "DOCKER_CONTEXT=", "DOCKER_CONFIG=" + sandbox.StateDir},
-	)
+	return sandbox.Run(ctx, []string{
+		"DOCKER_HOST=unix://" + dockerSocket,
+		"DOCKER_CONTEXT=",
+		"DOCKER_CONFIG=" + sandbox.StateDir,
+	})
 }
 
 // fetch gets the programs and the modules that the images need, since a sandbox cannot download.

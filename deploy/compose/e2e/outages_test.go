@@ -38,14 +38,8 @@ func (r *rig) testOutages(t *testing.T) {
 	verdicts, err := observe.WatchVerdicts(ctx, r.admin)
 	must(t, err)
 	r.kubectl(t, "--namespace", shopNamespace, "set", "image", "deployment/web", "shop=refit.local/examples/shop:2")
-	r.kubectl(
-		t,
-		"patch",
-		"sidecarset",
-		"depot",
-		"--type=json",
-		`--patch=[{"op":"replace","path":"/spec/containers/0/image","value":"refit.local/examples/proxy:2"}]`,
-	)
+	r.kubectl(t, "patch", "sidecarset", "depot", "--type=json",
+		`--patch=[{"op":"replace","path":"/spec/containers/0/image","value":"refit.local/examples/proxy:2"}]`)
 
 	victims := []string{project.NATS}
 	for _, service := range bus.Services() {
@@ -71,10 +65,7 @@ func (r *rig) testOutages(t *testing.T) {
 		history, err := o.pods.History(ctx)
 		must(t, err)
 		err = errors.Join(
-			history.AllRun(
-				o.changed,
-				"2",
-			),
+			history.AllRun(o.changed, "2"),
 			history.Restarted(o.changed, 1),
 			history.Restarted(o.other, 0),
 			history.SamePods(),
@@ -129,16 +120,11 @@ func (r *rig) awaitReach(t *testing.T, o rollout, pods int) {
 	}))
 }
 
-// approve tries again, since admission may have been away a moment ago.
+// approve retries, because the admission webhooks may just have been down.
 func (r *rig) approve(t *testing.T, o rollout, step int) {
 	t.Helper()
-	patch := fmt.Appendf(
-		nil,
-		`{"metadata":{"annotations":{%q:"%s/%d"}}}`,
-		refit.ApproveAnnotation,
-		o.status.Run.Name,
-		step,
-	)
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"%s/%d"}}}`,
+		refit.ApproveAnnotation, o.status.Run.Name, step)
 	must(t, user.Await(t.Context(), func(ctx context.Context) error {
 		return r.admin.Patch(ctx, o.object, client.RawPatch(types.MergePatchType, patch))
 	}))
@@ -155,7 +141,7 @@ func (r *rig) interrupt(t *testing.T, name string) {
 		r.awaitMetric(t, fmt.Sprintf(`up{job="refit-%s"} == 0`, name))
 	}
 	must(t, container.Start(t.Context()))
-	must(t, wait.ForHealthCheck().WithStartupTimeout(patience).WaitUntilReady(t.Context(), container))
+	must(t, wait.ForHealthCheck().WithStartupTimeout(awaitTimeout).WaitUntilReady(t.Context(), container))
 	t.Logf("%s was stopped, and is healthy again", name)
 }
 

@@ -24,14 +24,15 @@ import (
 	"refit.dev/deploy/test/stack/ports"
 )
 
-// patience is how long a step may wait for one thing, which is generous for the sake of busy machines.
-const patience = 5 * time.Minute
+// awaitTimeout limits each wait. It is long so that busy machines pass.
+const awaitTimeout = 5 * time.Minute
 
 func portNames() []string {
 	return []string{project.Kubernetes, project.Shop, project.NATS, project.Prometheus, project.Jaeger}
 }
 
-// rig is a project with a name and ports of its own, so that a stack that the user has up is safe.
+// rig is a Compose project with its own name and ports, so that the test cannot disturb a stack that the user is
+// running.
 type rig struct {
 	*project.Project
 	stack *compose.DockerCompose
@@ -59,11 +60,8 @@ func newRig(t *testing.T) *rig {
 
 	p, err := project.Open(t.Context(), t.Output())
 	must(t, err)
-	stack, err := compose.NewDockerComposeWith(
-		compose.WithStackFiles(p.File()),
-		compose.StackIdentifier(p.Name),
-		compose.WithLogger(log.TestLogger(t)),
-	)
+	stack, err := compose.NewDockerComposeWith(compose.WithStackFiles(p.File()), compose.StackIdentifier(p.Name),
+		compose.WithLogger(log.TestLogger(t)))
 	must(t, err)
 	stack.WithOsEnv()
 	t.Cleanup(func() {
@@ -104,7 +102,7 @@ func (r *rig) step(t *testing.T, name string, test func(t *testing.T)) bool {
 // make runs a target as a user would, and returns what it printed.
 func (r *rig) make(t *testing.T, args ...string) (string, error) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*awaitTimeout)
 	defer cancel()
 	var printed bytes.Buffer
 	command := exec.CommandContext(ctx, "make", args...)

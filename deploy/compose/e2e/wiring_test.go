@@ -68,7 +68,7 @@ func (r *rig) testHealthAndPorts(t *testing.T) {
 	}
 }
 
-// testCredentials tries what each service's container holds.
+// testCredentials checks what each service's container can do with its credentials.
 func (r *rig) testCredentials(t *testing.T) {
 	cluster := r.admin.Cluster
 	trust := nats.RootCAs(filepath.Join(r.Dir(), "nats-ca.crt"))
@@ -143,7 +143,7 @@ func (r *rig) awaitShop(t *testing.T) {
 
 func (r *rig) awaitMetric(t *testing.T, expression string) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), awaitTimeout)
 	defer cancel()
 	must(t, promserver.At(r.Address(project.Prometheus)).Await(ctx, expression))
 }
@@ -155,7 +155,7 @@ func (r *rig) awaitPage(t *testing.T, port, path, want string) {
 		if err != nil {
 			return err
 		}
-		response, err := (&http.Client{Timeout: patience / 60}).Do(request)
+		response, err := (&http.Client{Timeout: awaitTimeout / 60}).Do(request)
 		if err != nil {
 			return err
 		}

@@ -13,12 +13,8 @@ import (
 // Apply makes the objects as they are written, by server-side apply.
 func Apply(ctx context.Context, api client.Client, objects []*unstructured.Unstructured) error {
 	for _, object := range objects {
-		err := api.Apply(
-			ctx,
-			client.ApplyConfigurationFromUnstructured(object),
-			client.FieldOwner("refit-compose"),
-			client.ForceOwnership,
-		)
+		err := api.Apply(ctx, client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("refit-compose"),
+			client.ForceOwnership)
 		if err != nil {
 			return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 		}

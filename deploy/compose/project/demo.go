@@ -47,12 +47,8 @@ func (p *Project) Demo(ctx context.Context) error {
 	if err := clearStage(ctx, admin, "--wait=false"); err != nil {
 		return err
 	}
-	fmt.Fprintf(
-		p.out,
-		"\nEvery outcome was right, in %s. Each rollout's trace is at http://%s\n",
-		time.Since(started).Round(time.Second),
-		p.Address(Jaeger),
-	)
+	fmt.Fprintf(p.out, "\nEvery outcome was right, in %s. Each rollout's trace is at http://%s\n",
+		time.Since(started).Round(time.Second), p.Address(Jaeger))
 	return nil
 }
 

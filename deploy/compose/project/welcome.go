@@ -28,13 +28,8 @@ func (p *Project) welcome(ctx context.Context) error {
 	if _, err := p.tools.JaegerUI(ctx); err != nil {
 		line("              Only its API works: its web pages come from conda-forge, through micromamba.")
 	}
-	line(
-		"  NATS        tls://%s, as user %s; %s and %s are beside the kubeconfig",
-		p.Address(NATS),
-		bus.Operator,
-		natsPasswordFile,
-		natsAuthorityFile,
-	)
+	line("  NATS        tls://%s, as user %s; %s and %s are beside the kubeconfig",
+		p.Address(NATS), bus.Operator, natsPasswordFile, natsAuthorityFile)
 
 	line("\nTo ship a version that fails some requests, and see it rolled back:")
 	line("  export KUBECONFIG=%s", quote(p.file(kubeconfigFile)))

@@ -51,12 +51,8 @@ func (c *cluster) addBystanders(ctx context.Context) error {
 		}
 		if set.Status.Phase != refit.PhaseComplete || set.Status.UpdatedReadyPods != 1 ||
 			rollout.Status.Phase != refit.PhaseComplete {
-			return fmt.Errorf(
-				"the set is %s with %d pods ready, and the rollout is %s",
-				set.Status.Phase,
-				set.Status.UpdatedReadyPods,
-				rollout.Status.Phase,
-			)
+			return fmt.Errorf("the set is %s with %d pods ready, and the rollout is %s",
+				set.Status.Phase, set.Status.UpdatedReadyPods, rollout.Status.Phase)
 		}
 		return nil
 	})

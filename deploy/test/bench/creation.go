@@ -112,12 +112,8 @@ func answerReview(w http.ResponseWriter, request *http.Request) {
 	response := &reviewv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
 	if review.Request.Namespace == fixedNamespace {
 		response.PatchType = new(reviewv1.PatchTypeJSONPatch)
-		response.Patch = fmt.Appendf(
-			nil,
-			`[{"op": "add", "path": "/spec/containers/0", "value": {"name": %q, "image": %q}}]`,
-			sidecar,
-			sidecarContainer().Image,
-		)
+		response.Patch = fmt.Appendf(nil, `[{"op": "add", "path": "/spec/containers/0", "value": {"name": %q, "image": %q}}]`,
+			sidecar, sidecarContainer().Image)
 	}
 	// The API server reports an answer that it could not read.
 	_ = json.NewEncoder(w).
@@ -167,10 +163,9 @@ func (c *cluster) setsComplete(ctx context.Context, count int) error {
 	if err := c.List(ctx, &sets); err != nil {
 		return err
 	}
-	complete := slices.DeleteFunc(
-		sets.Items,
-		func(set kruise.SidecarSet) bool { return set.Status.Phase != refit.PhaseComplete },
-	)
+	complete := slices.DeleteFunc(sets.Items, func(set kruise.SidecarSet) bool {
+		return set.Status.Phase != refit.PhaseComplete
+	})
 	if len(complete) != count {
 		return fmt.Errorf("%d of %d sets are complete", len(complete), count)
 	}

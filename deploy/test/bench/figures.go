@@ -51,13 +51,9 @@ func (r *Report) rolloutFigures() []figure {
 			injector.programMiB+upgrader.programMiB,
 			updater.peakMiB,
 		)
-		cpu.set(
-			(injector.cpuSeconds+upgrader.cpuSeconds)/floor,
+		cpu.set((injector.cpuSeconds+upgrader.cpuSeconds)/floor,
 			"injector %.1f s, sidecar-upgrader %.1f s; inplace-updater, not counted, %.1f s",
-			injector.cpuSeconds,
-			upgrader.cpuSeconds,
-			updater.cpuSeconds,
-		)
+			injector.cpuSeconds, upgrader.cpuSeconds, updater.cpuSeconds)
 	}
 	return []figure{took, calls, memory, cpu}
 }
@@ -65,13 +61,8 @@ func (r *Report) rolloutFigures() []figure {
 func (r *Report) verdictFigures() []figure {
 	back := figure{name: "Failing verdict to the first pod patched back", format: "%.0f ms", target: 100}
 	if times := r.rollbacks; len(times) > 0 {
-		back.set(
-			milliseconds(median(times)),
-			"the median of %d, from %.0f to %.0f ms",
-			len(times),
-			milliseconds(slices.Min(times)),
-			milliseconds(slices.Max(times)),
-		)
+		back.set(milliseconds(median(times)), "the median of %d, from %.0f to %.0f ms",
+			len(times), milliseconds(slices.Min(times)), milliseconds(slices.Max(times)))
 	}
 	return []figure{back}
 }
@@ -80,17 +71,10 @@ func (r *Report) creationFigures() []figure {
 	one := figure{name: "Pod creation with injection", format: "%.2f x floor", target: 1.6}
 	many := figure{name: fmt.Sprintf("Pod creation with %d sets", manySets), format: "%.2f x one set", target: 1.1}
 	if result := r.creation; result != nil {
-		one.set(
-			result.oneSet.Seconds()/result.floor.Seconds(),
-			"%.2f ms; the floor took %.2f ms",
-			milliseconds(result.oneSet),
-			milliseconds(result.floor),
-		)
-		many.set(
-			result.manySets.Seconds()/result.oneSet.Seconds(),
-			"%.2f ms at the first floor's pace",
-			milliseconds(result.manySets),
-		)
+		one.set(result.oneSet.Seconds()/result.floor.Seconds(), "%.2f ms; the floor took %.2f ms",
+			milliseconds(result.oneSet), milliseconds(result.floor))
+		many.set(result.manySets.Seconds()/result.oneSet.Seconds(), "%.2f ms at the first floor's pace",
+			milliseconds(result.manySets))
 	}
 	return []figure{one, many}
 }

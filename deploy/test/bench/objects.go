@@ -24,10 +24,10 @@ func image(name, tag string) string { return "refit.local/examples/" + name + ":
 func appContainer() corev1.Container {
 	container := corev1.Container{Name: app, Image: image(app, "1")}
 	for i := range appVariables {
-		container.Env = append(
-			container.Env,
-			corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: fmt.Sprint("value-of-setting-", i)},
-		)
+		container.Env = append(container.Env, corev1.EnvVar{
+			Name:  fmt.Sprint("SETTING_", i),
+			Value: fmt.Sprint("value-of-setting-", i),
+		})
 	}
 	return container
 }

@@ -63,12 +63,8 @@ func (f *fleet) upgrade(ctx context.Context) (result rolloutResult, err error) {
 		result.used[name] = used
 	}
 	upgrader := result.used[bus.SidecarUpgrader]
-	f.say(
-		"That took %.1f s, in which sidecar-upgrader used %.1f s and peaked at %.0f MiB",
-		result.took.Seconds(),
-		upgrader.cpuSeconds,
-		upgrader.peakMiB,
-	)
+	f.say("That took %.1f s, in which sidecar-upgrader used %.1f s and peaked at %.0f MiB",
+		result.took.Seconds(), upgrader.cpuSeconds, upgrader.peakMiB)
 	result.requests, err = f.audit.between(began, ended)
 	if err := errors.Join(err, stopProfile(), f.profile(ctx, "heap?gc=1", "heap")); err != nil {
 		return result, err

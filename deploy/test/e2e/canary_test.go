@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// settling is left out of a step's start, since Traefik takes up one change in two seconds, and
-	// lag of its end, since status follows the route.
+	// The start of a step is not measured for settling, because Traefik applies one change every two seconds. Its end
+	// is not measured for lag, because the status changes after the route does.
 	settling = 3 * time.Second
 	lag      = time.Second
 	// A step's share must be within tolerance points of its weight, over at least enough requests.
@@ -131,7 +131,7 @@ func (m market) checkShare(steps map[int32]*period, weight int32, canary ...stri
 	}
 }
 
-// checkAlone demands that one version gives every answer, from a time until after some pods have gone.
+// checkAlone checks that one version gives every response, from the given time until after some pods have gone.
 func (m market) checkAlone(began time.Time, going, version string) {
 	m.Helper()
 	m.kubectl("wait", "--for=delete", "pods", "--selector="+going, "--timeout=2m")
@@ -153,7 +153,7 @@ func (m market) checkNoneLost(began time.Time) {
 		if strings.HasPrefix(got.text, "200 shop ") || got.text == flakyAnswer {
 			continue
 		}
-		// The first few show when it began, and hundreds would bury the cluster's report.
+		// Report only the first few. They show when the losses began, and hundreds would bury the cluster's report.
 		lost++
 		if lost <= 10 {
 			m.Errorf("a request at %s was lost: %s", got.sent.Format("15:04:05.000"), got.text)

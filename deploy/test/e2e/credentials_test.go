@@ -34,7 +34,7 @@ func (i installation) testBusRefusesStrangers(t *testing.T) {
 	}
 }
 
-// testServicesAreOnTheBus asks the server, because a service is ready without it.
+// testServicesAreOnTheBus asks the NATS server for its clients, because a service is ready even without a connection.
 func (i installation) testServicesAreOnTheBus(t *testing.T) {
 	eventually(t, "every replica is connected as its own user", func(ctx context.Context) error {
 		pods, err := i.pods(ctx)

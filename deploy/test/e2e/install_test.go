@@ -131,13 +131,8 @@ func (i installation) testRanCleanly(t *testing.T) {
 	for _, pod := range pods {
 		for _, status := range containerStatuses(pod) {
 			if status.RestartCount > 0 {
-				t.Errorf(
-					"%s of %s restarted %d times: %v",
-					status.Name,
-					pod.Name,
-					status.RestartCount,
-					status.LastTerminationState.Terminated,
-				)
+				t.Errorf("%s of %s restarted %d times: %v",
+					status.Name, pod.Name, status.RestartCount, status.LastTerminationState.Terminated)
 			}
 			log, err := i.Client.CoreV1().
 				Pods(pod.Namespace).
@@ -154,7 +149,7 @@ func (i installation) testRanCleanly(t *testing.T) {
 	}
 }
 
-// firstRefusal finds the API server's word for a missing right, or NATS's.
+// firstRefusal finds the first permission error from the API server or from NATS in a log.
 func firstRefusal(log string) (string, bool) {
 	for line := range strings.Lines(log) {
 		if lower := strings.ToLower(line); strings.Contains(lower, "forbidden") || strings.Contains(lower, "violation") {

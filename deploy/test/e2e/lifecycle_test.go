@@ -26,7 +26,7 @@ type generated struct {
 	Validating []admissionv1.ValidatingWebhook
 	// Secrets holds digests by name and key, so that a failure prints no credential.
 	Secrets map[string]string
-	// Generations show a write that took all of this away, even if it was soon put back.
+	// Generations reveal a write that removed these values, even if they were soon restored.
 	Generations [2]int64
 }
 
@@ -148,7 +148,7 @@ func (i installation) testUninstall(t *testing.T) {
 		t.Errorf("the hook's log is not there to read: %v: %s", err, log)
 	}
 
-	// Entries left behind would fail closed, with nothing to answer them.
+	// Admission webhooks that were left behind would refuse requests, since no injector is there to answer them.
 	admission := i.Client.AdmissionregistrationV1()
 	_, err = admission.MutatingWebhookConfigurations().Get(t.Context(), "refit", metav1.GetOptions{})
 	if !apierrors.IsNotFound(err) {
@@ -171,8 +171,8 @@ func (i installation) crds(t *testing.T) string {
 	return string(names)
 }
 
-// testReinstall takes over the CRDs, which still name the last release's namespace. It also tries an
-// existing NATS, on an installation that is confined and leaves the borrowed CRDs, which are still there, alone.
+// testReinstall installs Refit again, over CRDs that still name the previous release's namespace. This installation
+// uses an existing NATS, watches only some namespaces, and must leave OpenKruise's and Flagger's CRDs alone.
 func (i installation) testReinstall(t *testing.T) {
 	i.createNamespace(t)
 	must(t, i.Install(t.Context(), append(i.existingNATS(t),

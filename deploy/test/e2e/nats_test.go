@@ -65,7 +65,7 @@ func (i installation) existingNATS(t *testing.T) []string {
 	must(t, err)
 	running.Start()
 	t.Cleanup(running.Shutdown)
-	if !running.ReadyForConnections(patience) {
+	if !running.ReadyForConnections(awaitTimeout) {
 		t.Fatal("NATS did not start")
 	}
 	_, err = i.Client.CoreV1().Secrets(i.Namespace).Create(t.Context(), secret, metav1.CreateOptions{})

@@ -26,7 +26,7 @@ const (
     env: [{name: MODE, value: "%[2]s"}]}]}}}}`
 )
 
-// rejectedWorkload has a template that only admission keeps from its pod.
+// rejectedWorkload has a rejected template, which only Refit's hold keeps from reaching its pod.
 type rejectedWorkload struct {
 	bystander
 	kind string
@@ -70,12 +70,8 @@ func (i installation) rejectNewPods(t *testing.T) (workloads []rejectedWorkload)
 func (w rejectedWorkload) checkStillHeld() {
 	w.Helper()
 	eventually(w.T, "the "+w.kind+"'s own controller has had its turn", func(context.Context) error {
-		generations := w.kubectl(
-			"",
-			"get",
-			w.kind+"/web",
-			"--output=jsonpath={.metadata.generation} {.status.observedGeneration}",
-		)
+		generations := w.kubectl("", "get", w.kind+"/web",
+			"--output=jsonpath={.metadata.generation} {.status.observedGeneration}")
 		if latest, observed, _ := strings.Cut(generations, " "); latest != observed {
 			return fmt.Errorf("it has observed generation %s of %s", observed, latest)
 		}

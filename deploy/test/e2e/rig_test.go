@@ -19,8 +19,8 @@ import (
 	"refit.dev/deploy/test/toolchain"
 )
 
-// patience is how long a condition may take, which is generous for the sake of busy machines.
-const patience = 3 * time.Minute
+// awaitTimeout limits each wait. It is long so that busy machines pass.
+const awaitTimeout = 3 * time.Minute
 
 // rig is a running node that can pull the example images.
 type rig struct {
@@ -77,7 +77,7 @@ func (r *rig) step(t *testing.T, name string, test func(t *testing.T)) bool {
 	t.Helper()
 	passed := t.Run(name, test)
 	if !passed {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		ctx, cancel := context.WithTimeout(t.Context(), awaitTimeout)
 		defer cancel()
 		r.Report(ctx, "failed-"+strings.ReplaceAll(name, " ", "-"), t.Output())
 	}
@@ -91,18 +91,18 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// eventually fails the test with check's last complaint if it never stops complaining.
+// eventually retries check until it returns nil. On a timeout, it fails the test with check's last error.
 func eventually(t testing.TB, what string, check func(context.Context) error) {
 	t.Helper()
 	var complaint error
 	if wait.PollUntilContextTimeout(
 		t.Context(),
 		200*time.Millisecond,
-		patience,
+		awaitTimeout,
 		true,
 		func(context.Context) (bool, error) {
-			// With the poll's own context, the last complaint would be that time ran out.
-			attempt, cancel := context.WithTimeout(t.Context(), patience/6)
+			// Do not use the poll's context, or the last error would only say that time ran out.
+			attempt, cancel := context.WithTimeout(t.Context(), awaitTimeout/6)
 			defer cancel()
 			complaint = check(attempt)
 			return complaint == nil, nil

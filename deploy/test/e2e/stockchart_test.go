@@ -22,7 +22,8 @@ import (
 )
 
 const (
-	// A crash has to show within the first hold, and the kubelet of a busy node takes seconds to report one.
+	// A crash has to show within the first step's soak time, and the kubelet of a busy node takes seconds to report
+	// one.
 	healthGate = `{apiVersion: refit.dev/v1alpha1, kind: Gate, metadata: {name: health},
   spec: {steps: [{pods: 1, hold: 5s}, {pods: 50%}]}}`
 	// Prometheus can take ten seconds to find a new pod, and the check needs some hundred of its requests after that.
@@ -189,7 +190,8 @@ func (t team) promoted(values, tag string) observe.History {
 	return history
 }
 
-// rejected checks that Helm fails by the Gate's verdict, and that the change reached one pod and cost none.
+// rejected checks that Helm fails because of the Gate's verdict, that the change reached one pod, and that no stable
+// pod was lost.
 func (t team) rejected(values, stableTag, reason string) {
 	t.Helper()
 	load, began := t.begin(), time.Now()

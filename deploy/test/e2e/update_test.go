@@ -22,7 +22,7 @@ import (
 
 const updatedPods, updateBudget = 12, 3
 
-// racer is a Deployment that is updated in one way. Apart from that they are all alike.
+// racer is a Deployment that is updated by one of the methods being compared. The Deployments are otherwise the same.
 type racer struct {
 	*user.User
 	name string
@@ -140,11 +140,8 @@ func (r *racer) deploy(b *testing.B) {
 // update times from the edit until the Deployment is rolled out. A replaced pod need not be gone by then.
 func (r *racer) update(b *testing.B, tag string) {
 	before, began := r.settledPods(b, ""), time.Now()
-	patch := fmt.Appendf(
-		nil,
-		`[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`,
-		shopImage(tag),
-	)
+	patch := fmt.Appendf(nil, `[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": %q}]`,
+		shopImage(tag))
 	must(b, r.Patch(b.Context(), &appsv1.Deployment{ObjectMeta: r.meta()}, client.RawPatch(types.JSONPatchType, patch)))
 	r.await(b)
 	r.times = append(r.times, time.Since(began).Round(10*time.Millisecond))

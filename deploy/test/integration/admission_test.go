@@ -69,11 +69,7 @@ spec:
 	})
 	a.must(
 		equal("the init containers", containerNames(pod.Spec.InitContainers), "[setup]"),
-		equal(
-			"the number of volumes",
-			len(pod.Spec.Volumes),
-			1,
-		),
+		equal("the number of volumes", len(pod.Spec.Volumes), 1),
 		equal("the pull secrets", fmt.Sprint(pod.Spec.ImagePullSecrets), "[{registry}]"),
 	)
 

@@ -89,12 +89,8 @@ func (a *app) slots(pod string) string {
 	p := a.getPod(pod)
 	text := p.Annotations["kruise.io/sidecarset-working-hotupgrade-container"]
 	for _, container := range p.Spec.Containers[:2] {
-		text += fmt.Sprintf(
-			" %s %s/%s",
-			container.Image,
-			p.Annotations["version.sidecarset.kruise.io/"+container.Name],
-			p.Annotations["versionalt.sidecarset.kruise.io/"+container.Name],
-		)
+		text += fmt.Sprintf(" %s %s/%s", container.Image, p.Annotations["version.sidecarset.kruise.io/"+container.Name],
+			p.Annotations["versionalt.sidecarset.kruise.io/"+container.Name])
 	}
 	return text
 }
@@ -216,7 +212,7 @@ func digestPolicy(a *app) {
 	}
 	a.must(upgraded(a.history()))
 
-	// The policy turns this one into no change at all, and no restart will ever come.
+	// The webhook pins this tag to the digest that the pods already run, so no container will restart.
 	a.setSidecarImage("2-alias")
 	a.awaitSet(complete(2))
 	a.must(upgraded(a.history()))

@@ -29,7 +29,7 @@ const (
 	proxy = "proxy"
 )
 
-// forever is a hold that no test outlasts, for looking at a rollout that stands still.
+// forever is a soak time that no test outlasts. It keeps a rollout in one step while a test inspects it.
 const forever = time.Hour
 
 // app is one scenario's namespace. Its SidecarSet and its Gate have the namespace's name.
@@ -172,10 +172,8 @@ func (a *app) gate(steps ...refit.GateStep) *refit.Gate {
 
 func (a *app) budget(maxUnavailable int32) *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{ObjectMeta: a.meta(web), Spec: policyv1.PodDisruptionBudgetSpec{
-		MaxUnavailable: new(
-			intstr.FromInt32(maxUnavailable),
-		),
-		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": web}},
+		MaxUnavailable: new(intstr.FromInt32(maxUnavailable)),
+		Selector:       &metav1.LabelSelector{MatchLabels: map[string]string{"app": web}},
 	}}
 }
 
@@ -209,7 +207,7 @@ func setBudget(value string) func(*kruise.SidecarSet) {
 	return func(set *kruise.SidecarSet) { set.Spec.UpdateStrategy.MaxUnavailable = new(intstr.Parse(value)) }
 }
 
-// installSet returns once the injector gives new pods the set.
+// installSet creates the app's SidecarSet, and returns once the injector injects it into new pods.
 func (a *app) installSet(edits ...func(*kruise.SidecarSet)) {
 	a.t.Helper()
 	a.create(a.sidecarSet(edits...))
@@ -228,8 +226,8 @@ func (a *app) awaitInjection() {
 	})
 }
 
-// awaitInjectorsSets waits until the injector knows of every write to a set so far, even one that no dry run
-// shows. It learns of them in order.
+// awaitInjectorsSets waits until the injector's cache has every write to a SidecarSet so far, even one that no dry
+// run would show. It relies on the cache receiving writes in order.
 func (a *app) awaitInjectorsSets() {
 	a.t.Helper()
 	later := a.newApp(a.t)

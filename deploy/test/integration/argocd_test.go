@@ -65,7 +65,7 @@ func (s synced) is(object *unstructured.Unstructured, status string, parts ...st
 	s.must(err, equal("the health ("+health.Message+")", health.Status, status), says(health.Message, parts...))
 }
 
-// inSync also checks that the settings are what makes it so.
+// inSync checks that an object is in sync, and that it would not be without Refit's settings for Argo CD.
 func (s synced) inSync(manifest, name string) {
 	s.t.Helper()
 	eventually(s.t, func(ctx context.Context) error {
@@ -151,7 +151,8 @@ spec:
     spec: {containers: [{name: shop, image: ` + image(shop, tag) + `}]}`
 }
 
-// held needs none of Refit's settings. Its step reaches every pod, which without admission would read as rolled out.
+// held checks the health of a held workload, which needs none of Refit's settings for Argo CD. The step reaches every
+// pod, so without Refit's admission webhook the workload would look rolled out.
 func (s synced) held(kind, strategy string) {
 	w := target{s.app, kind}
 	health := func(want string) {
@@ -168,11 +169,8 @@ func (s synced) held(kind, strategy string) {
 
 	s.apply(s.workload(kind, strategy, "2"))
 	w.awaitStep(1)
-	difference, err := argocd.Settings{}.Difference(
-		s.t.Context(),
-		s.parse(s.workload(kind, strategy, "2")),
-		s.live(w.ref()),
-	)
+	difference, err := argocd.Settings{}.Difference(s.t.Context(), s.parse(s.workload(kind, strategy, "2")),
+		s.live(w.ref()))
 	s.must(err, equal("the difference", difference, ""))
 	health("Progressing")
 	w.approveStep(1)

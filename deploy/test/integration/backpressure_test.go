@@ -13,7 +13,7 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// ration has the API server take one of sidecar-upgrader's pod patches at a time, and refuse the others.
+// ration makes the API server accept one of sidecar-upgrader's pod patches at a time, and refuse concurrent ones.
 func (a *app) ration() {
 	a.t.Helper()
 	name := metav1.ObjectMeta{Name: "rationed"}

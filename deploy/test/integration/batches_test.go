@@ -37,12 +37,8 @@ const (
 
 func threeContainers(t *corev1.PodTemplateSpec) {
 	first, last := container(launchesFirst), container(launchesLast)
-	first.Env, last.Env = []corev1.EnvVar{
-		{Name: launchorder.PriorityEnv, Value: "10"},
-	}, append(
-		readsMode(),
-		corev1.EnvVar{Name: launchorder.PriorityEnv, Value: "-1"},
-	)
+	first.Env = []corev1.EnvVar{{Name: launchorder.PriorityEnv, Value: "10"}}
+	last.Env = append(readsMode(), corev1.EnvVar{Name: launchorder.PriorityEnv, Value: "-1"})
 	t.Spec.Containers = append(t.Spec.Containers, last, first)
 }
 
@@ -58,10 +54,9 @@ func launchTags(first, second, last string) func(*corev1.PodTemplateSpec) {
 func threePriorities(a *app) {
 	a.startTemplate(2, threeContainers)
 	a.must(
-		a.Delete(
-			a.t.Context(),
-			&corev1.ConfigMap{ObjectMeta: a.meta(launchorder.BarrierOf(a.getPod(a.history().Now[0].Name)))},
-		),
+		a.Delete(a.t.Context(), &corev1.ConfigMap{
+			ObjectMeta: a.meta(launchorder.BarrierOf(a.getPod(a.history().Now[0].Name))),
+		}),
 	)
 	a.changeTemplate(launchTags("2", "2", "2"))
 	a.awaitRollout(complete(2))
@@ -107,7 +102,8 @@ func laterBatchWaitsWhole(a *app) {
 	}
 }
 
-// stickAtShop leaves one pod with its first batch done, its second never ready and its third to come.
+// stickAtShop leaves one pod with its first batch of containers updated, its second never ready, and its third not
+// begun.
 func (a *app) stickAtShop() {
 	a.t.Helper()
 	a.startTemplate(2, threeContainers)
@@ -162,15 +158,8 @@ func newRevisionInMidBatch(a *app) {
 
 func damagedBatchState(a *app) {
 	a.stickAtShop()
-	a.mustKubectl(
-		"annotate",
-		"pods",
-		"-l",
-		"app="+web,
-		"--overwrite",
-		podupdate.StateAnnotation+"={not json",
-		podupdate.GraceAnnotation+"=[",
-	)
+	a.mustKubectl("annotate", "pods", "-l", "app="+web, "--overwrite", podupdate.StateAnnotation+"={not json",
+		podupdate.GraceAnnotation+"=[")
 	a.finishesFromShop()
 }
 
@@ -205,11 +194,9 @@ func stateUnderOldName(a *app) {
 }
 
 func graceAnnotation(a *app) {
-	a.startTemplate(
-		2,
-		shopReadsMode,
-		func(r *refit.InPlaceRollout) { *r.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 },
-	)
+	a.startTemplate(2, shopReadsMode, func(r *refit.InPlaceRollout) {
+		*r.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600
+	})
 	graces := func() (all string) {
 		for _, pod := range a.history().Now {
 			all += a.getPod(pod.Name).Annotations[podupdate.GraceAnnotation]
@@ -220,12 +207,8 @@ func graceAnnotation(a *app) {
 		t.Labels[modeKey], t.Spec.Containers[1].Image = "fast", image(proxy, "2")
 	})
 	eventually(a.t, func(context.Context) error {
-		return says(
-			graces(),
-			`"containerImages":{"proxy":"`+image(proxy, "2"),
-			`"containerRefMetadata":{"shop":{"labels":{"`+modeKey+`":"fast"}`,
-			`"graceSeconds":3600`,
-		)
+		return says(graces(), `"containerImages":{"proxy":"`+image(proxy, "2"),
+			`"containerRefMetadata":{"shop":{"labels":{"`+modeKey+`":"fast"}`, `"graceSeconds":3600`)
 	})
 	a.changeTemplate(func(t *corev1.PodTemplateSpec) {
 		delete(t.Labels, modeKey)

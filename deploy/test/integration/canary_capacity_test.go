@@ -365,11 +365,8 @@ spec:
 	shown := string(log) + c.mustKubectl("get", "canaries,events,controllerrevisions", "--output=yaml")
 	c.must(
 		err,
-		equal(
-			"the secret being shown",
-			strings.Contains(shown, value) || strings.Contains(shown, "aHVudGVyMi1uZXZlci1zaG93bg"),
-			false,
-		),
+		equal("the secret being shown",
+			strings.Contains(shown, value) || strings.Contains(shown, "aHVudGVyMi1uZXZlci1zaG93bg"), false),
 	)
 }
 
@@ -393,10 +390,9 @@ func sharedConfig(c released) {
 	c.instance(c.reading("shared", "other"))
 	c.mustKubectl("patch", "configmap/shared", `--patch={"data": {"colour": "blue"}}`)
 	c.await(flagger.Failed, 1)
-	eventually(
-		c.t,
-		func(context.Context) error { return equal("the other's colour", c.colourOf("other-primary"), "blue") },
-	)
+	eventually(c.t, func(context.Context) error {
+		return equal("the other's colour", c.colourOf("other-primary"), "blue")
+	})
 
 	// The last good revision is stored, so even a primary that is lost comes back with it.
 	c.must(c.Delete(c.t.Context(), c.primary()))
@@ -544,10 +540,7 @@ func (c released) asFlaggerLeftIt(phase flagger.Phase, tag string) (versions fun
 		return c.get(
 			"deployments",
 			"{.items[*].metadata.generation}",
-		) + c.get(
-			"services,httproutes,pods",
-			"{.items[*].metadata.resourceVersion}",
-		)
+		) + c.get("services,httproutes,pods", "{.items[*].metadata.resourceVersion}")
 	}
 	return versions
 }

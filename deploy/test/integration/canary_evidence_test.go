@@ -23,10 +23,9 @@ func TestCanaryEvidence(t *testing.T) {
 		"a Gate compares the canary with the primary":    gatedCanary,
 		"a hook that hangs delays only its own Canary":   hangingHook,
 	}))
-	t.Run(
-		"steps keep their pace with two controllers, restarts and no NATS",
-		func(t *testing.T) { pacedThroughRestarts(r.newApp(t).forCanary()) },
-	)
+	t.Run("steps keep their pace with two controllers, restarts and no NATS", func(t *testing.T) {
+		pacedThroughRestarts(r.newApp(t).forCanary())
+	})
 }
 
 func measuring(metrics ...flagger.Metric) canaryEdit {
@@ -135,10 +134,9 @@ func hangingHook(c released) {
 	}
 	c.mustKubectl("wait", "--for=condition=promoted", "canaries", "--all", "--timeout=2m")
 	c.mustKubectl("set", "image", "deployments", "--selector=app=web", shop+"="+image(shop, "2"))
-	eventually(
-		c.t,
-		func(context.Context) error { return equal("the hanging calls", len(c.hooks.to("confirm-rollout")), 9) },
-	)
+	eventually(c.t, func(context.Context) error {
+		return equal("the hanging calls", len(c.hooks.to("confirm-rollout")), 9)
+	})
 	c.start(c.deployment(1))
 	c.setAppImage("2")
 	c.await(flagger.Succeeded, 1)
@@ -149,7 +147,7 @@ func pacedThroughRestarts(c released) {
 	c.stack.NATS().Stop()
 	defer c.restore()
 	analyzer := c.stack.Service(bus.CanaryAnalyzer)
-	// It takes no lease, so it works as a deposed leader would that has not noticed.
+	// This replica takes no lease, so it acts like a former leader that has not noticed losing its lease.
 	rival, err := c.stack.StartReplica(c.t.Context(), bus.CanaryAnalyzer, "--leader-elect=false")
 	c.must(err)
 	defer rival.Kill()
@@ -169,11 +167,8 @@ func pacedThroughRestarts(c released) {
 	steps := c.await(flagger.WaitingPromotion, 1).Run.Steps
 	for i := 1; i < len(steps); i++ {
 		c.must(
-			equal(
-				fmt.Sprintf("the steps %v being an interval apart", steps),
-				steps[i].At.Sub(steps[i-1].At.Time) >= 4*time.Second,
-				true,
-			),
+			equal(fmt.Sprintf("the steps %v being an interval apart", steps),
+				steps[i].At.Sub(steps[i-1].At.Time) >= 4*time.Second, true),
 		)
 	}
 	c.must(equal("the weights", c.weightsSeen(), "[0 10 20 30]"))

@@ -32,7 +32,7 @@ import (
 
 const (
 	canaryService, primaryService = "web-canary", "web-primary"
-	// testGate is a readiness gate that a scenario opens and closes, to stand for pods that start slowly or never.
+	// testGate is a readiness gate that a scenario controls, to simulate pods that start slowly or never.
 	testGate = "example.refit.dev/started"
 )
 
@@ -130,7 +130,7 @@ func (c released) calling(kinds ...flagger.HookType) canaryEdit {
 	}
 }
 
-// stoppingAtTheEnd keeps each run at its last weight until the confirm-promotion hook is told to agree.
+// stoppingAtTheEnd keeps each run at its last weight until the confirm-promotion webhook is told to agree.
 func (c released) stoppingAtTheEnd(canary *flagger.Canary) {
 	c.hooks.refuse(flagger.ConfirmPromotion)
 	c.calling(flagger.ConfirmPromotion)(canary)
@@ -276,7 +276,7 @@ func (c released) serves(service string, tags ...string) {
 	})
 }
 
-// weightsSeen lists the canary's, in the order in which the route had them.
+// weightsSeen lists the canary's weights, in the order in which the route had them.
 func (c released) weightsSeen() string {
 	var seen []int64
 	for _, moment := range c.moments() {
@@ -311,7 +311,7 @@ func (c released) neverServed(tag string, backends ...string) error {
 	return nil
 }
 
-// starter decides which pods with the test's gate are ready.
+// starter decides which pods with the readiness gate testGate are ready.
 type starter struct {
 	rule atomic.Pointer[func(isPrimary bool, tag string) bool]
 }
@@ -320,14 +320,14 @@ func (s *starter) allow(rule func(isPrimary bool, tag string) bool) { s.rule.Sto
 
 func everyPod(bool, string) bool { return true }
 
-// gatedDeployment returns one whose pods are ready only while the starter allows them to be.
+// gatedDeployment returns a Deployment whose pods are ready only while the starter allows them to be.
 func (c released) gatedDeployment(replicas int32) (*appsv1.Deployment, *starter) {
 	s, target := &starter{}, c.deployment(replicas)
 	s.allow(everyPod)
 	target.Spec.Template.Spec.ReadinessGates = []corev1.PodReadinessGate{{ConditionType: testGate}}
 	go wait.UntilWithContext(c.t.Context(), func(ctx context.Context) {
 		var pods corev1.PodList
-		// What fails is tried again in a moment.
+		// Errors are ignored, because the loop tries again in a moment.
 		_ = c.List(ctx, &pods, client.InNamespace(c.name))
 		for i := range pods.Items {
 			pod, wanted := &pods.Items[i], corev1.ConditionFalse

@@ -50,15 +50,8 @@ func weightedRelease(c released) {
 		c.deployment(2),
 		weights(),
 		func(canary *flagger.Canary) { canary.Spec.Analysis.StepWeight, canary.Spec.Analysis.MaxWeight = 20, 50 },
-		c.calling(
-			flagger.ConfirmRollout,
-			flagger.PreRollout,
-			flagger.Rollout,
-			flagger.ConfirmTrafficIncrease,
-			flagger.PostRollout,
-			flagger.Rollback,
-			flagger.Event,
-		),
+		c.calling(flagger.ConfirmRollout, flagger.PreRollout, flagger.Rollout, flagger.ConfirmTrafficIncrease,
+			flagger.PostRollout, flagger.Rollback, flagger.Event),
 		c.stoppingAtTheEnd,
 	)
 	c.mustKubectl("wait", "--for=condition=promoted", "canary/"+web, "--timeout=0")
@@ -93,13 +86,8 @@ func weightedRelease(c released) {
 			equal(
 				"the payload",
 				calls[0].body,
-				fmt.Sprintf(
-					`{"name":"web","namespace":%q,"phase":%q,"checksum":%q,"metadata":{"kind":%q}}`,
-					c.name,
-					phase,
-					checksum,
-					kind,
-				),
+				fmt.Sprintf(`{"name":"web","namespace":%q,"phase":%q,"checksum":%q,"metadata":{"kind":%q}}`,
+					c.name, phase, checksum, kind),
 			),
 		)
 	}
@@ -119,10 +107,7 @@ func weightedRelease(c released) {
 			`flagger_canary_successes_total{analysis_status="completed",deployment_strategy="canary",name="web",namespace=%q} 1`,
 			c.name,
 		),
-		fmt.Sprintf(
-			`flagger_canary_weight{namespace=%q,workload="web-primary"} 100`,
-			c.name,
-		),
+		fmt.Sprintf(`flagger_canary_weight{namespace=%q,workload="web-primary"} 100`, c.name),
 		fmt.Sprintf(`flagger_canary_total{namespace=%q} 1`, c.name),
 	)
 }
@@ -134,12 +119,9 @@ func iterations(count int32) canaryEdit {
 }
 
 func blueGreenRelease(c released) {
-	c.start(
-		c.deployment(2),
-		iterations(2),
-		c.stoppingAtTheEnd,
-		func(canary *flagger.Canary) { canary.Spec.Analysis.Mirror = true },
-	)
+	c.start(c.deployment(2), iterations(2), c.stoppingAtTheEnd, func(canary *flagger.Canary) {
+		canary.Spec.Analysis.Mirror = true
+	})
 	c.setAppImage("2")
 	c.must(
 		equal("the iterations", c.await(flagger.WaitingPromotion, 1).Iterations, 2),
@@ -172,7 +154,8 @@ func matchedRelease(c released) {
 	c.await(flagger.Succeeded, 1)
 
 	c.edit(iterations(0), weights(30), c.stoppingAtTheEnd, func(canary *flagger.Canary) {
-		canary.Spec.Analysis.Match, canary.Spec.Analysis.SessionAffinity = nil, &flagger.SessionAffinity{
+		canary.Spec.Analysis.Match = nil
+		canary.Spec.Analysis.SessionAffinity = &flagger.SessionAffinity{
 			CookieName: "version",
 			MaxAge:     60,
 		}
@@ -194,16 +177,13 @@ func unroutedRelease(c released) {
 		{ContainerPort: 9090},
 	}
 	c.start(target, iterations(3), c.calling(flagger.Rollout), func(canary *flagger.Canary) {
-		canary.Spec.Provider, canary.Spec.Service.PortDiscovery, canary.Spec.Service.TargetPort = "kubernetes", true, new(
-			intstr.FromString("web"),
-		)
+		canary.Spec.Provider = "kubernetes"
+		canary.Spec.Service.PortDiscovery = true
+		canary.Spec.Service.TargetPort = new(intstr.FromString("web"))
 	})
 	c.must(
-		equal(
-			"the ports",
-			c.get("service/web", "{.spec.ports[*].name} {.spec.ports[*].targetPort}"),
-			"http tcp-shop-1 web 9090",
-		),
+		equal("the ports", c.get("service/web", "{.spec.ports[*].name} {.spec.ports[*].targetPort}"),
+			"http tcp-shop-1 web 9090"),
 	)
 	c.setAppImage("2")
 	c.await(flagger.Succeeded, 1)
@@ -387,11 +367,9 @@ func revertEndsRun(c released) {
 
 func retriedOnce(c released) {
 	c.hooks.refuse(flagger.Rollout)
-	c.start(
-		c.deployment(1),
-		c.calling(flagger.Rollout),
-		func(canary *flagger.Canary) { canary.Spec.Analysis.Threshold = 2 },
-	)
+	c.start(c.deployment(1), c.calling(flagger.Rollout), func(canary *flagger.Canary) {
+		canary.Spec.Analysis.Threshold = 2
+	})
 	c.setAppImage("2")
 	failed, template := c.await(flagger.Failed, 1), c.get("deployment/web", "{.spec.template}")
 	c.must(
@@ -515,11 +493,8 @@ func foreignMarksSurvive(c released) {
 	c.when(func(status flagger.CanaryStatus) error { return equal("the weight", status.CanaryWeight, 40) })
 	for _, object := range []string{"httproute/web", "service/web"} {
 		c.must(
-			equal(
-				"the marks on "+object,
-				c.get(object, "{.metadata.labels.foreign} {.metadata.annotations.foreign}"),
-				"label annotation",
-			),
+			equal("the marks on "+object, c.get(object, "{.metadata.labels.foreign} {.metadata.annotations.foreign}"),
+				"label annotation"),
 		)
 	}
 	c.must(
@@ -536,7 +511,8 @@ func unsupportedProviders(c released) {
 	c.edit(func(canary *flagger.Canary) { canary.Spec.Provider = "istio" })
 	c.awaitSaying("KindNotInstalled", "networking.istio.io")
 	c.edit(func(canary *flagger.Canary) {
-		canary.Spec.Provider, canary.Spec.Analysis.Metrics = "", []flagger.Metric{
+		canary.Spec.Provider = ""
+		canary.Spec.Analysis.Metrics = []flagger.Metric{
 			{Name: "queue", TemplateRef: &refit.Reference{Name: "queue"}},
 		}
 		// A template that is only missing holds up no initialization, so the analyzer has to have seen this one.
@@ -546,11 +522,8 @@ func unsupportedProviders(c released) {
 	c.edit(func(canary *flagger.Canary) { canary.Spec.Suspend = false })
 	c.awaitSaying("ProviderNotSupported", "datadog", "only prometheus")
 	c.must(
-		equal(
-			"the objects",
-			c.get("deployments,services,httproutes", "{.items[*].metadata.name} {.items[*].spec.replicas}"),
-			"web 1",
-		),
+		equal("the objects", c.get("deployments,services,httproutes", "{.items[*].metadata.name} {.items[*].spec.replicas}"),
+			"web 1"),
 	)
 
 	err := tryEdit(c.app, c.key(web), option("refit.dev/gates", "careful"))

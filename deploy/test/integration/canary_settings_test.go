@@ -46,47 +46,28 @@ func TestCanarySettings(t *testing.T) {
 	})
 	t.Run("the operator's channels hear of it", func(t *testing.T) {
 		eventually(t, func(context.Context) error {
-			return says(
-				fmt.Sprint(operator.to("slack"), operator.to("events")),
-				`"channel":"releases"`,
-				"north",
-				"Promoted web-release-",
-				`"eventMessage":"Promoted`,
-			)
+			return says(fmt.Sprint(operator.to("slack"), operator.to("events")), `"channel":"releases"`, "north",
+				"Promoted web-release-", `"eventMessage":"Promoted`)
 		})
 	})
 	t.Run("at rest nothing is asked but leases", func(t *testing.T) { r.awaitSilence(t, bus.CanaryAnalyzer) })
-	t.Run(
-		"under Flagger's own definition nothing is begun",
-		func(t *testing.T) { underForeignDefinition(r.newApp(t).forCanary()) },
-	)
+	t.Run("under Flagger's own definition nothing is begun", func(t *testing.T) {
+		underForeignDefinition(r.newApp(t).forCanary())
+	})
 }
 
 func underForeignDefinition(c released) {
 	move := func(from, to string) {
 		const fields = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/"
-		_, err := c.Kubectl(
-			c.t.Context(),
-			"patch",
-			"crd",
-			"canaries.flagger.app",
-			"--type=json",
-			fmt.Sprintf(`--patch=[{"op": "move", "from": %q, "path": %q}]`, fields+from, fields+to),
-		)
+		_, err := c.Kubectl(c.t.Context(), "patch", "crd", "canaries.flagger.app", "--type=json",
+			fmt.Sprintf(`--patch=[{"op": "move", "from": %q, "path": %q}]`, fields+from, fields+to))
 		c.must(err)
 	}
 	c.create(c.canary())
 	move("run", "other")
 	eventually(c.t, func(context.Context) error {
-		output, err := c.kubectl(
-			"patch",
-			"canary",
-			web,
-			"--subresource=status",
-			"--dry-run=server",
-			"--type=merge",
-			`--patch={"status": {"run": {}}}`,
-		)
+		output, err := c.kubectl("patch", "canary", web, "--subresource=status", "--dry-run=server", "--type=merge",
+			`--patch={"status": {"run": {}}}`)
 		return errors.Join(err, says(output, "unknown field"))
 	})
 	target := c.deployment(1)

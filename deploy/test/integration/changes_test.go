@@ -173,11 +173,8 @@ func requestCPU(cpu string) func(*corev1.PodTemplateSpec) {
 
 func runsWithCPU(cpu string) func(*corev1.Pod) error {
 	return func(pod *corev1.Pod) error {
-		return equal(
-			"the CPU in the status of "+pod.Name,
-			podhealth.ContainerStatus(pod, shop).Resources.Requests.Cpu().String(),
-			cpu,
-		)
+		return equal("the CPU in the status of "+pod.Name,
+			podhealth.ContainerStatus(pod, shop).Resources.Requests.Cpu().String(), cpu)
 	}
 }
 
@@ -230,7 +227,7 @@ func impossibleResize(a *app) {
 
 func deferredResize(a *app) {
 	a.startTemplate(4, requestCPU("100m"))
-	// The newest pod goes first, so the others get their turn only if it is passed over.
+	// The newest pod is updated first, so the others are reached only if Refit skips it.
 	pods := a.history().Now
 	deferred := pods[3].Name
 	a.mustKubectl("annotate", "pod", deferred, podsim.FreeCPUAnnotation+"=1")
@@ -328,7 +325,8 @@ func envFromMetadata(a *app) {
 		a.awaitWorkload(2)
 	}
 
-	// A rollout that knows nothing of these pods' past still takes the spelling for the template's image.
+	// A new rollout has no record of these pods' updates. It must still recognise the changed spelling as the
+	// template's image.
 	a.deleteRollout()
 	a.installRollout()
 	a.awaitWorkload(2)
@@ -400,11 +398,8 @@ func envWhileCreating(a *app) {
 	})
 	a.scale(3)
 	a.until(func(h observe.History) error {
-		return equal(
-			"a third pod being on a node",
-			len(h.Now) == 3 && len(a.getPod(h.Now[2].Name).Status.ContainerStatuses) > 0,
-			true,
-		)
+		return equal("a third pod being on a node",
+			len(h.Now) == 3 && len(a.getPod(h.Now[2].Name).Status.ContainerStatuses) > 0, true)
 	})
 	a.begin()
 	a.changeTemplate(setOptions("fast"))

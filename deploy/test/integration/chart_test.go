@@ -109,7 +109,7 @@ func (a *app) barrier() string {
 	return launchorder.BarrierOf(pod)
 }
 
-// refuses waits, since an API server takes a moment to load a policy.
+// refuses waits until an object is refused, because the API server takes a moment to load a policy.
 func (a *app) refuses(object client.Object, parts ...string) {
 	a.t.Helper()
 	eventually(a.t, func(ctx context.Context) error {
@@ -147,20 +147,11 @@ func (a *app) promoteACanary() {
 func withoutBorrowedAPIs(a *app) {
 	a.must(equal("the CRDs", len(strings.Fields(a.mustKubectl("get", "crds", "--output=name"))), 3))
 	a.promoteThroughAGate()
-	a.noServiceMay(
-		"list apps.kruise.io/sidecarsets",
-		"list flagger.app/canaries",
-		"list flagger.app/metrictemplates",
-		"list /secrets",
-		"create /secrets",
-		"create /services",
-	)
+	a.noServiceMay("list apps.kruise.io/sidecarsets", "list flagger.app/canaries", "list flagger.app/metrictemplates",
+		"list /secrets", "create /secrets", "create /services")
 	a.must(equal("the launch barrier, which is OpenKruise's to give", a.barrier(), ""))
-	webhooks := a.mustKubectl(
-		"get",
-		"validatingwebhookconfiguration/refit",
-		"--output=jsonpath={.webhooks[*].rules[*].apiGroups}",
-	)
+	webhooks := a.mustKubectl("get", "validatingwebhookconfiguration/refit",
+		"--output=jsonpath={.webhooks[*].rules[*].apiGroups}")
 	if strings.Contains(webhooks, "kruise") || strings.Contains(webhooks, "flagger") {
 		a.t.Errorf("Refit admits the groups %s", webhooks)
 	}
@@ -183,13 +174,8 @@ func confined(t *testing.T, r *rig) {
 		"an InPlaceRollout passes a Gate": func(outside *app) { r.appIn(outside.t, "apps").promoteThroughAGate() },
 		"a Canary is promoted":            func(outside *app) { r.appIn(outside.t, "canaries").promoteACanary() },
 		"other namespaces are left alone": func(outside *app) {
-			outside.noServiceMay(
-				"list /pods",
-				"patch /pods",
-				"get /secrets",
-				"patch apps/deployments",
-				"list refit.dev/inplacerollouts",
-			)
+			outside.noServiceMay("list /pods", "patch /pods", "get /secrets", "patch apps/deployments",
+				"list refit.dev/inplacerollouts")
 			outside.refuses(outside.rollout(), "does not serve this namespace", "apps, canaries")
 			outside.refuses(released{app: outside}.blueGreen(), "does not serve this namespace")
 			outside.refuses(outside.sidecarSet(), "does not serve namespace "+outside.name)

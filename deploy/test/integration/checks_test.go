@@ -116,16 +116,9 @@ func evidenceKept(a *app) {
 		h.AllRun(shop, "1"),
 		h.SamePods(),
 		equal("the outcome", evidence.Outcome, refit.OutcomeFail),
-		equal(
-			"the candidate's share",
-			share(evidence.Comparison.Candidate),
-			"0.05",
-		),
+		equal("the candidate's share", share(evidence.Comparison.Candidate), "0.05"),
 		equal("the stable share", share(evidence.Comparison.Stable), "0.00"),
-		says(
-			evidence.Message,
-			"about "+evidence.Comparison.Ratio+" times",
-		),
+		says(evidence.Message, "about "+evidence.Comparison.Ratio+" times"),
 		says(evidence.Queries[0], `code=~"5.."`, `namespace=~"`+a.name, h.Now[0].Name),
 	)
 }
@@ -192,11 +185,8 @@ func noData(a *app) {
 	const absent = "{name: errors, compare: {bad: absent_errors, total: absent_total}}"
 	a.startChecked("{pods: 1}, {pods: 2}", absent, "deadline: 5s, onInconclusive: RollBack")
 	a.setAppImage("2")
-	run := a.awaitSaying(
-		user.Want{Phase: refit.PhaseRolledBack, Reason: "Inconclusive"},
-		"Step 1 of 2",
-		"inconclusive after 5s",
-	)
+	run := a.awaitSaying(user.Want{Phase: refit.PhaseRolledBack, Reason: "Inconclusive"}, "Step 1 of 2",
+		"inconclusive after 5s")
 	a.must(a.history().Reached(shop, "2", 1))
 
 	a.applyGate("{pods: 1}", absent, "deadline: 1s, onInconclusive: Proceed")
@@ -236,14 +226,8 @@ func (a *app) applyTemplate(provider, query string) {
 
 func (a *app) loginProvider() string {
 	a.t.Helper()
-	a.mustKubectl(
-		"create",
-		"secret",
-		"generic",
-		"login",
-		"--from-literal=username="+login,
-		"--from-literal=password="+login,
-	)
+	a.mustKubectl("create", "secret", "generic", "login", "--from-literal=username="+login,
+		"--from-literal=password="+login)
 	return fmt.Sprintf("type: prometheus, address: %q, secretRef: {name: login}", a.stack.Prometheus().URL())
 }
 
@@ -377,11 +361,8 @@ func alertsSurvive(a *app) {
 	const kind = "apiVersion: flagger.app/v1beta1\nkind: AlertProvider\n"
 	a.mustApply(kind + "metadata: {name: all}\nspec: {type: slack, secretRef: {name: hook}}")
 	a.mustApply(kind + fmt.Sprintf("metadata: {name: pager}\nspec: {type: msteams, address: %s/pager}", provider.URL))
-	a.startChecked(
-		"{pods: 1}",
-		errorsCheck,
-		"alerts: [{name: all, providerRef: {name: all}}, {name: pager, severity: error, providerRef: {name: pager}}]",
-	)
+	a.startChecked("{pods: 1}", errorsCheck,
+		"alerts: [{name: all, providerRef: {name: all}}, {name: pager, severity: error, providerRef: {name: pager}}]")
 	a.setAppImage("3-broken")
 	name := a.awaitSaying(failedCheck())
 	eventually(a.t, func(context.Context) error {
@@ -392,11 +373,8 @@ func alertsSurvive(a *app) {
 		)
 	})
 	a.must(
-		equal(
-			"the secret address being in the run",
-			strings.Contains(a.mustKubectl("get", "gaterun", name, "--output=yaml"), "hidden-path"),
-			false,
-		),
+		equal("the secret address being in the run",
+			strings.Contains(a.mustKubectl("get", "gaterun", name, "--output=yaml"), "hidden-path"), false),
 	)
 
 	analyzer := a.stack.Service(bus.CanaryAnalyzer)

@@ -125,12 +125,8 @@ func copyOutlastsItsOwners(w target) {
 	w.submit(w.reading("3-crash", "settings"))
 	w.awaitRollout(rolledBack(three))
 	eventually(w.t, func(context.Context) error {
-		owners := w.mustKubectl(
-			"get",
-			"configmaps",
-			"--selector=refit.dev/owner",
-			"--output=jsonpath={..ownerReferences[*].uid}",
-		)
+		owners := w.mustKubectl("get", "configmaps", "--selector=refit.dev/owner",
+			"--output=jsonpath={..ownerReferences[*].uid}")
 		return says(owners, w.field("{.metadata.uid}"))
 	})
 }

@@ -154,11 +154,9 @@ func upgraderDown(a *app) {
 func injectorDown(a *app) {
 	a.startWorkload(2)
 	a.must(a.stack.Service(bus.Injector).Stop(a.t.Context()))
-	err := tryEdit(
-		a,
-		a.key(web),
-		func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = image(shop, "2") },
-	)
+	err := tryEdit(a, a.key(web), func(d *appsv1.Deployment) {
+		d.Spec.Template.Spec.Containers[0].Image = image(shop, "2")
+	})
 	a.must(refused(err, "workloads.refit.dev"))
 
 	other, own := a.deployment(0), a.pod("injector")

@@ -63,7 +63,7 @@ func (a *app) getPod(name string) *corev1.Pod {
 	return &pod
 }
 
-// startPods runs bare pods named pod-0, pod-1 and so on, for an installed set.
+// startPods runs bare pods named pod-0, pod-1 and so on, for a SidecarSet that is already installed.
 func (a *app) startPods(count int32, edit func(i int, pod *corev1.Pod)) {
 	a.t.Helper()
 	for i := range int(count) {
@@ -103,11 +103,8 @@ func unreadyPods(a *app) {
 
 	a.setSidecarImage("3-crash")
 	a.until(func(h observe.History) error {
-		return equal(
-			"a pod having crashed",
-			slices.ContainsFunc(h.Now, func(pod observe.Pod) bool { return pod.Containers[proxy].Restarts >= 2 }),
-			true,
-		)
+		return equal("a pod having crashed",
+			slices.ContainsFunc(h.Now, func(pod observe.Pod) bool { return pod.Containers[proxy].Restarts >= 2 }), true)
 	})
 	a.must(a.history().Reached(proxy, "3-crash", 1))
 
@@ -233,11 +230,8 @@ func preflightRefused(a *app) {
 	a.awaitSet(complete(2))
 	a.must(a.history().AllRun(proxy, "2"))
 	eventually(a.t, func(context.Context) error {
-		return says(
-			a.mustKubectl("get", "events", "-A", "--field-selector=involvedObject.name="+a.name),
-			"PreflightSkipped",
-			"exceeded quota",
-		)
+		return says(a.mustKubectl("get", "events", "-A", "--field-selector=involvedObject.name="+a.name), "PreflightSkipped",
+			"exceeded quota")
 	})
 }
 

@@ -167,7 +167,7 @@ func ownRolloutWins(w target) {
 	w.rejectUnderLabel()
 	w.create(w.rollout())
 	w.awaitRollout(waiting("TakingOver"))
-	// That the generated rollout follows its label shows that its controller has had a pass since.
+	// The generated rollout follows its label, which shows that its controller has reconciled since.
 	w.labelNamespace("default")
 	w.awaitRollouts("auto-deployment-web refit-system/default", "web /")
 
@@ -246,12 +246,8 @@ func TestDefaultGate(t *testing.T) {
 	awaitGate := func(want string) {
 		t.Helper()
 		eventually(t, func(context.Context) error {
-			got := a.mustKubectl(
-				"get",
-				"gate/default",
-				"--ignore-not-found",
-				"--output=jsonpath={.spec.steps[*].pods} {.spec.readyTimeout}",
-			)
+			got := a.mustKubectl("get", "gate/default", "--ignore-not-found",
+				"--output=jsonpath={.spec.steps[*].pods} {.spec.readyTimeout}")
 			return equal("the Gate's steps and timeout", got, want)
 		})
 	}

@@ -69,11 +69,10 @@ func neverReady(a *app) {
 	)
 	run := a.awaitRun(embedded.Namespace, set.Status.Run.Name, refit.RunRejected)
 	a.must(
-		equal(
-			"the evidence",
-			*run.Status.Health,
-			refit.HealthEvidence{Candidate: refit.ArmHealth{Pods: 1}, Stable: refit.ArmHealth{Pods: 2, Ready: 2}},
-		),
+		equal("the evidence", *run.Status.Health, refit.HealthEvidence{
+			Candidate: refit.ArmHealth{Pods: 1},
+			Stable:    refit.ArmHealth{Pods: 2, Ready: 2},
+		}),
 	)
 }
 
@@ -100,7 +99,7 @@ func (a *app) deleteSet() {
 
 func setDeletedDuringRun(a *app) {
 	a.holdSidecars(3, "2")
-	// In the foreground, whatever the set owns is deleted first.
+	// A foreground deletion first deletes whatever the SidecarSet owns.
 	a.mustKubectl("delete", "sidecarset", a.name, "--cascade=foreground", "--timeout=1m")
 	a.must(a.history().AllRun(proxy, "1"), a.history().AtMostDown(1))
 }
@@ -155,13 +154,8 @@ func hotAndResizeRejected(a *app) {
 
 func lostStableRevision(a *app) {
 	a.holdSidecars(2, "1")
-	a.mustKubectl(
-		"-n",
-		embedded.Namespace,
-		"delete",
-		"controllerrevision",
-		a.awaitSet(waiting("Holding")).Status.StableRevision,
-	)
+	a.mustKubectl("-n", embedded.Namespace, "delete", "controllerrevision",
+		a.awaitSet(waiting("Holding")).Status.StableRevision)
 	a.awaitSet(stalled("StableRevisionMissing"))
 	a.setSidecarImage("1")
 	a.awaitSet(complete(2))
@@ -190,7 +184,7 @@ func rejectionOutlivesGate(a *app) {
 	a.must(a.history().AllRun(proxy, "2"))
 }
 
-// holdSidecars brings a gated upgrade to rest in a step that never ends, and returns its run.
+// holdSidecars takes a gated upgrade into a step that never ends, and returns its run.
 func (a *app) holdSidecars(replicas int32, candidates string) string {
 	a.t.Helper()
 	a.create(a.gate(step(candidates, forever)))

@@ -58,16 +58,17 @@ func launchesByPriority(a *app) {
 	a.reportContainersReady(pod, "first", shop)
 	a.awaitBarrierKeys(pod, "[p_-1 p_0 p_10]")
 
-	// Orphaning keeps the open barrier around for the next pod of this name to find.
+	// Orphaning keeps the open launch barrier, so that the next pod of this name finds it.
 	a.mustKubectl("delete", "pod", pod.Name, "--cascade=orphan")
 	a.create(wanted)
 	a.awaitBarrierKeys(wanted, "[p_10]")
 
 	bad := a.unscheduledPod("bad")
-	bad.Spec.Containers = append(
-		bad.Spec.Containers,
-		corev1.Container{Name: "b", Image: "x:1", Env: []corev1.EnvVar{{Name: launchorder.PriorityEnv, Value: "high"}}},
-	)
+	bad.Spec.Containers = append(bad.Spec.Containers, corev1.Container{
+		Name:  "b",
+		Image: "x:1",
+		Env:   []corev1.EnvVar{{Name: launchorder.PriorityEnv, Value: "high"}},
+	})
 	a.must(refused(a.Create(a.t.Context(), bad), launchorder.PriorityEnv, "whole number"))
 }
 

@@ -19,7 +19,7 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// awaitGuardsFor waits until the entries that fail closed mention each of some names.
+// awaitGuardsFor waits until the admission webhooks that fail closed mention each of the names.
 func (a *app) awaitGuardsFor(names ...string) {
 	a.t.Helper()
 	eventually(a.t, func(ctx context.Context) error {
@@ -33,7 +33,7 @@ func (a *app) awaitGuardsFor(names ...string) {
 	})
 }
 
-// heldUp checks that a pod is refused for want of an injector, or that it is not.
+// heldUp checks whether a pod is refused because the injector is down.
 func (a *app) heldUp(ctx context.Context, pod *corev1.Pod, want bool) error {
 	err := a.Create(ctx, pod.DeepCopy(), client.DryRunAll)
 	if want {
@@ -101,7 +101,7 @@ func TestAnInjectorOutageHoldsUpOnlySelectedPods(t *testing.T) {
 		labelled.labelledPod("opted-out", map[string]string{"tier": "web", "opt-out": ""}): false,
 		labelled.labelledPod("no-tier", nil):                                               false,
 	} {
-		// The API server learns of the entries a moment after they are stored.
+		// The API server loads the admission webhooks a moment after they are stored.
 		eventually(t, func(ctx context.Context) error { return a.heldUp(ctx, pod, want) })
 	}
 	_, refits := a.tryPreflightAs(bus.SidecarUpgrader)
@@ -115,14 +115,13 @@ func TestAnInjectorOutageHoldsUpOnlySelectedPods(t *testing.T) {
 
 func TestAnInjectorOutageUnderIgnoreAdmitsSelectedPods(t *testing.T) {
 	t.Parallel()
-	a := startRig(
-		t,
-		embedded.Options{Env: []string{"REFIT_POD_FAILURE_POLICY=Ignore", "REFIT_ALLOW_ANY_POD_ANNOTATION=true"}},
-	).newApp(t)
+	a := startRig(t, embedded.Options{
+		Env: []string{"REFIT_POD_FAILURE_POLICY=Ignore", "REFIT_ALLOW_ANY_POD_ANNOTATION=true"},
+	}).newApp(t)
 	a.installSet(func(set *kruise.SidecarSet) {
 		set.Spec.PatchPodMetadata = []kruise.PodMetadataPatch{{Annotations: map[string]string{"unlisted": "true"}}}
 	})
-	// Entries that come back after this were written with the set known.
+	// Admission webhooks that reappear after this were written by an injector whose cache has the SidecarSet.
 	a.mustKubectl("patch", "mutatingwebhookconfiguration", "refit", "--type=merge", `-p={"webhooks": []}`)
 	a.awaitGuardsFor("pods.refit.dev")
 	a.admittedAs(a.pod("probe"), admittedWith("[proxy shop]"))

@@ -78,11 +78,10 @@ func injectsAfterAnotherWebhook(a *app) {
 	for i := range pod.Spec.Containers {
 		wait, _ := launchorder.WaitOf(&pod.Spec.Containers[i])
 		a.must(
-			equal(
-				"the wait of "+pod.Spec.Containers[i].Name,
-				wait,
-				launchorder.Wait{Barrier: launchorder.BarrierOf(pod), Priority: -i},
-			),
+			equal("the wait of "+pod.Spec.Containers[i].Name, wait, launchorder.Wait{
+				Barrier:  launchorder.BarrierOf(pod),
+				Priority: -i,
+			}),
 		)
 	}
 }

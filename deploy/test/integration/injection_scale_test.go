@@ -20,7 +20,7 @@ import (
 
 const crowdedSets = 1000
 
-// crowdSets creates sets for namespaces that need not exist, each with its own selector.
+// crowdSets creates many SidecarSets, each with its own selector. Their namespaces need not exist.
 func crowdSets(ctx context.Context, a *app, count int) error {
 	const workers = 4
 	errs := make([]error, count)
@@ -55,7 +55,7 @@ func TestAThousandSetsAreEachGuardedExactly(t *testing.T) {
 			MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "id", Operator: metav1.LabelSelectorOpIn, Values: values}},
 		}
 	}))
-	// This edit comes last, so entries that mention it have all the others too.
+	// This edit comes last, so admission webhooks that mention it cover all the other SidecarSets too.
 	a.editSet(func(set *kruise.SidecarSet) { set.Spec.Containers[0].Name = "last" })
 	a.admittedAs(a.pod("probe"), admittedWith("[last shop]"))
 	a.awaitGuardsFor("lacks last", "in tenant tenant-998|")
@@ -94,13 +94,8 @@ func BenchmarkPodCreation(b *testing.B) {
 
 	for _, sets := range []int{1, crowdedSets} {
 		check(crowdSets(ctx, a, sets-1), user.Await(ctx, admit), user.Await(ctx, func(ctx context.Context) error {
-			entries, err := a.Kubectl(
-				ctx,
-				"get",
-				"mutatingwebhookconfiguration",
-				"refit",
-				"-o=jsonpath={.webhooks[*].namespaceSelector}",
-			)
+			entries, err := a.Kubectl(ctx, "get", "mutatingwebhookconfiguration", "refit",
+				"-o=jsonpath={.webhooks[*].namespaceSelector}")
 			return errors.Join(
 				err,
 				says(entries, a.name),

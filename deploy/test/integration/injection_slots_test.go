@@ -98,11 +98,8 @@ func unansweredClaim(a *app, injector *lag) {
 	log, err := os.ReadFile(a.stack.Service(bus.Injector).LogPath)
 	a.must(
 		err,
-		equal(
-			"the images of the pods that end a claim",
-			fmt.Sprint(claimants),
-			fmt.Sprint([]string{image(proxy, "1"), image(proxy, "2")}),
-		),
+		equal("the images of the pods that end a claim", fmt.Sprint(claimants),
+			fmt.Sprint([]string{image(proxy, "1"), image(proxy, "2")})),
 		says(string(log), "Cannot take a slot"),
 	)
 }

@@ -41,7 +41,7 @@ func TestInjection(t *testing.T) {
 
 const injectionExamples = "deploy/examples/injection/"
 
-// admittedAs waits until admission makes of a pod what check wants, and returns that. Nothing is stored.
+// admittedAs repeats a dry run of a pod until check accepts the result, and returns that pod.
 func (a *app) admittedAs(pod *corev1.Pod, check func(*corev1.Pod) error) *corev1.Pod {
 	a.t.Helper()
 	var admitted *corev1.Pod
@@ -102,10 +102,9 @@ func injectsOnce(a *app) {
 	a.installSet()
 	// Another webhook changes the pod after injection, so the API server asks a second time.
 	a.patchPodsAfterRefit(`[{"op": "add", "path": "/metadata/labels/later", "value": "true"}]`)
-	a.admittedAs(
-		a.pod("probe"),
-		func(pod *corev1.Pod) error { return equal("the later label", pod.Labels["later"], "true") },
-	)
+	a.admittedAs(a.pod("probe"), func(pod *corev1.Pod) error {
+		return equal("the later label", pod.Labels["later"], "true")
+	})
 	pod := a.pod("first")
 	a.create(pod)
 	clashing := a.pod("clashing")
@@ -142,9 +141,8 @@ func injectsInitContainers(a *app) {
 	pod := a.pod("probe")
 	pod.Spec.AutomountServiceAccountToken = new(false)
 	pod.Spec.InitContainers = []corev1.Container{container("own")}
-	pod.Spec.InitContainers[0].ReadinessProbe, pod.Spec.InitContainers[0].RestartPolicy = nil, new(
-		corev1.ContainerRestartPolicyAlways,
-	)
+	pod.Spec.InitContainers[0].ReadinessProbe = nil
+	pod.Spec.InitContainers[0].RestartPolicy = new(corev1.ContainerRestartPolicyAlways)
 	pod = a.admittedAs(pod, admittedWith("[shop]"))
 	a.must(
 		equal("the init containers", containerNames(pod.Spec.InitContainers), "[own z a]"),
@@ -176,7 +174,8 @@ func injectionClashIsVisible(a *app) {
 }
 
 func (a *app) canaryOfSet(set *kruise.SidecarSet) {
-	set.Name, set.Annotations = a.name+"-canary", map[string]string{
+	set.Name = a.name + "-canary"
+	set.Annotations = map[string]string{
 		sidecarset.CanaryAnnotation: "true",
 		sidecarset.BaseAnnotation:   a.name,
 	}
@@ -191,11 +190,8 @@ func injectsCanarySet(a *app) {
 	canary := a.pod("probe")
 	canary.Labels["track"] = "canary"
 	a.must(
-		equal(
-			"the sets",
-			a.admittedAs(canary, admittedProxy("3")).Annotations[sidecarset.InjectedListAnnotation],
-			a.name+"-canary",
-		),
+		equal("the sets", a.admittedAs(canary, admittedProxy("3")).Annotations[sidecarset.InjectedListAnnotation],
+			a.name+"-canary"),
 	)
 	a.setSidecarImage("2")
 	a.admittedAs(a.pod("probe"), admittedProxy("2"))

@@ -114,11 +114,8 @@ func validatesAllowList(a *app) {
 		}), client.DryRunAll)
 	}
 	a.must(
-		refused(
-			try(a.t.Context()),
-			"spec.patchPodMetadata[0].annotations[example.com/x]",
-			"refit-system/kruise-configuration",
-		),
+		refused(try(a.t.Context()), "spec.patchPodMetadata[0].annotations[example.com/x]",
+			"refit-system/kruise-configuration"),
 	)
 	a.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "kruise-system"}})
 	a.create(&corev1.ConfigMap{

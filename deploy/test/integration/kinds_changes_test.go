@@ -84,19 +84,16 @@ func replacementIsWhollyStable(w target) {
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = true }))
 	w.awaitRollout(waiting("Holding"))
 	w.replacePod(w.history().Now[0].Name)
-	stable := slices.DeleteFunc(
-		w.history().Now,
-		func(pod observe.Pod) bool { return is("100m", "old")(w.getPod(pod.Name)) != nil },
-	)
+	stable := slices.DeleteFunc(w.history().Now, func(pod observe.Pod) bool {
+		return is("100m", "old")(w.getPod(pod.Name)) != nil
+	})
 	w.must(equal("the number of stable pods", len(stable), 1))
 
 	w.begin()
 	w.must(
-		tryEdit(
-			w.app,
-			w.key(web),
-			func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused, rollout.Spec.GateRef = false, nil },
-		),
+		tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) {
+			rollout.Spec.Paused, rollout.Spec.GateRef = false, nil
+		}),
 	)
 	w.awaitRollout(complete(three))
 	w.must(w.inEveryPod(is("200m", "newnew")), w.history().SamePods(), w.untouched())
@@ -110,10 +107,9 @@ func halfWayIsReplaced(w target) {
 	halfWay := w.getPod(podWith(w.history(), "2-unready"))
 	w.removeRollout()
 	w.until(func(h observe.History) error {
-		whole := slices.ContainsFunc(
-			h.Now,
-			func(pod observe.Pod) bool { return pod.UID != halfWay.UID && pod.Containers[launchesLast].Tag == "2" },
-		)
+		whole := slices.ContainsFunc(h.Now, func(pod observe.Pod) bool {
+			return pod.UID != halfWay.UID && pod.Containers[launchesLast].Tag == "2"
+		})
 		return equal("a new pod having the last batch", whole, true)
 	})
 }

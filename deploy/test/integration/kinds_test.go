@@ -148,11 +148,9 @@ func promotedThenOvertaken(w target) {
 	w.must(equal("the replacement's tag", w.replacePod(podWith(w.history(), "1")), "2"))
 
 	w.must(
-		tryEdit(
-			w.app,
-			w.key(web),
-			func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused, rollout.Spec.Partition = false, nil },
-		),
+		tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) {
+			rollout.Spec.Paused, rollout.Spec.Partition = false, nil
+		}),
 	)
 	w.awaitRollout(complete(three))
 	w.must(w.history().AllRun(shop, "3"), equal("the number of pods kept", kept(w.history()), 2), w.untouched(),

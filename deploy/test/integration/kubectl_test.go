@@ -37,10 +37,9 @@ func TestKubectlRefit(t *testing.T) {
 		"kubectl completes a rollout's name":        completedByPlugin,
 	})
 	r.run(t, scenarios)
-	t.Run(
-		"a freeze stops every kind but no rollback",
-		func(t *testing.T) { frozenCluster(r.newApp(t), r.newApp(t), r.newApp(t).forCanary()) },
-	)
+	t.Run("a freeze stops every kind but no rollback", func(t *testing.T) {
+		frozenCluster(r.newApp(t), r.newApp(t), r.newApp(t).forCanary())
+	})
 }
 
 // plugin runs kubectl refit as a user would, and checks its exit code.
@@ -155,26 +154,16 @@ func plannedSet(a *app) {
 	a.create(a.budget(1))
 	set := "sidecarset/" + a.name
 	a.must(
-		says(
-			a.plugin(0, a.edited(set, image(proxy, "1"), image(proxy, "2")), "plan", "-f", "-"),
-			"2 in place: proxy restarts on "+image(
-				proxy,
-				"2",
-			),
-			"1 to recreate: it lacks the sidecars",
-			a.name+"/older",
-			"PodDisruptionBudget "+a.name+"/",
-		),
+		says(a.plugin(0, a.edited(set, image(proxy, "1"), image(proxy, "2")), "plan", "-f", "-"),
+			"2 in place: proxy restarts on "+image(proxy, "2"), "1 to recreate: it lacks the sidecars", a.name+"/older",
+			"PodDisruptionBudget "+a.name+"/"),
 		says(
 			a.plugin(0, a.edited(set, "name: proxy", "name: proxy\n    workingDir: /tmp"), "plan", "-f", "-"),
 			"2 to recreate: spec.containers[0].workingDir",
 		),
 		says(a.plugin(0, a.edited(set, "v1beta1", "v1alpha1"), "plan", "-f", "-"), "2 unchanged"),
-		says(
-			a.plugin(2, a.edited(set, "name: proxy", "name: proxy\n    imagine: x"), "plan", "-f", "-"),
-			"Refused",
-			"imagine",
-		),
+		says(a.plugin(2, a.edited(set, "name: proxy", "name: proxy\n    imagine: x"), "plan", "-f", "-"), "Refused",
+			"imagine"),
 		equal("the set's generation", a.mustKubectl("get", set, "--output=jsonpath={.metadata.generation}"), "1"),
 		says(a.plugin(0, "", "why", "older"), set, "older than the set"),
 	)
@@ -245,15 +234,8 @@ func completedByPlugin(a *app) {
 	root, err := toolchain.RepoRoot()
 	links := a.t.TempDir()
 	a.must(err, os.Symlink(filepath.Join(root, "bin", "kubectl-refit"), filepath.Join(links, "kubectl_complete-refit")))
-	command := exec.CommandContext(
-		a.t.Context(),
-		a.Cluster.Kubectl,
-		"__complete",
-		"refit",
-		"status",
-		"--namespace="+a.name,
-		"",
-	)
+	command := exec.CommandContext(a.t.Context(), a.Cluster.Kubectl, "__complete", "refit", "status",
+		"--namespace="+a.name, "")
 	command.Env = append(
 		os.Environ(),
 		"PATH="+filepath.Join(root, "bin")+string(filepath.ListSeparator)+links,
@@ -293,7 +275,7 @@ func frozenCluster(fleet, gated *app, c released) {
 	const frozen = `Every rollout is frozen: "an incident".`
 	c.awaitSaying(frozen)
 	c.hooks.agree(flagger.ConfirmPromotion)
-	// Each service learns of the freeze by itself, so the set is paused until its status shows it.
+	// Each service sees the freeze at its own time, so the SidecarSet stays paused until its status shows the freeze.
 	fleet.editSet(func(set *kruise.SidecarSet) { set.Spec.UpdateStrategy.Paused = true })
 	fleet.setSidecarImage("2")
 	fleet.awaitStatus(fleet.name, frozen)

@@ -14,12 +14,13 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// lag stands between a service and the API server, and can keep one of its caches behind the others.
+// lag is a proxy between a service and the API server. It can delay one resource's watch events, so that this cache
+// is stale while the others are current. It can also lose or fail writes.
 type lag struct {
 	mu sync.Mutex
-	// held has a channel for each resource that is held back. It is closed when the events may pass.
+	// held has a channel for each resource whose events are delayed. Closing it lets them through.
 	held map[string]chan struct{}
-	// reads holds the path of every request that was no watch and no write.
+	// reads has the path of every request that was neither a watch nor a write.
 	reads []string
 	// unanswered is the path of a write whose next success is never reported to the service.
 	unanswered string
@@ -30,8 +31,8 @@ type lag struct {
 	failed  int
 }
 
-// lagOf restarts a service behind a lag, and stops it when the test ends. Let it do some work before holding
-// anything back, or its caches may never fill.
+// lagOf restarts a service behind a lag, and stops it when the test ends. Let the service do some work before
+// delaying any events, or its caches may never fill.
 func (a *app) lagOf(name bus.Service) *lag {
 	a.t.Helper()
 	l, service := &lag{held: map[string]chan struct{}{}}, a.stack.Service(name)
@@ -85,14 +86,14 @@ func (l *lag) breakOff(response *http.Response) {
 	}
 }
 
-// loseAnswer lets the next patch of path be stored, and keeps the service waiting until it gives up.
+// loseAnswer lets the next patch of path be stored, and withholds the response until the service times out.
 func (l *lag) loseAnswer(path string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.unanswered = path
 }
 
-// cutAnswer lets the next patch of a resource be stored, and then breaks off as an API server does that is killed.
+// cutAnswer lets the next patch of a resource be stored, and then breaks the connection as a killed API server would.
 func (l *lag) cutAnswer(resource string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -170,16 +171,16 @@ func (a *app) holdBack(l *lag, resource string) (catchUp func()) {
 	return catchUp
 }
 
-// awaitDoubt waits until the service has listed a resource of the app's twice, and so has not gone on after the first.
+// awaitDoubt waits until the service has listed one of the app's resources twice. That shows that it found its cache
+// stale the first time, and waited instead of acting.
 func (a *app) awaitDoubt(l *lag, resource string) {
 	a.t.Helper()
 	eventually(a.t, func(context.Context) error {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		lists := slices.DeleteFunc(
-			slices.Clone(l.reads),
-			func(read string) bool { return path.Base(read) != resource || path.Base(path.Dir(read)) != a.name },
-		)
+		lists := slices.DeleteFunc(slices.Clone(l.reads), func(read string) bool {
+			return path.Base(read) != resource || path.Base(path.Dir(read)) != a.name
+		})
 		return equal("the lists of "+resource+", up to two", min(len(lists), 2), 2)
 	})
 }

@@ -100,7 +100,8 @@ func standing(pod *corev1.Pod) string {
 	}
 }
 
-// awaitStandings waits until the app's pods stand as listed, and returns their names in that order.
+// awaitStandings waits until the app's pods are in the listed lifecycle states, and returns their names in that
+// order.
 func (a *app) awaitStandings(want ...string) (names []string) {
 	a.t.Helper()
 	eventually(a.t, func(ctx context.Context) error {
@@ -117,11 +118,8 @@ func (a *app) awaitStandings(want ...string) (names []string) {
 				}
 			}
 		}
-		return equal(
-			"how the pods stand",
-			fmt.Sprintf("%q", slices.Sorted(slices.Values(got))),
-			fmt.Sprintf("%q", slices.Sorted(slices.Values(want))),
-		)
+		return equal("how the pods stand", fmt.Sprintf("%q", slices.Sorted(slices.Values(got))),
+			fmt.Sprintf("%q", slices.Sorted(slices.Values(want))))
 	})
 	return names
 }
@@ -159,12 +157,8 @@ func (a *app) followStates() *stateTrail {
 	for i := range pods.Items {
 		trail.note(&pods.Items[i])
 	}
-	watch, err := a.Watch(
-		a.t.Context(),
-		&pods,
-		client.InNamespace(a.name),
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: pods.ResourceVersion}},
-	)
+	watch, err := a.Watch(a.t.Context(), &pods, client.InNamespace(a.name),
+		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: pods.ResourceVersion}})
 	a.must(err)
 	a.t.Cleanup(watch.Stop)
 	go func() {

@@ -225,7 +225,7 @@ func TestLifecycleAndTheServices(t *testing.T) {
 	r := startRig(t, embedded.Options{})
 	t.Run("while hooks hold pods, inplace-updater makes no request", func(t *testing.T) {
 		r.newApp(t).holdNewAndLeaving()
-		// Lease renewals are the clock here.
+		// Time is measured in lease renewals here.
 		var renewals, others int
 		eventually(t, func(ctx context.Context) error {
 			puts, rest := requests(r.metrics(ctx, bus.InPlaceUpdater))
@@ -245,11 +245,7 @@ func TestLifecycleAndTheServices(t *testing.T) {
 		const dry = "--dry-run=server"
 		a.must(
 			refused(a.deleteAs(replicaSetController, hooked, dry), "failed calling webhook", "deletions.refit.dev"),
-			plain.deleteAs(
-				replicaSetController,
-				unhooked,
-				dry,
-			),
+			plain.deleteAs(replicaSetController, unhooked, dry),
 			a.deleteAs("someone", hooked, dry),
 			a.deleteAs(controllerManager, hooked, dry),
 		)
@@ -267,10 +263,9 @@ func TestLifecycleAndTheServices(t *testing.T) {
 
 		a.must(a.stack.Service(bus.InPlaceUpdater).Stop(t.Context()))
 		a.must(
-			a.Delete(
-				t.Context(),
-				&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "refit-inplace-updater"}},
-			),
+			a.Delete(t.Context(), &corev1.ServiceAccount{
+				ObjectMeta: metav1.ObjectMeta{Namespace: embedded.Namespace, Name: "refit-inplace-updater"},
+			}),
 		)
 		drained.admittedAs(drained.pod("probe"), gates(0))
 		a.scale(2)

@@ -177,11 +177,9 @@ func revertBeforeRelease(a *app) {
 func revertAfterRelease(a *app) {
 	a.startMarked(2, refit.Lifecycle{InPlaceUpdate: byLabel(true)})
 	a.must(
-		tryEdit(
-			a,
-			a.key(web),
-			func(rollout *refit.InPlaceRollout) { *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 },
-		),
+		tryEdit(a, a.key(web), func(rollout *refit.InPlaceRollout) {
+			*rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600
+		}),
 	)
 	pod := a.holdForUpdate()
 	a.releasePod(pod)
@@ -225,7 +223,7 @@ func notReadyWithoutSharedGate(a *app) {
 func rolloutDeletedInPreparingUpdate(a *app) {
 	a.startMarked(2, refit.Lifecycle{InPlaceUpdate: byLabel(true)})
 	a.holdForUpdate()
-	// With no room for a new pod, the Deployment cannot hide the outcome by replacing the held one.
+	// The quota allows no new pod, so the Deployment cannot hide the outcome by replacing the waiting one.
 	a.mustKubectl("create", "quota", "full", "--hard=pods=2")
 	a.deleteRollout()
 	a.awaitStandings("Updated", "Normal")
@@ -290,19 +288,12 @@ func hooksRemovedInPreparingDelete(a *app) {
 
 func badHooksRefused(a *app) {
 	err := a.Create(a.t.Context(), a.rollout(withHooks(refit.Lifecycle{
-		PreNormal: byLabel(
-			true,
-		),
+		PreNormal:     byLabel(true),
 		InPlaceUpdate: &refit.LifecycleHook{},
 		PreDelete:     &refit.LifecycleHook{FinalizersHandler: []string{"balancer"}},
 	})))
 	a.must(
-		refused(
-			err,
-			"spec.lifecycle.preNormal.markPodNotReady",
-			"spec.lifecycle.inPlaceUpdate",
-			"needs a mark",
-			"spec.lifecycle.preDelete.finalizersHandler[0]",
-		),
+		refused(err, "spec.lifecycle.preNormal.markPodNotReady", "spec.lifecycle.inPlaceUpdate", "needs a mark",
+			"spec.lifecycle.preDelete.finalizersHandler[0]"),
 	)
 }

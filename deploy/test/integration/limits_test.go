@@ -58,16 +58,8 @@ func sizeLimits(a *app) {
 		{template + "query: %s", letters, "spec.query", 16384},
 	} {
 		try := func(size int) error {
-			_, err := a.KubectlWith(
-				a.t.Context(),
-				fmt.Sprintf(test.manifest, test.value(size)),
-				"-n",
-				a.name,
-				"create",
-				"--dry-run=server",
-				"-f",
-				"-",
-			)
+			_, err := a.KubectlWith(a.t.Context(), fmt.Sprintf(test.manifest, test.value(size)), "-n", a.name, "create",
+				"--dry-run=server", "-f", "-")
 			return err
 		}
 		if err := try(test.limit); err != nil {

@@ -26,14 +26,8 @@ func TestMigration(t *testing.T) {
 		must(t, r.stack.Service(name).Stop(t.Context()))
 	}
 	fleet.plugin(0, "", "release", "--wait=1m")
-	fleet.mustKubectl(
-		"delete",
-		"crd",
-		"sidecarsets.apps.kruise.io",
-		"canaries.flagger.app",
-		"metrictemplates.flagger.app",
-		"alertproviders.flagger.app",
-	)
+	fleet.mustKubectl("delete", "crd", "sidecarsets.apps.kruise.io", "canaries.flagger.app", "metrictemplates.flagger.app",
+		"alertproviders.flagger.app")
 	predecessors := []string{"upgrade", "--install", "kruise", filepath.Join("testdata", "predecessors"), "--wait"}
 	fleet.runHelm(predecessors...)
 	fleet.restoreFrom("kruise-cold.yaml")
@@ -42,18 +36,8 @@ func TestMigration(t *testing.T) {
 	c.leaveAsFlaggerWould(canary, flagger.Succeeded, "1")
 	fleet.until(func(h observe.History) error { return running(h, "log", map[string]int{"2": 3}) })
 	fleet.runHelm(append(predecessors, "--set=webhooks=true")...)
-	fleet.mustKubectl(
-		"create",
-		"deployment",
-		"flagger",
-		"--image=registry.example/fluxcd/flagger:1.44.0",
-		"--replicas=0",
-		"--",
-		"./flagger",
-		"-mesh-provider=gatewayapi:v1",
-		"-slack-url",
-		"https://hooks.example/secret",
-	)
+	fleet.mustKubectl("create", "deployment", "flagger", "--image=registry.example/fluxcd/flagger:1.44.0", "--replicas=0",
+		"--", "./flagger", "-mesh-provider=gatewayapi:v1", "-slack-url", "https://hooks.example/secret")
 
 	unservable := filepath.Join(mustGetwd(t), "testdata", "unservable.yaml")
 	fleet.mustKubectl("create", "--filename", unservable)
@@ -77,12 +61,8 @@ func TestMigration(t *testing.T) {
 
 	fleet.begin()
 	objects := func() string {
-		return fleet.mustKubectl(
-			"get",
-			"sidecarsets.v1beta1.apps.kruise.io,canaries",
-			"-A",
-			"--output=jsonpath={.items[*]['metadata.uid','metadata.generation']}",
-		) +
+		return fleet.mustKubectl("get", "sidecarsets.v1beta1.apps.kruise.io,canaries", "-A",
+			"--output=jsonpath={.items[*]['metadata.uid','metadata.generation']}") +
 			c.get(
 				"deployments",
 				"{.items[*].metadata.generation}",
@@ -94,24 +74,11 @@ func TestMigration(t *testing.T) {
 	before := objects()
 	root, err := toolchain.RepoRoot()
 	must(t, err)
-	fleet.mustKubectl(
-		"patch",
-		"crd",
-		"sidecarsets.apps.kruise.io",
-		"--type=merge",
-		`--patch={"spec": {"conversion": {"strategy": "None", "webhook": null}}}`,
-	)
+	fleet.mustKubectl("patch", "crd", "sidecarsets.apps.kruise.io", "--type=merge",
+		`--patch={"spec": {"conversion": {"strategy": "None", "webhook": null}}}`)
 	fleet.mustKubectl("label", "namespace", embedded.Namespace, "control-plane=refit")
-	fleet.runHelm(
-		"install",
-		"refit",
-		filepath.Join(root, "charts", "refit"),
-		"--namespace",
-		embedded.Namespace,
-		"--take-ownership",
-		"--force-conflicts",
-		"--wait",
-	)
+	fleet.runHelm("install", "refit", filepath.Join(root, "charts", "refit"), "--namespace", embedded.Namespace,
+		"--take-ownership", "--force-conflicts", "--wait")
 	for _, name := range bus.Services() {
 		must(t, r.stack.Service(name).Start(t.Context()))
 	}
@@ -123,11 +90,9 @@ func TestMigration(t *testing.T) {
 
 	must(
 		t,
-		tryEdit(
-			fleet,
-			client.ObjectKey{Name: "log"},
-			func(set *kruise.SidecarSet) { set.Spec.Containers[0].Image = "log:3" },
-		),
+		tryEdit(fleet, client.ObjectKey{Name: "log"}, func(set *kruise.SidecarSet) {
+			set.Spec.Containers[0].Image = "log:3"
+		}),
 	)
 	c.setAppImage("2")
 	_, err = r.AwaitSidecarSet(t.Context(), "log", complete(3))

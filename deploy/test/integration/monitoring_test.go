@@ -86,7 +86,7 @@ func (m monitor) faults(a *app) {
 	})
 	raised("RefitAdmissionFailing", `webhook="pods"`)
 
-	// Nothing here can make the injector take a second, so the rule is held to a threshold that it does exceed.
+	// The test cannot make the injector take a second, so it tries the rule with a lower threshold.
 	slow, isSecond := strings.CutSuffix(alerts["RefitAdmissionSlow"], "> 1")
 	a.must(equal("the threshold being a second", isSecond, true))
 	m.await(t, slow+"> 0.0001", true)

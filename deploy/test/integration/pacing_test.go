@@ -145,11 +145,8 @@ func noDowntime(w target) {
 	w.startWith(1, func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = true })
 	w.setImage("2")
 	w.must(
-		says(
-			user.Message(w.awaitRollout(waiting("Paused")).Status.RolloutStatus),
-			"allows no pod to be down",
-			"set maxUnavailable",
-		),
+		says(user.Message(w.awaitRollout(waiting("Paused")).Status.RolloutStatus), "allows no pod to be down",
+			"set maxUnavailable"),
 	)
 	w.must(tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) { rollout.Spec.Paused = false }))
 	w.until(func(h observe.History) error { return h.AllRun(shop, "2") })
@@ -157,11 +154,9 @@ func noDowntime(w target) {
 
 	w.submit(w.yaml("2", "strategy: {rollingUpdate: {maxUnavailable: 0}}"), "apply", "--server-side", "--force-conflicts")
 	w.must(
-		tryEdit(
-			w.app,
-			w.key(web),
-			func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1)) },
-		),
+		tryEdit(w.app, w.key(web), func(rollout *refit.InPlaceRollout) {
+			rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1))
+		}),
 	)
 	w.settle(three)
 	w.setImage("3")

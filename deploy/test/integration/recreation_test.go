@@ -127,20 +127,14 @@ func appliedAgainWithNewPods(a *app) {
 		a.history().AllRun(proxy, "1"),
 	)
 
-	// The revisions outlast the set only for as long as its pods do.
+	// The revisions outlast the SidecarSet only for as long as its pods do.
 	a.deleteSet()
 	a.scale(0)
 	eventually(a.t, func(context.Context) error {
 		return equal(
 			"the revisions",
-			a.mustKubectl(
-				"-n",
-				embedded.Namespace,
-				"get",
-				"controllerrevisions",
-				"-o=name",
-				"-l=kruise.io/sidecarset-name="+a.name,
-			),
+			a.mustKubectl("-n", embedded.Namespace, "get", "controllerrevisions", "-o=name",
+				"-l=kruise.io/sidecarset-name="+a.name),
 			"",
 		)
 	})

@@ -60,12 +60,8 @@ func TestRelease(t *testing.T) {
 	_, left, _ := strings.Cut(fleet.plugin(0, "", "release", "--wait=1m"), "Left for you:")
 	must(
 		t,
-		says(
-			left,
-			"deployment/web in "+judged.name+": It stays held, since its Gate has not passed",
-			"in "+judged.name+": It runs",
-			"still sends 20%",
-		),
+		says(left, "deployment/web in "+judged.name+": It stays held, since its Gate has not passed",
+			"in "+judged.name+": It runs", "still sends 20%"),
 	)
 	together(t, draining, func(w target) {
 		w.must(w.untouched(), equal("being left", strings.Contains(left, w.name), false))

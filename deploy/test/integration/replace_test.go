@@ -52,12 +52,8 @@ func TestReplacingPods(t *testing.T) {
 
 // withEnv is the workload's manifest with a variable, which no running pod can take. Its value is the tag.
 func (w target) withEnv(tag string, more ...string) string {
-	return strings.Replace(
-		w.yaml(tag, more...),
-		"name: shop,",
-		fmt.Sprintf(`name: shop, env: [{name: MODE, value: %q}],`, tag),
-		1,
-	)
+	return strings.Replace(w.yaml(tag, more...), "name: shop,",
+		fmt.Sprintf(`name: shop, env: [{name: MODE, value: %q}],`, tag), 1)
 }
 
 func awaitsApproval(pods string) refit.GateStep {
@@ -91,11 +87,8 @@ func (w target) awaitStep(number int) {
 func (w target) approveStep(number int) {
 	w.t.Helper()
 	w.awaitStep(number)
-	w.steer(
-		"inplacerollout",
-		refit.ApproveAnnotation,
-		fmt.Sprintf("%s/%d", w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name, number),
-	)
+	w.steer("inplacerollout", refit.ApproveAnnotation,
+		fmt.Sprintf("%s/%d", w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name, number))
 }
 
 // stableBeside is how many stable pods run beside some candidates. A Deployment's first candidate is an extra pod.
@@ -115,11 +108,8 @@ func replacedStepByStep(w target) {
 	w.awaitStep(1)
 	w.awaitTags(map[string]int{"1": w.stableBeside(1), "2": 1})
 	w.must(
-		says(
-			user.Message(w.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus),
-			"Pods are replaced",
-			"containers[0].env",
-		),
+		says(user.Message(w.awaitRollout(waiting("AwaitingApproval")).Status.RolloutStatus), "Pods are replaced",
+			"containers[0].env"),
 	)
 	w.approveStep(1)
 	w.awaitStep(2)
@@ -280,12 +270,8 @@ func replacementKeepsBudget(w target) {
 func (w target) awaitBudget(allowed string) {
 	w.t.Helper()
 	w.mustKubectl("wait", "poddisruptionbudget/"+web, "--for=jsonpath={.status.expectedPods}=3", "--timeout=1m")
-	w.mustKubectl(
-		"wait",
-		"poddisruptionbudget/"+web,
-		"--for=jsonpath={.status.disruptionsAllowed}="+allowed,
-		"--timeout=1m",
-	)
+	w.mustKubectl("wait", "poddisruptionbudget/"+web, "--for=jsonpath={.status.disruptionsAllowed}="+allowed,
+		"--timeout=1m")
 }
 
 func policyReplace(w target) {

@@ -20,7 +20,7 @@ import (
 	"refit.dev/shared/budget"
 )
 
-// reserve enters pods in the app's budget, as a service would that then stops.
+// reserve makes reservations in the app's PodDisruptionBudget, as if a service had made them and then stopped.
 func (a *app) reserve(at time.Time, pods ...string) (reserved *budget.Budget) {
 	a.t.Helper()
 	a.must(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
@@ -36,16 +36,13 @@ func (a *app) reserved(ctx context.Context, pods ...string) error {
 	var stored policyv1.PodDisruptionBudget
 	return errors.Join(
 		a.Get(ctx, a.key(web), &stored),
-		equal(
-			"the reserved pods",
-			strings.Join(slices.Sorted(maps.Keys(stored.Status.DisruptedPods)), " "),
-			strings.Join(pods, " "),
-		),
+		equal("the reserved pods", strings.Join(slices.Sorted(maps.Keys(stored.Status.DisruptedPods)), " "),
+			strings.Join(pods, " ")),
 	)
 }
 
-// awaitReleased waits until the budget has no entries, and checks that none had to lapse. A service
-// stores its status before it acts, so the last entry can outlast Complete.
+// awaitReleased waits until the PodDisruptionBudget has no reservations, and checks that none had to expire. A
+// service stores its status before it acts, so the last reservation can outlast the phase Complete.
 func (a *app) awaitReleased() {
 	a.t.Helper()
 	eventually(a.t, func(ctx context.Context) error { return a.reserved(ctx) })
@@ -62,7 +59,7 @@ func reservationLeftBehind(a *app) {
 	a.setSidecarImage("2")
 	a.awaitSet(complete(3))
 	a.must(a.history().AllRun(proxy, "2"), a.history().AtMostDown(1))
-	// While its entry stands no other pod can go, so it was either taken over or left to lapse.
+	// No other pod can be updated while this reservation exists, so it was either taken over or left to expire.
 	a.awaitReleased()
 }
 
@@ -77,12 +74,13 @@ func reservationTakenOver(a *app) {
 		heir.Abandon(a.t.Context(), a, []string{pods[0].Name}),
 	)
 	a.must(a.reserved(a.t.Context(), pods[0].Name))
-	// It has its old time again, so an heir that keeps failing cannot keep it alive.
+	// The reservation has its old time again, so a service that takes it over and keeps failing cannot keep it from
+	// expiring.
 	a.must(slow.Abandon(a.t.Context(), a, []string{pods[0].Name}))
 	a.must(a.reserved(a.t.Context()))
 }
 
-// resizeRefusedHalfWay stands for a quota that has room for each resize when it is rehearsed, but not for all.
+// resizeRefusedHalfWay simulates a quota that admits each resize in a dry run, but has no room for all of them.
 func resizeRefusedHalfWay(a *app) {
 	a.startFleet(1, sized("100m", "64Mi"))
 	pod := a.history().Now[0].Name

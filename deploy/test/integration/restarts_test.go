@@ -66,11 +66,8 @@ func statusNamesAnotherImage(a *app) {
 			h.AllRun(shop, "2"),
 			h.Restarted(shop, 1),
 			h.SamePods(),
-			equal(
-				"the image in status",
-				podhealth.ContainerStatus(a.getPod(h.Now[0].Name), shop).Image,
-				"docker.io/library/shop:2",
-			),
+			equal("the image in status", podhealth.ContainerStatus(a.getPod(h.Now[0].Name), shop).Image,
+				"docker.io/library/shop:2"),
 		)
 		a.awaitWorkload(2)
 	}
@@ -97,8 +94,8 @@ func agentsWord(a *app) {
 	a.must(a.history().Restarted(shop, 1))
 }
 
-// contestedGate opens each pod's gate again as soon as the pod is seen drained, which is the moment
-// at which the updater, on its cached copy, sends the new image.
+// contestedGate sets each pod's readiness gate to true as soon as the pod is drained. That is when inplace-updater,
+// whose cache still shows the drain, sends the new image.
 func contestedGate(a *app) {
 	a.startWorkload(3)
 	ctx, stop := context.WithCancel(a.t.Context())
@@ -133,8 +130,8 @@ func contestedGate(a *app) {
 	)
 }
 
-// kubeletSlowToDrain keeps everyone from marking a pod unready. An updater that wrote Ready along with
-// its own condition could not even close the gate.
+// kubeletSlowToDrain refuses every write that marks a pod unready. If inplace-updater wrote Ready along with its own
+// condition, it could not even set the readiness gate to false.
 func kubeletSlowToDrain(a *app) {
 	a.startWorkload(2, func(r *refit.InPlaceRollout) { r.Spec.ProgressDeadlineSeconds = new(int32(3)) })
 	policy := a.installPolicy(
@@ -167,7 +164,7 @@ func kubeletSlowToDrain(a *app) {
 func revertOfUnpullable(a *app) {
 	a.startWorkload(3)
 	imageID := podhealth.ContainerStatus(a.getPod(a.history().Now[0].Name), shop).ImageID
-	// With no room for a preflight, the image reaches a pod.
+	// The quota refuses the preflight pod, so the image reaches a serving pod.
 	a.mustKubectl("create", "quota", web, "--hard=pods=3")
 	eventually(a.t, func(ctx context.Context) error {
 		return refused(a.Create(ctx, a.pod("probe"), client.DryRunAll), "exceeded quota")

@@ -142,7 +142,7 @@ func budgetBinds(a *app) {
 	h := a.history()
 	a.must(h.AllRun(proxy, "2"), h.AtMostDown(2))
 
-	// An entry left behind would hold up node drains for two minutes.
+	// A reservation that was left behind would block node drains for two minutes.
 	a.awaitReleased()
 }
 
@@ -209,12 +209,8 @@ func revisionHistory(a *app) {
 	}
 	eventually(a.t, func(ctx context.Context) error {
 		var list appsv1.ControllerRevisionList
-		err := a.List(
-			ctx,
-			&list,
-			client.InNamespace(embedded.Namespace),
-			client.MatchingLabels{"kruise.io/sidecarset-name": a.name},
-		)
+		err := a.List(ctx, &list, client.InNamespace(embedded.Namespace),
+			client.MatchingLabels{"kruise.io/sidecarset-name": a.name})
 		numbers := map[string]int64{}
 		for _, revision := range list.Items {
 			numbers[revision.Name] = revision.Revision
@@ -253,11 +249,9 @@ spec: {policyName: %[1]s, validationActions: [Deny]}
 // protect has admission refuse a new image for one pod.
 func (a *app) protect(pod string) {
 	a.t.Helper()
-	a.installPolicy(
-		"pods",
+	a.installPolicy("pods",
 		fmt.Sprintf("object.metadata.name != %q || object.spec.containers == oldObject.spec.containers", pod),
-		"this pod is frozen",
-	)
+		"this pod is frozen")
 	eventually(a.t, func(context.Context) error {
 		_, err := a.kubectl("set", "image", "pod/"+pod, shop+"=other", "--dry-run=server")
 		return refused(err, "this pod is frozen")

@@ -9,18 +9,14 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// The scenarios take turns, since each holds a cache back for every namespace.
+// The scenarios run one at a time, because each makes a cache stale for every namespace.
 func TestStaleCaches(t *testing.T) {
 	t.Parallel()
 	r := startCanaryRig(t, embedded.Options{})
 	first := r.newApp(t)
-	updater, upgrader, injector := first.lagOf(
-		bus.InPlaceUpdater,
-	), first.lagOf(
-		bus.SidecarUpgrader,
-	), first.lagOf(
-		bus.Injector,
-	)
+	updater := first.lagOf(bus.InPlaceUpdater)
+	upgrader := first.lagOf(bus.SidecarUpgrader)
+	injector := first.lagOf(bus.Injector)
 	analyzer := first.lagOf(bus.CanaryAnalyzer)
 	first.startWorkload(1)
 	for name, scenario := range map[string]func(*app){
@@ -57,12 +53,8 @@ func editBeforeUnseen(a *app, updater *lag, resource string) {
 	a.create(a.deployment(2))
 	a.mustKubectl("rollout", "status", "deployment/"+web, "--timeout=1m")
 	a.installRollout(a.gatedRollout)
-	a.mustKubectl(
-		"wait",
-		"deployment/"+web,
-		"--for=jsonpath={.metadata.labels.refit\\.dev/inplace-rollout}="+web,
-		"--timeout=1m",
-	)
+	a.mustKubectl("wait", "deployment/"+web, "--for=jsonpath={.metadata.labels.refit\\.dev/inplace-rollout}="+web,
+		"--timeout=1m")
 	a.begin()
 	a.setAppImage("2")
 	if resource == "pods" {
@@ -140,13 +132,7 @@ func adoptUnseenRevisions(a *app) {
 	a.holdBack(upgrader, "controllerrevisions")
 	adoptCold(a)
 	// There are OpenKruise's three and the upgrade's.
-	names := a.mustKubectl(
-		"-n",
-		embedded.Namespace,
-		"get",
-		"controllerrevisions",
-		"-o=name",
-		"-l=kruise.io/sidecarset-name=log",
-	)
+	names := a.mustKubectl("-n", embedded.Namespace, "get", "controllerrevisions", "-o=name",
+		"-l=kruise.io/sidecarset-name=log")
 	a.must(equal("the count of "+names, len(strings.Fields(names)), 4))
 }

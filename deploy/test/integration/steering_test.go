@@ -123,8 +123,8 @@ func named(a *app) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.name}}
 }
 
-// startTwoNamespaces runs a gated set's pods in a and in the app that it returns, which its Gate's first
-// step leaves out.
+// startTwoNamespaces runs a gated SidecarSet's pods in two namespaces: a's, and that of the returned app, which the
+// Gate's first step leaves out.
 func (a *app) startTwoNamespaces(steps ...refit.GateStep) *app {
 	a.t.Helper()
 	prod := a.newApp(a.t)

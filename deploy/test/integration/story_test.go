@@ -50,12 +50,8 @@ func TestMainJob(t *testing.T) {
 	})
 	t.Run("every service exports spans", func(t *testing.T) {
 		eventually(t, func(context.Context) error {
-			return says(
-				spans.of(""),
-				"refit-injector: inject",
-				"refit-injector: admit Deployment",
-				"refit-inplace-updater: update pods",
-			)
+			return says(spans.of(""), "refit-injector: inject", "refit-injector: admit Deployment",
+				"refit-inplace-updater: update pods")
 		})
 	})
 	t.Run("metrics count what happened", func(t *testing.T) {
@@ -80,7 +76,7 @@ func TestMainJob(t *testing.T) {
 	})
 }
 
-// awaitSilence takes lease renewals for its clock: a service's other requests must stand still across ten of them.
+// awaitSilence waits until a service has renewed its lease ten times with no other request.
 func (r *rig) awaitSilence(t *testing.T, name bus.Service) {
 	t.Helper()
 	var renewals, others int
@@ -111,12 +107,8 @@ func requests(metrics string) (puts, others int) {
 
 // metrics returns what a service exports, or the error in fetching it.
 func (r *rig) metrics(ctx context.Context, name bus.Service) string {
-	request, err := http.NewRequestWithContext(
-		ctx,
-		http.MethodGet,
-		"http://"+r.stack.Service(name).MetricsAddress+"/metrics",
-		nil,
-	)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		"http://"+r.stack.Service(name).MetricsAddress+"/metrics", nil)
 	if err != nil {
 		return err.Error()
 	}

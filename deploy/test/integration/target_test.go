@@ -20,7 +20,7 @@ type target struct {
 	kind string
 }
 
-// forEachKind makes three scenarios of each.
+// forEachKind turns each scenario into three, one for each kind of workload.
 func forEachKind(scenarios map[string]func(target)) map[string]func(*app) {
 	all := map[string]func(*app){}
 	for name, scenario := range scenarios {
@@ -103,7 +103,7 @@ func (w target) kubectlWait() {
 	w.mustKubectl("wait", "--for=condition=Ready", "inplacerollout/"+web, "--timeout=2m")
 }
 
-// hold brings a gated update to rest in a step that never ends.
+// hold takes a gated update into a step that never ends.
 func (w target) hold(pods string) {
 	w.t.Helper()
 	w.create(w.gate(step(pods, forever)))
@@ -196,11 +196,8 @@ func (w target) removeRollout() {
 func (w target) awaitTidy() {
 	w.t.Helper()
 	eventually(w.t, func(context.Context) error {
-		return equal(
-			"the holds",
-			w.mustKubectl("get", "replicasets,controllerrevisions", `--output=jsonpath={..annotations.refit\.dev/hold}`),
-			"",
-		)
+		return equal("the holds",
+			w.mustKubectl("get", "replicasets,controllerrevisions", `--output=jsonpath={..annotations.refit\.dev/hold}`), "")
 	})
 }
 

@@ -33,7 +33,8 @@ import (
 // Each of these scenarios makes its request twice: as a stranger could, and then with what only a reader of
 // the namespace knows. The second shows that the first lacked nothing else.
 
-// podsEntry returns where the API server sends every new pod, and the authority that it trusts there.
+// podsEntry returns the URL of the admission webhook for new pods, and the authority that the API server trusts
+// there.
 func (a *app) podsEntry() (*url.URL, []byte) {
 	a.t.Helper()
 	var configuration admissionv1.MutatingWebhookConfiguration
@@ -73,12 +74,8 @@ func (a *app) review(
 		},
 	})
 	a.must(err)
-	request, err := http.NewRequestWithContext(
-		a.t.Context(),
-		http.MethodPost,
-		"https://"+address.Host+path,
-		bytes.NewReader(body),
-	)
+	request, err := http.NewRequestWithContext(a.t.Context(), http.MethodPost, "https://"+address.Host+path,
+		bytes.NewReader(body))
 	a.must(err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := transport.RoundTrip(request)

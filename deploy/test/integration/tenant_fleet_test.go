@@ -13,7 +13,7 @@ import (
 	"refit.dev/shared/sidecarset"
 )
 
-// forgeCandidate creates a pod that crashes, with the annotations of one that has a set's candidate.
+// forgeCandidate creates a pod that crashes, with the annotations of a pod that has a SidecarSet's candidate.
 func (a *app) forgeCandidate(genuine *corev1.Pod) {
 	a.t.Helper()
 	pod := a.pod("failing")
@@ -45,7 +45,7 @@ func (a *app) forgeUpdate(set string) {
 	a.create(pod)
 }
 
-// approvedDespite takes a run from one pod to both of a's, after a tenant has done its worst.
+// approvedDespite takes a run from one of a's pods to both, after a tenant has tried to interfere with it.
 func (a *app) approvedDespite(tenant *app) {
 	a.t.Helper()
 	a.setSidecarImage("2")
@@ -62,11 +62,8 @@ func (a *app) approvedDespite(tenant *app) {
 	a.until(func(h observe.History) error { return running(h, proxy, map[string]int{"2": 2}) })
 	a.awaitSet(waiting("Holding"))
 	a.must(
-		equal(
-			"the failing candidates",
-			a.awaitRun(a.gate().Namespace, run, refit.RunRunning).Status.Health.Candidate.Crashing,
-			0,
-		),
+		equal("the failing candidates",
+			a.awaitRun(a.gate().Namespace, run, refit.RunRunning).Status.Health.Candidate.Crashing, 0),
 	)
 }
 

@@ -43,10 +43,9 @@ func TestTenants(t *testing.T) {
 		"corrupt hashes affect only their pod, which is named":     corruptHash,
 		"a corrupt record affects only its pod of a workload, too": corruptWorkloadRecord,
 	})
-	t.Run(
-		"with a client authority, only the API server is answered",
-		func(t *testing.T) { onlyCertifiedClients(r.newApp(t), authority) },
-	)
+	t.Run("with a client authority, only the API server is answered", func(t *testing.T) {
+		onlyCertifiedClients(r.newApp(t), authority)
+	})
 }
 
 // asTenant returns the app as seen by an account that is the admin of its namespace, and nothing else. Only
@@ -78,10 +77,9 @@ func (a *app) startAwaitingApproval() string {
 	gate := a.gate(first)
 	gate.Namespace = a.name
 	a.create(gate)
-	a.startWorkload(
-		2,
-		func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: gate.Name} },
-	)
+	a.startWorkload(2, func(rollout *refit.InPlaceRollout) {
+		rollout.Spec.GateRef = &refit.GateReference{Name: gate.Name}
+	})
 	a.setAppImage("2")
 	return a.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name
 }
@@ -145,10 +143,9 @@ func foreignReferences(victim *app) {
 	)
 	foreign := refit.Reference{Namespace: victim.name, Name: victim.name}
 
-	tenant.startWorkload(
-		2,
-		func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = new(refit.GateReference(foreign)) },
-	)
+	tenant.startWorkload(2, func(rollout *refit.InPlaceRollout) {
+		rollout.Spec.GateRef = new(refit.GateReference(foreign))
+	})
 	tenant.setAppImage("2")
 	tenant.awaitRollout(stalled("GateNotShared"))
 
@@ -156,16 +153,15 @@ func foreignReferences(victim *app) {
 	own.Namespace, own.Spec.Alerts = tenant.name, []refit.Alert{{Name: "theirs", ProviderRef: foreign}}
 	tenant.create(own)
 	tenant.must(
-		tryEdit(
-			tenant,
-			tenant.key(web),
-			func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: own.Name} },
-		),
+		tryEdit(tenant, tenant.key(web), func(rollout *refit.InPlaceRollout) {
+			rollout.Spec.GateRef = &refit.GateReference{Name: own.Name}
+		}),
 	)
 	tenant.awaitRollout(stalled("AlertProviderNotShared"))
 
 	tenant.must(tryEdit(tenant, tenant.key(own.Name), func(gate *refit.Gate) {
-		gate.Spec.Alerts, gate.Spec.Checks = nil, []refit.Check{
+		gate.Spec.Alerts = nil
+		gate.Spec.Checks = []refit.Check{
 			{Name: "theirs", TemplateRef: &foreign, ThresholdRange: &refit.ThresholdRange{Max: new(1.0)}},
 		}
 	}))
@@ -186,11 +182,9 @@ func foreignReferences(victim *app) {
 	labelled.Name, labelled.Labels[refit.ManagedLabel] = "other", "theirs"
 	tenant.create(labelled)
 	tenant.must(
-		tryEdit(
-			tenant,
-			tenant.key("other"),
-			func(d *appsv1.Deployment) { d.Spec.Template.Spec.Containers[0].Image = image(shop, "2") },
-		),
+		tryEdit(tenant, tenant.key("other"), func(d *appsv1.Deployment) {
+			d.Spec.Template.Spec.Containers[0].Image = image(shop, "2")
+		}),
 	)
 	var rollout refit.InPlaceRollout
 	victim.must(
@@ -233,14 +227,8 @@ func corruptHash(a *app) {
 	pods := a.history().Now
 	victim, spared := pods[0].Name, pods[1].Name
 	// One hash is enough to tell what a pod needs, and to repair the other. So the victim loses both in one write.
-	a.mustKubectl(
-		"annotate",
-		"--overwrite",
-		"pod",
-		victim,
-		sidecarset.HashAnnotation+"={not json",
-		sidecarset.HashWithoutImageAnnotation+"={not json",
-	)
+	a.mustKubectl("annotate", "--overwrite", "pod", victim, sidecarset.HashAnnotation+"={not json",
+		sidecarset.HashWithoutImageAnnotation+"={not json")
 	a.mustKubectl("annotate", "--overwrite", "pod", spared, sidecarset.HashAnnotation+"={not json")
 	eventually(a.t, func(ctx context.Context) error {
 		var pod corev1.Pod
@@ -265,11 +253,8 @@ func corruptWorkloadRecord(a *app) {
 	a.mustKubectl("annotate", "pod", victim, refit.UpdateStateAnnotation+"-", "apps.kruise.io/inplace-update-state=[")
 	a.awaitRollout(complete(3))
 	eventually(a.t, func(context.Context) error {
-		return says(
-			a.mustKubectl("get", "events", "--namespace", a.name, "--field-selector=reason=AnnotationIgnored"),
-			victim,
-			"inplace-update-state",
-		)
+		return says(a.mustKubectl("get", "events", "--namespace", a.name, "--field-selector=reason=AnnotationIgnored"),
+			victim, "inplace-update-state")
 	})
 	a.must(a.history().AllRun(shop, "2"), a.history().SamePods())
 }

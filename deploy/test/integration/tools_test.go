@@ -26,7 +26,8 @@ func TestOtherToolsAreToldTheTruth(t *testing.T) {
 	startRig(t, embedded.Options{}).run(t, scenarios)
 }
 
-// chart writes one whose value "tag" sets the image and a variable, and returns a function that upgrades to a tag.
+// chart writes a chart whose value "tag" sets the image and a variable, and returns a function that upgrades to a
+// tag.
 func (w target) chart(manifests ...string) (upgrade func(tag string, flags ...string) error) {
 	dir := w.t.TempDir()
 	w.must(os.Mkdir(filepath.Join(dir, "templates"), 0o755),

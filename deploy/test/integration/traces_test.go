@@ -23,10 +23,10 @@ func TestObservability(t *testing.T) {
 	t.Parallel()
 	tools, err := toolchain.Open(t.Output())
 	must(t, err)
-	jaeger, err := jaegerserver.Start(
-		t.Context(),
-		jaegerserver.Options{Tools: tools, Log: filepath.Join(t.TempDir(), "jaeger.log")},
-	)
+	jaeger, err := jaegerserver.Start(t.Context(), jaegerserver.Options{
+		Tools: tools,
+		Log:   filepath.Join(t.TempDir(), "jaeger.log"),
+	})
 	must(t, err)
 	t.Cleanup(jaeger.Stop)
 	r := startCanaryRig(
@@ -78,11 +78,8 @@ func (a traced) await(traceParent string, paths ...string) (spans []jaegerserver
 			if !slices.Contains(found, path) {
 				errs = append(
 					errs,
-					fmt.Errorf(
-						"there is no %s, only:\n%s",
-						path,
-						strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), "\n"),
-					),
+					fmt.Errorf("there is no %s, only:\n%s", path,
+						strings.Join(slices.Compact(slices.Sorted(slices.Values(found))), "\n")),
 				)
 			}
 		}
@@ -128,11 +125,8 @@ func failedCheckTrace(a traced) {
 		root+"injector admit Deployment",
 		root+"inplace-updater send progress > "+verdictPath(bus.InPlaceUpdater, refit.ActionAllow, refit.PhaseProgressing),
 		root+"inplace-updater send progress > canary-analyzer query",
-		root+"inplace-updater send progress > "+verdictPath(
-			bus.InPlaceUpdater,
-			refit.ActionRollBack,
-			refit.PhaseRollingBack,
-		)+" > inplace-updater roll back pods",
+		root+"inplace-updater send progress > "+verdictPath(bus.InPlaceUpdater, refit.ActionRollBack,
+			refit.PhaseRollingBack)+" > inplace-updater roll back pods",
 		root+"inplace-updater plan: RolledBack",
 	)
 	verdict := spansCalled(spans, "judge: RollBack")[0].Attributes
@@ -141,22 +135,16 @@ func failedCheckTrace(a traced) {
 		equal("the verdict being marked", verdict["error"], "true"),
 		says(spansCalled(spans, "query")[0].Attributes["refit.queries"], "http_requests_total"),
 		says(spansCalled(spans, "update pods")[0].Attributes["refit.first_pods"], a.name+"/web-"),
-		equal(
-			"the GateRun's trace",
-			traceID(a.awaitRun(a.name, status.Run.Name, refit.RunRejected).Spec.TraceParent),
-			traceID(status.TraceParent),
-		),
+		equal("the GateRun's trace", traceID(a.awaitRun(a.name, status.Run.Name, refit.RunRejected).Spec.TraceParent),
+			traceID(status.TraceParent)),
 		says(a.plugin(2, "", "status", web), traceID(status.TraceParent)),
 	)
 	for _, name := range []bus.Service{bus.InPlaceUpdater, bus.CanaryAnalyzer} {
 		log, err := os.ReadFile(a.stack.Service(name).LogPath)
 		a.must(
 			err,
-			equal(
-				"the log of "+string(name)+" having the trace",
-				strings.Contains(string(log), `"traceID":"`+traceID(status.TraceParent)),
-				true,
-			),
+			equal("the log of "+string(name)+" having the trace",
+				strings.Contains(string(log), `"traceID":"`+traceID(status.TraceParent)), true),
 		)
 	}
 }
@@ -167,13 +155,8 @@ func canaryTrace(a traced) {
 	c.hooks.refuse(flagger.Rollout)
 	c.setAppImage("2")
 	const root = "canary-analyzer rollout > canary-analyzer "
-	spans := a.await(
-		c.await(flagger.Failed, 1).Run.TraceParent,
-		root+"analysing",
-		root+"webhook",
-		root+"returning",
-		root+"ended",
-	)
+	spans := a.await(c.await(flagger.Failed, 1).Run.TraceParent, root+"analysing", root+"webhook", root+"returning",
+		root+"ended")
 	a.must(equal("the rollback being marked", spansCalled(spans, "returning")[0].Attributes["error"], "true"))
 }
 
@@ -209,10 +192,7 @@ func restartedTrace(a traced) {
 		root+"injector admit SidecarSet",
 		root+"injector inject",
 		root+"sidecar-upgrader plan: Complete",
-		root+"sidecar-upgrader send progress > "+verdictPath(
-			bus.SidecarUpgrader,
-			refit.ActionPromote,
-			refit.PhaseProgressing,
-		),
+		root+"sidecar-upgrader send progress > "+verdictPath(bus.SidecarUpgrader, refit.ActionPromote,
+			refit.PhaseProgressing),
 	)
 }

@@ -16,29 +16,25 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// pulled gives a set both of the proxy's images in further sidecars, so that it needs no preflight. With its pods
-// held back, the upgrader would never see one pass.
+// pulled gives a SidecarSet both of the proxy's images in further sidecars, so that it needs no preflight. With its
+// pod cache stale, sidecar-upgrader would never see a preflight succeed.
 func pulled(set *kruise.SidecarSet) {
 	for _, tag := range []string{"1", "2"} {
-		set.Spec.Containers = append(
-			set.Spec.Containers,
-			kruise.SidecarContainer{Container: corev1.Container{Name: "has-" + tag, Image: image(proxy, tag)}},
-		)
+		set.Spec.Containers = append(set.Spec.Containers, kruise.SidecarContainer{
+			Container: corev1.Container{Name: "has-" + tag, Image: image(proxy, tag)},
+		})
 	}
 }
 
-// startReserving starts a fleet whose budget would allow more than its Gate does. The pod that is taken first
-// is reserved there, and so is passed over by a service that believes it untouched.
+// startReserving starts a fleet whose PodDisruptionBudget allows more than its Gate does. The first pod to be updated
+// is reserved in that budget, so a service with a stale cache would skip it and take another.
 func (a *app) startReserving() {
 	a.t.Helper()
 	a.create(a.gate(step("1", forever)))
 	a.create(a.budget(3))
-	a.startFleet(
-		3,
-		pulled,
-		a.gatedSet,
-		func(set *kruise.SidecarSet) { set.Spec.UpdateStrategy.MaxUnavailable = new(intstr.FromInt32(1)) },
-	)
+	a.startFleet(3, pulled, a.gatedSet, func(set *kruise.SidecarSet) {
+		set.Spec.UpdateStrategy.MaxUnavailable = new(intstr.FromInt32(1))
+	})
 	a.mustKubectl("wait", "pdb/"+web, "--for=jsonpath={.status.disruptionsAllowed}=3", "--timeout=1m")
 }
 
@@ -108,7 +104,7 @@ func (a *app) changeLeaders(upgrader *lag, start func()) (catchUp func()) {
 	defer func() { a.must(leader.Stop(context.WithoutCancel(ctx))) }()
 	start()
 	a.must(successor.Start(ctx))
-	// This holds the leader's pods back too, so it never gives a reservation back.
+	// This makes the leader's pod cache stale too, so the leader never removes a reservation.
 	catchUp = a.holdBack(upgrader, "pods")
 	a.setSidecarImage("2")
 	a.until(func(h observe.History) error { return h.Reached(proxy, "2", 1) })
@@ -127,11 +123,8 @@ func deletionAfterUnseenPatch(a *app, upgrader *lag) {
 	a.mustKubectl("delete", "sidecarset", a.name, "--wait=false")
 	eventually(a.t, func(ctx context.Context) error {
 		gone := apierrors.IsNotFound(a.Get(ctx, client.ObjectKey{Name: a.name}, &kruise.SidecarSet{}))
-		return equal(
-			"having let the set go or asked about its pod",
-			gone || a.hasAsked(upgrader, a.history().Now[0].Name),
-			true,
-		)
+		return equal("having let the set go or asked about its pod", gone || a.hasAsked(upgrader, a.history().Now[0].Name),
+			true)
 	})
 	catchUp()
 	a.mustKubectl("wait", "sidecarset/"+a.name, "--for=delete", "--timeout=1m")
@@ -165,11 +158,8 @@ func abortAfterUnansweredStart(c released, analyzer *lag) {
 	before := asked()
 	c.steer(refit.AbortAnnotation)
 	c.when(func(status flagger.CanaryStatus) error {
-		return equal(
-			"having ended the run or asked about the target",
-			status.Run.Stage == flagger.StageEnded || asked() > before,
-			true,
-		)
+		return equal("having ended the run or asked about the target",
+			status.Run.Stage == flagger.StageEnded || asked() > before, true)
 	})
 	catchUp()
 	c.await(flagger.Failed, 1)

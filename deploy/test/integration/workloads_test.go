@@ -123,11 +123,7 @@ func rejectedImage(a *app) {
 	a.must(
 		a.history().AllRun(shop, "1"),
 		a.history().Reached(shop, "3-crash", 1),
-		equal(
-			"spec.paused",
-			d.Spec.Paused,
-			false,
-		),
+		equal("spec.paused", d.Spec.Paused, false),
 		equal("the template", d.Spec.Template.Spec.Containers[0].Image, image(shop, "3-crash")),
 	)
 
@@ -188,7 +184,7 @@ func inPlaceOnly(a *app) {
 	a.must(refused(err, "InPlaceOnly", "spec.template.spec.containers[0].env"))
 }
 
-// holdWorkload brings a gated update to rest in a step that never ends.
+// holdWorkload takes a gated update into a step that never ends.
 func (a *app) holdWorkload() {
 	a.t.Helper()
 	a.create(a.gate(step("1", forever)))
@@ -260,10 +256,9 @@ func fixedAfterDeletion(a *app) {
 // drainOne starts an update whose first pod stays out of service and unchanged.
 func (a *app) drainOne() {
 	a.t.Helper()
-	a.startWorkload(
-		3,
-		func(rollout *refit.InPlaceRollout) { *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600 },
-	)
+	a.startWorkload(3, func(rollout *refit.InPlaceRollout) {
+		*rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 3600
+	})
 	a.setAppImage("2")
 	a.until(func(h observe.History) error { return running(h, shop, map[string]int{"1": 2, "1 (down)": 1}) })
 }
@@ -344,10 +339,9 @@ func orphanedWhileDraining(a *app) {
 
 func sharedBudget(a *app) {
 	a.installSet(setBudget("100%"))
-	a.startWorkload(
-		6,
-		func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromString("100%")) },
-	)
+	a.startWorkload(6, func(rollout *refit.InPlaceRollout) {
+		rollout.Spec.MaxUnavailable = new(intstr.FromString("100%"))
+	})
 	a.installBudget(2)
 	a.setSidecarImage("2")
 	a.setAppImage("2")

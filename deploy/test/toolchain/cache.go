@@ -65,14 +65,8 @@ func Open(progress io.Writer) (*Cache, error) {
 			return nil, fmt.Errorf("%s=%s needs micromamba on PATH", SourceVariable, source)
 		}
 	default:
-		return nil, fmt.Errorf(
-			"%s must be %s, %s or %s, not %q",
-			SourceVariable,
-			sourceConda,
-			sourceGo,
-			sourceKubernetes,
-			source,
-		)
+		return nil, fmt.Errorf("%s must be %s, %s or %s, not %q",
+			SourceVariable, sourceConda, sourceGo, sourceKubernetes, source)
 	}
 	return cache, nil
 }

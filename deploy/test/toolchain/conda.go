@@ -54,13 +54,8 @@ func (c *Cache) createEnvironment(ctx context.Context, pkg condaPackage, prefix 
 	if json.Unmarshal(answer, &report) == nil && len(report.Problems) > 0 {
 		return errNotPackaged
 	}
-	return fmt.Errorf(
-		"micromamba: %w\n%sSet %s=%s to build from Go modules instead",
-		err,
-		&output,
-		SourceVariable,
-		sourceGo,
-	)
+	return fmt.Errorf("micromamba: %w\n%sSet %s=%s to build from Go modules instead",
+		err, &output, SourceVariable, sourceGo)
 }
 
 func (c *Cache) createCommand(ctx context.Context, pkg condaPackage, prefix string, flags ...string) *exec.Cmd {

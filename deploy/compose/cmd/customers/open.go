@@ -51,11 +51,8 @@ func open(ctx context.Context, address string) error {
 	if _, err := admin.AwaitSidecarSet(ctx, sidecarSet, user.Want{Phase: refit.PhaseComplete}); err != nil {
 		return err
 	}
-	if err := admin.AwaitReadinessGate(
-		ctx,
-		namespace,
-		refit.TargetReference{Kind: "Deployment", Name: workload},
-	); err != nil {
+	if err := admin.AwaitReadinessGate(ctx, namespace,
+		refit.TargetReference{Kind: "Deployment", Name: workload}); err != nil {
 		return err
 	}
 	if err := create(ctx, admin, "2-shop.yaml"); err != nil {

@@ -55,9 +55,7 @@ func start(ctx context.Context, onCrash func(error)) error {
 		return err
 	}
 	cluster, err := node.Start(ctx, node.Options{
-		Tools: toolchain.Installed(
-			layout.Programs,
-		),
+		Tools:        toolchain.Installed(layout.Programs),
 		PauseArchive: pause[0].Path,
 		LogDir:       logDir,
 		PublicPort:   apiPort,
@@ -72,12 +70,8 @@ func start(ctx context.Context, onCrash func(error)) error {
 		}
 	}
 	admin := cluster.Access().Config
-	err = access.WriteKubeconfig(
-		layout.Kubeconfig,
-		fmt.Sprintf("https://kubernetes:%d", apiPort),
-		admin.CAData,
-		admin.BearerToken,
-	)
+	err = access.WriteKubeconfig(layout.Kubeconfig, fmt.Sprintf("https://kubernetes:%d", apiPort), admin.CAData,
+		admin.BearerToken)
 	if err != nil {
 		return err
 	}

@@ -17,11 +17,10 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/utils/clock"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/clock"
 
 	"refit.dev/deploy/images/natsaccess"
 	"refit.dev/deploy/test/stack/ports"
@@ -90,10 +89,10 @@ func announcer(t *testing.T, config bus.Config) func() {
 	delivery.Go(func() { client.DeliverEvents(t.Context()) })
 	t.Cleanup(func() { delivery.Wait(); client.Close() })
 	return func() {
-		client.Announce(
-			t.Context(),
-			bus.Event{Rollout: refit.RolloutReference{Kind: bus.KindSidecarSet, Name: "set", UID: "uid"}, Reason: "Tested"},
-		)
+		client.Announce(t.Context(), bus.Event{
+			Rollout: refit.RolloutReference{Kind: bus.KindSidecarSet, Name: "set", UID: "uid"},
+			Reason:  "Tested",
+		})
 	}
 }
 
@@ -183,10 +182,11 @@ func TestEventsOutliveEachOfThreeServers(t *testing.T) {
 	operator := []nats.Option{nats.RootCAs(authority), nats.UserInfo(bus.Operator, users[len(users)-1].Password)}
 	for i := range servers {
 		next := servers[(i+1)%len(servers)].ClientURL()
-		announce := announcer(
-			t,
-			bus.Config{URL: next, CAFile: authority, PasswordFile: fileWith(t, dir, "password", users[0].Password)},
-		)
+		announce := announcer(t, bus.Config{
+			URL:          next,
+			CAFile:       authority,
+			PasswordFile: fileWith(t, dir, "password", users[0].Password),
+		})
 		announce()
 		awaitEvents(t, next, uint64(2*i+1), 3, operator...)
 		servers[i].Shutdown()

@@ -50,12 +50,8 @@ func parse(args []string) (bench.Options, error) {
 	options := bench.Options{Parts: bench.Parts(), Progress: os.Stderr, Clock: clock.RealClock{}}
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&options.Pods, "pods", bench.TargetPods, "the size of the fleet")
-	flags.StringVar(
-		&options.ProfileDir,
-		"profiles",
-		"",
-		"a directory for sidecar-upgrader's CPU and heap profiles of the rollout",
-	)
+	flags.StringVar(&options.ProfileDir, "profiles", "",
+		"a directory for sidecar-upgrader's CPU and heap profiles of the rollout")
 	flags.Func(
 		"parts",
 		fmt.Sprintf("some of %v, with commas between (default all)", bench.Parts()),

@@ -60,13 +60,8 @@ func run() int {
 	}
 	slices.Sort(all.failed)
 	if len(all.failed) > 0 {
-		fmt.Printf(
-			"%d of %d runs failed: seeds %v. To play one again: make chaos RUNS=1 SEED=%d\n",
-			len(all.failed),
-			*runs,
-			all.failed,
-			all.failed[0],
-		)
+		fmt.Printf("%d of %d runs failed: seeds %v. To play one again: make chaos RUNS=1 SEED=%d\n",
+			len(all.failed), *runs, all.failed, all.failed[0])
 		return 1
 	}
 	fmt.Printf("No rule was broken in %d runs.\n", *runs)

@@ -36,10 +36,7 @@ func run() error {
 	}
 	return errors.Join(
 		os.WriteFile(filepath.Join(root, "docs", "reference", "values.md"), []byte(page), 0o644),
-		os.WriteFile(
-			filepath.Join(chart.Dir(root), "files", "nats-account.conf"),
-			[]byte(natsaccess.AccountConfig(bus.Accounts())),
-			0o644,
-		),
+		os.WriteFile(filepath.Join(chart.Dir(root), "files", "nats-account.conf"),
+			[]byte(natsaccess.AccountConfig(bus.Accounts())), 0o644),
 	)
 }

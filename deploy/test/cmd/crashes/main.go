@@ -40,11 +40,8 @@ func run() int {
 	chosen := strings.Split(*only, ",")
 	kinds = slices.DeleteFunc(kinds, func(kind crash.Kind) bool { return !slices.Contains(chosen, kind.Name) })
 	if len(kinds) != len(chosen) || *parallel < 1 || flag.NArg() > 0 {
-		fmt.Fprintf(
-			os.Stderr,
-			"usage: crashes [-kinds k,...] [-parallel p], where each k is one of %v and p is at least 1\n",
-			names,
-		)
+		fmt.Fprintf(os.Stderr, "usage: crashes [-kinds k,...] [-parallel p], where each k is one of %v and p is at least 1\n",
+			names)
 		return 2
 	}
 	klog.SetLogger(logr.Discard())

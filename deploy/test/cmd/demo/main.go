@@ -59,11 +59,8 @@ func demo(ctx context.Context, out io.Writer) error {
 		return fmt.Errorf("%w\nThe logs are in %s", err, logs)
 	}
 	if ctx.Err() == nil {
-		fmt.Fprintf(
-			out,
-			"\nEvery outcome was right, in %s. To try your own manifests: make dev\n",
-			time.Since(started).Round(time.Second),
-		)
+		fmt.Fprintf(out, "\nEvery outcome was right, in %s. To try your own manifests: make dev\n",
+			time.Since(started).Round(time.Second))
 	}
 	return os.RemoveAll(logs)
 }

@@ -33,12 +33,8 @@ func welcome(out io.Writer, stack *embedded.Stack, local localDir) error {
 	line("  kubectl get nodes")
 
 	line("\nTo follow the bus with the NATS command line, or any other client:")
-	line(
-		"  nats --server %s --user %s --inbox-prefix %s \\",
-		stack.NATS().URL(),
-		bus.Operator,
-		bus.InboxPrefix(bus.Operator),
-	)
+	line("  nats --server %s --user %s --inbox-prefix %s \\",
+		stack.NATS().URL(), bus.Operator, bus.InboxPrefix(bus.Operator))
 	line("    --password \"$(cat %s)\" subscribe 'refit.>'", quote(local.natsPassword()))
 
 	line("\nA real Prometheus has each container's http_requests_total and http_request_duration_seconds:")

@@ -43,11 +43,10 @@ func Run(ctx context.Context, env []string) (code int, err error) {
 
 	child := exec.CommandContext(ctx, "/proc/self/exe")
 	child.Args = os.Args
-	child.Env = slices.Concat(
-		withoutProxies(os.Environ()),
-		env,
-		[]string{AsInit.variable(), cgroupVariable + "=" + cgroup},
-	)
+	child.Env = slices.Concat(withoutProxies(os.Environ()), env, []string{
+		AsInit.variable(),
+		cgroupVariable + "=" + cgroup,
+	})
 	child.Stdout, child.Stderr = os.Stdout, os.Stderr
 	child.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET |

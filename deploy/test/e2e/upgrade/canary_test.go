@@ -43,7 +43,7 @@ func canaryAtRest() scenario {
 	}
 }
 
-// canaryHalfWay is between its two steps, where a hook keeps it until after the upgrade.
+// canaryHalfWay is a Canary between its two steps, where a webhook keeps it until after the upgrade.
 func canaryHalfWay(t *testing.T) scenario {
 	hook := startHook(t)
 	return scenario{

@@ -44,17 +44,8 @@ func extract(t *testing.T, root, source string) {
 	t.Helper()
 	// CI may run as root in a checkout that belongs to someone else.
 	trust := "safe.directory=" + root
-	lookup := exec.CommandContext(
-		t.Context(),
-		"git",
-		"-c",
-		trust,
-		"-C",
-		root,
-		"cat-file",
-		"-e",
-		releasedCommit+"^{commit}",
-	)
+	lookup := exec.CommandContext(t.Context(), "git", "-c", trust, "-C", root, "cat-file", "-e",
+		releasedCommit+"^{commit}")
 	if output, err := lookup.CombinedOutput(); err != nil {
 		t.Fatalf(
 			"This test builds the released commit %s, and git cannot find it. "+

@@ -50,14 +50,8 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 		!hot ||
 		!drain ||
 		!replace {
-		t.Errorf(
-			"workloads: %v, Canary: %t, hot upgrade: %t, drain: %t, replaced services: %t",
-			workloads,
-			canary,
-			hot,
-			drain,
-			replace,
-		)
+		t.Errorf("workloads: %v, Canary: %t, hot upgrade: %t, drain: %t, replaced services: %t",
+			workloads, canary, hot, drain, replace)
 	}
 }
 

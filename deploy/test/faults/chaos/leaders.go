@@ -92,11 +92,8 @@ func (r *run) startStandby(ctx context.Context, service bus.Service) (*embedded.
 
 func (r *run) holder(ctx context.Context, service bus.Service) (string, error) {
 	var lease coordinationv1.Lease
-	err := r.cluster.User.Get(
-		ctx,
-		client.ObjectKey{Namespace: embedded.Namespace, Name: "refit-" + string(service)},
-		&lease,
-	)
+	err := r.cluster.User.Get(ctx, client.ObjectKey{Namespace: embedded.Namespace, Name: "refit-" + string(service)},
+		&lease)
 	return ptr.Deref(lease.Spec.HolderIdentity, ""), err
 }
 

@@ -42,11 +42,8 @@ func (p *Player) Play(ctx context.Context, plan Plan) (result Result, err error)
 }
 
 func (p *Player) open(ctx context.Context, clustered bool) (err error) {
-	if p.cluster, err = harness.Open(
-		ctx,
-		"chaos",
-		embedded.Options{Prometheus: true, NATSCluster: clustered},
-	); err != nil {
+	if p.cluster, err = harness.Open(ctx, "chaos",
+		embedded.Options{Prometheus: true, NATSCluster: clustered}); err != nil {
 		return err
 	}
 	var life context.Context

@@ -6,9 +6,9 @@ import (
 	"refit.dev/shared/bus"
 )
 
-// A process survives a write only if an earlier one has died of the same, since a step that takes two writes
-// may have to start over. make crashes plays a run for each write instead, in which the writes before it
-// come from a process that remembers them.
+// A service is killed after every write that it has not made before. It survives a repeated write, because an action
+// that takes two writes may have to start over. `make crashes` instead does one run for each write, so that the
+// earlier writes come from a process that is still running.
 func TestEveryWriteIsFatal(t *testing.T) {
 	var player Player
 	t.Cleanup(player.Close)
@@ -27,10 +27,9 @@ func TestEveryWriteIsFatal(t *testing.T) {
 			t.Error("a rollback's end passes for a promotion's")
 		}
 	})
-	t.Run(
-		"new pods",
-		func(t *testing.T) { killAtEveryWrite(t, &player, replacing, bus.InPlaceUpdater, bus.CanaryAnalyzer) },
-	)
+	t.Run("new pods", func(t *testing.T) {
+		killAtEveryWrite(t, &player, replacing, bus.InPlaceUpdater, bus.CanaryAnalyzer)
+	})
 }
 
 // killAtEveryWrite returns the undisturbed ends. It fails if one of the writers is never killed.
@@ -50,12 +49,8 @@ func killAtEveryWrite(t *testing.T, player *Player, kinds []Kind, writers ...bus
 	}
 	for _, service := range writers {
 		kills := len(result.Tallies[service].Fatal)
-		t.Logf(
-			"%s was killed %d times. Undisturbed, it makes %d writes.",
-			service,
-			kills,
-			undisturbed.Tallies[service].Writes,
-		)
+		t.Logf("%s was killed %d times. Undisturbed, it makes %d writes.",
+			service, kills, undisturbed.Tallies[service].Writes)
 		if kills == 0 {
 			t.Errorf("%s was never killed", service)
 		}

@@ -101,10 +101,9 @@ func normalisePod(pod *corev1.Pod, crashed bool) {
 	pod.Spec.NodeName, pod.Spec.Affinity = "", nil
 	// This annotation contains times and container IDs, which vary. The restart counts still show each update.
 	delete(pod.Annotations, refit.UpdateStateAnnotation)
-	slices.SortFunc(
-		pod.Status.Conditions,
-		func(a, b corev1.PodCondition) int { return strings.Compare(string(a.Type), string(b.Type)) },
-	)
+	slices.SortFunc(pod.Status.Conditions, func(a, b corev1.PodCondition) int {
+		return strings.Compare(string(a.Type), string(b.Type))
+	})
 	for i := range pod.Status.ContainerStatuses {
 		// How often a bad image has crashed depends on how long the rollback took.
 		if status := &pod.Status.ContainerStatuses[i]; crashed {

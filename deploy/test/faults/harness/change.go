@@ -85,14 +85,6 @@ func (c Change) String() string {
 	case c.App:
 		what = "app"
 	}
-	return fmt.Sprintf(
-		"%s to :%s on a %s of %d, maxUnavailable %d, budget %d, %s",
-		what,
-		c.Tag,
-		c.Workload,
-		c.Pods,
-		c.MaxUnavailable,
-		c.Budget,
-		gate,
-	)
+	return fmt.Sprintf("%s to :%s on a %s of %d, maxUnavailable %d, budget %d, %s",
+		what, c.Tag, c.Workload, c.Pods, c.MaxUnavailable, c.Budget, gate)
 }

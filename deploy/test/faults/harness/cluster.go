@@ -124,13 +124,8 @@ func (c *Cluster) installRoutes(ctx context.Context) error {
 			dir, err = tools.Definitions(ctx, toolchain.GatewayAPI)
 		}
 		if err == nil {
-			_, err = c.User.Kubectl(
-				ctx,
-				"create",
-				"--validate=false",
-				"--filename",
-				filepath.Join(dir, "gateway.networking.k8s.io_httproutes.yaml"),
-			)
+			_, err = c.User.Kubectl(ctx, "create", "--validate=false", "--filename",
+				filepath.Join(dir, "gateway.networking.k8s.io_httproutes.yaml"))
 		}
 		c.routesErr = err
 	})

@@ -30,13 +30,8 @@ func (s *Scenario) Drain(ctx context.Context) error {
 		return err
 	}
 	err := user.Await(ctx, func(ctx context.Context) error {
-		return s.user.List(
-			ctx,
-			&pods,
-			client.InNamespace(s.Namespace),
-			client.MatchingLabels(selector().MatchLabels),
-			client.MatchingFields{"spec.nodeName": node},
-		)
+		return s.user.List(ctx, &pods, client.InNamespace(s.Namespace), client.MatchingLabels(selector().MatchLabels),
+			client.MatchingFields{"spec.nodeName": node})
 	})
 	if err != nil {
 		return err

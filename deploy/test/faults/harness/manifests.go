@@ -88,9 +88,7 @@ func (s *Scenario) workload() client.Object {
 		}}
 	case StatefulSet:
 		return &appsv1.StatefulSet{ObjectMeta: s.named(), Spec: appsv1.StatefulSetSpec{
-			Replicas: new(
-				s.Pods,
-			),
+			Replicas:            new(s.Pods),
 			Selector:            selector(),
 			Template:            template(packedNodes),
 			PodManagementPolicy: appsv1.ParallelPodManagement,

@@ -68,10 +68,11 @@ func (s *Scenario) install(ctx context.Context) error {
 }
 
 func (s *Scenario) observe(ctx context.Context) (err error) {
-	s.Observer, err = rules.Watch(
-		ctx,
-		rules.Scope{Etcd: s.cluster.EtcdURL(), Namespace: s.Namespace, Refit: embedded.Namespace},
-	)
+	s.Observer, err = rules.Watch(ctx, rules.Scope{
+		Etcd:      s.cluster.EtcdURL(),
+		Namespace: s.Namespace,
+		Refit:     embedded.Namespace,
+	})
 	return err
 }
 
@@ -132,11 +133,8 @@ func (s *Scenario) Edit(ctx context.Context) error {
 }
 
 func (s *Scenario) setImage(ctx context.Context, object client.Object, path, container string) error {
-	operations := fmt.Sprintf(
-		`{"op": "replace", "path": "%s/containers/0/image", "value": %q}`,
-		path,
-		image(container, s.Tag),
-	)
+	operations := fmt.Sprintf(`{"op": "replace", "path": "%s/containers/0/image", "value": %q}`,
+		path, image(container, s.Tag))
 	if s.NewPods {
 		operations += fmt.Sprintf(
 			`, {"op": "add", "path": "%s/containers/0/env", "value": [{"name": "MODE", "value": "new"}]}`,

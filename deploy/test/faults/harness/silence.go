@@ -41,12 +41,8 @@ func (c *Cluster) AwaitSilence(ctx context.Context) error {
 
 // Metrics returns what a service exports.
 func (c *Cluster) Metrics(ctx context.Context, service bus.Service) (string, error) {
-	request, err := http.NewRequestWithContext(
-		ctx,
-		http.MethodGet,
-		"http://"+c.Service(service).MetricsAddress+"/metrics",
-		nil,
-	)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+c.Service(service).MetricsAddress+"/metrics",
+		nil)
 	if err != nil {
 		return "", err
 	}

@@ -21,14 +21,8 @@ func (r *replay) checkDisruptionBudgets(taken *pod) {
 		}
 		left := r.count(func(p *pod) bool { return p.serving() && selector.Matches(labels.Set(p.Labels)) })
 		if left < needed {
-			r.report(
-				Budgets,
-				"taking %s left %d pods, and PodDisruptionBudget %s needs %d",
-				taken.Name,
-				left,
-				budget.Name,
-				needed,
-			)
+			r.report(Budgets, "taking %s left %d pods, and PodDisruptionBudget %s needs %d",
+				taken.Name, left, budget.Name, needed)
 		}
 	}
 }
@@ -47,14 +41,8 @@ func (r *replay) checkRolloutBudgets(changed *pod, updaters []*rollout) {
 		}
 		down := r.count(func(p *pod) bool { return p.taken && p.DeletionTimestamp == nil && p.restartingFor(updater) })
 		if limit := scaled(updater.maxUnavailable, r.workload.replicas); down > limit {
-			r.report(
-				Budgets,
-				"with %s, %s has %d pods down, and its maxUnavailable is %d",
-				changed.Name,
-				updater.kind,
-				down,
-				limit,
-			)
+			r.report(Budgets, "with %s, %s has %d pods down, and its maxUnavailable is %d",
+				changed.Name, updater.kind, down, limit)
 		}
 	}
 }

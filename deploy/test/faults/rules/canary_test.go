@@ -23,12 +23,8 @@ func newReleaseScript() *releaseScript {
 	s := &releaseScript{canary: &flagger.Canary{ObjectMeta: identity("canary")}}
 	s.canary.Spec.TargetRef.Name, s.canary.Spec.Analysis.StepWeights = "web", []int32{50}
 	s.canary.Status.Run = &flagger.Run{Attempt: 1}
-	s.write(
-		s.canary,
-		deploymentOf("web", "shop:1", 0),
-		deploymentOf("web-primary", "shop:1", 1),
-		podOf("old", "web-primary", "shop:1"),
-	)
+	s.write(s.canary, deploymentOf("web", "shop:1", 0), deploymentOf("web-primary", "shop:1", 1),
+		podOf("old", "web-primary", "shop:1"))
 	for service, app := range map[string]string{"web-canary": "web", "web-primary": "web-primary"} {
 		meta := identity(service)
 		meta.UID += "-service"
@@ -116,7 +112,9 @@ func TestJudgeRelease(t *testing.T) {
 			s.analyse()
 			s.promote()
 		}, []Rule{NeedsVerdict}},
-		"a rollback by rewriting the target": {func(s *releaseScript) { s.write(deploymentOf("web", "shop:1", 0)) }, []Rule{SpecUntouched}},
+		"a rollback by rewriting the target": {
+			func(s *releaseScript) { s.write(deploymentOf("web", "shop:1", 0)) }, []Rule{SpecUntouched},
+		},
 		"success while an old pod serves": {
 			func(s *releaseScript) { s.analyse(); s.promote(); s.succeed() }, []Rule{DoneIsSeen},
 		},

@@ -65,11 +65,9 @@ func (e etcd) get(ctx context.Context, keys span) (found listing, err error) {
 // watch calls handle with every change after a revision. It watches all keys, so that the caller sees every revision
 // and can tell when it has caught up. It returns only with an error.
 func (e etcd) watch(ctx context.Context, after int64, handle func([]event) error) error {
-	body, err := post(
-		ctx,
-		string(e)+"/v3/watch",
-		map[string]span{"create_request": {Key: []byte{0}, End: []byte{0}, From: after + 1}},
-	)
+	body, err := post(ctx, string(e)+"/v3/watch", map[string]span{
+		"create_request": {Key: []byte{0}, End: []byte{0}, From: after + 1},
+	})
 	if err != nil {
 		return err
 	}

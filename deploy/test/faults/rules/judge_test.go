@@ -58,10 +58,12 @@ func newScript() *script {
 		p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 		for _, c := range containers {
 			running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}
-			p.Status.ContainerStatuses = append(
-				p.Status.ContainerStatuses,
-				corev1.ContainerStatus{Name: c.Name, ContainerID: "id", Ready: true, State: running},
-			)
+			p.Status.ContainerStatuses = append(p.Status.ContainerStatuses, corev1.ContainerStatus{
+				Name:        c.Name,
+				ContainerID: "id",
+				Ready:       true,
+				State:       running,
+			})
 		}
 		s.pods = append(s.pods, p)
 		s.write(p)
@@ -85,7 +87,7 @@ func (s *script) edit(object client.Object) {
 	s.Edits = append(s.Edits, s.now())
 }
 
-// give leaves the pod Ready, as it is until its kubelet notices.
+// give changes a container's image. The pod stays Ready, as a real one does until its kubelet sees the change.
 func (s *script) give(pod, container int, image string) {
 	s.pods[pod].Spec.Containers[container].Image = image
 	s.write(s.pods[pod])
@@ -104,7 +106,8 @@ func (s *script) restarted(pod int) {
 }
 
 func (s *script) say(phase refit.RolloutPhase, condition string) {
-	s.set.Status.Phase, s.set.Status.Conditions = phase, []metav1.Condition{
+	s.set.Status.Phase = phase
+	s.set.Status.Conditions = []metav1.Condition{
 		{Type: condition, Status: metav1.ConditionTrue},
 	}
 	s.write(s.set)
@@ -178,8 +181,10 @@ func TestJudge(t *testing.T) {
 			s.give(2, proxy, "proxy:2")
 			s.say(refit.PhaseComplete, refit.ConditionReady)
 		}, []Rule{DoneIsSeen}},
-		"a lost annotation":   {func(s *script) { s.pods[0].Annotations = nil; s.upgrade(0) }, []Rule{OnlyItsOwn}},
-		"a paused Deployment": {func(s *script) { s.deployment.Spec.Paused = true; s.write(s.deployment) }, []Rule{SpecUntouched}},
+		"a lost annotation": {func(s *script) { s.pods[0].Annotations = nil; s.upgrade(0) }, []Rule{OnlyItsOwn}},
+		"a paused Deployment": {
+			func(s *script) { s.deployment.Spec.Paused = true; s.write(s.deployment) }, []Rule{SpecUntouched},
+		},
 		"another strategy": {func(s *script) {
 			s.deployment.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 			s.write(s.deployment)
@@ -231,7 +236,8 @@ func TestJudgeHotUpgrade(t *testing.T) {
 		p := s.pods[0].DeepCopy()
 		p.Spec.Containers = []corev1.Container{{Name: "proxy-1", Image: first}, {Name: "proxy-2", Image: second}}
 		done := s.set.DeepCopy()
-		done.Status.Phase, done.Status.Conditions = refit.PhaseComplete, []metav1.Condition{
+		done.Status.Phase = refit.PhaseComplete
+		done.Status.Conditions = []metav1.Condition{
 			{Type: refit.ConditionReady, Status: metav1.ConditionTrue},
 		}
 		history := s.History
@@ -253,11 +259,8 @@ func TestJudgeHotUpgrade(t *testing.T) {
 func TestSilence(t *testing.T) {
 	var quiet, polling, stuck SilenceDetector
 	metrics := func(puts, gets int) string {
-		return fmt.Sprintf(
-			"rest_client_requests_total{method=\"PUT\"} %d\nrest_client_requests_total{method=\"GET\"} %d\n",
-			puts,
-			gets,
-		)
+		return fmt.Sprintf("rest_client_requests_total{method=\"PUT\"} %d\nrest_client_requests_total{method=\"GET\"} %d\n",
+			puts, gets)
 	}
 	for i := range 2 * quietRenewals {
 		if err := quiet.Silent("quiet", metrics(i, 3)); (err == nil) != (i >= quietRenewals) {

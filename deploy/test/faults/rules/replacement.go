@@ -21,14 +21,8 @@ func (r *replay) checkNewPod(created *pod) {
 	r.created++
 	pods := r.count(func(p *pod) bool { return p.DeletionTimestamp == nil })
 	if w := r.workload; pods > w.replicas+w.maxSurge {
-		r.report(
-			Budgets,
-			"with %s there are %d pods, for %d replicas and a maxSurge of %d",
-			created.Name,
-			pods,
-			w.replicas,
-			w.maxSurge,
-		)
+		r.report(Budgets, "with %s there are %d pods, for %d replicas and a maxSurge of %d",
+			created.Name, pods, w.replicas, w.maxSurge)
 	}
 	// The other checks tell revisions apart by image alone, so they would miss a pod that has the stable image and
 	// the candidate's environment variables.
@@ -51,13 +45,7 @@ func madeFrom(p *pod, template corev1.PodTemplateSpec) bool {
 // checkMaxUnavailable checks that taking a pod down to replace it kept within the workload's maxUnavailable.
 func (r *replay) checkMaxUnavailable(taken *pod) {
 	if w, left := r.workload, r.count((*pod).serving); r.replacing() && left < w.replicas-w.maxUnavailable {
-		r.report(
-			Budgets,
-			"taking %s left %d pods, for %d replicas and a maxUnavailable of %d",
-			taken.Name,
-			left,
-			w.replicas,
-			w.maxUnavailable,
-		)
+		r.report(Budgets, "taking %s left %d pods, for %d replicas and a maxUnavailable of %d",
+			taken.Name, left, w.replicas, w.maxUnavailable)
 	}
 }

@@ -27,26 +27,17 @@ func (r *replay) applyVerdict(run *refit.GateRun) {
 func (r *replay) checkAllowed(given *pod, from []*rollout) {
 	for _, rollout := range from {
 		hasCandidate := func(p *pod) bool {
+			notPromoted := func(image string) bool { return !rollout.promoted[image] }
 			for container := range rollout.images {
-				if slices.ContainsFunc(
-					rollout.working(p, container),
-					func(image string) bool { return !rollout.promoted[image] },
-				) &&
-					p.DeletionTimestamp == nil {
+				if slices.ContainsFunc(rollout.working(p, container), notPromoted) && p.DeletionTimestamp == nil {
 					return true
 				}
 			}
 			return false
 		}
 		if count := r.count(hasCandidate); rollout.gated && hasCandidate(given) && count > rollout.allowed {
-			r.report(
-				NeedsVerdict,
-				"with %s, %d pods have the candidate of %s, and verdicts allow %d",
-				given.Name,
-				count,
-				rollout.kind,
-				rollout.allowed,
-			)
+			r.report(NeedsVerdict, "with %s, %d pods have the candidate of %s, and verdicts allow %d",
+				given.Name, count, rollout.kind, rollout.allowed)
 		}
 	}
 }

@@ -75,12 +75,8 @@ func (s *scenario) reachable() []observe.Pod {
 
 func (s *scenario) call(pod observe.Pod, method, path, body string) string {
 	s.Helper()
-	request, err := http.NewRequestWithContext(
-		s.Context(),
-		method,
-		"http://"+net.JoinHostPort(pod.IP, "8080")+path,
-		strings.NewReader(body),
-	)
+	request, err := http.NewRequestWithContext(s.Context(), method, "http://"+net.JoinHostPort(pod.IP, "8080")+path,
+		strings.NewReader(body))
 	s.must(err)
 	// The default transport would go through any proxy that the environment names.
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)

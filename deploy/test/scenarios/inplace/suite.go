@@ -51,23 +51,15 @@ func (s *scenario) play() {
 	s.must(h.AllRun(shop, "2"), restartedOnce(h))
 	load.AwaitAnswersFrom("shop 2")
 
-	h = s.change(
-		"patch",
-		s.workload(),
-		`--patch={"spec": {"template": {"metadata": {"annotations": {"example.refit.dev/colour": "a=b"}}}}}`,
-	)
+	h = s.change("patch", s.workload(),
+		`--patch={"spec": {"template": {"metadata": {"annotations": {"example.refit.dev/colour": "a=b"}}}}}`)
 	s.must(restartedOnce(h))
 	s.eachAnswers("/env/COLOUR", func(observe.Pod) string { return "a=b" })
 
 	h = s.change("set", "resources", s.workload(), "--requests=cpu=20m,memory=48Mi", "--limits=memory=96Mi")
 	s.must(h.SamePods(), h.Restarted(shop, 0), h.AtMostDown(0))
-	got := s.kubectl(
-		"",
-		"get",
-		"pods",
-		"--selector=app=web,!stand-in",
-		"--output=jsonpath={.items[*].status.containerStatuses[0].resources.limits.memory}",
-	)
+	got := s.kubectl("", "get", "pods", "--selector=app=web,!stand-in",
+		"--output=jsonpath={.items[*].status.containerStatuses[0].resources.limits.memory}")
 	if want := strings.TrimSpace(strings.Repeat("96Mi ", len(h.Now))); got != want {
 		s.must(fmt.Errorf("the pods have memory limits of %s, not %s", got, want))
 	}

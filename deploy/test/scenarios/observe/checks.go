@@ -31,13 +31,8 @@ func (h History) Restarted(container string, times int32) error {
 		if is.Restarts-was.Restarts != times || (is.ID == was.ID) != (times == 0) {
 			errs = append(
 				errs,
-				fmt.Errorf(
-					"container %s of pod %s restarted %d times, not %d",
-					container,
-					before.Name,
-					is.Restarts-was.Restarts,
-					times,
-				),
+				fmt.Errorf("container %s of pod %s restarted %d times, not %d",
+					container, before.Name, is.Restarts-was.Restarts, times),
 			)
 		}
 	}
@@ -88,10 +83,9 @@ func (h History) Drained(container string) error {
 
 // Given lists the changes to this tag in the container, in order.
 func (h History) Given(container, tag string) []ImageChange {
-	return slices.DeleteFunc(
-		slices.Clone(h.Changes),
-		func(change ImageChange) bool { return change.Container != container || change.Tag != tag },
-	)
+	return slices.DeleteFunc(slices.Clone(h.Changes), func(change ImageChange) bool {
+		return change.Container != container || change.Tag != tag
+	})
 }
 
 func (h History) now(before Pod) (Pod, bool) {
@@ -150,10 +144,9 @@ func (h History) Returned(times int) error {
 
 // CreatedWith checks how many new pods had a tag in a container.
 func (h History) CreatedWith(container, tag string, pods int) error {
-	created := slices.DeleteFunc(
-		slices.Clone(h.Created),
-		func(pod Pod) bool { return pod.Containers[container].Tag != tag },
-	)
+	created := slices.DeleteFunc(slices.Clone(h.Created), func(pod Pod) bool {
+		return pod.Containers[container].Tag != tag
+	})
 	if len(created) != pods {
 		return fmt.Errorf("%d pods were created with %s:%s, not %d", len(created), container, tag, pods)
 	}

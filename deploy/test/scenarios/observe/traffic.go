@@ -44,9 +44,11 @@ type write struct {
 
 func trafficLists() []client.ObjectList {
 	routes := &unstructured.UnstructuredList{}
-	routes.SetGroupVersionKind(
-		schema.GroupVersionKind{Group: "gateway.networking.k8s.io", Version: "v1", Kind: "HTTPRouteList"},
-	)
+	routes.SetGroupVersionKind(schema.GroupVersionKind{
+		Group:   "gateway.networking.k8s.io",
+		Version: "v1",
+		Kind:    "HTTPRouteList",
+	})
 	return []client.ObjectList{&corev1.PodList{}, &corev1.ServiceList{}, routes}
 }
 

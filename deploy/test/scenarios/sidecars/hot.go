@@ -47,13 +47,9 @@ func hotUpgrade(s *scenario) {
 	for _, pod := range h.Now {
 		tags := []string{pod.Containers[firstSlot].Tag, pod.Containers[secondSlot].Tag}
 		s.must(
-			claim(
-				slices.Contains(tags, "1") && slices.Contains(tags, "empty") && !pod.Down(),
+			claim(slices.Contains(tags, "1") && slices.Contains(tags, "empty") && !pod.Down(),
 				"pod %s has the slots %v and is down: %t",
-				pod.Name,
-				tags,
-				pod.Down(),
-			),
+				pod.Name, tags, pod.Down()),
 		)
 	}
 	traffic.AwaitAnswersFrom(through("mesh 1"))

@@ -6,11 +6,9 @@ func native(s *scenario) {
 	s.deploy(s.example("native"))
 	for _, pod := range s.appPods() {
 		s.must(
-			claim(
-				len(pod.Spec.InitContainers) == 1 && len(pod.Spec.Containers) == 1,
+			claim(len(pod.Spec.InitContainers) == 1 && len(pod.Spec.Containers) == 1,
 				"the sidecar of pod %s is not an init container",
-				pod.Name,
-			),
+				pod.Name),
 		)
 	}
 	traffic := s.startLoad("proxy 1")

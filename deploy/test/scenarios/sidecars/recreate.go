@@ -47,13 +47,8 @@ func recreate(s *scenario) {
 		)
 	}
 	s.must(
-		claim(
-			len(seen) == 2*replicas+unanswered,
-			"it took %d new pods to replace %d, with %d claims unanswered",
-			len(seen)-replicas,
-			replicas,
-			unanswered,
-		),
+		claim(len(seen) == 2*replicas+unanswered, "it took %d new pods to replace %d, with %d claims unanswered",
+			len(seen)-replicas, replicas, unanswered),
 	)
 	s.must(verdicts.Paced(s.Context(), status.Run.Name, births, 1, 2, observe.All))
 }

@@ -8,12 +8,8 @@ import (
 
 func resize(s *scenario) {
 	s.deploy(s.example("resize"))
-	s.edit(
-		"{cpu: 10m, memory: 32Mi}",
-		"{cpu: 20m, memory: 48Mi}",
-		"{cpu: 500m, memory: 64Mi}",
-		"{cpu: 750m, memory: 128Mi}",
-	)
+	s.edit("{cpu: 10m, memory: 32Mi}", "{cpu: 20m, memory: 48Mi}", "{cpu: 500m, memory: 64Mi}",
+		"{cpu: 750m, memory: 128Mi}")
 	h := s.complete()
 	s.must(h.Restarted(edge, 0), h.Restarted(shop, 0), h.SamePods(), h.AtMostDown(0))
 
@@ -30,12 +26,8 @@ func resize(s *scenario) {
 	for _, pod := range s.appPods() {
 		got := statusOf(&pod, edge).Resources
 		s.must(
-			claim(
-				equality.Semantic.DeepEqual(got, want),
-				"the set is complete, but the kubelet reports %v for pod %s",
-				got,
-				pod.Name,
-			),
+			claim(equality.Semantic.DeepEqual(got, want), "the set is complete, but the kubelet reports %v for pod %s",
+				got, pod.Name),
 		)
 	}
 }

@@ -54,10 +54,9 @@ func (s *scenario) awaitTrail(pods []corev1.Pod) []*corev1.Pod {
 	s.Helper()
 	for _, pod := range pods {
 		s.eventually(func(context.Context) error {
-			seen := slices.ContainsFunc(
-				s.trail.versions(),
-				func(p *corev1.Pod) bool { return p.ResourceVersion == pod.ResourceVersion },
-			)
+			seen := slices.ContainsFunc(s.trail.versions(), func(p *corev1.Pod) bool {
+				return p.ResourceVersion == pod.ResourceVersion
+			})
 			return claim(seen, "the watch on pod %s is behind", pod.Name)
 		})
 	}

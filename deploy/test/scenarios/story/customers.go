@@ -39,14 +39,8 @@ func (s *store) startTraffic(ctx context.Context) error {
 // there the nodes are told instead.
 func (s *store) failStock(ctx context.Context, share float64) error {
 	if !s.options.Traffic {
-		_, err := s.user.Kubectl(
-			ctx,
-			"annotate",
-			"--overwrite",
-			"namespace",
-			storeNamespace,
-			fmt.Sprintf("%s=%g", trafficsim.OutageAnnotation, share),
-		)
+		_, err := s.user.Kubectl(ctx, "annotate", "--overwrite", "namespace", storeNamespace,
+			fmt.Sprintf("%s=%g", trafficsim.OutageAnnotation, share))
 		return err
 	}
 	// The API server reaches pods even where this process cannot.

@@ -33,15 +33,8 @@ func (s *store) awaitProxy(ctx context.Context, want user.Want) (client.ObjectKe
 }
 
 func (s *store) changeShop(ctx context.Context, tag string) error {
-	return s.kubectl(
-		ctx,
-		"-n",
-		storeNamespace,
-		"set",
-		"image",
-		"deployment/"+workload,
-		app+"=refit.local/examples/shop:"+tag,
-	)
+	return s.kubectl(ctx, "-n", storeNamespace, "set", "image", "deployment/"+workload,
+		app+"=refit.local/examples/shop:"+tag)
 }
 
 func (s *store) awaitShop(ctx context.Context, want user.Want) (client.ObjectKey, error) {

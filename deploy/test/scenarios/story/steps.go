@@ -61,21 +61,18 @@ func (s *story) inject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.user.AwaitReadinessGate(
-		ctx,
-		namespace,
-		refit.TargetReference{Kind: "Deployment", Name: workload},
-	); err != nil {
+	if err := s.user.AwaitReadinessGate(ctx, namespace,
+		refit.TargetReference{Kind: "Deployment", Name: workload}); err != nil {
 		return err
 	}
 	_, history, err := s.changeSet(ctx, "shop.yaml", complete(replicas))
 	if err != nil {
 		return err
 	}
-	return s.check(
-		ctx,
-		outcome{"every pod runs proxy:1 beside the app", errors.Join(history.AllRun(sidecar, "1"), history.AllRun(app, "1"))},
-	)
+	return s.check(ctx, outcome{
+		"every pod runs proxy:1 beside the app",
+		errors.Join(history.AllRun(sidecar, "1"), history.AllRun(app, "1")),
+	})
 }
 
 func (s *story) upgrade(ctx context.Context) error {
@@ -149,14 +146,8 @@ func (s *story) rollBack(ctx context.Context) error {
 		return err
 	}
 
-	if err := s.kubectl(
-		ctx,
-		"-n",
-		namespace,
-		"scale",
-		"deployment/"+workload,
-		"--replicas="+strconv.Itoa(replicas+1),
-	); err != nil {
+	if err := s.kubectl(ctx, "-n", namespace, "scale", "deployment/"+workload,
+		"--replicas="+strconv.Itoa(replicas+1)); err != nil {
 		return err
 	}
 	if _, history, err = s.settleSet(ctx, rolledBack(replicas+1)); err != nil {

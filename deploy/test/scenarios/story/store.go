@@ -107,14 +107,8 @@ func (s *store) reject(ctx context.Context, r release) error {
 		ctx,
 		outcome{fmt.Sprintf("the errors check failed it in step %d, with every pod healthy", step), run.failedIn(step)},
 		outcome{
-			fmt.Sprintf(
-				"%[1]s:%[2]s reached %[4]d of %[5]d pods, and all run %[1]s:%[3]s again",
-				r.container,
-				flakyTag,
-				stableTag,
-				pods,
-				replicas,
-			),
+			fmt.Sprintf("%[1]s:%[2]s reached %[4]d of %[5]d pods, and all run %[1]s:%[3]s again",
+				r.container, flakyTag, stableTag, pods, replicas),
 			errors.Join(history.Reached(r.container, flakyTag, pods), history.AllRun(r.container, stableTag)),
 		},
 		outcome{

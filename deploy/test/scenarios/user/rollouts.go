@@ -30,16 +30,8 @@ func (w Want) check(name string, status refit.RolloutStatus, current bool, pods,
 	case !current || condition == nil:
 		return fmt.Errorf("the status of %s is behind its spec", name)
 	case status.Phase != w.Phase || (w.Reason != "" && condition.Reason != w.Reason):
-		return fmt.Errorf(
-			"%s is %s (%s), not %s (%s): %s %v",
-			name,
-			status.Phase,
-			condition.Reason,
-			w.Phase,
-			w.Reason,
-			condition.Message,
-			status.BlockedPods,
-		)
+		return fmt.Errorf("%s is %s (%s), not %s (%s): %s %v",
+			name, status.Phase, condition.Reason, w.Phase, w.Reason, condition.Message, status.BlockedPods)
 	case w.Ready > 0 && (pods != w.Ready || ready != w.Ready):
 		return fmt.Errorf("%s has %d of %d pods ready, not %d", name, ready, pods, w.Ready)
 	default:
@@ -114,8 +106,8 @@ func (u *User) AwaitSidecars(ctx context.Context, namespace string, labels map[s
 	})
 }
 
-// AwaitReadinessGate waits until the injector gives a workload's new pods the readiness gate. An InPlaceRollout's status does
-// not show that, because inplace-updater writes it and the injector's cache may be stale.
+// AwaitReadinessGate waits until the injector gives a workload's new pods the readiness gate. An InPlaceRollout's
+// status does not show that, because inplace-updater writes it and the injector's cache may be stale.
 func (u *User) AwaitReadinessGate(ctx context.Context, namespace string, target refit.TargetReference) error {
 	owner := metav1.OwnerReference{
 		APIVersion: "apps/v1",

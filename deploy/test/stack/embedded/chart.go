@@ -79,12 +79,8 @@ func (s *Stack) installChart(ctx context.Context, chart Chart) (map[bus.Service]
 	}
 	// Empty the admission webhooks. They point at the previous injector's port, and would let the next injector
 	// report ready before it has rewritten them.
-	named, empty := metav1.ObjectMeta{
-		Name: webhookConfiguration,
-	}, client.RawPatch(
-		types.MergePatchType,
-		[]byte(`{"webhooks": null}`),
-	)
+	named := metav1.ObjectMeta{Name: webhookConfiguration}
+	empty := client.RawPatch(types.MergePatchType, []byte(`{"webhooks": null}`))
 	for _, webhooks := range []client.Object{
 		&admissionv1.MutatingWebhookConfiguration{ObjectMeta: named},
 		&admissionv1.ValidatingWebhookConfiguration{ObjectMeta: named},

@@ -93,17 +93,17 @@ func identity(name bus.Service, roles []*unstructured.Unstructured) []client.Obj
 		ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: role.GetKind(), Name: role.GetName()}
 		if role.GetKind() == "Role" {
 			role.SetNamespace(Namespace)
-			objects = append(
-				objects,
-				role,
-				&rbacv1.RoleBinding{ObjectMeta: account.ObjectMeta, RoleRef: ref, Subjects: subjects},
-			)
+			objects = append(objects, role, &rbacv1.RoleBinding{
+				ObjectMeta: account.ObjectMeta,
+				RoleRef:    ref,
+				Subjects:   subjects,
+			})
 		} else {
-			objects = append(
-				objects,
-				role,
-				&rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: account.Name}, RoleRef: ref, Subjects: subjects},
-			)
+			objects = append(objects, role, &rbacv1.ClusterRoleBinding{
+				ObjectMeta: metav1.ObjectMeta{Name: account.Name},
+				RoleRef:    ref,
+				Subjects:   subjects,
+			})
 		}
 	}
 	return objects

@@ -62,10 +62,12 @@ func logged(service *embedded.Service, text string) int {
 
 func TestStack(t *testing.T) {
 	dir := t.TempDir()
-	stack, err := embedded.Start(
-		t.Context(),
-		embedded.Options{TempDir: dir, NATSDown: true, ShortLease: true, Env: []string{"REFIT_LOG_FORMAT=console"}},
-	)
+	stack, err := embedded.Start(t.Context(), embedded.Options{
+		TempDir:    dir,
+		NATSDown:   true,
+		ShortLease: true,
+		Env:        []string{"REFIT_LOG_FORMAT=console"},
+	})
 	must(t, err)
 	t.Cleanup(func() { _ = stack.Stop() })
 
@@ -131,11 +133,9 @@ func testLateNATS(t *testing.T, stack *embedded.Stack) {
 	_, err = conn.Request("$JS.API.INFO", nil, time.Minute)
 	must(t, err)
 	for _, name := range bus.Services() {
-		eventually(
-			t,
-			string(name)+" has connected",
-			func() bool { return logged(stack.Service(name), "onnected to NATS") > 0 },
-		)
+		eventually(t, string(name)+" has connected", func() bool {
+			return logged(stack.Service(name), "onnected to NATS") > 0
+		})
 	}
 }
 
@@ -168,13 +168,8 @@ func testRestarts(t *testing.T, stack *embedded.Stack) {
 	}
 
 	before := service.PID()
-	_, err := leases.Patch(
-		t.Context(),
-		"refit-sidecar-upgrader",
-		types.MergePatchType,
-		[]byte(`{"spec":{"holderIdentity":"other"}}`),
-		metav1.PatchOptions{},
-	)
+	_, err := leases.Patch(t.Context(), "refit-sidecar-upgrader", types.MergePatchType,
+		[]byte(`{"spec":{"holderIdentity":"other"}}`), metav1.PatchOptions{})
 	must(t, err)
 	eventually(t, "the service that lost its lease runs again", func() bool {
 		pid := service.PID()

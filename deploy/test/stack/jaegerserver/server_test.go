@@ -30,10 +30,11 @@ func start(t *testing.T, ui string) *jaegerserver.Server {
 	t.Helper()
 	tools, err := toolchain.Open(t.Output())
 	must(t, err)
-	server, err := jaegerserver.Start(
-		t.Context(),
-		jaegerserver.Options{Tools: tools, UI: ui, Log: filepath.Join(t.TempDir(), "log")},
-	)
+	server, err := jaegerserver.Start(t.Context(), jaegerserver.Options{
+		Tools: tools,
+		UI:    ui,
+		Log:   filepath.Join(t.TempDir(), "log"),
+	})
 	must(t, err)
 	t.Cleanup(server.Stop)
 	return server

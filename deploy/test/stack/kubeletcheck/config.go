@@ -22,10 +22,9 @@ func requiredKey(s *subject) {
 	pod.Spec.Containers[0].Env, pod.Spec.Containers[1].Env = from("open", false), from("never", true)
 	s.create(pod)
 	s.until("the ConfigMap is missed", shopLacks(`configmap "barrier" not found`))
-	held := s.until(
-		"the container with an optional key is ready",
-		func(pod *corev1.Pod) bool { return statusOf(pod, proxy).Ready },
-	)
+	held := s.until("the container with an optional key is ready", func(pod *corev1.Pod) bool {
+		return statusOf(pod, proxy).Ready
+	})
 	s.expect(
 		held.Status.Phase == corev1.PodPending && statusOf(held, shop).ContainerID == "",
 		"a Pending pod, and no container yet",

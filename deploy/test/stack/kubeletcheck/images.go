@@ -106,12 +106,8 @@ func respelling(s *subject) {
 		{"blue", repository(shop) + "@" + digest},
 	} {
 		s.patch(
-			fmt.Sprintf(
-				`{"metadata":{"annotations":{"colour":%q}},"spec":{"containers":[{"name":%q,"image":%q}]}}`,
-				step.colour,
-				shop,
-				step.spelling,
-			),
+			fmt.Sprintf(`{"metadata":{"annotations":{"colour":%q}},"spec":{"containers":[{"name":%q,"image":%q}]}}`,
+				step.colour, shop, step.spelling),
 		)
 		s.until("the container has restarted as "+step.spelling, replaced(before, shop))
 		after := s.settle()

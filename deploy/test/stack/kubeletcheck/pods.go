@@ -92,27 +92,12 @@ func replaced(before *corev1.Pod, name string) func(*corev1.Pod) bool {
 // summary is one line of a pod's history.
 func summary(pod *corev1.Pod) string {
 	var line strings.Builder
-	fmt.Fprintf(
-		&line,
-		"generation=%d observed=%d %s ready=%t",
-		pod.Generation,
-		pod.Status.ObservedGeneration,
-		pod.Status.Phase,
-		ready(pod),
-	)
+	fmt.Fprintf(&line, "generation=%d observed=%d %s ready=%t",
+		pod.Generation, pod.Status.ObservedGeneration, pod.Status.Phase, ready(pod))
 	for _, s := range statuses(pod) {
-		fmt.Fprintf(
-			&line,
-			" | %s %s ready=%t restarts=%d last=%s image=%s id=%s imageID=%s",
-			s.Name,
-			describe(s.State),
-			s.Ready,
-			s.RestartCount,
-			describe(s.LastTerminationState),
-			ending(s.Image),
-			ending(s.ContainerID),
-			ending(s.ImageID),
-		)
+		fmt.Fprintf(&line, " | %s %s ready=%t restarts=%d last=%s image=%s id=%s imageID=%s",
+			s.Name, describe(s.State), s.Ready, s.RestartCount, describe(s.LastTerminationState), ending(s.Image),
+			ending(s.ContainerID), ending(s.ImageID))
 	}
 	return line.String()
 }

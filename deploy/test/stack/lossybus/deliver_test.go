@@ -45,12 +45,8 @@ func TestDeliver(t *testing.T) {
 	}
 	distinct := len(slices.Compact(slices.Sorted(slices.Values(subjects))))
 	if others != 2*messages || distinct > messages-10 || len(subjects) == distinct || slices.IsSorted(subjects) {
-		t.Errorf(
-			"want all %d other frames, and messages lost, repeated and out of order; got %d and %v",
-			2*messages,
-			others,
-			subjects,
-		)
+		t.Errorf("want all %d other frames, and messages lost, repeated and out of order; got %d and %v",
+			2*messages, others, subjects)
 	}
 	if tally := p.Calm(); tally.Dropped == 0 || deliver(p) != sent.String() {
 		t.Errorf("after %+v and Calm, messages are still disturbed", tally)

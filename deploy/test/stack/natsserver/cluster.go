@@ -28,10 +28,11 @@ func (s *Server) formCluster() {
 	password := rand.Text()
 	var routes []*url.URL
 	for _, peer := range s.options.Cluster {
-		routes = append(
-			routes,
-			&url.URL{Scheme: "nats-route", User: url.UserPassword(name, password), Host: peer.Routes.String()},
-		)
+		routes = append(routes, &url.URL{
+			Scheme: "nats-route",
+			User:   url.UserPassword(name, password),
+			Host:   peer.Routes.String(),
+		})
 	}
 	for i, peer := range s.options.Cluster {
 		options := s.serverOptions(peer.Clients)

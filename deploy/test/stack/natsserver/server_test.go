@@ -31,20 +31,19 @@ func newServer(t *testing.T) *natsserver.Server {
 	address, err := pool.Reserve(t.Context())
 	must(t, err)
 	dir := t.TempDir()
-	server := natsserver.New(
-		natsserver.Options{Address: address, StoreDir: filepath.Join(dir, "store"), Log: filepath.Join(dir, "log")},
-	)
+	server := natsserver.New(natsserver.Options{
+		Address:  address,
+		StoreDir: filepath.Join(dir, "store"),
+		Log:      filepath.Join(dir, "log"),
+	})
 	t.Cleanup(server.Stop)
 	return server
 }
 
 func connect(t *testing.T, server *natsserver.Server, user string) *nats.Conn {
 	t.Helper()
-	conn, err := server.Connect(
-		user,
-		nats.NoReconnect(),
-		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}),
-	)
+	conn, err := server.Connect(user, nats.NoReconnect(),
+		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}))
 	must(t, err)
 	t.Cleanup(conn.Close)
 	return conn

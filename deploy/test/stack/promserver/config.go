@@ -27,11 +27,8 @@ func configure(options Options) ([]string, error) {
 		return nil, err
 	}
 	config := filepath.Join(options.Dir, "prometheus.yaml")
-	text := fmt.Sprintf(
-		"global: {scrape_interval: %s, evaluation_interval: %[1]s}\nscrape_configs:\n%s",
-		ScrapeInterval,
-		options.Scrapes,
-	)
+	text := fmt.Sprintf("global: {scrape_interval: %s, evaluation_interval: %[1]s}\nscrape_configs:\n%s",
+		ScrapeInterval, options.Scrapes)
 	if options.Rules != "" {
 		text = fmt.Sprintf("rule_files: [%q]\n%s", options.Rules, text)
 	}

@@ -17,9 +17,10 @@ const pollInterval = 100 * time.Millisecond
 // Query returns the present value of an expression that gives an instant vector.
 func (s *Server) Query(ctx context.Context, expression string) (model.Vector, error) {
 	// Its own transport uses no proxy and keeps no connection that would delay the server's stop.
-	client, err := api.NewClient(
-		api.Config{Address: s.withLogin(""), RoundTripper: &http.Transport{DisableKeepAlives: true}},
-	)
+	client, err := api.NewClient(api.Config{
+		Address:      s.withLogin(""),
+		RoundTripper: &http.Transport{DisableKeepAlives: true},
+	})
 	if err != nil {
 		return nil, err
 	}

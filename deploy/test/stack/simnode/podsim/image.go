@@ -79,11 +79,8 @@ func pull(spec *corev1.Container) (image, *corev1.ContainerStateWaiting) {
 	case reference.Tagged:
 		tag := strings.TrimSuffix(ref.Tag(), SuffixAlias)
 		if strings.HasSuffix(tag, SuffixMissing) && imported {
-			return image{}, waiting(
-				"ErrImageNeverPull",
-				"Container image %q is not present with pull policy of Never",
-				spec.Image,
-			)
+			return image{}, waiting("ErrImageNeverPull", "Container image %q is not present with pull policy of Never",
+				spec.Image)
 		}
 		if strings.HasSuffix(tag, SuffixMissing) {
 			return image{}, waiting(reasonPullFailed, "failed to pull and unpack image %q: not found", ref.String())

@@ -12,11 +12,7 @@ func TestANewImageIsObservedBeforeItsContainerRestartsAlone(t *testing.T) {
 	n := settled(t, specOf(probed(app("a", "shop:1"), 5), app("b", "proxy:1")))
 	n.setImage("shop:2")
 	n.elapse(100)
-	n.expect(
-		"1s g2 Ready a#0=ready b#0=ready",
-		"4s g2 Running a#1=running b#0=ready",
-		"9s g2 Ready a#1=ready b#0=ready",
-	)
+	n.expect("1s g2 Ready a#0=ready b#0=ready", "4s g2 Running a#1=running b#0=ready", "9s g2 Ready a#1=ready b#0=ready")
 	n.expectRest()
 	if got := n.status().Image; got != "docker.io/library/shop:2" {
 		t.Errorf("status.image is %s; want the runtime's full name for it", got)

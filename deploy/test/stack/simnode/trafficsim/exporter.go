@@ -43,12 +43,8 @@ type Exporter struct {
 // NewExporter exports whatever targets returns at each scrape.
 func NewExporter(targets func() []Target, clock clock.PassiveClock) *Exporter {
 	describe := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(
-			name,
-			help,
-			append([]string{"namespace", "pod", "container", "job", "instance"}, labels...),
-			nil,
-		)
+		return prometheus.NewDesc(name, help, append([]string{"namespace", "pod", "container", "job", "instance"}, labels...),
+			nil)
 	}
 	return &Exporter{
 		targets: targets, clock: clock, collected: clock.Now(),
