@@ -14,12 +14,12 @@ import (
 // ReasonRouteRefused is the reason for a route that the API server would not accept.
 const ReasonRouteRefused = "RouteRefused"
 
-// Refuse says why a field of a Canary cannot be honoured.
+// Refuse returns the error for a field of a Canary that a router cannot express.
 func Refuse(field, why string) error {
 	return conditions.StalledError{Reason: "RouteNotSupported", Message: field + ": " + why}
 }
 
-// Field is one that a Canary may have set.
+// Field names a field of a Canary, and says whether it is set.
 type Field struct {
 	Name string
 	Set  bool
@@ -38,11 +38,18 @@ func RefuseAny(path, why string, fields ...Field) error {
 // Conditions lists all that a match can ask of a request, but for those named.
 func Conditions(match flagger.Match, except ...string) []Field {
 	return slices.DeleteFunc([]Field{
-		{"uri", match.URI != nil}, {"scheme", match.Scheme != nil}, {"method", match.Method != nil},
-		{"authority", match.Authority != nil}, {"headers", len(match.Headers) > 0},
-		{"withoutHeaders", len(match.WithoutHeaders) > 0}, {"queryParams", len(match.QueryParams) > 0},
-		{"port", match.Port != 0}, {"gateways", len(match.Gateways) > 0}, {"ignoreUriCase", match.IgnoreURICase},
-		{"sourceLabels", len(match.SourceLabels) > 0}, {"sourceNamespace", match.SourceNamespace != ""},
+		{"uri", match.URI != nil},
+		{"scheme", match.Scheme != nil},
+		{"method", match.Method != nil},
+		{"authority", match.Authority != nil},
+		{"headers", len(match.Headers) > 0},
+		{"withoutHeaders", len(match.WithoutHeaders) > 0},
+		{"queryParams", len(match.QueryParams) > 0},
+		{"port", match.Port != 0},
+		{"gateways", len(match.Gateways) > 0},
+		{"ignoreUriCase", match.IgnoreURICase},
+		{"sourceLabels", len(match.SourceLabels) > 0},
+		{"sourceNamespace", match.SourceNamespace != ""},
 	}, func(field Field) bool { return slices.Contains(except, field.Name) })
 }
 
@@ -50,16 +57,15 @@ func Conditions(match flagger.Match, except ...string) []Field {
 func CheckAudience(canary *flagger.Canary) error {
 	for i, match := range canary.Spec.Analysis.Match {
 		if !slices.ContainsFunc(Conditions(match, "ignoreUriCase"), func(field Field) bool { return field.Set }) {
-			return Refuse(
-				fmt.Sprintf("spec.analysis.match[%d]", i),
-				"it has no condition, so it would send everyone to the canary",
-			)
+			field := fmt.Sprintf("spec.analysis.match[%d]", i)
+			return Refuse(field, "it has no condition, so it would send everyone to the canary")
 		}
 	}
 	return nil
 }
 
-// CheckWeightsOnly is for routers that leave matching and editing requests to an object of the user's.
+// CheckWeightsOnly refuses what a router that can only set weights cannot express. object names the kind on which the
+// user can match and edit requests instead.
 func CheckWeightsOnly(canary *flagger.Canary, provider, object string) error {
 	service, analysis := canary.Spec.Service, canary.Spec.Analysis
 	// Manifests that began as Istio's often match and rewrite "/", which asks for nothing.
@@ -68,18 +74,10 @@ func CheckWeightsOnly(canary *flagger.Canary, provider, object string) error {
 	return cmp.Or(
 		RefuseAny("spec.analysis", "the "+provider+" router cannot do this",
 			Field{"mirror", analysis.Mirror}, Field{"sessionAffinity", analysis.SessionAffinity != nil}),
-		RefuseAny(
-			"spec.service",
-			"with the "+provider+" router, set this on your "+object,
-			Field{
-				"match",
-				!everything,
-			},
+		RefuseAny("spec.service", "with the "+provider+" router, set this on your "+object,
+			Field{"match", !everything},
 			Field{"rewrite", service.Rewrite != nil && *service.Rewrite != flagger.Rewrite{URI: "/"}},
-			Field{
-				"headers",
-				service.Headers != nil,
-			},
+			Field{"headers", service.Headers != nil},
 			Field{"corsPolicy", service.CorsPolicy != nil},
 			Field{"mirror", len(service.Mirror) > 0},
 		),
@@ -89,8 +87,12 @@ func CheckWeightsOnly(canary *flagger.Canary, provider, object string) error {
 // ExactOrRegex restates a condition for an API that has no prefix or suffix. The expression means the
 // same whether a proxy searches for it or matches it against the whole text.
 func ExactOrRegex(field string, match flagger.StringMatch) (flagger.StringMatch, error) {
+	const needsOne = "it needs exactly one of exact, prefix, suffix and regex"
+	if match == (flagger.StringMatch{}) {
+		return match, Refuse(field, needsOne)
+	}
+	// Each case is a match that has that field and no other.
 	switch match {
-	case flagger.StringMatch{}:
 	case flagger.StringMatch{Exact: match.Exact}, flagger.StringMatch{Regex: match.Regex}:
 		return match, nil
 	case flagger.StringMatch{Prefix: match.Prefix}:
@@ -98,5 +100,5 @@ func ExactOrRegex(field string, match flagger.StringMatch) (flagger.StringMatch,
 	case flagger.StringMatch{Suffix: match.Suffix}:
 		return flagger.StringMatch{Regex: ".*" + regexp.QuoteMeta(match.Suffix) + "$"}, nil
 	}
-	return match, Refuse(field, "it needs exactly one of exact, prefix, suffix and regex")
+	return match, Refuse(field, needsOne)
 }

@@ -1,5 +1,7 @@
-// Package document edits other projects' objects as JSON. Their Go types would drop every field that
-// is newer than Refit, and a route's lists can only be written whole.
+// Package document reads, edits and writes the routers' objects as untyped JSON.
+//
+// A patch of a custom resource replaces each list as a whole. With the projects' Go types, every write would drop the
+// fields of a route that are newer than Refit's copy of those types.
 package document
 
 import (
@@ -34,7 +36,10 @@ func Encode[T any](value T) string {
 	return string(text)
 }
 
-// Digest is a short name for a value.
+// Equal compares two values by their JSON.
+func Equal[T any](a, b T) bool { return Encode(a) == Encode(b) }
+
+// Digest returns a short hash of a value.
 func Digest[T any](value T) string {
 	sum := sha256.Sum256([]byte(Encode(value)))
 	return hex.EncodeToString(sum[:8])

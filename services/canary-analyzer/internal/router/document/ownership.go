@@ -13,16 +13,17 @@ import (
 	"refit.dev/shared/conditions"
 )
 
-// Applied is the annotation that holds what Refit last asked of an object, which tells its fields from others'.
+// Applied is the annotation that has what Refit last asked of an object. It is the base of the next Merge, and so
+// distinguishes Refit's fields from others'.
 const Applied = "refit.dev/applied"
 
-// Remember keeps a value in one of an object's annotations.
-func Remember[T any](object Node, annotation string, value T) {
+// SetAnnotation stores a value, as JSON, in one of an object's annotations.
+func SetAnnotation[T any](object Node, annotation string, value T) {
 	Child(Child(object, "metadata"), "annotations")[annotation] = Encode(value)
 }
 
-// Recall returns what Remember kept. An annotation that has been spoilt counts as none.
-func Recall[T any](object *unstructured.Unstructured, annotation string) (value T, found bool) {
+// GetAnnotation reads what SetAnnotation stored. An annotation that does not parse counts as missing.
+func GetAnnotation[T any](object *unstructured.Unstructured, annotation string) (value T, found bool) {
 	var decoded T
 	if utiljson.Unmarshal([]byte(object.GetAnnotations()[annotation]), &decoded) != nil {
 		return value, false
@@ -30,8 +31,8 @@ func Recall[T any](object *unstructured.Unstructured, annotation string) (value 
 	return decoded, true
 }
 
-// Forget removes annotations.
-func Forget(object Node, annotations ...string) {
+// RemoveAnnotations also removes the map if that leaves it empty, as the API server would.
+func RemoveAnnotations(object Node, annotations ...string) {
 	metadata := Child(object, "metadata")
 	for _, annotation := range annotations {
 		delete(Get[Node](metadata, "annotations"), annotation)
@@ -41,7 +42,7 @@ func Forget(object Node, annotations ...string) {
 	}
 }
 
-// Content is an object with a spec, the given metadata, and the annotations that keep Flux away.
+// Content returns an object with this metadata and spec, and the annotations that stop Flux from reverting it.
 func Content(metadata *flagger.Metadata, spec Node) Node {
 	all := flagger.Metadata{Annotations: map[string]string{}}
 	if metadata != nil {
@@ -64,7 +65,7 @@ func Owned(object *unstructured.Unstructured, canary *flagger.Canary) (bool, err
 	return true, nil
 }
 
-// Conflict says what the user has to put right about an object.
+// Conflict returns the error for an object that the user has to fix or remove.
 func Conflict(object *unstructured.Unstructured, problem string) error {
 	return conditions.StalledError{
 		Reason:  "RouteConflict",
@@ -76,9 +77,12 @@ func Conflict(object *unstructured.Unstructured, problem string) error {
 func OnlyFlaggerWrote(object *unstructured.Unstructured) bool {
 	var writers []string
 	for _, entry := range object.GetManagedFields() {
+		if entry.FieldsV1 == nil {
+			continue
+		}
 		var fields Node
-		if entry.FieldsV1 != nil && utiljson.Unmarshal([]byte(Encode(entry.FieldsV1)), &fields) == nil &&
-			fields["f:spec"] != nil {
+		err := utiljson.Unmarshal([]byte(Encode(entry.FieldsV1)), &fields)
+		if err == nil && fields["f:spec"] != nil {
 			writers = append(writers, entry.Manager)
 		}
 	}

@@ -17,7 +17,8 @@ import (
 	"refit.dev/shared/patches"
 )
 
-// strict makes a CRD that is too old for a field refuse it, where it would otherwise drop it.
+// strict makes the API server refuse a field that an older CRD lacks. It would otherwise drop the field silently.
+// https://kubernetes.io/docs/reference/using-api/api-concepts/#field-validation
 const strict = client.FieldValidation(metav1.FieldValidationStrict)
 
 // Store reads and writes the objects of one kind.
@@ -36,7 +37,8 @@ func (s Store) Empty() *unstructured.Unstructured {
 // Read returns an object in the Canary's namespace, or nil if there is none.
 func (s Store) Read(ctx context.Context, canary *flagger.Canary, name string) (*unstructured.Unstructured, error) {
 	object := s.Empty()
-	switch err := s.Access.Reader.Get(ctx, client.ObjectKey{Namespace: canary.Namespace, Name: name}, object); {
+	err := s.Access.Reader.Get(ctx, client.ObjectKey{Namespace: canary.Namespace, Name: name}, object)
+	switch {
 	case meta.IsNoMatchError(err):
 		return nil, conditions.StalledError{Reason: "KindNotInstalled", Message: fmt.Sprintf(
 			"the cluster does not serve %s in %s; install its CRD", s.Kind.Kind, s.Kind.GroupVersion())}
@@ -48,7 +50,7 @@ func (s Store) Read(ctx context.Context, canary *flagger.Canary, name string) (*
 	return object, nil
 }
 
-// Create makes an object that is the Canary's own, and says what there is to wait for.
+// Create makes an object that the Canary owns. waiting names it, since it counts as applied only once it is read back.
 func (s Store) Create(
 	ctx context.Context,
 	canary *flagger.Canary,
@@ -60,26 +62,24 @@ func (s Store) Create(
 	object.SetNamespace(canary.Namespace)
 	object.SetName(name)
 	object.SetOwnerReferences([]metav1.OwnerReference{canary.OwnerReference()})
-	Remember(object.Object, Applied, content)
+	SetAnnotation(object.Object, Applied, content)
 	return s.outcome(name, s.Access.Writer.Create(ctx, object, strict))
 }
 
-// Write gives live the content of edited, provided that nobody has changed it since it was read. It
-// returns "" if there was nothing to change.
+// Write patches live to be as edited, unless someone has changed it since it was read. waiting is "" only if there was
+// nothing to change.
 func (s Store) Write(ctx context.Context, live *unstructured.Unstructured, edited Node) (waiting string, err error) {
-	if Encode(live.Object) == Encode(edited) {
+	if Equal(live.Object, edited) {
 		return "", nil
 	}
-	patch := patches.IfUnchanged(live)
-	return s.outcome(
-		live.GetName(),
-		s.Access.Writer.Patch(ctx, &unstructured.Unstructured{Object: Clone(edited)}, patch, strict),
-	)
+	next := &unstructured.Unstructured{Object: Clone(edited)}
+	return s.outcome(live.GetName(), s.Access.Writer.Patch(ctx, next, patches.IfUnchanged(live), strict))
 }
 
-// Replace is Write for a caller that will not come back, and so has to hear of a conflict.
-func (s Store) Replace(ctx context.Context, live *unstructured.Unstructured, edited Node) error {
-	if Encode(live.Object) == Encode(edited) {
+// WriteFinal is Write for a Canary that is about to go. No later reconcile would check the result, so a conflict is an
+// error here.
+func (s Store) WriteFinal(ctx context.Context, live *unstructured.Unstructured, edited Node) error {
+	if Equal(live.Object, edited) {
 		return nil
 	}
 	patch := patches.IfUnchanged(live)
@@ -92,8 +92,8 @@ func (s Store) Replace(ctx context.Context, live *unstructured.Unstructured, edi
 
 func (s Store) outcome(name string, err error) (string, error) {
 	switch {
-	// After a conflict too, the cache has an event to come, and with it another attempt.
 	case err == nil, apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):
+		// After a conflict the cache has an event to come too, and that brings another attempt.
 		return fmt.Sprintf("%s %s to be updated", s.Kind.Kind, name), nil
 	case apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
 		return "", conditions.StalledError{

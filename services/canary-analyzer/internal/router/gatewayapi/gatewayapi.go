@@ -29,12 +29,18 @@ func New(access router.Access, version string) rules.Keeper {
 		Metrics: router.AppMetrics,
 		Pending: pending,
 		Dialect: rules.Dialect{
-			Rules: []string{"rules"}, Matches: "matches", Backends: "backendRefs", DefaultWeight: 1,
+			Rules:         []string{"rules"},
+			Matches:       "matches",
+			Backends:      "backendRefs",
+			DefaultWeight: 1,
 			Lists: document.Lists{
 				"parentRefs":  {"kind", "namespace", "name", "sectionName", "port"},
 				"backendRefs": {"name"},
 				"filters":     {"type", "extensionRef", "requestMirror.backendRef.namespace", "requestMirror.backendRef.name"},
-				"add":         {"name"}, "set": {"name"}, "remove": nil, "hostnames": nil,
+				"add":         {"name"},
+				"set":         {"name"},
+				"remove":      nil,
+				"hostnames":   nil,
 			},
 			Service:  service,
 			Point:    func(backend document.Node, service string) error { backend["name"] = service; return nil },
@@ -54,35 +60,39 @@ func service(backend document.Node, namespace string) string {
 
 // pending names a parent that has not accepted the route as it is now. Some implementations write no
 // status, so a parent that has never reported is not waited for.
+// https://gateway-api.sigs.k8s.io/geps/gep-1364/
 func pending(route *unstructured.Unstructured) string {
-	identity := func(parent document.Node) string {
-		text := func(field string) string { return document.Get[string](parent, field) }
-		return fmt.Sprintf(
-			"%s %s/%s",
-			cmp.Or(text("kind"), "Gateway"),
-			cmp.Or(text("namespace"), route.GetNamespace()),
-			text("name"),
-		)
-	}
 	for _, status := range document.List(route.Object, "status.parents") {
 		parent := document.Get[document.Node](status, "parentRef")
 		// The report of a parent that has been taken off the route may never be updated.
-		if !slices.ContainsFunc(document.List(route.Object, "spec.parentRefs"), func(listed document.Node) bool {
-			return identity(listed) == identity(parent) &&
-				(listed["sectionName"] == nil || listed["sectionName"] == parent["sectionName"])
-		}) {
+		if !isListed(route, parent) {
 			continue
 		}
+		waiting := fmt.Sprintf("%s to accept HTTPRoute %s", parentName(route, parent), route.GetName())
 		for _, condition := range document.List(status, "conditions") {
-			waiting := fmt.Sprintf("%s to accept HTTPRoute %s", identity(parent), route.GetName())
-			switch {
-			case condition["type"] != string(gateway.RouteConditionAccepted):
-			case document.Get[int64](condition, "observedGeneration") < route.GetGeneration():
+			if condition["type"] != string(gateway.RouteConditionAccepted) {
+				continue
+			}
+			if document.Get[int64](condition, "observedGeneration") < route.GetGeneration() {
 				return waiting
-			case condition["status"] != "True":
+			}
+			if condition["status"] != "True" {
 				return fmt.Sprintf("%s (%s)", waiting, document.Get[string](condition, "reason"))
 			}
 		}
 	}
 	return ""
+}
+
+func isListed(route *unstructured.Unstructured, parent document.Node) bool {
+	return slices.ContainsFunc(document.List(route.Object, "spec.parentRefs"), func(listed document.Node) bool {
+		sameSection := listed["sectionName"] == nil || listed["sectionName"] == parent["sectionName"]
+		return sameSection && parentName(route, listed) == parentName(route, parent)
+	})
+}
+
+func parentName(route *unstructured.Unstructured, parent document.Node) string {
+	kind := cmp.Or(document.Get[string](parent, "kind"), "Gateway")
+	namespace := cmp.Or(document.Get[string](parent, "namespace"), route.GetNamespace())
+	return kind + " " + namespace + "/" + document.Get[string](parent, "name")
 }

@@ -31,10 +31,8 @@ func convertMatches(field string, matches []flagger.Match) (converted []gateway.
 }
 
 func convertMatch(field string, match flagger.Match) (converted gateway.HTTPRouteMatch, err error) {
-	if err := router.RefuseAny(
-		field,
-		"Gateway API has no such condition",
-		router.Conditions(match, "uri", "method", "headers", "queryParams")...); err != nil {
+	unsupported := router.Conditions(match, "uri", "method", "headers", "queryParams")
+	if err := router.RefuseAny(field, "Gateway API has no such condition", unsupported...); err != nil {
 		return converted, err
 	}
 	if converted.Path, err = convertPath(field+".uri", match.URI); err != nil {
@@ -51,10 +49,11 @@ func convertMatch(field string, match flagger.Match) (converted gateway.HTTPRout
 	}
 	parameters, err := convertValues(field+".queryParams", match.QueryParams)
 	for _, p := range parameters {
-		converted.QueryParams = append(
-			converted.QueryParams,
-			gateway.HTTPQueryParamMatch{Type: new(gateway.QueryParamMatchType(*p.Type)), Name: p.Name, Value: p.Value},
-		)
+		converted.QueryParams = append(converted.QueryParams, gateway.HTTPQueryParamMatch{
+			Type:  new(gateway.QueryParamMatchType(*p.Type)),
+			Name:  p.Name,
+			Value: p.Value,
+		})
 	}
 	return converted, err
 }
@@ -63,7 +62,8 @@ func convertPath(field string, uri *flagger.StringMatch) (*gateway.HTTPPathMatch
 	if uri == nil {
 		return anyPath(), nil
 	}
-	switch text, err := router.ExactOrRegex(field, *uri); {
+	text, err := router.ExactOrRegex(field, *uri)
+	switch {
 	case err != nil:
 		return nil, err
 	case uri.Prefix != "":
@@ -88,10 +88,11 @@ func convertValues(
 		if text.Regex != "" {
 			kind = gateway.HeaderMatchRegularExpression
 		}
-		converted = append(
-			converted,
-			gateway.HTTPHeaderMatch{Type: &kind, Name: gateway.HTTPHeaderName(name), Value: cmp.Or(text.Exact, text.Regex)},
-		)
+		converted = append(converted, gateway.HTTPHeaderMatch{
+			Type:  &kind,
+			Name:  gateway.HTTPHeaderName(name),
+			Value: cmp.Or(text.Exact, text.Regex),
+		})
 	}
 	return converted, nil
 }

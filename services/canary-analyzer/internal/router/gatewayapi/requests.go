@@ -1,6 +1,7 @@
 package gatewayapi
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,12 +36,10 @@ func (requests) Narrow(
 			if err != nil {
 				return nil, err
 			}
-			// Such a rule would come first for every request, and leave none for the primary's.
-			if document.Encode(both) == document.Encode(match) {
-				return nil, router.Refuse(
-					fmt.Sprintf("%s[%d]", field, i),
-					"it adds nothing to the route's own match, so it would send everyone to the canary",
-				)
+			// Such a rule would come first for every request, and leave none for the primary's rule.
+			if document.Equal(both, match) {
+				const why = "it adds nothing to the route's own match, so it would send everyone to the canary"
+				return nil, router.Refuse(fmt.Sprintf("%s[%d]", field, i), why)
 			}
 			narrowed = append(narrowed, both)
 		}
@@ -48,41 +47,59 @@ func (requests) Narrow(
 	return narrowed, nil
 }
 
+// intersect returns a match for the requests that meet both match and condition.
 func intersect(field string, match, condition document.Node) (document.Node, error) {
-	both, open := document.Clone(match), document.Encode(document.From(anyPath()))
-	for _, single := range []struct{ name, field string }{{"path", "uri"}, {"method", "method"}} {
-		switch has, wants := document.Encode(both[single.name]), document.Encode(condition[single.name]); {
-		case condition[single.name] == nil || wants == open || wants == has:
-		case both[single.name] == nil || has == open:
-			both[single.name] = condition[single.name]
-		default:
-			return nil, router.Refuse(field+"."+single.field, takenByRoute)
+	both := document.Clone(match)
+	return both, cmp.Or(
+		addSingle(field+".uri", both, "path", condition),
+		addSingle(field+".method", both, "method", condition),
+		addByName(field+".headers", both, "headers", condition),
+		addByName(field+".queryParams", both, "queryParams", condition),
+	)
+}
+
+// addSingle adds condition's path or method to a match, which can have only one of each.
+func addSingle(field string, match document.Node, name string, condition document.Node) error {
+	var everything any = document.From(anyPath())
+	has, wants := match[name], condition[name]
+	if wants == nil || document.Equal(wants, everything) || document.Equal(wants, has) {
+		return nil
+	}
+	if has != nil && !document.Equal(has, everything) {
+		return router.Refuse(field, takenByRoute)
+	}
+	match[name] = wants
+	return nil
+}
+
+// addByName adds condition's headers or query parameters to a match, which can have only one for each name.
+func addByName(field string, match document.Node, list string, condition document.Node) error {
+	for _, wants := range document.List(condition, list) {
+		name := document.Get[string](wants, "name")
+		has := document.List(match, list)
+		i := slices.IndexFunc(has, func(other document.Node) bool {
+			otherName := document.Get[string](other, "name")
+			return otherName == name || (list == "headers" && strings.EqualFold(otherName, name))
+		})
+		if i < 0 {
+			document.Append(match, list, wants)
+		} else if has[i]["type"] != wants["type"] || has[i]["value"] != wants["value"] {
+			return router.Refuse(field+"."+name, takenByRoute)
 		}
 	}
-	for _, list := range []string{"headers", "queryParams"} {
-		for _, wants := range document.List(condition, list) {
-			name, has := document.Get[string](wants, "name"), document.List(both, list)
-			switch i := slices.IndexFunc(has, func(other document.Node) bool {
-				return other["name"] == name || (list == "headers" && strings.EqualFold(document.Get[string](other, "name"), name))
-			}); {
-			case i < 0:
-				document.Append(both, list, wants)
-			case has[i]["type"] != wants["type"] || has[i]["value"] != wants["value"]:
-				return nil, router.Refuse(field+"."+list+"."+name, takenByRoute)
-			}
-		}
-	}
-	return both, nil
+	return nil
 }
 
 func (requests) Mirror(rule, to document.Node, percent int32) error {
+	service := flagger.BackendReference{
+		Name: document.Get[string](to, "name"),
+		Port: int32(document.Get[int64](to, "port")),
+	}
 	document.Append(rule, "filters", document.From(gateway.HTTPRouteFilter{
 		Type: gateway.HTTPRouteFilterRequestMirror,
 		RequestMirror: &gateway.HTTPRequestMirrorFilter{
-			BackendRef: backend(
-				flagger.BackendReference{Name: document.Get[string](to, "name"), Port: int32(document.Get[int64](to, "port"))},
-			),
-			// All is the default, and CRDs before 1.3 have no such field.
+			BackendRef: backend(service),
+			// 100 is left out: it is the default, and CRDs before 1.3 would refuse the field.
 			Percent: optional(percent % 100),
 		},
 	}))
@@ -101,20 +118,16 @@ func (requests) Mirrors(rule document.Node) (backends []document.Node) {
 // SetCookie adds to the filter that is there, since the API allows one of its type.
 func (requests) SetCookie(node document.Node, cookie string) {
 	const kind = string(gateway.HTTPRouteFilterResponseHeaderModifier)
-	at := slices.IndexFunc(
-		document.List(node, "filters"),
-		func(filter document.Node) bool { return filter["type"] == kind },
-	)
+	isModifier := func(filter document.Node) bool { return filter["type"] == kind }
+	at := slices.IndexFunc(document.List(node, "filters"), isModifier)
 	if at < 0 {
 		at = len(document.List(node, "filters"))
 		document.Append(node, "filters", document.Node{"type": kind})
 	}
 	modifier := document.Child(document.List(node, "filters")[at], "responseHeaderModifier")
-	// A name can be added only once, and the user's own cookie matters more than tidying up Refit's.
-	if !slices.ContainsFunc(
-		document.List(modifier, "add"),
-		func(header document.Node) bool { return header["name"] == "Set-Cookie" },
-	) {
+	// A header can be added only once, and a cookie of the user's own takes precedence.
+	isSetCookie := func(header document.Node) bool { return header["name"] == "Set-Cookie" }
+	if !slices.ContainsFunc(document.List(modifier, "add"), isSetCookie) {
 		document.Append(modifier, "add", document.From(gateway.HTTPHeader{Name: "Set-Cookie", Value: cookie}))
 	}
 }

@@ -14,10 +14,11 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// defaultCORSAge is the API's own, in seconds.
+// defaultCORSAge is Gateway API's default for maxAge, in seconds.
 const defaultCORSAge = 5
 
-// template spells out the API's defaults, so that what is stored equals what was asked for.
+// template renders a Canary's spec.service as an HTTPRoute. It writes out the API's defaults. Otherwise the stored route
+// would always differ from the wanted one, and be written again in every reconcile.
 func template(canary *flagger.Canary) (document.Node, error) {
 	service := canary.Spec.Service
 	if len(service.GatewayRefs) == 0 {
@@ -26,9 +27,7 @@ func template(canary *flagger.Canary) (document.Node, error) {
 	spec := gateway.HTTPRouteSpec{Hostnames: convert[gateway.Hostname](service.Hosts)}
 	for _, parent := range service.GatewayRefs {
 		spec.ParentRefs = append(spec.ParentRefs, gateway.ParentReference{
-			Group: new(
-				gateway.Group(*cmp.Or(parent.Group, new(gateway.GroupName))),
-			),
+			Group:       new(gateway.Group(*cmp.Or(parent.Group, new(gateway.GroupName)))),
 			Kind:        new(gateway.Kind(cmp.Or(parent.Kind, "Gateway"))),
 			Namespace:   optional(gateway.Namespace(parent.Namespace)),
 			Name:        gateway.ObjectName(parent.Name),
@@ -38,18 +37,15 @@ func template(canary *flagger.Canary) (document.Node, error) {
 	}
 	matches, matchErr := convertMatches("spec.service.match", service.Match)
 	filters, filterErr := filters(service)
-	rule := gateway.HTTPRouteRule{Matches: matches, Filters: filters, BackendRefs: []gateway.HTTPBackendRef{
-		{
-			BackendRef: gateway.BackendRef{
-				BackendObjectReference: backend(flagger.BackendReference{Name: canary.ServiceName(), Port: service.Port}),
-			},
-		},
-	}}
+	apex := backend(flagger.BackendReference{Name: canary.ServiceName(), Port: service.Port})
+	rule := gateway.HTTPRouteRule{
+		Matches:     matches,
+		Filters:     filters,
+		BackendRefs: []gateway.HTTPBackendRef{{BackendRef: gateway.BackendRef{BackendObjectReference: apex}}},
+	}
 	if service.Timeout != "" || service.BackendTimeout != "" {
 		rule.Timeouts = &gateway.HTTPRouteTimeouts{
-			Request: optional(
-				gateway.Duration(service.Timeout),
-			),
+			Request:        optional(gateway.Duration(service.Timeout)),
 			BackendRequest: optional(gateway.Duration(service.BackendTimeout)),
 		}
 	}
@@ -59,30 +55,27 @@ func template(canary *flagger.Canary) (document.Node, error) {
 
 func backend(ref flagger.BackendReference) gateway.BackendObjectReference {
 	return gateway.BackendObjectReference{
-		Group: new(gateway.Group(ref.Group)), Kind: new(gateway.Kind(cmp.Or(ref.Kind, "Service"))),
-		Namespace: optional(gateway.Namespace(ref.Namespace)), Name: gateway.ObjectName(ref.Name), Port: optional(ref.Port),
+		Group:     new(gateway.Group(ref.Group)),
+		Kind:      new(gateway.Kind(cmp.Or(ref.Kind, "Service"))),
+		Namespace: optional(gateway.Namespace(ref.Namespace)),
+		Name:      gateway.ObjectName(ref.Name),
+		Port:      optional(ref.Port),
 	}
 }
 
 func filters(service flagger.Service) (filters []gateway.HTTPRouteFilter, err error) {
 	headers := cmp.Or(service.Headers, &flagger.Headers{})
 	if headers.Request != nil {
-		filters = append(
-			filters,
-			gateway.HTTPRouteFilter{
-				Type:                  gateway.HTTPRouteFilterRequestHeaderModifier,
-				RequestHeaderModifier: edits(headers.Request),
-			},
-		)
+		filters = append(filters, gateway.HTTPRouteFilter{
+			Type:                  gateway.HTTPRouteFilterRequestHeaderModifier,
+			RequestHeaderModifier: edits(headers.Request),
+		})
 	}
 	if headers.Response != nil {
-		filters = append(
-			filters,
-			gateway.HTTPRouteFilter{
-				Type:                   gateway.HTTPRouteFilterResponseHeaderModifier,
-				ResponseHeaderModifier: edits(headers.Response),
-			},
-		)
+		filters = append(filters, gateway.HTTPRouteFilter{
+			Type:                   gateway.HTTPRouteFilterResponseHeaderModifier,
+			ResponseHeaderModifier: edits(headers.Response),
+		})
 	}
 	if service.Rewrite != nil {
 		rewrite, err := rewrite(*service.Rewrite)
@@ -119,11 +112,14 @@ func edits(edits *flagger.HeaderEdits) *gateway.HTTPHeaderFilter {
 
 func rewrite(rewrite flagger.Rewrite) (*gateway.HTTPURLRewriteFilter, error) {
 	filter := &gateway.HTTPURLRewriteFilter{Hostname: optional(gateway.PreciseHostname(rewrite.Authority))}
-	switch kind := cmp.Or(gateway.HTTPPathModifierType(rewrite.Type), gateway.FullPathHTTPPathModifier); {
-	case rewrite.URI == "":
-	case kind == gateway.FullPathHTTPPathModifier:
+	if rewrite.URI == "" {
+		return filter, nil
+	}
+	kind := cmp.Or(gateway.HTTPPathModifierType(rewrite.Type), gateway.FullPathHTTPPathModifier)
+	switch kind {
+	case gateway.FullPathHTTPPathModifier:
 		filter.Path = &gateway.HTTPPathModifier{Type: kind, ReplaceFullPath: &rewrite.URI}
-	case kind == gateway.PrefixMatchHTTPPathModifier:
+	case gateway.PrefixMatchHTTPPathModifier:
 		filter.Path = &gateway.HTTPPathModifier{Type: kind, ReplacePrefixMatch: &rewrite.URI}
 	default:
 		return nil, router.Refuse("spec.service.rewrite.type", "it must be ReplaceFullPath or ReplacePrefixMatch")
@@ -133,13 +129,9 @@ func rewrite(rewrite flagger.Rewrite) (*gateway.HTTPURLRewriteFilter, error) {
 
 func cors(policy flagger.CorsPolicy) (*gateway.HTTPCORSFilter, error) {
 	filter := &gateway.HTTPCORSFilter{
-		AllowOrigins: convert[gateway.CORSOrigin](
-			policy.AllowOrigin,
-		),
-		AllowMethods: convert[gateway.HTTPMethodWithWildcard](policy.AllowMethods),
-		AllowHeaders: convert[gateway.HTTPHeaderName](
-			policy.AllowHeaders,
-		),
+		AllowOrigins:     convert[gateway.CORSOrigin](policy.AllowOrigin),
+		AllowMethods:     convert[gateway.HTTPMethodWithWildcard](policy.AllowMethods),
+		AllowHeaders:     convert[gateway.HTTPHeaderName](policy.AllowHeaders),
 		ExposeHeaders:    convert[gateway.HTTPHeaderName](policy.ExposeHeaders),
 		AllowCredentials: optional(policy.AllowCredentials),
 		MaxAge:           defaultCORSAge,
@@ -165,6 +157,7 @@ func cors(policy flagger.CorsPolicy) (*gateway.HTTPCORSFilter, error) {
 	return filter, nil
 }
 
+// optional returns nil for the zero value, so that the field is left out.
 func optional[T comparable](value T) *T {
 	if value == *new(T) {
 		return nil

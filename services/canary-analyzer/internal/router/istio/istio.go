@@ -4,6 +4,7 @@ package istio
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +22,8 @@ import (
 
 // +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices;destinationrules,verbs=get;list;watch;create;patch
 
-// flaggersCopy is where Flagger keeps the spec that it overwrote, unless kubectl has it.
+// flaggersCopy is the annotation in which Flagger saves the spec of a user's VirtualService before overwriting it. It
+// does not if kubectl's last-applied annotation has that spec.
 const flaggersCopy = "flagger.kubernetes.io/original-configuration"
 
 // Router keeps a VirtualService, and the DestinationRules of the two versions.
@@ -42,19 +44,24 @@ func New(access router.Access) Router {
 			Metrics:  requestMetrics,
 			Original: original,
 			Dialect: rules.Dialect{
-				Rules: []string{"http", "tcp", "tls"}, Matches: "match", Backends: "route",
-				Lists:   document.Lists{"route": {"destination.host"}, "hosts": nil, "gateways": nil, "remove": nil},
-				Service: service, Point: point, Requests: requests{},
+				Rules:    []string{"http", "tcp", "tls"},
+				Matches:  "match",
+				Backends: "route",
+				Lists:    document.Lists{"route": {"destination.host"}, "hosts": nil, "gateways": nil, "remove": nil},
+				Service:  service,
+				Point:    point,
+				Requests: requests{},
 			},
 		},
 	}
 }
 
-// Kinds returns both.
+// Kinds returns VirtualService and DestinationRule.
 func (r Router) Kinds() []client.Object { return append(r.Keeper.Kinds(), r.destinations.Empty()) }
 
 // Apply writes the DestinationRules first, so that no request is routed without its traffic policy.
 func (r Router) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
+	// The Keeper reports a spec that cannot be expressed, after taking away the canary's traffic if it is to have none.
 	if r.Check(canary) != nil {
 		return r.Keeper.Apply(ctx, canary, split)
 	}
@@ -76,25 +83,26 @@ func (r Router) keepDestination(ctx context.Context, canary *flagger.Canary, hos
 	live, err := r.destinations.Read(ctx, canary, host)
 	if err != nil {
 		return "", err
-	} else if live == nil {
+	}
+	if live == nil {
 		return r.destinations.Create(ctx, canary, host, wanted)
 	}
-	// One that the user wrote is the user's policy.
+	// A DestinationRule that the user wrote is left alone.
 	if owned, err := document.Owned(live, canary); !owned {
 		return "", err
 	}
-	base, recorded := document.Recall[document.Node](live, document.Applied)
+	base, recorded := document.GetAnnotation[document.Node](live, document.Applied)
 	if !recorded && document.OnlyFlaggerWrote(live) {
 		base = document.Node{"spec": live.Object["spec"]}
 	}
 	edited := document.Lists{}.Merge(base, wanted, live.Object)
 	if recorded || document.Encode(edited) != document.Encode(live.Object) {
-		document.Remember(edited, document.Applied, wanted)
+		document.SetAnnotation(edited, document.Applied, wanted)
 	}
 	return r.destinations.Write(ctx, live, edited)
 }
 
-// service understands a short name, and one with the namespace and any of the cluster's suffix.
+// service understands the hosts web, web.shop, web.shop.svc and web.shop.svc.<cluster domain>.
 func service(backend document.Node, namespace string) string {
 	name, domain, _ := strings.Cut(document.Get[string](backend, "destination.host"), ".")
 	if domain == "" || domain == namespace || strings.HasPrefix(domain+".", namespace+".svc.") {
@@ -106,10 +114,8 @@ func service(backend document.Node, namespace string) string {
 func point(backend document.Node, service string) error {
 	destination := document.Child(backend, "destination")
 	if subset := document.Get[string](destination, "subset"); subset != "" {
-		return conditions.StalledError{
-			Reason:  "RouteConflict",
-			Message: "the VirtualService leads to the app's subset " + subset + ", which Service " + service + " lacks; remove the subset",
-		}
+		const format = "the VirtualService leads to the app's subset %s, which Service %s lacks; remove the subset"
+		return conditions.StalledError{Reason: "RouteConflict", Message: fmt.Sprintf(format, subset, service)}
 	}
 	if _, domain, qualified := strings.Cut(document.Get[string](destination, "host"), "."); qualified {
 		service += "." + domain
@@ -119,9 +125,9 @@ func point(backend document.Node, service string) error {
 }
 
 func original(live *unstructured.Unstructured) document.Node {
-	if applied, found := document.Recall[document.Node](live, corev1.LastAppliedConfigAnnotation); found {
+	if applied, found := document.GetAnnotation[document.Node](live, corev1.LastAppliedConfigAnnotation); found {
 		return document.Get[document.Node](applied, "spec")
 	}
-	spec, _ := document.Recall[document.Node](live, flaggersCopy)
+	spec, _ := document.GetAnnotation[document.Node](live, flaggersCopy)
 	return spec
 }

@@ -33,7 +33,7 @@ func (requests) Narrow(
 			if err := intersect(at, both, document.From(condition)); err != nil {
 				return nil, err
 			}
-			if document.Encode(both) == document.Encode(match) {
+			if document.Equal(both, match) {
 				return nil, router.Refuse(at, "it adds nothing to the route's own match, so it would send everyone to the canary")
 			}
 			narrowed = append(narrowed, both)
@@ -42,18 +42,25 @@ func (requests) Narrow(
 	return narrowed, nil
 }
 
+// intersect adds condition to match, so that it is for the requests that meet both.
 func intersect(field string, match, condition document.Node) error {
 	for _, name := range slices.Sorted(maps.Keys(condition)) {
-		switch has, wants := match[name], condition[name]; {
-		case has == nil, name == "uri" && document.Encode(has) == `{"prefix":"/"}`:
+		has, wants := match[name], condition[name]
+		if has == nil || (name == "uri" && document.Encode(has) == `{"prefix":"/"}`) {
 			match[name] = wants
-		case name == "name", document.Encode(has) == document.Encode(wants):
-		case slices.Contains([]string{"headers", "withoutHeaders", "queryParams", "sourceLabels"}, name) && !strings.HasSuffix(field, "."+name):
-			if err := intersect(field+"."+name, document.Child(match, name), document.Child(condition, name)); err != nil {
-				return err
-			}
-		default:
+			continue
+		}
+		// The field called name only labels a match.
+		if name == "name" || document.Equal(has, wants) {
+			continue
+		}
+		// These fields are maps of conditions. The suffix tells them from a header that happens to have such a name.
+		isMap := slices.Contains([]string{"headers", "withoutHeaders", "queryParams", "sourceLabels"}, name)
+		if !isMap || strings.HasSuffix(field, "."+name) {
 			return router.Refuse(field+"."+name, "the route already has a condition on it, and Istio allows one")
+		}
+		if err := intersect(field+"."+name, document.Child(match, name), document.Child(condition, name)); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -75,14 +82,15 @@ func (requests) Mirrors(rule document.Node) []document.Node {
 }
 
 func (requests) SetCookie(node document.Node, cookie string) {
-	// A name can be added only once, and the user's own cookie matters more than tidying up Refit's.
+	// A header can be added only once, and a cookie of the user's own takes precedence.
 	added := document.Child(document.Child(document.Child(node, "headers"), "response"), "add")
 	if added["Set-Cookie"] == nil {
 		added["Set-Cookie"] = cookie
 	}
 }
 
-// convertMatches restates suffixes, which are all that Istio lacks.
+// convertMatches turns each suffix condition into a regular expression. Istio has all the others.
+// https://istio.io/latest/docs/reference/config/networking/virtual-service/#StringMatch
 func convertMatches(field string, matches []flagger.Match) (converted []flagger.Match, err error) {
 	for i := range matches {
 		at, match := fmt.Sprintf("%s[%d].", field, i), matches[i].DeepCopy()

@@ -13,8 +13,8 @@ import (
 
 const mesh = "mesh"
 
-// A Canary's fields have Istio's shapes already. Istio's own Go types are protocol buffers, which
-// would respell durations and leave out weights of zero.
+// A Canary's fields already have the shapes of Istio's, so these types reuse them. Istio's own Go types are protocol
+// buffers, which would rewrite durations and leave out weights of zero.
 type (
 	virtualService struct {
 		Hosts    []string `json:"hosts,omitempty"`
@@ -80,8 +80,13 @@ func template(canary *flagger.Canary) (document.Node, error) {
 		}
 	}
 	spec.HTTP = []rule{{
-		Match: matches, Route: []backend{{to}}, Rewrite: service.Rewrite, Timeout: service.Timeout,
-		Retries: service.Retries, CorsPolicy: service.CorsPolicy, Headers: service.Headers,
+		Match:      matches,
+		Route:      []backend{{to}},
+		Rewrite:    service.Rewrite,
+		Timeout:    service.Timeout,
+		Retries:    service.Retries,
+		CorsPolicy: service.CorsPolicy,
+		Headers:    service.Headers,
 	}}
 	return document.From(spec), err
 }
@@ -91,11 +96,10 @@ func isTCP(canary *flagger.Canary) bool {
 }
 
 func check(canary *flagger.Canary) error {
-	service, analysis := canary.Spec.Service, canary.Spec.Analysis
-	byPrefix := slices.ContainsFunc(
-		service.Match,
-		func(match flagger.Match) bool { return match.URI != nil && match.URI.Prefix != "" },
-	)
+	service := canary.Spec.Service
+	byPrefix := slices.ContainsFunc(service.Match, func(match flagger.Match) bool {
+		return match.URI != nil && match.URI.Prefix != ""
+	})
 	switch {
 	case service.Delegation && len(service.Hosts)+len(service.Gateways) > 0:
 		return router.Refuse("spec.service.delegation", "a delegate has no hosts or gateways")
@@ -103,38 +107,30 @@ func check(canary *flagger.Canary) error {
 		return router.Refuse("spec.service.mirror", "only the Gateway API router has permanent mirrors")
 	case service.Rewrite != nil && service.Rewrite.URI != "" && service.Rewrite.Type == "ReplaceFullPath" && byPrefix:
 		return router.Refuse("spec.service.rewrite.type", "Istio replaces only the prefix that matched")
-	case !isTCP(canary):
+	case isTCP(canary):
+		return checkTCP(service, canary.Spec.Analysis)
+	default:
 		return nil
 	}
+}
+
+func checkTCP(service flagger.Service, analysis flagger.Analysis) error {
 	const why = "a TCP route cannot see requests"
 	for i, match := range service.Match {
-		err := router.RefuseAny(
-			fmt.Sprintf("spec.service.match[%d]", i),
-			why,
-			router.Conditions(match, "port", "gateways", "sourceLabels", "sourceNamespace")...)
-		if err != nil {
+		needRequests := router.Conditions(match, "port", "gateways", "sourceLabels", "sourceNamespace")
+		if err := router.RefuseAny(fmt.Sprintf("spec.service.match[%d]", i), why, needRequests...); err != nil {
 			return err
 		}
 	}
 	return cmp.Or(
-		router.RefuseAny(
-			"spec.analysis",
-			why,
+		router.RefuseAny("spec.analysis", why,
 			router.Field{Name: "match", Set: len(analysis.Match) > 0},
-			router.Field{
-				Name: "mirror",
-				Set:  analysis.Mirror,
-			},
+			router.Field{Name: "mirror", Set: analysis.Mirror},
 			router.Field{Name: "sessionAffinity", Set: analysis.SessionAffinity != nil},
 		),
-		router.RefuseAny(
-			"spec.service",
-			why,
+		router.RefuseAny("spec.service", why,
 			router.Field{Name: "rewrite", Set: service.Rewrite != nil},
-			router.Field{
-				Name: "headers",
-				Set:  service.Headers != nil,
-			},
+			router.Field{Name: "headers", Set: service.Headers != nil},
 			router.Field{Name: "corsPolicy", Set: service.CorsPolicy != nil},
 		),
 	)

@@ -35,22 +35,23 @@ func (r Router) render(
 	found := false
 	for _, service := range services {
 		if service["name"] == canary.ServiceName() {
-			service["name"], found = canary.CanaryService(), true
+			service["name"] = canary.CanaryService()
+			found = true
 		}
 	}
 	if !found {
 		return nil, document.Conflict(original, "has no backend for Service "+canary.ServiceName())
 	}
 
-	metadata := flagger.Metadata{Labels: original.GetLabels(), Annotations: map[string]string{r.mark: "true"}}
+	metadata := flagger.Metadata{Labels: original.GetLabels(), Annotations: map[string]string{r.canaryKey: "true"}}
 	for name, value := range original.GetAnnotations() {
-		if !strings.HasPrefix(name, r.mark) && name != corev1.LastAppliedConfigAnnotation {
+		if !strings.HasPrefix(name, r.canaryKey) && name != corev1.LastAppliedConfigAnnotation {
 			metadata.Annotations[name] = value
 		}
 	}
-	steering, err := steer(canary, split)
-	for suffix, value := range steering {
-		metadata.Annotations[r.mark+suffix] = value
+	bySuffix, err := annotationsFor(canary, split)
+	for suffix, value := range bySuffix {
+		metadata.Annotations[r.canaryKey+suffix] = value
 	}
 	return document.Content(&metadata, spec), err
 }

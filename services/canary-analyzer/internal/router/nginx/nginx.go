@@ -1,4 +1,6 @@
-// Package nginx routes with ingress-nginx, by a marked copy of the user's Ingress that leads to the canary.
+// Package nginx routes with ingress-nginx. It keeps a copy of the user's Ingress that leads to the canary's Service, with
+// annotations that say which requests go there.
+// https://kubernetes.github.io/ingress-nginx/user-guide/nginx-configuration/annotations/#canary
 package nginx
 
 import (
@@ -22,22 +24,22 @@ import (
 // Router keeps the copy. It never changes the user's Ingress.
 type Router struct {
 	store document.Store
-	// mark is the annotation that makes an Ingress a canary, and begins the names of those that steer it.
-	mark string
+	// canaryKey is the annotation that makes an Ingress a canary. The other canary annotations begin with it.
+	canaryKey string
 }
 
 // New returns the router.
 func New(access router.Access) Router {
 	return Router{
-		store: document.Store{Access: access, Kind: networkingv1.SchemeGroupVersion.WithKind("Ingress")},
-		mark:  cmp.Or(access.IngressPrefix, "nginx.ingress.kubernetes.io") + "/canary",
+		store:     document.Store{Access: access, Kind: networkingv1.SchemeGroupVersion.WithKind("Ingress")},
+		canaryKey: cmp.Or(access.IngressPrefix, "nginx.ingress.kubernetes.io") + "/canary",
 	}
 }
 
 // Kinds returns Ingress.
 func (r Router) Kinds() []client.Object { return []client.Object{r.store.Empty()} }
 
-// Check refuses what the annotations cannot say.
+// Check refuses what ingress-nginx's annotations cannot express.
 func (Router) Check(canary *flagger.Canary) error {
 	if canary.Spec.IngressRef == nil {
 		return router.Refuse("spec.ingressRef", "the nginx router needs an Ingress to copy")
@@ -55,36 +57,35 @@ func (r Router) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Ro
 	if live == nil {
 		return flagger.Route{}, err
 	}
-	steering := r.steering(live.Object)
-	if steering[r.mark+byHeader] != nil || steering[r.mark+byCookie] != nil {
+	annotations := r.canaryAnnotations(live.Object)
+	if annotations[r.canaryKey+byHeader] != nil || annotations[r.canaryKey+byCookie] != nil {
 		return flagger.Route{Weight: 100}, nil
 	}
 	// ingress-nginx too reads what is not a number as zero.
-	weight, _ := strconv.ParseInt(live.GetAnnotations()[r.mark+byWeight], 10, 32)
+	weight, _ := strconv.ParseInt(live.GetAnnotations()[r.canaryKey+byWeight], 10, 32)
 	return flagger.Route{Weight: int32(weight)}, nil
 }
 
-// Apply makes the copy follow the original and the split.
+// Apply makes the copy match the original and the split.
 func (r Router) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
 	waiting, err := r.apply(ctx, canary, split)
-	_, unusable := conditions.AsStalled(err)
-	if unusable && split.Weight == 0 && canary.Spec.IngressRef != nil {
-		return "", cmp.Or(r.retreat(ctx, canary), err)
+	if conditions.IsStalled(err) && split.Weight == 0 && canary.Spec.IngressRef != nil {
+		return "", cmp.Or(r.zeroCanaryWeight(ctx, canary), err)
 	}
 	return waiting, err
 }
 
-// retreat changes only the steering, so that a copy which cannot be made does not keep a rejected
-// version serving.
-func (r Router) retreat(ctx context.Context, canary *flagger.Canary) error {
+// zeroCanaryWeight changes only the canary annotations. It is for a copy that cannot be written as a whole, which must not
+// leave a rejected revision with traffic.
+func (r Router) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) error {
 	live, err := r.store.Read(ctx, canary, copyName(canary))
 	if live == nil || !metav1.IsControlledBy(live, canary) {
 		return err
 	}
-	edited := r.unsteered(live.Object)
+	edited := r.withoutCanaryAnnotations(live.Object)
 	maps.Copy(
 		document.Child(document.Child(edited, "metadata"), "annotations"),
-		document.Node{r.mark: "true", r.mark + byWeight: "0"},
+		document.Node{r.canaryKey: "true", r.canaryKey + byWeight: "0"},
 	)
 	_, err = r.store.Write(ctx, live, edited)
 	return err
@@ -102,24 +103,27 @@ func (r Router) apply(ctx context.Context, canary *flagger.Canary, split router.
 	wanted, err := r.render(canary, original, split)
 	if err != nil {
 		return "", err
-	} else if live == nil {
+	}
+	if live == nil {
 		return r.store.Create(ctx, canary, copyName(canary), wanted)
 	}
-	if owned, err := document.Owned(live, canary); err != nil {
+	owned, err := document.Owned(live, canary)
+	if err != nil {
 		return "", err
-	} else if !owned && live.GetAnnotations()[r.mark] == "" {
+	}
+	if !owned && live.GetAnnotations()[r.canaryKey] == "" {
 		return "", document.Conflict(live, "is in the way of the canary's Ingress; rename it")
 	}
 
-	base, recorded := document.Recall[document.Node](live, document.Applied)
-	// Flagger copies metadata only once and leaves the default backend, which is no reason to write.
-	if !recorded && document.Encode(r.steering(live.Object)) == document.Encode(r.steering(wanted)) &&
+	base, recorded := document.GetAnnotation[document.Node](live, document.Applied)
+	// Flagger's copy has older metadata, and its default backend leads to the app. Neither is worth a write on taking over.
+	if !recorded && document.Encode(r.canaryAnnotations(live.Object)) == document.Encode(r.canaryAnnotations(wanted)) &&
 		sameRules(live.Object, wanted) {
 		return "", nil
 	}
-	edited := document.Lists{}.Merge(base, wanted, r.unsteered(live.Object))
+	edited := document.Lists{}.Merge(base, wanted, r.withoutCanaryAnnotations(live.Object))
 	edited["spec"] = wanted["spec"]
-	document.Remember(edited, document.Applied, wanted)
+	document.SetAnnotation(edited, document.Applied, wanted)
 	return r.store.Write(ctx, live, edited)
 }
 

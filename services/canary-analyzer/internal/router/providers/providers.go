@@ -19,6 +19,7 @@ import (
 // Kubernetes is the provider that splits no traffic.
 const Kubernetes = "kubernetes"
 
+// all has a router for each value of a Canary's spec.provider. A new router is one more line here.
 func all(access router.Access) map[string]router.Router {
 	return map[string]router.Router{
 		Kubernetes:           kubernetes.Router{},
@@ -37,9 +38,9 @@ func Find(provider string, access router.Access) (router.Router, error) {
 	if found := routers[provider]; found != nil {
 		return found, nil
 	}
-	return nil, conditions.StalledError{Reason: "ProviderNotSupported", Message: fmt.Sprintf(
-		"Refit has no router for the provider %q; it has %s",
-		provider,
-		strings.Join(slices.Sorted(maps.Keys(routers)), ", "),
-	)}
+	supported := strings.Join(slices.Sorted(maps.Keys(routers)), ", ")
+	return nil, conditions.StalledError{
+		Reason:  "ProviderNotSupported",
+		Message: fmt.Sprintf("Refit has no router for the provider %q; it has %s", provider, supported),
+	}
 }

@@ -12,18 +12,20 @@ import (
 )
 
 const (
+	// defaultMaxAge is Flagger's lifetime for the canary's cookie, in seconds.
 	defaultMaxAge = 86400
-	expired       = -1
+	// expired, as a Max-Age, makes a browser delete the cookie.
+	expired = -1
 )
 
-// stick makes weighted hand out cookies, and returns the rules for the clients that bring one back.
-func (r route) stick(original, weighted document.Node, split router.Split) ([]document.Node, error) {
+// addAffinity makes the weighted rule set cookies, and returns the rules for the requests that have one.
+func (r route) addAffinity(original, weighted document.Node, split router.Split) ([]document.Node, error) {
 	affinity := r.canary.Spec.Analysis.SessionAffinity
 	switch {
 	case affinity == nil:
 		return nil, nil
 	case split.Weight == 0 && split.ExpiredCookie != "":
-		rule, err := r.holders(original, split.ExpiredCookie, 0)
+		rule, err := r.ruleForCookie(original, split.ExpiredCookie, 0)
 		if err != nil {
 			return nil, err
 		}
@@ -43,7 +45,7 @@ func (r route) stick(original, weighted document.Node, split router.Split) ([]do
 		if version.cookie == "" {
 			continue
 		}
-		rule, err := r.holders(original, version.cookie, version.weight)
+		rule, err := r.ruleForCookie(original, version.cookie, version.weight)
 		if err != nil {
 			return nil, err
 		}
@@ -53,18 +55,16 @@ func (r route) stick(original, weighted document.Node, split router.Split) ([]do
 	return rules, nil
 }
 
-func (r route) holders(original document.Node, cookie string, weight int32) (document.Node, error) {
-	rule, err := r.weigh(original, weight)
+// ruleForCookie returns a rule for the requests that have a cookie, which gives the canary this weight.
+func (r route) ruleForCookie(original document.Node, cookie string, weight int32) (document.Node, error) {
+	rule, err := r.withWeight(original, weight)
 	if err != nil {
 		return nil, err
 	}
 	name, value, _ := strings.Cut(cookie, "=")
-	holds := flagger.StringMatch{Regex: ".*" + regexp.QuoteMeta(name) + ".*" + regexp.QuoteMeta(value) + ".*"}
-	return rule, r.narrow(
-		"spec.analysis.sessionAffinity",
-		rule,
-		[]flagger.Match{{Headers: map[string]flagger.StringMatch{"Cookie": holds}}},
-	)
+	contains := flagger.StringMatch{Regex: ".*" + regexp.QuoteMeta(name) + ".*" + regexp.QuoteMeta(value) + ".*"}
+	hasCookie := flagger.Match{Headers: map[string]flagger.StringMatch{"Cookie": contains}}
+	return rule, r.narrow("spec.analysis.sessionAffinity", rule, []flagger.Match{hasCookie})
 }
 
 func setCookie(affinity *flagger.SessionAffinity, cookie string, maxAge int32) string {

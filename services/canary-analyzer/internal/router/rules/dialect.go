@@ -1,5 +1,9 @@
-// Package rules keeps a route that is a list of rules, each with weighted backends. HTTPRoutes,
-// VirtualServices and TraefikServices all are, and differ in their Dialect.
+// Package rules keeps a route that is a list of rules, each with weighted backends. HTTPRoutes, VirtualServices and
+// TraefikServices all are, and each has a Dialect that says where it keeps what.
+//
+// A route is one of two sorts. Either the Canary owns it, and it is rendered from the Canary's spec (owned.go). Or the
+// user wrote it, and Refit changes only the rules that lead to the app, and puts them back at the end (users.go). In both,
+// expand.go turns one rule for the app into the rules that carry out a split. Start reading at keeper.go.
 package rules
 
 import (
@@ -9,7 +13,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// Dialect is how one API spells a route.
+// Dialect says how one API lays out a route.
 type Dialect struct {
 	// Rules names the spec's lists of rules. Only the first has rules for HTTP requests.
 	Rules []string
@@ -21,20 +25,21 @@ type Dialect struct {
 	OmitIdle bool
 	// DefaultWeight is that of a backend which states none.
 	DefaultWeight int64
-	// Lists are those that others may add to.
+	// Lists are the lists that others may add items to.
 	Lists document.Lists
 
 	// Service returns the Service in namespace that a backend leads to, or "".
 	Service func(backend document.Node, namespace string) string
 	// Point makes a backend lead to another Service in the same namespace.
 	Point func(backend document.Node, service string) error
-	// Requests is nil for an API that can only weigh.
+	// Requests is nil for an API that can only set weights.
 	Requests Requests
 }
 
 // Requests is what an API can do with single requests.
 type Requests interface {
-	// Narrow returns matches for the requests that meet one of matches, if there are any, and one of audience.
+	// Narrow returns matches for the requests that meet one of matches, if there are any, and also one of audience. The
+	// audience is the clients that are to get the canary. field is for error messages.
 	Narrow(field string, matches []document.Node, audience []flagger.Match) ([]document.Node, error)
 	// Mirror makes a rule copy a percentage of its requests to a backend. Zero is all.
 	Mirror(rule, backend document.Node, percent int32) error
@@ -94,7 +99,17 @@ func (r route) weight(backend document.Node) int64 {
 	return r.DefaultWeight
 }
 
-// key tells a rule from its neighbours by the requests that it takes.
+// removeBackend takes a Service out of a rule's backends.
+func (r route) removeBackend(rule document.Node, service string) {
+	document.SetList(rule, r.Backends, slices.DeleteFunc(document.List(rule, r.Backends), r.leadsTo(service)))
+}
+
+// rulesOf returns one of the lists of rules in a whole object.
+func (r route) rulesOf(object document.Node, field string) []document.Node {
+	return r.rules(document.Get[document.Node](object, "spec"), field)
+}
+
+// key identifies a rule by the requests that it matches. Rules have no name that every API requires.
 func (r route) key(rule document.Node) string {
-	return document.Digest(plain(r.Matches, rule[r.Matches]))
+	return document.Digest(normalise(r.Matches, rule[r.Matches]))
 }

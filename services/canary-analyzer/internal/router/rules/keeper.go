@@ -16,7 +16,7 @@ import (
 	"refit.dev/shared/conditions"
 )
 
-// Keeper keeps the route that has the name of a Canary's apex Service.
+// Keeper implements router.Router for the route that has the name of a Canary's apex Service.
 type Keeper struct {
 	Store   document.Store
 	Dialect Dialect
@@ -38,7 +38,7 @@ func (k Keeper) RequestMetrics(canary *flagger.Canary, podLabels router.PodLabel
 // Kinds returns the route's.
 func (k Keeper) Kinds() []client.Object { return []client.Object{k.Store.Empty()} }
 
-// Check renders the fullest route that a run could ask for.
+// Check renders a route with every feature that a run could ask for, and reports what goes wrong.
 func (k Keeper) Check(canary *flagger.Canary) error {
 	template, err := k.Template(canary)
 	if err != nil {
@@ -48,10 +48,7 @@ func (k Keeper) Check(canary *flagger.Canary) error {
 		return err
 	}
 	_, err = route{k.Dialect, canary}.render(template, router.Split{
-		Route: flagger.Route{
-			Weight: 50,
-			Mirror: canary.Spec.Analysis.Mirror,
-		},
+		Route:         flagger.Route{Weight: 50, Mirror: canary.Spec.Analysis.Mirror},
 		Cookie:        "a=b",
 		PrimaryCookie: "c=d",
 		Interval:      time.Minute,
@@ -67,43 +64,55 @@ func (k Keeper) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Ro
 		return observed, err
 	}
 	r := route{k.Dialect, canary}
-	base, _ := document.Recall[document.Node](live, document.Applied)
-	finest := int64(1)
-	for _, field := range r.Rules {
-		own := r.rules(document.Get[document.Node](base, "spec"), field)
-		for _, rule := range r.rules(document.Get[document.Node](live.Object, "spec"), field) {
-			if !r.splits(rule) || (base != nil && r.find(own, rule) < 0) {
-				continue
-			}
-			// Rules for cookies come before the weighted one, so among equals the last counts.
-			share := document.Get[int64](r.backend(rule, canary.CanaryService()), "weight")
-			if total := share + document.Get[int64](r.backend(rule, canary.PrimaryService()), "weight"); total >= finest {
-				finest, observed.Weight = total, int32((100*share+total/2)/total)
-			}
-			if r.Requests != nil && slices.ContainsFunc(r.Requests.Mirrors(rule), r.leadsTo(canary.CanaryService())) {
-				observed.Mirror = true
-			}
+	// The rule with the largest total weight gives the percentage most exactly. Rules for cookies come before the
+	// weighted one, so among equals the last counts.
+	largestTotal := int64(1)
+	for _, rule := range r.splittingRules(live) {
+		share := document.Get[int64](r.backend(rule, canary.CanaryService()), "weight")
+		total := share + document.Get[int64](r.backend(rule, canary.PrimaryService()), "weight")
+		if total >= largestTotal {
+			largestTotal = total
+			observed.Weight = int32((100*share + total/2) / total)
 		}
-		if len(canary.Spec.Analysis.Match) > 0 {
-			break
+		if r.Requests != nil && slices.ContainsFunc(r.Requests.Mirrors(rule), r.leadsTo(canary.CanaryService())) {
+			observed.Mirror = true
 		}
 	}
 	return observed, nil
 }
 
-// Apply creates the route, updates the Canary's own, or borrows the backends of the user's.
+// splittingRules returns the rules that carry out the Canary's split, and not the copies that others have made of them.
+func (r route) splittingRules(live *unstructured.Unstructured) []document.Node {
+	fields := r.Rules
+	// In an A/B run only the HTTP rules give the canary any weight.
+	if len(r.canary.Spec.Analysis.Match) > 0 {
+		fields = fields[:1]
+	}
+	applied, _ := document.GetAnnotation[document.Node](live, document.Applied)
+	var found []document.Node
+	for _, field := range fields {
+		for _, rule := range r.rulesOf(live.Object, field) {
+			if r.splits(rule) && (applied == nil || r.find(r.rulesOf(applied, field), rule) >= 0) {
+				found = append(found, rule)
+			}
+		}
+	}
+	return found
+}
+
+// Apply creates the route, updates the one that the Canary owns, or changes the app's rules in the user's.
 func (k Keeper) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
 	waiting, err := k.apply(ctx, canary, split)
-	if _, unusable := conditions.AsStalled(err); unusable && split.Weight == 0 {
-		return "", cmp.Or(k.retreat(ctx, canary), err)
+	if conditions.IsStalled(err) && split.Weight == 0 {
+		return "", cmp.Or(k.zeroCanaryWeight(ctx, canary), err)
 	}
 	return waiting, err
 }
 
-// retreat changes only weights, so that a spec which cannot be written does not keep a rejected
-// version serving.
-func (k Keeper) retreat(ctx context.Context, canary *flagger.Canary) error {
-	// Whatever keeps the route from being read or from being this Canary's, the caller has met already.
+// zeroCanaryWeight changes only the weights. It is for a route that cannot be written as a whole, which must not leave a
+// rejected revision with traffic.
+func (k Keeper) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) error {
+	// If the route cannot be read, the caller has that error already.
 	live, _ := k.Store.Read(ctx, canary, canary.ServiceName())
 	if live == nil {
 		return nil
@@ -116,7 +125,8 @@ func (k Keeper) retreat(ctx context.Context, canary *flagger.Canary) error {
 		for _, rule := range r.rules(document.Child(edited, "spec"), field) {
 			if r.splits(rule) {
 				primary, candidate := r.backend(rule, canary.PrimaryService()), r.backend(rule, canary.CanaryService())
-				primary["weight"], candidate["weight"] = r.weight(primary)+r.weight(candidate), int64(0)
+				primary["weight"] = r.weight(primary) + r.weight(candidate)
+				candidate["weight"] = int64(0)
 			}
 		}
 	}
@@ -140,7 +150,8 @@ func (k Keeper) apply(ctx context.Context, canary *flagger.Canary, split router.
 	live, err := k.Store.Read(ctx, canary, canary.ServiceName())
 	if err != nil {
 		return "", err
-	} else if live == nil {
+	}
+	if live == nil {
 		return k.Store.Create(ctx, canary, canary.ServiceName(), wanted)
 	}
 	owned, err := document.Owned(live, canary)
@@ -151,12 +162,13 @@ func (k Keeper) apply(ctx context.Context, canary *flagger.Canary, split router.
 	if owned || r.takenOver(live) {
 		edited, err = r.update(live, wanted, split)
 	} else {
-		edited, err = r.borrow(live, split)
+		edited, err = r.splitUsersRoute(live, split)
 	}
 	if err != nil {
 		return "", err
 	}
-	if waiting, err := k.Store.Write(ctx, live, edited); waiting != "" || err != nil || k.Pending == nil {
+	waiting, err := k.Store.Write(ctx, live, edited)
+	if waiting != "" || err != nil || k.Pending == nil {
 		return waiting, err
 	}
 	return k.Pending(live), nil

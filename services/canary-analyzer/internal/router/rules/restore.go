@@ -18,10 +18,11 @@ import (
 // Restore points a route that will outlive the Canary at the apex Service again.
 func (k Keeper) Restore(ctx context.Context, canary *flagger.Canary) error {
 	live, err := k.Store.Read(ctx, canary, canary.ServiceName())
-	// With no CRD there is no route, and nothing to hold up a deletion for.
-	if _, absent := conditions.AsStalled(err); absent {
+	// With no CRD there is no route, and nothing to delay the deletion for.
+	if conditions.IsStalled(err) {
 		return nil
-	} else if live == nil {
+	}
+	if live == nil {
 		return err
 	}
 	if owner := metav1.GetControllerOf(live); owner != nil && owner.Kind == "Canary" {
@@ -29,20 +30,24 @@ func (k Keeper) Restore(ctx context.Context, canary *flagger.Canary) error {
 	}
 	r := route{k.Dialect, canary}
 	if !r.takenOver(live) {
-		return k.Store.Replace(ctx, live, r.giveBack(live))
+		return k.Store.WriteFinal(ctx, live, r.withoutChanges(live))
 	}
-	edited := document.Clone(live.Object)
-	if k.Original != nil && k.Original(live) != nil {
-		edited["spec"] = k.Original(live)
-	} else if edited, err = k.atRest(r, live); err != nil {
+	edited, err := k.withOriginalSpec(r, live)
+	if err != nil {
 		return err
 	}
-	document.Forget(edited, append(slices.Collect(maps.Keys(flagger.FluxPair())), document.Applied)...)
-	return k.Store.Replace(ctx, live, edited)
+	document.RemoveAnnotations(edited, append(slices.Collect(maps.Keys(flagger.FluxPair())), document.Applied)...)
+	return k.Store.WriteFinal(ctx, live, edited)
 }
 
-// atRest returns a route whose earlier form is lost, with the Canary's rule leading to the apex Service.
-func (k Keeper) atRest(r route, live *unstructured.Unstructured) (document.Node, error) {
+// withOriginalSpec returns a route that Flagger overwrote, with the spec that it had before. If that is lost, the route
+// keeps its present spec, and the Canary's rule leads to the apex Service.
+func (k Keeper) withOriginalSpec(r route, live *unstructured.Unstructured) (document.Node, error) {
+	if k.Original != nil && k.Original(live) != nil {
+		restored := document.Clone(live.Object)
+		restored["spec"] = k.Original(live)
+		return restored, nil
+	}
 	r.canary = r.canary.DeepCopy()
 	r.canary.Spec.Analysis = flagger.Analysis{}
 	template, err := k.Template(r.canary)
@@ -61,11 +66,7 @@ func (k Keeper) atRest(r route, live *unstructured.Unstructured) (document.Node,
 	for _, field := range r.Rules {
 		for _, rule := range r.rules(document.Child(edited, "spec"), field) {
 			if primary := r.backend(rule, r.canary.PrimaryService()); primary != nil {
-				document.SetList(
-					rule,
-					r.Backends,
-					slices.DeleteFunc(document.List(rule, r.Backends), r.leadsTo(r.canary.CanaryService())),
-				)
+				r.removeBackend(rule, r.canary.CanaryService())
 				err = errors.Join(err, r.Point(primary, r.canary.ServiceName()))
 			}
 		}
@@ -73,12 +74,15 @@ func (k Keeper) atRest(r route, live *unstructured.Unstructured) (document.Node,
 	return edited, err
 }
 
-// takenOver reports whether a route that is not the Canary's follows its spec all the same. Flagger
+// takenOver reports whether a route that the Canary does not own is rendered from its spec all the same. Flagger
 // overwrites a user's route, and marks it for Flux, but does not become its owner.
 func (r route) takenOver(live *unstructured.Unstructured) bool {
 	annotations := live.GetAnnotations()
-	if annotations[document.Applied] != "" || annotations[borrowedAnnotation] != "" {
-		return annotations[document.Applied] != ""
+	if annotations[document.Applied] != "" {
+		return true
+	}
+	if annotations[changesAnnotation] != "" {
+		return false
 	}
 	for name, value := range flagger.FluxPair() {
 		if annotations[name] != value {
@@ -86,6 +90,6 @@ func (r route) takenOver(live *unstructured.Unstructured) bool {
 		}
 	}
 	return slices.ContainsFunc(r.Rules, func(field string) bool {
-		return slices.ContainsFunc(r.rules(document.Get[document.Node](live.Object, "spec"), field), r.hasPrimary)
+		return slices.ContainsFunc(r.rulesOf(live.Object, field), r.hasPrimary)
 	})
 }

@@ -24,7 +24,10 @@ func New(access router.Access) rules.Keeper {
 		Template: template,
 		Metrics:  requestMetrics,
 		Dialect: rules.Dialect{
-			Rules: []string{"weighted"}, Single: true, Backends: "services", DefaultWeight: 1,
+			Rules:         []string{"weighted"},
+			Single:        true,
+			Backends:      "services",
+			DefaultWeight: 1,
 			// Traefik drops the whole service if one of its backends has no endpoints, whatever its weight.
 			OmitIdle: true,
 			Lists:    document.Lists{"services": {"name"}},

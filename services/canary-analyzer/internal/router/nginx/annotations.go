@@ -10,7 +10,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// The endings of the annotations that steer a canary Ingress.
+// The suffixes of the canary annotations, which say which requests a canary Ingress gets.
 const (
 	byWeight        = "-weight"
 	byCookie        = "-by-cookie"
@@ -19,8 +19,8 @@ const (
 	byHeaderPattern = "-by-header-pattern"
 )
 
-// steer returns the annotations for a split, by their endings.
-func steer(canary *flagger.Canary, split router.Split) (map[string]string, error) {
+// annotationsFor returns the canary annotations for a split, by their suffixes.
+func annotationsFor(canary *flagger.Canary, split router.Split) (map[string]string, error) {
 	if len(canary.Spec.Analysis.Match) == 0 || split.Weight == 0 {
 		return map[string]string{byWeight: strconv.Itoa(int(split.Weight))}, nil
 	}
@@ -37,15 +37,12 @@ func audience(canary *flagger.Canary) (map[string]string, error) {
 			"ingress-nginx cannot weigh the requests that match; use iterations, with no stepWeightPromotion",
 		)
 	}
-	// Any weight would apply to those who do not match.
+	// ingress-nginx applies the weight to the requests that do not match, which must all go to the primary.
 	annotations := map[string]string{byWeight: "0"}
 	for i, match := range analysis.Match {
 		field := fmt.Sprintf("spec.analysis.match[%d]", i)
-		err := router.RefuseAny(
-			field,
-			"ingress-nginx only matches a header or a cookie",
-			router.Conditions(match, "headers")...)
-		if err != nil {
+		unsupported := router.Conditions(match, "headers")
+		if err := router.RefuseAny(field, "ingress-nginx only matches a header or a cookie", unsupported...); err != nil {
 			return nil, err
 		}
 		if len(match.Headers) > 1 {
@@ -79,21 +76,21 @@ func addHeader(annotations map[string]string, field, name string, condition flag
 	return nil
 }
 
-// steering returns the annotations that decide who gets the canary.
-func (r Router) steering(object document.Node) document.Node {
+// canaryAnnotations returns an Ingress's canary annotations.
+func (r Router) canaryAnnotations(object document.Node) document.Node {
 	annotations := document.Clone(document.Get[document.Node](object, "metadata.annotations"))
 	for name := range annotations {
-		if !strings.HasPrefix(name, r.mark) {
+		if !strings.HasPrefix(name, r.canaryKey) {
 			delete(annotations, name)
 		}
 	}
 	return annotations
 }
 
-func (r Router) unsteered(object document.Node) document.Node {
+func (r Router) withoutCanaryAnnotations(object document.Node) document.Node {
 	edited := document.Clone(object)
-	for name := range r.steering(object) {
-		document.Forget(edited, name)
+	for name := range r.canaryAnnotations(object) {
+		document.RemoveAnnotations(edited, name)
 	}
 	return edited
 }

@@ -30,30 +30,28 @@ func (r route) update(
 	wanted document.Node,
 	split router.Split,
 ) (document.Node, error) {
-	base, recorded := document.Recall[document.Node](live, document.Applied)
+	base, recorded := document.GetAnnotation[document.Node](live, document.Applied)
 	if !recorded {
 		base = r.inherited(live, wanted)
 	}
 	edited := r.Lists.Merge(base, wanted, live.Object)
 	for _, field := range r.Rules {
-		of := func(object document.Node) []document.Node {
-			return r.rules(document.Get[document.Node](object, "spec"), field)
-		}
-		rules, err := r.mergeRules(of(base), of(wanted), of(live.Object), split)
+		rules, err := r.mergeRules(r.rulesOf(base, field), r.rulesOf(wanted, field), r.rulesOf(live.Object, field), split)
 		if err != nil {
 			return nil, err
 		}
 		r.setRules(document.Child(edited, "spec"), field, rules)
 	}
+	// Taking over from Flagger writes nothing until the route really has to change.
 	if !recorded && alike(edited, live.Object) {
 		return live.Object, nil
 	}
-	document.Remember(edited, document.Applied, wanted)
+	document.SetAnnotation(edited, document.Applied, wanted)
 	return edited, nil
 }
 
-// inherited stands in for the record on a route that Refit has not yet written. If others have had a
-// hand in it, only the backends, mirror and cookies of the rules that split are taken to be Flagger's.
+// inherited works out the base of the merge for a route that Flagger wrote, which has no Applied annotation. If others
+// have edited the route too, only the backends, mirror and cookies of the rules that split are taken to be Flagger's.
 func (r route) inherited(live *unstructured.Unstructured, wanted document.Node) document.Node {
 	liveSpec, spec := document.Get[document.Node](live.Object, "spec"), document.Node{}
 	if document.OnlyFlaggerWrote(live) {
@@ -64,7 +62,7 @@ func (r route) inherited(live *unstructured.Unstructured, wanted document.Node) 
 		var rules []document.Node
 		for _, rule := range r.rules(liveSpec, field) {
 			if len(own) > 0 && (r.splits(rule) || (r.hasPrimary(rule) && r.find(own, rule) >= 0)) {
-				rules = append(rules, r.skeleton(own[len(own)-1], rule))
+				rules = append(rules, r.withEveryAddition(own[len(own)-1], rule))
 			}
 		}
 		r.setRules(spec, field, rules)
@@ -72,10 +70,11 @@ func (r route) inherited(live *unstructured.Unstructured, wanted document.Node) 
 	return document.Node{"spec": spec}
 }
 
-// skeleton is a rule with like's matches, and with all that a run can add to model.
-func (r route) skeleton(model, like document.Node) document.Node {
+// withEveryAddition returns model with the matches of like, and with every field that a run can add. As the base of a
+// merge, it marks those fields as Refit's to change.
+func (r route) withEveryAddition(model, like document.Node) document.Node {
 	// Neither call can fail on a rule that was just rendered without a mirror of its own.
-	rule, _ := r.weigh(model, 50)
+	rule, _ := r.withWeight(model, 50)
 	if matches := like[r.Matches]; matches != nil {
 		rule[r.Matches] = matches
 	} else {
@@ -108,13 +107,14 @@ func (r route) mergeRules(base, wanted, live []document.Node, split router.Split
 	for _, rule := range live {
 		switch {
 		case isOwn(rule):
-			// The last rules keep their places, and those that come and go do so in the first.
+			// The later rules keep their positions. Those for cookies and audiences come and go at the first position.
 			places--
 			due := max(0, len(pending)-places)
-			merged, pending = append(merged, pending[:due]...), pending[due:]
+			merged = append(merged, pending[:due]...)
+			pending = pending[due:]
 		case r.splits(rule):
-			// Left alone, someone's copy of Refit's rule would lead to the canary after it has gone.
-			weighed, err := r.weigh(rule, r.everyonesWeight(split))
+			// Someone has copied Refit's rule. Left alone, the copy would lead to the canary after its pods have gone.
+			weighed, err := r.withWeight(rule, r.weightWithoutMatching(split))
 			if err != nil {
 				return nil, err
 			}
@@ -143,14 +143,11 @@ func (r route) carryOver(base, wanted, live []document.Node) (rules []document.N
 			before = base[known]
 		}
 		merged := r.Lists.Merge(before, rule, from)
+		// Rule names must be unique. A new rule keeps the name only if it is the last, and replaces the rule that had it.
 		if at < 0 && (i < len(wanted)-1 || r.find(wanted, from) >= 0) {
 			delete(merged, "name")
 		}
-		document.SetList(
-			merged,
-			r.Backends,
-			slices.DeleteFunc(document.List(merged, r.Backends), r.leadsTo(r.canary.ServiceName())),
-		)
+		r.removeBackend(merged, r.canary.ServiceName())
 		rules = append(rules, merged)
 	}
 	return rules
