@@ -42,6 +42,8 @@ func TestReplacingPods(t *testing.T) {
 		"a rejected revision is not shipped at zero replicas":   as("Deployment", rejectionOutlastsScalingToZero),
 		"a StatefulSet's partition holds":                       as("StatefulSet", replacedDownToPartition),
 		"OnDelete waits for the user":                           as("StatefulSet", onDeleteWaits),
+		"a late deletion spares a StatefulSet's orphans":        as("StatefulSet", lateDeletionSparesOrphans),
+		"a late deletion spares a DaemonSet's orphans":          as("DaemonSet", lateDeletionSparesOrphans),
 		"a DaemonSet surges on the candidate's node":            as("DaemonSet", daemonSetSurges),
 		"a wrong nodeSelector takes no pod off its node":        as("DaemonSet", wrongNodeSelector),
 	} {

@@ -36,9 +36,9 @@ type heldPods struct {
 }
 
 func (h heldPods) Handle(ctx context.Context, request admission.Request) admission.Response {
-	raw, answer := request.Object.Raw, h.create
+	raw, answer := request.Object.Raw, h.admitCreation
 	if request.Operation == admissionv1.Delete {
-		raw, answer = request.OldObject.Raw, h.delete
+		raw, answer = request.OldObject.Raw, h.admitDeletion
 	}
 	// admission.Decoder would parse the pod twice, and this is in the path of every StatefulSet and DaemonSet pod.
 	var pod corev1.Pod
@@ -46,20 +46,16 @@ func (h heldPods) Handle(ctx context.Context, request admission.Request) admissi
 		return admission.Errored(http.StatusBadRequest, err)
 	}
 	pod.Namespace = request.Namespace
-	held, err := h.heldOwner(ctx, &pod)
-	response := admission.Allowed("")
-	if held != nil && err == nil {
-		response, err = answer(ctx, *held, &pod)
-	}
+	response, err := answer(ctx, &pod)
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
 	return response
 }
 
-// heldOwner returns the pod's StatefulSet or DaemonSet, or nil unless that is held. The owner's UID in the pod
-// authenticates the request: see authenticate.go.
-func (h heldPods) heldOwner(ctx context.Context, pod *corev1.Pod) (*holdpolicy.HeldWorkload, error) {
+// ownerOf returns the pod's StatefulSet or DaemonSet, or nil if there is none that is to keep its pods. The owner's UID
+// in the pod authenticates the request: see authenticate.go.
+func (h heldPods) ownerOf(ctx context.Context, pod *corev1.Pod) (client.Object, error) {
 	owner, found := workload.OwnerOf(pod)
 	if !found || owner.Kind == workload.Deployment {
 		return nil, nil
@@ -69,49 +65,87 @@ func (h heldPods) heldOwner(ctx context.Context, pod *corev1.Pod) (*holdpolicy.H
 	if err := h.live.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: owner.Name}, object); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	record, isHeld := hold.Of(object)
 	// A workload that is being deleted has to lose its pods, unless it is deleted with --cascade=orphan.
 	takesPodsAlong := object.GetDeletionTimestamp() != nil &&
 		!slices.Contains(object.GetFinalizers(), metav1.FinalizerOrphanDependents)
-	if !isHeld || !metav1.IsControlledBy(pod, object) || takesPodsAlong {
+	if !metav1.IsControlledBy(pod, object) || takesPodsAlong {
 		return nil, nil
 	}
-	held := &holdpolicy.HeldWorkload{Workload: workload.Of(object), Record: record}
+	return object, nil
+}
+
+// readHeld adds to a held workload its revisions, and the template of the stable one.
+func (h heldPods) readHeld(ctx context.Context, owner client.Object) (holdpolicy.HeldWorkload, error) {
+	record, _ := hold.Of(owner)
+	held := holdpolicy.HeldWorkload{Workload: workload.Of(owner), Record: record}
 	history, err := held.Workload.History(ctx, h.live)
 	if err != nil {
-		return nil, err
+		return held, err
 	}
 	held.History = history
 	held.Stable = history.Template(record.Stable.Hash)
 	if held.Stable == nil {
-		held.Stable, err = workload.ReadRevision(ctx, h.live, pod.Namespace, record.Stable.Name)
+		held.Stable, err = workload.ReadRevision(ctx, h.live, owner.GetNamespace(), record.Stable.Name)
 	}
 	return held, err
 }
 
-func (h heldPods) delete(
-	ctx context.Context,
-	held holdpolicy.HeldWorkload,
-	pod *corev1.Pod,
-) (admission.Response, error) {
+func (h heldPods) admitDeletion(ctx context.Context, pod *corev1.Pod) (admission.Response, error) {
+	refusal, err := h.deletionRefusal(ctx, pod)
+	if refusal == "" || err != nil {
+		return admission.Allowed(""), err
+	}
 	// Never block the deletion of a namespace. Its controller may be the same user as the workload's.
 	var namespace corev1.Namespace
-	err := h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace)
+	err = h.get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace)
 	if err != nil || namespace.DeletionTimestamp != nil {
 		return admission.Allowed(""), client.IgnoreNotFound(err)
 	}
-	node, err := h.nodeOf(ctx, held, pod)
-	if err != nil || !held.ProtectsFromDeletion(pod, node) {
-		return admission.Allowed(""), err
-	}
-	return admission.Denied(fmt.Sprintf("Refit holds %s, and replaces its pods itself", held)), nil
+	return admission.Denied(refusal), nil
 }
 
-func (h heldPods) create(
-	ctx context.Context,
-	held holdpolicy.HeldWorkload,
-	pod *corev1.Pod,
-) (admission.Response, error) {
+// deletionRefusal says why the controller may not delete the pod, or returns "".
+func (h heldPods) deletionRefusal(ctx context.Context, pod *corev1.Pod) (string, error) {
+	if holdpolicy.IsOrphaned(pod) {
+		return "the pod no longer belongs to a workload", nil
+	}
+	object, err := h.ownerOf(ctx, pod)
+	if object == nil {
+		return "", err
+	}
+	owner := workload.Of(object)
+	// This is the usual case in a cluster, and needs no more requests.
+	if !hold.Held(object) && owner.Status.Current {
+		return "", nil
+	}
+	node, err := h.nodeOf(ctx, owner, pod)
+	if err != nil {
+		return "", err
+	}
+
+	if hold.Held(object) {
+		held, err := h.readHeld(ctx, object)
+		if err != nil || !held.ProtectsFromDeletion(pod, node) {
+			return "", err
+		}
+		return fmt.Sprintf("Refit holds %s, and replaces its pods itself", owner), nil
+	}
+	history, err := owner.History(ctx, h.live)
+	if err != nil || !holdpolicy.IsStaleDeletion(owner, history, pod, node) {
+		return "", err
+	}
+	return fmt.Sprintf("the pod is as the latest spec of %s wants it", owner), nil
+}
+
+func (h heldPods) admitCreation(ctx context.Context, pod *corev1.Pod) (admission.Response, error) {
+	owner, err := h.ownerOf(ctx, pod)
+	if owner == nil || !hold.Held(owner) {
+		return admission.Allowed(""), err
+	}
+	held, err := h.readHeld(ctx, owner)
+	if err != nil {
+		return admission.Response{}, err
+	}
 	if surges, err := h.surges(ctx, held, pod); surges || err != nil {
 		return admission.Denied(fmt.Sprintf("Refit holds %s, and chooses the nodes that get a second pod", held)), err
 	}
@@ -124,7 +158,7 @@ func (h heldPods) create(
 				"or annotate it with %s=true once it has no InPlaceRollout", held, refit.AllowReplaceAnnotation),
 		), nil
 	}
-	node, err := h.nodeOf(ctx, held, pod)
+	node, err := h.nodeOf(ctx, held.Workload, pod)
 	if err != nil || (node != nil && !workload.StartsOn(held.Stable, node)) {
 		return admission.Denied(fmt.Sprintf("Refit holds %s, whose stable revision does not run on this node", held)), err
 	}
@@ -161,9 +195,9 @@ func (h heldPods) replaceWithStable(
 }
 
 // nodeOf returns the node of a DaemonSet's pod. It returns nil if there is no such node, and for a StatefulSet.
-func (h heldPods) nodeOf(ctx context.Context, held holdpolicy.HeldWorkload, pod *corev1.Pod) (*corev1.Node, error) {
+func (h heldPods) nodeOf(ctx context.Context, owner workload.Workload, pod *corev1.Pod) (*corev1.Node, error) {
 	name := workload.NodeOf(pod)
-	if held.Kind != workload.DaemonSet || name == "" {
+	if owner.Kind != workload.DaemonSet || name == "" {
 		return nil, nil
 	}
 	var node corev1.Node

@@ -11,7 +11,6 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/hold"
-	"refit.dev/shared/podhealth"
 	"refit.dev/shared/workload"
 )
 
@@ -57,8 +56,7 @@ func (s HeldWorkload) StablePod(pod *corev1.Pod) *corev1.Pod {
 // may still delete pods that have failed or that the workload no longer wants. Any other deletion is for an update,
 // which is Refit's to make. node is the node of a DaemonSet's pod, or nil if the node is gone.
 func (s HeldWorkload) ProtectsFromDeletion(pod *corev1.Pod, node *corev1.Node) bool {
-	disrupted := podhealth.Condition(pod, corev1.DisruptionTarget)
-	if !podhealth.Active(pod) || (disrupted != nil && disrupted.Status == corev1.ConditionTrue) {
+	if !isServing(pod) {
 		return false
 	}
 	if s.Kind == workload.StatefulSet {
