@@ -44,7 +44,7 @@ func Connect(service Service, config Config, clk clock.Clock, log logr.Logger) (
 		nats.RetryOnFailedConnect(true),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(time.Second),
-		// A server that has not loaded its users yet refuses us, and will not later.
+		// A server that has not loaded its users yet refuses the login. By default the client would then give up for good.
 		nats.IgnoreAuthErrorAbort(),
 		// Progress and verdicts are sent again when needed. Buffered ones would only arrive stale.
 		nats.ReconnectBufSize(-1),
@@ -88,7 +88,7 @@ func credentials(service Service, file string, log logr.Logger) nats.UserInfoCB 
 	}
 }
 
-// reportChanges logs why connecting fails, without a line a second for as long as it does.
+// reportChanges logs why connecting fails, once for each cause and not at every retry.
 func reportChanges(log logr.Logger) nats.ConnErrHandler {
 	var last string
 	return func(_ *nats.Conn, err error) {
@@ -135,8 +135,8 @@ func (c *Client) OnVerdict(ctx context.Context, kind string, handle func(context
 	return subscribe(ctx, c, verdictSubject(kind, anyToken), handle)
 }
 
-// OnNotice calls handle with the injector's events about one kind of rollout, until ctx ends.
-func (c *Client) OnNotice(ctx context.Context, kind string, handle func(context.Context, Event)) error {
+// OnInjectorEvent calls handle with the injector's events about one kind of rollout, until ctx ends.
+func (c *Client) OnInjectorEvent(ctx context.Context, kind string, handle func(context.Context, Event)) error {
 	return subscribe(ctx, c, eventSubject(Injector, anyToken, kind, anyToken), handle)
 }
 

@@ -14,14 +14,14 @@ import (
 )
 
 const (
-	// outboxSize bounds the memory that an outage can cost. Beyond it the oldest events go.
+	// outboxSize bounds the memory that a NATS outage can cost. Beyond it the oldest events are dropped.
 	outboxSize     = 4096
 	publishTimeout = 2 * time.Second
 	retryDelay     = 500 * time.Millisecond
 	eventsMaxAge   = 7 * 24 * time.Hour
 	eventsMaxBytes = 64 << 20
 	eventsReplicas = 3
-	// notClustered is a lone server's answer to a stream with replicas.
+	// notClustered is the error with which a single server refuses a stream that has replicas.
 	notClustered jetstream.ErrorCode = 10074
 )
 
@@ -44,7 +44,9 @@ func newOutbox(conn *nats.Conn) (*outbox, error) {
 
 // Announce queues an event and returns at once.
 func (c *Client) Announce(ctx context.Context, event Event) {
-	event.Version, event.Service, event.Time = formatVersion, c.service, c.clock.Now().UTC()
+	event.Version = formatVersion
+	event.Service = c.service
+	event.Time = c.clock.Now().UTC()
 	event.Sequence = c.events.sequence.Add(1)
 	msg, err := encode(ctx, event)
 	if err != nil {
@@ -140,14 +142,14 @@ func (o *outbox) createStreamAndStore(ctx context.Context, msg *nats.Msg) error 
 		MaxBytes: eventsMaxBytes,
 		Replicas: eventsReplicas,
 	}
-	// The server decides, and no setting does: while one server becomes three, a process that was
-	// started before the change may be the one to create the stream.
+	// Three replicas are tried first, and one if the server is alone. A setting could be out of date: while one server is
+	// scaled to three, a process that started before the change may be the one to create the stream.
 	_, err := o.stream.CreateStream(ctx, config)
 	if refusal, is := errors.AsType[*jetstream.APIError](err); is && refusal.ErrorCode == notClustered {
 		config.Replicas = 1
 		_, err = o.stream.CreateStream(ctx, config)
 	}
-	// An operator may have made the stream with other limits. Those stand.
+	// An operator may have created the stream with other limits, which are kept.
 	if err != nil && !errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return fmt.Errorf("creating stream %s: %w", EventStream, err)
 	}

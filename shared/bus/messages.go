@@ -16,7 +16,7 @@ const formatVersion = 1
 // SampleSize bounds the pods that a Progress lists for each revision.
 const SampleSize = 100
 
-// Progress is a rollout's account of one run.
+// Progress is what a rollout reports to canary-analyzer about one run.
 type Progress struct {
 	Version int                    `json:"v"`
 	Rollout refit.RolloutReference `json:"rollout"`
@@ -70,7 +70,7 @@ type PodSample struct {
 type Verdict struct {
 	Version int                    `json:"v"`
 	Rollout refit.RolloutReference `json:"rollout"`
-	// Run names the GateRun, so that a late verdict cannot act on a later attempt.
+	// Run names the GateRun, so that a late verdict cannot act on a later run.
 	Run     string        `json:"run"`
 	Verdict refit.Verdict `json:"verdict"`
 }
@@ -113,8 +113,8 @@ var (
 	errSubject = errors.New("message does not belong on its subject")
 )
 
-// decode also ties the body to the subject. NATS permissions cover subjects only, so without this
-// one service could speak for another's rollouts.
+// decode also checks that the body belongs on the subject. NATS permissions cover only subjects, so one service could
+// otherwise send messages about another's rollouts.
 func decode[M message](subject string, data []byte) (M, error) {
 	var m M
 	if err := json.Unmarshal(data, &m); err != nil {

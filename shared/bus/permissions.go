@@ -42,7 +42,7 @@ func serviceAccount(service Service) Account {
 		User: string(service),
 		Publish: []string{
 			eventSubject(service, anyToken, anyToken, anyToken),
-			// Whichever service first finds the stream missing creates it, so a wiped server heals.
+			// Whichever service first finds the stream missing creates it, so a server that lost its data recovers.
 			"$JS.API.STREAM.CREATE." + EventStream,
 		},
 		Subscribe: []string{InboxPrefix(string(service)) + ".>"},

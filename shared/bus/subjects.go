@@ -1,7 +1,7 @@
 // Package bus carries progress, verdicts and events between Refit's services over NATS.
 //
-// Nothing on the bus is state: whatever a message says is either stored in the API server first or
-// said again later, so a lost, late or repeated message only costs time.
+// The bus stores no state. Every message is either stored in the API server first or sent again later. A message that
+// is lost, late or repeated therefore only costs time.
 package bus
 
 import "strings"
@@ -42,7 +42,7 @@ const (
 	anyToken     = "*"
 )
 
-// Subjects hold UIDs, never object names: a name may contain dots, which would split it into tokens.
+// Subjects contain UIDs, never object names: a name may contain dots, which would split it into tokens.
 
 func progressSubject(kind, uid string) string {
 	return "refit.progress." + strings.ToLower(kind) + "." + uid

@@ -29,7 +29,7 @@ func (d *Driver) Messages() source.Source {
 				d.receiveVerdict(ctx, verdict)
 				q.Add(requestFor(verdict.Rollout))
 			}),
-			d.bus.OnNotice(ctx, d.kind, func(_ context.Context, notice bus.Event) {
+			d.bus.OnInjectorEvent(ctx, d.kind, func(_ context.Context, notice bus.Event) {
 				q.AddAfter(requestFor(notice.Rollout), d.window(requestFor(notice.Rollout)))
 			}),
 		)

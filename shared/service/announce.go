@@ -11,14 +11,13 @@ import (
 	"refit.dev/shared/telemetry"
 )
 
-// Announcer tells people of a milestone wherever they might look: the log, `kubectl describe` and
-// the bus.
+// Announcer reports an event of a rollout in three places: the log, a Kubernetes Event and the bus.
 type Announcer struct {
 	bus      *bus.Client
 	recorder events.EventRecorder
 }
 
-// NewAnnouncer makes an Announcer that speaks for the service.
+// NewAnnouncer returns an Announcer whose Events have the service as their source.
 func (rt *Runtime) NewAnnouncer() Announcer {
 	return Announcer{bus: rt.Bus, recorder: rt.Manager.GetEventRecorder("refit-" + string(rt.Name))}
 }

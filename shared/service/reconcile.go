@@ -14,14 +14,14 @@ import (
 )
 
 const (
-	// staleDelay gives the cache time to learn what a write conflicted with.
+	// staleDelay gives the cache time to receive the change that a write conflicted with.
 	staleDelay = 200 * time.Millisecond
 	// A rollback may be waiting behind a failed write, so retries never back off far.
 	minRetry = 50 * time.Millisecond
 	maxRetry = 10 * time.Second
 )
 
-// ErrStale ends a pass that has found its cache to be behind. Routine brings another.
+// ErrStale ends a reconcile that has found its cache to be stale. Routine requeues it.
 var ErrStale = errors.New("the cache is behind")
 
 // ControllerOptions are the settings of every controller.
@@ -32,8 +32,8 @@ func ControllerOptions(workers int) controller.Options {
 	}
 }
 
-// Routine keeps out of the error log what a controller that reads from a cache must expect: a pass
-// or a write that lost a race, and one that a shutdown or the loss of the lease cut short.
+// Routine keeps expected errors out of the error log. Those are a stale cache, a write that conflicted with another, and
+// a reconcile that was cancelled by a shutdown or by the loss of the lease.
 func Routine(inner reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		result, err := inner.Reconcile(ctx, request)

@@ -168,7 +168,7 @@ func restConfig(definition Definition, options Options) (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading the kubeconfig: %w", err)
 	}
-	// The API server's own priority and fairness paces us better than a fixed rate can.
+	// The client's fixed rate limit is off. API Priority and Fairness limits requests by the server's real load.
 	config.QPS = -1
 	// Every injector writes, whether it leads or not.
 	if definition.Name != bus.Injector {

@@ -46,7 +46,7 @@ func (s Scope) Serves(namespace string) bool {
 	return !s.Confined() || slices.Contains(s.Namespaces, namespace)
 }
 
-// IfServed returns namespace, or "" if it is out of reach.
+// IfServed returns namespace, or "" if it is not served.
 func (s Scope) IfServed(namespace string) string {
 	if !s.Serves(namespace) {
 		return ""

@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Seed names one change of one object. Admission sees a change before its rollout has a trace, and may not
-// write to the object, so both work out the trace's IDs from the seed.
+// Seed identifies one change of one object, and determines the IDs of its trace. The admission webhook sees a change
+// before its rollout has started a trace, and cannot store an ID on the object. With the seed, both compute the same IDs.
 type Seed string
 
-// SeedOf is the seed of the change that a generation stands for.
+// SeedOf returns the seed of one generation of an object.
 func SeedOf(object types.UID, generation int64) Seed {
 	return Seed(fmt.Sprint(object, "/", generation))
 }
@@ -33,9 +33,9 @@ func StartRoot(
 	return trace.ContextWithSpan(ctx, span), span
 }
 
-// Anticipate makes spans started from the result children of the root that another service will start from
-// seed. The root that it starts is never ended, and so never exported: it is there to ask the sampler.
-func Anticipate(ctx context.Context, tracer trace.Tracer, seed Seed) context.Context {
+// UnderFutureRoot makes spans that are started from the result children of the root span that another service will
+// start from seed. It starts that root here too, to get the same sampling decision, but never ends or exports it.
+func UnderFutureRoot(ctx context.Context, tracer trace.Tracer, seed Seed) context.Context {
 	_, root := StartRoot(ctx, tracer, seed, "rollout")
 	return trace.ContextWithRemoteSpanContext(ctx, root.SpanContext())
 }

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// allowance is how many spans of one name a trace gets before they are thinned.
+	// allowance is how many spans of one name a trace gets before some are left out.
 	allowance = 40
 	// seriesKept bounds the counts that are remembered. Forgetting one only starts its allowance again.
 	seriesKept = 8192
@@ -20,7 +20,7 @@ const (
 // Thin returns a tracer that keeps a trace readable however many pods or hours its rollout takes. Past the
 // allowance, a span is kept only when its count has grown by a quarter: 10,000 come to 64.
 //
-// A sampler cannot do this, since the spans below one that it drops are dropped too. Here they move up.
+// A sampler cannot do this, because it drops the children of a dropped span too. Here they get its parent as theirs.
 func Thin(tracer trace.Tracer) trace.Tracer {
 	return &thinned{Tracer: tracer, tallies: lru.New(seriesKept)}
 }
@@ -61,11 +61,13 @@ func (t *thinned) count(key series) (omitted int, keep bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	found, _ := t.tallies.Get(key)
-	so, _ := found.(tally)
-	so.seen++
-	if omitted, keep = so.seen-so.kept-1, so.seen <= allowance || so.seen >= so.kept+so.kept/4; keep {
-		so.kept = so.seen
+	spans, _ := found.(tally)
+	spans.seen++
+	omitted = spans.seen - spans.kept - 1
+	keep = spans.seen <= allowance || spans.seen >= spans.kept+spans.kept/4
+	if keep {
+		spans.kept = spans.seen
 	}
-	t.tallies.Add(key, so)
+	t.tallies.Add(key, spans)
 	return omitted, keep
 }

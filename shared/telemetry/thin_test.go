@@ -53,7 +53,7 @@ func TestTwoServicesAgreeOnASeededTrace(t *testing.T) {
 		half := sdktrace.WithSampler(sdktrace.ParentBased(sdktrace.TraceIDRatioBased(0.5)))
 		injector, admitted := recording(half)
 		upgrader, _ := recording(half)
-		_, admission := injector.Start(Anticipate(t.Context(), injector, SeedOf("uid", generation)), "admit")
+		_, admission := injector.Start(UnderFutureRoot(t.Context(), injector, SeedOf("uid", generation)), "admit")
 		admission.End()
 		_, root := StartRoot(t.Context(), upgrader, SeedOf("uid", generation), "rollout")
 

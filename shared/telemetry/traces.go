@@ -18,7 +18,7 @@ import (
 const traceParentKey = "traceparent"
 
 // NewTracerProvider makes a provider that follows the standard OTEL_* variables. With no endpoint
-// set it exports nothing, but still mints the trace IDs that logs and status carry.
+// set it exports nothing, but still generates the trace IDs that logs and status carry.
 func NewTracerProvider(ctx context.Context, service, version string) (*sdktrace.TracerProvider, error) {
 	identity, err := resource.New(ctx,
 		resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", version)),

@@ -165,7 +165,7 @@ func plannedSet(a *app) {
 		says(a.plugin(2, a.edited(set, "name: proxy", "name: proxy\n    imagine: x"), "plan", "-f", "-"), "Refused",
 			"imagine"),
 		equal("the set's generation", a.mustKubectl("get", set, "--output=jsonpath={.metadata.generation}"), "1"),
-		says(a.plugin(0, "", "why", "older"), set, "older than the set"),
+		says(a.plugin(0, "", "why", "older"), set, "older than the SidecarSet"),
 	)
 
 	stranger := a.pod("stranger")

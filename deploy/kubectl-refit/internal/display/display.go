@@ -31,7 +31,11 @@ type Screen struct {
 	Now    time.Time
 }
 
-// table escapes what could drive a terminal, since messages quote pods' and hooks' own words.
+// line writes one line of text, escaped as table does.
+func (s Screen) line(text string) { s.table([]string{text}) }
+
+// table writes aligned columns. It escapes control characters, because messages quote text from pods and webhooks,
+// which could otherwise send commands to the terminal.
 func (s Screen) table(rows ...[]string) {
 	w := printers.GetNewTabWriter(s.Out)
 	for _, row := range rows {
@@ -56,10 +60,8 @@ func progress(p rollouts.Progress) string {
 func (s Screen) List(all []rollouts.Rollout) {
 	rows := [][]string{{"NAMESPACE", "NAME", "PHASE", "PROGRESS", "REASON", "AGE"}}
 	for _, r := range all {
-		rows = append(
-			rows,
-			[]string{cmp.Or(r.Namespace, "-"), r.String(), phase(r), progress(r.Progress), r.Reason, s.age(r.CreatedAt.Time)},
-		)
+		namespace, age := cmp.Or(r.Namespace, "-"), s.age(r.CreatedAt.Time)
+		rows = append(rows, []string{namespace, r.String(), phase(r), progress(r.Progress), r.Reason, age})
 	}
 	s.table(rows...)
 }
@@ -71,20 +73,22 @@ func phase(r rollouts.Rollout) string {
 	return r.Phase
 }
 
-// Status writes all there is to say of one.
-func (s Screen) Status(r rollouts.Rollout) {
+// headline has a rollout's phase and a progress bar, in the colour of its state.
+func (s Screen) headline(r rollouts.Rollout) string {
 	filled := int(min(barWidth, max(0, barWidth*r.Progress.Done/max(1, r.Progress.Total))))
-	headline := fmt.Sprintf(
-		"%s  [%s%s] %s",
-		phase(r),
-		strings.Repeat("#", filled),
-		strings.Repeat("-", barWidth-filled),
-		progress(r.Progress),
-	)
-	if s.Colour {
-		headline = "\x1b[" + map[rollouts.State]string{rollouts.Done: "32", rollouts.Working: "33", rollouts.Stopped: "31"}[r.State] + "m" + headline + "\x1b[0m"
+	bar := strings.Repeat("#", filled) + strings.Repeat("-", barWidth-filled)
+	text := fmt.Sprintf("%s  [%s] %s", phase(r), bar, progress(r.Progress))
+	if !s.Colour {
+		return text
 	}
-	fmt.Fprintln(s.Out, r.String()+"  "+headline)
+	const green, yellow, red, reset = "\x1b[32m", "\x1b[33m", "\x1b[31m", "\x1b[0m"
+	colours := map[rollouts.State]string{rollouts.Done: green, rollouts.Working: yellow, rollouts.Stopped: red}
+	return colours[r.State] + text + reset
+}
+
+// Status writes one rollout in detail.
+func (s Screen) Status(r rollouts.Rollout) {
+	fmt.Fprintln(s.Out, r.String()+"  "+s.headline(r))
 	var rows [][]string
 	add := func(name, value string) {
 		if value != "" {
@@ -129,29 +133,25 @@ func (s Screen) History(history []rollouts.Revision) {
 	s.table(rows...)
 }
 
-// Why writes what bears on a pod.
+// Why writes the rollouts that apply to a pod, and what blocks the pod.
 func (s Screen) Why(report explain.Report) {
 	rows := [][]string{{"ROLLOUT", "MATCHES", "REVISION", "WHY"}}
 	for _, finding := range report.Rollouts {
-		rows = append(
-			rows,
-			[]string{
-				finding.Rollout,
-				map[bool]string{true: "yes", false: "no"}[finding.Matches],
-				cmp.Or(finding.Revision, "-"),
-				finding.Why,
-			},
-		)
+		matches := "no"
+		if finding.Matches {
+			matches = "yes"
+		}
+		rows = append(rows, []string{finding.Rollout, matches, cmp.Or(finding.Revision, "-"), finding.Why})
 	}
 	if len(rows) == 1 {
-		rows = [][]string{{"No rollout bears on " + report.Pod + "."}}
+		rows = [][]string{{"No rollout applies to " + report.Pod + "."}}
 	}
 	s.table(rows...)
-	for _, hold := range report.Holds {
-		s.table([]string{"Held: " + hold})
+	for _, blocker := range report.Blockers {
+		s.line("Blocked: " + blocker)
 	}
-	if len(report.Holds) == 0 {
-		s.table([]string{"Nothing holds it."})
+	if len(report.Blockers) == 0 {
+		s.line("Nothing blocks it.")
 	}
 }
 
@@ -172,11 +172,7 @@ func (s Screen) Plans(plans []preview.Plan) {
 		}
 		for _, group := range plan.Groups {
 			add(strings.TrimSuffix(fmt.Sprintf("%d %s: %s", len(group.Pods), words[group.Effect], group.Why), ": "))
-			if names := strings.Join(group.Pods[:min(len(group.Pods), maxPods)], ", "); len(group.Pods) > maxPods {
-				add("  ", names, fmt.Sprintf(" and %d more", len(group.Pods)-maxPods))
-			} else {
-				add("  ", names)
-			}
+			add("  ", firstNames(group.Pods))
 		}
 		for _, budget := range plan.Budgets {
 			add(fmt.Sprintf("PodDisruptionBudget %s allows %d now.", budget.Name, budget.Allowed))
@@ -191,21 +187,28 @@ func (s Screen) Plans(plans []preview.Plan) {
 	}
 }
 
-// Release writes what was released, and last what was not.
+func firstNames(pods []string) string {
+	if len(pods) <= maxPods {
+		return strings.Join(pods, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(pods[:maxPods], ", "), len(pods)-maxPods)
+}
+
+// Release writes what was handed back, and then what the user still has to do.
 func (s Screen) Release(report handback.Report) {
 	for _, part := range []struct {
 		title   string
 		entries []handback.Entry
 	}{{"Released:", report.Released}, {"Left for you:", report.Left}} {
 		if len(part.entries) > 0 {
-			s.table([]string{part.title})
+			s.line(part.title)
 		}
 		for _, entry := range part.entries {
-			s.table([]string{"  " + entry.Object + ": " + entry.Message})
+			s.line("  " + entry.Object + ": " + entry.Message)
 		}
 	}
 	if len(report.Released)+len(report.Left) == 0 {
-		s.table([]string{"Refit holds nothing."})
+		s.line("Refit holds nothing.")
 	}
 }
 
@@ -218,18 +221,10 @@ func (s Screen) Migration(report migrate.Report) {
 	}
 	for i, finding := range report.Findings {
 		if i == 0 || finding.Level != report.Findings[i-1].Level {
-			s.table([]string{titles[finding.Level]})
+			s.line(titles[finding.Level])
 		}
-		s.table([]string{"  " + finding.Object + ": " + finding.Message})
+		s.line("  " + finding.Object + ": " + finding.Message)
 	}
-	s.table(
-		[]string{
-			fmt.Sprintf(
-				"SidecarSets checked: %d. Canaries checked: %d. Findings: %d.",
-				report.SidecarSets,
-				report.Canaries,
-				len(report.Findings),
-			),
-		},
-	)
+	const summary = "SidecarSets checked: %d. Canaries checked: %d. Findings: %d."
+	s.line(fmt.Sprintf(summary, report.SidecarSets, report.Canaries, len(report.Findings)))
 }

@@ -1,4 +1,4 @@
-// Package explain says what Refit makes of one pod. It is pure.
+// Package explain answers kubectl refit why: which rollouts apply to a pod, and what blocks it. It makes no request.
 package explain
 
 import (
@@ -23,7 +23,7 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// Facts are what the cluster holds about a pod.
+// Facts are what was read from the cluster about a pod.
 type Facts struct {
 	Pod             *corev1.Pod
 	NamespaceLabels labels.Set
@@ -36,11 +36,11 @@ type Facts struct {
 type Report struct {
 	Pod      string    `json:"pod"`
 	Rollouts []Finding `json:"rollouts"`
-	// Holds lists what keeps the pod from being updated, or from serving.
-	Holds []string `json:"holds"`
+	// Blockers lists what keeps the pod from being updated, or from serving.
+	Blockers []string `json:"holds"`
 }
 
-// Finding is how one rollout bears on the pod.
+// Finding says whether one rollout selects the pod, and why.
 type Finding struct {
 	Rollout string `json:"rollout"`
 	Matches bool   `json:"matches"`
@@ -49,67 +49,57 @@ type Finding struct {
 	Why      string `json:"why"`
 }
 
-// Pod explains one.
+// Pod explains one pod.
 func Pod(facts Facts) Report {
 	pod := facts.Pod
-	report := Report{Pod: pod.Namespace + "/" + pod.Name, Rollouts: []Finding{}, Holds: []string{}}
+	report := Report{Pod: pod.Namespace + "/" + pod.Name, Rollouts: []Finding{}, Blockers: []string{}}
 	records, err := podupdate.Read(pod)
 	if err != nil {
-		report.Holds = append(report.Holds, err.Error())
+		report.Blockers = append(report.Blockers, err.Error())
 	}
 	for _, r := range facts.Rollouts {
 		record := records[rollout.RecordOwner(r.Kind, r.Name)]
-		finding, bears := facts.find(r, record)
-		if !bears {
+		finding, relevant := facts.find(r, record)
+		if !relevant {
 			continue
 		}
 		finding.Rollout = r.String()
-		if report.Rollouts = append(report.Rollouts, finding); finding.Revision != "" {
-			report.Holds = append(report.Holds, holds(r, record, report.Pod, finding.Revision)...)
+		report.Rollouts = append(report.Rollouts, finding)
+		if finding.Revision != "" {
+			report.Blockers = append(report.Blockers, rolloutBlockers(r, record, report.Pod, finding.Revision)...)
 		}
 	}
-	report.Holds = append(report.Holds, waits(pod, records)...)
+	report.Blockers = append(report.Blockers, podBlockers(pod, records)...)
 	for _, covering := range facts.Budgets.Covering(pod) {
 		if covering.Allowed() <= 0 {
-			report.Holds = append(report.Holds, "PodDisruptionBudget "+covering.Name()+" allows no disruption now")
+			report.Blockers = append(report.Blockers, "PodDisruptionBudget "+covering.Name()+" allows no disruption now")
 		}
 	}
 	return report
 }
 
-func (f Facts) find(r rollouts.Rollout, record podupdate.Record) (finding Finding, bears bool) {
+// find explains one rollout. Every SidecarSet is relevant, since the user may be asking why the pod lacks its sidecars.
+func (f Facts) find(r rollouts.Rollout, record podupdate.Record) (finding Finding, relevant bool) {
 	switch object := r.Object.(type) {
 	case *kruise.SidecarSet:
 		return f.sidecars(object), true
 	case *refit.InPlaceRollout:
 		target := object.Spec.TargetRef
-		// At rest every pod has the stable revision, however it came by that.
+		// At rest every pod has the stable revision, even if its annotations name an older one with the same content.
 		revision := cmp.Or(record.Revision, f.Pod.Annotations[refit.RevisionAnnotation], r.Stable)
 		if r.State == rollouts.Done && r.Candidate == "" {
 			revision = r.Stable
 		}
-		return Finding{
-				Matches:  true,
-				Revision: revision,
-				Why:      "it belongs to " + target.Kind + " " + target.Name,
-			}, workload.Owns(
-				target,
-				f.Pod,
-			)
+		finding = Finding{Matches: true, Revision: revision, Why: "it belongs to " + target.Kind + " " + target.Name}
+		return finding, workload.Owns(target, f.Pod)
 	case *flagger.Canary:
 		target := refit.TargetReference{Kind: object.Spec.TargetRef.Kind, Name: object.Spec.TargetRef.Name}
 		if workload.Owns(target, f.Pod) {
 			return Finding{Matches: true, Revision: cmp.Or(r.Candidate, r.Stable), Why: "it is one of the canary's pods"}, true
 		}
 		target.Name += flagger.PrimarySuffix
-		return Finding{
-				Matches:  true,
-				Revision: r.Stable,
-				Why:      "it is one of the primary's pods",
-			}, workload.Owns(
-				target,
-				f.Pod,
-			)
+		finding = Finding{Matches: true, Revision: r.Stable, Why: "it is one of the primary's pods"}
+		return finding, workload.Owns(target, f.Pod)
 	default:
 		return Finding{}, false
 	}
@@ -118,29 +108,33 @@ func (f Facts) find(r rollouts.Rollout, record podupdate.Record) (finding Findin
 func (f Facts) sidecars(set *kruise.SidecarSet) Finding {
 	stamps, _ := sidecarset.ReadStamps(f.Pod, sidecarset.HashAnnotation)
 	stamp, injected := stamps[set.Name]
-	finding := Finding{Revision: cmp.Or(stamp.ControllerRevision, stamp.Hash), Why: f.miss(set)}
-	if finding.Matches = finding.Why == ""; !finding.Matches {
+	finding := Finding{Revision: cmp.Or(stamp.ControllerRevision, stamp.Hash), Why: f.whyNotSelected(set)}
+	finding.Matches = finding.Why == ""
+	if !finding.Matches {
 		return finding
 	}
 	options, _ := sidecarset.OptionsOf(set)
-	switch skipped := f.Pod.Annotations[sidecarset.SkippedAnnotationPrefix+set.Name]; {
+	skipped := f.Pod.Annotations[sidecarset.SkippedAnnotationPrefix+set.Name]
+	canarySet := f.canarySetOf(set, stamps)
+	switch {
 	case injected:
 		finding.Why = "it has the sidecars"
 	case skipped != "":
 		finding.Why = "it was left out: " + skipped
 	case !sidecarset.Injects(set, options):
-		finding.Why = "the set's injection is paused or disabled"
-	case f.standIn(set, stamps) != "":
-		finding.Why = "the canary set " + f.standIn(set, stamps) + " stands in for it"
+		finding.Why = "the SidecarSet's injection is paused or disabled"
+	case canarySet != "":
+		finding.Why = "it has the canary SidecarSet " + canarySet + " instead"
 	case !f.Pod.CreationTimestamp.After(set.CreationTimestamp.Time):
-		finding.Why = "it is older than the set, and gets the sidecars only by being recreated"
+		finding.Why = "it is older than the SidecarSet, and gets the sidecars only by being recreated"
 	default:
-		finding.Why = "it lacks the sidecars: when it was created, the set did not select it or no injector answered"
+		finding.Why = "it lacks the sidecars: when it was created, the SidecarSet did not select it or no injector answered"
 	}
 	return finding
 }
 
-func (f Facts) standIn(base *kruise.SidecarSet, stamps sidecarset.Stamps) string {
+// canarySetOf names the SidecarSet that the pod got in place of base, if any.
+func (f Facts) canarySetOf(base *kruise.SidecarSet, stamps sidecarset.Stamps) string {
 	for _, r := range f.Rollouts {
 		if _, has := stamps[r.Name]; has && r.Object.GetAnnotations()[sidecarset.BaseAnnotation] == base.Name {
 			return r.Name
@@ -149,13 +143,13 @@ func (f Facts) standIn(base *kruise.SidecarSet, stamps sidecarset.Stamps) string
 	return ""
 }
 
-// miss says why a set does not select the pod, or returns "".
-func (f Facts) miss(set *kruise.SidecarSet) string {
+// whyNotSelected says why a SidecarSet does not select the pod, or returns "".
+func (f Facts) whyNotSelected(set *kruise.SidecarSet) string {
 	switch spec := &set.Spec; {
 	case slices.Contains(sidecarset.ExemptNamespaces(f.RefitNamespace), f.Pod.Namespace):
 		return "namespace " + f.Pod.Namespace + " is never injected"
 	case spec.Namespace != "" && spec.Namespace != f.Pod.Namespace:
-		return "the set is confined to namespace " + spec.Namespace
+		return "the SidecarSet is confined to namespace " + spec.Namespace
 	case spec.Namespace == "" && spec.NamespaceSelector != nil && unmet(spec.NamespaceSelector, f.NamespaceLabels) != "":
 		return "its namespace does not meet " + unmet(spec.NamespaceSelector, f.NamespaceLabels)
 	case unmet(spec.Selector, f.Pod.Labels) != "":
@@ -165,6 +159,7 @@ func (f Facts) miss(set *kruise.SidecarSet) string {
 	}
 }
 
+// unmet returns the first requirement of a selector that the labels do not meet, or "".
 func unmet(selector *metav1.LabelSelector, have labels.Set) string {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil || selector == nil {
@@ -179,25 +174,26 @@ func unmet(selector *metav1.LabelSelector, have labels.Set) string {
 	return ""
 }
 
-func holds(r rollouts.Rollout, record podupdate.Record, pod, revision string) (all []string) {
+// rolloutBlockers lists why a rollout has not finished updating the pod.
+func rolloutBlockers(r rollouts.Rollout, record podupdate.Record, pod, revision string) (all []string) {
 	for _, blocked := range r.BlockedPods {
 		if blocked.Pod == pod {
-			all = append(all, fmt.Sprintf("%s passes it over: %s", r, blocked.Reason))
+			all = append(all, fmt.Sprintf("%s skips it: %s", r, blocked.Reason))
 		}
 	}
 	switch {
 	case record.Preparing:
-		all = append(all, fmt.Sprintf("%s waits for a lifecycle hook to release it", r))
+		all = append(all, fmt.Sprintf("%s waits for a lifecycle hook to allow the update", r))
 	case record.Draining:
 		all = append(all, fmt.Sprintf("%s is draining it for %s", r, record.Revision))
 	case len(all) == 0 && r.Candidate != "" && r.Candidate != revision:
-		all = append(all, fmt.Sprintf("%s has not given it %s: %s", r, r.Candidate, r.Message))
+		all = append(all, fmt.Sprintf("%s has not updated it to %s: %s", r, r.Candidate, r.Message))
 	}
 	return all
 }
 
-// waits lists what inplace-updater has yet to do for the pod, whichever rollouts it belongs to.
-func waits(pod *corev1.Pod, records podupdate.Records) (all []string) {
+// podBlockers lists what inplace-updater has yet to do for the pod, whichever rollouts it belongs to.
+func podBlockers(pod *corev1.Pod, records podupdate.Records) (all []string) {
 	if !podhealth.Active(pod) {
 		return nil
 	}
@@ -210,7 +206,7 @@ func waits(pod *corev1.Pod, records podupdate.Records) (all []string) {
 		}
 	}
 	if launchorder.BarrierOf(pod) != "" && pod.Annotations[launchorder.CompletedAnnotation] != "true" {
-		all = append(all, "its containers start in order, and inplace-updater has yet to let the last one through")
+		all = append(all, "its containers start in order, and inplace-updater has yet to let the last one start")
 	}
 	return all
 }

@@ -9,15 +9,15 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
-func TestANewPodIsHeldUntilItsGateOpens(t *testing.T) {
+func TestANewPodIsBlockedUntilItsReadinessGateOpens(t *testing.T) {
 	pod := &corev1.Pod{
 		Spec: corev1.PodSpec{ReadinessGates: []corev1.PodReadinessGate{{ConditionType: podupdate.ReadinessGate}}},
 	}
-	if holds := Pod(Facts{Pod: pod}).Holds; len(holds) != 1 || !strings.Contains(holds[0], "readiness gate") {
-		t.Errorf("with its gate unset: got %q", holds)
+	if blockers := Pod(Facts{Pod: pod}).Blockers; len(blockers) != 1 || !strings.Contains(blockers[0], "readiness gate") {
+		t.Errorf("with its gate unset: got %q", blockers)
 	}
 	pod.Status.Conditions = []corev1.PodCondition{{Type: podupdate.ReadinessGate, Status: corev1.ConditionTrue}}
-	if holds := Pod(Facts{Pod: pod}).Holds; len(holds) > 0 {
-		t.Errorf("with its gate open: got %q", holds)
+	if blockers := Pod(Facts{Pod: pod}).Blockers; len(blockers) > 0 {
+		t.Errorf("with its gate open: got %q", blockers)
 	}
 }

@@ -17,7 +17,8 @@ import (
 )
 
 func (c *checker) flagger() {
-	running, measured := c.flaggers(), false
+	running := c.flaggers()
+	measured := false
 	for i := range c.Canaries {
 		canary := &c.Canaries[i]
 		name, flags := nameOf("Canary", canary), flagsFor(running, canary.Namespace)
@@ -26,7 +27,8 @@ func (c *checker) flagger() {
 			canary.Spec.Provider == "" && c.Provider == "" && len(running) == 0,
 			ToDo,
 			name,
-			"It names no provider, and no Flagger was found to tell the default. It was checked for istio; pass --mesh-provider for another.",
+			"It names no provider, and no Flagger was found to tell the default. "+
+				"It was checked for istio; pass --mesh-provider for another.",
 		)
 		errs := validate.Canary(canary)
 		for _, err := range errs {
@@ -47,14 +49,15 @@ func (c *checker) flagger() {
 		measured,
 		Differs,
 		"every Canary with metrics",
-		"No data holds a step until its deadline, and is not a failed check.",
+		"With no data, a step waits until its deadline. That is not a failed check.",
 	)
 }
 
 // flagsFor picks the Flagger that serves a namespace.
 func flagsFor(running []map[string]string, namespace string) map[string]string {
 	for _, scope := range []string{namespace, ""} {
-		if i := slices.IndexFunc(running, func(flags map[string]string) bool { return flags["namespace"] == scope }); i >= 0 {
+		hasScope := func(flags map[string]string) bool { return flags["namespace"] == scope }
+		if i := slices.IndexFunc(running, hasScope); i >= 0 {
 			return running[i]
 		}
 	}
@@ -75,7 +78,7 @@ func (c *checker) target(name string, canary *flagger.Canary, selectorLabels []s
 	for i := range c.DaemonSets {
 		check("DaemonSet", &c.DaemonSets[i], c.DaemonSets[i].Spec.Selector)
 	}
-	// One that Refit serves already has a run on record.
+	// A Canary that Refit already serves has status.run, which Flagger never writes.
 	underWay := canary.Status.Run == nil &&
 		slices.Contains([]flagger.Phase{flagger.Waiting, flagger.Progressing, flagger.WaitingPromotion}, canary.Status.Phase)
 	c.addIf(underWay, Differs, name, "Its run is under way, and would start again.")
@@ -145,7 +148,7 @@ func (c *checker) analysis(name string, canary *flagger.Canary) {
 			alert.Severity == "",
 			Differs,
 			name,
-			"Alert "+alert.Name+" has no severity. It gets every notice, where Flagger sends it none.",
+			"Alert "+alert.Name+" has no severity. It gets every alert, where Flagger sends it none.",
 		)
 	}
 	for _, hook := range analysis.Webhooks {

@@ -41,7 +41,7 @@ func qualified(address, namespace string) string {
 	return parsed.String()
 }
 
-// flaggers returns the flags of each Flagger in the cluster, and says how Refit takes them.
+// flaggers returns the flags of each Flagger in the cluster, and adds a finding with the same settings for Refit.
 func (c *checker) flaggers() (all []map[string]string) {
 	for i := range c.Deployments {
 		deployment := &c.Deployments[i]
@@ -55,6 +55,7 @@ func (c *checker) flaggers() (all []map[string]string) {
 	return all
 }
 
+// carryOver translates one Flagger's flags into Refit's variables, and returns the flags.
 func (c *checker) carryOver(deployment *appsv1.Deployment, container corev1.Container) map[string]string {
 	name, flags := nameOf("Deployment", deployment), flagsOf(container)
 	variable := func(flag string) string { return "REFIT_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_")) }
@@ -70,10 +71,14 @@ func (c *checker) carryOver(deployment *appsv1.Deployment, container corev1.Cont
 	flags["metrics-server"] = qualified(cmp.Or(flags["metrics-server"], "http://prometheus:9090"), deployment.Namespace)
 	var settings []string
 	for _, flag := range slices.Sorted(maps.Keys(flags)) {
-		switch value := flags[flag]; {
-		case value == "":
-		// These may hold credentials, and the report may end up in a job's log.
-		case slices.Contains(slices.Collect(maps.Values(fromEnv)), flag) || (flag == "metrics-server" && strings.Contains(value, "@")):
+		value := flags[flag]
+		if value == "" {
+			continue
+		}
+		hasPassword := flag == "metrics-server" && strings.Contains(value, "@")
+		switch {
+		// These values may contain credentials, and the report may end up in a CI log.
+		case hasPassword || slices.Contains(slices.Collect(maps.Values(fromEnv)), flag):
 			settings = append(settings, variable(flag)+"=<as Flagger has it>")
 		case slices.Contains([]string{
 			"mesh-provider", "metrics-server", "selector-labels", "include-label-prefix", "enable-config-tracking",
@@ -86,13 +91,7 @@ func (c *checker) carryOver(deployment *appsv1.Deployment, container corev1.Cont
 			c.add(Differs, name, "It serves only namespace "+value+". Refit serves every one, unless the chart confines it.")
 		}
 	}
-	c.add(
-		ToDo,
-		name,
-		"Scale it to zero before Refit starts, and set in services.canary-analyzer.extraEnv: "+strings.Join(
-			settings,
-			" ",
-		)+".",
-	)
+	const advice = "Scale it to zero before Refit starts, and set in services.canary-analyzer.extraEnv: "
+	c.add(ToDo, name, advice+strings.Join(settings, " ")+".")
 	return flags
 }

@@ -23,7 +23,7 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 )
 
-// Inventory is what the cluster holds of the two tools.
+// Inventory is what the cluster has of OpenKruise and Flagger.
 type Inventory struct {
 	// RefitNamespace is where Refit is, or will be.
 	RefitNamespace string
@@ -33,7 +33,7 @@ type Inventory struct {
 	Sets      []kruise.SidecarSet
 	Canaries  []flagger.Canary
 	Templates []flagger.MetricTemplate
-	// Unreadable holds what does not fit Refit's types.
+	// Unreadable has a finding for each object or field that does not fit Refit's types.
 	Unreadable []Finding
 	// OtherKinds counts the objects of OpenKruise's other kinds, by the names of their CRDs.
 	OtherKinds map[string]int
@@ -46,7 +46,7 @@ type Inventory struct {
 	DaemonSets  []appsv1.DaemonSet
 	Namespaces  []corev1.Namespace
 	Budgets     []policyv1.PodDisruptionBudget
-	// Pods has only their metadata, and only if there are sets.
+	// Pods has only their metadata, and is read only if there are SidecarSets.
 	Pods []metav1.PartialObjectMetadata
 }
 
@@ -73,10 +73,10 @@ func (inv *Inventory) Read(ctx context.Context, reader client.Reader) error {
 			return fmt.Errorf("reading %s: %w", item.Name, err)
 		}
 	}
-	return inv.readSurroundings(ctx, reader)
+	return inv.readBuiltInKinds(ctx, reader)
 }
 
-// readKind asks for the stored version, which needs no webhook of a tool that may have been stopped.
+// readKind lists the storage version. Any other would need a conversion webhook, and its tool may have been stopped.
 func (inv *Inventory) readKind(
 	ctx context.Context,
 	reader client.Reader,
@@ -130,14 +130,8 @@ func decode[T kruise.SidecarSet | flagger.Canary | flagger.MetricTemplate | flag
 		}
 		for i := 0; onlyUnknown && i < len(strict.Errors()); i++ {
 			if _, field, inSpec := strings.Cut(strict.Errors()[i].Error(), `"spec.`); inSpec {
-				inv.Unreadable = append(
-					inv.Unreadable,
-					Finding{
-						Unsupported,
-						name,
-						"Refit has no field spec." + strings.TrimSuffix(field, `"`) + ", and its CRD would drop it.",
-					},
-				)
+				message := "Refit has no field spec." + strings.TrimSuffix(field, `"`) + ", and its CRD would drop it."
+				inv.Unreadable = append(inv.Unreadable, Finding{Unsupported, name, message})
 			}
 		}
 		decoded = append(decoded, object)
@@ -145,7 +139,7 @@ func decode[T kruise.SidecarSet | flagger.Canary | flagger.MetricTemplate | flag
 	return decoded
 }
 
-func (inv *Inventory) readSurroundings(ctx context.Context, reader client.Reader) error {
+func (inv *Inventory) readBuiltInKinds(ctx context.Context, reader client.Reader) error {
 	var (
 		deployments appsv1.DeploymentList
 		daemonSets  appsv1.DaemonSetList
@@ -165,7 +159,11 @@ func (inv *Inventory) readSurroundings(ctx context.Context, reader client.Reader
 	if err == nil && len(inv.Sets) > 0 {
 		err = errors.Join(reader.List(ctx, &namespaces), reader.List(ctx, &budgets), reader.List(ctx, &pods))
 	}
-	inv.Deployments, inv.DaemonSets, inv.Namespaces, inv.Budgets, inv.Pods = deployments.Items, daemonSets.Items, namespaces.Items, budgets.Items, pods.Items
+	inv.Deployments = deployments.Items
+	inv.DaemonSets = daemonSets.Items
+	inv.Namespaces = namespaces.Items
+	inv.Budgets = budgets.Items
+	inv.Pods = pods.Items
 	const suffix = "-webhook-configuration"
 	for _, item := range mutating.Items {
 		if strings.HasSuffix(item.Name, "kruise-mutating"+suffix) {

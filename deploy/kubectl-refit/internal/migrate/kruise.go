@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -17,14 +18,9 @@ import (
 
 func (c *checker) kruise() {
 	for _, name := range slices.Sorted(maps.Keys(c.OtherKinds)) {
-		c.add(
-			Unsupported,
-			"crd/"+name,
-			fmt.Sprintf(
-				"It has %s, and of OpenKruise's kinds Refit serves only SidecarSet. Keep OpenKruise, and install Refit with that API off.",
-				counted(c.OtherKinds[name], "object", "objects"),
-			),
-		)
+		const format = "It has %s, and of OpenKruise's kinds Refit serves only SidecarSet. " +
+			"Keep OpenKruise, and install Refit with that API off."
+		c.add(Unsupported, "crd/"+name, fmt.Sprintf(format, counted(c.OtherKinds[name], "object", "objects")))
 	}
 	c.addIf(
 		c.Converted,
@@ -37,22 +33,7 @@ func (c *checker) kruise() {
 	}
 	for i := range c.Deployments {
 		if manager := &c.Deployments[i]; manager.Name == "kruise-controller-manager" {
-			name := nameOf("Deployment", manager)
-			c.addIf(
-				manager.Namespace != "kruise-system",
-				ToDo,
-				name,
-				"Set REFIT_KRUISE_NAMESPACE="+manager.Namespace+" in the chart's extraEnv, so that Refit finds the sets' revisions.",
-			)
-			c.addIf(
-				strings.Contains(
-					flagsOf(manager.Spec.Template.Spec.Containers[0])["feature-gates"],
-					"SidecarSetPatchPodMetadataDefaultsAllowed=true",
-				),
-				ToDo,
-				name,
-				"It lets sets patch any annotation. Set REFIT_ALLOW_ANY_POD_ANNOTATION=true in the chart's extraEnv.",
-			)
+			c.kruiseManager(manager)
 		}
 	}
 	for i := range c.Sets {
@@ -68,23 +49,33 @@ func (c *checker) kruise() {
 	}
 }
 
+// kruiseManager finds the settings of OpenKruise's controller that Refit needs too.
+func (c *checker) kruiseManager(manager *appsv1.Deployment) {
+	name := nameOf("Deployment", manager)
+	if manager.Namespace != "kruise-system" {
+		c.add(ToDo, name, "Set REFIT_KRUISE_NAMESPACE="+manager.Namespace+
+			" in the chart's extraEnv, so that Refit finds the SidecarSets' revisions.")
+	}
+	featureGates := flagsOf(manager.Spec.Template.Spec.Containers[0])["feature-gates"]
+	if strings.Contains(featureGates, "SidecarSetPatchPodMetadataDefaultsAllowed=true") {
+		c.add(ToDo, name, "It lets SidecarSets patch any annotation. "+
+			"Set REFIT_ALLOW_ANY_POD_ANNOTATION=true in the chart's extraEnv.")
+	}
+}
+
 func (c *checker) setSpec(name string, spec *kruise.SidecarSetSpec) {
 	all := slices.Concat(spec.InitContainers, spec.Containers)
 	some := func(test func(kruise.SidecarContainer) bool) bool { return slices.ContainsFunc(all, test) }
+	byName := func(a, b kruise.SidecarContainer) int { return strings.Compare(a.Name, b.Name) }
+	isNative := func(sidecar kruise.SidecarContainer) bool { return sidecar.RestartPolicy != nil }
 	c.addIf(
-		!slices.IsSortedFunc(
-			spec.InitContainers,
-			func(a, b kruise.SidecarContainer) int { return strings.Compare(a.Name, b.Name) },
-		),
+		!slices.IsSortedFunc(spec.InitContainers, byName),
 		Differs,
 		name,
 		"New pods get its init containers in the order written, and not by name.",
 	)
 	c.addIf(
-		slices.ContainsFunc(
-			spec.InitContainers,
-			func(sidecar kruise.SidecarContainer) bool { return sidecar.RestartPolicy != nil },
-		),
+		slices.ContainsFunc(spec.InitContainers, isNative),
 		Differs,
 		name,
 		"Its native sidecars are upgraded in place, unless its updateStrategy is NotUpdate.",
@@ -102,14 +93,14 @@ func (c *checker) setSpec(name string, spec *kruise.SidecarSetSpec) {
 }
 
 func (c *checker) setPods(name string, set *kruise.SidecarSet) {
-	// The set has passed validation, so its selectors parse and its sidecars encode.
+	// The SidecarSet has passed validation, so its selectors parse and its sidecars encode.
 	matcher, _ := sidecarset.NewMatcher(&set.Spec)
 	hashes, _ := sidecarset.TemplateOf(&set.Spec).Hashes()
 	namespaces, budgets := map[string]labels.Set{}, budget.NewIndex(c.Budgets)
 	for _, namespace := range c.Namespaces {
 		namespaces[namespace.Name] = namespace.Labels
 	}
-	var behind, budgeted int
+	var outdated, budgeted int
 	for _, item := range c.Pods {
 		pod := &corev1.Pod{ObjectMeta: item.ObjectMeta}
 		if !matcher.Matches(pod.Labels, namespaces[pod.Namespace]) {
@@ -124,15 +115,16 @@ func (c *checker) setPods(name string, set *kruise.SidecarSet) {
 			c.add(Differs, name, "New pods in "+pod.Namespace+" get it: the label control-plane exempts no namespace.")
 		}
 		if injected && stamp.Hash != hashes.Full && stamp.Hash != set.Annotations[sidecarset.HashAnnotation] {
-			behind++
+			outdated++
 		}
 		if injected && len(budgets.Covering(pod)) > 0 {
 			budgeted++
 		}
 	}
-	c.addIf(behind > 0 && set.Spec.UpdateStrategy.Type != kruise.NotUpdate, Differs, name, fmt.Sprintf(
-		"It has %s on an older revision. Refit goes on upgrading by the set's strategy, changes of CPU and memory included. Pause the set first if none may restart.",
-		counted(behind, "pod", "pods"),
+	c.addIf(outdated > 0 && set.Spec.UpdateStrategy.Type != kruise.NotUpdate, Differs, name, fmt.Sprintf(
+		"It has %s on an older revision. Refit goes on upgrading by its updateStrategy, "+
+			"changes of CPU and memory included. Pause the SidecarSet first if none may restart.",
+		counted(outdated, "pod", "pods"),
 	))
 	c.addIf(
 		budgeted > 0,

@@ -14,7 +14,7 @@ import (
 // Level is how much a finding matters.
 type Level string
 
-// The levels, gravest first.
+// The levels, from the most serious.
 const (
 	// Unsupported would stop working.
 	Unsupported Level = "Unsupported"
@@ -31,7 +31,7 @@ type Finding struct {
 	Message string `json:"message"`
 }
 
-// Report is what a check came to.
+// Report is the result of Check.
 type Report struct {
 	SidecarSets int       `json:"sidecarSets"`
 	Canaries    int       `json:"canaries"`

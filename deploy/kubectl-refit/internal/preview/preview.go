@@ -20,7 +20,7 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// Effect is what becomes of a pod.
+// Effect is what would happen to a pod.
 type Effect string
 
 // The effects.
@@ -33,7 +33,7 @@ const (
 // Plan is the preview of one object.
 type Plan struct {
 	Object string `json:"object"`
-	// Refusal is the API server's, if it would not take the object.
+	// Refusal is the API server's error, if it would not accept the object.
 	Refusal string   `json:"refusal,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
 	Groups  []Group  `json:"groups,omitempty"`
@@ -63,10 +63,8 @@ type planner struct {
 func Of(ctx context.Context, cluster rollouts.Cluster, wanted *unstructured.Unstructured) (Plan, error) {
 	p := &planner{Cluster: cluster, plan: Plan{Object: wanted.GetKind() + " " + wanted.GetName()}}
 	kind := wanted.GroupVersionKind()
-	isSet, isWorkload := kind.GroupKind().
-		String() ==
-		"SidecarSet.apps.kruise.io", kind.Group == "apps" &&
-		workload.New(kind.Kind) != nil
+	isSet := kind.Group == "apps.kruise.io" && kind.Kind == "SidecarSet"
+	isWorkload := kind.Group == "apps" && workload.New(kind.Kind) != nil
 	if !isSet && !isWorkload {
 		p.note("It is no SidecarSet, Deployment, StatefulSet or DaemonSet, and was not looked at.")
 		return p.plan, nil
@@ -75,7 +73,7 @@ func Of(ctx context.Context, cluster rollouts.Cluster, wanted *unstructured.Unst
 	if isSet {
 		wanted.SetNamespace("")
 	}
-	live, err := p.rehearse(ctx, wanted)
+	live, err := p.dryRun(ctx, wanted)
 	if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
 		p.plan.Refusal = err.Error()
 		return p.plan, nil
@@ -84,7 +82,8 @@ func Of(ctx context.Context, cluster rollouts.Cluster, wanted *unstructured.Unst
 	if err = cmp.Or(err, p.Client.List(ctx, &budgets, client.InNamespace(wanted.GetNamespace()))); err != nil {
 		return Plan{}, fmt.Errorf("%s: %w", p.plan.Object, err)
 	}
-	if p.budgets = budget.NewIndex(budgets.Items); isSet {
+	p.budgets = budget.NewIndex(budgets.Items)
+	if isSet {
 		err = p.sidecarSet(ctx, wanted)
 	} else {
 		err = p.workload(ctx, live, wanted)
@@ -92,13 +91,13 @@ func Of(ctx context.Context, cluster rollouts.Cluster, wanted *unstructured.Unst
 	return p.plan, err
 }
 
-// rehearse writes the object as a dry run, which fills in its defaults and has admission judge it. It
-// returns the one that exists, or nil.
-func (p *planner) rehearse(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+// dryRun writes wanted as a dry run, which fills in its defaults and passes it through admission. It returns the object
+// as it exists now, or nil.
+func (p *planner) dryRun(ctx context.Context, wanted *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	live, strict := &unstructured.Unstructured{}, client.FieldValidation("Strict")
 	live.SetGroupVersionKind(wanted.GroupVersionKind())
 	if err := p.Get(ctx, client.ObjectKeyFromObject(wanted), live); apierrors.IsNotFound(err) {
-		// A manifest that was saved from a cluster has a version, which kubectl apply drops too.
+		// A manifest that was saved from a cluster has a resourceVersion, which kubectl apply drops too.
 		wanted.SetResourceVersion("")
 		err := p.Create(ctx, wanted, client.DryRunAll, strict)
 		if apierrors.IsNotFound(err) {
@@ -112,15 +111,17 @@ func (p *planner) rehearse(ctx context.Context, wanted *unstructured.Unstructure
 	wanted.SetLabels(labels.Merge(live.GetLabels(), wanted.GetLabels()))
 	wanted.SetAnnotations(labels.Merge(live.GetAnnotations(), wanted.GetAnnotations()))
 	wanted.SetFinalizers(live.GetFinalizers())
-	// Others set these, and applying a manifest that lacks them leaves them as they are.
-	for _, path := range [][]string{{"spec", "replicas"}, {"spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"}} {
+	// An autoscaler and kubectl rollout restart set these. Applying a manifest that lacks them leaves them as they are.
+	replicas := []string{"spec", "replicas"}
+	restartedAt := []string{"spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"}
+	for _, path := range [][]string{replicas, restartedAt} {
 		_, given, _ := unstructured.NestedFieldNoCopy(wanted.Object, path...)
 		if value, found, _ := unstructured.NestedFieldNoCopy(live.Object, path...); found && !given {
 			// It fails only on a manifest of the wrong shape, which the API server then describes.
 			_ = unstructured.SetNestedField(wanted.Object, value, path...)
 		}
 	}
-	// A custom resource is replaced only at a version, and its status may have moved that on.
+	// An update of a custom resource needs its current resourceVersion, which changes with every write of its status.
 	return live, retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		if err := p.Get(ctx, client.ObjectKeyFromObject(wanted), live); err != nil {
 			return err
@@ -136,11 +137,12 @@ func (p *planner) add(pod *corev1.Pod, effect Effect, why string) {
 	plan := &p.plan
 	i := slices.IndexFunc(plan.Groups, func(group Group) bool { return group.Effect == effect && group.Why == why })
 	if i < 0 {
-		i, plan.Groups = len(plan.Groups), append(plan.Groups, Group{Effect: effect, Why: why})
+		i = len(plan.Groups)
+		plan.Groups = append(plan.Groups, Group{Effect: effect, Why: why})
 	}
 	plan.Groups[i].Pods = append(plan.Groups[i].Pods, pod.Namespace+"/"+pod.Name)
 	for _, covering := range p.budgets.Covering(pod) {
-		applies := (Budget{covering.Name(), covering.Allowed()})
+		applies := Budget{Name: covering.Name(), Allowed: covering.Allowed()}
 		if effect != Unchanged && !slices.Contains(plan.Budgets, applies) {
 			plan.Budgets = append(plan.Budgets, applies)
 		}

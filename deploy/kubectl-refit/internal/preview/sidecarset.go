@@ -92,7 +92,7 @@ func (c setChange) of(pod *corev1.Pod) (Effect, string) {
 	case c.to.Matches(encoded):
 		return Unchanged, ""
 	case strategy.Type == kruise.NotUpdate:
-		return Unchanged, "the set does not update running pods"
+		return Unchanged, "the SidecarSet does not update running pods"
 	case strategy.Selector != nil && !selector.Matches(labels.Set(pod.Labels)):
 		return Unchanged, "updateStrategy.selector leaves it out"
 	case !diff.InPlace():
@@ -104,7 +104,8 @@ func (c setChange) of(pod *corev1.Pod) (Effect, string) {
 	return InPlace, describe(diff)
 }
 
-// byHashAlone serves a pod whose revision is not kept. Its second hash still tells whether only images differ.
+// byHashAlone is for a pod whose revision is no longer stored. The pod's hash without images still tells whether only
+// images differ.
 func (c setChange) byHashAlone(pod *corev1.Pod, full string) (Effect, string) {
 	stamps, _ := sidecarset.ReadStamps(pod, sidecarset.HashWithoutImageAnnotation)
 	switch hashes, _ := c.to.Hashes(); {

@@ -102,10 +102,8 @@ func (c workloadChange) of(pod *corev1.Pod) (Effect, string) {
 		return NeedsRecreation, "no InPlaceRollout manages it"
 	}
 	diff := c.from(cmp.Or(pod.Annotations[refit.RevisionAnnotation], c.rollout.Status.StableRevision))
-	drains := ptr.Deref(
-		ptr.Deref(c.rollout.Spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{}).GracePeriodSeconds,
-		0,
-	) > 0
+	strategy := ptr.Deref(c.rollout.Spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{})
+	drains := ptr.Deref(strategy.GracePeriodSeconds, 0) > 0
 	switch obstacle := c.to.Obstacle(diff, c.rollout); {
 	case diff.Empty():
 		return Unchanged, "it runs that template already"
@@ -118,7 +116,7 @@ func (c workloadChange) of(pod *corev1.Pod) (Effect, string) {
 	}
 }
 
-// from returns the change as a pod on a revision would meet it.
+// from returns the difference between a stored revision and the new template.
 func (c workloadChange) from(revision string) templatediff.Diff {
 	if template := c.kept[revision]; template != nil {
 		if diff, err := templatediff.Between(template, c.to.Template, templatediff.RulesOf(&c.rollout.Spec)); err == nil {
@@ -140,12 +138,11 @@ func (c workloadChange) notes() (notes []string) {
 		notes = append(notes, "Gate "+spec.GateRef.Name+" would judge it.")
 	}
 	own := c.to.Strategy
-	if spec.Paused || own.Paused || c.rollout.Annotations[refit.PausedAnnotation] == "true" ||
-		podcount.Partition(spec.Partition, c.to.Replicas) > 0 || own.Partition > 0 {
-		notes = append(
-			notes,
-			"It or its InPlaceRollout is paused or has a partition, which may keep it from some of these pods.",
-		)
+	paused := spec.Paused || own.Paused || c.rollout.Annotations[refit.PausedAnnotation] == "true"
+	partitioned := podcount.Partition(spec.Partition, c.to.Replicas) > 0 || own.Partition > 0
+	if paused || partitioned {
+		const note = "It or its InPlaceRollout is paused or has a partition, which may keep it from some of these pods."
+		notes = append(notes, note)
 	}
 	return notes
 }
@@ -164,7 +161,7 @@ func (p *planner) canaryOf(ctx context.Context, target workload.Workload) (strin
 	return "", nil
 }
 
-// pods lists those that run, a page at a time: a set may select a whole fleet.
+// pods lists the active pods. It reads a page at a time, because a SidecarSet may select every pod of the cluster.
 func (p *planner) pods(
 	ctx context.Context,
 	namespace string,

@@ -83,7 +83,7 @@ func traceChange(
 	request admission.Request,
 ) (context.Context, trace.Span) {
 	return tracer.Start(
-		telemetry.Anticipate(ctx, tracer, seed),
+		telemetry.UnderFutureRoot(ctx, tracer, seed),
 		"admit "+request.Kind.Kind,
 		trace.WithSpanKind(trace.SpanKindServer),
 		trace.WithAttributes(
