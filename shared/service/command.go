@@ -52,8 +52,9 @@ func execute(ctx context.Context, definition Definition, args []string, stdout, 
 	var options Options
 	failure := exitBadUsage
 	command := &cobra.Command{
-		Use:           string(definition.Name),
-		Long:          definition.Summary + "\n\nTraces are exported by OTLP when the standard OTEL_* variables name an endpoint.",
+		Use: string(definition.Name),
+		Long: definition.Summary + "\n\nTraces are exported by OTLP when the standard OTEL_* variables name an " +
+			"endpoint.",
 		Version:       definition.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,

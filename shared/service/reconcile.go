@@ -32,8 +32,8 @@ func ControllerOptions(workers int) controller.Options {
 	}
 }
 
-// Routine keeps expected errors out of the error log. Those are a stale cache, a write that conflicted with another, and
-// a reconcile that was cancelled by a shutdown or by the loss of the lease.
+// Routine keeps expected errors out of the error log. Those are a stale cache, a write that conflicted with another,
+// and a reconcile that was cancelled by a shutdown or by the loss of the lease.
 func Routine(inner reconcile.Reconciler) reconcile.Reconciler {
 	return reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 		result, err := inner.Reconcile(ctx, request)

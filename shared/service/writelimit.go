@@ -13,8 +13,8 @@ import (
 // recovery is how long the API server must go without a 429 for the limit to rise by one.
 const recovery = 2 * time.Second
 
-// writeLimit halves the number of concurrent writes when the API server answers 429, and then raises it slowly. There is
-// no limit until the first 429.
+// writeLimit halves the number of concurrent writes when the API server answers 429, and then raises it slowly. There
+// is no limit until the first 429.
 //
 // client-go makes a refused request wait for as long as the server asks. That is not enough: every worker that was
 // refused comes back at the same moment, and is refused again.

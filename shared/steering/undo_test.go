@@ -19,9 +19,11 @@ func TestPending(t *testing.T) {
 		"nor one that would not fit in status":      {value: "b/a/" + strings.Repeat("x", maxUndoLength)},
 		"a request is acted on once":                {value: "b/a/1", answered: "b/a/1"},
 		"another between the same revisions is new": {value: "b/a/2", answered: "b/a/1", pending: true},
-		"one that crossed with an edit is refused":  {value: "c/a/1", pending: true, refusal: "the spec no longer asks for c"},
-		"a pruned revision cannot be gone back to":  {value: "b/z/1", pending: true, refusal: "revision z is not kept"},
-		"nor can the spec's own":                    {value: "b/b/1", pending: true, refusal: "b is what the spec asks for"},
+		"one that crossed with an edit is refused": {
+			value: "c/a/1", pending: true, refusal: "the spec no longer asks for c",
+		},
+		"a pruned revision cannot be gone back to": {value: "b/z/1", pending: true, refusal: "revision z is not kept"},
+		"nor can the spec's own":                   {value: "b/b/1", pending: true, refusal: "b is what the spec asks for"},
 	} {
 		request := PendingUndo(
 			map[string]string{refit.UndoAnnotation: c.value},

@@ -11,7 +11,8 @@ import (
 )
 
 // Seed identifies one change of one object, and determines the IDs of its trace. The admission webhook sees a change
-// before its rollout has started a trace, and cannot store an ID on the object. With the seed, both compute the same IDs.
+// before its rollout has started a trace, and cannot store an ID on the object. With the seed, both compute the same
+// IDs.
 type Seed string
 
 // SeedOf returns the seed of one generation of an object.

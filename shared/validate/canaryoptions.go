@@ -13,7 +13,8 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// CanaryOptions are Refit's own options on a Canary. They are annotations, so that the manifest stays valid for Flagger.
+// CanaryOptions are Refit's own options on a Canary. They are annotations, so that the manifest stays valid for
+// Flagger.
 type CanaryOptions struct {
 	// Each duration is nil if it is not given.
 	Drain, Deadline, ConfirmDeadline *time.Duration
@@ -31,13 +32,15 @@ func ParseCanaryOptions(canary *flagger.Canary) (CanaryOptions, field.ErrorList)
 		refit.ConfirmDeadlineAnnotation: durationInto(&options.ConfirmDeadline),
 		refit.OnInconclusiveAnnotation:  policyInto(&options.OnInconclusive),
 		refit.OnUnconfirmedAnnotation:   policyInto(&options.OnUnconfirmed),
-		refit.GateAnnotation:            func(value string) string { return checkGateName(CanaryGate(canary.Namespace, value)) },
-		refit.ApproveAnnotation:         command,
-		refit.AbortAnnotation:           command,
-		refit.PromoteAnnotation:         command,
-		refit.RetryAnnotation:           command,
-		refit.PausedAnnotation:          command,
-		refit.UndoAnnotation:            command,
+		refit.GateAnnotation: func(value string) string {
+			return checkGateName(CanaryGate(canary.Namespace, value))
+		},
+		refit.ApproveAnnotation: command,
+		refit.AbortAnnotation:   command,
+		refit.PromoteAnnotation: command,
+		refit.RetryAnnotation:   command,
+		refit.PausedAnnotation:  command,
+		refit.UndoAnnotation:    command,
 	}
 	var errs field.ErrorList
 	for _, key := range slices.Sorted(maps.Keys(canary.Annotations)) {

@@ -92,9 +92,14 @@ func (i installation) testSecretsArePrivate(t *testing.T) {
 		if !i.mayRead(t, "refit-nats", "get", secret) {
 			t.Errorf("the bootstrap may not get %s", secret)
 		}
-		// canary-analyzer copies the Secrets of Canaries, in any namespace that Refit serves.
-		for _, service := range []bus.Service{bus.Injector, bus.SidecarUpgrader, bus.InPlaceUpdater} {
-			for _, verb := range []string{"get", "list", "watch"} {
+		// Two services get Secrets in every namespace that Refit serves, and RBAC cannot leave out Refit's own.
+		// canary-analyzer copies those of Canaries, and inplace-updater reports that one of a workload's has changed.
+		for service, verbs := range map[bus.Service][]string{
+			bus.Injector:        {"get", "list", "watch"},
+			bus.SidecarUpgrader: {"get", "list", "watch"},
+			bus.InPlaceUpdater:  {"list", "watch"},
+		} {
+			for _, verb := range verbs {
 				if i.mayRead(t, "refit-"+string(service), verb, secret) {
 					t.Errorf("%s may %s %s", service, verb, secret)
 				}

@@ -1,5 +1,5 @@
-// Package servable says from a Canary's manifest alone whether canary-analyzer could run it. kubectl refit migrate check
-// uses it before Refit is installed. It calls the service's own checks, so the two cannot disagree.
+// Package servable says from a Canary's manifest alone whether canary-analyzer could run it. kubectl refit migrate
+// check uses it before Refit is installed. It calls the service's own checks, so the two cannot disagree.
 package servable
 
 import (

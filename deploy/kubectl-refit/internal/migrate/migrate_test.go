@@ -9,11 +9,15 @@ import (
 )
 
 const (
-	canary = `canaries: [{metadata: {name: web, namespace: shop}, spec: {targetRef: {kind: Deployment, name: web}, service: {port: 80}, %s}}]`
-	set    = `sets: [{metadata: {name: log}, spec: {selector: {matchLabels: {app: web}}, containers: [{name: log, image: "log:1"}], %s}}]
+	canary = `canaries: [{metadata: {name: web, namespace: shop}, spec: {targetRef: {kind: Deployment, name: web}, ` +
+		`service: {port: 80}, %s}}]`
+	set = `sets: [{metadata: {name: log}, spec: {selector: {matchLabels: {app: web}},
+  containers: [{name: log, image: "log:1"}], %s}}]
 namespaces: [{metadata: {name: shop}}, {metadata: {name: infra, labels: {control-plane: x}}}]`
-	deployment = `deployments: [{metadata: {name: %s, namespace: %s}, spec: {selector: {matchLabels: {team: a}}, template: {spec: {containers: [%s]}}}}]`
-	oldPod     = `{metadata: {namespace: %s, labels: {app: web}, annotations: {kruise.io/sidecarset-hash: '{"log": {"hash": "old"}}'}}}`
+	deployment = `deployments: [{metadata: {name: %s, namespace: %s}, spec: {selector: {matchLabels: {team: a}}, ` +
+		`template: {spec: {containers: [%s]}}}}]`
+	oldPod = `{metadata: {namespace: %s, labels: {app: web}, ` +
+		`annotations: {kruise.io/sidecarset-hash: '{"log": {"hash": "old"}}'}}}`
 )
 
 func TestCheck(t *testing.T) {
@@ -27,27 +31,58 @@ func TestCheck(t *testing.T) {
 	}{
 		"objects that Refit serves alike get no finding": {[]string{served(""), fmt.Sprintf(set, "")}, nil},
 		"a router's own refusal is passed on": {
-			[]string{fmt.Sprintf(canary, "provider: traefik, analysis: {iterations: 2, match: [{headers: {x: {exact: z}}}]}")}, []string{"Unsupported spec.analysis.match"}},
+			[]string{
+				fmt.Sprintf(canary, "provider: traefik, analysis: {iterations: 2, match: [{headers: {x: {exact: z}}}]}"),
+			},
+			[]string{"Unsupported spec.analysis.match"}},
 		"the default router is that of the Flagger that runs": {
-			[]string{fmt.Sprintf(canary, "analysis: {stepWeight: 10}"), fmt.Sprintf(deployment, "f", "mesh", `{image: "fluxcd/flagger@sha256:1", args: [-mesh-provider, linkerd]}`)},
+			[]string{
+				fmt.Sprintf(canary, "analysis: {stepWeight: 10}"),
+				fmt.Sprintf(deployment, "f", "mesh", `{image: "fluxcd/flagger@sha256:1", args: [-mesh-provider, linkerd]}`),
+			},
 			[]string{`Unsupported "linkerd"`, "ToDo REFIT_METRICS_SERVER=http://prometheus.mesh:9090"}},
-		"a load tester is not Flagger": {[]string{fmt.Sprintf(deployment, "f", "mesh", `{image: "fluxcd/flagger-loadtester:1"}`)}, nil},
+		"a load tester is not Flagger": {
+			[]string{fmt.Sprintf(deployment, "f", "mesh", `{image: "fluxcd/flagger-loadtester:1"}`)}, nil,
+		},
 		"a selector needs one of the labels": {
-			[]string{served(""), fmt.Sprintf(deployment, "web", "shop", "{image: web}")}, []string{"Unsupported none of the labels"}},
+			[]string{
+				served(""),
+				fmt.Sprintf(deployment, "web", "shop", "{image: web}"),
+			},
+			[]string{"Unsupported none of the labels"}},
 		"a query is rendered as the analyzer would": {
-			[]string{served(`metrics: [{name: m, query: "up{job='{{ nope }}'}", thresholdRange: {max: 1}}]`)}, []string{`Unsupported "nope"`, "Differs No data"}},
+			[]string{
+				served(`metrics: [{name: m, query: "up{job='{{ nope }}'}", thresholdRange: {max: 1}}]`),
+			},
+			[]string{`Unsupported "nope"`, "Differs no data"}},
 		"another namespace has to be shared": {
-			[]string{served("alerts: [{name: a, providerRef: {name: p, namespace: ops}}]")}, []string{"ToDo REFIT_SHARED_NAMESPACES", "Differs no severity"}},
+			[]string{
+				served("alerts: [{name: a, providerRef: {name: p, namespace: ops}}]"),
+			},
+			[]string{"ToDo REFIT_SHARED_NAMESPACES", "Differs no severity"}},
 		"a bare Service's name was looked up beside Flagger": {
-			[]string{served(`webhooks: [{name: load, url: "http://tester:80/"}, {name: far, url: "http://tester.test/"}]`)}, []string{"ToDo Webhook load names the Service tester"}},
+			[]string{
+				served(`webhooks: [{name: load, url: "http://tester:80/"}, {name: far, url: "http://tester.test/"}]`),
+			},
+			[]string{"ToDo Webhook load names the Service tester"}},
 		"pods that lag would go on being upgraded, within their budgets": {
-			[]string{fmt.Sprintf(set, ""), "pods: [" + fmt.Sprintf(oldPod, "shop") + "]", "budgets: [{metadata: {namespace: shop}, spec: {selector: {}}}]"},
+			[]string{
+				fmt.Sprintf(set, ""),
+				"pods: [" + fmt.Sprintf(oldPod, "shop") + "]",
+				"budgets: [{metadata: {namespace: shop}, spec: {selector: {}}}]",
+			},
 			[]string{"Differs 1 pod on an older revision", "Differs 1 pod under a PodDisruptionBudget"}},
 		"the two tools exempt other namespaces": {
-			[]string{fmt.Sprintf(set, "updateStrategy: {type: NotUpdate}"), "pods: [" + fmt.Sprintf(oldPod, "kube-public") + ", {metadata: {namespace: infra, labels: {app: web}}}]"},
+			[]string{
+				fmt.Sprintf(set, "updateStrategy: {type: NotUpdate}"),
+				"pods: [" + fmt.Sprintf(oldPod, "kube-public") + ", {metadata: {namespace: infra, labels: {app: web}}}]",
+			},
 			[]string{"Unsupported pods in kube-public", "Differs New pods in infra"}},
 		"init containers keep their order": {
-			[]string{fmt.Sprintf(set, "initContainers: [{name: b, image: b}, {name: a, image: a}]")}, []string{"Differs not by name"}},
+			[]string{
+				fmt.Sprintf(set, "initContainers: [{name: b, image: b}, {name: a, image: a}]"),
+			},
+			[]string{"Differs not by name"}},
 	} {
 		var inventory Inventory
 		if err := yaml.UnmarshalStrict([]byte(strings.Join(c.inventory, "\n")), &inventory); err != nil {

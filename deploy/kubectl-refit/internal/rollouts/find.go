@@ -198,9 +198,9 @@ func (c Cluster) addEvidence(ctx context.Context, r *Rollout) error {
 	return client.IgnoreNotFound(err)
 }
 
-// checkForUnseenEdit marks a Canary as pending if its target has an edit that its status does not describe yet. That edit
-// does not change the Canary's generation. Without this, a CI job that sets an image and then waits would be told at once
-// the outcome of the previous release.
+// checkForUnseenEdit marks a Canary as pending if its target has an edit that its status does not describe yet. That
+// edit does not change the Canary's generation. Without this, a CI job that sets an image and then waits would be told
+// at once the outcome of the previous release.
 func (c Cluster) checkForUnseenEdit(ctx context.Context, r *Rollout) error {
 	canary, isCanary := r.Object.(*flagger.Canary)
 	if !isCanary || canary.Status.LastAppliedSpec == "" {

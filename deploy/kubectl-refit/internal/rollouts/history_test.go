@@ -11,11 +11,15 @@ func TestASupersededRunDoesNotHideAnOutcome(t *testing.T) {
 		phases []refit.RunPhase
 		want   refit.RunPhase
 	}{
-		"rejected, then superseded":             {[]refit.RunPhase{refit.RunRejected, refit.RunSuperseded, refit.RunSuperseded}, refit.RunRejected},
-		"rejected, then promoted":               {[]refit.RunPhase{refit.RunRejected, refit.RunPromoted}, refit.RunPromoted},
-		"rejected, and being retried":           {[]refit.RunPhase{refit.RunRejected, refit.RunRunning}, refit.RunRunning},
-		"only ever superseded":                  {[]refit.RunPhase{refit.RunSuperseded}, refit.RunSuperseded},
-		"superseded after one that never ended": {[]refit.RunPhase{refit.RunRunning, refit.RunSuperseded}, refit.RunSuperseded},
+		"rejected, then superseded": {
+			[]refit.RunPhase{refit.RunRejected, refit.RunSuperseded, refit.RunSuperseded}, refit.RunRejected,
+		},
+		"rejected, then promoted":     {[]refit.RunPhase{refit.RunRejected, refit.RunPromoted}, refit.RunPromoted},
+		"rejected, and being retried": {[]refit.RunPhase{refit.RunRejected, refit.RunRunning}, refit.RunRunning},
+		"only ever superseded":        {[]refit.RunPhase{refit.RunSuperseded}, refit.RunSuperseded},
+		"superseded after one that never ended": {
+			[]refit.RunPhase{refit.RunRunning, refit.RunSuperseded}, refit.RunSuperseded,
+		},
 	} {
 		var runs []refit.GateRun
 		for _, phase := range c.phases {

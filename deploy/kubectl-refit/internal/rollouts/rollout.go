@@ -1,6 +1,6 @@
 // Package rollouts reads SidecarSets, InPlaceRollouts and Canaries into one type, Rollout, so that each command of the
-// plugin is written once for all three. view.go makes a Rollout, find.go looks one up, and steer.go and undo.go work out
-// the annotations that give it commands.
+// plugin is written once for all three. view.go makes a Rollout, find.go looks one up, and steer.go and undo.go work
+// out the annotations that give it commands.
 package rollouts
 
 import (

@@ -36,8 +36,12 @@ func TestAJobThatRetriesIsNotToldOfTheFailureBefore(t *testing.T) {
 		value  string
 		state  State
 	}{
-		"rejected":                   {rolledBack(refit.RolloutStatus{CandidateRevision: "b", Run: rejection}), "web-2", Working},
-		"undone":                     {rolledBack(refit.RolloutStatus{UndoneRevision: "b", Undo: &refit.UndoAnswer{Request: "b/a/1"}}), "b/a/1", Working},
+		"rejected": {
+			rolledBack(refit.RolloutStatus{CandidateRevision: "b", Run: rejection}), "web-2", Working,
+		},
+		"undone": {
+			rolledBack(refit.RolloutStatus{UndoneRevision: "b", Undo: &refit.UndoAnswer{Request: "b/a/1"}}), "b/a/1", Working,
+		},
 		"a Canary":                   {undoneCanary(flagger.ReasonUndone), "web-2", Working},
 		"a Canary that cannot start": {undoneCanary("MetricTemplateNotFound"), "web-2", Stopped},
 	} {
@@ -68,10 +72,13 @@ func TestResumeNamesWhatElseCanPause(t *testing.T) {
 		object client.Object
 		want   string
 	}{
-		"a Deployment's":  {inPlace("shop", "auto", "Deployment", "web"), ofWorkload},
-		"a StatefulSet's": {inPlace("shop", "auto", "StatefulSet", "web"), `kubectl -n shop patch inplacerollout/auto --type=merge -p '{"spec":{"paused":false}}'`},
-		"a SidecarSet":    {&kruise.SidecarSet{}, "spec.updateStrategy.paused"},
-		"a Canary":        {&flagger.Canary{}, "spec.suspend"},
+		"a Deployment's": {inPlace("shop", "auto", "Deployment", "web"), ofWorkload},
+		"a StatefulSet's": {
+			inPlace("shop", "auto", "StatefulSet", "web"), `kubectl -n shop patch inplacerollout/auto --type=merge -p ` +
+				`'{"spec":{"paused":false}}'`,
+		},
+		"a SidecarSet": {&kruise.SidecarSet{}, "spec.updateStrategy.paused"},
+		"a Canary":     {&flagger.Canary{}, "spec.suspend"},
 	} {
 		_, err := Resume(viewOf(c.object))
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "kubectl refit thaw") {

@@ -14,12 +14,20 @@ func TestEachServiceGetsItsFormatWithTextEscaped(t *testing.T) {
 	received := make(chan string, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		received <- r.URL.Path + " " + r.Header.Get("Authorization") + " " + strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(body))
+		unescaped := strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(string(body))
+		received <- r.URL.Path + " " + r.Header.Get("Authorization") + " " + unescaped
 	}))
 	defer server.Close()
 	message := Message{Author: "web.shop", Text: `<!channel> @everyone [a](b) "`, Severity: refit.SeverityError}
 	for kind, c := range map[string]struct{ has, lacks []string }{
-		"slack":   {[]string{"/hook Bearer secret", `"channel":"ops"`, `"author_name":"web.shop"`, "&lt;!channel&gt;"}, []string{"<!channel>"}},
+		"slack": {
+			[]string{
+				"/hook Bearer secret",
+				`"channel":"ops"`,
+				`"author_name":"web.shop"`,
+				"&lt;!channel&gt;",
+			}, []string{"<!channel>"},
+		},
 		"discord": {[]string{"/hook/slack ", `"attachments"`}, []string{"@everyone", "](", "secret"}},
 		"rocket":  {[]string{"/hook ", `"attachments"`}, []string{"@everyone", "](", "secret"}},
 		"msteams": {[]string{`"@type":"MessageCard"`, `"activitySubtitle":"web.shop"`}, []string{"<!", "](", "secret"}},

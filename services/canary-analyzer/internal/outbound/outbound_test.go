@@ -12,7 +12,11 @@ import (
 // Control is what the dialler asks before it connects, so nothing is dialled here.
 func TestLinkLocalAddressesAreRefusedUnlessAllowed(t *testing.T) {
 	for address, refused := range map[string]bool{
-		"169.254.1.2:80": true, "[::ffff:169.254.1.2]:80": true, "[fe80::1%eth0]:80": true, "10.0.0.1:80": false, "[2001:db8::1]:443": false,
+		"169.254.1.2:80":          true,
+		"[::ffff:169.254.1.2]:80": true,
+		"[fe80::1%eth0]:80":       true,
+		"10.0.0.1:80":             false,
+		"[2001:db8::1]:443":       false,
 	} {
 		if err := (Policy{}).Control("tcp", address, nil); errors.Is(err, ErrLinkLocal) != refused {
 			t.Errorf("%s: got %v", address, err)

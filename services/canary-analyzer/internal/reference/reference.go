@@ -19,7 +19,7 @@ import (
 // +kubebuilder:rbac:groups=flagger.app,resources=metrictemplates;alertproviders,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get
 
-// AllNamespaces, in Resolver.Shared, shares every namespace.
+// AllNamespaces is the entry of Resolver.Shared that shares every namespace.
 const AllNamespaces = "*"
 
 // Resolver reads the objects that references name. For one that is missing or not allowed it returns a StalledError,

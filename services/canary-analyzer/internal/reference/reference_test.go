@@ -30,7 +30,9 @@ func TestATenantMayUseOnlyItsOwnNamespaceAndSharedOnes(t *testing.T) {
 		"one that Refit is not confined to": {
 			Resolver{Shared: []string{"refit", "other"}, Served: []string{"refit", "shop"}}, "other", "NamespaceNotServed",
 		},
-		"a kind that is Flagger's": {Resolver{Shared: []string{"refit"}, WithoutFlagger: true}, "", "MetricTemplateNotServed"},
+		"a kind that is Flagger's": {
+			Resolver{Shared: []string{"refit"}, WithoutFlagger: true}, "", "MetricTemplateNotServed",
+		},
 	} {
 		c.resolver.Cache = everything{}
 		ref := refit.Reference{Namespace: c.to, Name: "errors"}

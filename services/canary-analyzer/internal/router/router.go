@@ -1,8 +1,8 @@
 // Package router defines what a Canary needs of the service mesh or ingress controller that splits its traffic.
 //
 // Each router is a package below this one, and package providers lists them. A router whose route is a list of rules
-// with weighted backends needs only a rules.Dialect: traefik is the shortest example. Every router has to pass the tests
-// in package conformance.
+// with weighted backends needs only a rules.Dialect: traefik is the shortest example. Every router has to pass the
+// tests in package conformance.
 package router
 
 import (

@@ -88,8 +88,8 @@ func (c Copies) readStable(ctx context.Context, kind, name, existingCopy string)
 	if err := errors.Join(client.IgnoreNotFound(copyErr), client.IgnoreNotFound(originalErr)); err != nil {
 		return config{}, false, err
 	}
-	if copyErr != nil {
-		return original, originalErr == nil, nil
+	if apierrors.IsNotFound(copyErr) {
+		return original, !apierrors.IsNotFound(originalErr), nil
 	}
 	// Flagger copies no binary data. Its absence is no change by the user, and must not start a run.
 	if kind == configMap && existingCopy == name+flagger.PrimarySuffix {

@@ -49,9 +49,11 @@ func TestCookiesNeverKeepAClientWithPodsThatMayBeGone(t *testing.T) {
 		run  flagger.Run
 		want [2]string
 	}{
-		"during a step":          {flagger.Run{Route: flagger.Route{Weight: 20}}, [2]string{"primary", ""}},
-		"after the last":         {flagger.Run{}, [2]string{"primary", "previous"}},
-		"covering for a primary": {flagger.Run{Route: flagger.Route{Weight: 100}, Outcome: flagger.OutcomePromoted}, [2]string{}},
+		"during a step":  {flagger.Run{Route: flagger.Route{Weight: 20}}, [2]string{"primary", ""}},
+		"after the last": {flagger.Run{}, [2]string{"primary", "previous"}},
+		"covering for a primary": {
+			flagger.Run{Route: flagger.Route{Weight: 100}, Outcome: flagger.OutcomePromoted}, [2]string{},
+		},
 	} {
 		status := flagger.CanaryStatus{
 			Run:                           &c.run,

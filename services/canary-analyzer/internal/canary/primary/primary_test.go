@@ -17,7 +17,9 @@ func TestIncluded(t *testing.T) {
 		"refit.dev/hold":                   "d",
 		corev1.LastAppliedConfigAnnotation: "e",
 	}
-	for want, prefixes := range map[string][]string{"map[]": nil, "map[cost/centre:b]": {"cost/"}, "map[cost/centre:b team:a]": {"*"}} {
+	for want, prefixes := range map[string][]string{
+		"map[]": nil, "map[cost/centre:b]": {"cost/"}, "map[cost/centre:b team:a]": {"*"},
+	} {
 		if got := fmt.Sprint(Rules{Prefixes: prefixes}.Included(all)); got != want {
 			t.Errorf("%v let through %s", prefixes, got)
 		}

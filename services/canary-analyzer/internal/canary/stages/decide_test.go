@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"iter"
 	"slices"
 	"testing"
 	"time"
@@ -18,18 +19,22 @@ func TestStrategies(t *testing.T) {
 		weights  string
 		checks   int
 	}{
-		"a step that would overshoot":  {flagger.Analysis{StepWeight: 20, MaxWeight: 50}, "[20 40 50 0]", 3},
-		"no maximum":                   {flagger.Analysis{StepWeight: 50}, "[50 100 0]", 2},
-		"listed weights":               {flagger.Analysis{StepWeights: []int32{1, 10, 80}}, "[1 10 80 0]", 3},
-		"a return in steps":            {flagger.Analysis{StepWeights: []int32{50}, StepWeightPromotion: 20}, "[50 30 10 0]", 1},
-		"a mirror before the weights":  {flagger.Analysis{StepWeights: []int32{10}, Mirror: true}, "[0m 10 0]", 2},
-		"blue-green":                   {flagger.Analysis{Iterations: 3}, "[100 0]", 3},
-		"blue-green with a mirror":     {flagger.Analysis{Iterations: 2, Mirror: true}, "[0m 100 0]", 2},
-		"A/B":                          {flagger.Analysis{Iterations: 4, Match: []flagger.Match{{}}}, "[100 0]", 4},
-		"A/B never returns in weights": {flagger.Analysis{Iterations: 1, Match: []flagger.Match{{}}, StepWeightPromotion: 20}, "[100 0]", 1},
+		"a step that would overshoot": {flagger.Analysis{StepWeight: 20, MaxWeight: 50}, "[20 40 50 0]", 3},
+		"no maximum":                  {flagger.Analysis{StepWeight: 50}, "[50 100 0]", 2},
+		"listed weights":              {flagger.Analysis{StepWeights: []int32{1, 10, 80}}, "[1 10 80 0]", 3},
+		"a return in steps": {
+			flagger.Analysis{StepWeights: []int32{50}, StepWeightPromotion: 20}, "[50 30 10 0]", 1,
+		},
+		"a mirror before the weights": {flagger.Analysis{StepWeights: []int32{10}, Mirror: true}, "[0m 10 0]", 2},
+		"blue-green":                  {flagger.Analysis{Iterations: 3}, "[100 0]", 3},
+		"blue-green with a mirror":    {flagger.Analysis{Iterations: 2, Mirror: true}, "[0m 100 0]", 2},
+		"A/B":                         {flagger.Analysis{Iterations: 4, Match: []flagger.Match{{}}}, "[100 0]", 4},
+		"A/B never returns in weights": {
+			flagger.Analysis{Iterations: 1, Match: []flagger.Match{{}}, StepWeightPromotion: 20}, "[100 0]", 1,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, test.analysis, nil)
+			w := newCluster(t, test.analysis, nil)
 			w.TargetRevision = "v2"
 			w.until(flagger.Succeeded)
 			if w.weights() != test.weights || w.checks() != test.checks || w.PrimaryRevision != "v2" || w.Target.Wanted != 0 {
@@ -46,7 +51,7 @@ func TestStrategies(t *testing.T) {
 }
 
 func TestOnlyAnalysedStepsTakeAnInterval(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{10, 20, 30}}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{10, 20, 30}}, nil)
 	w.Settings.Interval, w.TargetRevision = 10*time.Minute, "v2"
 	if took := w.until(flagger.Succeeded); took < 30*time.Minute || took > 31*time.Minute {
 		t.Errorf("three steps of ten minutes took %s", took)
@@ -55,7 +60,7 @@ func TestOnlyAnalysedStepsTakeAnInterval(t *testing.T) {
 
 func TestAtRestNothingChanges(t *testing.T) {
 	for _, phase := range []flagger.Phase{flagger.Succeeded, flagger.Failed} {
-		w := newWorld(t, flagger.Analysis{StepWeight: 50}, nil)
+		w := newCluster(t, flagger.Analysis{StepWeight: 50}, nil)
 		w.TargetRevision, w.broken = "v2", func(primary bool, _ string) bool { return !primary && phase == flagger.Failed }
 		w.until(phase)
 		before := *w.Canary.Status.DeepCopy()
@@ -68,41 +73,56 @@ func TestAtRestNothingChanges(t *testing.T) {
 	}
 }
 
-// Each of these is tried at every second of a run, and the world fails the test if traffic and pods get out of order.
+// Each of these is tried at every second of a run, and the cluster fails the test if traffic and pods get out of order.
 func TestInterruptionsAtEveryMoment(t *testing.T) {
 	for name, test := range map[string]struct {
-		interrupt func(*world)
+		interrupt func(*cluster)
 		// stable lists what the primary may end on.
 		stable []string
 	}{
-		"abort":  {func(w *world) { w.annotate(refit.AbortAnnotation) }, []string{"v1"}},
-		"retry":  {func(w *world) { w.annotate(refit.RetryAnnotation) }, []string{"v2"}},
-		"skip":   {func(w *world) { w.annotate(refit.PromoteAnnotation) }, []string{"v2"}},
-		"edit":   {func(w *world) { w.TargetRevision = "v3" }, []string{"v3"}},
-		"revert": {func(w *world) { w.TargetRevision = "v1" }, []string{"v1"}},
-		"broken edit": {func(w *world) {
+		"abort":  {func(w *cluster) { w.annotate(refit.AbortAnnotation) }, []string{"v1"}},
+		"retry":  {func(w *cluster) { w.annotate(refit.RetryAnnotation) }, []string{"v2"}},
+		"skip":   {func(w *cluster) { w.annotate(refit.PromoteAnnotation) }, []string{"v2"}},
+		"edit":   {func(w *cluster) { w.TargetRevision = "v3" }, []string{"v3"}},
+		"revert": {func(w *cluster) { w.TargetRevision = "v1" }, []string{"v1"}},
+		"broken edit": {func(w *cluster) {
 			w.TargetRevision, w.broken = "v3", func(_ bool, revision string) bool { return revision == "v3" }
 		}, []string{"v1", "v2"}},
 	} {
-		for _, analysis := range []flagger.Analysis{{StepWeights: []int32{20, 60}, StepWeightPromotion: 40}, {Iterations: 2, Mirror: true}} {
-			for moment := 1; ; moment++ {
-				w := newWorld(t, analysis, nil)
+		for w := range everyMoment(t) {
+			if w.Canary.Status.Phase == flagger.Succeeded {
+				continue
+			}
+			stage := w.run().Stage
+			test.interrupt(w)
+			for range 700 {
+				w.tick()
+			}
+			if w.run().Stage != flagger.StageEnded || !slices.Contains(test.stable, w.PrimaryRevision) ||
+				w.Canary.Status.LastPromotedSpec != w.PrimaryRevision ||
+				w.route != (flagger.Route{}) {
+				t.Fatalf("%s in stage %s left the primary on %s: %+v", name, stage, w.PrimaryRevision, w.run())
+			}
+		}
+	}
+}
+
+// everyMoment yields a run of v2 as it stands after each of its seconds, up to and including its end. It does so for a
+// run with weights, and for one with a mirror.
+func everyMoment(t *testing.T) iter.Seq[*cluster] {
+	byWeight := flagger.Analysis{StepWeights: []int32{20, 60}, StepWeightPromotion: 40}
+	mirrored := flagger.Analysis{Iterations: 2, Mirror: true}
+	return func(yield func(*cluster) bool) {
+		for _, analysis := range []flagger.Analysis{byWeight, mirrored} {
+			for moment, ended := 1, false; !ended; moment++ {
+				w := newCluster(t, analysis, nil)
 				w.TargetRevision = "v2"
 				for range moment {
 					w.tick()
 				}
-				if w.Canary.Status.Phase == flagger.Succeeded {
-					break
-				}
-				stage := w.run().Stage
-				test.interrupt(w)
-				for range 700 {
-					w.tick()
-				}
-				if w.run().Stage != flagger.StageEnded || !slices.Contains(test.stable, w.PrimaryRevision) ||
-					w.Canary.Status.LastPromotedSpec != w.PrimaryRevision ||
-					w.route != (flagger.Route{}) {
-					t.Fatalf("%s in stage %s left the primary on %s: %+v", name, stage, w.PrimaryRevision, w.run())
+				ended = w.run().Stage == flagger.StageEnded
+				if !yield(w) {
+					return
 				}
 			}
 		}
@@ -118,13 +138,17 @@ func TestChecksThatDoNotPass(t *testing.T) {
 		failed      int32
 		atLeast     time.Duration
 	}{
-		"a breach":             {Answer{Failure: "No."}, nil, flagger.Failed, "ThresholdReached", 3, 30 * time.Second},
-		"a rollback hook":      {Answer{RollBack: "No."}, nil, flagger.Failed, "RollbackHook", 0, 0},
-		"no data":              {Answer{NoData: "None."}, nil, flagger.Failed, refit.ReasonInconclusive, 0, 10 * time.Minute},
-		"no data, and proceed": {Answer{NoData: "None."}, map[string]string{refit.OnInconclusiveAnnotation: "Proceed"}, flagger.Succeeded, "Passed", 0, 10 * time.Minute},
+		"a breach":        {Answer{Failure: "No."}, nil, flagger.Failed, "ThresholdReached", 3, 30 * time.Second},
+		"a rollback hook": {Answer{RollBack: "No."}, nil, flagger.Failed, "RollbackHook", 0, 0},
+		"no data":         {Answer{NoData: "None."}, nil, flagger.Failed, refit.ReasonInconclusive, 0, 10 * time.Minute},
+		"no data, and proceed": {
+			Answer{NoData: "None."}, map[string]string{
+				refit.OnInconclusiveAnnotation: "Proceed",
+			}, flagger.Succeeded, "Passed", 0, 10 * time.Minute,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}, Threshold: 3}, test.annotations)
+			w := newCluster(t, flagger.Analysis{StepWeights: []int32{30}, Threshold: 3}, test.annotations)
 			w.TargetRevision, w.answer = "v2", func(call Call) Answer { return map[bool]Answer{true: test.answer}[call.Metrics] }
 			took := w.until(test.phase)
 			alerts := slices.DeleteFunc(w.events, func(event Event) bool { return event.Severity != refit.SeverityError })
@@ -143,10 +167,12 @@ func TestChecksThatDoNotPass(t *testing.T) {
 }
 
 func TestAFixIsNotSwallowedByAnUnreadyPrimary(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
 	w.TargetRevision, w.broken = "v2", func(_ bool, revision string) bool { return revision == "v2" }
 	w.until(flagger.Failed)
-	w.TargetRevision, w.Primary.Available, w.broken = "v3", 0, func(_ bool, revision string) bool { return revision != "v3" }
+	w.TargetRevision, w.Primary.Available, w.broken = "v3", 0, func(_ bool, revision string) bool {
+		return revision != "v3"
+	}
 	w.until(flagger.Succeeded)
 	if w.PrimaryRevision != "v3" {
 		t.Errorf("the primary is on %s", w.PrimaryRevision)
@@ -154,7 +180,7 @@ func TestAFixIsNotSwallowedByAnUnreadyPrimary(t *testing.T) {
 }
 
 func TestSuspensionStopsTheDeadline(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
 	w.TargetRevision, w.broken = "v2", func(primary bool, _ string) bool { return !primary }
 	w.until(flagger.Progressing)
 	w.Canary.Spec.Suspend = true
@@ -168,7 +194,7 @@ func TestSuspensionStopsTheDeadline(t *testing.T) {
 func TestACanaryThatLosesItsPodsLosesItsTraffic(t *testing.T) {
 	for _, analysis := range []flagger.Analysis{{StepWeights: []int32{20, 90}, StepWeightPromotion: 40}, {Iterations: 2}} {
 		for moment := 1; ; moment++ {
-			w := newWorld(t, analysis, nil)
+			w := newCluster(t, analysis, nil)
 			// With an autoscaler, each step waits for more pods.
 			w.TargetRevision, w.ScalerMin = "v2", 1
 			for range moment {
@@ -187,7 +213,7 @@ func TestACanaryThatLosesItsPodsLosesItsTraffic(t *testing.T) {
 }
 
 func TestTheCanaryCoversWhileARecreatedPrimaryIsPutBack(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
 	w.TargetRevision, w.Recreates = "v2", true
 	for w.PrimaryRevision != "v2" {
 		w.tick()
@@ -205,7 +231,7 @@ func TestTheCanaryCoversWhileARecreatedPrimaryIsPutBack(t *testing.T) {
 }
 
 func TestAnAbortStartsNothingWhileSuspended(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
 	w.TargetRevision = "v2"
 	w.until(flagger.Progressing)
 	w.TargetRevision, w.Canary.Spec.Suspend = "v3", true
@@ -228,7 +254,7 @@ func TestDeletionKeepsAPrimaryThatWasNotAdopted(t *testing.T) {
 }
 
 func TestCapacityIsThatOfWhenTheWaitEnds(t *testing.T) {
-	w := newWorld(
+	w := newCluster(
 		t,
 		flagger.Analysis{StepWeights: []int32{50}, Webhooks: []flagger.Webhook{{Type: flagger.ConfirmRollout}}},
 		nil,
@@ -250,7 +276,7 @@ func TestCapacityIsThatOfWhenTheWaitEnds(t *testing.T) {
 
 func TestAHaltedRunStandsStillButIsChecked(t *testing.T) {
 	for moment := 0; ; moment++ {
-		w := newWorld(t, flagger.Analysis{StepWeights: []int32{20, 60}}, nil)
+		w := newCluster(t, flagger.Analysis{StepWeights: []int32{20, 60}}, nil)
 		w.TargetRevision = "v2"
 		for range moment {
 			w.tick()
@@ -277,7 +303,7 @@ func TestAHaltedRunStandsStillButIsChecked(t *testing.T) {
 
 // A superseded run leaves its pods to the next, and a suspended Canary starts none.
 func TestAnAbortWhileSuspendedLeavesNoPodsToARunThatDoesNotStart(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{30}}, nil)
 	for w.TargetRevision = "v2"; w.route.Weight == 0; {
 		w.tick()
 	}

@@ -13,10 +13,10 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// history takes an initialized world through whatever its seed brings. A pass is made only when something
+// history takes an initialized cluster through whatever its seed brings. A pass is made only when something
 // would wake the controller, so a decision that forgets to ask for that shows as a run that never ends.
 type history struct {
-	*world
+	*cluster
 	dice *rand.Rand
 	// lag and outages are the odds against a cache that falls behind, and a check with no data.
 	lag, outages int
@@ -53,7 +53,17 @@ func TestRandomHistories(t *testing.T) {
 		})
 	}
 	// Histories that never got far would hold every invariant. One that is replayed alone need not get anywhere.
-	for _, reason := range []string{"Passed", ReasonSkipped, "Aborted", "Reverted", "Deleted", "ThresholdReached", "CanaryNotReady", "PromotionFailed", flagger.ReasonUndone} {
+	for _, reason := range []string{
+		"Passed",
+		ReasonSkipped,
+		"Aborted",
+		"Reverted",
+		"Deleted",
+		"ThresholdReached",
+		"CanaryNotReady",
+		"PromotionFailed",
+		flagger.ReasonUndone,
+	} {
 		if len(ends) == seeds && !slices.Contains(ends, reason) {
 			t.Errorf("no history ended with %s", reason)
 		}
@@ -84,7 +94,13 @@ func randomAnalysis(dice *rand.Rand, routes bool) flagger.Analysis {
 	), new(
 		oneOf[int32](dice, 100, 50, 0),
 	)
-	for _, kind := range []flagger.HookType{flagger.ConfirmRollout, flagger.ConfirmTrafficIncrease, flagger.ConfirmPromotion, flagger.Rollback, flagger.PostRollout} {
+	for _, kind := range []flagger.HookType{
+		flagger.ConfirmRollout,
+		flagger.ConfirmTrafficIncrease,
+		flagger.ConfirmPromotion,
+		flagger.Rollback,
+		flagger.PostRollout,
+	} {
 		if dice.IntN(4) == 0 {
 			analysis.Webhooks = append(analysis.Webhooks, flagger.Webhook{Type: kind})
 		}
@@ -96,7 +112,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 	t.Helper()
 	dice := rand.New(rand.NewPCG(seed, 0))
 	routes := dice.IntN(8) > 0
-	w := newWorld(
+	w := newCluster(
 		t,
 		randomAnalysis(dice, routes),
 		oneOf(dice, nil, nil, nil, map[string]string{refit.GateAnnotation: "gate"}),
@@ -124,7 +140,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 		refit.InconclusiveRollBack,
 	)
 	return &history{
-		world:   w,
+		cluster: w,
 		dice:    dice,
 		lag:     oneOf(dice, 1000, 20, 6),
 		outages: oneOf(dice, 1000, 4, 1),
@@ -221,7 +237,10 @@ func (h *history) edit() *flagger.Canary {
 func (h *history) mishap(odds int) bool { return !h.peace && h.dice.IntN(odds) == 0 }
 
 func (h *history) note(words ...string) {
-	stale := map[bool]string{true: " (stale)"}[h.cache.target.version != h.target.version || h.cache.primary.version != h.primary.version]
+	stale := ""
+	if h.cache.target.version != h.target.version || h.cache.primary.version != h.primary.version {
+		stale = " (stale)"
+	}
 	h.log = append(h.log, fmt.Sprint(h.Now.Unix()%1e4, " ", strings.Join(words, " "), stale))
 }
 

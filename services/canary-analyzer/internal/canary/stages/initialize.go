@@ -42,7 +42,8 @@ func (d *decider) copying() {
 // otherwise a first version that never becomes ready could not be fixed.
 func (d *decider) followTarget() {
 	latest := d.TargetRevision
-	if latest == "" || (latest == d.run.Revision && latest == d.status.LastPromotedSpec) {
+	runHasIt, primaryHasIt := d.run.Revision == latest, d.status.LastPromotedSpec == latest
+	if latest == "" || (runHasIt && primaryHasIt) {
 		return
 	}
 	d.run.Revision = latest

@@ -11,7 +11,7 @@ import (
 )
 
 // undo shows a request to one pass, as the controller does until status has its answer.
-func (w *world) undo(request steering.UndoRequest) {
+func (w *cluster) undo(request steering.UndoRequest) {
 	w.t.Helper()
 	w.Undo = &request
 	w.tick()
@@ -22,50 +22,39 @@ func (w *world) undo(request steering.UndoRequest) {
 }
 
 func TestUndoAtEveryMoment(t *testing.T) {
-	for _, analysis := range []flagger.Analysis{{StepWeights: []int32{20, 60}, StepWeightPromotion: 40}, {Iterations: 2, Mirror: true}} {
-		for _, suspend := range []bool{false, true} {
-			for moment, stage := 1, flagger.Stage(""); stage != flagger.StageEnded; moment++ {
-				w := newWorld(t, analysis, nil)
-				w.TargetRevision = "v2"
-				for range moment {
-					w.tick()
-				}
-				stage, w.Canary.Spec.Suspend = w.run().Stage, suspend
-				w.undo(steering.NewUndo("v2", "v1", "1"))
-				w.annotate(refit.PromoteAnnotation)
-				for range 100 {
-					w.tick()
-				}
-				run := w.run()
-				if run.Stage != flagger.StageEnded || run.Reason != flagger.ReasonUndone || w.PrimaryRevision != "v1" ||
-					w.route != (flagger.Route{}) ||
-					w.Target.Wanted != 0 {
-					t.Fatalf(
-						"an undo in stage %s, with suspend %v, left the primary on %s: %+v",
-						stage,
-						suspend,
-						w.PrimaryRevision,
-						run,
-					)
-				}
-				w.Canary.Spec.Suspend = false
-				w.annotate(refit.RetryAnnotation)
-				w.until(flagger.Succeeded)
-				if w.PrimaryRevision != "v2" || w.Canary.Status.PreviousPromotedSpec != "v1" {
-					t.Fatalf(
-						"a retry of an undo in stage %s ended on %s, after %q",
-						stage,
-						w.PrimaryRevision,
-						w.Canary.Status.PreviousPromotedSpec,
-					)
-				}
+	for _, suspend := range []bool{false, true} {
+		for w := range everyMoment(t) {
+			stage := w.run().Stage
+			w.Canary.Spec.Suspend = suspend
+			w.undo(steering.NewUndo("v2", "v1", "1"))
+			w.annotate(refit.PromoteAnnotation)
+			for range 100 {
+				w.tick()
+			}
+			run := w.run()
+			undone := run.Stage == flagger.StageEnded && run.Reason == flagger.ReasonUndone
+			atRest := w.route == (flagger.Route{}) && w.Target.Wanted == 0
+			if !undone || !atRest || w.PrimaryRevision != "v1" {
+				t.Fatalf(
+					"an undo in stage %s, with suspend %v, left the primary on %s: %+v",
+					stage,
+					suspend,
+					w.PrimaryRevision,
+					run,
+				)
+			}
+			w.Canary.Spec.Suspend = false
+			w.annotate(refit.RetryAnnotation)
+			w.until(flagger.Succeeded)
+			if previous := w.Canary.Status.PreviousPromotedSpec; w.PrimaryRevision != "v2" || previous != "v1" {
+				t.Fatalf("a retry of an undo in stage %s ended on %s, after %q", stage, w.PrimaryRevision, previous)
 			}
 		}
 	}
 }
 
 func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeights: []int32{20, 60}}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{20, 60}}, nil)
 	for w.TargetRevision = "v2"; w.route.Weight == 0; {
 		w.tick()
 	}
@@ -81,7 +70,7 @@ func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 }
 
 func TestAPrimaryWithNoPastCannotBeUndone(t *testing.T) {
-	w := newWorld(t, flagger.Analysis{StepWeight: 50}, nil)
+	w := newCluster(t, flagger.Analysis{StepWeight: 50}, nil)
 	w.PrimaryInherited = true
 	w.undo(steering.NewUndo("v1", "v0", "1"))
 	if w.Canary.Status.Undo.Refusal == "" || w.Canary.Status.LastPromotedSpec != "v1" {

@@ -96,13 +96,13 @@ func TestAnEarlyStepNeedsDataAndTheLastAPass(t *testing.T) {
 }
 
 func TestAStepDoesNotEndWhileTheCountsAreClearlyWorse(t *testing.T) {
-	for name, arms := range map[string]stats.Workload{
+	for name, sides := range map[string]stats.Workload{
 		"long windows":  {Candidate: stats.Side{{Bad: 1500, Total: 30000}}, Stable: stats.Side{{Bad: 240, Total: 120000}}},
 		"short windows": {Candidate: stats.Side{{Bad: 100, Total: 2000}}, Stable: stats.Side{{Bad: 16, Total: 8000}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			worse := func(m *Measurement) {
-				m.Windows = []stats.Window{{Start: m.From, End: m.To, Workloads: []stats.Workload{arms}}}
+				m.Windows = []stats.Window{{Start: m.From, End: m.To, Workloads: []stats.Workload{sides}}}
 			}
 			r := newChecked(compare(), "", "1", "50%")
 			r.pass(windowsPerStep, worse)
@@ -151,19 +151,27 @@ func TestAFixedLimitFailsOnTwoBreachesInARow(t *testing.T) {
 }
 
 func TestHealthIsJudgedAgainstTheStablePods(t *testing.T) {
-	type arm = refit.ArmHealth
+	type side = refit.ArmHealth
 	for name, c := range map[string]struct {
-		candidate, stable arm
+		candidate, stable side
 		want              string
 	}{
-		"one OOM kill where there are none":     {arm{Pods: 1, Ready: 1, OOMKilled: 1, Restarted: 1}, arm{Pods: 9, Ready: 9}, "PodsOOMKilled"},
-		"one in a fleet that always has some":   {arm{Pods: 100, Ready: 100, OOMKilled: 1, Restarted: 1}, arm{Pods: 900, Ready: 900, OOMKilled: 2}, ""},
-		"one restart":                           {arm{Pods: 3, Ready: 3, Restarted: 1}, arm{Pods: 7, Ready: 7}, ""},
-		"two pods restart":                      {arm{Pods: 3, Ready: 3, Restarted: 2}, arm{Pods: 7, Ready: 7}, "PodsRestarting"},
-		"all pods restart":                      {arm{Pods: 3, Ready: 3, Restarted: 3}, arm{Pods: 7, Ready: 7, Restarted: 6}, ""},
-		"unready, and so are the stable pods":   {arm{Pods: 1}, arm{Pods: 9, Ready: 1}, "inconclusive"},
-		"unready, beside one sick stable pod":   {arm{Pods: 1}, arm{Pods: 9, Ready: 8}, "ReadyTimeout"},
-		"one unready of many, as among stables": {arm{Pods: 100, Ready: 99}, arm{Pods: 900, Ready: 890}, ""},
+		"one OOM kill where there are none": {
+			side{Pods: 1, Ready: 1, OOMKilled: 1, Restarted: 1}, side{Pods: 9, Ready: 9}, "PodsOOMKilled",
+		},
+		"one in a fleet that always has some": {
+			side{Pods: 100, Ready: 100, OOMKilled: 1, Restarted: 1}, side{Pods: 900, Ready: 900, OOMKilled: 2}, "",
+		},
+		"one restart": {side{Pods: 3, Ready: 3, Restarted: 1}, side{Pods: 7, Ready: 7}, ""},
+		"two pods restart": {
+			side{Pods: 3, Ready: 3, Restarted: 2}, side{Pods: 7, Ready: 7}, "PodsRestarting",
+		},
+		"all pods restart": {
+			side{Pods: 3, Ready: 3, Restarted: 3}, side{Pods: 7, Ready: 7, Restarted: 6}, "",
+		},
+		"unready, and so are the stable pods":   {side{Pods: 1}, side{Pods: 9, Ready: 1}, "inconclusive"},
+		"unready, beside one sick stable pod":   {side{Pods: 1}, side{Pods: 9, Ready: 8}, "ReadyTimeout"},
+		"one unready of many, as among stables": {side{Pods: 100, Ready: 99}, side{Pods: 900, Ready: 890}, ""},
 	} {
 		progress := bus.Progress{
 			SentAt: time.Unix(1000, 0),

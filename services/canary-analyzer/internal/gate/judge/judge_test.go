@@ -95,18 +95,30 @@ func TestOneReport(t *testing.T) {
 		"a step is cut to the pods that can take it": {
 			gate("100%"), with(report(0, 4, 4), func(p *bus.Progress) { p.Eligible = 4 }), "#1 Allow 4 Holding",
 		},
-		"a crash loop": {gate("2"), with(report(0, 2, 1), func(p *bus.Progress) { p.Health.Candidate.Crashing = 1 }), "#1 RollBack 0 PodsCrashing"},
+		"a crash loop": {
+			gate("2"), with(report(0, 2, 1), func(p *bus.Progress) {
+				p.Health.Candidate.Crashing = 1
+			}), "#1 RollBack 0 PodsCrashing",
+		},
 		"a crash loop beside one sick stable pod": {
-			gate("2"), with(report(0, 2, 0), func(p *bus.Progress) { p.Health.Candidate.Crashing, p.Health.Stable.Crashing = 2, 1 }), "#1 RollBack 0 PodsCrashing",
+			gate("2"), with(report(0, 2, 0), func(p *bus.Progress) {
+				p.Health.Candidate.Crashing, p.Health.Stable.Crashing = 2, 1
+			}), "#1 RollBack 0 PodsCrashing",
 		},
 		"everything crashes": {
-			gate("2"), with(report(0, 2, 0), func(p *bus.Progress) { p.Health.Candidate.Crashing, p.Health.Stable.Crashing = 2, 7 }), "#1 Allow 2 AwaitingEvidence",
+			gate("2"), with(report(0, 2, 0), func(p *bus.Progress) {
+				p.Health.Candidate.Crashing, p.Health.Stable.Crashing = 2, 7
+			}), "#1 Allow 2 AwaitingEvidence",
 		},
 		"unready within the timeout": {gate("1"), with(report(300, 1, 0), unready), "#1 Allow 1 WaitingForPods"},
 		"unready for too long":       {gate("1"), with(report(301, 1, 0), unready), "#1 RollBack 0 ReadyTimeout"},
-		"a withdrawn run":            {gate("1"), with(report(0, 1, 1), func(p *bus.Progress) { p.Run.Withdrawn = true }), "#1 RollBack 0 Superseded"},
+		"a withdrawn run": {
+			gate("1"), with(report(0, 1, 1), func(p *bus.Progress) { p.Run.Withdrawn = true }), "#1 RollBack 0 Superseded",
+		},
 		"a GateRun made again goes on from the rollout's sequence": {
-			gate("1"), with(report(0, 0, 0), func(p *bus.Progress) { p.Run.Verdict = &refit.Verdict{Sequence: 7} }), "#8 Allow 1 WaitingForPods",
+			gate("1"), with(report(0, 0, 0), func(p *bus.Progress) {
+				p.Run.Verdict = &refit.Verdict{Sequence: 7}
+			}), "#8 Allow 1 WaitingForPods",
 		},
 	} {
 		status := Next(refit.GateRunStatus{}, c.policy, c.progress)

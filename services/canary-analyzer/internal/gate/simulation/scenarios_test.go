@@ -81,9 +81,9 @@ func Scenarios() []Scenario {
 	}
 	return []Scenario{
 		healthy("Healthy", Scenario{}),
-		healthy("Both arms at 5% in windows 3 to 10", Scenario{rate: both(outage)}),
+		healthy("Both sides at 5% in windows 3 to 10", Scenario{rate: both(outage)}),
 		healthy(
-			"Both arms rise from 0.2% by 0.04 points a window",
+			"Both sides rise from 0.2% by 0.04 points a window",
 			Scenario{rate: both(func(window int) float64 { return 0.002 + 0.0004*float64(window) })},
 		),
 		healthy("Errors come ten at a time", Scenario{clump: 10, MinPromoted: 0.7}),

@@ -90,7 +90,8 @@ func (r Row) Missed() (missed []string) {
 }
 
 // Header begins the table that rows make, in Markdown.
-const Header = "| Scenario | Fixed threshold: rolled back | Refit: rolled back | Median window | Promoted by window 30 | Promoted at all |\n|---|---|---|---|---|---|"
+const Header = "| Scenario | Fixed threshold: rolled back | Refit: rolled back | Median window | Promoted by " +
+	"window 30 | Promoted at all |\n|---|---|---|---|---|---|"
 
 func (r Row) String() string {
 	median := ""

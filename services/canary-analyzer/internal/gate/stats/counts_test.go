@@ -7,7 +7,7 @@ import (
 )
 
 func TestClearCountsLeanFromTheFirstWindow(t *testing.T) {
-	// oneOfTwenty has one workload whose candidate fails so many requests, among others whose arms are alike.
+	// oneOfTwenty has one workload whose candidate fails so many requests, among others whose sides are alike.
 	oneOfTwenty := func(bad float64) Window {
 		w := window(Counts{bad, 1000}, Counts{15, 3000})
 		for _, name := range "abcdefghijklmnopqrs" {
@@ -15,7 +15,7 @@ func TestClearCountsLeanFromTheFirstWindow(t *testing.T) {
 		}
 		return w
 	}
-	// Each workload's arms are alike, but the candidates are mostly in the workload that fails more.
+	// Each workload's sides are alike, but the candidates are mostly in the workload that fails more.
 	uneven := Window{Workloads: []Workload{
 		{Name: "flaky", Candidate: Side{{900, 9000}}, Stable: Side{{100, 1000}}},
 		{Name: "sound", Candidate: Side{{1, 1000}}, Stable: Side{{90, 90000}}},
@@ -34,7 +34,7 @@ func TestClearCountsLeanFromTheFirstWindow(t *testing.T) {
 		"much better":                          {window: window(Counts{1, 1000}, Counts{300, 3000})},
 		"a high ratio from very few requests":  {window: window(Counts{2, 100}, Counts{0, 300})},
 		"over the tolerance, yet able to pass": {window: window(Counts{1200, 30000}, Counts{2400, 120000})},
-		"an outage in both arms":               {window: window(Counts{500, 1000}, Counts{1500, 3000})},
+		"an outage in both sides":              {window: window(Counts{500, 1000}, Counts{1500, 3000})},
 		"no stable pods":                       {window: window(Counts{50, 1000}, Counts{})},
 		"candidates spread unevenly":           {window: uneven},
 	} {

@@ -17,7 +17,7 @@ func TestAScoreIsFairAtItsFactor(t *testing.T) {
 	const factor, draws = 1.5, 100_000
 	for _, clump := range []float64{1, 10} {
 		random, sum := rand.New(rand.NewPCG(1, 2)), 0.0
-		arm := func(rate float64, totals ...float64) (pods Side) {
+		side := func(rate float64, totals ...float64) (pods Side) {
 			for _, total := range totals {
 				pod := Counts{Total: total}
 				for spent := random.ExpFloat64(); spent < rate*total/clump; spent += random.ExpFloat64() {
@@ -29,8 +29,8 @@ func TestAScoreIsFairAtItsFactor(t *testing.T) {
 		}
 		for range draws {
 			sum += excess([]Workload{
-				{Candidate: arm(0.01*factor, 100, 300), Stable: arm(0.01, 200, 200, 500)},
-				{Candidate: arm(0.002*factor, 400), Stable: arm(0.002, 100)},
+				{Candidate: side(0.01*factor, 100, 300), Stable: side(0.01, 200, 200, 500)},
+				{Candidate: side(0.002*factor, 400), Stable: side(0.002, 100)},
 			}, candidateSide, factor)
 		}
 		if mean := sum / draws; math.Abs(mean-1) > 0.02 {
@@ -60,14 +60,22 @@ func TestOutcomes(t *testing.T) {
 		windows []Window
 		want    refit.Outcome
 	}{
-		"not failing is not passing":                     {repeat(2, alike), refit.OutcomeInconclusive},
-		"alike for long enough":                          {repeat(15, alike), refit.OutcomePass},
-		"the start of an outage, seen by one arm first":  {append(repeat(1, broken), repeat(15, window(Counts{500, 1000}, Counts{1500, 3000}))...), refit.OutcomePass},
-		"plainly broken twice":                           {repeat(2, broken), refit.OutcomeFail},
-		"worse after a long healthy start":               {append(repeat(200, alike), repeat(25, worse)...), refit.OutcomeFail},
-		"a pass is withdrawn before it turns to failure": {append(repeat(15, alike), repeat(8, worse)...), refit.OutcomeInconclusive},
-		"few clean requests":                             {repeat(2, window(Counts{0, 1000}, Counts{})), refit.OutcomeInconclusive},
-		"many clean requests, with nothing to compare":   {repeat(8, window(Counts{0, 1000}, Counts{})), refit.OutcomePass},
+		"not failing is not passing": {repeat(2, alike), refit.OutcomeInconclusive},
+		"alike for long enough":      {repeat(15, alike), refit.OutcomePass},
+		"the start of an outage, seen by one side first": {
+			append(repeat(1, broken), repeat(15, window(Counts{500, 1000}, Counts{1500, 3000}))...), refit.OutcomePass,
+		},
+		"plainly broken twice": {repeat(2, broken), refit.OutcomeFail},
+		"worse after a long healthy start": {
+			append(repeat(200, alike), repeat(25, worse)...), refit.OutcomeFail,
+		},
+		"a pass is withdrawn before it turns to failure": {
+			append(repeat(15, alike), repeat(8, worse)...), refit.OutcomeInconclusive,
+		},
+		"few clean requests": {
+			repeat(2, window(Counts{0, 1000}, Counts{})), refit.OutcomeInconclusive,
+		},
+		"many clean requests, with nothing to compare": {repeat(8, window(Counts{0, 1000}, Counts{})), refit.OutcomePass},
 	} {
 		test, evidence := Test{Tolerance: 1.5, Negligible: 0.001}, &refit.ComparisonEvidence{}
 		for _, w := range c.windows {

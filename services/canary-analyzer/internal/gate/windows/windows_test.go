@@ -31,15 +31,21 @@ func TestSplit(t *testing.T) {
 		want     string
 	}{
 		"a series that first appears at five counts five": {
-			counters: Counters{Total: []Series{series("new", 0, 10, 20, 30), steady}, Marked: []Series{series("new", -1, -1, 5, 6)}},
-			want:     "10:[{0 10}]/[{0 100}] 20:[{5 10}]/[{0 100}] 30:[{1 10}]/[{0 100}] to 30",
+			counters: Counters{
+				Total:  []Series{series("new", 0, 10, 20, 30), steady},
+				Marked: []Series{series("new", -1, -1, 5, 6)},
+			},
+			want: "10:[{0 10}]/[{0 100}] 20:[{5 10}]/[{0 100}] 30:[{1 10}]/[{0 100}] to 30",
 		},
 		"one series' reset does not hide in a sum": {
 			counters: Counters{Total: []Series{series("new", 50, 60, 4, 14), series("new", 0, 100, 200, 300), steady}},
 			want:     "10:[{0 110}]/[{0 100}] 20:[{0 104}]/[{0 100}] 30:[{0 110}]/[{0 100}] to 30",
 		},
 		"what the old version did before the update is not the candidate's": {
-			counters: Counters{Total: []Series{series("new", 0, 10, 20, 30), steady}, Marked: []Series{series("new", 0, 9, 18, 18)}},
+			counters: Counters{
+				Total:  []Series{series("new", 0, 10, 20, 30), steady},
+				Marked: []Series{series("new", 0, 9, 18, 18)},
+			},
 			edit: func(s *Span) {
 				s.From, s.Candidates[0].ReadySince = time.Unix(15, 0), time.Unix(15, 0)
 				s.To = time.Unix(35, 0)
@@ -51,7 +57,7 @@ func TestSplit(t *testing.T) {
 			edit:     func(s *Span) { s.Warmup, s.Candidates = 15*time.Second, append(s.Candidates, pod("newer", "web", 0)) },
 			want:     "10:[{0 10}]/[{0 100}] 20:[{0 10}]/[{0 100}] 30:[{0 10} {0 7}]/[{0 100}] to 30",
 		},
-		"a window grows until both arms have requests": {
+		"a window grows until both sides have requests": {
 			counters: Counters{Total: []Series{series("new", 0, 10, 20, 30), series("old", 0, 0, 5, 5)}},
 			want:     "20:[{0 20}]/[{0 5}] to 20",
 		},
@@ -61,8 +67,12 @@ func TestSplit(t *testing.T) {
 			want:     "10:[{0 10}]/[] to 10",
 		},
 		"a bucket marks the good ones, and a scrape that it lacks is left out": {
-			counters: Counters{MarksGood: true, Total: []Series{series("new", 0, 10, 20), steady}, Marked: []Series{series("new", 0, 7), series("old", 0, 99)}},
-			want:     "10:[{3 10}]/[{1 100}] to 10",
+			counters: Counters{
+				MarksGood: true,
+				Total:     []Series{series("new", 0, 10, 20), steady},
+				Marked:    []Series{series("new", 0, 7), series("old", 0, 99)},
+			},
+			want: "10:[{3 10}]/[{1 100}] to 10",
 		},
 	} {
 		span := Span{

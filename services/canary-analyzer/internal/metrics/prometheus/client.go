@@ -97,7 +97,8 @@ func (s Server) query(ctx context.Context, query string, at time.Time) (model.Va
 }
 
 // queryChecked returns an error for a reply that has null in place of a sample or a histogram bucket. The client
-// library returns a nil pointer for the first and panics on the second, so any tenant's server could crash the analyzer.
+// library returns a nil pointer for the first and panics on the second, so any tenant's server could crash the
+// analyzer.
 func queryChecked(ctx context.Context, client v1.API, query string, at time.Time) (value model.Value, err error) {
 	malformed := &v1.Error{Type: v1.ErrBadResponse}
 	defer func() {

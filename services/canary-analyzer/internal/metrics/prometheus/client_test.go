@@ -20,7 +20,9 @@ func TestAnOddReplyIsAnError(t *testing.T) {
 		"a null bucket":    {vector(`{"histogram":[1,null]}`), "does not answer as Prometheus does"},
 		"countless series": {vector(strings.Repeat("{},", 1<<19) + "{}"), "over 1 MiB"},
 		"another protocol": {"private-banner\r\n", "it does not answer in HTTP"},
-		"a long redirect":  {"HTTP/1.1 302 Found\r\nLocation: " + strings.Repeat("x", 40000) + ":y\r\n\r\n", "unsupported protocol"},
+		"a long redirect": {
+			"HTTP/1.1 302 Found\r\nLocation: " + strings.Repeat("x", 40000) + ":y\r\n\r\n", "unsupported protocol",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -10,7 +10,8 @@ import (
 )
 
 // How a variable has to be escaped depends on where in the query it ends up, which is known only after rendering. So a
-// variable with special characters is rendered as a placeholder, its index between two NUL bytes, and put in afterwards.
+// variable with special characters is rendered as a placeholder, its index between two NUL bytes, and put in
+// afterwards.
 const placeholderMark = "\x00"
 
 type variable struct{ name, value string }

@@ -55,7 +55,9 @@ func testWeights(r *trial) {
 }
 
 func testAudience(r *trial) {
-	for condition, value := range map[string]string{"exact: a.b": "a.b", "prefix: a.": "a.b", "suffix: .b": "a.b", `regex: "^a[.]b$"`: "a.b"} {
+	for condition, value := range map[string]string{
+		"exact: a.b": "a.b", "prefix: a.": "a.b", "suffix: .b": "a.b", `regex: "^a[.]b$"`: "a.b",
+	} {
 		r.configure("{analysis: {stepWeight: null, iterations: 3, match: [{headers: {x-group: {" + condition + "}}}]}}")
 		if !r.matches {
 			r.refuses(r.router.Check(r.canary), "spec.analysis.match")
@@ -80,7 +82,8 @@ func testAudience(r *trial) {
 		return
 	}
 	r.configure(
-		"{service: {match: [{uri: {prefix: /shop}, headers: {x-b: {exact: b}}}]}, analysis: {match: [{headers: {x-a: {exact: a}}}]}}",
+		"{service: {match: [{uri: {prefix: /shop}, headers: {x-b: {exact: b}}}]}, " +
+			"analysis: {match: [{headers: {x-a: {exact: a}}}]}}",
 	)
 	r.apply(weight(100))
 	r.gives(100, request{"/shop", map[string]string{"x-a": "a", "x-b": "b"}})

@@ -40,8 +40,10 @@ func testAcceptance(r *trial) {
 	} {
 		route := r.stored()
 		status := fmt.Sprintf(
-			`{"status": {"parents": [{"parentRef": {"name": %q}, "controllerName": "example.com/gateway", "conditions": [{"type": "Accepted",
-			"status": %q, "observedGeneration": %d, "reason": "NoMatchingParent", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}]}}`,
+			`{"status": {"parents": [{"parentRef": {"name": %q}, "controllerName": "example.com/gateway",
+			"conditions": [{"type": "Accepted",
+			"status": %q, "observedGeneration": %d, "reason": "NoMatchingParent",
+			"message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}]}}`,
 			c.parent,
 			c.status,
 			route.GetGeneration()-c.behind,
@@ -59,7 +61,8 @@ const commonFields = `{service: {
   rewrite: {uri: /new, authority: inner.example.com, type: ReplacePrefixMatch}, timeout: 1m, backendTimeout: 3s,
   retries: {attempts: 4}, trafficPolicy: {tls: {mode: ISTIO_MUTUAL}}, gateways: [public], portDiscovery: true,
   headers: {request: {add: {x-add: a}, set: {x-set: b}, remove: [x-remove]}, response: {set: {x-response: c}}},
-  corsPolicy: {allowOrigins: [{exact: "https://a.example.com"}], allowMethods: [PUT], allowCredentials: true, maxAge: 1h}}}`
+  corsPolicy: {allowOrigins: [{exact: "https://a.example.com"}], allowMethods: [PUT],
+    allowCredentials: true, maxAge: 1h}}}`
 
 func (r *trial) applyCommonFields() {
 	r.configure(commonFields)

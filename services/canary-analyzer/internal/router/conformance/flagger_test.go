@@ -19,11 +19,13 @@ type flaggersRules struct{ head, plain, mirroring, holders, baking, expiring str
 
 func flaggersGatewayRules() flaggersRules {
 	const (
-		backends = "backendRefs: [{name: web-primary, port: 80, weight: PRIMARY}, {name: web-canary, port: 80, weight: CANARY}]"
-		holds    = `matches: [{headers: [{type: RegularExpression, name: Cookie, value: ".*new.*abc.*"}]}], `
+		backends = "backendRefs: [{name: web-primary, port: 80, weight: PRIMARY}, " +
+			"{name: web-canary, port: 80, weight: CANARY}]"
+		holds = `matches: [{headers: [{type: RegularExpression, name: Cookie, value: ".*new.*abc.*"}]}], `
 	)
 	sets := func(age string) string {
-		return `filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {add: [{name: Set-Cookie, value: "new=abc; Max-Age=` + age + `"}]}}]`
+		return `filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {add: [{name: Set-Cookie, ` +
+			`value: "new=abc; Max-Age=` + age + `"}]}}]`
 	}
 	return flaggersRules{
 		head: "parentRefs: [{name: public}], rules", plain: backends,
@@ -36,8 +38,9 @@ func flaggersGatewayRules() flaggersRules {
 
 func flaggersIstioRules() flaggersRules {
 	const (
-		backends = "route: [{destination: {host: web-primary}, weight: PRIMARY}, {destination: {host: web-canary}, weight: CANARY}]"
-		holds    = `name: sticky-route, match: [{headers: {Cookie: {regex: ".*new.*abc.*"}}}], `
+		backends = "route: [{destination: {host: web-primary}, weight: PRIMARY}, {destination: {host: web-canary}, " +
+			"weight: CANARY}]"
+		holds = `name: sticky-route, match: [{headers: {Cookie: {regex: ".*new.*abc.*"}}}], `
 	)
 	sets := func(age string) string {
 		return `headers: {response: {add: {Set-Cookie: "new=abc; Max-Age=` + age + `"}}}`

@@ -13,7 +13,8 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-const foreignMetadata = `[{op: add, path: /metadata/labels, value: {by: label-writer}}, {op: add, path: /metadata/annotations/by, value: annotator}]`
+const foreignMetadata = `[{op: add, path: /metadata/labels, value: {by: label-writer}}, ` +
+	`{op: add, path: /metadata/annotations/by, value: annotator}]`
 
 func testAdditions(r *trial) {
 	r.apply(weight(30))
@@ -37,7 +38,8 @@ func testAdditions(r *trial) {
 	}
 	// Each of the two rules for cookies must get their filter too.
 	r.configure(
-		"{service: {match: [{uri: {prefix: /shop}}], headers: {request: {set: {x-a: a}}}}, analysis: {sessionAffinity: {cookieName: new}}}",
+		"{service: {match: [{uri: {prefix: /shop}}], headers: {request: {set: {x-a: a}}}}, " +
+			"analysis: {sessionAffinity: {cookieName: new}}}",
 	)
 	r.apply(sticky(40))
 	r.gives(40, request{path: "/shop"})

@@ -10,8 +10,8 @@ import (
 // an item, or none for a list of strings. Any other list is replaced as a whole.
 type Lists map[string][]string
 
-// Merge is a three-way merge, like that of kubectl apply. It makes to live the change from base to wanted, where base is
-// what Refit wrote before. Whatever is in neither of those belongs to someone else, and stays.
+// Merge is a three-way merge, like that of kubectl apply. It makes to live the change from base to wanted, where base
+// is what Refit wrote before. Whatever is in neither of those belongs to someone else, and stays.
 func (l Lists) Merge(base, wanted, live Node) Node {
 	merged := Clone(live)
 	ourFields := Node{}

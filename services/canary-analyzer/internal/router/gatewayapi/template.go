@@ -17,8 +17,8 @@ import (
 // defaultCORSAge is Gateway API's default for maxAge, in seconds.
 const defaultCORSAge = 5
 
-// template renders a Canary's spec.service as an HTTPRoute. It writes out the API's defaults. Otherwise the stored route
-// would always differ from the wanted one, and be written again in every reconcile.
+// template renders a Canary's spec.service as an HTTPRoute. It writes out the API's defaults. Otherwise the stored
+// route would always differ from the wanted one, and be written again in every reconcile.
 func template(canary *flagger.Canary) (document.Node, error) {
 	service := canary.Spec.Service
 	if len(service.GatewayRefs) == 0 {

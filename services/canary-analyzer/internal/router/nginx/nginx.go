@@ -1,5 +1,5 @@
-// Package nginx routes with ingress-nginx. It keeps a copy of the user's Ingress that leads to the canary's Service, with
-// annotations that say which requests go there.
+// Package nginx routes with ingress-nginx. It keeps a copy of the user's Ingress that leads to the canary's Service,
+// with annotations that say which requests go there.
 // https://kubernetes.github.io/ingress-nginx/user-guide/nginx-configuration/annotations/#canary
 package nginx
 
@@ -75,8 +75,8 @@ func (r Router) Apply(ctx context.Context, canary *flagger.Canary, split router.
 	return waiting, err
 }
 
-// zeroCanaryWeight changes only the canary annotations. It is for a copy that cannot be written as a whole, which must not
-// leave a rejected revision with traffic.
+// zeroCanaryWeight changes only the canary annotations. It is for a copy that cannot be written as a whole, which must
+// not leave a rejected revision with traffic.
 func (r Router) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) error {
 	live, err := r.store.Read(ctx, canary, copyName(canary))
 	if live == nil || !metav1.IsControlledBy(live, canary) {
@@ -116,7 +116,8 @@ func (r Router) apply(ctx context.Context, canary *flagger.Canary, split router.
 	}
 
 	base, recorded := document.GetAnnotation[document.Node](live, document.Applied)
-	// Flagger's copy has older metadata, and its default backend leads to the app. Neither is worth a write on taking over.
+	// Flagger's copy has older metadata, and its default backend leads to the app. Neither is worth a write on taking
+	// over.
 	if !recorded && document.Encode(r.canaryAnnotations(live.Object)) == document.Encode(r.canaryAnnotations(wanted)) &&
 		sameRules(live.Object, wanted) {
 		return "", nil

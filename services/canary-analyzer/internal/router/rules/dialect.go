@@ -2,8 +2,8 @@
 // TraefikServices all are, and each has a Dialect that says where it keeps what.
 //
 // A route is one of two sorts. Either the Canary owns it, and it is rendered from the Canary's spec (owned.go). Or the
-// user wrote it, and Refit changes only the rules that lead to the app, and puts them back at the end (users.go). In both,
-// expand.go turns one rule for the app into the rules that carry out a split. Start reading at keeper.go.
+// user wrote it, and Refit changes only the rules that lead to the app, and puts them back at the end (users.go). In
+// both, expand.go turns one rule for the app into the rules that carry out a split. Start reading at keeper.go.
 package rules
 
 import (

@@ -109,8 +109,8 @@ func (k Keeper) Apply(ctx context.Context, canary *flagger.Canary, split router.
 	return waiting, err
 }
 
-// zeroCanaryWeight changes only the weights. It is for a route that cannot be written as a whole, which must not leave a
-// rejected revision with traffic.
+// zeroCanaryWeight changes only the weights. It is for a route that cannot be written as a whole, which must not leave
+// a rejected revision with traffic.
 func (k Keeper) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) error {
 	// If the route cannot be read, the caller has that error already.
 	live, _ := k.Store.Read(ctx, canary, canary.ServiceName())

@@ -21,8 +21,8 @@ type ruleChange struct {
 	Added []string `json:"added,omitempty"`
 }
 
-// splitUsersRoute returns a user's route with a split carried out on the rules that lead to the app. It first undoes the
-// previous split, so the result does not depend on that.
+// splitUsersRoute returns a user's route with a split carried out on the rules that lead to the app. It first undoes
+// the previous split, so the result does not depend on that.
 func (r route) splitUsersRoute(live *unstructured.Unstructured, split router.Split) (document.Node, error) {
 	edited := r.withoutChanges(live)
 	spec := document.Child(edited, "spec")
@@ -80,8 +80,8 @@ func (r route) withoutChanges(live *unstructured.Unstructured) document.Node {
 	return edited
 }
 
-// undoChanges finds the rule of each change, and undoes the change on it. A rule is first looked for by its matches. The
-// changes that are then left are for rules whose matches the user has edited, and are paired with those in order.
+// undoChanges finds the rule of each change, and undoes the change on it. A rule is first looked for by its matches.
+// The changes that are then left are for rules whose matches the user has edited, and are paired with those in order.
 func (r route) undoChanges(rules []document.Node, changes []ruleChange) {
 	sameMatches := func(change ruleChange, rule document.Node) bool { return r.key(change.After) == r.key(rule) }
 	editedMatches := func(change ruleChange, rule document.Node) bool {

@@ -41,7 +41,8 @@ func gatewaySubject(provider, version string) subject {
 		route:    "apiVersion: gateway.networking.k8s.io/" + version + "\nkind: HTTPRoute\nmetadata: {name: web}\n",
 		marks:    3,
 		foreign: `
-- {op: add, path: /spec/rules/0/filters, value: [{type: ExtensionRef, extensionRef: {group: example.com, kind: Login, name: theirs}}]}
+- {op: add, path: /spec/rules/0/filters,
+   value: [{type: ExtensionRef, extensionRef: {group: example.com, kind: Login, name: theirs}}]}
 - {op: add, path: /spec/parentRefs/-, value: {name: theirs}}
 - {op: add, path: /spec/rules/0, value: {matches: [{path: {value: /other}}], backendRefs: [{name: theirs, port: 80}]}}`,
 		flaggers: `
@@ -61,7 +62,8 @@ func gatewaySubject(provider, version string) subject {
     backendRefs: [{name: web, port: 80, weight: 50}, {name: other, port: 80, weight: 50}]
   - filters: [{type: ResponseHeaderModifier, responseHeaderModifier: {set: [{name: x-by, value: user}]}}]
     backendRefs: [{name: web, port: 80}]`,
-		usersEdit: `[{op: add, path: /spec/rules/2/timeouts, value: {request: 9s}}, {op: replace, path: /spec/rules/2/matches/0/path/value, value: /shop}]`,
+		usersEdit: `[{op: add, path: /spec/rules/2/timeouts, value: {request: 9s}}, ` +
+			`{op: replace, path: /spec/rules/2/matches/0/path/value, value: /shop}]`,
 	}
 }
 
@@ -88,20 +90,23 @@ func istioSubject() subject {
   hosts: [shop.example.com]
   http:
   - match: [{uri: {prefix: /other}}]
-    route: [{destination: {host: other}, weight: 50}, {destination: {host: web.elsewhere.svc.cluster.local}, weight: 50}]
+    route: [{destination: {host: other}, weight: 50},
+      {destination: {host: web.elsewhere.svc.cluster.local}, weight: 50}]
   - name: shared
     match: [{uri: {prefix: /shared}}]
     route: [{destination: {host: web}, weight: 50}, {destination: {host: other}, weight: 50}]
   - headers: {response: {set: {x-by: user}}}
     route: [{destination: {host: web.NAMESPACE.svc.cluster.local}}]`,
-		usersEdit: `[{op: add, path: /spec/http/2/timeout, value: 9s}, {op: add, path: /spec/http/2/match, value: [{uri: {prefix: /shop}}]}]`,
+		usersEdit: `[{op: add, path: /spec/http/2/timeout, value: 9s}, ` +
+			`{op: add, path: /spec/http/2/match, value: [{uri: {prefix: /shop}}]}]`,
 	}
 }
 
 func nginxSubject() subject {
 	const head = "apiVersion: networking.k8s.io/v1\nkind: Ingress\n"
 	spec := func(service string) string {
-		return "\n  rules: [{host: shop.example.com, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: " + service + ", port: {number: 80}}}}]}}]"
+		return "\n  rules: [{host: shop.example.com, http: {paths: [{path: /, pathType: Prefix, " +
+			"backend: {service: {name: " + service + ", port: {number: 80}}}}]}}]"
 	}
 	return subject{
 		provider: "nginx", proxy: throughNginx, matches: true,

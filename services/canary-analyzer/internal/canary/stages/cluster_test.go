@@ -10,8 +10,8 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// world stands for a cluster that carries out each plan, and starts one pod a second.
-type world struct {
+// cluster stands for a cluster that carries out each plan, and starts one pod a second.
+type cluster struct {
 	t *testing.T
 	Snapshot
 	// broken says which revisions never get ready, as the primary or as the canary.
@@ -26,7 +26,7 @@ type world struct {
 	last   Decision
 }
 
-func newWorld(t *testing.T, analysis flagger.Analysis, annotations map[string]string) *world {
+func newCluster(t *testing.T, analysis flagger.Analysis, annotations map[string]string) *cluster {
 	t.Helper()
 	analysis.Interval = "10s"
 	canary := &flagger.Canary{
@@ -36,7 +36,7 @@ func newWorld(t *testing.T, analysis flagger.Analysis, annotations map[string]st
 			Analysis:  analysis,
 		},
 	}
-	w := &world{
+	w := &cluster{
 		t:      t,
 		trial:  "v1",
 		broken: func(bool, string) bool { return false },
@@ -62,9 +62,9 @@ func newWorld(t *testing.T, analysis flagger.Analysis, annotations map[string]st
 	return w
 }
 
-func (w *world) run() *flagger.Run { return w.Canary.Status.Run }
+func (w *cluster) run() *flagger.Run { return w.Canary.Status.Run }
 
-func (w *world) tick() {
+func (w *cluster) tick() {
 	w.t.Helper()
 	w.Now, w.Answer = w.Now.Add(time.Second), nil
 	decision := Decide(w.Snapshot)
@@ -85,7 +85,7 @@ func (w *world) tick() {
 	)
 }
 
-func (w *world) carryOut(decision *Decision) {
+func (w *cluster) carryOut(decision *Decision) {
 	w.t.Helper()
 	plan, route := decision.Plan, decision.Status.Run.Route
 	if plan.Apex == ToPrimary {
@@ -99,7 +99,9 @@ func (w *world) carryOut(decision *Decision) {
 		decision.RecordRouted("", w.Settings, w.Now)
 	}
 	if w.PrimaryRevision != plan.PrimaryRevision {
-		w.PrimaryRevision, w.Primary.Exists, w.Primary.Observed, w.Primary.Wanted, w.Primary.Updated = plan.PrimaryRevision, true, true, 4, 0
+		w.PrimaryRevision = plan.PrimaryRevision
+		w.Primary.Exists, w.Primary.Observed = true, true
+		w.Primary.Wanted, w.Primary.Updated = 4, 0
 	}
 	switch w.TargetHeld = plan.HoldTarget; plan.Target {
 	case Running:
@@ -127,7 +129,7 @@ func (w *world) carryOut(decision *Decision) {
 }
 
 // until lets time pass until a phase, and the run's end if that is a last one. It returns how long that took.
-func (w *world) until(phase flagger.Phase) time.Duration {
+func (w *cluster) until(phase flagger.Phase) time.Duration {
 	w.t.Helper()
 	began, final := w.Now, phase == flagger.Initialized || phase == flagger.Succeeded || phase == flagger.Failed
 	for range 5000 {
@@ -140,7 +142,7 @@ func (w *world) until(phase flagger.Phase) time.Duration {
 	return 0
 }
 
-func (w *world) weights() string {
+func (w *cluster) weights() string {
 	var weights []string
 	for _, route := range w.routes {
 		weights = append(weights, fmt.Sprint(route.Weight)+map[bool]string{true: "m"}[route.Mirror])
@@ -148,7 +150,7 @@ func (w *world) weights() string {
 	return fmt.Sprint(weights)
 }
 
-func (w *world) checks() (count int) {
+func (w *cluster) checks() (count int) {
 	for _, call := range w.calls {
 		if call.Metrics {
 			count++
@@ -157,6 +159,6 @@ func (w *world) checks() (count int) {
 	return count
 }
 
-func (w *world) annotate(key string) {
+func (w *cluster) annotate(key string) {
 	metav1.SetMetaDataAnnotation(&w.Canary.ObjectMeta, key, w.run().Name)
 }

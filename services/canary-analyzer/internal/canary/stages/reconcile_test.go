@@ -30,7 +30,8 @@ func (h *history) pass() {
 		return
 	}
 	snapshot.Canary, snapshot.TargetRevision, snapshot.TargetHeld = seen.canary, seen.target.template, seen.target.guarded
-	snapshot.Target, snapshot.Primary, snapshot.PrimaryRevision = seen.target.Pods, seen.primary.Pods, seen.primary.template
+	snapshot.Target, snapshot.Primary = seen.target.Pods, seen.primary.Pods
+	snapshot.PrimaryRevision = seen.primary.template
 	snapshot.Gate = h.gates[seen.canary.Status.Run.Name]
 	if seen.canary.DeletionTimestamp == nil {
 		snapshot.Undo = steering.PendingUndo(
