@@ -28,7 +28,7 @@ type Health struct {
 }
 
 // AddTo counts the pod in the totals of its side.
-func (h Health) AddTo(totals *refit.ArmHealth) {
+func (h Health) AddTo(totals *refit.SideHealth) {
 	totals.Pods++
 	if h.Ready {
 		totals.Ready++

@@ -95,10 +95,10 @@ func TestHealthAndProblemOfOneContainer(t *testing.T) {
 }
 
 func TestTotalsCountEachPodOnce(t *testing.T) {
-	var totals refit.ArmHealth
+	var totals refit.SideHealth
 	Health{Ready: true}.AddTo(&totals)
 	Health{Crashing: true, OOMKilled: true, Exit: "exited"}.AddTo(&totals)
-	if want := (refit.ArmHealth{Pods: 2, Ready: 1, Crashing: 1, Restarted: 1, OOMKilled: 1}); totals != want {
+	if want := (refit.SideHealth{Pods: 2, Ready: 1, Crashing: 1, Restarted: 1, OOMKilled: 1}); totals != want {
 		t.Errorf("got %+v, want %+v", totals, want)
 	}
 }

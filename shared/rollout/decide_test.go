@@ -230,8 +230,8 @@ func TestAGateTriesWorkingPodsAndReportsTheirCrashes(t *testing.T) {
 		f.restart(1, false)
 	}
 	want := refit.HealthEvidence{
-		Candidate: refit.ArmHealth{Pods: 1, Crashing: 1},
-		Stable:    refit.ArmHealth{Pods: 2, Ready: 1},
+		Candidate: refit.SideHealth{Pods: 1, Crashing: 1},
+		Stable:    refit.SideHealth{Pods: 2, Ready: 1},
 	}
 	if progress := f.expect("aba", "Allow").Progress; progress.Health != want || progress.Candidates[0].Name != "1" {
 		t.Errorf("got %+v", progress)

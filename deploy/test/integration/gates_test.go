@@ -70,8 +70,8 @@ func neverReady(a *app) {
 	run := a.awaitRun(embedded.Namespace, set.Status.Run.Name, refit.RunRejected)
 	a.must(
 		equal("the evidence", *run.Status.Health, refit.HealthEvidence{
-			Candidate: refit.ArmHealth{Pods: 1},
-			Stable:    refit.ArmHealth{Pods: 2, Ready: 2},
+			Candidate: refit.SideHealth{Pods: 1},
+			Stable:    refit.SideHealth{Pods: 2, Ready: 2},
 		}),
 	)
 }

@@ -5,14 +5,14 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // HealthEvidence compares the health of the candidate pods with that of the stable pods of the same workloads.
 type HealthEvidence struct {
 	// Candidate counts the candidate pods.
-	Candidate ArmHealth `json:"candidate"`
+	Candidate SideHealth `json:"candidate"`
 	// Stable counts the stable pods.
-	Stable ArmHealth `json:"stable"`
+	Stable SideHealth `json:"stable"`
 }
 
-// ArmHealth counts the pods of one side. It counts only exits of the containers that the rollout looks after, since
+// SideHealth counts the pods of one side. It counts only exits of the containers that the rollout looks after, since
 // the run began. The restart that an in-place update causes is not counted.
-type ArmHealth struct {
+type SideHealth struct {
 	// Pods is how many pods run the revision.
 	Pods int32 `json:"pods"`
 	// Ready is how many of those pods are ready.

@@ -110,7 +110,7 @@ func progressOf(run gate.CanaryRun, latestVerdict *refit.Verdict, now time.Time)
 }
 
 // describeSide counts the health of all the pods, and samples the first of them.
-func describeSide(run gate.CanaryRun, pods []*corev1.Pod) (samples []bus.PodSample, totals refit.ArmHealth) {
+func describeSide(run gate.CanaryRun, pods []*corev1.Pod) (samples []bus.PodSample, totals refit.SideHealth) {
 	for _, pod := range pods {
 		scope := podhealth.Scope{Containers: podhealth.LongRunningContainers(pod), Since: run.StartedAt}
 		health := scope.Of(pod, podupdate.Available(pod, nil))

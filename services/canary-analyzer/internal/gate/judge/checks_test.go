@@ -151,7 +151,7 @@ func TestAFixedLimitFailsOnTwoBreachesInARow(t *testing.T) {
 }
 
 func TestHealthIsJudgedAgainstTheStablePods(t *testing.T) {
-	type side = refit.ArmHealth
+	type side = refit.SideHealth
 	for name, c := range map[string]struct {
 		candidate, stable side
 		want              string

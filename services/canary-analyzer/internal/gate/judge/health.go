@@ -55,7 +55,7 @@ type exitRule struct {
 	reason, verb string
 	// minPods is how many candidates it takes.
 	minPods int32
-	count   func(refit.ArmHealth) int32
+	count   func(refit.SideHealth) int32
 	// affects picks a pod to name in the message.
 	affects func(bus.PodSample) bool
 }
@@ -66,20 +66,20 @@ func exitRules() []exitRule {
 		reason:  "PodsOOMKilled",
 		verb:    "ran out of memory",
 		minPods: 1,
-		count:   func(side refit.ArmHealth) int32 { return side.OOMKilled },
+		count:   func(side refit.SideHealth) int32 { return side.OOMKilled },
 		affects: func(pod bus.PodSample) bool { return pod.OOMKilled },
 	}, {
 		reason:  "PodsCrashing",
 		verb:    "kept crashing",
 		minPods: 1,
-		count:   func(side refit.ArmHealth) int32 { return side.Crashing },
+		count:   func(side refit.SideHealth) int32 { return side.Crashing },
 		affects: func(pod bus.PodSample) bool { return pod.Crashing },
 	}, {
 		reason: "PodsRestarting",
 		verb:   "restarted",
 		// One restart of one pod may be bad luck.
 		minPods: 2,
-		count:   func(side refit.ArmHealth) int32 { return side.Restarted },
+		count:   func(side refit.SideHealth) int32 { return side.Restarted },
 		affects: func(pod bus.PodSample) bool { return pod.Restarted },
 	}}
 }
@@ -130,7 +130,7 @@ type affected struct{ count, of int32 }
 // moreOftenUnready compares shares alone, with no test of significance. A pod that has had its whole timeout is
 // evidence enough.
 func moreOftenUnready(health refit.HealthEvidence) bool {
-	unready := func(side refit.ArmHealth) affected { return affected{count: side.Pods - side.Ready, of: side.Pods} }
+	unready := func(side refit.SideHealth) affected { return affected{count: side.Pods - side.Ready, of: side.Pods} }
 	return overTwiceTheShare(unready(health.Candidate), unready(health.Stable))
 }
 

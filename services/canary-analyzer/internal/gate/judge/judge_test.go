@@ -28,11 +28,11 @@ func gate(steps ...string) LoadedGate {
 // report describes ten pods at some second of the run.
 func report(second int64, candidates, ready int32) bus.Progress {
 	return bus.Progress{SentAt: time.Unix(second, 0), Total: 10, Eligible: 10, Health: refit.HealthEvidence{
-		Candidate: refit.ArmHealth{
+		Candidate: refit.SideHealth{
 			Pods:  candidates,
 			Ready: ready,
 		},
-		Stable: refit.ArmHealth{Pods: 10 - candidates, Ready: 10 - candidates},
+		Stable: refit.SideHealth{Pods: 10 - candidates, Ready: 10 - candidates},
 	}}
 }
 

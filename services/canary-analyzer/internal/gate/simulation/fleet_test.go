@@ -64,11 +64,11 @@ func (f *fleet) update(quota, window int, now time.Time) {
 	}
 	total, candidates := int32(len(f.pods)), int32(f.candidates)
 	f.report = bus.Progress{Total: total, Eligible: total, Health: refit.HealthEvidence{
-		Candidate: refit.ArmHealth{
+		Candidate: refit.SideHealth{
 			Pods:  candidates,
 			Ready: candidates,
 		},
-		Stable: refit.ArmHealth{Pods: total - candidates, Ready: total - candidates},
+		Stable: refit.SideHealth{Pods: total - candidates, Ready: total - candidates},
 	}}
 	for i, p := range f.pods {
 		if i < f.candidates && len(f.report.Candidates) < bus.SampleSize {
