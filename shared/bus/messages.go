@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
@@ -30,6 +32,8 @@ type Progress struct {
 	Approved int32 `json:"approved,omitempty"`
 	// CanaryStepsLeft is set while a Canary has traffic steps to take. Its Gate cannot pass the run before that.
 	CanaryStepsLeft bool `json:"pacing,omitempty"`
+	// CanaryWeight is the percentage of the traffic that a Canary's route sends to the candidate pods.
+	CanaryWeight int32 `json:"canaryWeight,omitempty"`
 	// Target names an InPlaceRollout's workload.
 	Target string `json:"target,omitempty"`
 	// Total counts the rollout's pods in the namespaces that Run.Verdict allows new candidates in, and
@@ -50,6 +54,8 @@ type Progress struct {
 type PodSample struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+	// UID tells a StatefulSet's new pod from the one that had its name before.
+	UID types.UID `json:"uid,omitempty"`
 	// Workload is the same for pods that do the same work, as in "shop/Deployment/web".
 	Workload string `json:"workload,omitempty"`
 	// UpdatedAt is when the pod was given its revision.

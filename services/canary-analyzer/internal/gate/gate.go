@@ -47,6 +47,8 @@ type CanaryRun struct {
 
 	// Candidates and Stable are the pods of the two sides. Candidates is empty until they all run the revision.
 	Candidates, Stable []*corev1.Pod
+	// Weight is the percentage of the traffic that the route sends to the candidates.
+	Weight int32
 	// StepsDone is set once the Canary has taken its last step. The Gate can fail a run before that, but not pass it.
 	StepsDone bool
 

@@ -41,6 +41,7 @@ func (r *reconciliation) submitToGate(ctx context.Context) {
 		StartedAt:   run.StartedAt.Time,
 		TraceParent: run.TraceParent,
 		Stable:      r.primaryPods,
+		Weight:      run.Route.Weight,
 		StepsDone:   run.Passed,
 		Outcome:     run.Outcome,
 		Reason:      run.Reason,

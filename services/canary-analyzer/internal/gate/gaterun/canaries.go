@@ -81,6 +81,7 @@ func progressOf(run gate.CanaryRun, latestVerdict *refit.Verdict, now time.Time)
 		SentAt:          now,
 		Sequence:        now.UnixMicro(),
 		CanaryStepsLeft: !run.StepsDone,
+		CanaryWeight:    run.Weight,
 		Run: refit.Run{
 			Name:     run.Name,
 			Attempt:  run.Attempt,
@@ -121,6 +122,7 @@ func describeSide(run gate.CanaryRun, pods []*corev1.Pod) (samples []bus.PodSamp
 		sample := bus.PodSample{
 			Namespace: pod.Namespace,
 			Name:      pod.Name,
+			UID:       pod.UID,
 			// The primary's pods go by the target's name too, because pods are compared only within one workload.
 			Workload:  pod.Namespace + "/" + run.Target.Kind + "/" + run.Target.Name,
 			UpdatedAt: pod.CreationTimestamp.Time,
