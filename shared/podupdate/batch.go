@@ -44,7 +44,7 @@ func (c Change) changesEnv(container string) bool {
 	return changes
 }
 
-// joined returns a new map, in which over's entries win.
+// merged returns a new map, in which over's entries win.
 func merged[V string | LastStatus | corev1.ResourceRequirements](under, over map[string]V) map[string]V {
 	all := make(map[string]V, len(under)+len(over))
 	maps.Copy(all, under)

@@ -83,7 +83,7 @@ func (r Record) replaced(pod *corev1.Pod, before PreviousContainer, running *cor
 	}
 }
 
-// outgoing reports whether a container's status still describes the run from before its image changed.
+// stillInStatus reports whether the pod's status still describes the container from before its image changed.
 func (b PreviousContainer) stillInStatus(pod *corev1.Pod, name string) bool {
 	status := podhealth.ContainerStatus(pod, name)
 	return status != nil && status.ContainerID == b.ID && Image(pod, name) != b.Image

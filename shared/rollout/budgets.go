@@ -26,7 +26,7 @@ func (p podsByBudget) add(write PodWrite) {
 // returns the pod writes that may go ahead, which are those whose reservations were all stored.
 func (r *reconciliation) updateBudgets(ctx context.Context, decision Decision) ([]PodWrite, error) {
 	reserve := podsByBudget{}
-	for covering := range decision.Releases {
+	for covering := range decision.EndedReservations {
 		reserve[covering] = nil
 	}
 	maps.Copy(reserve, decision.Renewals)
@@ -37,7 +37,7 @@ func (r *reconciliation) updateBudgets(ctx context.Context, decision Decision) (
 	var failure error
 	failed := map[*budget.Budget]bool{}
 	for covering, pods := range reserve {
-		err := covering.Update(ctx, r.client, pods, decision.Releases[covering], r.cluster.Now)
+		err := covering.Update(ctx, r.client, pods, decision.EndedReservations[covering], r.cluster.Now)
 		failed[covering] = err != nil
 		// Whatever changed or deleted the budget brings another reconcile.
 		if !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {

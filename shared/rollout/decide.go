@@ -36,8 +36,8 @@ type Decision struct {
 	Pulls map[string]preflight.Request
 	// NeedRecreation has the UIDs of the pods that cannot reach their revision in place.
 	NeedRecreation map[types.UID]bool
-	// Releases has, for each PodDisruptionBudget, the pods whose reservations can be removed.
-	Releases map[*budget.Budget][]string
+	// EndedReservations has, for each PodDisruptionBudget, the pods whose reservations can be removed.
+	EndedReservations map[*budget.Budget][]string
 	// Renewals has those whose reservations would otherwise lapse.
 	Renewals map[*budget.Budget][]string
 	// Progress is set while the analyzer needs to hear about a run.
@@ -80,24 +80,24 @@ func Decide(input Input, cluster Cluster) (Decision, error) {
 	})
 
 	return Decision{
-		Status:           report.Status,
-		Counts:           report.Counts,
-		Writes:           actions.Writes,
-		Removals:         actions.Removals,
-		Replacing:        moved.replacing,
-		InjectionChanged: revisions.ChangesInjection(input, cluster, advanced),
-		ReadySince:       assessed.ReadySince,
-		Pulls:            next.Pulls,
-		NeedRecreation:   report.NeedRecreation,
-		Releases:         reservations.Releases,
-		Renewals:         reservations.Renewals,
-		Progress:         report.Progress,
-		PodsSettled:      report.PodsSettled,
-		Withdrawn:        report.Withdrawn,
-		Awaited:          next.Awaited,
-		Draining:         report.Draining,
-		Paused:           input.Limits.Paused,
-		WakeAt:           cluster.Sooner(assessed.WakeAt, actions.WakeAt, reservations.WakeAt, report.WakeAt),
+		Status:            report.Status,
+		Counts:            report.Counts,
+		Writes:            actions.Writes,
+		Removals:          actions.Removals,
+		Replacing:         moved.replacing,
+		InjectionChanged:  revisions.ChangesInjection(input, cluster, advanced),
+		ReadySince:        assessed.ReadySince,
+		Pulls:             next.Pulls,
+		NeedRecreation:    report.NeedRecreation,
+		EndedReservations: reservations.Ended,
+		Renewals:          reservations.Renewals,
+		Progress:          report.Progress,
+		PodsSettled:       report.PodsSettled,
+		Withdrawn:         report.Withdrawn,
+		Awaited:           next.Awaited,
+		Draining:          report.Draining,
+		Paused:            input.Limits.Paused,
+		WakeAt:            cluster.Sooner(assessed.WakeAt, actions.WakeAt, reservations.WakeAt, report.WakeAt),
 	}, nil
 }
 

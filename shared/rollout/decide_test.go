@@ -399,8 +399,8 @@ func TestAReservationIsRenewedUnderAHookAndReleasedAfterIt(t *testing.T) {
 
 	f.input.Desired = "a"
 	f.decide()
-	if decision := f.decide(); len(decision.Releases) != 1 || len(decision.Renewals) != 0 {
-		t.Errorf("got %v and %v", decision.Releases, decision.Renewals)
+	if decision := f.decide(); len(decision.EndedReservations) != 1 || len(decision.Renewals) != 0 {
+		t.Errorf("got %v and %v", decision.EndedReservations, decision.Renewals)
 	}
 }
 

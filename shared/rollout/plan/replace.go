@@ -12,7 +12,7 @@ import (
 
 // Replacement is the part of a Plan that only replacing pods has. The plan's Moves are the pods that start to go.
 type Replacement struct {
-	// Add has how many pods to create of the stable and the target revision, beside the pods.
+	// Add has how many pods to create of the stable and the newest revision, in addition to the existing pods.
 	Add map[string]int
 	// Leaving has the pods that an earlier reconcile took, and that are still to go.
 	Leaving []*assess.Pod
@@ -44,9 +44,10 @@ type replacePlanner struct {
 	replicas int
 	plan     Plan
 
-	// Each pod is in one of these: on the target revision, on a withdrawn one, or on any other.
-	onTarget, withdrawn, old []*assess.Pod
-	// allowed is how many pods the Gate and the partition let run the target. wanted is the same unless it is paused.
+	// Each pod is in one of these: on the newest revision, on a withdrawn one, or on any other.
+	onNewest, withdrawn, old []*assess.Pod
+	// allowed is how many pods the Gate and the partition let run the newest revision. wanted is the same, unless the
+	// rollout is paused.
 	allowed, wanted int
 
 	// available counts the available pods that are not going. disrupted counts what each budget has given.
@@ -72,8 +73,8 @@ func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 		switch {
 		case pod.Withdrawn:
 			p.withdrawn = append(p.withdrawn, pod)
-		case pod.Revision == p.Goal.Target():
-			p.onTarget = append(p.onTarget, pod)
+		case pod.Revision == p.Goal.Newest():
+			p.onNewest = append(p.onNewest, pod)
 		default:
 			p.old = append(p.old, pod)
 			excluded += oneIf(pod.Excluded)
@@ -90,15 +91,15 @@ func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 	case p.limits.Identity != snapshot.Interchangeable && !p.surgesOnNodes():
 		p.replicas = max(p.replicas, len(p.Pods))
 	}
-	p.allowed = p.allowedOnTarget(excluded)
+	p.allowed = p.allowedOnNewest(excluded)
 	p.wanted = p.allowed
 	if p.Input.Limits.Paused {
-		p.wanted = min(p.allowed, len(p.onTarget))
+		p.wanted = min(p.allowed, len(p.onNewest))
 	}
 	return p
 }
 
-func (p *replacePlanner) allowedOnTarget(excluded int) int {
+func (p *replacePlanner) allowedOnNewest(excluded int) int {
 	allowed := max(0, p.replicas-max(p.Input.Limits.Partition, excluded))
 	if p.Goal.Gated() {
 		allowed = min(allowed, *p.Goal.Quota)
@@ -109,7 +110,7 @@ func (p *replacePlanner) allowedOnTarget(excluded int) int {
 	if sheds && len(p.Pods) > p.replicas+p.limits.MaxSurge {
 		return allowed
 	}
-	return min(p.replicas, max(allowed, len(p.onTarget)))
+	return min(p.replicas, max(allowed, len(p.onNewest)))
 }
 
 // surgesOnNodes is set for a surging DaemonSet, where a pod's replacement starts beside it on its node.
@@ -117,7 +118,12 @@ func (p *replacePlanner) surgesOnNodes() bool {
 	return p.limits.Identity == snapshot.Nodes && p.limits.MaxSurge > 0
 }
 
-// roll plans a rolling update.
+// roll plans a rolling update. oldAtEnd is how many old pods remain when this step is over. oldNow is how many have to
+// stay for the moment, because too few new pods are available yet to take over from them.
+//
+// Take a Deployment with four replicas and a maxSurge of 1, whose Gate allows two candidate pods. oldAtEnd is 3, since
+// one candidate is an extra pod. At first oldNow is 4, so a candidate is added and no pod is removed. Once that
+// candidate is available, oldNow is 3: one old pod is removed, which makes room for the second candidate.
 func (p *replacePlanner) roll() {
 	mayBeDown := p.limits.MaxUnavailable
 	surge := p.limits.MaxSurge
@@ -127,9 +133,9 @@ func (p *replacePlanner) roll() {
 		surge -= min(surge, mayBeDown)
 	}
 	oldAtEnd := p.oldAtEndOfStep(p.wanted, surge)
-	oldNow := max(oldAtEnd, p.replicas-p.limits.Unstarted-countFunc(p.onTarget, reliable)-mayBeDown)
-	oldAtEnd = p.lessWithdrawnSubstitutes(oldAtEnd)
-	oldNow = p.lessWithdrawnSubstitutes(oldNow)
+	oldNow := max(oldAtEnd, p.replicas-p.limits.Unstarted-countFunc(p.onNewest, reliable)-mayBeDown)
+	oldAtEnd = p.discountWithdrawn(oldAtEnd)
+	oldNow = p.discountWithdrawn(oldNow)
 
 	p.removeExcess(oldNow)
 	for _, pod := range unavailableFirst(p.withdrawn) {
@@ -139,22 +145,25 @@ func (p *replacePlanner) roll() {
 	p.addPods(oldNow)
 }
 
-// oldAtEndOfStep is how many old pods remain once onTarget pods run the target. While a Gate judges a Deployment,
-// candidates are extra pods as far as maxSurge allows, so that a bad one costs no capacity.
-func (p *replacePlanner) oldAtEndOfStep(onTarget, surge int) int {
-	remaining := p.replicas - onTarget
+// oldAtEndOfStep is how many old pods remain once onNewest pods run the newest revision. While a Gate judges a
+// Deployment, candidates are extra pods as far as maxSurge allows, so that a bad one costs no capacity.
+func (p *replacePlanner) oldAtEndOfStep(onNewest, surge int) int {
+	remaining := p.replicas - onNewest
 	if p.Goal.Gated() && p.limits.Identity == snapshot.Interchangeable {
-		remaining += min(surge, onTarget)
+		remaining += min(surge, onNewest)
 	}
 	// Unstarted pods would be old pods if they existed. They are left out, or the broken pod that blocks their creation
 	// would never be replaced.
 	return max(0, remaining-p.limits.Unstarted)
 }
 
-// lessWithdrawnSubstitutes lowers a wanted number of old pods by the serving pods of a withdrawn revision that make up
-// for old pods that are down or missing. Those cannot be removed until other pods serve. If the stable revision does
-// not start either, waiting for it would use up maxSurge, and a fix would never get a pod.
-func (p *replacePlanner) lessWithdrawnSubstitutes(old int) int {
+// discountWithdrawn returns how many old pods to ask for, out of the number that the plan would like to have. It
+// subtracts one for each old pod that is down or missing while a pod of a withdrawn revision serves in its place.
+//
+// This matters when a fix follows a rejection, and new pods of the stable revision do not start either. The withdrawn
+// pods cannot be removed until other pods serve. Asking for stable pods to replace them would fill maxSurge with pods
+// that never become ready, and the fix would never get a pod.
+func (p *replacePlanner) discountWithdrawn(old int) int {
 	// Where a pod's replacement starts beside it, no pod stands in for another.
 	if p.Goal.Candidate == "" || p.wanted == 0 || p.surgesOnNodes() {
 		return old
@@ -169,14 +178,14 @@ func (p *replacePlanner) removeExcess(oldNow int) {
 	if p.limits.Identity != snapshot.Interchangeable {
 		return
 	}
-	surge := min(p.limits.MaxSurge, len(p.onTarget), len(p.old)+len(p.withdrawn))
+	surge := min(p.limits.MaxSurge, len(p.onNewest), len(p.old)+len(p.withdrawn))
 	if len(p.withdrawn) > 0 {
 		surge = p.limits.MaxSurge
 	}
 	excess := len(p.Pods) - p.replicas - surge
 	surplus := slices.Concat(
 		unavailableFirst(p.withdrawn),
-		unavailableFirst(p.onTarget)[:max(0, len(p.onTarget)-p.finalOnTarget())],
+		unavailableFirst(p.onNewest)[:max(0, len(p.onNewest)-p.finalOnNewest())],
 		unavailableFirst(p.old)[:max(0, len(p.old)-oldNow)],
 		unavailableFirst(p.old),
 	)
@@ -225,7 +234,7 @@ func (p *replacePlanner) oldInOrder() []*assess.Pod {
 	})
 	pods = unavailableFirst(pods)
 	if p.limits.Identity == snapshot.Ordinals {
-		// A StatefulSet creates no pod while one with a lower ordinal is unready, so those are resurgesOnNodes lowest first.
+		// A StatefulSet creates no pod while one with a lower ordinal is unready, so those are replaced lowest first.
 		slices.Reverse(pods[:countFunc(pods, func(pod *assess.Pod) bool { return !pod.Available() })])
 	}
 	if p.surgesOnNodes() {
@@ -309,12 +318,12 @@ func (p *replacePlanner) addPods(oldNow int) {
 	if p.Goal.Candidate != "" {
 		add(p.Goal.Stable, oldNow-countFunc(p.old, p.stays))
 	}
-	add(p.Goal.Target(), p.finalOnTarget()-countFunc(p.onTarget, p.stays))
+	add(p.Goal.Newest(), p.finalOnNewest()-countFunc(p.onNewest, p.stays))
 }
 
-// finalOnTarget is how many pods run the target at the end of this step. With no candidate, the target is also what
-// makes up for any old pod that is missing.
-func (p *replacePlanner) finalOnTarget() int {
+// finalOnNewest is how many pods run the newest revision at the end of this step. With no candidate, that
+// revision also makes up for any old pod that is missing.
+func (p *replacePlanner) finalOnNewest() int {
 	if p.Goal.Candidate == "" {
 		return max(p.wanted, p.replicas-len(p.old))
 	}
@@ -324,7 +333,7 @@ func (p *replacePlanner) finalOnTarget() int {
 // recreate plans for the strategy Recreate. It takes every pod at once, as the workload asks, so a Gate's first
 // step reaches them all, and no PodDisruptionBudget could allow it.
 func (p *replacePlanner) recreate() {
-	if p.Input.Limits.Partition > 0 && len(p.onTarget) == 0 {
+	if p.Input.Limits.Partition > 0 && len(p.onNewest) == 0 {
 		p.allowed, p.wanted = 0, 0
 	}
 	revision := p.Goal.Stable
@@ -333,10 +342,10 @@ func (p *replacePlanner) recreate() {
 	if p.allowed > 0 {
 		p.allowed = p.replicas
 	}
-	if p.wanted > 0 || len(p.onTarget) > 0 {
+	if p.wanted > 0 || len(p.onNewest) > 0 {
 		p.wanted = p.replicas
-		revision = p.Goal.Target()
-		staying = p.onTarget
+		revision = p.Goal.Newest()
+		staying = p.onNewest
 		going = slices.Concat(p.withdrawn, p.old)
 	}
 	excess := unavailableFirst(staying)[:max(0, len(staying)-p.replicas)]
@@ -360,15 +369,15 @@ func (p *replacePlanner) count() {
 	serving := countFunc(p.old, func(pod *assess.Pod) bool { return pod.Available() || outOfService(pod) })
 	plan.Serving = min(plan.Due, serving)
 
-	missing := max(0, p.finalOnTarget()-len(p.onTarget))
+	missing := max(0, p.finalOnNewest()-len(p.onNewest))
 	if p.Goal.Candidate != "" {
-		plan.Due = max(plan.Due, p.allowed-len(p.onTarget))
-		plan.Down = missing + countFunc(p.onTarget, func(pod *assess.Pod) bool { return !reliable(pod) })
+		plan.Due = max(plan.Due, p.allowed-len(p.onNewest))
+		plan.Down = missing + countFunc(p.onNewest, func(pod *assess.Pod) bool { return !reliable(pod) })
 		return
 	}
 	// Pods come and go while a workload stays held after a rejection. That is not the rollout's work.
 	if startedAt := p.Status.StartedAt; startedAt != nil && !p.atRest() {
-		plan.Down = missing + countFunc(p.onTarget, func(pod *assess.Pod) bool {
+		plan.Down = missing + countFunc(p.onNewest, func(pod *assess.Pod) bool {
 			return !reliable(pod) && !pod.Pod.CreationTimestamp.Before(startedAt)
 		})
 	}

@@ -19,10 +19,10 @@ const (
 
 // countUnplaceable counts the new pods that cannot be created, scheduled or given a sandbox.
 func (p *replacePlanner) countUnplaceable() (count int) {
-	if p.limits.CreateRefused && p.Goal.Target() == p.Input.Desired {
+	if p.limits.CreateRefused && p.Goal.Newest() == p.Input.Desired {
 		count++
 	}
-	for _, pod := range p.onTarget {
+	for _, pod := range p.onNewest {
 		stuckAt, waiting := awaitsPlacement(pod.Pod)
 		if !waiting {
 			continue

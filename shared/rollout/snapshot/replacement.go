@@ -12,7 +12,7 @@ type Replacement struct {
 	Recreate bool
 	// OnDelete is set if only the user takes pods forward, by deleting them. Rollbacks do not wait for that.
 	OnDelete bool
-	// Terminating counts the pods that are being deleted. They are not pods.
+	// Terminating counts the pods that are being deleted. They are not in Input.Pods.
 	Terminating int
 	// Unstarted counts the pods that a StatefulSet will not create until an unready pod ahead of them is ready.
 	Unstarted int

@@ -20,7 +20,7 @@ import (
 type Replacing struct {
 	// Cause says why pods are not updated in place.
 	Cause string
-	// Add has how many pods to create of each revision, beside the pods.
+	// Add has how many pods to create of each revision, in addition to the existing pods.
 	Add map[string]int
 	// Leaving has the pods that are on their way out, and Waiting those whose turn it is next.
 	Leaving, Waiting []Departure

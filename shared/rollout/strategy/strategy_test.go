@@ -184,7 +184,7 @@ func TestKeepReservations(t *testing.T) {
 				pod.State = assess.TakenDown
 			}
 			kept := KeepReservations(rollout, Actions{})
-			if got := fmt.Sprintf("%d removed, %d renewed", len(kept.Releases), len(kept.Renewals)); got != c.want {
+			if got := fmt.Sprintf("%d removed, %d renewed", len(kept.Ended), len(kept.Renewals)); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 		})

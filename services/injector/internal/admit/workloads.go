@@ -205,7 +205,7 @@ func (h *workloads) updateWithoutRollout(
 }
 
 // beginsHold reports whether admission has to start enforcing a hold with this write. That is so for a new hold, and
-// for one that moves out of the workload's spec.
+// for a hold of format version 1, which was written into the workload's spec and which this write migrates.
 func beginsHold(write holdpolicy.Write) bool {
 	return hold.Held(write.Next) && (!hold.Held(write.Old) || hold.InSpec(write.Old))
 }

@@ -37,8 +37,8 @@ import (
 // history.
 const historyLimit = 5
 
-// migrationRetry is how often a workload with a hold in its spec is sent through admission, until admission has
-// converted the hold.
+// migrationRetry is how often a workload whose hold has format version 1 is sent through admission, until admission
+// has migrated the hold. That format is written into the workload's spec, such as a Deployment's spec.paused.
 const migrationRetry = time.Second
 
 type controller struct {
