@@ -109,17 +109,33 @@ func (b PreviousContainer) succeededBy(running *corev1.ContainerStatus, image st
 	return running.ContainerID == b.ID || running.ImageID == b.ImageID || running.RestartCount >= b.Restarts+2
 }
 
+// Stopped returns the ID of the container whose exit is not held against the update, or "" if every exit is.
+//
+// That is the container that the update stops. A resize stops none, unless the container's resizePolicy says so. If such
+// a container exits, the likely cause is its new memory limit. The exception is a pod that was down before the update.
+// https://kubernetes.io/docs/tasks/configure-pod-container/resize-container-resources/#container-resize-policies
+func (r Record) Stopped(pod *corev1.Pod, name string) string {
+	before := r.Containers.Of(name)
+	resources, resized := r.Resources[name]
+	keepsRunning := resized && Image(pod, name) == before.Image && !ResizeRestarts(Container(pod, name), resources)
+	if keepsRunning && !r.AlreadyDown {
+		return ""
+	}
+	return before.ID
+}
+
 // Exits returns the highest number of times that any changed container has exited since the update. The restart that
 // the update itself caused is not counted.
 func (r Record) Exits(pod *corev1.Pod) int32 {
 	var most int32
 	for _, before := range r.Containers {
 		status := podhealth.ContainerStatus(pod, before.Name)
-		if status == nil || status.ContainerID == before.ID {
+		stopped := r.Stopped(pod, before.Name)
+		if status == nil || status.ContainerID == stopped {
 			continue
 		}
 		exits := status.RestartCount - before.Restarts
-		if before.ID != "" {
+		if stopped != "" {
 			exits--
 		}
 		if status.State.Running == nil && status.ContainerID != "" {
