@@ -34,6 +34,8 @@ type Progress struct {
 	CanaryStepsLeft bool `json:"pacing,omitempty"`
 	// CanaryWeight is the percentage of the traffic that a Canary's route sends to the candidate pods.
 	CanaryWeight int32 `json:"canaryWeight,omitempty"`
+	// CanaryNames is set for a Canary.
+	CanaryNames CanaryNames `json:"canaryNames,omitzero"`
 	// Target names an InPlaceRollout's workload.
 	Target string `json:"target,omitempty"`
 	// Total counts the rollout's pods in the namespaces that Run.Verdict allows new candidates in, and
@@ -48,6 +50,13 @@ type Progress struct {
 	// Stable lists some pods of the same workloads.
 	Candidates []PodSample `json:"candidates,omitempty"`
 	Stable     []PodSample `json:"stable,omitempty"`
+}
+
+// CanaryNames names a Canary's apex Service, Ingress and route, for a Gate's MetricTemplates to refer to.
+type CanaryNames struct {
+	Service string `json:"service,omitempty"`
+	Ingress string `json:"ingress,omitempty"`
+	Route   string `json:"route,omitempty"`
 }
 
 // PodSample is the health of one pod.

@@ -50,8 +50,8 @@ type Scope struct {
 	Containers []string
 	// Since is when the run began, or when it updated the pod.
 	Since time.Time
-	// StoppedByUpdate returns the ID that a container had before an in-place update, or "". The update itself stopped
-	// that container, so its exit is no failure. It is nil where no pod is updated in place.
+	// StoppedByUpdate returns the ID of the container that an in-place update stopped, or "". The exit of that
+	// container is no failure. It is nil where no pod is updated in place.
 	StoppedByUpdate func(container string) string
 }
 
@@ -103,6 +103,46 @@ func (s Scope) Problem(pod *corev1.Pod, containers []string) string {
 		}
 	}
 	return ""
+}
+
+// Exit is the latest exit of one container.
+type Exit struct {
+	Pod string
+	// Description names the container, and says how it exited.
+	Description string
+	// Count is how often the container has exited in the pod's life.
+	Count int32
+	// RanFor is how long the container had run.
+	RanFor time.Duration
+	// RestartedAt is when it started again. Until it has, that is when it exited.
+	RestartedAt time.Time
+}
+
+// ExitsSince returns an Exit for each of the pod's containers and native sidecars that has exited since a time.
+func ExitsSince(pod *corev1.Pod, since time.Time) []Exit {
+	var found []Exit
+	for _, name := range LongRunningContainers(pod) {
+		status := ContainerStatus(pod, name)
+		if status == nil {
+			continue
+		}
+		last := LastExit(status)
+		if last == nil || last.FinishedAt.Time.Before(since) {
+			continue
+		}
+		exit := Exit{
+			Pod:         pod.Name,
+			Description: describeExit(name, last),
+			Count:       exits(status),
+			RanFor:      last.FinishedAt.Sub(last.StartedAt.Time),
+			RestartedAt: last.FinishedAt.Time,
+		}
+		if running := status.State.Running; running != nil {
+			exit.RestartedAt = running.StartedAt.Time
+		}
+		found = append(found, exit)
+	}
+	return found
 }
 
 // unplannedExit returns a container's latest exit, unless an in-place update caused it. status may be nil.

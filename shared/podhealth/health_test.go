@@ -115,3 +115,20 @@ func TestNativeSidecarsAreLongRunningAndOtherInitContainersAreNot(t *testing.T) 
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestExitsSinceDescribesOnlyLaterExits(t *testing.T) {
+	last := exitAt(runStart+15, 1, "Error")
+	last.Terminated.StartedAt = metav1.Unix(runStart, 0)
+	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.Unix(runStart+16, 0)}}
+	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app"}, {Name: "not-started"}}}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+		{Name: "app", State: running, LastTerminationState: last, RestartCount: 1},
+	}
+	got := ExitsSince(pod, time.Unix(runStart, 0))
+	if len(got) != 1 || got[0].Count != 1 || got[0].RanFor != 15*time.Second || got[0].RestartedAt.Unix() != runStart+16 {
+		t.Errorf("got %+v", got)
+	}
+	if got := ExitsSince(pod, time.Unix(runStart+16, 0)); len(got) != 0 {
+		t.Errorf("got %+v", got)
+	}
+}

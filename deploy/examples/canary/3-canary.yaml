@@ -17,10 +17,11 @@ spec:
     gatewayRefs:
     - name: public
   analysis:
-    interval: 10s
+    # A step, and a metric's interval, should each span four of Prometheus' scrapes. These suit a scrape every 15s.
+    interval: 1m
     threshold: 1
     stepWeights: [20, 50]
     metrics:
     - name: request-success-rate
-      interval: 10s
+      interval: 1m
       thresholdRange: {min: 99}

@@ -55,6 +55,8 @@ func (i installation) testCanary(t *testing.T) {
 	}()
 
 	m.kubectl("apply", "-f", "deploy/examples/canary/3-canary.yaml")
+	// This Prometheus scrapes often, so the steps can be short. The metric keeps its minute, which spans both releases.
+	m.kubectl("patch", "canary/web", "--type=merge", `--patch={"spec": {"analysis": {"interval": "10s"}}}`)
 	m.follow(flagger.Initialized)
 	m.checkAlone(time.Now(), "app=web", "200 shop 1")
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +20,8 @@ func TestCanaryEvidence(t *testing.T) {
 	r.run(t, withCanary(map[string]func(released){
 		"built-in metrics judge the canary's pods alone": builtinMetrics,
 		"they do so for a DaemonSet too":                 builtinOfDaemonSet,
+		"they ignore the run before":                     backToBackRuns,
+		"they find pods whose names were cut short":      longTargetName,
 		"no data holds a run until the deadline":         noDataHolds,
 		"a Gate compares the canary with the primary":    gatedCanary,
 		"a hook that hangs delays only its own Canary":   hangingHook,
@@ -70,14 +73,38 @@ func builtinOfDaemonSet(c released) {
 	c.must(says(c.await(flagger.Failed, 1).Run.Message, "request-success-rate"))
 }
 
+func backToBackRuns(c released) {
+	overAMinute := successRate()
+	overAMinute.Interval = "1m"
+	c.start(c.deployment(1), weights(20, 40), measuring(overAMinute))
+	c.setAppImage("3-broken")
+	c.await(flagger.Failed, 1)
+	c.setAppImage("2")
+	c.await(flagger.Succeeded, 2)
+	c.setAppImage("3-flaky")
+	c.await(flagger.Failed, 3)
+}
+
+func longTargetName(c released) {
+	target := c.deployment(1)
+	target.Name = strings.Repeat("w", 60)
+	c.start(target, measuring(successRate()), func(canary *flagger.Canary) {
+		canary.Spec.TargetRef.Name = target.Name
+		canary.Spec.Service.Name = web
+	})
+	c.mustKubectl("set", "image", "deployment/"+target.Name, shop+"="+image(shop, "2"))
+	c.await(flagger.Succeeded, 1)
+}
+
 func noDataHolds(c released) {
 	prometheus := fmt.Sprintf("type: prometheus, address: %q", c.stack.Prometheus().URL())
-	c.applyTemplate(prometheus, `rate(absent_metric{owner="{{ variables.owner }}"}[{{ interval }}])`)
+	c.applyTemplate(prometheus, "rate(absent_metric)")
 	c.start(
 		c.deployment(1),
 		measuring(
 			flagger.Metric{
 				Name:              "queue",
+				Interval:          "1s",
 				TemplateRef:       &refit.Reference{Name: "queue"},
 				TemplateVariables: map[string]string{"owner": `a"b`},
 				Threshold:         new(1.0),
@@ -85,7 +112,9 @@ func noDataHolds(c released) {
 		),
 	)
 	c.setAppImage("2")
-	c.must(equal("the query", c.awaitSaying("no series").Run.Readings[0].Query, `rate(absent_metric{owner="a\"b"}[1m])`))
+	c.must(equal("the stage", c.awaitSaying("MetricInvalid", "range vector").Run.Stage, flagger.StageConfirming))
+	c.applyTemplate(prometheus, `rate(absent_metric{owner="{{ variables.owner }}"}[{{ interval }}])`)
+	c.must(equal("the query", c.awaitSaying("no series").Run.Readings[0].Query, `rate(absent_metric{owner="a\"b"}[1s])`))
 	c.applyTemplate(prometheus, "vector(0) / 0")
 	c.awaitSaying("NaN")
 	c.applyTemplate(prometheus, `http_requests_total{namespace="{{ namespace }}"}`)

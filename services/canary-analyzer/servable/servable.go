@@ -27,7 +27,7 @@ func Route(canary *flagger.Canary, provider string) error {
 // Query returns an error if a query cannot be rendered for one of the Canary's metrics. namespace is where the query is
 // written: that of the Canary, or of a MetricTemplate.
 func Query(canary *flagger.Canary, metric flagger.Metric, query, namespace string) error {
-	values := analysis.TemplateValues(canary, metric)
+	values := analysis.TemplateValues(analysis.Subject{Canary: canary}, metric)
 	values.Trusted = namespace == canary.Namespace
 	_, err := querytemplate.Render(query, values)
 	return err

@@ -19,6 +19,7 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/bus"
 )
 
 // ResubmitEvery is how often a Canary submits a run that is being judged.
@@ -37,6 +38,7 @@ type Judge interface {
 type CanaryRun struct {
 	Canary refit.RolloutReference
 	Target flagger.ObjectReference
+	Names  bus.CanaryNames
 	Gate   refit.GateReference
 
 	Name        string

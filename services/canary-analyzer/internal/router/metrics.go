@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+	corev1 "k8s.io/api/core/v1"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
-	"refit.dev/shared/workload"
 )
 
 // RequestMetrics says which Prometheus series count the requests that a router sends to the canary. Flagger's built-in
@@ -26,10 +26,18 @@ type RequestMetrics struct {
 	MeanOnly bool
 	// Unit is that of the histogram.
 	Unit time.Duration
+	// AlsoCounts reports whether the series would also count the requests to another Service. It is nil where the
+	// matchers rule that out.
+	AlsoCounts func(other *corev1.Service) bool
 }
 
-// PodLabels names the labels that say which pod a series was scraped from.
-type PodLabels struct{ Namespace, Pod string }
+// CanaryPods says how to find the series that were scraped from the canary's pods.
+type CanaryPods struct {
+	// NamespaceLabel and NameLabel are the labels that say which pod a series comes from.
+	NamespaceLabel, NameLabel string
+	// NamePattern is a regular expression for the pods' names.
+	NamePattern string
+}
 
 // Query returns the PromQL of a built-in metric. The success rate is a percentage, and the duration in milliseconds.
 func (m RequestMetrics) Query(metric string, interval time.Duration) string {
@@ -55,18 +63,17 @@ func (m RequestMetrics) Query(metric string, interval time.Duration) string {
 
 // AppMetrics are for a router that has no standard metrics. The app itself has to export the histogram
 // http_request_duration_seconds, as under Flagger.
-func AppMetrics(canary *flagger.Canary, podLabels PodLabels) RequestMetrics {
+func AppMetrics(canary *flagger.Canary, pods CanaryPods) RequestMetrics {
 	namespace, target := canary.Namespace, canary.Spec.TargetRef
 	// In each pair, the first set has the labels of Flagger's own Prometheus, and the second those of the operator's.
-	pods := PodNamePattern(target.Kind, target.Name)
 	matchers := []string{
-		fmt.Sprintf(`kubernetes_namespace=%q,kubernetes_pod_name=~%q`, namespace, pods),
-		fmt.Sprintf(`%s=%q,%s=~%q`, podLabels.Namespace, namespace, podLabels.Pod, pods),
+		fmt.Sprintf(`kubernetes_namespace=%q,kubernetes_pod_name=~%q`, namespace, pods.NamePattern),
+		fmt.Sprintf(`%s=%q,%s=~%q`, pods.NamespaceLabel, namespace, pods.NameLabel, pods.NamePattern),
 	}
 	if target.Kind == "Service" {
 		matchers = []string{
 			fmt.Sprintf(`kubernetes_namespace=%q,kubernetes_name=%q`, namespace, canary.CanaryService()),
-			fmt.Sprintf(`%s=%q,service=%q`, podLabels.Namespace, namespace, canary.CanaryService()),
+			fmt.Sprintf(`%s=%q,service=%q`, pods.NamespaceLabel, namespace, canary.CanaryService()),
 		}
 	}
 	return RequestMetrics{
@@ -76,18 +83,4 @@ func AppMetrics(canary *flagger.Canary, podLabels PodLabels) RequestMetrics {
 		Histogram:   "http_request_duration_seconds",
 		Unit:        time.Second,
 	}
-}
-
-// generatedSuffix matches what Kubernetes adds to a name. That has no vowels, so it is never the word primary.
-// https://github.com/kubernetes/apimachinery/blob/v0.34.0/pkg/util/rand/rand.go
-const generatedSuffix = "-[bcdfghjklmnpqrstvwxz2456789]+"
-
-// PodNamePattern matches the names of a workload's pods. It does not match those of the workload's primary, nor those
-// of another workload whose name merely begins the same.
-func PodNamePattern(kind, name string) string {
-	pattern := strings.ReplaceAll(name, ".", "[.]") + generatedSuffix
-	if kind == workload.Deployment {
-		pattern += generatedSuffix
-	}
-	return pattern
 }

@@ -1,29 +1,11 @@
 package router
 
 import (
-	"regexp"
 	"testing"
 	"time"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
-
-func TestPodNamePattern(t *testing.T) {
-	for _, test := range []struct {
-		kind, pod string
-		want      bool
-	}{
-		{"Deployment", "web-5d4f8b7c9-x2k4p", true},
-		{"Deployment", "web-primary-5d4f8b7c9-x2k4p", false},
-		{"Deployment", "web-api-5d4f8b7c9-x2k4p", false},
-		{"DaemonSet", "web-x2k4p", true},
-		{"DaemonSet", "web-primary-x2k4p", false},
-	} {
-		if got := regexp.MustCompile("^" + PodNamePattern(test.kind, "web") + "$").MatchString(test.pod); got != test.want {
-			t.Errorf("%+v: got %t", test, got)
-		}
-	}
-}
 
 func TestBuiltinQueries(t *testing.T) {
 	seconds := RequestMetrics{

@@ -39,7 +39,7 @@ type Router interface {
 	// Restore undoes what Apply did to the user's objects. The Canary's own are deleted with it.
 	Restore(ctx context.Context, canary *flagger.Canary) error
 	// RequestMetrics says which series the built-in metrics are computed from.
-	RequestMetrics(canary *flagger.Canary, podLabels PodLabels) RequestMetrics
+	RequestMetrics(canary *flagger.Canary, pods CanaryPods) RequestMetrics
 }
 
 // Access is what a router needs to read and write its objects.

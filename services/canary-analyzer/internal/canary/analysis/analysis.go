@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
@@ -19,17 +21,26 @@ type Runner struct {
 	Querier  threshold.Querier
 	// MetricsServer is the Prometheus for Canaries that name none. If it is empty too, they use the Querier's.
 	MetricsServer string
-	Clock         clock.PassiveClock
+	// Cache lists Services.
+	Cache client.Reader
+	Clock clock.PassiveClock
+}
+
+// Subject is the Canary that a call is about, with its router and the pods of its two sides.
+type Subject struct {
+	Canary                  *flagger.Canary
+	Router                  router.Router
+	CanaryPods, PrimaryPods []*corev1.Pod
 }
 
 // Run asks the webhooks and metrics that the call names, in order, up to the first that fails.
-func (r Runner) Run(
-	ctx context.Context,
-	canary *flagger.Canary,
-	routedBy router.Router,
-	call stages.Call,
-) stages.Answer {
+func (r Runner) Run(ctx context.Context, subject Subject, call stages.Call) stages.Answer {
+	canary := subject.Canary
 	answer := stages.Answer{Token: call.Token}
+	if call.TestMetrics {
+		answer.Unmeasurable = r.testMetrics(ctx, subject)
+		return answer
+	}
 	if call.Rollback {
 		answer.RollBack = r.askRollbackHooks(ctx, canary)
 		if answer.RollBack != "" {
@@ -41,8 +52,8 @@ func (r Runner) Run(
 		return answer
 	}
 	if call.Metrics {
-		r.checkMetrics(ctx, canary, routedBy, &answer)
-		if answer.Failure != "" {
+		r.checkMetrics(ctx, subject, &answer)
+		if answer.Failure != "" || answer.TooEarly != "" {
 			return answer
 		}
 	}

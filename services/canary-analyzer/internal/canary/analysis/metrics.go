@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,31 +11,37 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/metrics"
-	"refit.dev/services/canary-analyzer/internal/metrics/querytemplate"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
-	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/bus"
+	"refit.dev/shared/conditions"
 )
 
 // checkMetrics adds a reading for each of the Canary's queries to the answer. A value that is out of range counts as a
 // failure even if another query has no data.
-func (r Runner) checkMetrics(
-	ctx context.Context,
-	canary *flagger.Canary,
-	routedBy router.Router,
-	answer *stages.Answer,
-) {
-	now := r.Clock.Now()
+//
+// No query may reach back to before the analysis began. A proxy's series have no label that tells one revision from the
+// next, so an earlier run's requests would pass a bad revision, or fail a good one. The built-in metrics are shares and
+// quantiles, which mean the same over a shorter window, so theirs is cut. A user's query may be a count, or spell out
+// its own range, so it is not sent until its whole interval lies within the analysis.
+func (r Runner) checkMetrics(ctx context.Context, subject Subject, answer *stages.Answer) {
+	canary, now := subject.Canary, r.Clock.Now()
+	// Only a Service can have no pods that Refit knows of. For a workload, a query over no pods could pass as no errors.
+	if len(subject.CanaryPods) == 0 && canary.Spec.TargetRef.Kind != "Service" && len(canary.Spec.Analysis.Metrics) > 0 {
+		answer.NoData = "The canary has no pods to measure."
+		return
+	}
+	analysed := now.Sub(canary.Status.Run.StageAt.Time).Truncate(time.Millisecond)
 	for _, metric := range canary.Spec.Analysis.Metrics {
-		for _, prepared := range r.queriesOf(ctx, canary, routedBy, metric) {
+		interval := intervalOf(metric)
+		if analysed <= 0 || (hasOwnQuery(metric) && analysed < interval) {
+			const format = "Metric %s covers %s, and is first read once the analysis has lasted that long."
+			answer.TooEarly = cmp.Or(answer.TooEarly, fmt.Sprintf(format, metric.Name, interval))
+			continue
+		}
+		for _, prepared := range r.queriesOf(ctx, subject, metric, min(interval, analysed)) {
 			reading := flagger.Reading{Name: metric.Name, Query: threshold.Abridge(prepared.query.Text)[0]}
-			var value float64
-			err := prepared.err
-			if err == nil {
-				value, err = r.Querier.Run(ctx, metric.Name, prepared.query, now)
-			}
+			value, err := r.send(ctx, metric, prepared, now)
 			if err != nil {
 				reading.Problem = err.Error()
 				answer.NoData = cmp.Or(answer.NoData, fmt.Sprintf("Metric %s has no data: %v.", metric.Name, err))
@@ -50,69 +57,30 @@ func (r Runner) checkMetrics(
 	}
 }
 
-// preparedQuery is a query, or the error that keeps it from being sent.
-type preparedQuery struct {
-	query threshold.Query
-	err   error
+// testMetrics tries each query, and says why one can never be measured, or returns "". Only the server knows which
+// query language it accepts. A server that is down, or has no data yet, is no obstacle to starting a run.
+func (r Runner) testMetrics(ctx context.Context, subject Subject) string {
+	for _, metric := range subject.Canary.Spec.Analysis.Metrics {
+		for _, prepared := range r.queriesOf(ctx, subject, metric, intervalOf(metric)) {
+			_, err := r.send(ctx, metric, prepared, r.Clock.Now())
+			if errors.Is(err, metrics.ErrBadQuery) || errors.Is(err, errAmbiguous) || conditions.IsStalled(err) {
+				return fmt.Sprintf("No pod changes, since metric %s cannot be measured: %v.", metric.Name, err)
+			}
+		}
+	}
+	return ""
 }
 
-// queriesOf returns a metric's queries. As in Flagger, a built-in name, an inline query and a template each add one.
-func (r Runner) queriesOf(
+func (r Runner) send(
 	ctx context.Context,
-	canary *flagger.Canary,
-	routedBy router.Router,
 	metric flagger.Metric,
-) []preparedQuery {
-	values := TemplateValues(canary, metric)
-	address := cmp.Or(canary.Spec.MetricsServer, r.MetricsServer)
-	var all []preparedQuery
-	if metric.Builtin() {
-		own := r.Querier.Prometheus
-		series := routedBy.RequestMetrics(canary, router.PodLabels{Namespace: own.NamespaceLabel, Pod: own.PodLabel})
-		provider, err := r.providerForBuiltins(address)
-		all = append(
-			all,
-			preparedQuery{threshold.Query{Provider: provider, Text: series.Query(metric.Name, values.Interval)}, err},
-		)
+	prepared preparedQuery,
+	at time.Time,
+) (float64, error) {
+	if prepared.err != nil {
+		return 0, prepared.err
 	}
-	if metric.Query != "" {
-		text, renderErr := querytemplate.Render(metric.Query, values)
-		provider, addressErr := r.Querier.PrometheusAt(address)
-		all = append(all, preparedQuery{threshold.Query{Provider: provider, Text: text}, cmp.Or(renderErr, addressErr)})
-	}
-	if metric.TemplateRef != nil {
-		query, err := r.Querier.FromTemplate(ctx, canary.Namespace, *metric.TemplateRef, values)
-		all = append(all, preparedQuery{query, err})
-	}
-	return all
-}
-
-// providerForBuiltins may use the operator's credentials, because Refit wrote the built-in queries.
-func (r Runner) providerForBuiltins(address string) (metrics.Provider, error) {
-	if address == "" {
-		return r.Querier.Prometheus.Server()
-	}
-	return r.Querier.PrometheusAt(address)
-}
-
-// TemplateValues returns what a metric's query can refer to.
-func TemplateValues(canary *flagger.Canary, metric flagger.Metric) querytemplate.Values {
-	target := canary.Spec.TargetRef
-	return querytemplate.Values{
-		Name:      canary.Name,
-		Namespace: canary.Namespace,
-		Target:    target.Name,
-		Service:   canary.ServiceName(),
-		Ingress:   ptr.Deref(canary.Spec.IngressRef, target).Name,
-		Route:     ptr.Deref(canary.Spec.RouteRef, target).Name,
-		Interval:  stages.Duration(metric.Interval, time.Minute),
-		Variables: metric.TemplateVariables,
-		Trusted:   true,
-		// The pods are matched by pattern. This one sample only gives candidateNamespaces its value.
-		Candidates:       []bus.PodSample{{Namespace: canary.Namespace}},
-		CandidatePattern: router.PodNamePattern(target.Kind, target.Name),
-		StablePattern:    router.PodNamePattern(target.Kind, target.Name+flagger.PrimarySuffix),
-	}
+	return r.Querier.Run(ctx, metric.Name, prepared.query, at)
 }
 
 // outOfRange says how a value is out of a metric's range, or returns "".

@@ -202,10 +202,11 @@ func (r *reconciliation) decide(ctx context.Context) stages.Decision {
 
 // awaitCall runs a call in the background, so that a slow webhook delays only its own Canary.
 func (r *reconciliation) awaitCall(ctx context.Context, call stages.Call) (stages.Answer, bool) {
-	c, canary, routedBy := r.controller, r.canary.DeepCopy(), r.router
+	c, canary := r.controller, r.canary.DeepCopy()
+	subject := analysis.Subject{Canary: canary, Router: r.router, CanaryPods: r.canaryPods, PrimaryPods: r.primaryPods}
 	return c.calls.Await(ctx, r.key, call.Token, func(ctx context.Context) stages.Answer {
 		began := c.clock.Now()
-		answer := c.analysis.Run(ctx, canary, routedBy, call)
+		answer := c.analysis.Run(ctx, subject, call)
 		if call.Metrics {
 			c.metrics.recordCheck(canary, answer.Readings, c.clock.Since(began))
 		}

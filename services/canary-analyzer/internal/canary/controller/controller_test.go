@@ -2,6 +2,8 @@ package controller
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -24,9 +26,14 @@ import (
 
 	"refit.dev/deploy/test/stack/simnode"
 	"refit.dev/deploy/test/stack/testcluster"
+	"refit.dev/services/canary-analyzer/internal/canary/analysis"
+	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/gate"
+	"refit.dev/services/canary-analyzer/internal/metrics/prometheus"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
 	"refit.dev/services/canary-analyzer/internal/notify"
+	"refit.dev/services/canary-analyzer/internal/router"
+	"refit.dev/services/canary-analyzer/internal/router/traefik"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
@@ -42,6 +49,8 @@ func (j *judgeByImage) Submit(_ context.Context, run gate.CanaryRun) error {
 	switch {
 	case run.Outcome != "":
 		result.State = gate.Superseded
+	case run.Names.Service != "web":
+		result = gate.Result{State: gate.Failed, Reason: "NoNames", Message: "The run lacks the Canary's names."}
 	case len(run.Candidates) > 0 && run.Candidates[0].Spec.Containers[0].Image == "web:bad":
 		result = gate.Result{State: gate.Failed, Reason: "BadImage", Message: "It is bad."}
 	case len(run.Candidates) > 0 && run.StepsDone:
@@ -170,6 +179,8 @@ func TestController(t *testing.T) {
 	for name, test := range map[string]func(app){
 		"a revision that the Gate passes reaches the primary": passedRevisionIsPromoted,
 		"a revision that the Gate fails does not":             failedRevisionIsRejected,
+		"with no Gate, a pod that keeps exiting fails a run":  crashingPodRejectsRunWithNoGate,
+		"Traefik's metrics are refused beside a namesake":     namesakeInTraefikIsRefused,
 		"a second Canary for the target waits":                secondCanaryWaits,
 		"a deleted Canary hands the traffic back":             deletionHandsBack,
 		"a reconcile of an old Canary writes nothing":         staleReconcileWritesNothing,
@@ -230,5 +241,48 @@ func staleReconcileWritesNothing(a app) {
 	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: "written"}}
 	if err := writer.Create(a.Context(), object); !apierrors.IsConflict(err) {
 		a.Errorf("got %v, want a conflict", err)
+	}
+}
+
+func crashingPodRejectsRunWithNoGate(a app) {
+	noGate := client.RawPatch(types.MergePatchType, []byte(`{"metadata":{"annotations":null}}`))
+	testcluster.Must(a.T, a.api.Patch(a.Context(), a.await("web", "Initialized"), noGate))
+	// No node runs this pod, so it keeps the status that it is given. Its sidecar's exit is later than any run's start.
+	pod := &corev1.Pod{}
+	a.api.CreateFromYAML(a.T, a.namespace, `
+metadata: {name: crashing, labels: {app: web}}
+spec:
+  schedulingGates: [{name: never}]
+  initContainers: [{name: proxy, image: proxy, restartPolicy: Always}]
+  containers: [{name: web, image: web}]`, pod)
+	exited := client.RawPatch(types.MergePatchType, []byte(`{"status":{"initContainerStatuses":[
+		{"name":"proxy","restartCount":1,"state":{"terminated":{"exitCode":1,"finishedAt":"2999-01-01T00:00:00Z"}}}]}}`))
+	testcluster.Must(a.T, a.api.Status().Patch(a.Context(), pod, exited))
+
+	a.release("web:2")
+	a.await("web", "PodsCrashing")
+	a.expectDeployment("web-primary", "web:1", 2)
+}
+
+func namesakeInTraefikIsRefused(a app) {
+	canary := a.await("web", "Initialized")
+	canary.Spec.Service.Name = "eu-web"
+	canary.Spec.Analysis.Metrics = []flagger.Metric{{Name: flagger.SuccessRate}}
+	neighbour := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: a.namespace + "-eu"}}
+	testcluster.Must(a.T, a.api.Create(a.Context(), neighbour))
+	const namesake = `{metadata: {name: web-canary}, spec: {ports: [{port: 80}]}}`
+	a.api.CreateFromYAML(a.T, neighbour.Name, namesake, &corev1.Service{})
+
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	runner := analysis.Runner{
+		Querier:       threshold.Querier{Prometheus: &prometheus.Default{}, Tracer: noop.Tracer{}},
+		MetricsServer: server.URL,
+		Cache:         a.api,
+		Clock:         clock.RealClock{},
+	}
+	subject := analysis.Subject{Canary: canary, Router: traefik.New(router.Access{})}
+	if answer := runner.Run(a.Context(), subject, stages.Call{TestMetrics: true}); answer.Unmeasurable == "" {
+		a.Errorf("got %+v", answer)
 	}
 }

@@ -3,6 +3,7 @@ package controller
 import (
 	"context"
 
+	"refit.dev/services/canary-analyzer/internal/canary/analysis"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -34,6 +35,7 @@ func (r *reconciliation) submitToGate(ctx context.Context) {
 	submitted := gate.CanaryRun{
 		Canary:      r.reference(),
 		Target:      r.canary.Spec.TargetRef,
+		Names:       analysis.NamesOf(r.canary),
 		Gate:        validate.CanaryGate(r.key.Namespace, run.Gate),
 		Name:        run.Name,
 		Attempt:     run.Attempt,

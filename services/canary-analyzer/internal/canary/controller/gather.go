@@ -13,6 +13,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/target"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/steering"
@@ -140,13 +141,14 @@ func (r *reconciliation) adoptPrimary(ctx context.Context) error {
 	return r.saveStatus(ctx)
 }
 
-// readPods lists pods in two cases: a Gate judges them, or the target is a Service and so has no status that counts
-// them. In any other case it ends the Canary's pod watches.
+// readPods lists pods in three cases: the run is being analysed, a Gate judges it, or the target is a Service and so has
+// no status that counts its pods. In any other case it ends the Canary's pod watches.
 func (r *reconciliation) readPods(ctx context.Context) error {
 	run := ptr.Deref(r.canary.Status.Run, flagger.Run{Stage: flagger.StageCopying})
 	isService := r.canary.Spec.TargetRef.Kind == "Service"
 	atRest := run.Stage == flagger.StageEnded && r.snapshot.TargetRevision == run.Revision
-	beingJudged := run.Gate != "" && run.Outcome == ""
+	analysing := run.Stage == flagger.StageAnalysing
+	beingJudged := analysing || (run.Gate != "" && run.Outcome == "")
 	if !beingJudged && (!isService || atRest) {
 		r.pods.forget(r.key)
 		return nil
@@ -158,6 +160,11 @@ func (r *reconciliation) readPods(ctx context.Context) error {
 		return err
 	}
 	r.canaryPods, r.primaryPods = pods[0], pods[1]
+	if analysing {
+		for _, pod := range r.canaryPods {
+			r.snapshot.CanaryExits = append(r.snapshot.CanaryExits, podhealth.ExitsSince(pod, run.StageAt.Time)...)
+		}
+	}
 	if isService && canarySelector != nil {
 		countPods(&r.snapshot.Target, r.canaryPods)
 	}

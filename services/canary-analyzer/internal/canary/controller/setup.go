@@ -72,6 +72,7 @@ func Setup(
 			Webhooks:      analysis.WebhookCaller{Policy: querier.Policy, Tracer: rt.Tracer},
 			Querier:       querier,
 			MetricsServer: options.metricsServer,
+			Cache:         manager.GetCache(),
 			Clock:         rt.Clock,
 		},
 		alerts:  notify.Outbox{Sender: sender},

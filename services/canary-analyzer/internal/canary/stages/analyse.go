@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +19,9 @@ const maxStoredSteps = 100
 // run.Pending is a step that has been decided on and waits for its pods. run.Passed is set after the last step.
 func (d *decider) analysing() {
 	run := d.run
+	if d.rejectIfCrashing() {
+		return
+	}
 	if d.Pause != "" {
 		run.Pending = nil
 	}
@@ -47,7 +51,7 @@ func (d *decider) analysing() {
 func (d *decider) analysisPassed() bool {
 	lastCheckPassed := d.run.Passed && d.run.LastCall == ""
 	gatePassed := !d.gated() || d.Gate.State == gate.Passed
-	return lastCheckPassed && gatePassed && d.Pause == ""
+	return lastCheckPassed && gatePassed && d.Pause == "" && d.recentExit() == ""
 }
 
 // awaitCanary waits for the canary's pods, up to the progress deadline. It goes on asking the rollback webhooks,
@@ -206,6 +210,13 @@ func (d *decider) applyAnswer(answer Answer) bool {
 	}
 	if answer.Failure != "" {
 		d.countFailure(answer.Failure)
+		return false
+	}
+	// These waits end by themselves, so they do not count towards the deadline for missing data.
+	if wait := cmp.Or(d.recentExit(), answer.TooEarly); wait != "" {
+		d.run.LastCall = wait
+		d.run.RefusedSince = nil
+		d.reportAnalysis()
 		return false
 	}
 	if answer.NoData != "" && !d.applyNoData(answer.NoData) {

@@ -95,6 +95,8 @@ type Call struct {
 	Token string
 	// Phase is what the webhooks are told.
 	Phase flagger.Phase
+	// TestMetrics only tries whether the Canary's metrics can be measured, and asks nothing else.
+	TestMetrics bool
 	// Rollback asks the rollback webhooks.
 	Rollback bool
 	// Hooks, if set, is the type of webhooks that have to succeed.
@@ -114,6 +116,10 @@ type Answer struct {
 	Failure string
 	// NoData is set if a metric could not be read.
 	NoData string
+	// TooEarly is set if a metric was not read, because its interval would reach back to before the analysis.
+	TooEarly string
+	// Unmeasurable is set if TestMetrics found a metric that can never be read.
+	Unmeasurable string
 	// Refusal is set if a confirm webhook did not agree. Muted is set if that webhook has muteAlert.
 	Refusal string
 	Muted   bool

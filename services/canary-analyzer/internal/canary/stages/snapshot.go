@@ -5,6 +5,7 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/podhealth"
 	"refit.dev/shared/steering"
 )
 
@@ -28,6 +29,8 @@ type Snapshot struct {
 	Undo *steering.UndoRequest
 
 	Target, Primary Pods
+	// CanaryExits has the containers of the canary that have exited since the analysis began.
+	CanaryExits []podhealth.Exit
 	// PrimaryRevision is the revision that the primary was last given.
 	PrimaryRevision string
 	// PrimaryInherited is set while the primary is as Flagger made it, and so does not record its revision.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -14,6 +15,9 @@ import (
 // reasonStalePods is stored as a run's reason, from its start until it is confirmed, if the target has old pods that
 // must be replaced first.
 const reasonStalePods = "StalePods"
+
+// retestMetricsAfter is the longest wait before metrics that could not be measured are tried again.
+const retestMetricsAfter = 10 * time.Second
 
 func (d *decider) newRun(attempt int64, stage flagger.Stage) {
 	d.run = &flagger.Run{
@@ -128,7 +132,8 @@ func (d *decider) awaitResume() {
 	d.wait("Paused", d.Pause)
 }
 
-// confirming waits, with no pod started, until the Gate can be used and the confirm-rollout webhooks agree.
+// confirming waits, with no pod started, until the Gate and the metrics can be used and the confirm-rollout webhooks
+// agree.
 func (d *decider) confirming() {
 	if d.Pause != "" {
 		d.awaitResume()
@@ -140,6 +145,9 @@ func (d *decider) confirming() {
 	}
 	if d.gated() && d.Gate.State == gate.CannotStart {
 		d.stall(Problem{Reason: d.Gate.Reason, Message: d.Gate.Message})
+		return
+	}
+	if !d.awaitMetricsTest() {
 		return
 	}
 	confirmation := Call{Phase: d.status.Phase, Confirm: flagger.ConfirmRollout}
@@ -156,6 +164,36 @@ func (d *decider) confirming() {
 		return
 	}
 	d.enter(flagger.StageStarting)
+}
+
+// awaitMetricsTest has the Canary's queries tried as the run's first call, and reports whether they can be measured.
+// A query that the server refuses would otherwise leave the canary with traffic until the deadline for missing data.
+func (d *decider) awaitMetricsTest() bool {
+	run := d.run
+	if run.Calls > 0 {
+		return true
+	}
+	if len(d.spec.Analysis.Metrics) == 0 || d.skipsAnalysis() {
+		run.LastCall = ""
+		return true
+	}
+	if d.callDue() {
+		if answer, answered := d.call(Call{TestMetrics: true}); answered {
+			run.LastCall = answer.Unmeasurable
+			if answer.Unmeasurable == "" {
+				return true
+			}
+			// A test that failed is not counted, so that it is made again.
+			run.Calls = 0
+			d.scheduleCall(min(d.Settings.Interval, retestMetricsAfter))
+		}
+	}
+	if run.LastCall == "" {
+		d.wait("TestingMetrics", "Trying the metrics' queries.")
+	} else {
+		d.stall(Problem{Reason: "MetricInvalid", Message: run.LastCall})
+	}
+	return false
 }
 
 // recycling removes the pods that the target had before this run.

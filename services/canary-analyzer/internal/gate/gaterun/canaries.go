@@ -78,6 +78,7 @@ func progressOf(run gate.CanaryRun, latestVerdict *refit.Verdict, now time.Time)
 	progress := bus.Progress{
 		Rollout:         run.Canary,
 		Target:          run.Target.Name,
+		CanaryNames:     run.Names,
 		SentAt:          now,
 		Sequence:        now.UnixMicro(),
 		CanaryStepsLeft: !run.StepsDone,

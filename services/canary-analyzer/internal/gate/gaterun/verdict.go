@@ -107,7 +107,7 @@ func (c *controller) awaitMeasurements(
 }
 
 // measureScope gives Flagger's template variables their values. Only a Canary has a Service, an Ingress or a route of
-// its own, so here they all get the workload's name.
+// its own, so for other rollouts those get the workload's name.
 func measureScope(run *refit.GateRun, progress bus.Progress) measure.Scope {
 	name := cmp.Or(progress.Target, run.Spec.Rollout.Name)
 	return measure.Scope{
@@ -116,9 +116,9 @@ func measureScope(run *refit.GateRun, progress bus.Progress) measure.Scope {
 			Name:      run.Spec.Rollout.Name,
 			Namespace: run.Namespace,
 			Target:    name,
-			Service:   name,
-			Ingress:   name,
-			Route:     name,
+			Service:   cmp.Or(progress.CanaryNames.Service, name),
+			Ingress:   cmp.Or(progress.CanaryNames.Ingress, name),
+			Route:     cmp.Or(progress.CanaryNames.Route, name),
 		},
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
-	"github.com/prometheus/prometheus/promql/parser"
 
 	"refit.dev/shared/bus"
 	"refit.dev/shared/promselector"
@@ -31,7 +30,9 @@ type Values struct {
 	Trusted bool
 }
 
-// Render returns a query that parses.
+// Render returns the query. It does not check the syntax: some servers extend PromQL, as VictoriaMetrics does with
+// MetricsQL, so only the server can tell whether a query is valid.
+// https://docs.victoriametrics.com/MetricsQL.html
 func Render(text string, values Values) (string, error) {
 	variables, deferred := withPlaceholders(values.Variables)
 	parsed, err := template.New("query").
@@ -55,12 +56,6 @@ func Render(text string, values Values) (string, error) {
 	}
 	if err := promselector.Affordable(query); err != nil {
 		return "", fmt.Errorf("the query is refused: %w", err)
-	}
-	// Servers that extend PromQL have functions of their own, so an unknown function is left for the server to refuse.
-	// The parser has no type for that error, and only its text identifies it.
-	_, err = parser.NewParser(parser.Options{EnableExperimentalFunctions: true}).ParseExpr(query)
-	if err != nil && !strings.Contains(err.Error(), "unknown function") {
-		return query, fmt.Errorf("the query does not parse: %w", err)
 	}
 	return query, nil
 }

@@ -20,7 +20,7 @@ func TestRender(t *testing.T) {
 		{template: `up{a="{{ variables.v }}"}`, variable: hostile, trusted: true, want: `up{a="x\"} or secret{a=\""}`},
 		{template: `up{a='{{ variables.v }}'} # it's {{ variables.v }}`, variable: "'\n", want: `up{a='\'\n'} # it's `},
 		{template: `up{a=~"{{ variables.v }}"}`, variable: `\\d+`, want: `up{a=~"\\d+"}`},
-		{template: `up{a=~"{{ variables.v }}"}`, variable: `a\`, want: "error: does not parse"},
+		{template: `up{a=~"{{ variables.v }}"}`, variable: `a\`, want: `up{a=~"a\\"}`},
 		{template: `up{ {{- variables.v -}} }`, variable: `a!="b"`, trusted: true, want: `up{a!="b"}`},
 		{
 			template: `up{ {{- variables.v -}} }`,
@@ -29,7 +29,8 @@ func TestRender(t *testing.T) {
 		},
 		{template: `up > {{ if eq variables.v "0.5" }}{{ variables.v }}{{ end }}`, variable: "0.5", want: `up > 0.5`},
 		{template: `up{a="{{ variables.other }}"}`, want: `error: no entry for key "other"`},
-		{template: `sum(up`, want: "error: does not parse"},
+		{template: `sum(rate(requests))`, want: `sum(rate(requests))`},
+		{template: `WITH (f = {a="b"}) up{f}[5i] default 0`, want: `WITH (f = {a="b"}) up{f}[5i] default 0`},
 		{template: `{{ range 1000000000000 }}{{ end }}`, want: "error: not supported"},
 		{template: `{{ printf "%999999s" name }}`, want: "error: too long"},
 		{template: `{{ "\\" ` + strings.Repeat("| js ", 22) + `| len }}`, want: "error: too long"},

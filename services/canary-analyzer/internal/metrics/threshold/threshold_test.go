@@ -64,8 +64,8 @@ func TestMetricTemplates(t *testing.T) {
 		"a missing Secret": {
 			spec: `{query: up, provider: {type: prometheus, secretRef: {name: typo}}}`, wantReason: "SecretNotFound",
 		},
-		"another provider": {spec: `{query: up, provider: {type: keptn}}`, wantReason: ReasonProviderNotSupported},
-		"a broken query":   {spec: `{query: "up{", provider: {type: prometheus}}`, wantReason: "MetricTemplateInvalid"},
+		"another provider":  {spec: `{query: up, provider: {type: keptn}}`, wantReason: ReasonProviderNotSupported},
+		"a broken template": {spec: `{query: "up{{", provider: {type: prometheus}}`, wantReason: "MetricTemplateInvalid"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			namespace := api.NewNamespace(t)

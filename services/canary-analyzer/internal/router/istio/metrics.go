@@ -10,7 +10,7 @@ import (
 
 // requestMetrics are those that the canary's own sidecars report.
 // https://istio.io/latest/docs/reference/config/metrics/
-func requestMetrics(canary *flagger.Canary, _ router.PodLabels) router.RequestMetrics {
+func requestMetrics(canary *flagger.Canary, _ router.CanaryPods) router.RequestMetrics {
 	const (
 		byWorkload = `reporter="destination",destination_workload_namespace=%q,destination_workload=%q`
 		byService  = `reporter="destination",destination_service_namespace=%q,destination_service_name=%q`

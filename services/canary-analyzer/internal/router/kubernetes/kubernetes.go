@@ -32,6 +32,6 @@ func (Router) Apply(context.Context, *flagger.Canary, router.Split) (string, err
 func (Router) Restore(context.Context, *flagger.Canary) error { return nil }
 
 // RequestMetrics are the app's own, because no proxy counts its requests.
-func (Router) RequestMetrics(canary *flagger.Canary, podLabels router.PodLabels) router.RequestMetrics {
-	return router.AppMetrics(canary, podLabels)
+func (Router) RequestMetrics(canary *flagger.Canary, pods router.CanaryPods) router.RequestMetrics {
+	return router.AppMetrics(canary, pods)
 }

@@ -12,7 +12,7 @@ import (
 
 // RequestMetrics are the ingress controller's.
 // https://kubernetes.github.io/ingress-nginx/user-guide/monitoring/#exposed-metrics
-func (Router) RequestMetrics(canary *flagger.Canary, _ router.PodLabels) router.RequestMetrics {
+func (Router) RequestMetrics(canary *flagger.Canary, _ router.CanaryPods) router.RequestMetrics {
 	ingress := ptr.Deref(canary.Spec.IngressRef, canary.Spec.TargetRef).Name
 	matchers := fmt.Sprintf(`namespace=%q,ingress=%q,canary!=""`, canary.Namespace, ingress)
 	return router.RequestMetrics{

@@ -23,7 +23,7 @@ type Keeper struct {
 	// Template returns the spec that a Canary asks for, with one rule, which leads to the apex Service.
 	Template func(*flagger.Canary) (document.Node, error)
 	// Metrics implements Router.RequestMetrics.
-	Metrics func(*flagger.Canary, router.PodLabels) router.RequestMetrics
+	Metrics func(*flagger.Canary, router.CanaryPods) router.RequestMetrics
 	// Pending, if set, says what a route that needs no change still waits for.
 	Pending func(*unstructured.Unstructured) string
 	// Original, if set, returns the spec of a user's route from before Flagger overwrote it, or nil.
@@ -31,8 +31,8 @@ type Keeper struct {
 }
 
 // RequestMetrics says which series the built-in metrics are computed from.
-func (k Keeper) RequestMetrics(canary *flagger.Canary, podLabels router.PodLabels) router.RequestMetrics {
-	return k.Metrics(canary, podLabels)
+func (k Keeper) RequestMetrics(canary *flagger.Canary, pods router.CanaryPods) router.RequestMetrics {
+	return k.Metrics(canary, pods)
 }
 
 // Kinds returns the route's.
