@@ -111,8 +111,9 @@ func (b PreviousContainer) succeededBy(running *corev1.ContainerStatus, image st
 
 // Stopped returns the ID of the container whose exit is not held against the update, or "" if every exit is.
 //
-// That is the container that the update stops. A resize stops none, unless the container's resizePolicy says so. If such
-// a container exits, the likely cause is its new memory limit. The exception is a pod that was down before the update.
+// That is the container that the update stops. A resize stops none, unless the container's resizePolicy says so. If
+// such a container exits, the likely cause is its new memory limit. The exception is a pod that was down before the
+// update.
 // https://kubernetes.io/docs/tasks/configure-pod-container/resize-container-resources/#container-resize-policies
 func (r Record) Stopped(pod *corev1.Pod, name string) string {
 	before := r.Containers.Of(name)

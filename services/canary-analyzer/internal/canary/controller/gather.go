@@ -141,8 +141,8 @@ func (r *reconciliation) adoptPrimary(ctx context.Context) error {
 	return r.saveStatus(ctx)
 }
 
-// readPods lists pods in three cases: the run is being analysed, a Gate judges it, or the target is a Service and so has
-// no status that counts its pods. In any other case it ends the Canary's pod watches.
+// readPods lists pods in three cases: the run is being analysed, a Gate judges it, or the target is a Service and so
+// has no status that counts its pods. In any other case it ends the Canary's pod watches.
 func (r *reconciliation) readPods(ctx context.Context) error {
 	run := ptr.Deref(r.canary.Status.Run, flagger.Run{Stage: flagger.StageCopying})
 	isService := r.canary.Spec.TargetRef.Kind == "Service"

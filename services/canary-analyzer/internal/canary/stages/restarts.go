@@ -7,8 +7,8 @@ import (
 	"refit.dev/shared/podhealth"
 )
 
-// A pod whose container exits soon after each start is ready nearly all the time, so its workload's status does not show
-// the fault. This file looks at the exits themselves.
+// A pod whose container exits soon after each start is ready nearly all the time, so its workload's status does not
+// show the fault. This file looks at the exits themselves.
 
 // longestEarlyExit is how long a container may have run for its exit to make the run wait. A container that lasted
 // longer would take too long to show whether it exits again.

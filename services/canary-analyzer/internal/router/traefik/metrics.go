@@ -17,9 +17,9 @@ import (
 
 // requestMetrics are those that Traefik keeps for the canary's Service.
 //
-// By default Traefik names a backend <namespace>-<Service>-<port>, which two Services can share: eu-web in the namespace
-// shop, and web in shop-eu. With its option safeNaming, it joins the TraefikService's name and the backend's with
-// underscores, which is unambiguous.
+// By default Traefik names a backend <namespace>-<Service>-<port>, which two Services can share: eu-web in the
+// namespace shop, and web in shop-eu. With its option safeNaming, it joins the TraefikService's name and the
+// backend's with underscores, which is unambiguous.
 // https://github.com/traefik/traefik/blob/v3.7.13/pkg/provider/kubernetes/crd/kubernetes_http.go
 func requestMetrics(canary *flagger.Canary, _ router.CanaryPods) router.RequestMetrics {
 	namespace, service := canary.Namespace, canary.CanaryService()
