@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
@@ -68,51 +67,59 @@ func (s Server) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-func (s Server) query(ctx context.Context, query string, at time.Time) (model.Value, error) {
+// call makes one request of the API, and turns its errors into messages that a tenant may see.
+func (s Server) call(ctx context.Context, request func(context.Context, v1.API) (v1.Warnings, error)) error {
 	address, err := outbound.Parse(s.Address)
 	if err != nil {
-		return nil, fmt.Errorf("the address of Prometheus is wrong: %w", err)
+		return fmt.Errorf("the address of Prometheus is wrong: %w", err)
 	}
 	client, err := api.NewClient(api.Config{Address: s.Address, RoundTripper: s})
 	if err != nil {
-		return nil, fmt.Errorf("setting up a client for Prometheus: %w", err)
+		return fmt.Errorf("setting up a client for Prometheus: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	value, err := queryChecked(ctx, v1.NewAPI(client), query, at)
+	warnings, err := request(ctx, v1.NewAPI(checkingClient{client}))
 	refusal, refused := errors.AsType[*v1.Error](err)
 	switch {
 	case err == nil:
-		return value, nil
+		return errIfPartial(address.Host, warnings)
+	case errors.Is(err, errPartial), errors.Is(err, errNoValue):
+		return fmt.Errorf("from Prometheus at %s, %w", address.Host, err)
 	case !refused:
-		return nil, fmt.Errorf("cannot ask Prometheus at %s: %s", address.Host, outbound.Cause(err))
-	case refusal.Type == v1.ErrBadData:
-		return nil, fmt.Errorf("%w: %s", metrics.ErrBadQuery, shorten(refusal.Msg))
+		return fmt.Errorf("cannot ask Prometheus at %s: %s", address.Host, outbound.Cause(err))
+		// VictoriaMetrics gives the HTTP status as the type of its errors.
+	case refusal.Type == v1.ErrBadData || refusal.Type == "422":
+		return fmt.Errorf("%w: %s", metrics.ErrBadQuery, shorten(refusal.Msg))
 	case refusal.Type == v1.ErrBadResponse:
 		// The address may be that of any server in the cluster. The tenant who chose it must not get to read its reply.
-		return nil, fmt.Errorf("the server at %s does not answer as Prometheus does", address.Host)
+		return fmt.Errorf("the server at %s does not answer as Prometheus does", address.Host)
 	default:
-		return nil, fmt.Errorf("the query was refused by Prometheus at %s: %s", address.Host, shorten(refusal.Msg))
+		return fmt.Errorf("the query was refused by Prometheus at %s: %s", address.Host, shorten(refusal.Msg))
 	}
 }
 
-// queryChecked returns an error for a reply that has null in place of a sample or a histogram bucket. The client
-// library returns a nil pointer for the first and panics on the second, so any tenant's server could crash the
-// analyzer.
-func queryChecked(ctx context.Context, client v1.API, query string, at time.Time) (value model.Value, err error) {
-	malformed := &v1.Error{Type: v1.ErrBadResponse}
-	defer func() {
-		if recover() != nil {
-			value, err = nil, malformed
-		}
-	}()
-	value, _, _, err = client.Query(ctx, query, at, v1.WithTimeout(timeout))
-	vector, _ := value.(model.Vector)
-	matrix, _ := value.(model.Matrix)
-	if slices.Contains(vector, nil) || slices.Contains(matrix, nil) {
-		return nil, malformed
-	}
+func (s Server) query(ctx context.Context, query string, at time.Time) (value model.Value, err error) {
+	err = s.call(ctx, func(ctx context.Context, client v1.API) (warnings v1.Warnings, err error) {
+		value, warnings, err = queryChecked(ctx, client, query, at)
+		return warnings, err
+	})
 	return value, err
+}
+
+// LabelNames returns the names of the labels that a selector's series have had between two times. It is empty if there
+// are no such series.
+// https://prometheus.io/docs/prometheus/latest/querying/api/#getting-label-names
+func (s Server) LabelNames(
+	ctx context.Context,
+	selector string,
+	from, to time.Time,
+) (names model.LabelNames, err error) {
+	err = s.call(ctx, func(ctx context.Context, client v1.API) (warnings v1.Warnings, err error) {
+		names, warnings, _, err = client.LabelNames(ctx, []string{selector}, from, to)
+		return warnings, err
+	})
+	return names, err
 }
 
 func shorten(text string) string {
