@@ -121,4 +121,7 @@ replace refit.dev/deploy/images => ../../deploy/images
 
 replace refit.dev/deploy/test => ../../deploy/test
 
-require refit.dev/deploy/test v0.0.0
+require (
+	k8s.io/metrics v0.37.2
+	refit.dev/deploy/test v0.0.0
+)

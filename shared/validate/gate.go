@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,7 +9,6 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podcount"
-	"refit.dev/shared/promselector"
 )
 
 // Gate checks a Gate's spec.
@@ -67,6 +65,8 @@ func check(path *field.Path, check *refit.Check) field.ErrorList {
 	switch {
 	case (check.Compare == nil) == (check.TemplateRef == nil):
 		return field.ErrorList{field.Invalid(path, check.Name, "must have either compare or templateRef")}
+	case check.DryRun && check.FailOnly:
+		return field.ErrorList{field.Forbidden(path.Child("failOnly"), "has no effect with dryRun")}
 	case check.Compare != nil && (limits != nil || len(check.TemplateVariables) > 0):
 		return field.ErrorList{
 			field.Forbidden(path, "thresholdRange and templateVariables go with templateRef, not with compare"),
@@ -80,34 +80,4 @@ func check(path *field.Path, check *refit.Check) field.ErrorList {
 	default:
 		return nil
 	}
-}
-
-func comparison(path *field.Path, compare *refit.Comparison) (errs field.ErrorList) {
-	parse := func(name, text string) (promselector.Selector, bool) {
-		parsed, err := promselector.Parse(text)
-		if err != nil {
-			errs = append(errs, field.Invalid(path.Child(name), text, err.Error()))
-		}
-		return parsed, err == nil
-	}
-	counters := compare.Bad != "" && compare.Total != ""
-	histogram := compare.Histogram != "" && compare.Above != ""
-	switch {
-	case counters && compare.Histogram+compare.Above == "":
-		parse("bad", compare.Bad)
-		parse("total", compare.Total)
-	case histogram && compare.Bad+compare.Total == "":
-		parsed, ok := parse("histogram", compare.Histogram)
-		if ok && (strings.HasSuffix(parsed.Metric, "_bucket") || parsed.Mentions("le")) {
-			errs = append(
-				errs,
-				field.Invalid(path.Child("histogram"), compare.Histogram, "must name the histogram itself, without _bucket or le"),
-			)
-		} else if _, err := parsed.Edge(compare.Above); ok && err != nil {
-			errs = append(errs, field.Invalid(path.Child("above"), compare.Above, err.Error()))
-		}
-	default:
-		errs = append(errs, field.Required(path, "give either bad and total, or histogram and above"))
-	}
-	return errs
 }

@@ -119,7 +119,8 @@ func evidenceKept(a *app) {
 		equal("the candidate's share", share(evidence.Comparison.Candidate), "0.05"),
 		equal("the stable share", share(evidence.Comparison.Stable), "0.00"),
 		says(evidence.Message, "about "+evidence.Comparison.Ratio+" times"),
-		says(evidence.Queries[0], `code=~"5.."`, `namespace=~"`+a.name, h.Now[0].Name),
+		says(evidence.Queries[0], "http_requests_total{", `namespace=~"`+a.name, h.Now[0].Name),
+		equal("the points in the series", len(evidence.Series), int(evidence.Windows)),
 	)
 }
 

@@ -147,7 +147,7 @@ spec:
                       properties:
                         candidate:
                           description: Candidate counts the requests to candidate
-                            pods.
+                            pods, in a comparison of bad requests.
                           properties:
                             bad:
                               description: Bad counts the requests that failed or
@@ -164,118 +164,539 @@ spec:
                           type: object
                         ratio:
                           description: |-
-                            Ratio estimates the candidate's share of bad requests as a multiple of the stable pods' share, within the same
-                            windows and workloads. It is absent until the stable pods have had a bad request.
+                            Ratio is the number that is compared with the tolerance: the candidate pods' value as a multiple of what the stable
+                            revision would have in their place. It is absent while the stable pods' value is zero.
                           type: string
                         scores:
                           description: Scores are internal state, which lets a run
                             go on after a restart.
                           properties:
-                            bets:
-                              description: Bets counts the windows that had a bad
-                                request.
-                              format: int32
-                              type: integer
-                            cleared:
-                              description: Cleared is set once NoWorse has reached
-                                its goal. It is unset again if NoWorse falls far below
-                                that.
-                              type: boolean
-                            negligible:
-                              description: Negligible is the score that grows if the
-                                candidate's share of bad requests is too small to
-                                matter.
-                              type: number
-                            noWorse:
-                              description: NoWorse has the scores that grow if the
-                                candidate is no worse.
-                              items:
-                                type: number
-                              type: array
-                              x-kubernetes-list-type: atomic
-                            ratio:
-                              description: Ratio has the two sums of the Mantel-Haenszel
-                                estimate of the ratio between the sides.
+                            baseline:
+                              description: Baseline is what the stable pods have shown,
+                                before the run and during it.
                               properties:
-                                candidate:
-                                  description: Candidate is the numerator.
-                                  type: number
-                                stable:
-                                  description: Stable is the denominator.
-                                  type: number
-                              required:
-                              - candidate
-                              - stable
-                              type: object
-                            worse:
-                              description: 'Worse has the scores that grow if the
-                                candidate is worse: first over all workloads, then
-                                for single workloads.'
-                              items:
-                                description: Suspicion is the evidence that the candidate
-                                  is worse, in one workload or in all.
-                                properties:
-                                  candidate:
-                                    description: Candidate counts the requests to
-                                      candidate pods since this entry was made.
+                                dispersion:
+                                  description: Dispersion is how many times more the
+                                    bad requests vary than independent ones would,
+                                    summed over windows.
+                                  properties:
+                                    count:
+                                      description: Count is the denominator.
+                                      type: number
+                                    sum:
+                                      description: Sum is the numerator.
+                                      type: number
+                                  required:
+                                  - count
+                                  - sum
+                                  type: object
+                                workloads:
+                                  description: Workloads has the records of each workload's
+                                    pods.
+                                  items:
+                                    description: BaselineWorkload has the records
+                                      of one workload's pods.
                                     properties:
-                                      bad:
-                                        description: Bad counts the requests that
-                                          failed or were slow.
-                                        format: int64
-                                        type: integer
-                                      total:
-                                        description: Total counts all requests.
-                                        format: int64
-                                        type: integer
+                                      name:
+                                        description: Name names the workload.
+                                        type: string
+                                      pods:
+                                        description: Pods has a record for each pod.
+                                        items:
+                                          description: BaselinePod is what one pod
+                                            measured while it ran the stable revision.
+                                          properties:
+                                            busyWindows:
+                                              description: BusyWindows counts those
+                                                in which it should have served enough
+                                                requests to tell whether it was idle.
+                                              format: int32
+                                              type: integer
+                                            expected:
+                                              description: Expected is what an average
+                                                pod of the workload would have had
+                                                in its place.
+                                              type: number
+                                            id:
+                                              description: ID is a hash of the pod's
+                                                name and UID.
+                                              type: string
+                                            idleWindows:
+                                              description: IdleWindows counts those
+                                                in which it then served almost none.
+                                              format: int32
+                                              type: integer
+                                            observed:
+                                              description: Observed is the sum of
+                                                the pod's measurements.
+                                              type: number
+                                            windows:
+                                              description: Windows counts the windows
+                                                in which the pod was measured.
+                                              format: int32
+                                              type: integer
+                                          required:
+                                          - expected
+                                          - id
+                                          - observed
+                                          - windows
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
                                     required:
-                                    - bad
-                                    - total
+                                    - name
+                                    - pods
                                     type: object
-                                  disasters:
-                                    description: Disasters counts the latest consecutive
+                                  type: array
+                                  x-kubernetes-list-type: atomic
+                              type: object
+                            cleared:
+                              description: Cleared is set if the latest window with
+                                both sides showed the candidate to be within its tolerance.
+                              type: boolean
+                            groups:
+                              description: Groups has the sums for all workloads together,
+                                and then for the single workloads that look worst.
+                              items:
+                                description: Group has the sums of one workload, or
+                                  of all.
+                                properties:
+                                  all:
+                                    description: All covers every warm candidate pod.
+                                    properties:
+                                      candidate:
+                                        description: Candidate is what the candidate
+                                          pods measured.
+                                        properties:
+                                          count:
+                                            description: Count is the denominator.
+                                            type: number
+                                          sum:
+                                            description: Sum is the numerator.
+                                            type: number
+                                        required:
+                                        - count
+                                        - sum
+                                        type: object
+                                      candidatePods:
+                                        description: CandidatePods is the number of
+                                          candidate pods, summed over the windows.
+                                        type: number
+                                      expectedIfTypical:
+                                        description: ExpectedIfTypical is what Ratio.Expected
+                                          would be if no candidate pod had a past.
+                                        type: number
+                                      expectedSquares:
+                                        description: ExpectedSquares is the sum of
+                                          the square of each window's Expected.
+                                        type: number
+                                      observedSquares:
+                                        description: ObservedSquares is the sum of
+                                          the square of each window's Observed.
+                                        type: number
+                                      products:
+                                        description: Products is the sum of each window's
+                                          Observed times its Expected.
+                                        type: number
+                                      ratio:
+                                        description: Ratio gives the ratio between
+                                          the sides, allowing for each pod's own past.
+                                        properties:
+                                          expected:
+                                            description: 'Expected is the denominator:
+                                              what the stable revision would have
+                                              measured in their place.'
+                                            type: number
+                                          observed:
+                                            description: 'Observed is the numerator:
+                                              what the candidate pods measured.'
+                                            type: number
+                                          variance:
+                                            description: Variance is that of Observed
+                                              minus Expected, if the two sides are
+                                              alike and bad requests are independent.
+                                            type: number
+                                        required:
+                                        - expected
+                                        - observed
+                                        - variance
+                                        type: object
+                                      secondHalf:
+                                        description: SecondHalf is the part of Ratio
+                                          that comes from every second candidate pod.
+                                        properties:
+                                          expected:
+                                            description: 'Expected is the denominator:
+                                              what the stable revision would have
+                                              measured in their place.'
+                                            type: number
+                                          observed:
+                                            description: 'Observed is the numerator:
+                                              what the candidate pods measured.'
+                                            type: number
+                                          variance:
+                                            description: Variance is that of Observed
+                                              minus Expected, if the two sides are
+                                              alike and bad requests are independent.
+                                            type: number
+                                        required:
+                                        - expected
+                                        - observed
+                                        - variance
+                                        type: object
+                                      stable:
+                                        description: Stable is what the stable pods
+                                          measured.
+                                        properties:
+                                          count:
+                                            description: Count is the denominator.
+                                            type: number
+                                          sum:
+                                            description: Sum is the numerator.
+                                            type: number
+                                        required:
+                                        - count
+                                        - sum
+                                        type: object
+                                      stablePods:
+                                        description: StablePods is the number of stable
+                                          pods that they were compared with, summed
+                                          over the windows.
+                                        type: number
+                                      unexplained:
+                                        description: Unexplained is the share of the
+                                          difference between pods that their pasts
+                                          do not explain, summed over the windows.
+                                        type: number
+                                      windows:
+                                        description: Windows counts the windows. Like
+                                          every sum here, it shrinks as old windows
+                                          are forgotten.
+                                        type: number
+                                    required:
+                                    - candidate
+                                    - candidatePods
+                                    - expectedIfTypical
+                                    - expectedSquares
+                                    - observedSquares
+                                    - products
+                                    - ratio
+                                    - stable
+                                    - stablePods
+                                    - unexplained
+                                    - windows
+                                    type: object
+                                  brokenWindows:
+                                    description: BrokenWindows counts the latest consecutive
                                       windows in which the candidate was plainly broken.
                                     format: int32
                                     type: integer
-                                  stable:
-                                    description: Stable counts the requests to stable
-                                      pods since then.
+                                  recent:
+                                    description: Recent covers the last few windows.
                                     properties:
-                                      bad:
-                                        description: Bad counts the requests that
-                                          failed or were slow.
-                                        format: int64
-                                        type: integer
-                                      total:
-                                        description: Total counts all requests.
-                                        format: int64
-                                        type: integer
+                                      candidate:
+                                        description: Candidate is what the candidate
+                                          pods measured.
+                                        properties:
+                                          count:
+                                            description: Count is the denominator.
+                                            type: number
+                                          sum:
+                                            description: Sum is the numerator.
+                                            type: number
+                                        required:
+                                        - count
+                                        - sum
+                                        type: object
+                                      candidatePods:
+                                        description: CandidatePods is the number of
+                                          candidate pods, summed over the windows.
+                                        type: number
+                                      expectedIfTypical:
+                                        description: ExpectedIfTypical is what Ratio.Expected
+                                          would be if no candidate pod had a past.
+                                        type: number
+                                      expectedSquares:
+                                        description: ExpectedSquares is the sum of
+                                          the square of each window's Expected.
+                                        type: number
+                                      observedSquares:
+                                        description: ObservedSquares is the sum of
+                                          the square of each window's Observed.
+                                        type: number
+                                      products:
+                                        description: Products is the sum of each window's
+                                          Observed times its Expected.
+                                        type: number
+                                      ratio:
+                                        description: Ratio gives the ratio between
+                                          the sides, allowing for each pod's own past.
+                                        properties:
+                                          expected:
+                                            description: 'Expected is the denominator:
+                                              what the stable revision would have
+                                              measured in their place.'
+                                            type: number
+                                          observed:
+                                            description: 'Observed is the numerator:
+                                              what the candidate pods measured.'
+                                            type: number
+                                          variance:
+                                            description: Variance is that of Observed
+                                              minus Expected, if the two sides are
+                                              alike and bad requests are independent.
+                                            type: number
+                                        required:
+                                        - expected
+                                        - observed
+                                        - variance
+                                        type: object
+                                      secondHalf:
+                                        description: SecondHalf is the part of Ratio
+                                          that comes from every second candidate pod.
+                                        properties:
+                                          expected:
+                                            description: 'Expected is the denominator:
+                                              what the stable revision would have
+                                              measured in their place.'
+                                            type: number
+                                          observed:
+                                            description: 'Observed is the numerator:
+                                              what the candidate pods measured.'
+                                            type: number
+                                          variance:
+                                            description: Variance is that of Observed
+                                              minus Expected, if the two sides are
+                                              alike and bad requests are independent.
+                                            type: number
+                                        required:
+                                        - expected
+                                        - observed
+                                        - variance
+                                        type: object
+                                      stable:
+                                        description: Stable is what the stable pods
+                                          measured.
+                                        properties:
+                                          count:
+                                            description: Count is the denominator.
+                                            type: number
+                                          sum:
+                                            description: Sum is the numerator.
+                                            type: number
+                                        required:
+                                        - count
+                                        - sum
+                                        type: object
+                                      stablePods:
+                                        description: StablePods is the number of stable
+                                          pods that they were compared with, summed
+                                          over the windows.
+                                        type: number
+                                      unexplained:
+                                        description: Unexplained is the share of the
+                                          difference between pods that their pasts
+                                          do not explain, summed over the windows.
+                                        type: number
+                                      windows:
+                                        description: Windows counts the windows. Like
+                                          every sum here, it shrinks as old windows
+                                          are forgotten.
+                                        type: number
                                     required:
-                                    - bad
-                                    - total
+                                    - candidate
+                                    - candidatePods
+                                    - expectedIfTypical
+                                    - expectedSquares
+                                    - observedSquares
+                                    - products
+                                    - ratio
+                                    - stable
+                                    - stablePods
+                                    - unexplained
+                                    - windows
                                     type: object
-                                  wealth:
-                                    description: Wealth has the score of each sequential
-                                      test. One test suits rare errors, and the other
-                                      frequent ones.
-                                    items:
-                                      type: number
-                                    type: array
-                                    x-kubernetes-list-type: atomic
+                                  settled:
+                                    description: Settled covers only the candidate
+                                      pods that are well past their warm-up.
+                                    properties:
+                                      candidate:
+                                        description: Candidate is what the candidate
+                                          pods measured.
+                                        properties:
+                                          count:
+                                            description: Count is the denominator.
+                                            type: number
+                                          sum:
+                                            description: Sum is the numerator.
+                                            type: number
+                                        required:
+                                        - count
+                                        - sum
+                                        type: object
+                                      candidatePods:
+                                        description: CandidatePods is the number of
+                                          candidate pods, summed over the windows.
+                                        type: number
+                                      expectedIfTypical:
+                                        description: ExpectedIfTypical is what Ratio.Expected
+                                          would be if no candidate pod had a past.
+                                        type: number
+                                      expectedSquares:
+                                        description: ExpectedSquares is the sum of
+                                          the square of each window's Expected.
+                                        type: number
+                                      observedSquares:
+                                        description: ObservedSquares is the sum of
+                                          the square of each window's Observed.
+                                        type: number
+                                      products:
+                                        description: Products is the sum of each window's
+                                          Observed times its Expected.
+                                        type: number
+                                      ratio:
+                                        description: Ratio gives the ratio between
+                                          the sides, allowing for each pod's own past.
+                                        properties:
+                                          expected:
+                                            description: 'Expected is the denominator:
+                                              what the stable revision would have
+                                              measured in their place.'
+                                            type: number
+                                          observed:
+                                            description: 'Observed is the numerator:
+                                              what the candidate pods measured.'
+                                            type: number
+                                          variance:
+                                            description: Variance is that of Observed
+                                              minus Expected, if the two sides are
+                                              alike and bad requests are independent.
+                                            type: number
+                                        required:
+                                        - expected
+                                        - observed
+                                        - variance
+                                        type: object
+                                      secondHalf:
+                                        description: SecondHalf is the part of Ratio
+                                          that comes from every second candidate pod.
+                                        properties:
+                                          expected:
+                                            description: 'Expected is the denominator:
+                                              what the stable revision would have
+                                              measured in their place.'
+                                            type: number
+                                          observed:
+                                            description: 'Observed is the numerator:
+                                              what the candidate pods measured.'
+                                            type: number
+                                          variance:
+                                            description: Variance is that of Observed
+                                              minus Expected, if the two sides are
+                                              alike and bad requests are independent.
+                                            type: number
+                                        required:
+                                        - expected
+                                        - observed
+                                        - variance
+                                        type: object
+                                      stable:
+                                        description: Stable is what the stable pods
+                                          measured.
+                                        properties:
+                                          count:
+                                            description: Count is the denominator.
+                                            type: number
+                                          sum:
+                                            description: Sum is the numerator.
+                                            type: number
+                                        required:
+                                        - count
+                                        - sum
+                                        type: object
+                                      stablePods:
+                                        description: StablePods is the number of stable
+                                          pods that they were compared with, summed
+                                          over the windows.
+                                        type: number
+                                      unexplained:
+                                        description: Unexplained is the share of the
+                                          difference between pods that their pasts
+                                          do not explain, summed over the windows.
+                                        type: number
+                                      windows:
+                                        description: Windows counts the windows. Like
+                                          every sum here, it shrinks as old windows
+                                          are forgotten.
+                                        type: number
+                                    required:
+                                    - candidate
+                                    - candidatePods
+                                    - expectedIfTypical
+                                    - expectedSquares
+                                    - observedSquares
+                                    - products
+                                    - ratio
+                                    - stable
+                                    - stablePods
+                                    - unexplained
+                                    - windows
+                                    type: object
                                   workload:
                                     description: Workload names the workload. It is
                                       empty for all workloads together.
                                     type: string
                                 required:
-                                - candidate
-                                - stable
-                                - wealth
+                                - all
+                                - recent
                                 type: object
                               type: array
                               x-kubernetes-list-type: atomic
+                            idle:
+                              description: Idle lists the candidate pods that serve
+                                almost no requests.
+                              items:
+                                description: IdlePod is a ready candidate pod that
+                                  has served almost no requests in the latest windows.
+                                properties:
+                                  expected:
+                                    description: Expected is how many it should have
+                                      served.
+                                    type: number
+                                  pod:
+                                    description: Pod is the pod's namespace and name.
+                                    type: string
+                                  served:
+                                    description: Served is how many requests it served
+                                      in them.
+                                    type: number
+                                  windows:
+                                    description: Windows counts those windows.
+                                    format: int32
+                                    type: integer
+                                required:
+                                - expected
+                                - pod
+                                - served
+                                - windows
+                                type: object
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            negligible:
+                              description: Negligible is the score that grows if the
+                                candidate's share of bad requests is too small to
+                                matter.
+                              type: number
+                            pods:
+                              description: Pods is how many candidate pods the latest
+                                window had.
+                              format: int32
+                              type: integer
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         stable:
-                          description: Stable counts the requests to stable pods.
+                          description: Stable counts the requests to stable pods,
+                            in a comparison of bad requests.
                           properties:
                             bad:
                               description: Bad counts the requests that failed or
@@ -291,9 +712,7 @@ spec:
                           - total
                           type: object
                       required:
-                      - candidate
                       - scores
-                      - stable
                       type: object
                     cursor:
                       description: Cursor is the end of the last window that was counted.
@@ -315,10 +734,36 @@ spec:
                         data.
                       type: string
                     queries:
-                      description: Queries are the latest queries that were sent to
-                        Prometheus, with long lists of pods shortened.
+                      description: Queries are the latest queries that were sent,
+                        with long lists of pods shortened.
                       items:
                         type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    series:
+                      description: Series has the check's values in its latest 60
+                        windows, oldest first.
+                      items:
+                        description: Point is a check's values in one window. For
+                          a comparison of bad requests they are shares, from 0 to
+                          1.
+                        properties:
+                          at:
+                            description: At is the end of the window.
+                            format: date-time
+                            type: string
+                          candidate:
+                            description: Candidate is the candidate pods' value, or
+                              that of a MetricTemplate.
+                            type: number
+                          stable:
+                            description: Stable is the stable pods' value. It is absent
+                              if there is none.
+                            type: number
+                        required:
+                        - at
+                        - candidate
+                        type: object
                       type: array
                       x-kubernetes-list-type: atomic
                     stepWindows:
@@ -326,6 +771,10 @@ spec:
                         this step's pods finished their warmup.
                       format: int32
                       type: integer
+                    unmeasured:
+                      description: Unmeasured says which candidate pods had no data
+                        in the latest measurement, although others had.
+                      type: string
                     value:
                       description: Value is the latest value of a check's MetricTemplate.
                       type: string
@@ -459,13 +908,13 @@ spec:
                         Compare or TemplateRef.
                       properties:
                         compare:
-                          description: Compare compares the candidate pods' share
-                            of bad requests with that of the stable pods.
+                          description: Compare compares the candidate pods with the
+                            stable pods.
                           properties:
                             above:
                               description: |-
-                                Above is the bucket edge above which a request is bad: a duration, or a number in quotes in the histogram's own
-                                unit.
+                                Above is the value above which a request is bad: a duration, or a number in quotes in the histogram's own unit. For
+                                a classic histogram it must be a bucket edge.
                               maxLength: 32
                               type: string
                             bad:
@@ -473,22 +922,93 @@ spec:
                                 failed requests.
                               maxLength: 2048
                               type: string
-                            histogram:
-                              description: Histogram is a series selector for a classic
-                                histogram, without _bucket.
+                            container:
+                              description: 'Container limits Resource to one container.
+                                Default: all of a pod''s containers together.'
+                              maxLength: 63
+                              type: string
+                            gauge:
+                              description: Gauge is a series selector for a gauge,
+                                such as the length of a queue. A pod's series are
+                                added up.
                               maxLength: 2048
                               type: string
-                            negligible:
+                            histogram:
+                              description: Histogram is a series selector for a classic
+                                or native histogram, without _bucket.
+                              maxLength: 2048
+                              type: string
+                            mean:
+                              description: Mean is a series selector for a histogram
+                                or a summary, without _sum or _count. Its mean is
+                                compared.
+                              maxLength: 2048
+                              type: string
+                            minTraffic:
                               description: |-
-                                Negligible is a share of bad requests below which the candidate passes, whatever the stable pods
-                                have. Zero turns that off. Default: 0.001.
+                                MinTraffic applies to a comparison of bad requests. The check fails if a ready candidate pod keeps serving less than
+                                this share of the requests that it should. Zero turns that off. Default: 0.05.
                               maximum: 0.5
                               minimum: 0
                               type: number
+                            negligible:
+                              description: |-
+                                Negligible is a value below which the candidate passes, whatever the stable pods have. For bad requests it is a
+                                share of at most 0.5, with the default 0.001. Otherwise it is in the metric's unit, with the default 0.
+                              minimum: 0
+                              type: number
+                            rate:
+                              description: Rate is a series selector for a counter.
+                                Each pod's increase per second is compared.
+                              maxLength: 2048
+                              type: string
+                            resource:
+                              description: Resource compares the use of CPU, in cores,
+                                or of memory, in bytes. It reads metrics.k8s.io and
+                                needs no Prometheus.
+                              enum:
+                              - cpu
+                              - memory
+                              type: string
+                            sides:
+                              description: Sides tells the candidate's series from
+                                the stable ones by a label, for series from a proxy
+                                that have no pod label.
+                              properties:
+                                candidate:
+                                  description: |-
+                                    Candidate is a regular expression for the label's value on the candidate's series. It may use the names that a
+                                    MetricTemplate can, as in "{{ target }}".
+                                  maxLength: 512
+                                  minLength: 1
+                                  type: string
+                                label:
+                                  description: Label is the label's name.
+                                  maxLength: 128
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                                  type: string
+                                namespaceLabel:
+                                  description: |-
+                                    NamespaceLabel is the label that has the namespace of the pods which served the requests. With it, the query is
+                                    limited to the rollout's namespaces and uses Refit's credentials for Prometheus. Without it, the query has none.
+                                  maxLength: 128
+                                  pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                                  type: string
+                                stable:
+                                  description: Stable is the same for the stable series,
+                                    as in "{{ target }}-primary".
+                                  maxLength: 512
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - candidate
+                              - label
+                              - stable
+                              type: object
                             tolerance:
                               description: |-
-                                Tolerance is how many times the stable pods' share of bad requests the candidate may have without failing. The check
-                                passes once the candidate is shown to have less than twice that. Default: 1.5.
+                                Tolerance is how many times worse than the stable pods the candidate may measure. The check never passes above it,
+                                and never fails below it. Default: 1.5 for bad requests, and otherwise 1.2.
                               maximum: 100
                               minimum: 1
                               type: number
@@ -497,7 +1017,24 @@ spec:
                                 of all requests.
                               maxLength: 2048
                               type: string
+                            worse:
+                              description: 'Worse says in which direction a Gauge,
+                                Rate, Mean or Resource is worse. Default: Higher.'
+                              enum:
+                              - Higher
+                              - Lower
+                              - Either
+                              type: string
                           type: object
+                        dryRun:
+                          description: DryRun records the check's result in the GateRun.
+                            The result neither rejects a candidate nor makes a step
+                            wait.
+                          type: boolean
+                        failOnly:
+                          description: FailOnly lets the check reject a candidate,
+                            but never makes a step wait for it.
+                          type: boolean
                         name:
                           description: Name identifies the check in messages and in
                             the GateRun.
@@ -806,6 +1343,12 @@ spec:
               phase:
                 description: Phase is Pending, Running, Promoted, Rejected or Superseded.
                 type: string
+              podLimit:
+                description: |-
+                  PodLimit is set while a step has fewer pods than it asks for. A check looks worse on the candidate pods so far, and
+                  the step adds only enough to show whether the revision or those pods are the cause.
+                format: int32
+                type: integer
               step:
                 description: Step is the current step, from 1.
                 format: int32

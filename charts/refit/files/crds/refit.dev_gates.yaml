@@ -103,13 +103,13 @@ spec:
                     or TemplateRef.
                   properties:
                     compare:
-                      description: Compare compares the candidate pods' share of bad
-                        requests with that of the stable pods.
+                      description: Compare compares the candidate pods with the stable
+                        pods.
                       properties:
                         above:
                           description: |-
-                            Above is the bucket edge above which a request is bad: a duration, or a number in quotes in the histogram's own
-                            unit.
+                            Above is the value above which a request is bad: a duration, or a number in quotes in the histogram's own unit. For
+                            a classic histogram it must be a bucket edge.
                           maxLength: 32
                           type: string
                         bad:
@@ -117,22 +117,91 @@ spec:
                             requests.
                           maxLength: 2048
                           type: string
-                        histogram:
-                          description: Histogram is a series selector for a classic
-                            histogram, without _bucket.
+                        container:
+                          description: 'Container limits Resource to one container.
+                            Default: all of a pod''s containers together.'
+                          maxLength: 63
+                          type: string
+                        gauge:
+                          description: Gauge is a series selector for a gauge, such
+                            as the length of a queue. A pod's series are added up.
                           maxLength: 2048
                           type: string
-                        negligible:
+                        histogram:
+                          description: Histogram is a series selector for a classic
+                            or native histogram, without _bucket.
+                          maxLength: 2048
+                          type: string
+                        mean:
+                          description: Mean is a series selector for a histogram or
+                            a summary, without _sum or _count. Its mean is compared.
+                          maxLength: 2048
+                          type: string
+                        minTraffic:
                           description: |-
-                            Negligible is a share of bad requests below which the candidate passes, whatever the stable pods
-                            have. Zero turns that off. Default: 0.001.
+                            MinTraffic applies to a comparison of bad requests. The check fails if a ready candidate pod keeps serving less than
+                            this share of the requests that it should. Zero turns that off. Default: 0.05.
                           maximum: 0.5
                           minimum: 0
                           type: number
+                        negligible:
+                          description: |-
+                            Negligible is a value below which the candidate passes, whatever the stable pods have. For bad requests it is a
+                            share of at most 0.5, with the default 0.001. Otherwise it is in the metric's unit, with the default 0.
+                          minimum: 0
+                          type: number
+                        rate:
+                          description: Rate is a series selector for a counter. Each
+                            pod's increase per second is compared.
+                          maxLength: 2048
+                          type: string
+                        resource:
+                          description: Resource compares the use of CPU, in cores,
+                            or of memory, in bytes. It reads metrics.k8s.io and needs
+                            no Prometheus.
+                          enum:
+                          - cpu
+                          - memory
+                          type: string
+                        sides:
+                          description: Sides tells the candidate's series from the
+                            stable ones by a label, for series from a proxy that have
+                            no pod label.
+                          properties:
+                            candidate:
+                              description: |-
+                                Candidate is a regular expression for the label's value on the candidate's series. It may use the names that a
+                                MetricTemplate can, as in "{{ target }}".
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            label:
+                              description: Label is the label's name.
+                              maxLength: 128
+                              pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                              type: string
+                            namespaceLabel:
+                              description: |-
+                                NamespaceLabel is the label that has the namespace of the pods which served the requests. With it, the query is
+                                limited to the rollout's namespaces and uses Refit's credentials for Prometheus. Without it, the query has none.
+                              maxLength: 128
+                              pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
+                              type: string
+                            stable:
+                              description: Stable is the same for the stable series,
+                                as in "{{ target }}-primary".
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                          required:
+                          - candidate
+                          - label
+                          - stable
+                          type: object
                         tolerance:
                           description: |-
-                            Tolerance is how many times the stable pods' share of bad requests the candidate may have without failing. The check
-                            passes once the candidate is shown to have less than twice that. Default: 1.5.
+                            Tolerance is how many times worse than the stable pods the candidate may measure. The check never passes above it,
+                            and never fails below it. Default: 1.5 for bad requests, and otherwise 1.2.
                           maximum: 100
                           minimum: 1
                           type: number
@@ -141,7 +210,23 @@ spec:
                             all requests.
                           maxLength: 2048
                           type: string
+                        worse:
+                          description: 'Worse says in which direction a Gauge, Rate,
+                            Mean or Resource is worse. Default: Higher.'
+                          enum:
+                          - Higher
+                          - Lower
+                          - Either
+                          type: string
                       type: object
+                    dryRun:
+                      description: DryRun records the check's result in the GateRun.
+                        The result neither rejects a candidate nor makes a step wait.
+                      type: boolean
+                    failOnly:
+                      description: FailOnly lets the check reject a candidate, but
+                        never makes a step wait for it.
+                      type: boolean
                     name:
                       description: Name identifies the check in messages and in the
                         GateRun.

@@ -114,6 +114,12 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - metrics.k8s.io
+  resources:
+  - pods
+  verbs:
+  - list
+- apiGroups:
   - networking.istio.io
   resources:
   - destinationrules

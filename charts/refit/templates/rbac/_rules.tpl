@@ -25,7 +25,7 @@
   {{- $rule := . }}
   {{- $group := first .apiGroups }}
   {{- range $unused }}{{ $_ := set $rule "resources" (without $rule.resources .) }}{{ end }}
-  {{- if and .resources (not (has $group $foreign)) (or (not $onlyJudges) (has $group (list "refit.dev" "events.k8s.io"))) }}
+  {{- if and .resources (not (has $group $foreign)) (or (not $onlyJudges) (has $group (list "refit.dev" "events.k8s.io" "metrics.k8s.io"))) }}
     {{- $rules = append $rules . }}
   {{- end }}
 {{- end }}

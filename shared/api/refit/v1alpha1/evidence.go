@@ -45,13 +45,16 @@ type CheckEvidence struct {
 	Outcome Outcome `json:"outcome"`
 	// Message explains the result, and says what would change it.
 	Message string `json:"message"`
-	// Queries are the latest queries that were sent to Prometheus, with long lists of pods shortened.
+	// Queries are the latest queries that were sent, with long lists of pods shortened.
 	// +optional
 	// +listType=atomic
 	Queries []string `json:"queries,omitempty"`
 	// Problem says why the latest measurement gave no data.
 	// +optional
 	Problem string `json:"problem,omitempty"`
+	// Unmeasured says which candidate pods had no data in the latest measurement, although others had.
+	// +optional
+	Unmeasured string `json:"unmeasured,omitempty"`
 	// Cursor is the end of the last window that was counted. Nothing before it is counted again.
 	// +optional
 	Cursor *metav1.MicroTime `json:"cursor,omitempty"`
@@ -65,6 +68,11 @@ type CheckEvidence struct {
 	// +optional
 	StepWindows int32 `json:"stepWindows,omitempty"`
 
+	// Series has the check's values in its latest 60 windows, oldest first.
+	// +optional
+	// +listType=atomic
+	Series []Point `json:"series,omitempty"`
+
 	// Comparison is set for a compare check.
 	// +optional
 	Comparison *ComparisonEvidence `json:"comparison,omitempty"`
@@ -76,14 +84,27 @@ type CheckEvidence struct {
 	Breaches int32 `json:"breaches,omitempty"`
 }
 
-// ComparisonEvidence is what a compare check has counted, and the state of its sequential tests.
+// Point is a check's values in one window. For a comparison of bad requests they are shares, from 0 to 1.
+type Point struct {
+	// At is the end of the window.
+	At metav1.Time `json:"at"`
+	// Candidate is the candidate pods' value, or that of a MetricTemplate.
+	Candidate float64 `json:"candidate"`
+	// Stable is the stable pods' value. It is absent if there is none.
+	// +optional
+	Stable *float64 `json:"stable,omitempty"`
+}
+
+// ComparisonEvidence is what a compare check has measured.
 type ComparisonEvidence struct {
-	// Candidate counts the requests to candidate pods.
-	Candidate Requests `json:"candidate"`
-	// Stable counts the requests to stable pods.
-	Stable Requests `json:"stable"`
-	// Ratio estimates the candidate's share of bad requests as a multiple of the stable pods' share, within the same
-	// windows and workloads. It is absent until the stable pods have had a bad request.
+	// Candidate counts the requests to candidate pods, in a comparison of bad requests.
+	// +optional
+	Candidate Requests `json:"candidate,omitzero"`
+	// Stable counts the requests to stable pods, in a comparison of bad requests.
+	// +optional
+	Stable Requests `json:"stable,omitzero"`
+	// Ratio is the number that is compared with the tolerance: the candidate pods' value as a multiple of what the stable
+	// revision would have in their place. It is absent while the stable pods' value is zero.
 	// +optional
 	Ratio string `json:"ratio,omitempty"`
 	// Scores are internal state, which lets a run go on after a restart.
@@ -96,53 +117,4 @@ type Requests struct {
 	Bad int64 `json:"bad"`
 	// Total counts all requests.
 	Total int64 `json:"total"`
-}
-
-// Scores are the state of a comparison's sequential tests, which docs/design/judging.md explains.
-type Scores struct {
-	// Bets counts the windows that had a bad request.
-	// +optional
-	Bets int32 `json:"bets,omitempty"`
-	// Worse has the scores that grow if the candidate is worse: first over all workloads, then for single workloads.
-	// +optional
-	// +listType=atomic
-	Worse []Suspicion `json:"worse,omitempty"`
-	// NoWorse has the scores that grow if the candidate is no worse.
-	// +optional
-	// +listType=atomic
-	NoWorse []float64 `json:"noWorse,omitempty"`
-	// Negligible is the score that grows if the candidate's share of bad requests is too small to matter.
-	// +optional
-	Negligible float64 `json:"negligible,omitempty"`
-	// Cleared is set once NoWorse has reached its goal. It is unset again if NoWorse falls far below that.
-	// +optional
-	Cleared bool `json:"cleared,omitempty"`
-	// Ratio has the two sums of the Mantel-Haenszel estimate of the ratio between the sides.
-	// +optional
-	Ratio RatioSums `json:"ratio,omitzero"`
-}
-
-// Suspicion is the evidence that the candidate is worse, in one workload or in all.
-type Suspicion struct {
-	// Workload names the workload. It is empty for all workloads together.
-	// +optional
-	Workload string `json:"workload,omitempty"`
-	// Wealth has the score of each sequential test. One test suits rare errors, and the other frequent ones.
-	// +listType=atomic
-	Wealth []float64 `json:"wealth"`
-	// Disasters counts the latest consecutive windows in which the candidate was plainly broken.
-	// +optional
-	Disasters int32 `json:"disasters,omitempty"`
-	// Candidate counts the requests to candidate pods since this entry was made.
-	Candidate Requests `json:"candidate"`
-	// Stable counts the requests to stable pods since then.
-	Stable Requests `json:"stable"`
-}
-
-// RatioSums are a ratio's numerator and denominator.
-type RatioSums struct {
-	// Candidate is the numerator.
-	Candidate float64 `json:"candidate"`
-	// Stable is the denominator.
-	Stable float64 `json:"stable"`
 }

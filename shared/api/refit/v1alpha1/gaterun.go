@@ -105,6 +105,10 @@ type GateRunStatus struct {
 	// InconclusiveSince is when the step began to wait for nothing but inconclusive checks. The deadline counts from then.
 	// +optional
 	InconclusiveSince *metav1.MicroTime `json:"inconclusiveSince,omitempty"`
+	// PodLimit is set while a step has fewer pods than it asks for. A check looks worse on the candidate pods so far, and
+	// the step adds only enough to show whether the revision or those pods are the cause.
+	// +optional
+	PodLimit int32 `json:"podLimit,omitempty"`
 	// Approved is the last step that has been approved.
 	// +optional
 	Approved int32 `json:"approved,omitempty"`

@@ -22,8 +22,10 @@ const retestAfter = 3 * time.Second
 
 // gateTest is the result of trying a Gate's queries and alert providers.
 type gateTest struct {
-	err error
-	at  time.Time
+	// past has what the comparisons measured on the stable pods.
+	past []judge.Measurement
+	err  error
+	at   time.Time
 }
 
 // loadGate finds and tests the Gate of a run that has not started. It reports false while the test is under way.
@@ -39,19 +41,20 @@ func (c *controller) loadGate(
 		return judge.LoadedGate{}, true, nil
 	}
 
+	var past []judge.Measurement
 	found, err := c.getValidGate(ctx, run)
 	if err == nil && len(found.Spec.Checks)+len(found.Spec.Alerts) > 0 {
 		test, finished := c.awaitGateTest(ctx, run, found, progress)
 		if !finished {
 			return judge.LoadedGate{}, false, nil
 		}
-		err = test.err
+		past, err = test.past, test.err
 	}
 	if stalled, isStalled := conditions.AsStalled(err); isStalled {
 		message := describeUnusable(stalled, run.Spec, progress.Target)
 		return judge.LoadedGate{Reason: stalled.Reason, Message: message}, true, nil
 	}
-	return judge.LoadedGate{Spec: &found.Spec}, true, err
+	return judge.LoadedGate{Spec: &found.Spec, Past: past}, true, err
 }
 
 func (c *controller) getValidGate(ctx context.Context, run *refit.GateRun) (*refit.Gate, error) {
@@ -81,7 +84,10 @@ func (c *controller) awaitGateTest(
 				return gateTest{err: err, at: now}
 			}
 		}
-		return gateTest{err: c.measurer.TestChecks(ctx, scope, &tested.Spec, progress.Stable, progress.SentAt), at: now}
+		if err := c.measurer.TestChecks(ctx, scope, &tested.Spec, progress.Stable, progress.SentAt); err != nil {
+			return gateTest{err: err, at: now}
+		}
+		return gateTest{past: c.measurer.All(ctx, scope, judge.DuePast(&tested.Spec, progress)), at: now}
 	})
 	if finished && test.err != nil && now.Sub(test.at) >= retestAfter {
 		c.gateTests.Forget(key)

@@ -18,6 +18,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/gate"
 	"refit.dev/services/canary-analyzer/internal/gate/measure"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
+	"refit.dev/services/canary-analyzer/internal/metrics/usage"
 	"refit.dev/services/canary-analyzer/internal/notify"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
@@ -34,6 +35,10 @@ const workers = 4
 // Setup adds the controller to the service, and returns the way for Canaries to reach it. keepRuns is how many of each
 // rollout's ended GateRuns are kept.
 func Setup(rt *service.Runtime, querier threshold.Querier, sender notify.Sender, keepRuns int) (gate.Judge, error) {
+	podUsage, err := usage.NewReader(rt.Manager.GetConfig(), rt.Manager.GetHTTPClient(), rt.Clock)
+	if err != nil {
+		return nil, err
+	}
 	c := &controller{
 		client:         rt.Manager.GetClient(),
 		bus:            rt.Bus,
@@ -43,13 +48,13 @@ func Setup(rt *service.Runtime, querier threshold.Querier, sender notify.Sender,
 		refitNamespace: rt.Namespace,
 		keepRuns:       keepRuns,
 		resolver:       querier.Resolver,
-		measurer:       measure.Measurer{Querier: querier},
+		measurer:       measure.Measurer{Querier: querier, Usage: podUsage},
 		alerts:         notify.Outbox{Sender: sender},
 		endedRuns:      newEndedRunsCounter(rt.Metrics),
 	}
 	// A new GateRun supersedes the earlier ones of its rollout.
 	earlierRuns := handler.EnqueueRequestsFromMapFunc(c.openRunsOfSameRollout)
-	err := builder.ControllerManagedBy(rt.Manager).
+	err = builder.ControllerManagedBy(rt.Manager).
 		For(&refit.GateRun{}).
 		Watches(&refit.GateRun{}, earlierRuns, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		// This only fills the cache. A run that waits for its Gate finds it with the rollout's next report.

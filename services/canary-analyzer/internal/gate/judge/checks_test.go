@@ -1,7 +1,10 @@
 package judge
 
 import (
+	"encoding/json"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -26,10 +29,21 @@ func newChecked(check refit.Check, onInconclusive refit.InconclusivePolicy, step
 	for i := range policy.Spec.Steps {
 		policy.Spec.Steps[i].Hold = nil
 	}
+	policy.Spec.OnInconclusive = onInconclusive
+	return started(policy, check)
+}
+
+// newSoaking has one step, which lasts an hour.
+func newSoaking(check refit.Check) *checked {
+	policy := gate("1")
+	policy.Spec.Steps[0].Hold.Duration = time.Hour
+	return started(policy, check)
+}
+
+func started(policy LoadedGate, check refit.Check) *checked {
 	check.Name = "c"
-	policy.Spec.Checks, policy.Spec.Warmup, policy.Spec.OnInconclusive = []refit.Check{
-		check,
-	}, &metav1.Duration{}, onInconclusive
+	policy.Spec.Checks = []refit.Check{check}
+	policy.Spec.Warmup = &metav1.Duration{}
 	r := &checked{policy: policy, second: 10}
 	r.GateRunStatus = Next(r.GateRunStatus, policy, r.progress())
 	return r
@@ -66,11 +80,21 @@ func (r *checked) expect(t *testing.T, action refit.Action, reason string, parts
 	}
 }
 
+func onePod(name string, bad, total float64) []stats.Pod {
+	return []stats.Pod{
+		{Name: "/" + name, ID: name, Amount: refit.Amount{Sum: bad, Count: total}, Seconds: 30, Settled: true},
+	}
+}
+
+// requests measures a candidate against a stable pod that fails 0.5% of as many requests.
 func requests(bad, total float64) func(*Measurement) {
+	return sides(onePod("web-1", bad, total), onePod("web-2", math.Floor(total/200), total))
+}
+
+func sides(candidate, stable []stats.Pod) func(*Measurement) {
 	return func(m *Measurement) {
-		m.Windows = []stats.Window{{Start: m.From, End: m.To, Workloads: []stats.Workload{{
-			Candidate: stats.Side{{Bad: bad, Total: total}}, Stable: stats.Side{{Bad: math.Floor(total / 200), Total: total}},
-		}}}}
+		workload := stats.Workload{Name: "web", Candidate: candidate, Stable: stable}
+		m.Windows = []stats.Window{{Start: m.From, End: m.To, CandidateLoad: 1, Workloads: []stats.Workload{workload}}}
 	}
 }
 
@@ -86,31 +110,110 @@ func TestAnEarlyStepNeedsDataAndTheLastAPass(t *testing.T) {
 	r.expect(t, refit.ActionAllow, "AwaitingEvidence", "Step 2")
 	r.pass(2, requests(5, 1000))
 	r.expect(t, refit.ActionAllow, "AwaitingEvidence", "20 of 4000 (0.5%)")
-	r.pass(10, requests(5, 1000))
-	r.expect(
-		t,
-		refit.ActionPromote,
-		"Passed",
-		"to stable ones. That passes: the candidate is shown to be less than 3 times as bad.",
-	)
+	r.pass(20, requests(5, 1000))
+	r.expect(t, refit.ActionPromote, "Passed", "That passes: the Gate tolerates 1.5 times.")
 }
 
 func TestAStepDoesNotEndWhileTheCountsAreClearlyWorse(t *testing.T) {
-	for name, sides := range map[string]stats.Workload{
-		"long windows":  {Candidate: stats.Side{{Bad: 1500, Total: 30000}}, Stable: stats.Side{{Bad: 240, Total: 120000}}},
-		"short windows": {Candidate: stats.Side{{Bad: 100, Total: 2000}}, Stable: stats.Side{{Bad: 16, Total: 8000}}},
+	r := newChecked(compare(), "", "1", "50%")
+	r.pass(windowsPerStep, requests(25, 1000))
+	r.expect(t, refit.ActionAllow, "AwaitingEvidence", "Step 1", "about 5 times", "That looks worse")
+}
+
+func TestOneNewPodThatIsWorseGetsASecondAndNotTheWholeNextStep(t *testing.T) {
+	stable := slices.Concat(onePod("web-7", 5, 1000), onePod("web-8", 5, 1000), onePod("web-9", 5, 1000))
+	for name, c := range map[string]struct {
+		first, second float64
+		want          string
+	}{
+		"the second is as bad":  {25, 25, "RollBack 0"},
+		"the second is healthy": {25, 5, "Allow 4"},
+		"the first recovers":    {5, 5, "Allow 5"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			worse := func(m *Measurement) {
-				m.Windows = []stats.Window{{Start: m.From, End: m.To, Workloads: []stats.Workload{sides}}}
-			}
-			r := newChecked(compare(), "", "1", "50%")
-			r.pass(windowsPerStep, worse)
-			r.expect(t, refit.ActionAllow, "AwaitingEvidence", "Step 1", "about 25 times as many", "That looks worse")
-			r.pass(10, worse)
-			r.expect(t, refit.ActionRollBack, "CheckFailed", "Step 1")
-		})
+		r := newChecked(compare(), "", "1", "50%")
+		r.pass(6, sides(onePod("web-1", 25, 1000), stable))
+		r.expect(
+			t,
+			refit.ActionAllow,
+			"AwaitingEvidence",
+			"Step 2 of 2: limited to 2 pods",
+			"could also be a pod or its node",
+		)
+
+		second := onePod("web-2", c.second, 1000)
+		second[0].SecondHalf = true
+		r.pass(12, sides(append(onePod("web-1", c.first, 1000), second...), stable))
+		if got := fmt.Sprint(r.Verdict.Action, " ", r.Verdict.Pods); got != c.want {
+			t.Errorf("%s: got %+v, want %s", name, r.Verdict, c.want)
+		}
 	}
+}
+
+func TestACandidateThatServesNothingIsRolledBack(t *testing.T) {
+	r := newChecked(compare(), "", "1", "50%")
+	r.pass(4, sides(onePod("web-1", 0, 0), onePod("web-2", 5, 1000)))
+	r.expect(t, refit.ActionRollBack, "CheckFailed", "served 0 requests in the last 4 windows, where about 4000")
+}
+
+func TestOtherPodsDoNotPassACheckForOneWithNoData(t *testing.T) {
+	r := newChecked(compare(), "", "1")
+	r.pass(30, func(m *Measurement) {
+		requests(5, 1000)(m)
+		m.Unmeasured = []string{"shop/web-3"}
+	})
+	r.expect(t, refit.ActionAllow, "AwaitingEvidence", "have no samples, such as shop/web-3")
+}
+
+func TestAFailOnlyCheckRejectsButNeverWaits(t *testing.T) {
+	check := compare()
+	check.FailOnly = true
+	newChecked(check, "", "1").expect(t, refit.ActionPromote, "Passed")
+
+	r := newSoaking(check)
+	r.pass(2, requests(500, 1000))
+	r.expect(t, refit.ActionRollBack, "CheckFailed")
+}
+
+func TestADryRunRecordsItsFailureAndDecidesNothing(t *testing.T) {
+	check := compare()
+	check.DryRun = true
+	r := newSoaking(check)
+	r.pass(2, requests(500, 1000))
+	r.expect(t, refit.ActionAllow, "Holding")
+	r.pass(200, requests(5, 1000))
+	r.expect(t, refit.ActionPromote, "Passed", "Check c (dry run): 1000 of 2000")
+	if got := r.Checks[0].Outcome; got != refit.OutcomeFail {
+		t.Errorf("the GateRun records %s", got)
+	}
+}
+
+func TestTheSeriesKeepsTheLatestWindowsOfBothSides(t *testing.T) {
+	r := newSoaking(compare())
+	r.pass(maxPoints+5, requests(5, 1000))
+	last := r.pass(1, requests(6, 1000))
+	series := r.Checks[0].Series
+	want := refit.Point{At: metav1.NewTime(last.To), Candidate: 0.006, Stable: new(0.005)}
+	if diff := cmp.Diff(want, series[len(series)-1]); diff != "" || len(series) != maxPoints {
+		t.Errorf("got %d points, and the last differs by:\n%s", len(series), diff)
+	}
+}
+
+// The status has the scores that format version 1 stored for a comparison that had passed.
+func TestARunFromFormatVersion1KeepsItsPassAndItsCounts(t *testing.T) {
+	const stored = `{"phase": "Running", "step": 1, "holdStartedAt": "1970-01-01T00:00:00.000000Z",
+		"gate": {"steps": [{"pods": 1}], "checks": [{"name": "c", "compare": {"bad": "a", "total": "b"}}]},
+		"checks": [{"name": "c", "outcome": "Pass", "message": "", "windows": 14, "stepWindows": 14, "comparison": {
+			"candidate": {"bad": 70, "total": 14000}, "stable": {"bad": 70, "total": 14000}, "ratio": "1",
+			"scores": {"bets": 14, "noWorse": [31.5, 20.1], "negligible": -101.4, "cleared": true,
+				"ratio": {"candidate": 35, "stable": 35},
+				"worse": [{"wealth": [0.2, 0.1], "candidate": {"bad": 70, "total": 14000},
+					"stable": {"bad": 70, "total": 14000}}]}}}]}`
+	r := &checked{second: 500}
+	if err := json.Unmarshal([]byte(stored), &r.GateRunStatus); err != nil || !ValidStatus(r.GateRunStatus) {
+		t.Fatalf("it does not open: %v", err)
+	}
+	r.GateRunStatus = Next(r.GateRunStatus, LoadedGate{}, r.progress())
+	r.expect(t, refit.ActionPromote, "Passed", "70 of 14000")
 }
 
 func TestAWindowIsCountedOnce(t *testing.T) {
@@ -121,7 +224,7 @@ func TestAWindowIsCountedOnce(t *testing.T) {
 		t.Errorf("the window is due again, or counts again:\n%s", diff)
 	}
 	r.pass(15, requests(50, 1000))
-	r.expect(t, refit.ActionRollBack, "CheckFailed", "check c", "about 10 times as many", "tolerates 1.5")
+	r.expect(t, refit.ActionRollBack, "CheckFailed", "check c", "about 10 times", "tolerates 1.5")
 }
 
 func TestTheDeadlineLeavesItToTheGate(t *testing.T) {

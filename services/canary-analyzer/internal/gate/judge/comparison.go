@@ -2,144 +2,147 @@ package judge
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"refit.dev/services/canary-analyzer/internal/gate/stats"
+	"refit.dev/services/canary-analyzer/internal/gate/windows"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/bus"
 )
 
 const (
-	defaultTolerance  = 1.5
-	defaultNegligible = 0.001
-	// fewWindows is the number of further windows up to which a message gives no estimate of the traffic needed.
-	fewWindows = 3
-
-	looksWorse = "That looks worse, so the step waits. The check fails if more windows confirm it."
+	defaultRequestsTolerance = 1.5
+	defaultValueTolerance    = 1.2
+	defaultNegligibleShare   = 0.001
+	defaultMinTraffic        = 0.05
+	// maxUnmeasured is the share of the candidate pods that may have no data. Any large fleet has a few such pods.
+	maxUnmeasured = 0.1
 )
 
-// testFor returns the statistical test of one of a Gate's comparisons.
-func testFor(spec *refit.GateSpec, compare *refit.Comparison) stats.Test {
+// testFor returns the statistical test of one of a run's comparisons.
+func testFor(status *refit.GateRunStatus, check *refit.Check) stats.Test {
+	compare := check.Compare
 	test := stats.Test{
-		Tolerance:  ptr.Deref(compare.Tolerance, defaultTolerance),
-		Negligible: ptr.Deref(compare.Negligible, defaultNegligible),
+		Worse:      compare.Worse,
+		Tolerance:  ptr.Deref(compare.Tolerance, defaultValueTolerance),
+		Negligible: ptr.Deref(compare.Negligible, 0),
+		CanAddPods: !isLastStep(status) || status.PodLimit > 0,
 	}
-	for i := range spec.Checks {
-		if spec.Checks[i].Compare != nil {
+	if compare.CountsRequests() {
+		test.CountsRequests = true
+		test.Tolerance = ptr.Deref(compare.Tolerance, defaultRequestsTolerance)
+		test.Negligible = ptr.Deref(compare.Negligible, defaultNegligibleShare)
+		test.MinTraffic = ptr.Deref(compare.MinTraffic, defaultMinTraffic)
+	}
+	// A dry run is judged as it would be in earnest, and changes nothing for the other checks.
+	for i := range status.Gate.Checks {
+		if other := &status.Gate.Checks[i]; other.Compare != nil && (!other.DryRun || other.Name == check.Name) {
 			test.Comparisons++
 		}
 	}
 	return test
 }
 
+// addPast adds what the stable pods measured before the run to a comparison's evidence.
+func addPast(status *refit.GateRunStatus, measured Measurement) {
+	check, evidence := findCheck(status, measured.Check)
+	if check == nil || check.Compare == nil || len(measured.Windows) == 0 {
+		return
+	}
+	evidence.Comparison = &refit.ComparisonEvidence{}
+	test := testFor(status, check)
+	for _, window := range measured.Windows {
+		test.ObservePast(evidence.Comparison, window)
+	}
+}
+
 // addComparison adds a measurement's windows to a comparison's evidence.
 func addComparison(
 	status *refit.GateRunStatus,
-	compare *refit.Comparison,
+	check *refit.Check,
 	evidence *refit.CheckEvidence,
 	measured Measurement,
+	progress bus.Progress,
 ) {
 	evidence.Cursor = timestamp(measured.Cursor)
-	if len(measured.Windows) == 0 {
-		evidence.Problem = "the candidate or the stable pods have had no requests since the last window"
-		return
-	}
-	if evidence.Comparison == nil {
+	evidence.Unmeasured = describeUnmeasured(measured.Unmeasured, len(progress.Candidates))
+	if evidence.Comparison == nil && len(measured.Windows) > 0 {
 		evidence.Comparison = &refit.ComparisonEvidence{}
 	}
-	test := testFor(status.Gate, compare)
-	for _, window := range measured.Windows {
+	test, windowsBefore := testFor(status, check), evidence.Windows
+	for i, window := range measured.Windows {
 		// After an outage several windows arrive at once. Those after a failure are left out, so that the run ends as it
 		// would have with no outage.
-		if test.Result(evidence.Comparison).Outcome == refit.OutcomeFail {
+		if i > 0 && test.Result(evidence.Comparison).Outcome == refit.OutcomeFail {
 			break
 		}
 		test.Observe(evidence.Comparison, window)
-		countWindow(status, evidence, window.End)
-	}
-	if sums := evidence.Comparison.Scores.Ratio; sums.Stable > 0 {
-		evidence.Comparison.Ratio = rounded(sums.Candidate / sums.Stable)
-	}
-}
-
-func judgeComparison(spec *refit.GateSpec, compare *refit.Comparison, evidence *refit.CheckEvidence) finding {
-	test := testFor(spec, compare)
-	result := test.Result(evidence.Comparison)
-	found := finding{outcome: result.Outcome, blocksStep: result.LooksWorse}
-
-	// A result that is about one workload of a fleet gives that workload's counts.
-	worst := result.Worst
-	switch {
-	case worst.Workload != "" && result.LooksWorse:
-		counts := describeCounts(compare, worst.Candidate, worst.Stable)
-		found.message = fmt.Sprintf("In %s, %s. %s", worst.Workload, counts, looksWorse)
-	case worst.Workload != "" && result.Outcome == refit.OutcomeFail:
-		counts := describeCounts(compare, worst.Candidate, worst.Stable)
-		const format = "In %s, %s. One workload may have %s times as many."
-		found.message = fmt.Sprintf(format, worst.Workload, counts, rounded(test.Margin()))
-	default:
-		counts := describeCounts(compare, evidence.Comparison.Candidate, evidence.Comparison.Stable)
-		// Beside a pass the ratio would only distract. It has a field of its own.
-		if ratio := evidence.Comparison.Ratio; ratio != "" && ratio != "1" && result.Outcome != refit.OutcomePass {
-			counts += ": about " + ratio + " times as many at the same moments"
+		if candidate, stable := window.Sides(); candidate.Count > 0 {
+			countWindow(status, evidence, window.End)
+			addPoint(evidence, pointOf(window.End, candidate, stable))
 		}
-		found.message = counts + ". " + explainResult(test, result, evidence, SettingsOf(spec).Interval)
 	}
-	return found
-}
-
-func describeCounts(compare *refit.Comparison, candidate, stable refit.Requests) string {
-	bad := "failed"
-	if compare.Histogram != "" {
-		bad = "were above " + compare.Above
+	if evidence.Comparison != nil {
+		forgetGoneIdlePods(&evidence.Comparison.Scores, progress.Candidates)
 	}
-	share := func(requests refit.Requests) string {
-		fraction := float64(requests.Bad) / float64(max(1, requests.Total))
-		return fmt.Sprintf("%d of %d (%s)", requests.Bad, requests.Total, percent(fraction))
-	}
-	if stable.Total == 0 {
-		return fmt.Sprintf("%s requests to candidate pods %s, with no stable pods to compare", share(candidate), bad)
-	}
-	return fmt.Sprintf("%s requests to candidate pods %s, against %s to stable ones", share(candidate), bad, share(stable))
-}
-
-func explainResult(test stats.Test, result stats.Result, evidence *refit.CheckEvidence, interval time.Duration) string {
 	switch {
-	case result.Outcome == refit.OutcomeFail:
-		return "The Gate tolerates " + rounded(test.Tolerance) + " times."
-	case result.LooksWorse:
-		return looksWorse
-	case result.Negligible:
-		return "That passes: the candidate's share is shown to be under " + percent(test.Negligible) + "."
-	case result.Outcome == refit.OutcomePass:
-		return "That passes: the candidate is shown to be less than " + rounded(test.Margin()) + " times as bad."
+	case evidence.Windows > windowsBefore:
+		return
+	case test.CountsRequests || check.Compare.Mean != "":
+		evidence.Problem = "the candidate or the stable pods have had no requests since the last window"
 	default:
-		return explainInconclusive(test, result.RequestsNeeded, evidence, interval)
+		evidence.Problem = "the candidate or the stable pods have no new samples since the last window"
 	}
 }
 
-// explainInconclusive says what it would take to decide a comparison.
-func explainInconclusive(
-	test stats.Test,
-	needed float64,
-	evidence *refit.CheckEvidence,
-	interval time.Duration,
-) string {
-	counted := evidence.Comparison
-	if math.IsInf(needed, 0) && counted.Stable.Total == 0 {
-		return "Nothing can decide that but a step that leaves some pods stable, or a larger negligible share."
+func pointOf(end time.Time, candidate, stable refit.Amount) refit.Point {
+	point := refit.Point{At: metav1.NewTime(end), Candidate: significant(stats.Value(candidate), 4)}
+	if stable.Count > 0 {
+		point.Stable = new(significant(stats.Value(stable), 4))
 	}
-	if math.IsInf(needed, 0) {
-		return "With no bad requests at all, only a negligible share above zero can decide that."
+	return point
+}
+
+// describeUnmeasured is empty unless too many candidates have no data. The others must not pass the check for them.
+func describeUnmeasured(pods []string, candidates int) string {
+	if float64(len(pods)) <= maxUnmeasured*float64(candidates) {
+		return ""
 	}
-	question := "whether the candidate is less than " + rounded(test.Margin()) + " times as bad"
-	requestsPerWindow := float64(counted.Candidate.Total) / float64(evidence.Windows)
-	windows := needed / requestsPerWindow
-	if windows <= fewWindows {
-		return "It takes a few more windows to tell " + question + "."
+	return fmt.Sprintf("%d of %d candidate pods have no samples, such as %s", len(pods), candidates, pods[0])
+}
+
+// forgetGoneIdlePods drops the idle pods that are no longer ready candidates. No later window would, and the step would
+// wait for them for ever.
+func forgetGoneIdlePods(scores *refit.Scores, candidates []bus.PodSample) {
+	scores.Idle = slices.DeleteFunc(scores.Idle, func(idle refit.IdlePod) bool {
+		return !slices.ContainsFunc(candidates, func(pod bus.PodSample) bool {
+			return !pod.ReadySince.IsZero() && windows.PodName(pod.Namespace, pod.Name) == idle.Pod
+		})
+	})
+}
+
+func judgeComparison(status *refit.GateRunStatus, check *refit.Check, evidence *refit.CheckEvidence) finding {
+	test := testFor(status, check)
+	result := test.Result(evidence.Comparison)
+	evidence.Comparison.Ratio = ""
+	if sums := result.Tally.Ratio; sums.Expected > 0 {
+		evidence.Comparison.Ratio = rounded(sums.Observed / sums.Expected)
 	}
-	const format = "That is too few to tell %s: it takes about %s more requests to candidate pods, or %s at this rate."
-	return fmt.Sprintf(format, question, rounded(needed), roughDuration(windows*interval.Seconds()))
+	explained := explanation{
+		compare:  check.Compare,
+		test:     test,
+		result:   result,
+		evidence: evidence,
+		settings: SettingsOf(status.Gate),
+	}
+	return finding{
+		outcome:     result.Outcome,
+		blocksStep:  result.LooksWorse,
+		worseOnPods: result.WorseOnPods,
+		message:     explained.String(),
+	}
 }

@@ -15,11 +15,18 @@ const (
 	maxScrapeDelay = 10 * time.Second
 	// maxBacklog is how much of an outage of Prometheus, or of the analyzer, is measured afterwards.
 	maxBacklog = 10 * time.Minute
+	// The stable pods' past is read for pastWindows, and for at most maxPast. Beyond pastPods it is shortened in
+	// proportion, which bounds the size of the reply.
+	pastWindows = 120
+	maxPast     = time.Hour
+	pastPods    = 20
 )
 
 // Request asks for one check to be measured over a span of time.
 type Request struct {
 	Check refit.Check
+	// First is set until the check has had a window with data.
+	First bool
 	windows.Span
 }
 
@@ -32,9 +39,11 @@ type Measurement struct {
 	// Problem, if set, says why there is no data. The fields below are then empty.
 	Problem string
 
-	// Windows are a comparison's counts, and Cursor is where its next measurement has to start.
+	// Windows are a comparison's values, and Cursor is where its next measurement has to start.
 	Windows []stats.Window
 	Cursor  time.Time
+	// Unmeasured lists the warm candidate pods for which a comparison has no data.
+	Unmeasured []string
 	// Value is a threshold check's.
 	Value float64
 }
@@ -55,6 +64,10 @@ func Due(status refit.GateRunStatus, progress bus.Progress) []Request {
 
 	var requests []Request
 	for i, evidence := range status.Checks {
+		// Only a dry run goes on after a failure. Its result is then final.
+		if evidence.Outcome == refit.OutcomeFail {
+			continue
+		}
 		from := earliest
 		if evidence.Cursor != nil {
 			from = later(from, evidence.Cursor.Time)
@@ -65,16 +78,65 @@ func Due(status refit.GateRunStatus, progress bus.Progress) []Request {
 		if !to.After(from) || alreadyTried {
 			continue
 		}
-		requests = append(requests, Request{Check: status.Gate.Checks[i], Span: windows.Span{
-			From:       from,
-			To:         to,
-			Interval:   settings.Interval,
-			Warmup:     settings.Warmup,
-			Candidates: progress.Candidates,
-			Stable:     progress.Stable,
+		requests = append(requests, Request{Check: status.Gate.Checks[i], First: evidence.Windows == 0, Span: windows.Span{
+			From:          from,
+			To:            to,
+			Interval:      settings.Interval,
+			Warmup:        settings.Warmup,
+			Settle:        settleOf(settings, status.Gate.Checks[i]),
+			CandidateLoad: candidateLoad(progress),
+			Candidates:    progress.Candidates,
+			Stable:        progress.Stable,
 		}})
 	}
 	return requests
+}
+
+// DuePast lists what to measure on the stable pods before a run starts. It must be then, because afterwards nothing
+// says since when a candidate pod had run the stable revision, and an earlier run's errors could be taken for its usual
+// ones.
+func DuePast(spec *refit.GateSpec, progress bus.Progress) []Request {
+	if len(progress.Stable) < 2 {
+		return nil
+	}
+	settings := SettingsOf(spec)
+	length := min(pastWindows*settings.Interval, maxPast) * pastPods / time.Duration(max(pastPods, len(progress.Stable)))
+	to := progress.SentAt.Add(-min(maxScrapeDelay, settings.Interval/2))
+	var requests []Request
+	for _, check := range spec.Checks {
+		if check.Compare != nil && check.Compare.Sides == nil {
+			requests = append(requests, Request{Check: check, Span: windows.Span{
+				From:     to.Add(-max(settings.Interval, length.Truncate(settings.Interval))),
+				To:       to,
+				Interval: settings.Interval,
+				// A pod that has just been rolled back or restarted would seem worse than it is, and so hide a regression.
+				Warmup: settleOf(settings, check),
+				Stable: progress.Stable,
+			}})
+		}
+	}
+	return requests
+}
+
+// settleOf makes an exception for memory, of which a new pod uses less and not more.
+func settleOf(settings Settings, check refit.Check) time.Duration {
+	if check.Compare != nil && check.Compare.Resource == refit.ResourceMemory {
+		return settings.Warmup
+	}
+	return settings.Settle()
+}
+
+// candidateLoad returns how many requests a candidate pod should get for each one that a stable pod gets, or zero if
+// that cannot be told.
+func candidateLoad(progress bus.Progress) float64 {
+	if progress.Rollout.Kind != bus.KindCanary {
+		return 1
+	}
+	weight, health := float64(progress.CanaryWeight), progress.Health
+	if weight >= 100 || health.Candidate.Ready == 0 {
+		return 0
+	}
+	return weight / (100 - weight) * float64(health.Stable.Ready) / float64(health.Candidate.Ready)
 }
 
 // firstReadyAt is when the first of the pods that are ready became so, or zero if none is.

@@ -5,11 +5,17 @@ import (
 	"strconv"
 )
 
-// rounded keeps two significant digits, and never uses an exponent.
-func rounded(value float64) string {
-	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 2, 64), 64)
-	return strconv.FormatFloat(value, 'f', -1, 64)
+// significant rounds a value to so many significant digits.
+func significant(value float64, digits int) float64 {
+	value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
+	return value
 }
+
+// plain writes a value with no exponent.
+func plain(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+
+// rounded writes a value with two significant digits.
+func rounded(value float64) string { return plain(significant(value, 2)) }
 
 func percent(share float64) string { return rounded(100*share) + "%" }
 

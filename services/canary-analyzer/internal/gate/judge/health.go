@@ -2,9 +2,9 @@ package judge
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
+	"refit.dev/services/canary-analyzer/internal/gate/stats"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 )
@@ -21,8 +21,10 @@ type finding struct {
 	outcome refit.Outcome
 	// blocksStep is set on an inconclusive check that keeps any step from ending. Otherwise it blocks only the last.
 	blocksStep bool
-	reason     string
-	message    string
+	// worseOnPods is set if the step waits only because so many candidate pods are worse, and more pods must show why.
+	worseOnPods int32
+	reason      string
+	message     string
 }
 
 // judgeHealth looks for candidate pods that exit or do not become ready, more than the stable pods do. A problem that
@@ -118,7 +120,7 @@ func pastReadyTimeout(settings Settings, progress bus.Progress) []bus.PodSample 
 func onlyUsualFewUnready(settings Settings, progress bus.Progress) bool {
 	candidate := progress.Health.Candidate
 	nearlyAllReady := float64(candidate.Ready) >= minReadyShare*float64(candidate.Pods)
-	// A rollout's sample may have no more than half of its places for unready pods.
+	// Only half of a rollout's sample is sure to be available for unready pods.
 	unreadyInSample := min(int(candidate.Pods-candidate.Ready), bus.SampleSize/2)
 	allTimedOut := len(pastReadyTimeout(settings, progress)) >= unreadyInSample
 	return nearlyAllReady && allTimedOut && !moreOftenUnready(progress.Health)
@@ -150,20 +152,8 @@ func significantlyMore(candidates, stable affected) bool {
 	if stable.count == 0 {
 		return true
 	}
-	return chanceOfAtLeast(candidates, float64(stable.count)/float64(stable.of)) < significance
-}
-
-// chanceOfAtLeast is the probability that at least so many pods are affected, if each is with probability p. That is
-// the upper tail of the binomial distribution. Its terms are kept as logarithms, because they underflow for many pods.
-func chanceOfAtLeast(pods affected, p float64) float64 {
-	n := float64(pods.of)
-	chanceOfFewer := 0.0
-	logTerm := n * math.Log1p(-p)
-	for k := range pods.count {
-		chanceOfFewer += math.Exp(logTerm)
-		logTerm += math.Log((n-float64(k))/float64(k+1)) + math.Log(p/(1-p))
-	}
-	return 1 - chanceOfFewer
+	stableRate := float64(stable.count) / float64(stable.of)
+	return stats.ChanceOfAtLeast(candidates.count, candidates.of, stableRate) < significance
 }
 
 func describeProblem(pod bus.PodSample) string {

@@ -17,7 +17,9 @@ import (
 
 // LoadedGate is the Gate for a run that has not started: its spec, or else why it cannot be used.
 type LoadedGate struct {
-	Spec    *refit.GateSpec
+	Spec *refit.GateSpec
+	// Past has what the comparisons measured on the stable pods before the run.
+	Past    []Measurement
 	Reason  string
 	Message string
 }
@@ -47,10 +49,10 @@ func Next(
 		status.Phase = refit.RunPending
 	default:
 		if status.Gate == nil {
-			start(&status, loaded.Spec, progress.Rollout.Kind)
+			start(&status, loaded, progress.Rollout.Kind)
 		}
 		for _, measurement := range measurements {
-			addMeasurement(&status, measurement)
+			addMeasurement(&status, measurement, progress)
 		}
 		status.Approved = max(status.Approved, progress.Approved)
 		verdict = advanceSteps(&status, progress)
@@ -61,10 +63,13 @@ func Next(
 }
 
 // start copies the Gate into a new run's status.
-func start(status *refit.GateRunStatus, spec *refit.GateSpec, rolloutKind string) {
-	status.Gate = spec.DeepCopy()
+func start(status *refit.GateRunStatus, loaded LoadedGate, rolloutKind string) {
+	status.Gate = loaded.Spec.DeepCopy()
 	status.Step = 1
-	status.Checks = emptyEvidence(spec)
+	status.Checks = emptyEvidence(loaded.Spec)
+	for _, measurement := range loaded.Past {
+		addPast(status, measurement)
+	}
 	// A Canary has traffic steps of its own, and all its pods run the candidate. So its run has one step, of all pods.
 	if rolloutKind == bus.KindCanary {
 		status.Gate.Steps = []refit.GateStep{{Pods: intstr.FromString("100%")}}

@@ -15,6 +15,10 @@ type Settings struct {
 	OnInconclusive                           refit.InconclusivePolicy
 }
 
+// Settle is how long a pod must have been ready before a moderate difference can fail a check. Caches and just-in-time
+// compilers often keep a new pod somewhat worse for minutes, whatever its revision.
+func (s Settings) Settle() time.Duration { return min(5*s.Warmup, max(s.Warmup, 5*time.Minute)) }
+
 // SettingsOf reads a Gate.
 func SettingsOf(spec *refit.GateSpec) Settings {
 	return Settings{

@@ -40,7 +40,7 @@ func advanceSteps(status *refit.GateRunStatus, progress bus.Progress) refit.Verd
 	for {
 		present := step{
 			GateStep: status.Gate.Steps[status.Step-1],
-			isLast:   int(status.Step) == len(status.Gate.Steps),
+			isLast:   isLastStep(status),
 			status:   status,
 			settings: settings,
 			progress: progress,
@@ -88,6 +88,9 @@ func (s step) verdict() refit.Verdict {
 	}
 
 	quota := s.quota()
+	if verdict, limited := s.limitPods(quota, checks); limited {
+		return verdict
+	}
 	podsReady := s.podsReady(quota)
 	soaking := s.updateSoak(quota, podsReady)
 	switch {
@@ -99,6 +102,8 @@ func (s step) verdict() refit.Verdict {
 		return s.allow(quota, "Holding", fmt.Sprintf("watching %s for %s.", countOfPods(quota), s.Hold.Duration))
 	case !podsReady:
 		return s.allow(quota, "WaitingForPods", "waiting for "+countOfPods(quota)+" to be ready on the candidate.")
+	case checks.worseOnPods > 0 && !s.isLast:
+		return s.endToAddPods(quota)
 	case checks.outcome == refit.OutcomeInconclusive:
 		return s.awaitEvidence(quota, checks)
 	default:
@@ -222,8 +227,12 @@ func (s step) describePass() string {
 	var message strings.Builder
 	healthy := countOfPods(s.progress.Health.Candidate.Ready)
 	fmt.Fprintf(&message, "Passed every step, with %s healthy on the candidate.", healthy)
-	for _, evidence := range s.status.Checks[:min(len(s.status.Checks), maxChecksShown)] {
-		fmt.Fprintf(&message, " Check %s: %s", evidence.Name, evidence.Message)
+	for i, evidence := range s.status.Checks[:min(len(s.status.Checks), maxChecksShown)] {
+		name := evidence.Name
+		if s.status.Gate.Checks[i].DryRun {
+			name += " (dry run)"
+		}
+		fmt.Fprintf(&message, " Check %s: %s", name, evidence.Message)
 	}
 	return message.String()
 }

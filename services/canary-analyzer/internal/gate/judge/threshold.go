@@ -3,6 +3,8 @@ package judge
 import (
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"refit.dev/services/canary-analyzer/internal/metrics"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
@@ -24,6 +26,7 @@ func addValue(
 	} else {
 		evidence.Breaches++
 	}
+	addPoint(evidence, refit.Point{At: metav1.NewTime(measured.To), Candidate: measured.Value})
 	countWindow(status, evidence, measured.To)
 }
 

@@ -1,27 +1,21 @@
-// Package measure gets the data for a Gate's checks: the request counts of a comparison (compare.go), or the value of a
-// MetricTemplate.
+// Package measure gets the data for a Gate's checks: a comparison's samples from Prometheus (compare.go) or from
+// metrics.k8s.io (resource.go), or the value of a MetricTemplate. It also tries the checks before a run (pretest.go).
 package measure
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
-	"time"
 
 	"refit.dev/services/canary-analyzer/internal/gate/judge"
-	"refit.dev/services/canary-analyzer/internal/gate/windows"
-	"refit.dev/services/canary-analyzer/internal/metrics"
 	"refit.dev/services/canary-analyzer/internal/metrics/querytemplate"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
-	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/bus"
-	"refit.dev/shared/conditions"
+	"refit.dev/services/canary-analyzer/internal/metrics/usage"
 )
 
 // Measurer measures checks.
 type Measurer struct {
 	Querier threshold.Querier
+	Usage   *usage.Reader
 }
 
 // Scope describes the run whose checks are measured.
@@ -46,10 +40,13 @@ func (m Measurer) All(ctx context.Context, scope Scope, requests []judge.Request
 func (m Measurer) measure(ctx context.Context, scope Scope, request judge.Request) judge.Measurement {
 	measurement := judge.Measurement{Check: request.Check.Name, From: request.From, To: request.To}
 	var err error
-	if request.Check.Compare != nil {
-		err = m.measureComparison(ctx, request, &measurement)
-	} else {
+	switch compare := request.Check.Compare; {
+	case compare == nil:
 		err = m.measureThreshold(ctx, scope, request, &measurement)
+	case compare.Resource != "":
+		err = m.measureResource(ctx, request, &measurement)
+	default:
+		err = m.measureComparison(ctx, scope, request, &measurement)
 	}
 	if err != nil {
 		measurement.Problem = err.Error()
@@ -85,39 +82,4 @@ func (m Measurer) thresholdQuery(ctx context.Context, scope Scope, request judge
 		}
 	}
 	return m.Querier.FromTemplate(ctx, scope.GateNamespace, *request.Check.TemplateRef, values)
-}
-
-// TestChecks tries a Gate's checks on the stable pods, and returns a StalledError for one that can never be measured.
-// A Prometheus that is down, or has no data yet, is no such error.
-func (m Measurer) TestChecks(
-	ctx context.Context,
-	scope Scope,
-	spec *refit.GateSpec,
-	stable []bus.PodSample,
-	now time.Time,
-) error {
-	span := windows.Span{To: now, Interval: judge.SettingsOf(spec).Interval, Stable: stable}
-	for _, check := range spec.Checks {
-		err := m.testCheck(ctx, scope, judge.Request{Check: check, Span: span})
-		if stalled, isStalled := conditions.AsStalled(err); isStalled {
-			stalled.Message = fmt.Sprintf("check %s cannot be measured: %s", check.Name, stalled.Message)
-			return stalled
-		}
-	}
-	return nil
-}
-
-func (m Measurer) testCheck(ctx context.Context, scope Scope, request judge.Request) error {
-	if compare := request.Check.Compare; compare != nil {
-		return m.testHistogramEdge(ctx, compare, request.Stable, request.To)
-	}
-	query, err := m.thresholdQuery(ctx, scope, request)
-	if err != nil {
-		return err
-	}
-	_, err = query.Provider.Value(ctx, query.Text, request.To)
-	if errors.Is(err, metrics.ErrBadQuery) {
-		return conditions.StalledError{Reason: "CheckInvalid", Message: err.Error()}
-	}
-	return err
 }

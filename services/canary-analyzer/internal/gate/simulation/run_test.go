@@ -2,105 +2,106 @@ package simulation
 
 import (
 	"math/rand/v2"
-	"strconv"
+	"slices"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"refit.dev/services/canary-analyzer/internal/gate/judge"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/bus"
 )
 
-const (
-	steps, windowsPerStep = 5, 6
-	// Windows is how many a release has in which to be promoted.
-	Windows = steps * windowsPerStep
-	// The fixed rule rolls back at the fifth window in which over 1% of the candidate's requests are bad.
-	fixedLimit, fixedStrikes = 0.01, 5
-)
+// scrapeDelay is how long after the end of a window the analyzer measures it.
+const scrapeDelay = 10 * time.Second
 
 // Outcome is how one release ended.
 type Outcome struct {
-	// Verdict is the last, and Window the one in which it was reached.
+	// Verdict is the last. After is how long after the first candidate became ready it was reached.
 	Verdict refit.Verdict
-	Window  int
-	// Warmup is how many windows the Gate leaves out.
-	Warmup int
+	After   time.Duration
+	// Candidates is how many pods had the candidate by then.
+	Candidates int
 	// FixedRollsBack is what a fixed threshold makes of such a release.
 	FixedRollsBack bool
 }
 
-// gate sets only its steps and what its checks count. All else is the default.
-func (s Scenario) gate() *refit.GateSpec {
-	gate := &refit.GateSpec{}
-	hold := &metav1.Duration{Duration: windowsPerStep * judge.SettingsOf(gate).Interval}
-	for step := 1; step <= steps; step++ {
-		pods := intstr.FromString(strconv.Itoa(10*step) + "%")
-		if s.weighted {
-			pods = intstr.FromInt32(2)
-		}
-		gate.Steps = append(gate.Steps, refit.GateStep{Pods: pods, Hold: hold})
-	}
-	for check := range max(1, s.checks) {
-		compare := &refit.Comparison{Bad: "errors_total", Total: "requests_total"}
-		if s.latency || check%2 == 1 {
-			compare = &refit.Comparison{Histogram: "duration_seconds", Above: "250ms"}
-		}
-		gate.Checks = append(gate.Checks, refit.Check{Name: strconv.Itoa(check), Compare: compare})
-	}
-	return gate
+func seeded(seed, run uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(seed, run)) //nolint:gosec // It has to be repeatable.
 }
 
-// Play runs one release until it ends, or its last step's deadline has passed.
-func (s Scenario) Play(seed, run uint64) Outcome {
-	gate, start := s.gate(), time.Unix(1_800_000_000, 0)
-	settings := judge.SettingsOf(gate)
-	f := newFleet(s, rand.New(rand.NewPCG(seed, run)), start) //nolint:gosec // It has to be repeatable.
+// Play runs one release until it ends, or a step's deadline has passed.
+func (s Scenario) Play(mode Mode, seed, run uint64) Outcome {
+	f := newFleet(s, mode, seeded(seed, run))
 	var status refit.GateRunStatus
-	hear := func(window int, now time.Time) {
+	progressAt := func(now time.Time) bus.Progress {
 		progress := f.report
-		progress.SentAt, progress.Run.Verdict = now, status.Verdict
-		var measurements []judge.Measurement
-		for _, request := range judge.Due(status, progress) {
-			check, _ := strconv.Atoi(request.Check.Name)
-			measurements = append(measurements, f.measure(check, request))
+		progress.SentAt = now
+		progress.Run.Verdict = status.Verdict
+		if s.weighted {
+			progress.Rollout.Kind = bus.KindCanary
+			progress.CanaryWeight = 10 * status.Step
 		}
-		status = judge.Next(status, judge.LoadedGate{Spec: gate}, progress, measurements...)
+		return progress
+	}
+	followVerdict := func(ready time.Time) {
 		if int(status.Verdict.Pods) > f.candidates {
-			f.update(int(status.Verdict.Pods), window, now.Truncate(settings.Interval))
-			progress = f.report
-			progress.SentAt, progress.Run.Verdict = now.Truncate(settings.Interval), status.Verdict
-			status = judge.Next(status, judge.LoadedGate{}, progress)
+			f.update(int(status.Verdict.Pods), ready)
+			status = judge.Next(status, judge.LoadedGate{}, progressAt(ready))
+		}
+		if s.weighted {
+			f.weigh(status.Step)
 		}
 	}
-	hear(0, start)
-	outcome := Outcome{Warmup: int(settings.Warmup / settings.Interval), FixedRollsBack: s.fixedRollsBack(seed, run)}
+
+	first := f.report
+	first.SentAt = f.start
+	status = judge.Next(status, judge.LoadedGate{Spec: f.spec, Past: f.measureAll(judge.DuePast(f.spec, first))}, first)
+	followVerdict(f.start)
+	now := f.start.Add(scrapeDelay)
 	for !status.Phase.Ended() && status.Verdict.Reason != refit.ReasonInconclusive {
-		end := start.Add(time.Duration(outcome.Window+1) * settings.Interval)
-		f.serve(outcome.Window, status.Step, end)
-		outcome.Window++
-		// Pods change between windows, and the judge hears of each once its scrapes are in.
-		hear(outcome.Window, end.Add(settings.Interval/2))
+		now = now.Add(window)
+		progress := progressAt(now)
+		status = judge.Next(status, judge.LoadedGate{}, progress, f.measureAll(judge.Due(status, progress))...)
+		if s.fiveSteps {
+			followVerdict(now.Truncate(window))
+		} else {
+			followVerdict(now.Truncate(window).Add(window))
+		}
 	}
-	outcome.Verdict = *status.Verdict
-	return outcome
+	return Outcome{
+		Verdict:        *status.Verdict,
+		After:          now.Sub(f.start),
+		Candidates:     f.candidates,
+		FixedRollsBack: s.fiveSteps && mode == InPlace && s.fixedRollsBack(seed, run),
+	}
 }
 
+// fixedRollsBack takes five steps of six windows, with no warm-up. It rolls back at the fifth window in which over 1%
+// of the candidates' requests are bad.
 func (s Scenario) fixedRollsBack(seed, run uint64) bool {
-	f, strikes := newFleet(s, rand.New(rand.NewPCG(seed, run)), time.Time{}), 0 //nolint:gosec // As above.
-	for window := range Windows {
-		step := 1 + window/windowsPerStep
-		quota := step * len(f.pods) / podsPerWorkload
-		if s.weighted {
-			quota = 2
+	const limit, maxBreaches = 0.01, 5
+	f, breaches := newFleet(s, InPlace, seeded(seed, run)), 0
+	for i := range 30 {
+		step, now := 1+i/6, f.start.Add(time.Duration(i)*window)
+		if quota := step * len(f.all) / 10; !s.weighted && quota > f.candidates {
+			f.update(quota, now)
+		} else if s.weighted {
+			f.update(2, now)
+			f.weigh(int32(step))
 		}
-		if quota > f.candidates {
-			f.update(quota, window, time.Time{})
+		var total float64
+		bad := make([]float64, len(f.spec.Checks))
+		for _, p := range f.all[:f.candidates] {
+			p.total = 0
+			clear(p.values)
+			f.work(p, now.Add(window))
+			total += p.total
+			for check := range bad {
+				bad[check] += p.values[check]
+			}
 		}
-		if f.serve(window, int32(step), time.Time{}) > fixedLimit {
-			strikes++
+		if slices.Max(bad) > limit*total {
+			breaches++
 		}
 	}
-	return strikes >= fixedStrikes
+	return breaches >= maxBreaches
 }

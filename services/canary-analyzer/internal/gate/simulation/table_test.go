@@ -6,109 +6,111 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// Row sums up many releases of one scenario. Its figures are shares of them.
+// inTime is how soon a promotion counts as in time: thirty windows, and the wait for the last one's scrapes.
+const inTime = 30*window + scrapeDelay
+
+// bounds limit a percentage of the releases. The zero value allows any.
+type bounds struct {
+	set      bool
+	min, max float64
+}
+
+func atMost(percent float64) bounds  { return bounds{set: true, max: percent} }
+func atLeast(percent float64) bounds { return bounds{set: true, min: percent, max: 100} }
+
+// Targets are what a row has to meet.
+type Targets struct {
+	RolledBack, Promoted, PromotedInTime, Explained bounds
+	// RolledBackWithin, if set, limits the slowest rollback.
+	RolledBackWithin time.Duration
+}
+
+// Row sums up many releases of one scenario, in percent.
 type Row struct {
-	Scenario
-	FixedRolledBack, RolledBack float64
-	// Promoted is within Windows, and EverPromoted at any time.
-	Promoted, EverPromoted float64
+	RolledBack, Promoted, PromotedInTime, FixedRolledBack float64
 	// Explained ended as inconclusive, and said how much traffic it would take.
 	Explained float64
-	// Late was not rolled back within two windows of warm-up.
-	Late float64
-	// MedianWindow is that of the rollbacks, or zero.
-	MedianWindow int
+	// The median of the rollbacks' times and of their numbers of candidates, and the longest time.
+	MedianRollback, SlowestRollback time.Duration
+	MedianCandidates                int
 }
 
 // Measure plays so many releases. The result depends on the seed alone.
-func (s Scenario) Measure(seed uint64, runs int) Row {
+func (s Scenario) Measure(mode Mode, seed uint64, runs int) Row {
 	outcomes, workers := make([]Outcome, runs), runtime.GOMAXPROCS(0)
 	var running sync.WaitGroup
 	for worker := range workers {
 		running.Go(func() {
 			for run := worker; run < runs; run += workers {
-				outcomes[run] = s.Play(seed, uint64(run))
+				outcomes[run] = s.Play(mode, seed, uint64(run))
 			}
 		})
 	}
 	running.Wait()
 
-	share := func(holds func(Outcome) bool) float64 {
-		return float64(runs-len(slices.DeleteFunc(slices.Clone(outcomes), holds))) / float64(runs)
+	share := func(counts func(Outcome) bool) float64 {
+		return 100 * float64(runs-len(slices.DeleteFunc(slices.Clone(outcomes), counts))) / float64(runs)
 	}
 	rolledBack := func(o Outcome) bool { return o.Verdict.Action == refit.ActionRollBack }
+	promoted := func(o Outcome) bool { return o.Verdict.Action == refit.ActionPromote }
 	row := Row{
-		Scenario: s, FixedRolledBack: share(func(o Outcome) bool { return o.FixedRollsBack }), RolledBack: share(rolledBack),
-		Promoted:     share(func(o Outcome) bool { return o.Verdict.Action == refit.ActionPromote && o.Window <= Windows }),
-		EverPromoted: share(func(o Outcome) bool { return o.Verdict.Action == refit.ActionPromote }),
+		RolledBack:      share(rolledBack),
+		Promoted:        share(promoted),
+		PromotedInTime:  share(func(o Outcome) bool { return promoted(o) && o.After <= inTime }),
+		FixedRolledBack: share(func(o Outcome) bool { return o.FixedRollsBack }),
 		Explained: share(func(o Outcome) bool {
 			return o.Verdict.Reason == refit.ReasonInconclusive && strings.Contains(o.Verdict.Message, "more requests")
 		}),
-		Late: share(func(o Outcome) bool { return !rolledBack(o) || o.Window > o.Warmup+2 }),
 	}
-	var at []int
+	var times []time.Duration
+	var candidates []int
 	for _, o := range outcomes {
 		if rolledBack(o) {
-			at = append(at, o.Window)
+			times = append(times, o.After)
+			candidates = append(candidates, o.Candidates)
 		}
 	}
-	slices.Sort(at)
-	if len(at) > 0 && (s.Kind == Worse || s.Kind == Broken) {
-		row.MedianWindow = at[len(at)/2]
+	if len(times) > 0 {
+		slices.Sort(times)
+		slices.Sort(candidates)
+		row.MedianRollback, row.SlowestRollback = times[len(times)/2], times[len(times)-1]
+		row.MedianCandidates = candidates[len(times)/2]
 	}
 	return row
 }
 
 // Missed lists the targets that the row does not meet.
-func (r Row) Missed() (missed []string) {
-	want := func(met bool, target string) {
-		if !met {
-			missed = append(missed, r.Name+": "+target)
+func (r Row) Missed(want Targets) (missed []string) {
+	check := func(name string, got float64, limits bounds) {
+		if limits.set && (got < limits.min || got > limits.max) {
+			missed = append(missed, fmt.Sprintf("%.1f%% %s, not %g to %g%%", got, name, limits.min, limits.max))
 		}
 	}
-	switch r.Kind {
-	case Healthy:
-		want(r.RolledBack <= r.MaxRolledBack, "at most "+percent(r.MaxRolledBack)+" rolled back")
-		want(r.Promoted >= r.MinPromoted, "at least "+percent(r.MinPromoted)+" promoted in time")
-	case Worse:
-		want(r.RolledBack >= 0.99 && r.EverPromoted <= 0.01, "at least 99% rolled back, and at most 1% promoted")
-	case Broken:
-		want(r.Late == 0, "all rolled back within two windows of warm-up")
-	case Quiet:
-		want(
-			r.RolledBack <= 0.01 && r.Explained >= 0.9,
-			"at most 1% rolled back, and at least 90% inconclusive with the traffic needed",
-		)
-	case QuietAndWorse:
-		want(r.EverPromoted <= 0.05, "at most 5% promoted, which is the risk that a pass takes")
+	check("rolled back", r.RolledBack, want.RolledBack)
+	check("promoted", r.Promoted, want.Promoted)
+	check("promoted in time", r.PromotedInTime, want.PromotedInTime)
+	check("inconclusive with the traffic needed", r.Explained, want.Explained)
+	if want.RolledBackWithin > 0 && r.SlowestRollback > want.RolledBackWithin {
+		missed = append(missed, fmt.Sprintf("a rollback after %s, not within %s", r.SlowestRollback, want.RolledBackWithin))
 	}
 	return missed
 }
 
-// Header begins the table that rows make, in Markdown.
-const Header = "| Scenario | Fixed threshold: rolled back | Refit: rolled back | Median window | Promoted by " +
-	"window 30 | Promoted at all |\n|---|---|---|---|---|---|"
-
+// String gives the row's cells in Markdown.
 func (r Row) String() string {
-	median := ""
-	if r.MedianWindow > 0 {
-		median = fmt.Sprint(r.MedianWindow)
+	promoted, rolledBack := percent(r.Promoted), percent(r.RolledBack)
+	if r.PromotedInTime != r.Promoted {
+		promoted += " (" + percent(r.PromotedInTime) + ")"
 	}
-	return fmt.Sprintf(
-		"| %s | %s | %s | %s | %s | %s |",
-		r.Name,
-		percent(r.FixedRolledBack),
-		percent(r.RolledBack),
-		median,
-		percent(r.Promoted),
-		percent(r.EverPromoted),
-	)
+	if r.RolledBack >= 50 {
+		rolledBack += fmt.Sprintf(" (%.1f min, %d)", r.MedianRollback.Minutes(), r.MedianCandidates)
+	}
+	return promoted + " | " + rolledBack
 }
 
-func percent(share float64) string {
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", 100*share), ".0") + "%"
-}
+func percent(value float64) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", value), ".0") }

@@ -1,22 +1,16 @@
-// Package stats compares the candidate's share of bad requests with the stable one, window by window. It is pure.
+// Package stats decides whether the candidate pods measure worse than the stable pods. It is pure.
+// docs/design/judging.md explains the method, and has the error rates that package simulation measures.
 //
-// An ordinary significance test is valid only if it is looked at once, and a Gate looks after every window. So this
-// package uses sequential tests, built on e-values: https://arxiv.org/abs/2210.01948
+// Observe (test.go) adds one window to a comparison's sums:
 //
-// In each window it asks what share of all the bad requests came from one side. If the candidate pods serve a tenth of
-// the traffic and are healthy, that share should be near a tenth. An outage that hits both sides alike leaves the share
-// as it is. The ratio of the share seen to the share expected is the window's "excess" (window.go).
+//   - baseline.go records what each stable pod measures. That shows how much pods of one revision differ,
+//     and what to expect of a pod once it has been updated in place (expectations.go).
+//   - tally.go sums up what the candidate pods measured, and what was expected of them from the stable pods at the same
+//     moments. The ratio of the two is what the tolerance limits.
+//   - idle.go looks for a candidate pod that serves nothing, and so has no bad requests either.
+//   - negligible.go scores a candidate with so few bad requests that their ratio does not matter.
 //
-// Each test keeps a score, which every window multiplies by 1 + weight*(excess-1). If the hypothesis under test is
-// true, the excess is at most 1 on average, so the chance that a score ever grows twentyfold is at most one in twenty.
-// The stored field for a score is called wealth, as in the literature.
-//
-// A window moves a score no further for a thousand bad requests than for ten with the same share. A burst of errors,
-// which are not independent, therefore cannot decide a test alone.
-//
-// There are three tests (test.go), and result.go reads them:
-//
-//   - worse: the candidate's share is over the tolerance. This fails a check.
-//   - no worse: it is under twice the tolerance. This passes a check.
-//   - negligible: it is too small to matter, whatever the stable share. This passes one too.
+// Result (result.go) reads the sums. It asks two questions about the ratio (certainty.go): could it be the chance of
+// which requests failed, and could it be the chance of which pods were picked (spread.go)? The rules that follow from
+// the answers are in fail.go and pass.go.
 package stats

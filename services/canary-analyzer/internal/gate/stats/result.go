@@ -2,83 +2,119 @@ package stats
 
 import (
 	"math"
+	"slices"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// looksWorseAt is the score of the worse test from which a step waits, although the check has not failed.
-const looksWorseAt = 5
+// Cause is the reason for a result.
+type Cause int
+
+const (
+	// TooLittleData is inconclusive: more windows will tell.
+	TooLittleData Cause = iota
+	// PodsDiffer is inconclusive: the pods differ too much among themselves for so few of them to tell.
+	PodsDiffer
+	// OverTolerance fails, or is inconclusive while it could be chance.
+	OverTolerance
+	// Idle fails, or is inconclusive at first.
+	Idle
+	// WithinTolerance passes.
+	WithinTolerance
+	// Negligible passes.
+	Negligible
+)
 
 // Result is what the evidence shows so far.
 type Result struct {
 	Outcome refit.Outcome
+	Cause   Cause
 	// LooksWorse is set if the candidate seems worse and that is not proven yet. No step ends meanwhile.
 	LooksWorse bool
-	// Worst is the entry with the strongest evidence against the candidate, if it fails or looks worse.
-	Worst refit.Suspicion
-	// Negligible is set on a pass that comes from the share of bad requests being too small to matter.
-	Negligible bool
-	// RequestsNeeded estimates how many more requests to the candidate an inconclusive test needs, if the two sides are
-	// alike. It is infinite if no number would do.
+	// WorseOnPods is set with LooksWorse if it is proven that these pods are worse, but not that the revision is the
+	// cause.
+	// It is their number. Only more candidate pods can tell.
+	WorseOnPods int32
+
+	// Workload is set if the result is about one workload of a fleet. Tally has the sums that it is based on.
+	Workload string
+	Tally    refit.Tally
+	// IdlePod is set for the cause Idle.
+	IdlePod refit.IdlePod
+	// RequestsNeeded estimates how many more requests to the candidate a comparison with too little data needs, if the two
+	// sides are alike. It is infinite if no number would do.
 	RequestsNeeded float64
 }
 
-// Result reads the three tests.
+// Result reads the evidence.
 func (t Test) Result(evidence *refit.ComparisonEvidence) Result {
 	scores := &evidence.Scores
-	result := Result{Outcome: refit.OutcomeInconclusive}
-	var worse float64
-	for _, entry := range scores.Worse {
-		worse += mean(entry.Wealth)
-		if worstFirst(entry, result.Worst) < 0 {
-			result.Worst = entry
+	var adverse []Result
+	if result, found := idleResult(scores); found {
+		adverse = append(adverse, result)
+	}
+	for _, group := range scores.Groups {
+		for _, all := range t.views(group.All, &scores.Baseline) {
+			if result, found := t.examine(group, all).worseResult(); found {
+				adverse = append(adverse, result)
+			}
 		}
 	}
-	// These are the logarithms of how far each way to pass still has to go.
-	noWorseGap := -math.Log(2 * mean(scores.NoWorse) / noWorseToPass)
-	negligibleGap := -(scores.Negligible + math.Log(negligibleRiskShare*passRisk))
-	worstByCounts, worseByCounts := t.worseByCounts(scores)
+	if i := slices.IndexFunc(adverse, func(result Result) bool { return result.Outcome == refit.OutcomeFail }); i >= 0 {
+		return adverse[i]
+	}
+	if len(adverse) > 0 {
+		return adverse[0]
+	}
 
+	tally, _ := t.clearingTally(scores)
 	switch {
-	case result.Worst.Disasters >= brokenWindows || worse >= float64(max(1, t.Comparisons))/failRisk:
-		result.Outcome = refit.OutcomeFail
-	case result.Worst.Disasters > 0 || (worse >= looksWorseAt && t.estimatedOverMargin(result.Worst, scores)):
-		result.LooksWorse = true
-	case scores.Cleared || negligibleGap <= 0:
-		result.Outcome = refit.OutcomePass
-		result.Negligible = !scores.Cleared
-	case worseByCounts:
-		result.Worst = worstByCounts
-		result.LooksWorse = true
+	case scores.Cleared && (t.CountsRequests || t.anyView(tally, scores, view.matters)):
+		return Result{Outcome: refit.OutcomePass, Cause: WithinTolerance, Tally: tally}
+	case scores.Cleared || shownNegligible(scores):
+		return Result{Outcome: refit.OutcomePass, Cause: Negligible, Tally: tally}
 	default:
-		result.RequestsNeeded = t.requestsNeeded(evidence, noWorseGap, negligibleGap)
+		return t.inconclusiveResult(evidence, tally)
+	}
+}
+
+func (t Test) anyView(tally refit.Tally, scores *refit.Scores, test func(view) bool) bool {
+	return slices.ContainsFunc(t.views(tally, &scores.Baseline), test)
+}
+
+func (t Test) inconclusiveResult(evidence *refit.ComparisonEvidence, tally refit.Tally) Result {
+	scores := &evidence.Scores
+	result := Result{Outcome: refit.OutcomeInconclusive, Tally: tally}
+	enoughData := tally.Windows >= fullWindows/2 && (!t.CountsRequests || t.varianceLacking(scores, tally) <= 0)
+	switch {
+	case enoughData && t.anyView(tally, scores, func(v view) bool { return v.over(t.Tolerance) }):
+		result.Cause = OverTolerance
+	case enoughData && !t.anyView(tally, scores, func(v view) bool { return !v.withinMargin() }):
+		result.Cause = PodsDiffer
+	case t.CountsRequests:
+		result.RequestsNeeded = t.requestsNeeded(evidence, tally)
 	}
 	return result
 }
 
-// estimatedOverMargin keeps a candidate that is over its tolerance, but well within the margin, from delaying steps.
-// A single workload's score is already for the margin.
-func (t Test) estimatedOverMargin(entry refit.Suspicion, scores *refit.Scores) bool {
-	return entry.Workload != "" || scores.Ratio.Candidate >= t.Margin()*scores.Ratio.Stable
+// varianceLacking is how much a tally's variance has to grow before most healthy candidates pass. That variance is the
+// number of bad requests, times the two sides' shares of the traffic.
+func (t Test) varianceLacking(scores *refit.Scores, tally refit.Tally) float64 {
+	needed := func(score, margin float64) float64 { return math.Pow(score/math.Log(margin), 2) }
+	// Half of all healthy candidates score better than they should on average. This much more covers most of the rest.
+	const extra = 0.5
+	narrow := needed(passScore+extra, t.Margin())
+	wide := needed(passScore, t.WideMargin()) * dispersionOf(&scores.Baseline)
+	return max(narrow, wide) - tally.Ratio.Variance
 }
 
-// requestsNeeded divides each gap by what a request adds to that score on average, and returns the smaller result.
-func (t Test) requestsNeeded(evidence *refit.ComparisonEvidence, noWorseGap, negligibleGap float64) float64 {
+func (t Test) requestsNeeded(evidence *refit.ComparisonEvidence, tally refit.Tally) float64 {
 	candidate, stable := evidence.Candidate, evidence.Stable
 	errorRate := float64(candidate.Bad+stable.Bad) / float64(max(1, candidate.Total+stable.Total))
-	needed := math.Inf(1)
-
-	gainPerRequest := errorRate*math.Log(negligibleTarget) + (1-errorRate)*t.gainPerGoodRequest()
-	if t.Negligible > 0 && gainPerRequest > 0 {
-		needed = negligibleGap / gainPerRequest
+	needed := t.requestsUntilNegligible(&evidence.Scores, errorRate)
+	if errorRate == 0 || stable.Total == 0 {
+		return needed
 	}
-	if errorRate > 0 && stable.Total > 0 {
-		// These are the candidate's shares of the bad requests if it is healthy, and if it is at the margin. What one bad
-		// request adds is the Kullback-Leibler divergence between the two.
-		ifHealthy := float64(candidate.Total) / float64(candidate.Total+stable.Total)
-		ifWorse := t.Margin() * ifHealthy / (t.Margin()*ifHealthy + 1 - ifHealthy)
-		gainPerBad := ifHealthy*math.Log(ifHealthy/ifWorse) + (1-ifHealthy)*math.Log((1-ifHealthy)/(1-ifWorse))
-		needed = min(needed, noWorseGap/gainPerBad*ifHealthy/errorRate)
-	}
-	return needed
+	stableShare := float64(stable.Total) / float64(candidate.Total+stable.Total)
+	return min(needed, max(0, t.varianceLacking(&evidence.Scores, tally))/(errorRate*stableShare))
 }

@@ -1,91 +1,76 @@
 package stats
 
 import (
+	"slices"
 	"time"
+
+	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// Counts are the requests of one pod, or of several together.
-type Counts struct{ Bad, Total float64 }
-
-func (c Counts) plus(other Counts) Counts {
-	return Counts{Bad: c.Bad + other.Bad, Total: c.Total + other.Total}
-}
-
-func (c Counts) share() float64 { return c.Bad / c.Total }
-
-// Side has the counts of each pod of one revision that had requests.
-type Side []Counts
-
-// Sum returns the requests of all its pods.
-func (s Side) Sum() Counts {
-	var sum Counts
-	for _, pod := range s {
-		sum = sum.plus(pod)
-	}
-	return sum
-}
-
-// Workload is the pods that do the same work. They are compared only with each other, because error rates differ far
-// more between workloads than between revisions.
-type Workload struct {
-	Name              string
-	Candidate, Stable Side
-}
-
-// Window is the requests of one span of time.
+// Window is what the pods measured in one span of time.
 type Window struct {
 	Start, End time.Time
 	Workloads  []Workload
+	// CandidateLoad is how many requests a candidate pod should get for each one that a stable pod gets. It is 1, unless a
+	// Canary's route divides the traffic. It is 0 if that is not known.
+	CandidateLoad float64
 }
 
-// maxGroups is the most groups that a side's pods are divided into, which bounds the work for a large side.
-const maxGroups = 10
+// Workload is the pods that do the same work. They are compared only with each other, because values differ far more
+// between workloads than between revisions.
+type Workload struct {
+	Name              string
+	Candidate, Stable []Pod
+}
 
-// group returns the requests of the side's i-th group of pods. An i beyond the last group wraps around.
-func (s Side) group(i int) Counts {
-	groups := min(len(s), maxGroups)
-	var sum Counts
-	for j := i % groups; j < len(s); j += groups {
-		sum = sum.plus(s[j])
+// Pod is what one pod measured in a window.
+type Pod struct {
+	// Name is the pod's namespace and name. ID is short, and differs for a later pod with the same name.
+	Name, ID string
+	// Amount gives the pod's value. It has the bad requests and all requests, or a histogram's sum and count. For a gauge
+	// or a rate it has the value, and a count of 1.
+	refit.Amount
+	// Seconds is how much time the pod's scrapes cover, which need not be the window's length.
+	Seconds float64
+	// Settled is set for a candidate that is well past its warm-up.
+	Settled bool
+	// SecondHalf is set for every second candidate of a workload, in the order in which they were updated.
+	SecondHalf bool
+	// Merged is set if this is a whole side, as a proxy reports it. It is the number of that side's pods.
+	Merged int
+}
+
+// Sides returns what all the candidate pods measured, and what the stable pods of the same workloads did.
+func (w Window) Sides() (candidate, stable refit.Amount) {
+	for _, workload := range w.Workloads {
+		if own := total(workload.Candidate); own.Count > 0 {
+			candidate = plus(candidate, own)
+			stable = plus(stable, total(workload.Stable))
+		}
+	}
+	return candidate, stable
+}
+
+// Value divides an amount's sum by its count. It is zero for an empty amount.
+func Value(amount refit.Amount) float64 {
+	if amount.Count == 0 {
+		return 0
+	}
+	return amount.Sum / amount.Count
+}
+
+func plus(a, b refit.Amount) refit.Amount {
+	return refit.Amount{Sum: a.Sum + b.Sum, Count: a.Count + b.Count}
+}
+
+func total(pods []Pod) (sum refit.Amount) {
+	for _, pod := range pods {
+		sum = plus(sum, pod.Amount)
 	}
 	return sum
 }
 
-// sidePicker says which side a test expects to have more than its share of the bad requests.
-type sidePicker func(Workload) (tested, other Side)
-
-func candidateSide(w Workload) (tested, other Side) { return w.Candidate, w.Stable }
-
-func stableSide(w Workload) (tested, other Side) { return w.Stable, w.Candidate }
-
-// excess is the tested side's bad requests, divided by those expected of it if its error rate were factor times the
-// other side's. If its rate is no higher than that, the excess is at most 1 on average.
-//
-// A side that has most of the traffic is expected to have nearly all the errors, so as a whole it could never show an
-// excess. Each group of its pods is therefore compared with the whole other side, and the results are averaged.
-func excess(workloads []Workload, pick sidePicker, factor float64) float64 {
-	groups := 1
-	otherSums := make([]Counts, len(workloads))
-	for i, workload := range workloads {
-		tested, other := pick(workload)
-		groups = max(groups, min(len(tested), maxGroups))
-		otherSums[i] = other.Sum()
-	}
-	var sum float64
-	for group := range groups {
-		var seen, expected float64
-		for i, workload := range workloads {
-			tested, _ := pick(workload)
-			own, other := tested.group(group), otherSums[i]
-			seen += own.Bad
-			expected += (own.Bad + other.Bad) * factor * own.Total / (factor*own.Total + other.Total)
-		}
-		// A window with no bad requests is no evidence either way.
-		if expected == 0 {
-			sum++
-		} else {
-			sum += seen / expected
-		}
-	}
-	return sum / float64(groups)
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

@@ -2,136 +2,138 @@ package windows
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 )
 
-// increase is what one scrape target's counters gained from one scrape to the next. Its times are Unix milliseconds.
+const (
+	// lateScrapes is for how many scrapes a series that has disappeared is taken to be late.
+	lateScrapes = 2
+	// A series that appears may start at up to maxNewSeries, plus maxNewSeriesFactor times the most that the other series
+	// gained between two scrapes. One that starts higher is an old one after a gap, and must not count from zero.
+	maxNewSeries       = 1000
+	maxNewSeriesFactor = 20
+)
+
+// increase is what an endpoint's counters gained from one scrape to the next. For a gauge its numerator is the value at
+// the second scrape. Its times are Unix milliseconds.
 type increase struct {
-	from, to   int64
-	bad, total float64
+	from, to               int64
+	numerator, denominator float64
 }
 
-type scrapeTarget struct {
-	pod  Pod
-	name string
-}
-
-func targetOf(series Series) scrapeTarget {
-	return scrapeTarget{pod: series.Pod, name: series.ScrapeTarget}
-}
-
-// increasesByPod takes the differences series by series, because a sum would hide that one of them was reset.
-func increasesByPod(counters Counters) map[Pod][]increase {
-	byTarget := emptyIncreases(counters)
-	for _, series := range counters.Total {
-		eachGain(series, byTarget[targetOf(series)], func(into *increase, gain float64) {
-			into.total += gain
-			if counters.MarksGood {
-				into.bad += gain
-			}
-		})
+// increasesByPod returns each pod's increases, endpoint by endpoint, oldest first.
+func increasesByPod(data Data, since map[string]int64) map[string][][]increase {
+	groups := byEndpoint(data, since)
+	byName := func(a, b endpoint) int {
+		return cmp.Or(cmp.Compare(a.instance, b.instance), cmp.Compare(a.container, b.container))
 	}
-	for _, series := range counters.Marked {
-		eachGain(series, byTarget[targetOf(series)], func(into *increase, gain float64) {
-			if counters.MarksGood {
-				into.bad -= gain
-			} else {
-				into.bad += gain
-			}
-		})
-	}
-	byPod := map[Pod][]increase{}
-	for key, increases := range byTarget {
-		byPod[key.pod] = append(byPod[key.pod], increases...)
+	byPod := map[string][][]increase{}
+	for _, key := range slices.SortedFunc(maps.Keys(groups), byName) {
+		main, members := oneCopy(groups[key], data.Kind)
+		if increases := increasesOf(members, completeTimes(main), data.Kind); len(increases) > 0 {
+			byPod[key.pod] = append(byPod[key.pod], increases)
+		}
 	}
 	return byPod
 }
 
-// emptyIncreases returns an increase of zero for each two consecutive scrapes of each target.
-func emptyIncreases(counters Counters) map[scrapeTarget][]increase {
-	scrapes := scrapeTimes(counters.Total)
-	// The two queries are sent one after the other, so one may have a scrape that the other lacks. A scrape with a total
-	// and no good requests would count as all bad.
-	if counters.MarksGood {
-		for key, markedTimes := range scrapeTimes(counters.Marked) {
-			scrapes[key] = slices.DeleteFunc(scrapes[key], func(at int64) bool {
-				_, found := slices.BinarySearch(markedTimes, at)
-				return !found
+// completeTimes leaves out the scrapes that lack a numerator which the scrapes just before them had. Remote write
+// delivers the series of one scrape separately. Counting the requests of such a scrape without its errors would look
+// like good news.
+func completeTimes(main *scrape) []int64 {
+	incomplete := map[int64]bool{}
+	for _, each := range main.members {
+		if each.isDenominator || len(each.Samples) == len(main.times) {
+			continue
+		}
+		absentFor := lateScrapes
+		for _, at := range main.times {
+			absentFor++
+			if _, found := each.find(at); found {
+				absentFor = 0
+			} else if absentFor <= lateScrapes {
+				incomplete[at] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(main.times), func(at int64) bool { return incomplete[at] })
+}
+
+// gain is what the numerators or the denominators gained between two scrapes.
+type gain struct {
+	// continuing is from series that both scrapes have, and appeared from those that only the second has. Client libraries
+	// often create a series only with its first error, so those count from zero.
+	continuing, appeared float64
+	// unknown is set if a counter dropped. It was reset, or two scrapers' samples are out of order.
+	// https://prometheus.io/docs/concepts/metric_types/#counter
+	unknown bool
+}
+
+func increasesOf(members []member, times []int64, kind Kind) []increase {
+	if len(times) < 2 {
+		return nil
+	}
+	numerators, denominators := make([]gain, len(times)-1), make([]gain, len(times)-1)
+	for _, each := range members {
+		if each.isDenominator {
+			addGains(denominators, each.Series, times, kind)
+		} else {
+			addGains(numerators, each.Series, times, kind)
+		}
+	}
+	markImplausible(numerators)
+	markImplausible(denominators)
+
+	increases := make([]increase, 0, len(numerators))
+	for i, numerator := range numerators {
+		if denominator := denominators[i]; !numerator.unknown && !denominator.unknown {
+			increases = append(increases, increase{
+				from:        times[i],
+				to:          times[i+1],
+				numerator:   numerator.continuing + numerator.appeared,
+				denominator: denominator.continuing + denominator.appeared,
 			})
 		}
 	}
-	byTarget := make(map[scrapeTarget][]increase, len(scrapes))
-	for key, times := range scrapes {
-		for i := 1; i < len(times); i++ {
-			byTarget[key] = append(byTarget[key], increase{from: times[i-1], to: times[i]})
-		}
-	}
-	return byTarget
+	return increases
 }
 
-// scrapeTimes returns the sorted times at which each target was scraped.
-func scrapeTimes(all []Series) map[scrapeTarget][]int64 {
-	scrapes := map[scrapeTarget][]int64{}
-	for _, series := range all {
-		key := targetOf(series)
-		for _, sample := range series.Samples {
-			scrapes[key] = append(scrapes[key], sample.At)
-		}
-	}
-	for key, times := range scrapes {
-		slices.Sort(times)
-		scrapes[key] = slices.Compact(times)
-	}
-	return scrapes
-}
-
-// eachGain calls add with what a series gained in each of its target's increases.
-//
-// A counter that drops has been reset, and counts from zero. So does one that was not in the scrape before, because
-// client libraries often create a series only with its first error.
-// https://prometheus.io/docs/concepts/metric_types/#counter
-func eachGain(series Series, increases []increase, add func(into *increase, gain float64)) {
-	endsAt := func(each increase, at int64) int { return cmp.Compare(each.to, at) }
-	for i, sample := range series.Samples {
-		j, found := slices.BinarySearchFunc(increases, sample.At, endsAt)
-		if !found {
+// addGains takes the differences series by series, because a sum would hide that one of them was reset.
+func addGains(gains []gain, series Series, times []int64, kind Kind) {
+	before, existed := series.latestAt(times[0])
+	for i := range gains {
+		after, exists := series.latestAt(times[i+1])
+		switch {
+		case !exists || after.At <= times[i]:
 			continue
+		case kind == Gauge:
+			gains[i].continuing += after.Value
+		case existed:
+			gains[i].continuing += after.Value - before.Value
+			gains[i].unknown = gains[i].unknown || dropped(before.Value, after.Value)
+		default:
+			gains[i].appeared += after.Value
 		}
-		gain := sample.Value
-		if i > 0 {
-			if previous := series.Samples[i-1]; previous.At == increases[j].from && previous.Value <= sample.Value {
-				gain -= previous.Value
-			}
+		if sum := gains[i].continuing + gains[i].appeared; math.IsNaN(sum) || math.IsInf(sum, 0) {
+			gains[i] = gain{unknown: true}
 		}
-		if gain > 0 && !math.IsInf(gain, 0) {
-			add(&increases[j], gain)
-		}
+		before, existed = after, true
 	}
 }
 
-// PodWithoutEdge finds a pod whose histogram has no bucket for the good requests. They would all count as bad.
-func (c Counters) PodWithoutEdge() (Pod, bool) {
-	if !c.MarksGood {
-		return Pod{}, false
-	}
-	marked := scrapeTimes(c.Marked)
-	for _, series := range c.Total {
-		if marked[targetOf(series)] == nil {
-			return series.Pod, true
-		}
-	}
-	return Pod{}, false
-}
+// dropped allows for rounding, since a native histogram's requests above an edge are not whole numbers.
+func dropped(before, after float64) bool { return after < before-math.Abs(before)*1e-12 }
 
-// PodWithoutTotal finds a pod with bad requests from a scrape target that has no total. They would not be counted, and
-// the pod would seem to have no errors.
-func (c Counters) PodWithoutTotal() (Pod, bool) {
-	totals := scrapeTimes(c.Total)
-	for _, series := range c.Marked {
-		if len(series.Samples) > 0 && totals[targetOf(series)] == nil {
-			return series.Pod, true
+func markImplausible(gains []gain) {
+	var largest float64
+	for _, each := range gains {
+		if !each.unknown {
+			largest = max(largest, each.continuing)
 		}
 	}
-	return Pod{}, false
+	for i := range gains {
+		gains[i].unknown = gains[i].unknown || gains[i].appeared > maxNewSeries+maxNewSeriesFactor*largest
+	}
 }

@@ -1,73 +1,46 @@
-// Package windows cuts the raw samples of pods' counters into windows, each with a count of requests for every pod.
-// It is pure.
+// Package windows cuts raw samples into windows, each with a value for every pod. It is pure.
 //
-// An update in place keeps a pod's name and labels, so a series does not show which revision it belongs to. Each
-// increase of a counter is therefore assigned to a side by its pod and its time.
+// An update in place keeps a pod's name and labels, so a series does not show which revision it belongs to. Only the
+// samples from after a pod became ready on its present revision are therefore used.
+//
+// Split is the entry point. It drops the series that are copies of others (copies.go), takes the increases from one
+// scrape to the next (increases.go), and adds those up for each pod (span.go).
 package windows
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"time"
 
 	"refit.dev/services/canary-analyzer/internal/gate/stats"
-	"refit.dev/shared/bus"
+	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
 const (
 	// Lookback is how far before a span its samples have to start, so that they include the scrape before it.
 	Lookback = 2 * time.Minute
-	// maxGrowth is how much longer than its interval a window may grow while it waits for requests.
+	// maxGrowth is how much longer than its interval a window may grow while it waits for data.
 	maxGrowth = 5 * time.Minute
 )
 
-// Pod names a pod.
-type Pod struct{ Namespace, Name string }
-
-// Series is one counter's samples, oldest first.
-type Series struct {
-	Pod Pod
-	// ScrapeTarget is the same for those series of a pod that Prometheus gets in one scrape.
-	ScrapeTarget string
-	Samples      []Sample
-}
-
-// Sample is a counter's value at a time in Unix milliseconds.
-type Sample struct {
-	At    int64
-	Value float64
-}
-
-// Counters are one check's series. Total counts all requests. Marked counts the bad ones or, if MarksGood is set, the
-// good ones, as a histogram's bucket does.
-type Counters struct {
-	Total, Marked []Series
-	MarksGood     bool
-}
-
-// Span is the time to cut into windows, and the pods to count.
-type Span struct {
-	From, To           time.Time
-	Interval, Warmup   time.Duration
-	Candidates, Stable []bus.PodSample
-}
-
-// WarmAt reports whether a pod had been ready for the whole warm-up at a time.
-func (s Span) WarmAt(pod bus.PodSample, at time.Time) bool {
-	return !pod.ReadySince.IsZero() && !pod.ReadySince.Add(s.Warmup).After(at)
-}
-
 // Split returns the windows of a span, and where the next span should start.
 //
-// A window in which one side had no requests grows by another interval. Otherwise scrapes that are less frequent than
-// the interval would put the two sides in different windows, and they could never be compared.
-func Split(span Span, counters Counters) (windows []stats.Window, cursor time.Time) {
-	byPod := increasesByPod(counters)
+// A window with nothing to compare grows by another interval. Otherwise scrapes that are less frequent than the
+// interval would put the two sides in different windows, and they could never be compared.
+func Split(span Span, data Data) (windows []stats.Window, cursor time.Time) {
+	subjects := span.Subjects()
+	since := make(map[string]int64, len(subjects))
+	for _, subject := range subjects {
+		since[subject.Name] = subject.ReadySince.UnixMilli()
+	}
+	byPod := increasesByPod(data, since)
+
 	start := span.From
 	for end := start.Add(span.Interval); !end.After(span.To); end = end.Add(span.Interval) {
-		window, complete := counter{span: span, byPod: byPod, start: start, end: end}.window()
+		c := counter{data: data, byPod: byPod, start: start.UnixMilli(), end: end.UnixMilli()}
+		window := span.Assemble(subjects, start, end, c.measure)
 		mayGrow := end.Sub(start) < span.Interval+maxGrowth
-		if !complete && mayGrow {
+		if !c.complete(window) && mayGrow {
 			continue
 		}
 		if len(window.Workloads) > 0 {
@@ -78,64 +51,94 @@ func Split(span Span, counters Counters) (windows []stats.Window, cursor time.Ti
 	return windows, start
 }
 
-// counter counts the requests from start to end.
+// counter adds up the increases that end after start, and not after end.
 type counter struct {
-	span       Span
-	byPod      map[Pod][]increase
-	start, end time.Time
+	data       Data
+	byPod      map[string][][]increase
+	start, end int64
+	// stableScraped counts the stable pods that were asked for and have any increases, in this window or not.
+	stableScraped int
 }
 
-// window also reports whether it is complete: it has requests on both sides, or there are no stable pods to wait for.
-func (c counter) window() (window stats.Window, complete bool) {
-	workloads := map[string]*stats.Workload{}
-	for _, pod := range c.span.Candidates {
-		counts := c.count(pod)
-		if counts.Total == 0 {
-			continue
-		}
-		if workloads[pod.Workload] == nil {
-			workloads[pod.Workload] = &stats.Workload{Name: pod.Workload}
-		}
-		workloads[pod.Workload].Candidate = append(workloads[pod.Workload].Candidate, counts)
-	}
-
-	var stableExpected, stableFound bool
-	for _, pod := range c.span.Stable {
-		own := workloads[pod.Workload]
-		isScraped := len(c.byPod[Pod{pod.Namespace, pod.Name}]) > 0
-		if own == nil || !isScraped || !c.span.WarmAt(pod, c.start) {
-			continue
-		}
-		stableExpected = true
-		if counts := c.count(pod); counts.Total > 0 {
-			own.Stable = append(own.Stable, counts)
-			stableFound = true
+// complete reports whether a window has something to compare, or has nothing to wait for.
+func (c *counter) complete(window stats.Window) bool {
+	var candidates, stable int
+	for _, workload := range window.Workloads {
+		candidates += len(workload.Candidate)
+		for _, pod := range workload.Stable {
+			if pod.Count > 0 {
+				stable++
+			}
 		}
 	}
-
-	window = stats.Window{Start: c.start, End: c.end}
-	for _, name := range slices.Sorted(maps.Keys(workloads)) {
-		window.Workloads = append(window.Workloads, *workloads[name])
+	if candidates > 0 {
+		return stable > 0 || c.stableScraped == 0
 	}
-	return window, len(workloads) > 0 && stableFound == stableExpected
+	// Before the run there are only stable pods, which are compared with each other.
+	return stable >= 2 && 2*stable >= c.stableScraped
 }
 
-// count returns a pod's requests in the window. A pod that became warm during the window counts none: both sides have
-// to cover the same moments, or an outage that hits both could show on only one.
-func (c counter) count(pod bus.PodSample) stats.Counts {
-	var counts stats.Counts
-	if !c.span.WarmAt(pod, c.start) {
-		return counts
+func (c *counter) measure(subject *Subject) bool {
+	endpoints := c.byPod[subject.Name]
+	if len(endpoints) == 0 {
+		subject.Seconds = float64(c.end-c.start) / 1000
+		return slices.Contains(c.data.Silent, subject.Name)
 	}
-	for _, each := range c.byPod[Pod{pod.Namespace, pod.Name}] {
-		inWindow := each.to > c.start.UnixMilli() && each.to <= c.end.UnixMilli()
-		onThisRevision := each.from >= pod.ReadySince.UnixMilli()
-		if inWindow && onThisRevision {
-			counts.Bad += each.bad
-			counts.Total += each.total
+	if !subject.IsCandidate {
+		c.stableScraped++
+	}
+	for _, increases := range endpoints {
+		if !c.addEndpoint(&subject.Pod, increases) {
+			return false
 		}
 	}
-	// An app does not update its two counters at one instant, so they can disagree a little.
-	counts.Bad = max(0, min(counts.Bad, counts.Total))
-	return counts
+	if c.data.Kind == Share {
+		// An app does not update its two counters at one instant, so they can disagree a little.
+		subject.Sum = max(0, min(subject.Sum, subject.Count))
+	}
+	return subject.Seconds > 0
+}
+
+// addEndpoint adds one endpoint's part to a pod's value. It reports false if that part is unknown, so that the value
+// would be too low.
+func (c *counter) addEndpoint(pod *stats.Pod, increases []increase) bool {
+	endedBy := func(at int64) int {
+		i, _ := slices.BinarySearchFunc(
+			increases,
+			at+1,
+			func(each increase, at int64) int { return cmp.Compare(each.to, at) },
+		)
+		return i
+	}
+	first, last := endedBy(c.start), endedBy(c.end)
+	sum, seconds := addUp(increases[first:last])
+	pod.Seconds = max(pod.Seconds, seconds)
+	if c.data.Kind.hasDenominators() {
+		pod.Sum += sum.Sum
+		pod.Count += sum.Count
+		return true
+	}
+
+	if last == 0 {
+		return false
+	}
+	// An endpoint that was not scraped in this window is taken to be as it last was.
+	first = min(first, last-1)
+	sum, seconds = addUp(increases[first:last])
+	if c.data.Kind == Rate {
+		pod.Sum += sum.Sum / seconds
+	} else {
+		pod.Sum += sum.Sum / float64(last-first)
+	}
+	pod.Count = 1
+	return true
+}
+
+func addUp(increases []increase) (sum refit.Amount, seconds float64) {
+	for _, each := range increases {
+		sum.Sum += each.numerator
+		sum.Count += each.denominator
+		seconds += float64(each.to-each.from) / 1000
+	}
+	return sum, seconds
 }
