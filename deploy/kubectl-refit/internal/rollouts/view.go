@@ -181,7 +181,12 @@ func (r *Rollout) readGateRun(status refit.GateRunStatus) {
 		found = append(found, Evidence{Name: "pod health", Message: message})
 	}
 	for _, check := range status.Checks {
-		found = append(found, Evidence{Name: check.Name, Outcome: check.Outcome, Message: check.Message})
+		name := check.Name
+		isDryRun := func(spec refit.Check) bool { return spec.Name == check.Name && spec.DryRun }
+		if status.Gate != nil && slices.ContainsFunc(status.Gate.Checks, isDryRun) {
+			name += " (dry run)"
+		}
+		found = append(found, Evidence{Name: name, Outcome: check.Outcome, Message: check.Message})
 	}
 	r.Evidence = slices.Concat(found, r.Evidence)
 }
