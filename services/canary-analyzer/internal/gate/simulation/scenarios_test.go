@@ -65,7 +65,13 @@ func fiveStepScenarios() []Scenario {
 		{Name: "Both sides at 5% in windows 3 to 10", Want: healthy, level: outageInWindows3To10},
 		{Name: "Both sides rise from 0.2% by 0.04 points a window", Want: healthy, level: risingErrors},
 		{Name: "Errors come ten at a time", Want: Targets{RolledBack: atMost(1), PromotedInTime: atLeast(70)}, clump: 10},
-		{Name: "Pods differ, 2 candidate against 8 stable", Want: differing, spread: 0.5, weighted: true},
+		{
+			Name:         "Pods differ, 2 candidate against 8 stable",
+			Want:         differing,
+			WantReplaced: &Targets{RolledBack: atMost(3), Promoted: atLeast(65)},
+			spread:       0.5,
+			weighted:     true,
+		},
 		{Name: "Candidates are 5 times worse for two windows", Want: healthy, level: worse(5, young)},
 		{Name: "No errors at all", Want: healthy, level: scaled(0, worse(1, nil))},
 		{Name: "Six checks at once", Want: healthy, checks: 6},
@@ -102,11 +108,13 @@ func fiveStepScenarios() []Scenario {
 func healthyScenarios() []Scenario {
 	rarelyRolledBack := func(percent float64) Targets { return Targets{RolledBack: atMost(percent)} }
 	fewPods := Targets{RolledBack: atMost(3), Promoted: atLeast(85)}
+	// So few new pods cannot be told from a regression as often. Promoting more of them would promote more regressions.
+	fewNewPods := &Targets{RolledBack: atMost(3), Promoted: atLeast(65)}
 	return []Scenario{
 		{Name: "Healthy", Want: Targets{RolledBack: atMost(1), PromotedInTime: atLeast(97)}},
-		{Name: "Healthy, 2 pods that differ", Want: fewPods, pods: 2, spread: 0.5},
-		{Name: "Healthy, 3 pods that differ", Want: fewPods, pods: 3, spread: 0.5},
-		{Name: "Healthy, 4 pods that differ", Want: fewPods, pods: 4, spread: 0.5},
+		{Name: "Healthy, 2 pods that differ", Want: fewPods, WantReplaced: fewNewPods, pods: 2, spread: 0.5},
+		{Name: "Healthy, 3 pods that differ", Want: fewPods, WantReplaced: fewNewPods, pods: 3, spread: 0.5},
+		{Name: "Healthy, 4 pods that differ", Want: fewPods, WantReplaced: fewNewPods, pods: 4, spread: 0.5},
 		{Name: "Healthy, 10 pods that differ", Want: fewPods, spread: 0.5},
 		{
 			Name:  "Healthy, first candidate's node always 5 times worse",
@@ -156,12 +164,15 @@ func regressionScenarios() []Scenario {
 
 func gaugeScenarios() []Scenario {
 	caught := Targets{RolledBack: atLeast(95)}
+	// Five new pods differ too much by chance to roll these back as often, and healthy releases as rarely. The rest mostly
+	// end as inconclusive.
+	mostlyCaught := &Targets{RolledBack: atLeast(75), Promoted: atMost(5)}
 	all := []Scenario{
 		{Name: "Healthy", Want: Targets{RolledBack: atMost(1)}},
 		{Name: "Healthy, 3 pods", pods: 3},
 		{Name: "CPU doubles", Want: caught, level: worse(2, inCheck(cpu))},
-		{Name: "Memory grows by half", Want: caught, level: worse(1.5, inCheck(memory))},
-		{Name: "30% of the work is dropped", Want: caught, level: worse(0.7, inCheck(work))},
+		{Name: "Memory grows by half", Want: caught, WantReplaced: mostlyCaught, level: worse(1.5, inCheck(memory))},
+		{Name: "30% of the work is dropped", Want: caught, WantReplaced: mostlyCaught, level: worse(0.7, inCheck(work))},
 	}
 	for i := range all {
 		all[i].gauges = true

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
+
+// fullRuns is how many releases the targets and the documented figures are for.
+const fullRuns = 1000
 
 // inTime is how soon a promotion counts as in time: thirty windows, and the wait for the last one's scrapes.
 const inTime = 30*window + scrapeDelay
@@ -32,6 +36,7 @@ type Targets struct {
 
 // Row sums up many releases of one scenario, in percent.
 type Row struct {
+	Runs                                                  int
 	RolledBack, Promoted, PromotedInTime, FixedRolledBack float64
 	// Explained ended as inconclusive, and said how much traffic it would take.
 	Explained float64
@@ -59,6 +64,7 @@ func (s Scenario) Measure(mode Mode, seed uint64, runs int) Row {
 	rolledBack := func(o Outcome) bool { return o.Verdict.Action == refit.ActionRollBack }
 	promoted := func(o Outcome) bool { return o.Verdict.Action == refit.ActionPromote }
 	row := Row{
+		Runs:            runs,
 		RolledBack:      share(rolledBack),
 		Promoted:        share(promoted),
 		PromotedInTime:  share(func(o Outcome) bool { return promoted(o) && o.After <= inTime }),
@@ -87,7 +93,7 @@ func (s Scenario) Measure(mode Mode, seed uint64, runs int) Row {
 // Missed lists the targets that the row does not meet.
 func (r Row) Missed(want Targets) (missed []string) {
 	check := func(name string, got float64, limits bounds) {
-		if limits.set && (got < limits.min || got > limits.max) {
+		if limits.set && (got < limits.min-r.allowance(limits.min) || got > limits.max+r.allowance(limits.max)) {
 			missed = append(missed, fmt.Sprintf("%.1f%% %s, not %g to %g%%", got, name, limits.min, limits.max))
 		}
 	}
@@ -99,6 +105,14 @@ func (r Row) Missed(want Targets) (missed []string) {
 		missed = append(missed, fmt.Sprintf("a rollback after %s, not within %s", r.SlowestRollback, want.RolledBackWithin))
 	}
 	return missed
+}
+
+// allowance is how far a row of fewer than fullRuns may be from a target by chance: two standard errors.
+func (r Row) allowance(target float64) float64 {
+	if r.Runs >= fullRuns {
+		return 0
+	}
+	return 2 * math.Sqrt(target*(100-target)/float64(r.Runs))
 }
 
 // String gives the row's cells in Markdown.

@@ -11,7 +11,7 @@ import (
 //nolint:gochecknoglobals // go test parses only flags that were declared before it starts
 var (
 	seedFlag = flag.Uint64("seed", 1, "seed of the simulated traffic")
-	runsFlag = flag.Int("runs", 1000, "releases for each scenario and mode")
+	runsFlag = flag.Int("runs", fullRuns, "releases for each scenario and mode")
 )
 
 // TestTargets prints the tables of docs/design/judging.md, and fails if a scenario misses a target.

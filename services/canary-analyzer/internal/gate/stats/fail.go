@@ -12,7 +12,7 @@ const (
 	// podFailRisk is the chance of taking pods that merely differ for a worse revision. A gauge gets a larger one, because
 	// its tolerance alone keeps most such pods from failing.
 	podFailRisk      = 0.007
-	gaugePodFailRisk = 0.018
+	gaugePodFailRisk = 0.01
 	// afreshFactor allows that risk to be larger if it also takes a restart that changes how a pod differs.
 	afreshFactor = 4
 	// halfScore is the score over the tolerance that each half of the candidate pods needs, to confirm the other half.
