@@ -692,6 +692,21 @@ spec:
                                 window had.
                               format: int32
                               type: integer
+                            uncompared:
+                              description: Uncompared is what the candidate pods have
+                                measured lately, if the stable pods have had no data
+                                since.
+                              properties:
+                                count:
+                                  description: Count is the denominator.
+                                  type: number
+                                sum:
+                                  description: Sum is the numerator.
+                                  type: number
+                              required:
+                              - count
+                              - sum
+                              type: object
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                         stable:
@@ -990,7 +1005,8 @@ spec:
                                 namespaceLabel:
                                   description: |-
                                     NamespaceLabel is the label that has the namespace of the pods which served the requests. With it, the query is
-                                    limited to the rollout's namespaces and uses Refit's credentials for Prometheus. Without it, the query has none.
+                                    limited to the rollout's namespaces. It has Refit's credentials for Prometheus only if the label is one of
+                                    canary-analyzer's --prometheus-proxy-namespace-labels.
                                   maxLength: 128
                                   pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
                                   type: string

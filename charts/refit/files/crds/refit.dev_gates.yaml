@@ -183,7 +183,8 @@ spec:
                             namespaceLabel:
                               description: |-
                                 NamespaceLabel is the label that has the namespace of the pods which served the requests. With it, the query is
-                                limited to the rollout's namespaces and uses Refit's credentials for Prometheus. Without it, the query has none.
+                                limited to the rollout's namespaces. It has Refit's credentials for Prometheus only if the label is one of
+                                canary-analyzer's --prometheus-proxy-namespace-labels.
                               maxLength: 128
                               pattern: ^[a-zA-Z_][a-zA-Z0-9_]*$
                               type: string

@@ -64,7 +64,7 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, kruis
 	}
 	driver.Trim = pods.Trim
 	c := &controller{
-		pods: pods, stamps: stamps{bySet: map[string]*fleet.Stamps{}},
+		pods: pods, stamps: stamps{bySidecarSet: map[string]*fleet.Stamps{}},
 		client: rt.Manager.GetClient(), clock: rt.Clock, namespace: rt.Namespace, driver: driver,
 		kruiseNamespace: rt.Scope.IfServed(kruiseNamespace),
 		sets:            sidecarset.NewIndex(rt.Namespace),

@@ -9,21 +9,21 @@ import (
 // stamps keeps each SidecarSet's fleet.Stamps between reconciles. Only the map needs a lock, since a SidecarSet is
 // never reconciled twice at once.
 type stamps struct {
-	mu    sync.Mutex
-	bySet map[string]*fleet.Stamps
+	mu           sync.Mutex
+	bySidecarSet map[string]*fleet.Stamps
 }
 
 func (s *stamps) of(set string) *fleet.Stamps {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.bySet[set] == nil {
-		s.bySet[set] = &fleet.Stamps{}
+	if s.bySidecarSet[set] == nil {
+		s.bySidecarSet[set] = &fleet.Stamps{}
 	}
-	return s.bySet[set]
+	return s.bySidecarSet[set]
 }
 
 func (s *stamps) forget(set string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.bySet, set)
+	delete(s.bySidecarSet, set)
 }

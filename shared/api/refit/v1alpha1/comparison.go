@@ -107,7 +107,8 @@ type Sides struct {
 	// +kubebuilder:validation:MaxLength=512
 	Stable string `json:"stable"`
 	// NamespaceLabel is the label that has the namespace of the pods which served the requests. With it, the query is
-	// limited to the rollout's namespaces and uses Refit's credentials for Prometheus. Without it, the query has none.
+	// limited to the rollout's namespaces. It has Refit's credentials for Prometheus only if the label is one of
+	// canary-analyzer's --prometheus-proxy-namespace-labels.
 	// +optional
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z_][a-zA-Z0-9_]*$`
 	// +kubebuilder:validation:MaxLength=128

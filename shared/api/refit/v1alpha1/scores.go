@@ -11,6 +11,9 @@ type Scores struct {
 	// +optional
 	// +listType=atomic
 	Groups []Group `json:"groups,omitempty"`
+	// Uncompared is what the candidate pods have measured lately, if the stable pods have had no data since.
+	// +optional
+	Uncompared Amount `json:"uncompared,omitzero"`
 	// Idle lists the candidate pods that serve almost no requests.
 	// +optional
 	// +listType=atomic

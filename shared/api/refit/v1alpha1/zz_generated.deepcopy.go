@@ -1159,6 +1159,7 @@ func (in *Scores) DeepCopyInto(out *Scores) {
 		*out = make([]Group, len(*in))
 		copy(*out, *in)
 	}
+	out.Uncompared = in.Uncompared
 	if in.Idle != nil {
 		in, out := &in.Idle, &out.Idle
 		*out = make([]IdlePod, len(*in))

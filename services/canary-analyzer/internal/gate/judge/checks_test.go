@@ -61,7 +61,8 @@ func (r *checked) pass(windows int, fill func(*Measurement)) (last Measurement) 
 		r.second += 30
 		var measurements []Measurement
 		for _, request := range Due(r.GateRunStatus, r.progress()) {
-			last = Measurement{Check: "c", From: request.From, To: request.To, Cursor: request.To}
+			last = Measurement{Check: "c", From: request.From, To: request.To}
+			last.Cursor = request.To
 			fill(&last)
 			measurements = append(measurements, last)
 		}
@@ -161,7 +162,7 @@ func TestOtherPodsDoNotPassACheckForOneWithNoData(t *testing.T) {
 		requests(5, 1000)(m)
 		m.Unmeasured = []string{"shop/web-3"}
 	})
-	r.expect(t, refit.ActionAllow, "AwaitingEvidence", "have no samples, such as shop/web-3")
+	r.expect(t, refit.ActionAllow, "AwaitingEvidence", "have no usable samples, such as shop/web-3")
 }
 
 func TestAFailOnlyCheckRejectsButNeverWaits(t *testing.T) {

@@ -112,7 +112,7 @@ func describeUnmeasured(pods []string, candidates int) string {
 	if float64(len(pods)) <= maxUnmeasured*float64(candidates) {
 		return ""
 	}
-	return fmt.Sprintf("%d of %d candidate pods have no samples, such as %s", len(pods), candidates, pods[0])
+	return fmt.Sprintf("%d of %d candidate pods have no usable samples, such as %s", len(pods), candidates, pods[0])
 }
 
 // forgetGoneIdlePods drops the idle pods that are no longer ready candidates. No later window would, and the step would

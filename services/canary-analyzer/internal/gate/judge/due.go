@@ -3,7 +3,6 @@ package judge
 import (
 	"time"
 
-	"refit.dev/services/canary-analyzer/internal/gate/stats"
 	"refit.dev/services/canary-analyzer/internal/gate/windows"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
@@ -39,11 +38,8 @@ type Measurement struct {
 	// Problem, if set, says why there is no data. The fields below are then empty.
 	Problem string
 
-	// Windows are a comparison's values, and Cursor is where its next measurement has to start.
-	Windows []stats.Window
-	Cursor  time.Time
-	// Unmeasured lists the warm candidate pods for which a comparison has no data.
-	Unmeasured []string
+	// Result is a comparison's.
+	windows.Result
 	// Value is a threshold check's.
 	Value float64
 }

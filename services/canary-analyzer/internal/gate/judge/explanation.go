@@ -126,6 +126,9 @@ func (e explanation) conclusion() string {
 		return "For one workload the Gate tolerates " + e.tolerated() + "."
 	case result.Outcome == refit.OutcomeFail:
 		return "The Gate tolerates " + e.tolerated() + "."
+	case result.Cause == stats.WorseThanBefore:
+		now := e.value(stats.Value(e.evidence.Comparison.Scores.Uncompared))
+		return "Since then there are no stable pods to compare, and the candidate has gone to " + now + "."
 	case result.WorseOnPods > 0:
 		return "That is worse, but on " + countOfPods(result.WorseOnPods) + " the cause could also be a pod or its node."
 	case result.LooksWorse:

@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/common/model"
+
 	"refit.dev/services/canary-analyzer/internal/gate/judge"
 	"refit.dev/services/canary-analyzer/internal/gate/stats"
 	"refit.dev/services/canary-analyzer/internal/gate/windows"
+	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/telemetry"
 )
 
@@ -43,10 +46,11 @@ func (m Measurer) measureComparison(
 		return err
 	}
 	request.Merged = request.Check.Compare.Sides != nil
-	missing := missingCandidates(request.Span, data)
-	if from.kind == windows.Share && !request.Merged {
-		data.Silent = m.silentPods(ctx, at, request, data, missing)
-		missing = slices.DeleteFunc(missing, func(pod string) bool { return slices.Contains(data.Silent, pod) })
+	// A counter that was never created reads as zero. That is bad news for requests and for work done, but would be good
+	// news for any other rate.
+	compare := request.Check.Compare
+	if (from.kind == windows.Share && !request.Merged) || (from.kind == windows.Rate && compare.Worse == refit.Lower) {
+		data.Silent = m.silentPods(ctx, at, request, data)
 	}
 	if err := checkData(request.Span, data, from, at); err != nil {
 		return err
@@ -57,21 +61,8 @@ func (m Measurer) measureComparison(
 			return err
 		}
 	}
-	into.Unmeasured = missing
-	into.Windows, into.Cursor = windows.Split(request.Span, data)
-	return dropAllBadWindows(into, from)
-}
-
-// missingCandidates lists the warm candidates that have no series.
-func missingCandidates(span windows.Span, data windows.Data) (missing []string) {
-	pods := data.Pods()
-	for _, subject := range span.Subjects() {
-		isWarm := !subject.ReadySince.Add(span.Warmup + span.Interval).After(span.To)
-		if subject.IsCandidate && isWarm && !pods[subject.Name] {
-			missing = append(missing, subject.Name)
-		}
-	}
-	return missing
+	into.Result = windows.Split(request.Span, data)
+	return dropMostlyBadWindows(into, from)
 }
 
 // checkData returns an error for data that would otherwise count as no bad requests.
@@ -92,20 +83,52 @@ func checkData(span windows.Span, data windows.Data, from source, at target) err
 		const format = "in %s, %s has an instance that %s lacks; both must come from one scrape"
 		return fmt.Errorf(format, pod, from.numerator.Metric, from.denominator.Metric)
 	}
+	return checkCandidatesLabels(span, data, from)
+}
+
+// checkCandidatesLabels returns an error if the selector of bad requests needs a label that every stable series has,
+// and a candidate's series lacks. A release that renames that label would otherwise have no bad requests.
+func checkCandidatesLabels(span windows.Span, data windows.Data, from source) error {
+	if from.kind != windows.Share || from.numerator.Metric != from.denominator.Metric {
+		return nil
+	}
+	isCandidate := map[string]bool{}
+	for _, subject := range span.Subjects() {
+		isCandidate[subject.Name] = subject.IsCandidate
+	}
+	for _, label := range from.numerator.LabelsNeeded(from.denominator) {
+		var stableSeries, stableLacking int
+		var candidateLacking string
+		for _, series := range data.Denominators {
+			lacks := series.Labels[model.LabelName(label)] == ""
+			switch {
+			case isCandidate[series.Pod] && lacks:
+				candidateLacking = series.Pod
+			case !isCandidate[series.Pod] && lacks:
+				stableLacking++
+			case !isCandidate[series.Pod]:
+				stableSeries++
+			}
+		}
+		if candidateLacking != "" && stableSeries > 0 && stableLacking == 0 {
+			return fmt.Errorf("in %s, %s lacks the label %s that the stable pods have", candidateLacking, from.name(), label)
+		}
+	}
 	return nil
 }
 
-// dropAllBadWindows leaves out the windows in which every stable request was bad. No candidate could be worse in them,
-// so they would pass any. The cause is an outage, or a check that takes every request for a bad one.
-func dropAllBadWindows(measured *judge.Measurement, from source) error {
+// dropMostlyBadWindows leaves out the windows in which over two thirds of the stable requests were bad. A candidate
+// that failed every request would be within the default tolerance in them. The cause is an outage, or a check that
+// takes most requests for bad ones.
+func dropMostlyBadWindows(measured *judge.Measurement, from source) error {
 	const minRequests = 10
 	count := len(measured.Windows)
 	measured.Windows = slices.DeleteFunc(measured.Windows, func(window stats.Window) bool {
 		_, stable := window.Sides()
-		return from.kind == windows.Share && stable.Count >= minRequests && stable.Sum >= stable.Count
+		return from.kind == windows.Share && stable.Count >= minRequests && stats.Value(stable) > 2.0/3
 	})
 	if count > 0 && len(measured.Windows) == 0 {
-		return errors.New("every request to the stable pods counts as bad, so no candidate could be worse")
+		return errors.New("most requests to the stable pods count as bad, so a candidate could hardly be worse")
 	}
 	return nil
 }

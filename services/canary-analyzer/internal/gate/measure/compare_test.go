@@ -2,10 +2,13 @@ package measure
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +18,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/prometheus/prometheus/model/labels"
 	"github.com/prometheus/prometheus/promql/parser"
+	"github.com/spf13/pflag"
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"refit.dev/services/canary-analyzer/internal/gate/judge"
@@ -143,24 +147,26 @@ func TestWhatAComparisonMeasures(t *testing.T) {
 		of("old", "took_count", "", 90),
 		of("new", "queue", "", 3),
 		of("old", "queue", "", -600),
+		of("new", "renamed", `status="500"`, 90), of("old", "renamed", `code="200"`, 90),
 		of("old", "lazy", `code="200"`, 90),
 		stored{`up{namespace="shop",job="pods",pod="new"}`, []float64{1, 1}},
 	)
 	for want, compare := range map[string]refit.Comparison{
-		"50/100 against 0/90":                        {Bad: `requests{code=~"5.."}`, Total: "requests"},
-		"7/100 against 0/90":                         {Bad: "errors", Total: `requests{path!="/metrics"}`},
-		"40/100 against 1/90":                        {Histogram: "took", Above: "1"},
-		"30/100 against 9/90":                        {Mean: "took"},
-		"5/1 against 9/1":                            {Rate: `requests{code="200"}`},
-		"550/1 against 590/1":                        {Gauge: `requests{code="200"}`},
-		"0/0 against 0/90":                           {Bad: `lazy{code="500"}`, Total: "lazy"},
-		"in shop/new, took has no edge at 2":         {Histogram: "took", Above: "2"},
-		"in shop/old, queue has a negative value":    {Gauge: "queue"},
-		"no series of request for the rollout":       {Bad: `request{code=~"5.."}`, Total: "requests"},
+		"50/100 against 0/90":                       {Bad: `requests{code=~"5.."}`, Total: "requests"},
+		"7/100 against 0/90":                        {Bad: "errors", Total: `requests{path!="/metrics"}`},
+		"40/100 against 1/90":                       {Histogram: "took", Above: "1"},
+		"30/100 against 9/90":                       {Mean: "took"},
+		"5/1 against 9/1":                           {Rate: `requests{code="200"}`},
+		"550/1 against 590/1":                       {Gauge: `requests{code="200"}`},
+		"0/0 against 0/90":                          {Bad: `lazy{code="500"}`, Total: "lazy"},
+		"in shop/new, took has no edge at 2":        {Histogram: "took", Above: "2"},
+		"lacks the label code that the stable pods": {Bad: `renamed{code="500"}`, Total: "renamed"},
+		"503/1":                                {Gauge: "queue"},
+		"no series of request for the rollout": {Bad: `request{code=~"5.."}`, Total: "requests"},
 		"no series of requests has the label status": {Bad: `requests{status=~"5.."}`, Total: "requests"},
 		"has the label result":                       {Bad: `requests{result!="ok"}`, Total: "requests"},
 		"both must come from one scrape":             {Bad: "proxy_errors", Total: "requests"},
-		"every request to the stable pods counts":    {Bad: `requests{code!="OK"}`, Total: "requests"},
+		"most requests to the stable pods count":     {Bad: `requests{code!="OK"}`, Total: "requests"},
 	} {
 		if got := measured(t, m, compare); !strings.Contains(got, want) {
 			t.Errorf("%+v:\ngot  %s\nwant %s", compare, got, want)
@@ -186,6 +192,27 @@ func TestSidesAreToldApartByALabel(t *testing.T) {
 		compare := refit.Comparison{Bad: `proxied{code="500"}`, Total: "proxied", Sides: &sides}
 		if got := measured(t, m, compare); !strings.Contains(got, want) {
 			t.Errorf("%+v:\ngot  %s\nwant %s", sides, got, want)
+		}
+	}
+}
+
+func TestTheOperatorsLoginGoesOnlyWithALabelThatIsKnownToBeANamespace(t *testing.T) {
+	token := filepath.Join(t.TempDir(), "token")
+	settings, flags := &prometheus.Default{}, pflag.NewFlagSet("", pflag.ContinueOnError)
+	settings.AddFlags(flags)
+	if err := errors.Join(
+		os.WriteFile(token, []byte("secret"), 0o600),
+		flags.Set("prometheus-token-file", token),
+	); err != nil {
+		t.Fatal(err)
+	}
+	m := Measurer{Querier: threshold.Querier{Prometheus: settings}}
+	for label, want := range map[string]string{
+		"destination_workload_namespace": "secret", "namespace": "secret", "env": "", "": "",
+	} {
+		at, err := m.targetOfSides(Scope{}, judge.Request{}, &refit.Sides{Label: "to", NamespaceLabel: label})
+		if err != nil || at.server.Token != want {
+			t.Errorf("%q: got the token %q, %v", label, at.server.Token, err)
 		}
 	}
 }

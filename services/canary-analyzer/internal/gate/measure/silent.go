@@ -30,24 +30,26 @@ func (m Measurer) silentPods(
 	at target,
 	request judge.Request,
 	data windows.Data,
-	missing []string,
 ) (silent []string) {
+	latest := data.LatestSamples()
+	hasSeries := func(pod windows.Subject) bool { return latest[pod.Name] >= pod.ReadySince.UnixMilli() }
+	missing := slices.DeleteFunc(request.WarmCandidates(request.Subjects()), hasSeries)
 	if len(missing) == 0 {
 		return nil
 	}
 	var jobs []string
-	for _, series := range data.Denominators {
+	for _, series := range data.Main() {
 		jobs = append(jobs, string(series.Labels[model.JobLabel]))
 	}
 	up := at.ofSubjects(promselector.Selector{Metric: "up"}).Among(model.JobLabel, jobs...)
 	// After an error the pods count as unmeasured, which never passes a check.
 	matrix, _ := at.server.Samples(ctx, up.Over(upRange), request.To)
-	for _, subject := range request.Subjects() {
+	for _, pod := range missing {
 		shows := func(stream *model.SampleStream) bool {
-			return at.podOf(stream.Metric) == subject.Name && showsSilence(stream.Values, subject.ReadySince, request.To)
+			return at.podOf(stream.Metric) == pod.Name && showsSilence(stream.Values, pod.ReadySince, request.To)
 		}
-		if slices.Contains(missing, subject.Name) && slices.ContainsFunc(matrix, shows) {
-			silent = append(silent, subject.Name)
+		if slices.ContainsFunc(matrix, shows) {
+			silent = append(silent, pod.Name)
 		}
 	}
 	return silent

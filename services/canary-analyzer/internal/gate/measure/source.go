@@ -3,9 +3,6 @@ package measure
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"math"
-	"slices"
 
 	"github.com/prometheus/common/model"
 
@@ -88,9 +85,6 @@ func (s source) sort(matrix model.Matrix, podOf func(model.Metric) string) (wind
 		if len(series.Samples) == 0 {
 			continue
 		}
-		if slices.ContainsFunc(series.Samples, func(sample windows.Sample) bool { return sample.Value < 0 }) {
-			return data, fmt.Errorf("in %s, %s has a negative value, and so no ratio", series.Pod, s.name())
-		}
 		isDenominator := s.denominator.Metric != "" && s.denominator.Selects(stream.Metric)
 		if isDenominator {
 			data.Denominators = append(data.Denominators, series)
@@ -119,9 +113,7 @@ func (s source) sort(matrix model.Matrix, podOf func(model.Metric) string) (wind
 func floatsOf(stream *model.SampleStream, pod string) windows.Series {
 	series := windows.Series{Pod: pod, Labels: stream.Metric, Samples: make([]windows.Sample, 0, len(stream.Values))}
 	for _, sample := range stream.Values {
-		if value := float64(sample.Value); !math.IsNaN(value) {
-			series.Samples = append(series.Samples, windows.Sample{At: int64(sample.Timestamp), Value: value})
-		}
+		series.Samples = append(series.Samples, windows.Sample{At: int64(sample.Timestamp), Value: float64(sample.Value)})
 	}
 	return series
 }

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/prometheus/common/model"
@@ -56,11 +57,9 @@ func (m Measurer) targetOf(scope Scope, request judge.Request) (target, error) {
 func (m Measurer) targetOfSides(scope Scope, request judge.Request, sides *refit.Sides) (target, error) {
 	values := scope.Values
 	values.Candidates, values.Stable = request.Candidates, request.Stable
-	candidatePattern, candidateErr := querytemplate.Render(sides.Candidate, values)
-	stablePattern, stableErr := querytemplate.Render(sides.Stable, values)
-	candidate, matchErr := promselector.Selector{}.Matching(sides.Label, candidatePattern)
-	stable, stableMatchErr := promselector.Selector{}.Matching(sides.Label, stablePattern)
-	if err := cmp.Or(candidateErr, stableErr, matchErr, stableMatchErr); err != nil {
+	candidatePattern, candidate, candidateErr := renderSide(sides.Label, sides.Candidate, values)
+	stablePattern, stable, stableErr := renderSide(sides.Label, sides.Stable, values)
+	if err := cmp.Or(candidateErr, stableErr); err != nil {
 		return target{}, invalid("its sides are not valid: " + err.Error())
 	}
 
@@ -88,13 +87,26 @@ func (m Measurer) targetOfSides(scope Scope, request judge.Request, sides *refit
 		selector, _ = found.inNamespaces(selector).Matching(sides.Label, "("+candidatePattern+")|("+stablePattern+")")
 		return selector
 	}
+	// Any other label, such as env, could have the name of the tenant's namespace on another tenant's series.
 	var err error
-	if sides.NamespaceLabel == "" {
-		found.server, err = prometheus.Connector{Default: m.Querier.Prometheus}.Anonymous("")
+	if settings := m.Querier.Prometheus; settings.HasNamespace(sides.NamespaceLabel) {
+		found.server, err = settings.Server()
 	} else {
-		found.server, err = m.Querier.Prometheus.Server()
+		found.server, err = prometheus.Connector{Default: settings}.Anonymous("")
 	}
 	return found, err
+}
+
+// renderSide returns one side's regular expression, and a selector for the series that match it.
+func renderSide(label, template string, values querytemplate.Values) (string, promselector.Selector, error) {
+	pattern, err := querytemplate.Render(template, values)
+	if err != nil {
+		return "", promselector.Selector{}, err
+	}
+	// Parse bounds what a tenant's regular expression may cost to compile.
+	selector, err := promselector.Parse(fmt.Sprintf("side{%s=~%q}", label, pattern))
+	selector.Metric = ""
+	return pattern, selector, err
 }
 
 // bothSides is what podOf gives for a series that matches both patterns of a comparison's sides.

@@ -145,9 +145,12 @@ func (f *fleet) measure(request judge.Request) judge.Measurement {
 			data.Denominators = append(data.Denominators, total)
 		}
 	}
-	measurement := judge.Measurement{Check: request.Check.Name, From: request.From, To: request.To}
-	measurement.Windows, measurement.Cursor = windows.Split(request.Span, data)
-	return measurement
+	return judge.Measurement{
+		Check:  request.Check.Name,
+		From:   request.From,
+		To:     request.To,
+		Result: windows.Split(request.Span, data),
+	}
 }
 
 func (f *fleet) measureAll(requests []judge.Request) (measurements []judge.Measurement) {

@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"math"
+
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
@@ -50,4 +52,22 @@ func (v view) withinMargin() bool {
 func (v view) withinWideMargin() bool {
 	risk := widePassRisk * max(1, enoughPods*v.Windows/v.StablePods)
 	return v.tooSmallToCompare() || v.chanceGivenPods(v.test.WideMargin(), true) <= risk
+}
+
+// worseThanBefore keeps a pass from standing whatever the candidate does once the stable pods are gone, or have no
+// data. It cannot fail a check, because the cause may be an outage of something else.
+func (t Test) worseThanBefore(scores *refit.Scores, before refit.Tally) bool {
+	now := scores.Uncompared
+	if now.Count == 0 || before.Windows == 0 {
+		return false
+	}
+	expected := max(Value(before.Candidate), Value(before.Stable)) * now.Count
+	if t.CountsRequests {
+		const standardErrors = 3
+		limit := t.WideMargin() * expected
+		return Value(now) > t.Negligible && now.Sum > limit+standardErrors*math.Sqrt((limit+1)*dispersionOf(&scores.Baseline))
+	}
+	change := refit.Tally{Candidate: now, Stable: before.Candidate}
+	change.Ratio = refit.RatioSums{Observed: Value(now), Expected: Value(before.Candidate)}
+	return t.anyView(change, scores, func(v view) bool { return v.over(t.WideMargin()) })
 }

@@ -19,6 +19,8 @@ const (
 	OverTolerance
 	// Idle fails, or is inconclusive at first.
 	Idle
+	// WorseThanBefore is inconclusive: the candidate has become worse since there were last stable pods to compare with.
+	WorseThanBefore
 	// WithinTolerance passes.
 	WithinTolerance
 	// Negligible passes.
@@ -69,6 +71,8 @@ func (t Test) Result(evidence *refit.ComparisonEvidence) Result {
 
 	tally, _ := t.clearingTally(scores)
 	switch {
+	case t.worseThanBefore(scores, tally):
+		return Result{Outcome: refit.OutcomeInconclusive, LooksWorse: true, Cause: WorseThanBefore, Tally: tally}
 	case scores.Cleared && (t.CountsRequests || t.anyView(tally, scores, view.matters)):
 		return Result{Outcome: refit.OutcomePass, Cause: WithinTolerance, Tally: tally}
 	case scores.Cleared || shownNegligible(scores):

@@ -8,7 +8,7 @@ import (
 // sides have a value.
 //
 // The sums are those of the Mantel-Haenszel estimate of a ratio. Each window counts by how much it can tell, and a
-// window in which something else makes both sides fail more does not change the ratio.
+// window in which something else makes both sides fail more cannot raise the ratio.
 func tallyOf(workload Workload, expect expectations, include func(Pod) bool) refit.Tally {
 	var tally refit.Tally
 	// An exposure is a count times the pod's factor, so that a pod that was always worse is expected to be so.

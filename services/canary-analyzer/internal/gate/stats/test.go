@@ -90,8 +90,12 @@ func (t Test) Observe(evidence *refit.ComparisonEvidence, window Window) {
 		settled = addTally(settled, 1, ownSettled)
 	}
 	if all.CandidatePods == 0 {
+		candidate, _ := window.Sides()
+		recent := refit.Amount{Sum: keepRecent * scores.Uncompared.Sum, Count: keepRecent * scores.Uncompared.Count}
+		scores.Uncompared = plus(recent, candidate)
 		return
 	}
+	scores.Uncompared = refit.Amount{}
 	t.addToGroup(scores, "", all, settled)
 	t.dropBestGroups(scores)
 	_, scores.Cleared = t.clearingTally(scores)

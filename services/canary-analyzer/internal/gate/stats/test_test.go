@@ -1,7 +1,9 @@
 package stats
 
 import (
+	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -93,6 +95,12 @@ func TestBadRequests(t *testing.T) {
 		},
 		"a pass is withdrawn at once":        {pastOf(5), append(repeat(200, against(5)), against(50)), "looks worse"},
 		"an outage that one side sees first": {pastOf(5), append(repeat(1, against(500)), repeat(15, outage)...), "Pass"},
+		"a pass stands once no pod is stable": {
+			pastOf(5), append(repeat(15, against(5)), repeat(4, window(pods(0, 9), nil))...), "Pass",
+		},
+		"but not if the candidate then breaks": {
+			pastOf(5), append(repeat(15, against(5)), window(pods(0, 900), nil)), "looks worse",
+		},
 		"few clean requests":                 {nil, repeat(2, window(pods(0, 0), nil)), "Inconclusive"},
 		"many clean requests, and no stable": {nil, repeat(8, window(pods(0, 0), nil)), "Pass"},
 		"a stable pod that was always worse hides nothing": {
@@ -173,6 +181,30 @@ func TestGauges(t *testing.T) {
 		run := repeat(6, window(pods(0, c.candidate, c.candidate), pods(7, c.stable, c.stable, c.stable)))
 		if got := resultOf(c.test, nil, run); got.Outcome != c.want {
 			t.Errorf("%s: got %s, want %s", name, brief(got), c.want)
+		}
+	}
+}
+
+// JSON has no NaN or infinity, so one in the sums would keep every later verdict from being stored.
+func TestTheSumsCanAlwaysBeStored(t *testing.T) {
+	extremes := []float64{0, 1e-30, 1, 1e30}
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // It has to be repeatable.
+	for run := range 2000 {
+		test := Test{CountsRequests: run%2 == 0, Tolerance: 1.5, Worse: refit.Higher, MinTraffic: 0.05}
+		evidence := &refit.ComparisonEvidence{}
+		for range 8 {
+			all := pods(0, 0, 0, 0, 0, 0)
+			for i := range all {
+				all[i].Amount = refit.Amount{Sum: extremes[random.IntN(4)], Count: extremes[random.IntN(4)]}
+				if test.CountsRequests {
+					all[i].Sum = min(all[i].Sum, all[i].Count)
+				}
+			}
+			test.Observe(evidence, window(all[:run%3], all[run%3:]))
+			test.Result(evidence)
+		}
+		if _, err := json.Marshal(evidence); err != nil {
+			t.Fatalf("run %d: %v: %+v", run, err, evidence.Scores)
 		}
 	}
 }

@@ -16,6 +16,12 @@ import (
 // maxSkew is how far the time of a sample may be from the moment at which its value was read, in milliseconds.
 const maxSkew = 2000
 
+// An exporter may give each series times of its own. These bound the work for one endpoint that does.
+const (
+	maxScrapes = 8
+	maxTimes   = 20_000
+)
+
 // endpoint is one thing that Prometheus scrapes for a pod.
 type endpoint struct {
 	pod                 string
@@ -74,7 +80,7 @@ func byEndpoint(data Data, since map[string]int64) map[endpoint][]member {
 func scraperOf(labels model.Metric) string {
 	var parts []string
 	for name, value := range labels {
-		if name == model.JobLabel || name == "service" || strings.Contains(string(name), "replica") {
+		if name == model.JobLabel || strings.Contains(string(name), "replica") {
 			parts = append(parts, string(name)+"="+string(value))
 		}
 	}
@@ -90,7 +96,9 @@ func scrapesOf(members []member) []*scrape {
 	for _, each := range members {
 		scraper := scraperOf(each.Labels)
 		i := slices.IndexFunc(scrapes, func(s *scrape) bool { return s.scraper == scraper && s.sharesTimeWith(each.Series) })
-		if i < 0 {
+		if i < 0 && len(scrapes) == maxScrapes {
+			i = maxScrapes - 1
+		} else if i < 0 {
 			i = len(scrapes)
 			scrapes = append(scrapes, &scrape{scraper: scraper})
 		}
@@ -136,7 +144,7 @@ func (s *scrape) add(each member) {
 		for i < len(s.times) && s.times[i] < sample.At {
 			i++
 		}
-		if i == len(s.times) || s.times[i] != sample.At {
+		if isNew := i == len(s.times) || s.times[i] != sample.At; isNew && len(s.times) < maxTimes {
 			s.times = slices.Insert(s.times, i, sample.At)
 		}
 	}
@@ -180,25 +188,23 @@ func (s *scrape) withoutCopiesOf(original *scrape, kind Kind, members []member) 
 	})
 }
 
-// agree reports whether most samples of a could have been read from the same counter or gauge as b's. It cannot be all
-// of them, because a counter may have been reset.
+// agree reports whether a's samples could have been read from the same counter or gauge as b's. Those at the same times
+// must be nearly equal. Of the others, some may be out of order, because a counter may have been reset.
 func agree(a, b Series, kind Kind) bool {
-	contradictions := 0
+	outOfOrder := 0
 	for _, sample := range a.Samples {
-		if contradicts(sample, b, kind) {
-			contradictions++
+		i, sameTime := b.find(sample.At)
+		if sameTime && math.Abs(sample.Value-b.Samples[i].Value) > math.Abs(sample.Value)/100 {
+			return false
+		}
+		if !sameTime && kind != Gauge && isOutOfOrder(sample, b) {
+			outOfOrder++
 		}
 	}
-	return 2*contradictions < len(a.Samples)
+	return 2*outOfOrder < len(a.Samples)
 }
 
-func contradicts(sample Sample, other Series, kind Kind) bool {
-	if i, found := other.find(sample.At); found {
-		return math.Abs(sample.Value-other.Samples[i].Value) > math.Abs(sample.Value)/100
-	}
-	if kind == Gauge {
-		return false
-	}
+func isOutOfOrder(sample Sample, other Series) bool {
 	earlier, hasEarlier := other.latestAt(sample.At - maxSkew)
 	later, _ := other.find(sample.At + maxSkew)
 	tooLow := hasEarlier && sample.Value < earlier.Value

@@ -14,6 +14,10 @@ const (
 	// gained between two scrapes. One that starts higher is an old one after a gap, and must not count from zero.
 	maxNewSeries       = 1000
 	maxNewSeriesFactor = 20
+	// A value beyond largestValue is unusable, and one under smallestValue is taken for zero. The sums of their squares
+	// could otherwise become infinite or NaN, which a GateRun cannot store.
+	largestValue  = 1e30
+	smallestValue = 1e-30
 )
 
 // increase is what an endpoint's counters gained from one scrape to the next. For a gauge its numerator is the value at
@@ -48,13 +52,12 @@ func completeTimes(main *scrape) []int64 {
 		if each.isDenominator || len(each.Samples) == len(main.times) {
 			continue
 		}
-		absentFor := lateScrapes
-		for _, at := range main.times {
-			absentFor++
-			if _, found := each.find(at); found {
-				absentFor = 0
-			} else if absentFor <= lateScrapes {
-				incomplete[at] = true
+		for _, sample := range each.Samples {
+			next, _ := slices.BinarySearch(main.times, sample.At+1)
+			for _, at := range main.times[next:min(next+lateScrapes, len(main.times))] {
+				if _, found := each.find(at); !found {
+					incomplete[at] = true
+				}
 			}
 		}
 	}
@@ -66,13 +69,23 @@ type gain struct {
 	// continuing is from series that both scrapes have, and appeared from those that only the second has. Client libraries
 	// often create a series only with its first error, so those count from zero.
 	continuing, appeared float64
-	// unknown is set if a counter dropped. It was reset, or two scrapers' samples are out of order.
+	// unknown is set if a sample is unusable, or if a counter dropped. It was then reset, or two scrapers' samples are out
+	// of order.
 	// https://prometheus.io/docs/concepts/metric_types/#counter
 	unknown bool
 }
 
+func (g gain) total() float64 {
+	if sum := g.continuing + g.appeared; sum >= smallestValue {
+		return sum
+	}
+	return 0
+}
+
 func increasesOf(members []member, times []int64, kind Kind) []increase {
-	if len(times) < 2 {
+	// Only errors may have no series. A mean with no sum would read as zero.
+	hasNumerators := slices.ContainsFunc(members, func(each member) bool { return !each.isDenominator })
+	if len(times) < 2 || (kind != Share && !hasNumerators) {
 		return nil
 	}
 	numerators, denominators := make([]gain, len(times)-1), make([]gain, len(times)-1)
@@ -92,36 +105,51 @@ func increasesOf(members []member, times []int64, kind Kind) []increase {
 			increases = append(increases, increase{
 				from:        times[i],
 				to:          times[i+1],
-				numerator:   numerator.continuing + numerator.appeared,
-				denominator: denominator.continuing + denominator.appeared,
+				numerator:   numerator.total(),
+				denominator: denominator.total(),
 			})
 		}
 	}
 	return increases
 }
 
-// addGains takes the differences series by series, because a sum would hide that one of them was reset.
+// addGains takes the differences series by series, because a sum would hide that one of them was reset. A sample counts
+// at the first of the times that is not before it.
 func addGains(gains []gain, series Series, times []int64, kind Kind) {
-	before, existed := series.latestAt(times[0])
-	for i := range gains {
-		after, exists := series.latestAt(times[i+1])
-		switch {
-		case !exists || after.At <= times[i]:
-			continue
-		case kind == Gauge:
-			gains[i].continuing += after.Value
-		case existed:
-			gains[i].continuing += after.Value - before.Value
-			gains[i].unknown = gains[i].unknown || dropped(before.Value, after.Value)
-		default:
-			gains[i].appeared += after.Value
+	var before Sample
+	existed := false
+	for i, after := range series.Samples {
+		at, _ := slices.BinarySearch(times, after.At)
+		if at == len(times) {
+			return
 		}
-		if sum := gains[i].continuing + gains[i].appeared; math.IsNaN(sum) || math.IsInf(sum, 0) {
-			gains[i] = gain{unknown: true}
+		if superseded := i+1 < len(series.Samples) && series.Samples[i+1].At <= times[at]; superseded {
+			continue
+		}
+		if at > 0 {
+			gains[at-1].add(before.Value, after.Value, existed, kind)
 		}
 		before, existed = after, true
 	}
 }
+
+func (g *gain) add(before, after float64, existed bool, kind Kind) {
+	switch {
+	case !usable(after):
+		g.unknown = true
+	case kind == Gauge:
+		g.continuing += after
+	case !existed:
+		g.appeared += after
+	case !usable(before) || dropped(before, after):
+		g.unknown = true
+	default:
+		g.continuing += after - before
+	}
+}
+
+// usable is false for NaN too. A negative value has no ratio to another.
+func usable(value float64) bool { return value >= 0 && value <= largestValue }
 
 // dropped allows for rounding, since a native histogram's requests above an edge are not whole numbers.
 func dropped(before, after float64) bool { return after < before-math.Abs(before)*1e-12 }

@@ -99,15 +99,30 @@ func (d Data) PodWithoutDenominator() (string, bool) {
 	return "", false
 }
 
-// Pods returns the pods that have series.
-func (d Data) Pods() map[string]bool {
-	all := d.Numerators
+// Main returns the series that a pod has whenever it works: the denominators, or the numerators if there are none.
+func (d Data) Main() []Series {
 	if d.Kind.hasDenominators() {
-		all = d.Denominators
+		return d.Denominators
 	}
+	return d.Numerators
+}
+
+// LatestSamples returns the time of each pod's latest sample among the main series.
+func (d Data) LatestSamples() map[string]int64 {
+	latest := map[string]int64{}
+	for _, series := range d.Main() {
+		if count := len(series.Samples); count > 0 {
+			latest[series.Pod] = max(latest[series.Pod], series.Samples[count-1].At)
+		}
+	}
+	return latest
+}
+
+// Pods returns the pods that have main series.
+func (d Data) Pods() map[string]bool {
 	pods := map[string]bool{}
-	for _, series := range all {
-		pods[series.Pod] = true
+	for pod := range d.LatestSamples() {
+		pods[pod] = true
 	}
 	return pods
 }

@@ -68,6 +68,13 @@ func (s Span) Subjects() []Subject {
 	return slices.DeleteFunc(subjects, func(subject Subject) bool { return subject.ReadySince.IsZero() })
 }
 
+// WarmCandidates returns those of the subjects that are candidates, and were warm throughout the span's last interval.
+func (s Span) WarmCandidates(subjects []Subject) []Subject {
+	return slices.DeleteFunc(slices.Clone(subjects), func(subject Subject) bool {
+		return !subject.IsCandidate || !readyFor(subject.ReadySince, s.Warmup+s.Interval, s.To)
+	})
+}
+
 func subjectOf(pod bus.PodSample) Subject {
 	name := PodName(pod.Namespace, pod.Name)
 	hash := fnv.New32a()

@@ -23,11 +23,20 @@ const (
 	maxGrowth = 5 * time.Minute
 )
 
-// Split returns the windows of a span, and where the next span should start.
+// Result is what Split makes of a span.
+type Result struct {
+	Windows []stats.Window
+	// Cursor is where the next span should start.
+	Cursor time.Time
+	// Unmeasured lists the warm candidates that have no usable samples on their present revision.
+	Unmeasured []string
+}
+
+// Split cuts a span into windows.
 //
 // A window with nothing to compare grows by another interval. Otherwise scrapes that are less frequent than the
 // interval would put the two sides in different windows, and they could never be compared.
-func Split(span Span, data Data) (windows []stats.Window, cursor time.Time) {
+func Split(span Span, data Data) (result Result) {
 	subjects := span.Subjects()
 	since := make(map[string]int64, len(subjects))
 	for _, subject := range subjects {
@@ -44,11 +53,17 @@ func Split(span Span, data Data) (windows []stats.Window, cursor time.Time) {
 			continue
 		}
 		if len(window.Workloads) > 0 {
-			windows = append(windows, window)
+			result.Windows = append(result.Windows, window)
 		}
 		start = end
 	}
-	return windows, start
+	result.Cursor = start
+	for _, subject := range span.WarmCandidates(subjects) {
+		if len(byPod[subject.Name]) == 0 && !slices.Contains(data.Silent, subject.Name) {
+			result.Unmeasured = append(result.Unmeasured, subject.Name)
+		}
+	}
+	return result
 }
 
 // counter adds up the increases that end after start, and not after end.
@@ -82,6 +97,9 @@ func (c *counter) measure(subject *Subject) bool {
 	endpoints := c.byPod[subject.Name]
 	if len(endpoints) == 0 {
 		subject.Seconds = float64(c.end-c.start) / 1000
+		if c.data.Kind == Rate {
+			subject.Count = 1
+		}
 		return slices.Contains(c.data.Silent, subject.Name)
 	}
 	if !subject.IsCandidate {

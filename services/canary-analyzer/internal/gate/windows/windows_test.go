@@ -2,6 +2,7 @@ package windows
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -52,16 +53,19 @@ func split(data Data, edit func(*Span)) string {
 	if edit != nil {
 		edit(&span)
 	}
-	windows, cursor := Split(span, data)
+	result := Split(span, data)
 	var text strings.Builder
-	for _, window := range windows {
+	for _, window := range result.Windows {
 		fmt.Fprintf(&text, "%d:", window.End.Unix())
 		for _, pod := range slices.Concat(window.Workloads[0].Candidate, window.Workloads[0].Stable) {
 			fmt.Fprintf(&text, " %s %g/%g", strings.TrimPrefix(pod.Name, "/"), pod.Sum, pod.Count)
 		}
 		text.WriteString(", ")
 	}
-	return fmt.Sprint(text.String(), "to ", cursor.Unix())
+	if len(result.Unmeasured) > 0 {
+		fmt.Fprintf(&text, "lacking %s, ", strings.Join(result.Unmeasured, " "))
+	}
+	return fmt.Sprint(text.String(), "to ", result.Cursor.Unix())
 }
 
 func TestSplit(t *testing.T) {
@@ -109,6 +113,16 @@ func TestSplit(t *testing.T) {
 			total: []Series{series("new", "", 0, 10), steady},
 			edit:  func(s *Span) { s.Stable[0].Workload = "other" },
 			want:  "10: new 0/10, to 10",
+		},
+		"samples of the old revision do not make a pod measured": {
+			total: []Series{series("new", "", 0, 10), series("newer", "", 5, 6)},
+			edit:  func(s *Span) { s.Candidates = append(s.Candidates, pod("newer", 15)) },
+			want:  "10: new 0/10, lacking /newer, to 10",
+		},
+		"series of one scrape are no copies, however alike they begin": {
+			bad:   []Series{series("new", "replica=a", 0, 0, 0, 0), series("new", "replica=b", 0, 0, 0, 5)},
+			total: []Series{series("new", "replica=a", 0, 10, 20, 30), series("new", "replica=b", 5, 15, 25, 35)},
+			want:  "10: new 0/20, 20: new 0/20, 30: new 5/20, to 30",
 		},
 		"two ports of a pod add up": {
 			total: []Series{series("new", "instance=a:80", 0, 10), earlier(series("new", "instance=a:90", 0, 10))},
@@ -163,6 +177,21 @@ func TestGaugesAndRates(t *testing.T) {
 	} {
 		if got := split(Data{Kind: kind, Numerators: []Series{app, sidecar, copied}}, nil); got != want {
 			t.Errorf("kind %d:\ngot  %s\nwant %s", kind, got, want)
+		}
+	}
+}
+
+func TestAnUnusableValueIsNoDataAndNeverZero(t *testing.T) {
+	count := []Series{series("new", "", 0, 10, 20)}
+	for name, data := range map[string]Data{
+		"a mean whose sum is NaN": {Kind: Mean, Numerators: []Series{series("new", "", 1, math.NaN())}, Denominators: count},
+		"a mean with no sum":      {Kind: Mean, Denominators: count},
+		"an infinite gauge":       {Kind: Gauge, Numerators: []Series{series("new", "", 1, math.Inf(1))}},
+		"a huge gauge":            {Kind: Gauge, Numerators: []Series{series("new", "", 1, 1e200)}},
+		"a negative gauge":        {Kind: Gauge, Numerators: []Series{series("new", "", 1, -7)}},
+	} {
+		if got := split(data, nil); got != "lacking /new, to 0" {
+			t.Errorf("%s: got %s", name, got)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/common/model"
@@ -21,6 +22,9 @@ type Default struct {
 	// PodLabel and NamespaceLabel are the labels that say which pod a series was scraped from.
 	PodLabel, NamespaceLabel string
 
+	// proxyNamespaceLabels are the labels in which proxies put the namespace that a request went to.
+	proxyNamespaceLabels []string
+
 	tokenFile, usernameFile, passwordFile, caFile string
 }
 
@@ -30,10 +34,18 @@ func (d *Default) AddFlags(flags *pflag.FlagSet) {
 		"`URL` of the Prometheus that checks ask")
 	flags.StringVar(&d.PodLabel, "prometheus-pod-label", "pod", "`label` that has a series' pod")
 	flags.StringVar(&d.NamespaceLabel, "prometheus-namespace-label", "namespace", "`label` that has that pod's namespace")
+	flags.StringSliceVar(&d.proxyNamespaceLabels, "prometheus-proxy-namespace-labels",
+		[]string{"destination_workload_namespace", "destination_service_namespace", "exported_namespace"},
+		"`labels` in which proxies put the namespace that a request went to")
 	flags.StringVar(&d.tokenFile, "prometheus-token-file", "", "`file` with a bearer token for Prometheus")
 	flags.StringVar(&d.usernameFile, "prometheus-username-file", "", "`file` with a user name for Prometheus")
 	flags.StringVar(&d.passwordFile, "prometheus-password-file", "", "`file` with that user's password")
 	flags.StringVar(&d.caFile, "prometheus-ca-file", "", "`file` with the authority that signed its certificate")
+}
+
+// HasNamespace reports whether the operator vouches that a label's value is the namespace that a series is about.
+func (d *Default) HasNamespace(label string) bool {
+	return label == d.NamespaceLabel || slices.Contains(d.proxyNamespaceLabels, label)
 }
 
 // Validate checks the flags.
