@@ -19,6 +19,8 @@ type goBuild struct {
 	version string
 	// stamps are values for the linker's -X flag.
 	stamps []string
+	// tags, if set, replace the build tags in GOFLAGS.
+	tags string
 }
 
 func (b goBuild) linkerFlags() string {
@@ -32,13 +34,16 @@ func (c *Cache) build(ctx context.Context, program Program, b goBuild) (string, 
 	if err != nil {
 		return "", err
 	}
-	digest := sha256.Sum256(append(pins, b.linkerFlags()...))
+	digest := sha256.Sum256(append(pins, b.linkerFlags()+b.tags...))
 	dir := c.entry(fmt.Sprintf("go-%s-%s-%x", program, b.version, digest[:4]))
 
 	return dir, c.install(ctx, dir, func(staging string) error {
 		c.say(fmt.Sprintf("Building %s %s from Go modules; this happens once and can take minutes", program, b.version))
-		cmd := command(ctx, "go", "build", "-v", "-mod=readonly", "-trimpath", "-buildvcs=false",
-			"-ldflags", b.linkerFlags(), "-o", filepath.Join(staging, "bin", string(program)), b.main)
+		args := []string{"build", "-v", "-mod=readonly", "-trimpath", "-buildvcs=false", "-ldflags", b.linkerFlags()}
+		if b.tags != "" {
+			args = append(args, "-tags", b.tags)
+		}
+		cmd := command(ctx, "go", append(args, "-o", filepath.Join(staging, "bin", string(program)), b.main)...)
 		cmd.Dir = module
 		// The program runs here, whatever the caller is cross-compiling for.
 		cmd.Env = append(cmd.Environ(), "GOWORK=off", "CGO_ENABLED=0", "GOOS=", "GOARCH=")

@@ -21,6 +21,7 @@ const (
 	CoreDNS           Program = "coredns"
 	Helm              Program = "helm"
 	Prometheus        Program = "prometheus"
+	Prometheus3       Program = "prometheus3"
 	Traefik           Program = "traefik"
 	Jaeger            Program = "jaeger"
 	DockerCompose     Program = "docker-compose"
@@ -33,6 +34,7 @@ const (
 	condaKubernetes = "1.34.3"
 	goKubernetes    = "v1.37.2"
 	goHelm          = "v4.2.4"
+	goPrometheus    = "v0.313.5"
 	goJaeger        = "v1.75.0"
 )
 
@@ -47,6 +49,7 @@ type recipe struct {
 func recipes() map[Program]recipe {
 	// The server package depends on the node package, so one download serves both.
 	server := condaPackage{"kubernetes-server", condaKubernetes}
+	const prometheusMain = "github.com/prometheus/prometheus/cmd/prometheus"
 	return map[Program]recipe{
 		APIServer:         {server, kubernetesBuild(APIServer)},
 		ControllerManager: {server, kubernetesBuild(ControllerManager)},
@@ -71,8 +74,13 @@ func recipes() map[Program]recipe {
 		},
 		Prometheus: {
 			condaPackage{"prometheus", "2.34.0"},
-			goBuild{module: "prometheus", main: "github.com/prometheus/prometheus/cmd/prometheus", version: "v0.313.5"},
+			goBuild{module: "prometheus", main: prometheusMain, version: goPrometheus},
 		},
+		// It takes only static targets, because the service discoveries are most of the build. To share Go's build cache,
+		// its module pins Refit's versions of common dependencies.
+		Prometheus3: {build: goBuild{
+			module: "prometheus", main: prometheusMain, version: goPrometheus, tags: "grpcnotrace,remove_all_sd",
+		}},
 		Traefik: {conda: condaPackage{"traefik", "3.7.1"}},
 		// conda-forge's Jaeger is older than OTLP. To share Go's build cache, this module pins Refit's versions
 		// of common dependencies. The exceptions are OpenTelemetry, gRPC and Prometheus, whose new versions break it.

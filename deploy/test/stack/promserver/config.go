@@ -27,8 +27,15 @@ func configure(options Options) ([]string, error) {
 		return nil, err
 	}
 	config := filepath.Join(options.Dir, "prometheus.yaml")
-	text := fmt.Sprintf("global: {scrape_interval: %s, evaluation_interval: %[1]s}\nscrape_configs:\n%s",
-		ScrapeInterval, options.Scrapes)
+	text := fmt.Sprintf("global:\n  scrape_interval: %s\n  evaluation_interval: %[1]s\n", ScrapeInterval)
+	if options.Replica != "" {
+		text += fmt.Sprintf("  external_labels: {prometheus_replica: %q}\n", options.Replica)
+	}
+	text += "remote_read:\n"
+	for _, address := range options.RemoteReads {
+		text += fmt.Sprintf("- {url: %q, read_recent: true}\n", address+"/api/v1/read")
+	}
+	text += "scrape_configs:\n" + options.Scrapes
 	if options.Rules != "" {
 		text = fmt.Sprintf("rule_files: [%q]\n%s", options.Rules, text)
 	}

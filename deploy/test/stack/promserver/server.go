@@ -2,6 +2,7 @@
 package promserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,9 +15,11 @@ import (
 	"refit.dev/deploy/test/toolchain"
 )
 
-// Options configure a server. Rules, Login and OnCrash are optional.
+// Options configure a server. Tools, Address, Dir and Log are required.
 type Options struct {
-	Tools   *toolchain.Cache
+	Tools *toolchain.Cache
+	// Program defaults to toolchain.Prometheus.
+	Program toolchain.Program
 	Address netip.AddrPort
 	// Dir takes the configuration and the samples, and Log the output.
 	Dir, Log string
@@ -24,7 +27,11 @@ type Options struct {
 	Scrapes string
 	// Rules, if set, is a file of alert rules to evaluate.
 	Rules string
-	Login Login
+	// Replica, if set, is the value of the external label prometheus_replica.
+	Replica string
+	// RemoteReads are the URLs of other servers, whose series this one merges with its own.
+	RemoteReads []string
+	Login       Login
 	// OnCrash is told if the server ends without Stop.
 	OnCrash func(error)
 }
@@ -43,7 +50,7 @@ type Server struct {
 
 // New fetches the program if need be, and returns a server that is not running yet.
 func New(ctx context.Context, options Options) (*Server, error) {
-	path, err := options.Tools.Path(ctx, toolchain.Prometheus)
+	path, err := options.Tools.Path(ctx, cmp.Or(options.Program, toolchain.Prometheus))
 	if err != nil {
 		return nil, err
 	}
