@@ -4,7 +4,7 @@ VERSION ?= $(shell sed -n 's/^appVersion: *"\{0,1\}\([^"]*\)"\{0,1\}/\1/p' chart
 # How many integration tests run at once. Each has a control plane of its own, and mostly waits.
 PARALLEL ?= 3
 # The packages that make test leaves to make integration, faults, guides, e2e and judge.
-LONG_SUITES := /test/(integration|guides)$$|/test/faults/(chaos|crash)$$|/e2e(/|$$)|/gate/simulation$$
+LONG_SUITES := /test/(integration|guides)$$|/test/faults/(chaos|crash)$$|/e2e(/|$$)|/gate/(simulation|measure/realservers)$$
 GENERATED := charts/refit/files shared/api docs/reference/api.md docs/reference/values.md
 
 # One set of flags for every build, so that binaries, images and tests share a build cache.
@@ -60,8 +60,8 @@ bench: build ## Measure Refit against the same work without it, on the embedded 
 test: build ## Run the quick tests: every decision, the controllers on a real API server, and the chart
 	$(gotest) $$(go list $(MODULES:%=./%/...) | grep -vE '$(LONG_SUITES)')
 
-integration: build ## Test the four services together on the embedded stack; RUN picks tests by name
-	$(gotest) -parallel $(PARALLEL) -run '$(RUN)' ./deploy/test/integration
+integration: build ## Test the four services together on the embedded stack, and the counting on real Prometheus servers; RUN picks tests by name
+	$(gotest) -parallel $(PARALLEL) -run '$(RUN)' ./deploy/test/integration ./services/canary-analyzer/internal/gate/measure/realservers
 
 faults: build ## Play a fixed sample of make chaos and make crashes
 	$(gotest) -parallel $(PARALLEL) ./deploy/test/faults/chaos ./deploy/test/faults/crash

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"refit.dev/services/canary-analyzer/internal/gate/windows"
+	"refit.dev/shared/conditions"
 	"refit.dev/shared/promselector"
 )
 
@@ -24,8 +25,17 @@ func (e noMetricError) Unwrap() error { return e.error }
 // checkNames returns a StalledError if a comparison names a metric or a label that no series in the rollout's
 // namespaces has. A misspelt selector of bad requests would otherwise select nothing, and so pass every candidate.
 func checkNames(ctx context.Context, from source, at target, now time.Time) error {
+	// The latest series usually have every name, and a week of them can be too many for a remote read.
+	err := checkNamesSince(ctx, from, at, now.Add(-windows.Lookback), now)
+	if _, lacksName := conditions.AsStalled(err); lacksName {
+		return checkNamesSince(ctx, from, at, now.Add(-namesRange), now)
+	}
+	return err
+}
+
+func checkNamesSince(ctx context.Context, from source, at target, since, now time.Time) error {
 	labelsOf := func(metric promselector.Selector) (model.LabelNames, error) {
-		return at.server.LabelNames(ctx, at.inNamespaces(metric).String(), now.Add(-namesRange), now)
+		return at.server.LabelNames(ctx, at.inNamespaces(metric).String(), since, now)
 	}
 	main := from.name()
 	metric, selector := promselector.Selector{Metric: main}, from.numerator

@@ -7,8 +7,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -119,7 +121,25 @@ func (s Server) LabelNames(
 		names, warnings, _, err = client.LabelNames(ctx, []string{selector}, from, to)
 		return warnings, err
 	})
+	// A Prometheus with a remote read always warns that it cannot ask that for names. It can ask it for series.
+	// https://github.com/prometheus/prometheus/blob/main/storage/remote/read.go
+	if errors.Is(err, errPartial) {
+		return s.labelNamesOfSeries(ctx, selector, from, to)
+	}
 	return names, err
+}
+
+func (s Server) labelNamesOfSeries(ctx context.Context, selector string, from, to time.Time) (model.LabelNames, error) {
+	var series []model.LabelSet
+	err := s.call(ctx, func(ctx context.Context, client v1.API) (warnings v1.Warnings, err error) {
+		series, warnings, _, err = client.Series(ctx, []string{selector}, from, to)
+		return warnings, err
+	})
+	union := model.LabelSet{}
+	for _, labels := range series {
+		maps.Copy(union, labels)
+	}
+	return slices.Sorted(maps.Keys(union)), err
 }
 
 func shorten(text string) string {
