@@ -41,7 +41,7 @@ func (s source) withRequestsAbove(
 			continue
 		}
 		above, known := nativeAbove(stream, pod, s.edge)
-		lacksEdge[pod] = !known
+		lacksEdge[pod] = lacksEdge[pod] || !known
 		data.Numerators = append(data.Numerators, above)
 		data.Denominators = append(data.Denominators, nativeSeries(stream, pod, nativeCount))
 	}
