@@ -22,9 +22,11 @@ watchNamespaces: []
 
 defaultGate:
   # Keep the Gate `default` in the release's namespace, for the label `refit.dev/gate=default`. It
-  # checks only pod health: on one pod for 45 seconds, and then on half of the pods for 20 seconds.
+  # checks pod health: on one pod for 45 seconds, and then on half of the pods for 20 seconds. Where
+  # the cluster has metrics.k8s.io, a gross rise in CPU or memory also fails a release.
   enabled: true
   # Fields that replace those of that Gate's spec, such as `steps`, `readyTimeout` (10m) or `checks`.
+  # Your `checks` replace those of CPU and memory, and `checks: []` turns them off.
   spec: {}
 
 # `debug`, `info` or `error`.

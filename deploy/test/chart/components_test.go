@@ -163,6 +163,7 @@ func TestConfinementLeavesOnlyClusterScopedRightsClusterWide(t *testing.T) {
 		}
 	}
 	want := []string{
+		"apiservices",
 		"mutatingwebhookconfigurations",
 		"namespaces",
 		"nodes",

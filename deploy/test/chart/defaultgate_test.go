@@ -7,9 +7,10 @@ import (
 
 func TestDefaultGateValuesReachTheAnalyzer(t *testing.T) {
 	for values, want := range map[string]string{
-		``:                              "",
-		`defaultGate: null`:             "",
-		`defaultGate: {enabled: false}`: "REFIT_DEFAULT_GATE=false",
+		``:                                  "",
+		`defaultGate: null`:                 "",
+		`defaultGate: {enabled: false}`:     "REFIT_DEFAULT_GATE=false",
+		`defaultGate: {spec: {checks: []}}`: `REFIT_DEFAULT_GATE_SPEC={"checks":[]}`,
 		`defaultGate: {spec: {steps: [{pods: 1000000}]}}`: `REFIT_DEFAULT_GATE_SPEC={"steps":[{"pods":1000000}]}`,
 	} {
 		got := ""

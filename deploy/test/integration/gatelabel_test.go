@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -31,7 +32,17 @@ func TestGateLabel(t *testing.T) {
 	scenarios["a generated rollout can be made the user's own"] = as("Deployment", generatedThenOwned)
 	scenarios["a taken name is reported"] = as("Deployment", generatedNameTaken)
 	scenarios["Refit's own namespace is not covered"] = ownNamespaceNotCovered
-	startRig(t, embedded.Options{Env: []string{"REFIT_MIN_INTERVAL=1s", "REFIT_DRAIN_DELAY=1s"}}).run(t, scenarios)
+	scenarios["usage: the default Gate takes back a release whose memory grows"] = as("Deployment", hungryRelease)
+	scenarios["usage: the default Gate promotes a healthy release"] = as("Deployment", frugalRelease)
+	scenarios["usage: a dry run records a failure and rejects nothing"] = hungryDryRun
+	r := startRig(t, embedded.Options{
+		Env:             []string{"REFIT_MIN_INTERVAL=1s", "REFIT_DRAIN_DELAY=1s"},
+		UsageResolution: 2 * time.Second,
+	})
+	r.run(t, scenarios)
+	t.Run("usage: the default Gate's checks go with the API", func(t *testing.T) {
+		usageAPIRemoved(r.appIn(t, embedded.Namespace))
+	})
 }
 
 func (a *app) labelNamespace(gate string) {

@@ -32,6 +32,7 @@ func TestGates(t *testing.T) {
 		"a newer edit starts again from the first step":        supersededRun,
 		"the number of candidates survives pod churn":          candidatesKept,
 		"editing the Gate does not affect its open run":        gateEditedDuringRun,
+		"usage: a check that needs a missing API is reported":  usageNotServed,
 		"a deleted GateRun is made again":                      deletedRun,
 		"another namespace's Gate is not used":                 foreignGate,
 	})

@@ -33,6 +33,15 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - apiregistration.k8s.io
+  resourceNames:
+  - v1beta1.metrics.k8s.io
+  resources:
+  - apiservices
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - apps
   resources:
   - controllerrevisions

@@ -25,7 +25,7 @@
   {{- $rule := . }}
   {{- $group := first .apiGroups }}
   {{- range $unused }}{{ $_ := set $rule "resources" (without $rule.resources .) }}{{ end }}
-  {{- if and .resources (not (has $group $foreign)) (or (not $onlyJudges) (has $group (list "refit.dev" "events.k8s.io" "metrics.k8s.io"))) }}
+  {{- if and .resources (not (has $group $foreign)) (or (not $onlyJudges) (has $group (list "refit.dev" "events.k8s.io" "metrics.k8s.io" "apiregistration.k8s.io"))) }}
     {{- $rules = append $rules . }}
   {{- end }}
 {{- end }}
@@ -37,7 +37,7 @@
 
 {{/* Splits "rules" into "cluster" and "namespaced", by whether their objects have a namespace. */}}
 {{- define "refit.rulesByScope" -}}
-{{- $clusterWide := list "namespaces" "nodes" "sidecarsets" "sidecarsets/status" "mutatingwebhookconfigurations" "validatingwebhookconfigurations" }}
+{{- $clusterWide := list "apiservices" "namespaces" "nodes" "sidecarsets" "sidecarsets/status" "mutatingwebhookconfigurations" "validatingwebhookconfigurations" }}
 {{- $parts := dict "cluster" list "namespaced" list }}
 {{- range $rule := .rules }}
   {{- range $scope := list "cluster" "namespaced" }}

@@ -3,6 +3,7 @@ package embedded
 import (
 	"io"
 	"os"
+	"time"
 
 	"refit.dev/deploy/test/stack/promserver"
 	"refit.dev/deploy/test/stack/simnode"
@@ -34,6 +35,8 @@ type Options struct {
 	Prometheus bool
 	// PrometheusLogin is what it then demands. The analyzer is not told: give it credentials in Env.
 	PrometheusLogin promserver.Login
+	// UsageResolution, if set, serves metrics.k8s.io for the simulated pods, with a new value at that interval.
+	UsageResolution time.Duration
 	// Env is added to each service's environment, as in "OTEL_SERVICE_NAME=x" or "REFIT_LOG_LEVEL=debug".
 	Env []string
 	// Progress, if set, is told of each step of the start, from Start's own goroutine.

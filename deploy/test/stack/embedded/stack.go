@@ -15,6 +15,7 @@ import (
 	"refit.dev/deploy/test/stack/natsserver"
 	"refit.dev/deploy/test/stack/ports"
 	"refit.dev/deploy/test/stack/simnode"
+	"refit.dev/deploy/test/stack/usageserver"
 	"refit.dev/shared/bus"
 )
 
@@ -29,6 +30,7 @@ type Stack struct {
 	plane    *controlplane.ControlPlane
 	nodes    *simnode.Nodes
 	nodeLog  *os.File
+	usage    *usageserver.Server
 	nats     *natsserver.Server
 	services map[bus.Service]*Service
 	crashes  chan error
@@ -74,6 +76,9 @@ func (s *Stack) Stop() error {
 		s.monitoring.stop()
 		if s.nats != nil {
 			s.nats.Stop()
+		}
+		if s.usage != nil {
+			s.usage.Stop()
 		}
 		if s.nodes != nil {
 			s.nodes.Stop()

@@ -15,6 +15,7 @@ import (
 	"refit.dev/deploy/test/stack/controlplane"
 	"refit.dev/deploy/test/stack/natsserver"
 	"refit.dev/deploy/test/stack/simnode"
+	"refit.dev/deploy/test/stack/usageserver"
 	"refit.dev/deploy/test/toolchain"
 	"refit.dev/shared/bus"
 )
@@ -144,6 +145,10 @@ func (s *Stack) startNodes(ctx context.Context) error {
 		)
 	}
 	s.nodes, err = simnode.Start(ctx, s.plane.Access().Config, options)
+	if err != nil || s.options.UsageResolution == 0 {
+		return err
+	}
+	s.usage, err = usageserver.Start(ctx, s.plane.Access().Config, s.options.UsageResolution)
 	return err
 }
 

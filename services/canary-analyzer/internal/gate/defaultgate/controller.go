@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -34,12 +35,17 @@ const name = "default"
 type controller struct {
 	client client.Client
 	// spec is nil if the operator has turned the Gate off.
-	spec *refit.GateSpec
+	spec        *refit.GateSpec
+	apiServices client.Reader
 }
 
 // Setup adds the controller to the service.
 func Setup(rt *service.Runtime, options Options) error {
 	spec, err := options.spec()
+	if err != nil {
+		return err
+	}
+	apiServices, err := cacheUsageAPI(rt.Manager)
 	if err != nil {
 		return err
 	}
@@ -52,12 +58,16 @@ func Setup(rt *service.Runtime, options Options) error {
 		queue.Add(reconcile.Request{NamespacedName: key})
 		return nil
 	})
+	toGate := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: key}}
+	})
 	return builder.ControllerManagedBy(rt.Manager).
 		Named("defaultgate").
 		For(&refit.Gate{}, builder.WithPredicates(isDefault)).
 		WatchesRawSource(atStart).
+		WatchesRawSource(source.Kind[client.Object](apiServices, usageAPI(), toGate)).
 		WithOptions(service.ControllerOptions(1)).
-		Complete(service.Routine(&controller{client: rt.Manager.GetClient(), spec: spec}))
+		Complete(service.Routine(&controller{client: rt.Manager.GetClient(), spec: spec, apiServices: apiServices}))
 }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -68,29 +78,46 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 func (c *controller) sync(ctx context.Context, key client.ObjectKey) error {
+	spec, err := c.desiredSpec(ctx)
+	if err != nil {
+		return err
+	}
 	var stored refit.Gate
-	err := c.client.Get(ctx, key, &stored)
+	err = c.client.Get(ctx, key, &stored)
 	switch {
 	case apierrors.IsNotFound(err):
-		return c.create(ctx, key)
+		return c.create(ctx, key, spec)
 	case err != nil:
 		return err
 	case !gatelabel.Generated(&stored):
 		// It may be stricter than ours, and rollouts may already rely on it.
 		telemetry.Log(ctx).Info("Leaving the Gate alone, since Refit did not create it")
 		return nil
-	case c.spec == nil:
+	case spec == nil:
 		return c.client.Delete(ctx, &stored, client.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion})
-	case equality.Semantic.DeepEqual(stored.Spec, *c.spec):
+	case equality.Semantic.DeepEqual(stored.Spec, *spec):
 		return nil
 	}
 	desired := stored.DeepCopy()
-	desired.Spec = *c.spec.DeepCopy()
+	desired.Spec = *spec.DeepCopy()
 	return c.client.Patch(ctx, desired, patches.IfUnchanged(&stored))
 }
 
-func (c *controller) create(ctx context.Context, key client.ObjectKey) error {
-	if c.spec == nil {
+// desiredSpec adds the checks of CPU and memory while the cluster has metrics.k8s.io, unless the operator has given a
+// list of checks, even an empty one.
+func (c *controller) desiredSpec(ctx context.Context) (*refit.GateSpec, error) {
+	if c.spec == nil || c.spec.Checks != nil {
+		return c.spec, nil
+	}
+	api := usageAPI()
+	if err := c.apiServices.Get(ctx, client.ObjectKeyFromObject(api), api); err != nil {
+		return c.spec, client.IgnoreNotFound(err)
+	}
+	return new(withUsageChecks(c.spec)), nil
+}
+
+func (c *controller) create(ctx context.Context, key client.ObjectKey, spec *refit.GateSpec) error {
+	if spec == nil {
 		return nil
 	}
 	return c.client.Create(ctx, &refit.Gate{
@@ -99,6 +126,6 @@ func (c *controller) create(ctx context.Context, key client.ObjectKey) error {
 			Name:      key.Name,
 			Labels:    map[string]string{gatelabel.GeneratedLabel: key.Name},
 		},
-		Spec: *c.spec.DeepCopy(),
+		Spec: *spec.DeepCopy(),
 	})
 }
