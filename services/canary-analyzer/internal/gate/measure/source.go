@@ -100,6 +100,11 @@ func (s source) sort(matrix model.Matrix, podOf func(model.Metric) string) (wind
 	if s.countsBuckets() {
 		return s.withRequestsAbove(data.Denominators, edges, native, podOf)
 	}
+	return withNativeMeans(data, native, podOf), nil
+}
+
+// withNativeMeans adds the sums and counts of native histograms, for the pods that have no classic one.
+func withNativeMeans(data windows.Data, native []*model.SampleStream, podOf func(model.Metric) string) windows.Data {
 	classicPods := data.Pods()
 	for _, stream := range native {
 		if pod := podOf(stream.Metric); !classicPods[pod] {
@@ -107,7 +112,7 @@ func (s source) sort(matrix model.Matrix, podOf func(model.Metric) string) (wind
 			data.Denominators = append(data.Denominators, nativeSeries(stream, pod, nativeCount))
 		}
 	}
-	return data, nil
+	return data
 }
 
 func floatsOf(stream *model.SampleStream, pod string) windows.Series {

@@ -174,7 +174,7 @@ func (r *rig) testNames(t *testing.T, at topology, span windows.Span) {
 		"a misspelt total":     {Bad: failed, Total: "request_total"},
 		"a misspelt bad":       {Bad: `request_total{code="500"}`, Total: all},
 		"a misspelt label":     {Bad: `requests_total{status="500"}`, Total: all},
-		"a misspelt histogram": {Histogram: "clasic_seconds", Above: "1s"},
+		"a misspelt histogram": {Histogram: "classics_seconds", Above: "1s"},
 		"an edge of no bucket": {Histogram: "classic_seconds", Above: "1250ms"},
 	} {
 		if reason := reasonFor(compare); reason != "CheckInvalid" {
