@@ -156,6 +156,24 @@ func TestACandidateThatServesNothingIsRolledBack(t *testing.T) {
 	r.expect(t, refit.ActionRollBack, "CheckFailed", "served 0 requests in the last 4 windows, where about 4000")
 }
 
+func TestHowLongAPodTakesToSettle(t *testing.T) {
+	for _, c := range []struct {
+		resource     refit.Resource
+		warmup, want time.Duration
+	}{
+		{"", time.Second, 5 * time.Second},
+		{"", 2 * time.Minute, 5 * time.Minute},
+		{"", time.Hour, time.Hour},
+		{refit.ResourceMemory, time.Minute, time.Minute},
+		{refit.ResourceCPU, 15 * time.Second, 5 * time.Minute},
+	} {
+		check := refit.Check{Compare: &refit.Comparison{Resource: c.resource}}
+		if got := settleOf(Settings{Warmup: c.warmup}, check); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
 func TestOtherPodsDoNotPassACheckForOneWithNoData(t *testing.T) {
 	r := newChecked(compare(), "", "1")
 	r.pass(30, func(m *Measurement) {

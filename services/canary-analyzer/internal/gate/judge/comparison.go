@@ -90,7 +90,8 @@ func addComparison(
 		forgetGoneIdlePods(&evidence.Comparison.Scores, progress.Candidates)
 	}
 	switch {
-	case evidence.Windows > windowsBefore:
+	// metrics.k8s.io may have new values less often than every window. Ones that are too old count as unmeasured.
+	case evidence.Windows > windowsBefore || check.Compare.Resource != "":
 		return
 	case test.CountsRequests || check.Compare.Mean != "":
 		evidence.Problem = "the candidate or the stable pods have had no requests since the last window"

@@ -3,6 +3,8 @@ package judge
 import (
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"refit.dev/services/canary-analyzer/internal/gate/windows"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
@@ -114,12 +116,17 @@ func DuePast(spec *refit.GateSpec, progress bus.Progress) []Request {
 	return requests
 }
 
-// settleOf makes an exception for memory, of which a new pod uses less and not more.
+// settleOf makes two exceptions. A new pod uses less memory, and not more. And it often uses more CPU for minutes, which a
+// short warmup that is meant for memory must not turn into a failure.
 func settleOf(settings Settings, check refit.Check) time.Duration {
-	if check.Compare != nil && check.Compare.Resource == refit.ResourceMemory {
+	switch ptr.Deref(check.Compare, refit.Comparison{}).Resource {
+	case refit.ResourceMemory:
 		return settings.Warmup
+	case refit.ResourceCPU:
+		return max(settings.Warmup, usualSettle)
+	default:
+		return settings.Settle()
 	}
-	return settings.Settle()
 }
 
 // candidateLoad returns how many requests a candidate pod should get for each one that a stable pod gets, or zero if

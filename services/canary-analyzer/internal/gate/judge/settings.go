@@ -9,6 +9,9 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
+// usualSettle is how long a pod takes to settle with the default warmup.
+const usualSettle = 5 * time.Minute
+
 // Settings are a Gate's settings, with the defaults filled in.
 type Settings struct {
 	Interval, Warmup, ReadyTimeout, Deadline time.Duration
@@ -17,7 +20,7 @@ type Settings struct {
 
 // Settle is how long a pod must have been ready before a moderate difference can fail a check. Caches and just-in-time
 // compilers often keep a new pod somewhat worse for minutes, whatever its revision.
-func (s Settings) Settle() time.Duration { return min(5*s.Warmup, max(s.Warmup, 5*time.Minute)) }
+func (s Settings) Settle() time.Duration { return min(5*s.Warmup, max(s.Warmup, usualSettle)) }
 
 // SettingsOf reads a Gate.
 func SettingsOf(spec *refit.GateSpec) Settings {

@@ -86,6 +86,10 @@ func (v view) scoreByWindows(limit float64) float64 {
 	const minWindows = 3
 	numerator, denominator := v.orient(v.Ratio.Observed, v.Ratio.Expected)
 	numeratorSquares, denominatorSquares := v.orient(v.ObservedSquares, v.ExpectedSquares)
+	if !v.test.CountsRequests {
+		// These are the sums of the scaled values. Since a window's two add up to 1, each is its square plus their product.
+		numerator, denominator = numeratorSquares+v.Products, denominatorSquares+v.Products
+	}
 	excess := numerator - limit*denominator
 	squares := numeratorSquares - 2*limit*v.Products + limit*limit*denominatorSquares
 	if v.Windows < minWindows || squares <= 0 {

@@ -56,11 +56,22 @@ func tallyOf(workload Workload, expect expectations, include func(Pod) bool) ref
 }
 
 // asWindow completes the tally of one window, once all its workloads have been added to it.
-func asWindow(tally refit.Tally) refit.Tally {
+//
+// A window of values is scaled so that its two sums add up to 1. Those sums grow with the number of pods, and with a leak.
+// Windows that are all far over the tolerance would otherwise seem to disagree.
+func (t Test) asWindow(tally refit.Tally) refit.Tally {
+	observed, expected := tally.Ratio.Observed, tally.Ratio.Expected
+	if !t.CountsRequests {
+		share := 0.5
+		if observed+expected > 0 {
+			share = observed / (observed + expected)
+		}
+		observed, expected = share, 1-share
+	}
 	tally.Windows = 1
-	tally.ObservedSquares = tally.Ratio.Observed * tally.Ratio.Observed
-	tally.ExpectedSquares = tally.Ratio.Expected * tally.Ratio.Expected
-	tally.Products = tally.Ratio.Observed * tally.Ratio.Expected
+	tally.ObservedSquares = observed * observed
+	tally.ExpectedSquares = expected * expected
+	tally.Products = observed * expected
 	return tally
 }
 

@@ -117,7 +117,7 @@ func (t Test) addToGroup(scores *refit.Scores, workload string, all, settled ref
 		scores.Groups = append(scores.Groups, refit.Group{Workload: workload})
 	}
 	group := &scores.Groups[i]
-	all = asWindow(all)
+	all = t.asWindow(all)
 	group.All = addTally(group.All, t.keep(group.All, &scores.Baseline), all)
 	group.Recent = addTally(group.Recent, keepRecent, all)
 	if t.plainlyBroken(all, &scores.Baseline) {
@@ -132,7 +132,7 @@ func (t Test) addToGroup(scores *refit.Scores, workload string, all, settled ref
 	if group.Settled.Windows >= 2 && settled.CandidatePods >= 2*candidatePods(group.Settled) {
 		group.Settled = refit.Tally{}
 	}
-	group.Settled = addTally(group.Settled, t.keep(group.Settled, &scores.Baseline), asWindow(settled))
+	group.Settled = addTally(group.Settled, t.keep(group.Settled, &scores.Baseline), t.asWindow(settled))
 }
 
 // keep is how much of a tally is kept when a window is added.
