@@ -1,6 +1,8 @@
 package validate
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -11,25 +13,33 @@ import (
 )
 
 func comparison(path *field.Path, compare *refit.Comparison) field.ErrorList {
-	const choices = "give one of: bad and total, histogram and above, gauge, rate, mean, or resource"
 	var given []string
-	for _, kind := range []string{
-		compare.Bad + compare.Total,
-		compare.Histogram + compare.Above,
-		compare.Gauge,
-		compare.Rate,
-		compare.Mean,
-		string(compare.Resource),
+	for _, kind := range []struct{ name, value string }{
+		{"bad and total", compare.Bad + compare.Total},
+		{"histogram and above", compare.Histogram + compare.Above},
+		{"gauge", compare.Gauge},
+		{"rate", compare.Rate},
+		{"mean", compare.Mean},
+		{"resource", string(compare.Resource)},
 	} {
-		if kind != "" {
-			given = append(given, kind)
+		if kind.value != "" {
+			given = append(given, kind.name)
 		}
 	}
 	halfAPair := (compare.Bad == "") != (compare.Total == "") || (compare.Histogram == "") != (compare.Above == "")
-	if len(given) != 1 || halfAPair {
+	switch {
+	case len(given) == 0:
+		const choices = "give one of: bad and total, histogram and above, gauge, rate, mean, or resource"
 		return field.ErrorList{field.Required(path, choices)}
+	case len(given) > 1:
+		return field.ErrorList{field.Forbidden(path, "has "+strings.Join(given, ", and also ")+"; make a check for each")}
+	case halfAPair:
+		return field.ErrorList{field.Required(path, "give both "+given[0])}
+	case compare.Bad != "" && compare.Bad == compare.Total:
+		return field.ErrorList{field.Invalid(path.Child("bad"), compare.Bad, "is the same as total, so every request is bad")}
+	default:
+		return concat(comparisonSelectors(path, compare), comparisonOptions(path, compare), sides(path, compare.Sides))
 	}
-	return concat(comparisonSelectors(path, compare), comparisonOptions(path, compare))
 }
 
 func comparisonSelectors(path *field.Path, compare *refit.Comparison) (errs field.ErrorList) {
@@ -90,8 +100,40 @@ func comparisonOptions(path *field.Path, compare *refit.Comparison) (errs field.
 	if negligible := ptr.Deref(compare.Negligible, 0); requests && negligible > 0.5 {
 		errs = append(errs, field.Invalid(path.Child("negligible"), negligible, "is a share of the requests, at most 0.5"))
 	}
-	if sides := compare.Sides; sides != nil && sides.Candidate == sides.Stable {
-		errs = append(errs, field.Invalid(path.Child("sides", "stable"), sides.Stable, "must differ from candidate"))
+	if minTraffic := ptr.Deref(compare.MinTraffic, 0); minTraffic > 0.5 {
+		errs = append(errs, field.Invalid(path.Child("minTraffic"), minTraffic, "is a share of the requests, at most 0.5"))
 	}
 	return errs
+}
+
+func sides(comparePath *field.Path, sides *refit.Sides) (errs field.ErrorList) {
+	if sides == nil {
+		return nil
+	}
+	path := comparePath.Child("sides")
+	if problem := sideProblem(sides.Candidate); problem != "" {
+		errs = append(errs, field.Invalid(path.Child("candidate"), sides.Candidate, problem))
+	}
+	if problem := sideProblem(sides.Stable); problem != "" {
+		errs = append(errs, field.Invalid(path.Child("stable"), sides.Stable, problem))
+	} else if sides.Candidate == sides.Stable {
+		errs = append(errs, field.Invalid(path.Child("stable"), sides.Stable, "must differ from candidate"))
+	}
+	return errs
+}
+
+// sideProblem checks a regular expression that may contain names such as {{ target }}.
+func sideProblem(text string) string {
+	names := []string{"name", "namespace", "target", "service", "ingress", "route", "candidatePods", "stablePods"}
+	pattern := regexp.MustCompile(`\{\{\s*(`+strings.Join(names, "|")+`)\s*\}\}`).ReplaceAllString(text, "x")
+	if strings.Contains(pattern, "{{") {
+		return "may have only these names between {{ and }}: " + strings.Join(names, ", ")
+	}
+	if err := promselector.Affordable(fmt.Sprintf("{side=~%q}", pattern)); err != nil {
+		return err.Error()
+	}
+	if _, err := regexp.Compile(pattern); err != nil {
+		return err.Error()
+	}
+	return ""
 }

@@ -140,12 +140,22 @@ func gatedCanary(c released) {
 	c.start(c.deployment(2), option(refit.GateAnnotation, web))
 	c.setAppImage("3-flaky")
 	c.awaitSaying("GateNotFound")
+	c.applyGate("{pods: 1}", "{name: cpu, compare: {resource: cpu}}")
+	c.awaitSaying("CheckInvalid", "metrics.k8s.io")
 	c.applyGate("{pods: 1, hold: 1h}", errorsCheck)
 	status := c.await(flagger.Failed, 1)
 	c.must(says(status.Run.Message, "check errors", "times as many"), c.neverServed("3-flaky", primaryService))
 	c.awaitRun(c.name, status.Run.Name, refit.RunRejected)
 
+	// The Gate is there from the run's first moment now.
+	c.applyGate(
+		"{pods: 1}",
+		`{name: errors, compare: {bad: 'http_requests_total{cod="500"}', total: http_requests_total}}`,
+	)
+
 	c.setAppImage("2")
+	c.must(equal("the stage", c.awaitSaying("CheckInvalid", "label cod").Run.Stage, flagger.StageConfirming))
+	c.applyGate("{pods: 1, hold: 1h}", errorsCheck)
 	run := c.awaitRun(c.name, c.await(flagger.Succeeded, 2).Run.Name, refit.RunPromoted)
 	c.must(equal("the check's outcome", run.Status.Checks[0].Outcome, refit.OutcomePass))
 }

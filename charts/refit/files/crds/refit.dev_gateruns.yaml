@@ -962,8 +962,8 @@ spec:
                             minTraffic:
                               description: |-
                                 MinTraffic applies to a comparison of bad requests. The check fails if a ready candidate pod keeps serving less than
-                                this share of the requests that it should. Zero turns that off. Default: 0.05.
-                              maximum: 0.5
+                                this share of the requests that it should. It is at most 0.5, and zero turns that off.
+                                Default: 0.05.
                               minimum: 0
                               type: number
                             negligible:
@@ -992,8 +992,8 @@ spec:
                               properties:
                                 candidate:
                                   description: |-
-                                    Candidate is a regular expression for the label's value on the candidate's series. It may use the names that a
-                                    MetricTemplate can, as in "{{ target }}".
+                                    Candidate is a regular expression for the label's value on the candidate's series. It may contain names such as
+                                    target, service and namespace, as in "{{ target }}".
                                   maxLength: 512
                                   minLength: 1
                                   type: string

@@ -60,10 +60,10 @@ type Comparison struct {
 	// +kubebuilder:validation:Minimum=0
 	Negligible *float64 `json:"negligible,omitempty"`
 	// MinTraffic applies to a comparison of bad requests. The check fails if a ready candidate pod keeps serving less than
-	// this share of the requests that it should. Zero turns that off. Default: 0.05.
+	// this share of the requests that it should. It is at most 0.5, and zero turns that off.
+	// Default: 0.05.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=0.5
 	MinTraffic *float64 `json:"minTraffic,omitempty"`
 }
 
@@ -97,8 +97,8 @@ type Sides struct {
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z_][a-zA-Z0-9_]*$`
 	// +kubebuilder:validation:MaxLength=128
 	Label string `json:"label"`
-	// Candidate is a regular expression for the label's value on the candidate's series. It may use the names that a
-	// MetricTemplate can, as in "{{ target }}".
+	// Candidate is a regular expression for the label's value on the candidate's series. It may contain names such as
+	// target, service and namespace, as in "{{ target }}".
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=512
 	Candidate string `json:"candidate"`

@@ -108,6 +108,8 @@ type reconciliation struct {
 	history     *revision.History
 	// canaryPods and primaryPods are read only where the run needs them.
 	canaryPods, primaryPods []*corev1.Pod
+	// podsRead is set if this reconcile has listed them.
+	podsRead bool
 }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {

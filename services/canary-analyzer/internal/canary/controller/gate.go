@@ -32,6 +32,12 @@ func (r *reconciliation) submitToGate(ctx context.Context) {
 	if endedBeforeGateStarted := run.Outcome != "" && state == gate.NotStarted; endedBeforeGateStarted {
 		return
 	}
+	// The reconcile that starts a run has not listed its pods. The Gate would start with no stable pods to try its checks
+	// on, and a check that can never be measured would let the canary have traffic.
+	if run.Outcome == "" && !r.podsRead {
+		r.requeueIn(gate.ResubmitEvery)
+		return
+	}
 	submitted := gate.CanaryRun{
 		Canary:      r.reference(),
 		Target:      r.canary.Spec.TargetRef,

@@ -160,6 +160,7 @@ func (r *reconciliation) readPods(ctx context.Context) error {
 		return err
 	}
 	r.canaryPods, r.primaryPods = pods[0], pods[1]
+	r.podsRead = true
 	if analysing {
 		for _, pod := range r.canaryPods {
 			r.snapshot.CanaryExits = append(r.snapshot.CanaryExits, podhealth.ExitsSince(pod, run.StageAt.Time)...)

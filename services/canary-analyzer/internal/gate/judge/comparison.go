@@ -93,8 +93,10 @@ func addComparison(
 	// metrics.k8s.io may have new values less often than every window. Ones that are too old count as unmeasured.
 	case evidence.Windows > windowsBefore || check.Compare.Resource != "":
 		return
+	case len(measured.Windows) > 0:
+		evidence.Problem = "the candidate pods have had no requests since the last window"
 	case test.CountsRequests || check.Compare.Mean != "":
-		evidence.Problem = "the candidate or the stable pods have had no requests since the last window"
+		evidence.Problem = "the stable pods have had no requests since the last window, or no candidate has a new sample"
 	default:
 		evidence.Problem = "the candidate or the stable pods have no new samples since the last window"
 	}

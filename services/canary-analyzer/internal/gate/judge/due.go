@@ -116,8 +116,8 @@ func DuePast(spec *refit.GateSpec, progress bus.Progress) []Request {
 	return requests
 }
 
-// settleOf makes two exceptions. A new pod uses less memory, and not more. And it often uses more CPU for minutes, which a
-// short warmup that is meant for memory must not turn into a failure.
+// settleOf makes two exceptions. A new pod uses less memory, and not more. And it often uses more CPU for minutes,
+// which a short warmup that is meant for memory must not turn into a failure.
 func settleOf(settings Settings, check refit.Check) time.Duration {
 	switch ptr.Deref(check.Compare, refit.Comparison{}).Resource {
 	case refit.ResourceMemory:

@@ -134,6 +134,8 @@ func (e explanation) conclusion() string {
 	case result.LooksWorse:
 		const format = "That looks worse. The check fails if more windows confirm it, on pods that have been ready for %s."
 		return fmt.Sprintf(format, settleOf(e.settings, refit.Check{Compare: e.compare}))
+	case result.Cause == stats.Negligible && e.foundNoBadRequest():
+		return "That passes. No pod has had a bad request, so if that is surprising, look at the selector in bad."
 	case result.Cause == stats.Negligible:
 		return "That passes: it is not above " + e.value(e.test.Negligible) + ", which is negligible."
 	case result.Cause == stats.WithinTolerance:
@@ -145,6 +147,12 @@ func (e explanation) conclusion() string {
 	default:
 		return e.dataNeeded()
 	}
+}
+
+// foundNoBadRequest is also true of a selector with a wrong value, such as code="5xx".
+func (e explanation) foundNoBadRequest() bool {
+	counted := e.evidence.Comparison
+	return e.compare.Bad != "" && counted.Candidate.Bad+counted.Stable.Bad == 0
 }
 
 // dataNeeded says what it would take to decide a comparison.

@@ -204,6 +204,7 @@ func (s step) awaitEvidence(quota int32, found finding) refit.Verdict {
 		promote := refit.PromoteAnnotation + "=" + s.progress.Run.Name
 		abort := refit.AbortAnnotation + "=" + s.progress.Run.Name
 		advice := fmt.Sprintf("To decide, annotate the %s with %s or %s.", s.progress.Rollout.Kind, promote, abort)
+		advice += " A change to the Gate takes effect with " + refit.RetryAnnotation + "=" + s.progress.Run.Name + "."
 		return s.allow(quota, refit.ReasonInconclusive, message+" It goes on measuring. "+advice)
 	}
 }

@@ -74,7 +74,7 @@ func checkData(span windows.Span, data windows.Data, from source, at target) err
 	hasSeries := func(subject windows.Subject) bool { return subject.IsCandidate && pods[subject.Name] }
 	if len(span.Candidates) > 0 && len(data.Silent) == 0 && !slices.ContainsFunc(span.Subjects(), hasSeries) {
 		return fmt.Errorf(
-			"no series of %s has a candidate pod in its labels %s",
+			"no series of %s matches the check's selector and has a candidate pod in its labels %s",
 			from.name(),
 			strings.Join(at.labels, " and "),
 		)

@@ -166,7 +166,7 @@ func gaugeScenarios() []Scenario {
 	caught := Targets{RolledBack: atLeast(95)}
 	// Five new pods differ too much by chance to roll these back as often, and healthy releases as rarely. The rest mostly
 	// end as inconclusive.
-	mostlyCaught := &Targets{RolledBack: atLeast(75), Promoted: atMost(5)}
+	mostlyCaught := &Targets{RolledBack: atLeast(70), Promoted: atMost(5)}
 	all := []Scenario{
 		{Name: "Healthy", Want: Targets{RolledBack: atMost(1)}},
 		{Name: "Healthy, 3 pods", pods: 3},

@@ -9,6 +9,9 @@ import (
 // maxRatio stands in for a ratio whose denominator is zero, and its inverse for one whose numerator is.
 const maxRatio = 1e6
 
+// minWindows is how many windows it takes to tell how well they agree.
+const minWindows = 3
+
 // view is a tally as seen in one direction. Its ratios are above 1 if the candidate is worse in that direction.
 type view struct {
 	refit.Tally
@@ -83,7 +86,6 @@ func scoreByRequests(sums refit.RatioSums, limit, dispersion float64) float64 {
 //
 // It is Student's t of the windows' excesses, turned into a normal score by Wallace's approximation.
 func (v view) scoreByWindows(limit float64) float64 {
-	const minWindows = 3
 	numerator, denominator := v.orient(v.Ratio.Observed, v.Ratio.Expected)
 	numeratorSquares, denominatorSquares := v.orient(v.ObservedSquares, v.ExpectedSquares)
 	if !v.test.CountsRequests {

@@ -12,7 +12,7 @@ const (
 	// podFailRisk is the chance of taking pods that merely differ for a worse revision. A gauge gets a larger one, because
 	// its tolerance alone keeps most such pods from failing.
 	podFailRisk      = 0.007
-	gaugePodFailRisk = 0.01
+	gaugePodFailRisk = 0.008
 	// afreshFactor allows that risk to be larger if it also takes a restart that changes how a pod differs.
 	afreshFactor = 4
 	// halfScore is the score over the tolerance that each half of the candidate pods needs, to confirm the other half.
@@ -132,5 +132,7 @@ func (e examination) confirmedBySecondPod() bool {
 // other tallies for long, and must not keep the step waiting.
 func (e examination) looksWorse() bool {
 	showsIt := func(v view) bool { return normalTail(v.earlyScore(e.tolerance)) <= looksWorseRisk/e.tests }
-	return e.recent.over(e.tolerance) && (showsIt(e.all) || showsIt(e.settled) || showsIt(e.recent))
+	// A value has no counts that could show it early, and a step may be over before enough windows agree.
+	suspectValue := !e.test.CountsRequests && (e.all.Windows < minWindows || e.recent.over(e.tolerance*e.test.Tolerance))
+	return e.recent.over(e.tolerance) && (suspectValue || showsIt(e.all) || showsIt(e.settled) || showsIt(e.recent))
 }

@@ -57,7 +57,8 @@ func tallyOf(workload Workload, expect expectations, include func(Pod) bool) ref
 
 // asWindow completes the tally of one window, once all its workloads have been added to it.
 //
-// A window of values is scaled so that its two sums add up to 1. Those sums grow with the number of pods, and with a leak.
+// A window of values is scaled so that its two sums add up to 1. Those sums grow with the number of pods, and with a
+// leak.
 // Windows that are all far over the tolerance would otherwise seem to disagree.
 func (t Test) asWindow(tally refit.Tally) refit.Tally {
 	observed, expected := tally.Ratio.Observed, tally.Ratio.Expected

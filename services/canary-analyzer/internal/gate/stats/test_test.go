@@ -185,6 +185,17 @@ func TestGauges(t *testing.T) {
 	}
 }
 
+func TestAValueOverItsToleranceLooksWorseFromItsFirstWindow(t *testing.T) {
+	for name, run := range map[string][]Window{
+		"one window":            {against(7)},
+		"windows that disagree": {against(50), against(6), against(90)},
+	} {
+		if got := resultOf(Test{Tolerance: 1.2}, nil, run); !got.LooksWorse {
+			t.Errorf("%s: got %s", name, brief(got))
+		}
+	}
+}
+
 // JSON has no NaN or infinity, so one in the sums would keep every later verdict from being stored.
 func TestTheSumsCanAlwaysBeStored(t *testing.T) {
 	extremes := []float64{0, 1e-30, 1, 1e30}

@@ -146,7 +146,8 @@ func TestCopiesOfASeriesCountOnce(t *testing.T) {
 	for name, all := range map[string][]Series{
 		"one scraper": {good(""), bad("")},
 		"two replicas": {
-			good("prometheus_replica=a"), bad("prometheus_replica=a"), goodCopy("prometheus_replica=b"), badCopy("prometheus_replica=b"),
+			good("prometheus_replica=a"), bad("prometheus_replica=a"),
+			goodCopy("prometheus_replica=b"), badCopy("prometheus_replica=b"),
 		},
 		"a label of any name":              {good("ha=a"), bad("ha=a"), goodCopy("ha=b"), badCopy("ha=b")},
 		"replicas that scrape at one time": {good("replica=a"), bad("replica=a"), good("replica=b"), bad("replica=b")},
