@@ -27,20 +27,24 @@ type increase struct {
 	numerator, denominator float64
 }
 
-// increasesByPod returns each pod's increases, endpoint by endpoint, oldest first.
-func increasesByPod(data Data, since map[string]int64) map[string][][]increase {
+// increasesByPod returns each pod's increases, endpoint by endpoint, oldest first. It also returns the pods that have
+// too few scrapes for an increase.
+func increasesByPod(data Data, since map[string]int64) (byPod map[string][][]increase, scrapedOnce map[string]bool) {
 	groups := byEndpoint(data, since)
 	byName := func(a, b endpoint) int {
 		return cmp.Or(cmp.Compare(a.instance, b.instance), cmp.Compare(a.container, b.container))
 	}
-	byPod := map[string][][]increase{}
+	byPod, scrapedOnce = map[string][][]increase{}, map[string]bool{}
 	for _, key := range slices.SortedFunc(maps.Keys(groups), byName) {
 		main, members := oneCopy(groups[key], data.Kind)
+		if len(main.times) == 1 {
+			scrapedOnce[key.pod] = true
+		}
 		if increases := increasesOf(members, completeTimes(main), data.Kind); len(increases) > 0 {
 			byPod[key.pod] = append(byPod[key.pod], increases)
 		}
 	}
-	return byPod
+	return byPod, scrapedOnce
 }
 
 // completeTimes leaves out the scrapes that lack a numerator which the scrapes just before them had. Remote write

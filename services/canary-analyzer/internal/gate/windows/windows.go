@@ -42,7 +42,7 @@ func Split(span Span, data Data) (result Result) {
 	for _, subject := range subjects {
 		since[subject.Name] = subject.ReadySince.UnixMilli()
 	}
-	byPod := increasesByPod(data, since)
+	byPod, scrapedOnce := increasesByPod(data, since)
 
 	start := span.From
 	for end := start.Add(span.Interval); !end.After(span.To); end = end.Add(span.Interval) {
@@ -59,7 +59,8 @@ func Split(span Span, data Data) (result Result) {
 	}
 	result.Cursor = start
 	for _, subject := range span.WarmCandidates(subjects) {
-		if len(byPod[subject.Name]) == 0 && !slices.Contains(data.Silent, subject.Name) {
+		// With slow scrapes that sometimes fail, some pod nearly always has only one. A step could then hardly ever end.
+		if len(byPod[subject.Name]) == 0 && !scrapedOnce[subject.Name] && !slices.Contains(data.Silent, subject.Name) {
 			result.Unmeasured = append(result.Unmeasured, subject.Name)
 		}
 	}
