@@ -205,7 +205,8 @@ func confinedSelector(a *app) {
 	a.startChecked(
 		"{pods: 1}",
 		fmt.Sprintf(
-			`{name: spy, compare: {bad: 'http_requests_total{namespace=%[1]q}', total: 'http_requests_total{namespace=%[1]q}'}}`,
+			`{name: spy, compare: {bad: 'http_requests_total{namespace=%[1]q,code="500"}', `+
+				`total: 'http_requests_total{namespace=%[1]q}'}}`,
 			other.name,
 		),
 	)

@@ -106,13 +106,26 @@ func legacyWaitIsRight(w target) {
 	upgrade := w.chart(w.withEnv("{{ .Values.tag }}", strategy...))
 	w.must(upgrade("1", wait))
 	w.settle(three)
-	w.must(upgrade("2", wait), w.history().AllRun(shop, "2"))
+	w.must(upgrade("2", wait))
+	w.leftOnly("2")
 
 	w.must(upgrade("3-crash"))
 	w.awaitRollout(rolledBack(three))
 	w.awaitReportedFailed()
 	w.must(refused(upgrade("3-crash", wait, "--timeout=5s"), "deadline exceeded"))
-	w.must(w.helm("rollback", web, "2", wait, "--namespace", w.name), w.history().AllRun(shop, "2"))
+	w.must(w.helm("rollback", web, "2", wait, "--namespace", w.name))
+	w.leftOnly("2")
+}
+
+// leftOnly checks that no pod has another tag now, and then waits for the pods to be ready. Helm's legacy wait returns
+// while maxUnavailable pods are still starting, as it does without Refit.
+// https://github.com/helm/helm/blob/002ac7844eb621bf2ed2a5214c08d8d0da7c5c8f/pkg/kube/ready.go
+func (w target) leftOnly(tag string) {
+	w.t.Helper()
+	for _, pod := range w.history().Now {
+		w.must(equal("the tag of pod "+pod.Name, pod.Containers[shop].Tag, tag))
+	}
+	w.settle(three)
 }
 
 func (w target) awaitReportedFailed() {
