@@ -121,9 +121,10 @@ generate: ## Write the CRDs, deep copies, RBAC and reference pages from the sour
 	@set -e; gen=$(call tool,controller-gen); \
 	$$gen object crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true paths=./shared/api/refit/... paths=./shared/api/flagger/... output:crd:dir=charts/refit/files/crds; \
 	$$gen object crd:generateEmbeddedObjectMeta=true,allowDangerousTypes=true,maxDescLen=160 paths=./shared/api/kruise/... output:crd:dir=charts/refit/files/crds; \
-	for service in $(SERVICES); do \
+	for service in $(filter-out canary-analyzer,$(SERVICES)); do \
 		$$gen rbac:roleName=refit-$$service,fileName=$$service.yaml paths=./services/$$service/... output:rbac:dir=charts/refit/files/rbac; \
 	done; \
+	$$gen rbac:roleName=refit-canary-analyzer,fileName=canary-analyzer.yaml paths=./services/canary-analyzer/... paths=./shared/router/... output:rbac:dir=charts/refit/files/rbac; \
 	$$gen rbac:roleName=refit-release,fileName=release.yaml paths=./deploy/kubectl-refit/internal/handback output:rbac:dir=charts/refit/files/rbac
 	@$(call tool,crd-ref-docs) --source-path=shared/api --max-depth=20 --log-level=warn --renderer=markdown \
 		--config=deploy/test/apireference/config.yaml --templates-dir=deploy/test/apireference/templates --output-path=docs/reference/api.md

@@ -1,6 +1,6 @@
 // Canary-analyzer does two things. It judges the runs of every gated rollout (internal/gate), and it runs Canaries
 // (internal/canary). Both use the metric providers in internal/metrics, and send alerts through internal/notify.
-// Canaries split traffic with the routers in internal/router.
+// Canaries split traffic with the routers in shared/router.
 package main
 
 import (

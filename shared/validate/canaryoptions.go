@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -19,6 +20,8 @@ type CanaryOptions struct {
 	// Each duration is nil if it is not given.
 	Drain, Deadline, ConfirmDeadline *time.Duration
 	OnInconclusive, OnUnconfirmed    refit.InconclusivePolicy
+	// LeaveAlone is nil if the annotation is absent, and empty if it lists nothing.
+	LeaveAlone []string
 }
 
 // ParseCanaryOptions returns the options that are valid, and an error for each of the others.
@@ -35,12 +38,13 @@ func ParseCanaryOptions(canary *flagger.Canary) (CanaryOptions, field.ErrorList)
 		refit.GateAnnotation: func(value string) string {
 			return checkGateName(CanaryGate(canary.Namespace, value))
 		},
-		refit.ApproveAnnotation: command,
-		refit.AbortAnnotation:   command,
-		refit.PromoteAnnotation: command,
-		refit.RetryAnnotation:   command,
-		refit.PausedAnnotation:  command,
-		refit.UndoAnnotation:    command,
+		refit.LeaveAloneAnnotation: namesInto(&options.LeaveAlone),
+		refit.ApproveAnnotation:    command,
+		refit.AbortAnnotation:      command,
+		refit.PromoteAnnotation:    command,
+		refit.RetryAnnotation:      command,
+		refit.PausedAnnotation:     command,
+		refit.UndoAnnotation:       command,
 	}
 	var errs field.ErrorList
 	for _, key := range slices.Sorted(maps.Keys(canary.Annotations)) {
@@ -66,6 +70,21 @@ func durationInto(option **time.Duration) func(string) string {
 			return "must be a duration such as 30s"
 		}
 		*option = &duration
+		return ""
+	}
+}
+
+func namesInto(option *[]string) func(string) string {
+	return func(value string) string {
+		names := []string{}
+		for name := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+			parts := strings.Split(name, "/")
+			if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") {
+				return "must list objects as <kind>/<name> or <kind>/<namespace>/<name>, with commas between"
+			}
+			names = append(names, name)
+		}
+		*option = names
 		return ""
 	}
 }

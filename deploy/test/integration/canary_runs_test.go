@@ -217,7 +217,7 @@ func ofKind(kind string) canaryEdit {
 	return func(canary *flagger.Canary) { canary.Spec.TargetRef.Kind = kind }
 }
 
-func reverting(canary *flagger.Canary) { canary.Spec.RevertOnDeletion = true }
+func reverting(canary *flagger.Canary) { canary.Spec.RevertOnDeletion = new(true) }
 
 func daemonSetRelease(c released) {
 	c.start(c.daemonSet(), ofKind("DaemonSet"), c.stoppingAtTheEnd, reverting)

@@ -7,9 +7,9 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/canary/analysis"
 	"refit.dev/services/canary-analyzer/internal/metrics/querytemplate"
-	"refit.dev/services/canary-analyzer/internal/router"
-	"refit.dev/services/canary-analyzer/internal/router/providers"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/router"
+	"refit.dev/shared/router/providers"
 )
 
 // Route returns an error if the Canary's router cannot express it. provider is used if the Canary names none.

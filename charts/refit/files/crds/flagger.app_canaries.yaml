@@ -564,8 +564,9 @@ spec:
                         type: integer
                       minReplicas:
                         description: MinReplicas is the lowest number of replicas.
+                          Only a ScaledObject can have 0.
                         format: int32
-                        minimum: 1
+                        minimum: 0
                         type: integer
                     type: object
                 required:
@@ -610,8 +611,9 @@ spec:
                 maxLength: 63
                 type: string
               revertOnDeletion:
-                description: RevertOnDeletion hands the traffic back to the target
-                  when the Canary is deleted.
+                description: |-
+                  RevertOnDeletion hands the traffic back to the target when the Canary is deleted. With false, the primary is
+                  deleted at once and the target stays without pods. Default: true.
                 type: boolean
               routeRef:
                 description: RouteRef belongs to the apisix router, which is not supported.
@@ -1180,7 +1182,10 @@ spec:
             - targetRef
             type: object
           status:
-            description: CanaryStatus is the state of a Canary and of its latest run.
+            default:
+              observedGeneration: 0
+            description: The default keeps Helm and Flux, which treat an object with
+              no status as healthy, waiting for the first one.
             properties:
               canaryWeight:
                 description: CanaryWeight is the percentage of the traffic that the

@@ -112,7 +112,7 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 	}
 	// revertOnDeletion needs canary-analyzer to move the traffic back to the target. Without it the primary has to go
 	// on serving, so it is orphaned and not deleted with its Canary.
-	if canary, is := object.(*flagger.Canary); is && canary.DeletionTimestamp != nil && canary.Spec.RevertOnDeletion {
+	if canary, is := object.(*flagger.Canary); is && canary.DeletionTimestamp != nil && canary.Spec.HandsBack() {
 		if err := j.Client.Delete(ctx, canary, client.PropagationPolicy(metav1.DeletePropagationOrphan)); err != nil {
 			return err
 		}

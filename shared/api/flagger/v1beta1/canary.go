@@ -27,7 +27,9 @@ type Canary struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	Spec CanarySpec `json:"spec"`
+	// The default keeps Helm and Flux, which treat an object with no status as healthy, waiting for the first one.
 	// +optional
+	// +kubebuilder:default={observedGeneration:0}
 	Status CanaryStatus `json:"status,omitzero"`
 }
 
@@ -80,10 +82,14 @@ type CanarySpec struct {
 	// Suspend pauses the Canary, and leaves its pods and its route as they are.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
-	// RevertOnDeletion hands the traffic back to the target when the Canary is deleted.
+	// RevertOnDeletion hands the traffic back to the target when the Canary is deleted. With false, the primary is
+	// deleted at once and the target stays without pods. Default: true.
 	// +optional
-	RevertOnDeletion bool `json:"revertOnDeletion,omitempty"`
+	RevertOnDeletion *bool `json:"revertOnDeletion,omitempty"`
 }
+
+// HandsBack reports whether the target gets its pods and its traffic back when the Canary is deleted.
+func (s *CanarySpec) HandsBack() bool { return s.RevertOnDeletion == nil || *s.RevertOnDeletion }
 
 // ObjectReference names an object.
 type ObjectReference struct {
@@ -122,9 +128,9 @@ type AutoscalerReference struct {
 
 // ReplicaBounds are an autoscaler's minimum and maximum.
 type ReplicaBounds struct {
-	// MinReplicas is the lowest number of replicas.
+	// MinReplicas is the lowest number of replicas. Only a ScaledObject can have 0.
 	// +optional
-	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Minimum=0
 	MinReplicas *int32 `json:"minReplicas,omitempty"`
 	// MaxReplicas is the highest number of replicas.
 	// +optional

@@ -33,6 +33,9 @@ const (
 	// happens then.
 	ConfirmDeadlineAnnotation = "refit.dev/confirm-deadline"
 	OnUnconfirmedAnnotation   = "refit.dev/on-unconfirmed"
+	// LeaveAloneAnnotation lists the objects that select or scale the target, and that Refit is not to make work for the
+	// primary. Each is <kind>/<name> or <kind>/<namespace>/<name>, with commas between.
+	LeaveAloneAnnotation = "refit.dev/leave-alone"
 )
 
 // Annotations on a rollout that steer one run. Each has that run's name as its value, so one that is
@@ -73,6 +76,12 @@ const (
 	// ServingLabel marks a Canary's target while it may have traffic, and names that Canary. If the target's template
 	// changes meanwhile, admission holds the target.
 	ServingLabel = "refit.dev/canary-serving"
+	// CanaryLabel names the Canary on its target, and on the user's Services that it has pointed at its primary.
+	// Admission keeps the fields that the Canary has set on these objects.
+	CanaryLabel = "refit.dev/canary"
+	// TargetLabelsAnnotation is on the pods of a Canary's primary. It lists the labels that have another value there
+	// than on the target's pods, with the target's values, as in app=web,tier=front.
+	TargetLabelsAnnotation = "refit.dev/target-labels"
 	// UpdateStateAnnotation records on a pod the latest update that each rollout made to it.
 	UpdateStateAnnotation = "refit.dev/update-state"
 	// RevisionAnnotation tells which revision a pod was created from while its workload was held.

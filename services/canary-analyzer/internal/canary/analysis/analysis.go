@@ -11,8 +11,8 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
-	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/router"
 )
 
 // Runner runs calls. One can take as long as its slowest server, so the controller runs each in the background.

@@ -15,9 +15,9 @@ import (
 	"refit.dev/services/canary-analyzer/internal/metrics"
 	"refit.dev/services/canary-analyzer/internal/metrics/querytemplate"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
-	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/router"
 )
 
 // errAmbiguous marks a built-in metric whose series also count another Service's requests.

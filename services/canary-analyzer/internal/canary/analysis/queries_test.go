@@ -19,10 +19,10 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/metrics/prometheus"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
-	"refit.dev/services/canary-analyzer/internal/router/kubernetes"
-	"refit.dev/services/canary-analyzer/internal/router/nginx"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/router/kubernetes"
+	"refit.dev/shared/router/nginx"
 )
 
 // podOf names a pod as the API server does.

@@ -8,9 +8,9 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
-	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/router"
 )
 
 // historyLimit bounds how many revisions are kept, and with them how many old copies of Secrets.

@@ -35,11 +35,11 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/target"
 	"refit.dev/services/canary-analyzer/internal/gate"
 	"refit.dev/services/canary-analyzer/internal/notify"
-	"refit.dev/services/canary-analyzer/internal/router"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/conditions"
 	"refit.dev/shared/consistency"
 	"refit.dev/shared/revision"
+	"refit.dev/shared/router"
 	"refit.dev/shared/service"
 	"refit.dev/shared/telemetry"
 )
@@ -234,7 +234,7 @@ func (r *reconciliation) finish(ctx context.Context, err error) (reconcile.Resul
 		return reconcile.Result{}, r.finalize(ctx, r.decision.Plan.Action)
 	case isStalled && r.canary.DeletionTimestamp != nil && r.workloads == nil:
 		// The traffic of a Canary that cannot be run cannot be handed back. If the user asked for that, the primary stays.
-		if r.canary.Spec.RevertOnDeletion {
+		if r.canary.Spec.HandsBack() {
 			return reconcile.Result{}, r.finalize(ctx, stages.FinalizeAndOrphan)
 		}
 		return reconcile.Result{}, r.finalize(ctx, stages.Finalize)

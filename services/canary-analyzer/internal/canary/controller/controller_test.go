@@ -32,12 +32,12 @@ import (
 	"refit.dev/services/canary-analyzer/internal/metrics/prometheus"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
 	"refit.dev/services/canary-analyzer/internal/notify"
-	"refit.dev/services/canary-analyzer/internal/router"
-	"refit.dev/services/canary-analyzer/internal/router/traefik"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/router"
+	"refit.dev/shared/router/traefik"
 	"refit.dev/shared/service"
 )
 

@@ -36,7 +36,7 @@ func (r *reconciliation) gather(ctx context.Context) error {
 	}
 
 	deleted := r.canary.DeletionTimestamp != nil
-	if deleted && !r.canary.Spec.RevertOnDeletion {
+	if deleted && !r.canary.Spec.HandsBack() {
 		return nil
 	}
 	if !deleted {

@@ -11,8 +11,8 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/notify"
 	"refit.dev/services/canary-analyzer/internal/outbound"
-	"refit.dev/services/canary-analyzer/internal/router"
-	"refit.dev/services/canary-analyzer/internal/router/providers"
+	"refit.dev/shared/router"
+	"refit.dev/shared/router/providers"
 )
 
 // Options are the operator's settings for all Canaries. The flags have Flagger's names.

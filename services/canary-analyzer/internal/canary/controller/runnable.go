@@ -9,10 +9,10 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/canary/target"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
-	"refit.dev/services/canary-analyzer/internal/router"
-	"refit.dev/services/canary-analyzer/internal/router/providers"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/router"
+	"refit.dev/shared/router/providers"
 	"refit.dev/shared/steering"
 	"refit.dev/shared/validate"
 )

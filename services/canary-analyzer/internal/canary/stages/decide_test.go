@@ -245,7 +245,7 @@ func TestAnAbortStartsNothingWhileSuspended(t *testing.T) {
 func TestDeletionKeepsAPrimaryThatWasNotAdopted(t *testing.T) {
 	canary := &flagger.Canary{
 		ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}},
-		Spec:       flagger.CanarySpec{RevertOnDeletion: true},
+		Spec:       flagger.CanarySpec{RevertOnDeletion: new(true)},
 	}
 	plan := Decide(Snapshot{Canary: canary, Target: Pods{Exists: true}, Primary: Pods{Exists: true}}).Plan
 	if plan.Action != FinalizeAndOrphan {

@@ -117,13 +117,9 @@ func newHistory(t *testing.T, seed uint64) *history {
 		randomAnalysis(dice, routes),
 		oneOf(dice, nil, nil, nil, map[string]string{refit.GateAnnotation: "gate"}),
 	)
-	w.Canary.Spec.SkipAnalysis, w.Canary.Spec.RevertOnDeletion, w.Recreates = dice.IntN(
-		12,
-	) == 0, dice.IntN(
-		4,
-	) > 0, dice.IntN(
-		4,
-	) == 0
+	w.Canary.Spec.SkipAnalysis = dice.IntN(12) == 0
+	w.Canary.Spec.RevertOnDeletion = new(dice.IntN(4) > 0)
+	w.Recreates = dice.IntN(4) == 0
 	if dice.IntN(3) == 0 {
 		w.Canary.Spec.AutoscalerRef, w.ScalerMin = &flagger.AutoscalerReference{}, 1+dice.Int32N(2)
 	}

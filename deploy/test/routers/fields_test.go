@@ -1,0 +1,149 @@
+package routers
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func (r *trial) kubectl(args ...string) string {
+	r.Helper()
+	output, err := r.admin.Kubectl(r.Context(), append(args, "--namespace", r.canary.Namespace)...)
+	must(r.T, err)
+	return output
+}
+
+func testExample(r *trial) {
+	if strings.HasPrefix(r.provider, "gatewayapi") {
+		r.Skip("the end-to-end test plays this one")
+	}
+	r.kubectl("delete", "canary/web", "ingress/web", "--ignore-not-found")
+	r.kubectl("create", "--filename=deploy/examples/canary/"+r.provider+".yaml")
+	r.configure("{}")
+	r.apply(weight(100))
+	r.gives(100, with("x-group", "insider"))
+}
+
+func testAcceptance(r *trial) {
+	r.apply(weight(10))
+	for _, c := range []struct {
+		parent, status string
+		behind         int64
+		waiting        string
+	}{
+		{"public", "True", 1, "public to accept"},
+		{"public", "False", 0, "NoMatchingParent"},
+		{"public", "True", 0, ""},
+		{"former", "False", 1, ""},
+	} {
+		route := r.stored()
+		status := fmt.Sprintf(
+			`{"status": {"parents": [{"parentRef": {"name": %q}, "controllerName": "example.com/gateway",
+			"conditions": [{"type": "Accepted",
+			"status": %q, "observedGeneration": %d, "reason": "NoMatchingParent",
+			"message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}]}}`,
+			c.parent,
+			c.status,
+			route.GetGeneration()-c.behind,
+		)
+		must(r.T, r.admin.Status().Patch(r.Context(), route, client.RawPatch(types.MergePatchType, []byte(status))))
+		waiting, err := r.router.Apply(r.Context(), r.canary, weight(10))
+		if err != nil || !strings.Contains(waiting, c.waiting) || (waiting == "") != (c.waiting == "") {
+			r.Errorf("with %+v it waits for %q, with the error %v", c, waiting, err)
+		}
+	}
+}
+
+const commonFields = `{service: {
+  match: [{uri: {prefix: /shop}, method: {exact: GET}, queryParams: {lang: {suffix: gb}}}],
+  rewrite: {uri: /new, authority: inner.example.com, type: ReplacePrefixMatch}, timeout: 1m, backendTimeout: 3s,
+  retries: {attempts: 4}, trafficPolicy: {tls: {mode: ISTIO_MUTUAL}}, gateways: [public], portDiscovery: true,
+  headers: {request: {add: {x-add: a}, set: {x-set: b}, remove: [x-remove]}, response: {set: {x-response: c}}},
+  corsPolicy: {allowOrigins: [{exact: "https://a.example.com"}], allowMethods: [PUT],
+    allowCredentials: true, maxAge: 1h}}}`
+
+func (r *trial) applyCommonFields() {
+	r.configure(commonFields)
+	r.apply(weight(10))
+	r.has(
+		"spec",
+		"/shop",
+		"GET",
+		".*gb$",
+		"/new",
+		"inner.example.com",
+		"1m",
+		"x-add",
+		"x-set",
+		"x-remove",
+		"x-response",
+		"https://a.example.com",
+		"PUT",
+		"allowCredentials: true",
+	)
+}
+
+func testGatewayFields(r *trial) {
+	r.applyCommonFields()
+	r.configure("{service: {mirror: [{backendRef: {name: audit, port: 80}}]}}")
+	r.apply(weight(10))
+	r.has("spec", "backendRequest: 3s", "maxAge: 3600", "replacePrefixMatch: /new", "name: audit")
+
+	r.configure("{service: {timeout: soon}}")
+	_, err := r.router.Apply(r.Context(), r.canary, weight(10))
+	r.refuses(err, "timeouts.request")
+	r.configure("{service: {match: [{withoutHeaders: {x-a: {exact: a}}}]}}")
+	r.refuses(r.router.Check(r.canary), "spec.service.match[0].withoutHeaders")
+	r.configure("{service: {gatewayRefs: null}}")
+	r.refuses(r.router.Check(r.canary), "spec.service.gatewayRefs")
+}
+
+func testIstioFields(r *trial) {
+	r.applyCommonFields()
+	r.has("spec", "attempts: 4", "maxAge: 1h", "number: 80", "- public")
+	policies := func() int {
+		return strings.Count(r.kubectl("get", "destinationrules", "-o=jsonpath={..spec}"), "ISTIO_MUTUAL")
+	}
+	if got := policies(); got != 2 {
+		r.Errorf("%d DestinationRules have the policy", got)
+	}
+	r.configure("{service: {delegation: true, trafficPolicy: null}}")
+	r.refuses(r.router.Check(r.canary), "spec.service.delegation")
+	r.configure("{service: {gateways: null}}")
+	r.apply(weight(10))
+	r.lacks("spec", "hosts", "gateways")
+	if got := policies(); got != 0 {
+		r.Errorf("%d DestinationRules still have the policy", got)
+	}
+}
+
+func testIstioTCP(r *trial) {
+	r.apply(weight(10))
+	r.configure("{service: {appProtocol: TCP, match: [{port: 80}]}}")
+	r.apply(weight(10))
+	r.has("spec", "tcp:", "port: 80", "weight: 90", "weight: 10")
+	r.lacks("spec", "http:")
+	r.configure("{analysis: {match: [{headers: {x-a: {exact: a}}}]}}")
+	r.refuses(r.router.Check(r.canary), "spec.analysis.match")
+}
+
+func testNginxOriginal(r *trial) {
+	r.apply(weight(30))
+	r.kubectl(
+		"patch",
+		"ingress/web",
+		"--type=json",
+		`--patch=[{"op": "replace", "path": "/spec/rules/0/host", "value": "new.example.com"}]`,
+	)
+	r.apply(weight(30))
+	r.has("spec", "new.example.com")
+	r.gives(30, request{})
+
+	r.configure("{service: {name: other}}")
+	_, err := r.router.Apply(r.Context(), r.canary, weight(30))
+	r.refuses(err, "no backend for Service other")
+	r.configure("{service: {headers: {request: {set: {x-a: a}}}}}")
+	r.refuses(r.router.Check(r.canary), "spec.service.headers")
+}

@@ -1,0 +1,37 @@
+// Package kubernetes is the router for clusters that have none. The apex Service always leads to the
+// primary, so a release is blue-green, and the canary gets only what is sent to its own Service.
+package kubernetes
+
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/router"
+)
+
+// Router has no object to keep.
+type Router struct{}
+
+// Kinds returns none.
+func (Router) Kinds() []client.Object { return nil }
+
+// Check accepts any Canary.
+func (Router) Check(*flagger.Canary) error { return nil }
+
+// Observe finds that the canary gets nothing.
+func (Router) Observe(context.Context, *flagger.Canary) (flagger.Route, error) {
+	return flagger.Route{}, nil
+}
+
+// Apply has nothing to do, since a run asks it for no weight.
+func (Router) Apply(context.Context, *flagger.Canary, router.Split) (string, error) { return "", nil }
+
+// Restore has nothing to undo.
+func (Router) Restore(context.Context, *flagger.Canary) error { return nil }
+
+// RequestMetrics are the app's own, because no proxy counts its requests.
+func (Router) RequestMetrics(canary *flagger.Canary, pods router.CanaryPods) router.RequestMetrics {
+	return router.AppMetrics(canary, pods)
+}

@@ -1,0 +1,27 @@
+package nginx
+
+import (
+	"fmt"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/router"
+)
+
+// RequestMetrics are the ingress controller's.
+// https://kubernetes.github.io/ingress-nginx/user-guide/monitoring/#exposed-metrics
+func (Router) RequestMetrics(canary *flagger.Canary, _ router.CanaryPods) router.RequestMetrics {
+	ingress := ptr.Deref(canary.Spec.IngressRef, canary.Spec.TargetRef).Name
+	matchers := fmt.Sprintf(`namespace=%q,ingress=%q,canary!=""`, canary.Namespace, ingress)
+	return router.RequestMetrics{
+		Counter:     "nginx_ingress_controller_requests",
+		StatusLabel: "status",
+		// A ServiceMonitor sets namespace to the controller's own, and Prometheus renames the label that was there.
+		Matchers:  []string{matchers, "exported_" + matchers},
+		Histogram: "nginx_ingress_controller_response_duration_seconds",
+		MeanOnly:  true,
+		Unit:      time.Second,
+	}
+}

@@ -1,0 +1,46 @@
+// Package providers finds the router that a Canary names.
+package providers
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"refit.dev/shared/conditions"
+	"refit.dev/shared/router"
+	"refit.dev/shared/router/gatewayapi"
+	"refit.dev/shared/router/istio"
+	"refit.dev/shared/router/kubernetes"
+	"refit.dev/shared/router/nginx"
+	"refit.dev/shared/router/traefik"
+)
+
+// Kubernetes is the provider that splits no traffic.
+const Kubernetes = "kubernetes"
+
+// all has a router for each value of a Canary's spec.provider. A new router is one more line here.
+func all(access router.Access) map[string]router.Router {
+	return map[string]router.Router{
+		Kubernetes:           kubernetes.Router{},
+		"gatewayapi":         gatewayapi.New(access, "v1"),
+		"gatewayapi:v1":      gatewayapi.New(access, "v1"),
+		"gatewayapi:v1beta1": gatewayapi.New(access, "v1beta1"),
+		"istio":              istio.New(access),
+		"nginx":              nginx.New(access),
+		"traefik":            traefik.New(access),
+	}
+}
+
+// Find returns a provider's router, or a StalledError that lists those there are.
+func Find(provider string, access router.Access) (router.Router, error) {
+	routers := all(access)
+	if found := routers[provider]; found != nil {
+		return found, nil
+	}
+	supported := strings.Join(slices.Sorted(maps.Keys(routers)), ", ")
+	return nil, conditions.StalledError{
+		Reason:  "ProviderNotSupported",
+		Message: fmt.Sprintf("Refit has no router for the provider %q; it has %s", provider, supported),
+	}
+}

@@ -1,0 +1,175 @@
+package rules
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/conditions"
+	"refit.dev/shared/router"
+	"refit.dev/shared/router/document"
+)
+
+// Keeper implements router.Router for the route that has the name of a Canary's apex Service.
+type Keeper struct {
+	Store   document.Store
+	Dialect Dialect
+	// Template returns the spec that a Canary asks for, with one rule, which leads to the apex Service.
+	Template func(*flagger.Canary) (document.Node, error)
+	// Metrics implements Router.RequestMetrics.
+	Metrics func(*flagger.Canary, router.CanaryPods) router.RequestMetrics
+	// Pending, if set, says what a route that needs no change still waits for.
+	Pending func(*unstructured.Unstructured) string
+	// Original, if set, returns the spec of a user's route from before Flagger overwrote it, or nil.
+	Original func(*unstructured.Unstructured) document.Node
+}
+
+// RequestMetrics says which series the built-in metrics are computed from.
+func (k Keeper) RequestMetrics(canary *flagger.Canary, pods router.CanaryPods) router.RequestMetrics {
+	return k.Metrics(canary, pods)
+}
+
+// Kinds returns the route's.
+func (k Keeper) Kinds() []client.Object { return []client.Object{k.Store.Empty()} }
+
+// Check renders a route with every feature that a run could ask for, and reports what goes wrong.
+func (k Keeper) Check(canary *flagger.Canary) error {
+	template, err := k.Template(canary)
+	if err != nil {
+		return err
+	}
+	if err := router.CheckAudience(canary); err != nil {
+		return err
+	}
+	_, err = route{k.Dialect, canary}.render(template, router.Split{
+		Route:         flagger.Route{Weight: 50, Mirror: canary.Spec.Analysis.Mirror},
+		Cookie:        "a=b",
+		PrimaryCookie: "c=d",
+		Interval:      time.Minute,
+	})
+	return err
+}
+
+// Observe reads the split from the backends' weights.
+func (k Keeper) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Route, error) {
+	var observed flagger.Route
+	live, err := k.Store.Read(ctx, canary, canary.ServiceName())
+	if live == nil {
+		return observed, err
+	}
+	r := route{k.Dialect, canary}
+	// The rule with the largest total weight gives the percentage most exactly. Rules for cookies come before the
+	// weighted one, so among equals the last counts.
+	largestTotal := int64(1)
+	for _, rule := range r.splittingRules(live) {
+		share := document.Get[int64](r.backend(rule, canary.CanaryService()), "weight")
+		total := share + document.Get[int64](r.backend(rule, canary.PrimaryService()), "weight")
+		if total >= largestTotal {
+			largestTotal = total
+			observed.Weight = int32((100*share + total/2) / total)
+		}
+		if r.Requests != nil && slices.ContainsFunc(r.Requests.Mirrors(rule), r.leadsTo(canary.CanaryService())) {
+			observed.Mirror = true
+		}
+	}
+	return observed, nil
+}
+
+// splittingRules returns the rules that carry out the Canary's split, and not the copies that others have made of them.
+func (r route) splittingRules(live *unstructured.Unstructured) []document.Node {
+	fields := r.Rules
+	// In an A/B run only the HTTP rules give the canary any weight.
+	if len(r.canary.Spec.Analysis.Match) > 0 {
+		fields = fields[:1]
+	}
+	applied, _ := document.GetAnnotation[document.Node](live, document.Applied)
+	var found []document.Node
+	for _, field := range fields {
+		for _, rule := range r.rulesOf(live.Object, field) {
+			if r.splits(rule) && (applied == nil || r.find(r.rulesOf(applied, field), rule) >= 0) {
+				found = append(found, rule)
+			}
+		}
+	}
+	return found
+}
+
+// Apply creates the route, updates the one that the Canary owns, or changes the app's rules in the user's.
+func (k Keeper) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
+	waiting, err := k.apply(ctx, canary, split)
+	if conditions.IsStalled(err) && split.Weight == 0 {
+		return "", cmp.Or(k.zeroCanaryWeight(ctx, canary), err)
+	}
+	return waiting, err
+}
+
+// zeroCanaryWeight changes only the weights. It is for a route that cannot be written as a whole, which must not leave
+// a rejected revision with traffic.
+func (k Keeper) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) error {
+	// If the route cannot be read, the caller has that error already.
+	live, _ := k.Store.Read(ctx, canary, canary.ServiceName())
+	if live == nil {
+		return nil
+	}
+	if owner := metav1.GetControllerOf(live); owner != nil && owner.Kind == "Canary" && owner.Name != canary.Name {
+		return nil
+	}
+	r, edited := route{k.Dialect, canary}, document.Clone(live.Object)
+	for _, field := range r.Rules {
+		for _, rule := range r.rules(document.Child(edited, "spec"), field) {
+			if r.splits(rule) {
+				primary, candidate := r.backend(rule, canary.PrimaryService()), r.backend(rule, canary.CanaryService())
+				primary["weight"] = r.weight(primary) + r.weight(candidate)
+				candidate["weight"] = int64(0)
+			}
+		}
+	}
+	_, err := k.Store.Write(ctx, live, edited)
+	return err
+}
+
+func (k Keeper) apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
+	r := route{k.Dialect, canary}
+	if err := k.Check(canary); err != nil {
+		return "", err
+	}
+	template, err := k.Template(canary)
+	if err != nil {
+		return "", err
+	}
+	wanted, err := r.render(template, split)
+	if err != nil {
+		return "", err
+	}
+	live, err := k.Store.Read(ctx, canary, canary.ServiceName())
+	if err != nil {
+		return "", err
+	}
+	if live == nil {
+		return k.Store.Create(ctx, canary, canary.ServiceName(), wanted)
+	}
+	owned, err := document.Owned(live, canary)
+	if err != nil {
+		return "", err
+	}
+	var edited document.Node
+	if owned || r.takenOver(live) {
+		edited, err = r.update(live, wanted, split)
+	} else {
+		edited, err = r.splitUsersRoute(live, split)
+	}
+	if err != nil {
+		return "", err
+	}
+	waiting, err := k.Store.Write(ctx, live, edited)
+	if waiting != "" || err != nil || k.Pending == nil {
+		return waiting, err
+	}
+	return k.Pending(live), nil
+}
