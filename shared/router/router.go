@@ -38,6 +38,12 @@ type Router interface {
 	Apply(ctx context.Context, canary *flagger.Canary, split Split) (waiting string, err error)
 	// Restore undoes what Apply did to the user's objects. The Canary's own are deleted with it.
 	Restore(ctx context.Context, canary *flagger.Canary) error
+	// Remove is Restore, and also deletes the objects that the Canary controls. It is for a route that the Canary has
+	// left, so canary has the former provider, service.name and ingressRef. A missing object or CRD is no error.
+	//
+	// Not every edit of those fields leaves the route: the three gatewayapi providers share one HTTPRoute, and only nginx
+	// reads ingressRef. Removing a route that is still in use drops requests until the next Apply.
+	Remove(ctx context.Context, canary *flagger.Canary) error
 	// RequestMetrics says which series the built-in metrics are computed from.
 	RequestMetrics(canary *flagger.Canary, pods CanaryPods) RequestMetrics
 }

@@ -19,6 +19,7 @@ func TestRouters(t *testing.T) {
 			"Flagger's route": testFlaggersRoute, "Flagger's fields": testFlaggersFields, "taken over": testTakenOver,
 			"another Canary's": testAnotherCanarys, "stale cache": testStaleCache, "example": testExample,
 			"rollback with a bad spec": testRetreat, "Flagger's cookies and mirror": testFlaggersRun,
+			"removal": testRemoval, "removal of a user's route": testRemovalOfUsersRoute,
 		} {
 			t.Run(s.provider+"/"+name, func(t *testing.T) { test(newTrial(t, admin, s)) })
 		}
@@ -37,6 +38,7 @@ func TestRouters(t *testing.T) {
 	t.Run("kubernetes", func(t *testing.T) {
 		r := newTrial(t, admin, subject{provider: "kubernetes"})
 		must(t, r.router.Check(r.canary), r.router.Restore(t.Context(), r.canary))
+		must(t, r.router.Remove(t.Context(), r.canary))
 		r.rests(weight(0))
 	})
 }

@@ -90,6 +90,23 @@ func (s Store) WriteFinal(ctx context.Context, live *unstructured.Unstructured, 
 	return nil
 }
 
+// Delete deletes an object if the Canary controls it. A missing object or CRD is no error.
+func (s Store) Delete(ctx context.Context, canary *flagger.Canary, name string) error {
+	live, err := s.Read(ctx, canary, name)
+	if conditions.IsStalled(err) {
+		return nil
+	}
+	if live == nil || !metav1.IsControlledBy(live, canary) {
+		return err
+	}
+	// The precondition spares an object that someone has replaced or taken over since it was read.
+	unchanged := client.Preconditions{UID: new(live.GetUID()), ResourceVersion: new(live.GetResourceVersion())}
+	if err := s.Access.Writer.Delete(ctx, live, unchanged); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting %s %s: %w", s.Kind.Kind, name, err)
+	}
+	return nil
+}
+
 func (s Store) outcome(name string, err error) (string, error) {
 	switch {
 	case err == nil, apierrors.IsConflict(err), apierrors.IsAlreadyExists(err):

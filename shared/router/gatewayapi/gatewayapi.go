@@ -15,7 +15,7 @@ import (
 	"refit.dev/shared/router/rules"
 )
 
-// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;list;watch;create;patch;delete
 
 // New returns the router for a version of the API.
 func New(access router.Access, version string) rules.Keeper {

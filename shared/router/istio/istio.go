@@ -4,6 +4,7 @@ package istio
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 	"refit.dev/shared/router/rules"
 )
 
-// +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices;destinationrules,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices;destinationrules,verbs=get;list;watch;create;patch;delete
 
 // flaggersCopy is the annotation in which Flagger saves the spec of a user's VirtualService before overwriting it. It
 // does not if kubectl's last-applied annotation has that spec.
@@ -73,6 +74,17 @@ func (r Router) Apply(ctx context.Context, canary *flagger.Canary, split router.
 	}
 	route, err := r.Keeper.Apply(ctx, canary, split)
 	return cmp.Or(route, primary, candidate), cmp.Or(err, primaryErr, candidateErr)
+}
+
+// Remove deletes the DestinationRules last, so that no request is routed without its traffic policy.
+func (r Router) Remove(ctx context.Context, canary *flagger.Canary) error {
+	if err := r.Keeper.Remove(ctx, canary); err != nil {
+		return err
+	}
+	return errors.Join(
+		r.destinations.Delete(ctx, canary, canary.PrimaryService()),
+		r.destinations.Delete(ctx, canary, canary.CanaryService()),
+	)
 }
 
 func (r Router) keepDestination(ctx context.Context, canary *flagger.Canary, host string) (string, error) {

@@ -31,6 +31,9 @@ func (Router) Apply(context.Context, *flagger.Canary, router.Split) (string, err
 // Restore has nothing to undo.
 func (Router) Restore(context.Context, *flagger.Canary) error { return nil }
 
+// Remove has nothing to delete.
+func (Router) Remove(context.Context, *flagger.Canary) error { return nil }
+
 // RequestMetrics are the app's own, because no proxy counts its requests.
 func (Router) RequestMetrics(canary *flagger.Canary, pods router.CanaryPods) router.RequestMetrics {
 	return router.AppMetrics(canary, pods)

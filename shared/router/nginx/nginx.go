@@ -19,7 +19,7 @@ import (
 	"refit.dev/shared/router/document"
 )
 
-// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;patch;delete
 
 // Router keeps the copy. It never changes the user's Ingress.
 type Router struct {
@@ -130,6 +130,14 @@ func (r Router) apply(ctx context.Context, canary *flagger.Canary, split router.
 
 // Restore has nothing to undo, since the copy goes with the Canary.
 func (Router) Restore(context.Context, *flagger.Canary) error { return nil }
+
+// Remove deletes the copy.
+func (r Router) Remove(ctx context.Context, canary *flagger.Canary) error {
+	if canary.Spec.IngressRef == nil {
+		return nil
+	}
+	return r.store.Delete(ctx, canary, copyName(canary))
+}
 
 func copyName(canary *flagger.Canary) string { return canary.Spec.IngressRef.Name + "-canary" }
 

@@ -40,6 +40,14 @@ func (k Keeper) Restore(ctx context.Context, canary *flagger.Canary) error {
 	return k.Store.WriteFinal(ctx, live, edited)
 }
 
+// Remove restores a user's route, or deletes the Canary's own.
+func (k Keeper) Remove(ctx context.Context, canary *flagger.Canary) error {
+	if err := k.Restore(ctx, canary); err != nil {
+		return err
+	}
+	return k.Store.Delete(ctx, canary, canary.ServiceName())
+}
+
 // withOriginalSpec returns a route that Flagger overwrote, with the spec that it had before. If that is lost, the route
 // keeps its present spec, and the Canary's rule leads to the apex Service.
 func (k Keeper) withOriginalSpec(r route, live *unstructured.Unstructured) (document.Node, error) {

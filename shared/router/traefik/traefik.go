@@ -12,7 +12,7 @@ import (
 	"refit.dev/shared/router/rules"
 )
 
-// +kubebuilder:rbac:groups=traefik.io,resources=traefikservices,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=traefik.io,resources=traefikservices,verbs=get;list;watch;create;patch;delete
 
 // New returns the router.
 func New(access router.Access) rules.Keeper {

@@ -109,6 +109,7 @@ rules:
   - httproutes
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -135,6 +136,7 @@ rules:
   - virtualservices
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -145,6 +147,7 @@ rules:
   - ingresses
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -177,6 +180,7 @@ rules:
   - traefikservices
   verbs:
   - create
+  - delete
   - get
   - list
   - patch

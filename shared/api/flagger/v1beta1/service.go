@@ -96,6 +96,19 @@ type Service struct {
 	Backends []string `json:"backends,omitempty"`
 }
 
+// TargetPortOrNil returns the pods' port, or nil if none is given. A number in quotes is read as that number, since no
+// port can have such a name.
+func (s *Service) TargetPortOrNil() *intstr.IntOrString {
+	if s.TargetPort == nil {
+		return nil
+	}
+	port := intstr.Parse(s.TargetPort.String())
+	if port == intstr.FromInt32(0) || port == intstr.FromString("") {
+		return nil
+	}
+	return &port
+}
+
 // Metadata has labels and annotations to add to an object.
 type Metadata struct {
 	// Labels are added to the object's labels.
