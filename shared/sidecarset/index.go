@@ -122,9 +122,9 @@ func (e *Entry) keys() []string {
 	return e.namespaces
 }
 
-// Injecting returns the SidecarSets that would inject a new pod with these labels, sorted by name. If a canary
-// SidecarSet selects the pod, its base is left out.
-func (x *Index) Injecting(namespace string, namespaceLabels, podLabels labels.Set) []*Entry {
+// Injecting returns the SidecarSets that would inject a pod if it were new, sorted by name. If a canary SidecarSet
+// selects the pod, its base is left out.
+func (x *Index) Injecting(namespace string, namespaceLabels labels.Set, pod metav1.Object) []*Entry {
 	if slices.Contains(x.exempt, namespace) {
 		return nil
 	}
@@ -134,15 +134,44 @@ func (x *Index) Injecting(namespace string, namespaceLabels, podLabels labels.Se
 	var bases []string
 	for _, key := range []string{"", namespace} {
 		for _, entry := range x.byNamespace[key] {
-			if entry.matcher.Matches(podLabels, namespaceLabels) {
+			if entry.matcher.Matches(pod, namespaceLabels) {
 				entries = append(entries, entry)
 				bases = append(bases, entry.Options.Base)
 			}
 		}
 	}
 	entries = slices.DeleteFunc(entries, func(entry *Entry) bool { return slices.Contains(bases, entry.Set.Name) })
+	entries = withoutReplaced(entries, pod)
 	slices.SortFunc(entries, func(a, b *Entry) int { return cmp.Compare(a.Set.Name, b.Set.Name) })
 	return entries
+}
+
+// withoutReplaced leaves out a SidecarSet that selects a primary's pod only by its target's labels, if another that has
+// the same container selects the pod by its own. Users of Flagger have such pairs, one for each side. Only one of the
+// two can be injected, and the order of their names must not decide which.
+func withoutReplaced(entries []*Entry, pod metav1.Object) []*Entry {
+	byOwnLabels := func(entry *Entry) bool { return entry.matcher.pods.Matches(labels.Set(pod.GetLabels())) }
+	var kept []*Entry
+	for _, entry := range entries {
+		replaces := func(other *Entry) bool { return byOwnLabels(other) && ShareAContainer(entry.Set, other.Set) }
+		if byOwnLabels(entry) || !slices.ContainsFunc(entries, replaces) {
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
+// ShareAContainer reports whether two SidecarSets would each give a pod a container of the same name.
+func ShareAContainer(a, b *kruise.SidecarSet) bool {
+	inA := injectedNames(&a.Spec)
+	return slices.ContainsFunc(injectedNames(&b.Spec), func(name string) bool { return slices.Contains(inA, name) })
+}
+
+func injectedNames(spec *kruise.SidecarSetSpec) (names []string) {
+	for _, sidecar := range slices.Concat(spec.InitContainers, spec.Containers) {
+		names = append(names, ContainerNames(&sidecar)...)
+	}
+	return names
 }
 
 // Injects reports whether a SidecarSet injects new pods: it is not being deleted, disabled or paused.

@@ -1,6 +1,6 @@
 // Package sidecarset has what the injector and sidecar-upgrader must agree on: which pods a SidecarSet selects
-// (match.go, index.go), what a revision of it contains (template.go), and how a pod records the revision that it has
-// (annotations.go).
+// (match.go, primary.go, index.go), what a revision of it contains (template.go), and how a pod records the revision
+// that it has (annotations.go).
 //
 // The stored formats are OpenKruise's.
 // https://openkruise.io/docs/user-manuals/sidecarset
@@ -54,7 +54,7 @@ func NewMatcher(spec *kruise.SidecarSetSpec) (Matcher, error) {
 // Covers reports whether the SidecarSet selects a namespace with these labels.
 func (m Matcher) Covers(namespace labels.Set) bool { return m.namespaces.Matches(namespace) }
 
-// Matches reports whether the SidecarSet selects a pod, given the pod's labels and its namespace's.
-func (m Matcher) Matches(pod, namespace labels.Set) bool {
-	return m.pods.Matches(pod) && m.namespaces.Matches(namespace)
+// Matches reports whether the SidecarSet selects a pod, given the labels of the pod's namespace.
+func (m Matcher) Matches(pod metav1.Object, namespace labels.Set) bool {
+	return Selects(m.pods, pod) && m.namespaces.Matches(namespace)
 }

@@ -69,7 +69,7 @@ func TestIndex(t *testing.T) {
 	} {
 		var got []string
 		for _, entry := range index.Injecting(
-			where[0], map[string]string{corev1.LabelMetadataName: where[0]}, map[string]string{"app": where[1]},
+			where[0], map[string]string{corev1.LabelMetadataName: where[0]}, podWith(t, "app="+where[1], ""),
 		) {
 			got = append(got, entry.Set.Name)
 		}

@@ -115,7 +115,7 @@ func (f Facts) sidecars(set *kruise.SidecarSet) Finding {
 	}
 	options, _ := sidecarset.OptionsOf(set)
 	skipped := f.Pod.Annotations[sidecarset.SkippedAnnotationPrefix+set.Name]
-	canarySet := f.canarySetOf(set, stamps)
+	canarySet, sameContainer := f.canarySetOf(set, stamps), f.setWithSameContainer(set, stamps)
 	switch {
 	case injected:
 		finding.Why = "it has the sidecars"
@@ -125,6 +125,8 @@ func (f Facts) sidecars(set *kruise.SidecarSet) Finding {
 		finding.Why = "the SidecarSet's injection is paused or disabled"
 	case canarySet != "":
 		finding.Why = "it has the canary SidecarSet " + canarySet + " instead"
+	case sameContainer != "":
+		finding.Why = "it has a container of the same name from the SidecarSet " + sameContainer + " instead"
 	case !f.Pod.CreationTimestamp.After(set.CreationTimestamp.Time):
 		finding.Why = "it is older than the SidecarSet, and gets the sidecars only by being recreated"
 	default:
@@ -143,6 +145,17 @@ func (f Facts) canarySetOf(base *kruise.SidecarSet, stamps sidecarset.Stamps) st
 	return ""
 }
 
+// setWithSameContainer names a SidecarSet that the pod has and that shares a container with set, if any.
+func (f Facts) setWithSameContainer(set *kruise.SidecarSet, stamps sidecarset.Stamps) string {
+	for _, r := range f.Rollouts {
+		other, isSet := r.Object.(*kruise.SidecarSet)
+		if _, has := stamps[r.Name]; isSet && has && sidecarset.ShareAContainer(set, other) {
+			return r.Name
+		}
+	}
+	return ""
+}
+
 // whyNotSelected says why a SidecarSet does not select the pod, or returns "".
 func (f Facts) whyNotSelected(set *kruise.SidecarSet) string {
 	switch spec := &set.Spec; {
@@ -152,10 +165,24 @@ func (f Facts) whyNotSelected(set *kruise.SidecarSet) string {
 		return "the SidecarSet is confined to namespace " + spec.Namespace
 	case spec.Namespace == "" && spec.NamespaceSelector != nil && unmet(spec.NamespaceSelector, f.NamespaceLabels) != "":
 		return "its namespace does not meet " + unmet(spec.NamespaceSelector, f.NamespaceLabels)
-	case unmet(spec.Selector, f.Pod.Labels) != "":
-		return "its labels do not meet " + unmet(spec.Selector, f.Pod.Labels)
 	default:
+		return f.whyLabelsDoNotMatch(spec.Selector)
+	}
+}
+
+// whyLabelsDoNotMatch says why a SidecarSet's pod selector does not select the pod, or returns "".
+func (f Facts) whyLabelsDoNotMatch(selector *metav1.LabelSelector) string {
+	have := labels.Set(f.Pod.Labels)
+	if parsed, err := metav1.LabelSelectorAsSelector(selector); err == nil {
+		have = sidecarset.LabelsFor(parsed, f.Pod)
+	}
+	switch requirement := unmet(selector, have); {
+	case requirement == "":
 		return ""
+	case requirement != unmet(selector, f.Pod.Labels):
+		return "it is a pod of a Canary's primary, and the labels of the target's pods do not meet " + requirement
+	default:
+		return "its labels do not meet " + requirement
 	}
 }
 

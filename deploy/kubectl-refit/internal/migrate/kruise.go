@@ -103,7 +103,7 @@ func (c *checker) setPods(name string, set *kruise.SidecarSet) {
 	var outdated, budgeted int
 	for _, item := range c.Pods {
 		pod := &corev1.Pod{ObjectMeta: item.ObjectMeta}
-		if !matcher.Matches(pod.Labels, namespaces[pod.Namespace]) {
+		if !matcher.Matches(pod, namespaces[pod.Namespace]) {
 			continue
 		}
 		stamps, _ := sidecarset.ReadStamps(pod, sidecarset.HashAnnotation)

@@ -24,7 +24,7 @@ func (p *planner) sidecarSet(ctx context.Context, wanted *unstructured.Unstructu
 	}
 	var namespaces corev1.NamespaceList
 	matcher, matcherErr := sidecarset.NewMatcher(&set.Spec)
-	pods, podsErr := p.pods(ctx, "", set.Spec.Selector)
+	pods, podsErr := p.pods(ctx, "", sidecarset.ListSelector(set.Spec.Selector))
 	stored, err := p.Stored(ctx, &set)
 	if err = cmp.Or(matcherErr, podsErr, err, p.Client.List(ctx, &namespaces)); err != nil {
 		return err
@@ -50,7 +50,7 @@ func (p *planner) sidecarSet(ctx context.Context, wanted *unstructured.Unstructu
 		p.budgets = nil
 	}
 	for _, pod := range pods {
-		if matcher.Matches(pod.Labels, labelsOf[pod.Namespace]) &&
+		if matcher.Matches(pod, labelsOf[pod.Namespace]) &&
 			!slices.Contains(sidecarset.ExemptNamespaces(p.RefitNamespace), pod.Namespace) {
 			effect, why := change.of(pod)
 			p.add(pod, effect, why)
@@ -93,7 +93,7 @@ func (c setChange) of(pod *corev1.Pod) (Effect, string) {
 		return Unchanged, ""
 	case strategy.Type == kruise.NotUpdate:
 		return Unchanged, "the SidecarSet does not update running pods"
-	case strategy.Selector != nil && !selector.Matches(labels.Set(pod.Labels)):
+	case strategy.Selector != nil && !sidecarset.Selects(selector, pod):
 		return Unchanged, "updateStrategy.selector leaves it out"
 	case !diff.InPlace():
 		return NeedsRecreation, diff.Obstacle() + " cannot change in a running pod"

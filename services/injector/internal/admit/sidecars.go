@@ -22,7 +22,7 @@ const maxCauseLength = 512
 
 // sidecars injects every SidecarSet that selects the pod.
 func (h *pods) sidecars(ctx context.Context, a *podAdmission, namespace *corev1.Namespace) error {
-	for _, entry := range h.sets.Injecting(namespace.Name, namespace.Labels, a.Pod.Labels) {
+	for _, entry := range h.sets.Injecting(namespace.Name, namespace.Labels, a.Pod) {
 		has, err := h.injectSet(ctx, a, entry.Set, namespace)
 		if err != nil {
 			return fmt.Errorf("SidecarSet %s: %w", entry.Set.Name, err)
@@ -73,7 +73,7 @@ func (h *pods) chooseRevision(
 	namespace *corev1.Namespace,
 	latest *sidecarset.Revision,
 ) (*sidecarset.Revision, error) {
-	switch sidecarrevision.Choose(set, a.Pod.Labels, a.request) {
+	switch sidecarrevision.Choose(set, a.Pod, a.request) {
 	case sidecarrevision.Pinned:
 		pinned, err := h.revisions.Pinned(ctx, set)
 		if errors.Is(err, sidecarrevision.ErrNoSuchPin) {

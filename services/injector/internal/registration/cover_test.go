@@ -77,7 +77,7 @@ func TestGuardsGetCoarserRatherThanTooLarge(t *testing.T) {
 		"too many namespace selectors": {sets: sets(1000, labelled), has: `'in app set-999|lacks side'`, lacks: "tenant"},
 		"the largest selector":         {sets: sets(1, largest), has: "notin a.a."},
 		"too many large selectors":     {sets: sets(20, largest), has: `'set-19': ['lacks *']`},
-		"too many namespaces":          {sets: sets(20000, named), has: `"['lacks *']`, lacks: "set-1"},
+		"too many namespaces":          {sets: sets(20000, named), has: `\n['lacks *']`, lacks: "set-1"},
 		"some rollouts": {
 			rollouts: rollouts(2, 2, "web"), has: `'ns-1': ['ungated Deployment web2', 'ungated Deployment web3']`,
 		},

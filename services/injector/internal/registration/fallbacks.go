@@ -76,7 +76,7 @@ func (d *ruleTable) fallbacks() []fallback {
 	var fallbacks []fallback
 	for _, key := range slices.Sorted(maps.Keys(d.bySelector)) {
 		for _, part := range split(map[string][]podRule{key: d.bySelector[key]}) {
-			fallbacks = append(fallbacks, fallback{namespaces: d.selectors[key], condition: celList(part[key]) + matchesRule})
+			fallbacks = append(fallbacks, fallback{namespaces: d.selectors[key], condition: matchesAny(celList(part[key]))})
 		}
 	}
 	for _, part := range split(d.byName) {
@@ -89,7 +89,7 @@ func (d *ruleTable) fallbacks() []fallback {
 			namespaces: []metav1.LabelSelectorRequirement{
 				{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: names},
 			},
-			condition: "{" + strings.Join(rows, ",\n") + "}[?request.namespace].orValue([])" + matchesRule,
+			condition: matchesAny("{" + strings.Join(rows, ",\n") + "}[?request.namespace].orValue([])"),
 		})
 	}
 	return fallbacks

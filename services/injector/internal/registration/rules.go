@@ -17,7 +17,7 @@ import (
 
 // A podRule describes pods that still need the injector. It is a list of terms, joined by "|", that must all be true:
 //
-//	in KEY A,B      the pod's label KEY is A or B, where "?" stands for a missing label
+//	in KEY A,B      the pod's label KEY is A or B, where "=" stands for a missing label
 //	notin KEY A,B   the label is neither
 //	lacks NAME      the pod has no container of that name
 //	ungated K NAME  the pod lacks Refit's readiness gate, and belongs to that workload, or with "* *" to any
@@ -31,18 +31,35 @@ const (
 	anyWorkload podRule = "ungated * *"
 )
 
-// matchesRule is the CEL program. Appended to a list of rules, it is true if the pod matches any of them.
+// missingLabel stands for the value of a label that a pod lacks. Neither a label nor an entry of
+// refit.TargetLabelsAnnotation can have this value.
+const missingLabel = "="
+
+// matchesAny returns the CEL program, which is true if the pod matches any rule of a CEL list.
+//
+// It reads a pod's labels as sidecarset.LabelsFor does. target is the pairs of key and value in the pod's annotation,
+// and laidOver is those that count for one rule. The API server's CEL has no variables in a match condition, so
+// [value].exists(name, ...) gives a value a name.
 //
 //nolint:lll // Rewrapping the program would change the stored webhooks.
-const matchesRule = `.exists(rule, rule.split('|').map(term, term.split(' ')).all(t,
+func matchesAny(rules string) string {
+	const ownValue = `object.metadata.?labels[?t[1]].orValue('` + missingLabel + `')`
+	return `[object.metadata.?annotations[?'` + refit.TargetLabelsAnnotation + `'].orValue('').split(',').map(entry, entry.split('='))
+  .filter(p, p.size() == 2 && object.metadata.?labels[?p[0]].hasValue())].exists(target,
+` + rules + `.exists(rule, [rule.split('|').map(term, term.split(' '))].exists(terms,
+[target.exists(p, terms.exists(t, t[0] in ['in', 'notin'] && t[1] == p[0] && ` + ownValue + ` in t[2].split(','))) ? [] : target].exists(laidOver,
+terms.all(t,
   t[0] == 'lacks' ?
     !(object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c, c.?name.orValue('') == t[1]) :
   t[0] == 'ungated' ?
-    !object.spec.?readinessGates.orValue([]).exists(g, g.conditionType == '` + string(podupdate.ReadinessGate) + `') &&
+    !object.spec.?readinessGates.orValue([]).exists(g, g.conditionType == '` + string(
+		podupdate.ReadinessGate,
+	) + `') &&
     object.metadata.?ownerReferences.orValue([]).exists(o, o.apiVersion == 'apps/v1' && o.?controller.orValue(false) &&
       (t[1] == '*' || (o.kind == t[1] && o.name == t[2]) || (t[1] == 'Deployment' && o.kind == 'ReplicaSet' &&
         o.name == t[2] + '-' + object.metadata.?labels[?'` + appsv1.DefaultDeploymentUniqueLabelKey + `'].orValue('')))) :
-  (object.metadata.?labels[?t[1]].orValue('?') in t[2].split(',')) == (t[0] == 'in')))`
+  (laidOver.map(p, p[0] == t[1], p[1])[?0].orValue(` + ownValue + `) in t[2].split(',')) == (t[0] == 'in'))))))`
+}
 
 // sidecarSetRule matches the pods that a SidecarSet selects and that lack its first container. It tests for the
 // container and not for an annotation, which a pod's author could forge. A pod that brings its own container of that
@@ -55,7 +72,7 @@ func sidecarSetRule(spec *kruise.SidecarSetSpec) podRule {
 			operator = "notin"
 		}
 		if len(requirement.Values) == 0 {
-			values = "?"
+			values = missingLabel
 		}
 		terms = append(terms, operator+" "+requirement.Key+" "+values)
 	}

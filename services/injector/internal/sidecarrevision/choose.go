@@ -6,13 +6,13 @@ import (
 	"hash/fnv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podcount"
 	"refit.dev/shared/rollout"
+	"refit.dev/shared/sidecarset"
 )
 
 // Choice says which revision of a SidecarSet a new pod gets.
@@ -26,9 +26,9 @@ const (
 	Pinned Choice = "pinned"
 )
 
-// Choose picks the revision for a pod with these labels. If only a percentage of pods is pinned, the admission
-// request's UID decides whether this pod is one of them.
-func Choose(set *kruise.SidecarSet, pod labels.Set, request types.UID) Choice {
+// Choose picks the revision for a new pod. If only a percentage of pods is pinned, the admission request's UID
+// decides whether this pod is one of them.
+func Choose(set *kruise.SidecarSet, pod metav1.Object, request types.UID) Choice {
 	// This goes by the annotation, and does not wait for status to name a candidate. An edit of a gated SidecarSet must
 	// be kept from new pods from the moment that it is stored.
 	gated := set.Annotations[refit.GateAnnotation] != ""
@@ -46,7 +46,7 @@ func Choose(set *kruise.SidecarSet, pod labels.Set, request types.UID) Choice {
 
 // pinned reports whether a pod gets the pinned revision. Under the policy Partial, that is so for the pods that the
 // update strategy would not update.
-func pinned(set *kruise.SidecarSet, pod labels.Set, request types.UID) bool {
+func pinned(set *kruise.SidecarSet, pod metav1.Object, request types.UID) bool {
 	pin, strategy := set.Spec.InjectionStrategy.Revision, &set.Spec.UpdateStrategy
 	if pin == nil {
 		return false
@@ -55,7 +55,8 @@ func pinned(set *kruise.SidecarSet, pod labels.Set, request types.UID) bool {
 		return true
 	}
 	if strategy.Selector != nil {
-		if selector, err := metav1.LabelSelectorAsSelector(strategy.Selector); err != nil || !selector.Matches(pod) {
+		selector, err := metav1.LabelSelectorAsSelector(strategy.Selector)
+		if err != nil || !sidecarset.Selects(selector, pod) {
 			return true
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
 	kruise "refit.dev/shared/api/kruise/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
 const (
@@ -53,8 +55,16 @@ func TestWhichRevisionANewPodGets(t *testing.T) {
 		},
 		"Partial and a count": {[]string{partial, `spec: {updateStrategy: {partition: 100}}`}, Latest},
 	} {
-		if got := Choose(set(t, test.changes...), labels.Set{"a": "b"}, "request"); got != test.want {
-			t.Errorf("%s: got %s", reason, got)
+		for side, pod := range map[string]*metav1.ObjectMeta{
+			"a pod": {Labels: labels.Set{"a": "b"}},
+			"a primary's pod": {
+				Labels:      labels.Set{"a": "b-primary"},
+				Annotations: map[string]string{refit.TargetLabelsAnnotation: "a=b"},
+			},
+		} {
+			if got := Choose(set(t, test.changes...), pod, "request"); got != test.want {
+				t.Errorf("%s: %s got %s", reason, side, got)
+			}
 		}
 	}
 }
@@ -63,7 +73,7 @@ func TestPartialPinsThePartitionsShare(t *testing.T) {
 	for share, slack := range map[int]int{0: 0, 30: 200, 100: 0} {
 		sharing, count := set(t, partial, fmt.Sprintf(`spec: {updateStrategy: {partition: %d%%}}`, share)), 0
 		for i := range 10000 {
-			if Choose(sharing, nil, types.UID(fmt.Sprint(i))) == Pinned {
+			if Choose(sharing, &metav1.ObjectMeta{}, types.UID(fmt.Sprint(i))) == Pinned {
 				count++
 			}
 		}

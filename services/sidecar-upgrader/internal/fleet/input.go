@@ -138,11 +138,11 @@ func podInfos(
 		}
 		info := revisions.podInfo(pod, stamp)
 		namespace := snapshot.Namespaces[pod.Namespace]
-		selected := matcher.Matches(pod.Labels, namespace)
+		selected := matcher.Matches(pod, namespace)
 		// A pod that the SidecarSet no longer selects stays a member while it runs an unpromoted candidate or is being
 		// updated, so that it is not left that way.
 		if selected || rollout.MayRollBack(set.Status.RolloutStatus, info.Revision) || updateInProgress(pod, snapshot.Ref) {
-			info.Excluded = !selected || !upgrades.Matches(labels.Set(pod.Labels))
+			info.Excluded = !selected || !sidecarset.Selects(upgrades, pod)
 			info.OutsideNamespaces = !selected && !matcher.Covers(namespace)
 			all = append(all, info)
 		}
@@ -161,7 +161,7 @@ func addNotInjectedPods(input *rollout.Input, snapshot Snapshot, upgrades labels
 	for _, pod := range snapshot.Missing {
 		notInjected := rollout.PodInfo{Pod: pod, NotInjected: true}
 		evictable := input.Changes.EvictionObstacle(notInjected, snapshot.Latest) == "" && podupdate.Replaceable(pod)
-		if !evictable || !upgrades.Matches(labels.Set(pod.Labels)) {
+		if !evictable || !sidecarset.Selects(upgrades, pod) {
 			continue
 		}
 		olderThanSet := !pod.CreationTimestamp.After(snapshot.Set.CreationTimestamp.Time)

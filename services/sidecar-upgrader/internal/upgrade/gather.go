@@ -115,7 +115,7 @@ func (c *controller) missingPods(set *kruise.SidecarSet, namespaces map[string]l
 	var missing []*corev1.Pod
 	for _, scope := range scopes {
 		for _, pod := range c.pods.In(scope) {
-			if !sidecarset.InjectedFrom(pod, set.Name) && selector.Matches(labels.Set(pod.Labels)) &&
+			if !sidecarset.InjectedFrom(pod, set.Name) && sidecarset.Selects(selector, pod) &&
 				slices.Contains(c.lacking(pod, namespaces[pod.Namespace]), set.Name) {
 				missing = append(missing, pod)
 			}
@@ -132,7 +132,7 @@ func (c *controller) lacking(pod *corev1.Pod, namespace labels.Set) []string {
 	}
 	var names []string
 	has := sidecarset.InjectedSets(pod)
-	for _, entry := range c.sets.Injecting(pod.Namespace, namespace, pod.Labels) {
+	for _, entry := range c.sets.Injecting(pod.Namespace, namespace, pod) {
 		// A pod that was injected from a canary SidecarSet's base, before the canary existed, does have its sidecars.
 		if !slices.Contains(has, entry.Set.Name) && !slices.Contains(has, entry.Options.Base) {
 			names = append(names, entry.Set.Name)
