@@ -50,7 +50,7 @@ type Router interface {
 
 // Access is what a router needs to read and write its objects.
 type Access struct {
-	// Reader has to serve unstructured objects.
+	// Reader has to serve unstructured objects, and Services.
 	Reader client.Reader
 	Writer client.Writer
 	// IngressPrefix begins the names of ingress-nginx's annotations.

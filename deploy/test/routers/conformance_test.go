@@ -20,6 +20,8 @@ func TestRouters(t *testing.T) {
 			"another Canary's": testAnotherCanarys, "stale cache": testStaleCache, "example": testExample,
 			"rollback with a bad spec": testRetreat, "Flagger's cookies and mirror": testFlaggersRun,
 			"removal": testRemoval, "removal of a user's route": testRemovalOfUsersRoute,
+			"rollback of a mirror with a bad spec": testMirrorRetreat, "others' additions at 100%": testAdditionsAtFullWeight,
+			"rollback of a user's route with a bad spec": testUsersRouteRetreat,
 		} {
 			t.Run(s.provider+"/"+name, func(t *testing.T) { test(newTrial(t, admin, s)) })
 		}
@@ -35,6 +37,9 @@ func TestRouters(t *testing.T) {
 	t.Run("istio/fields", func(t *testing.T) { testIstioFields(newTrial(t, admin, istioSubject())) })
 	t.Run("istio/tcp", func(t *testing.T) { testIstioTCP(newTrial(t, admin, istioSubject())) })
 	t.Run("nginx/original", func(t *testing.T) { testNginxOriginal(newTrial(t, admin, nginxSubject())) })
+	t.Run("nginx/shared Ingress", func(t *testing.T) { testSharedIngress(newTrial(t, admin, nginxSubject())) })
+	t.Run("nginx/default backend", func(t *testing.T) { testDefaultBackend(newTrial(t, admin, nginxSubject())) })
+	t.Run("nginx/named port", func(t *testing.T) { testNamedPort(newTrial(t, admin, nginxSubject())) })
 	t.Run("kubernetes", func(t *testing.T) {
 		r := newTrial(t, admin, subject{provider: "kubernetes"})
 		must(t, r.router.Check(r.canary), r.router.Restore(t.Context(), r.canary))
@@ -182,14 +187,42 @@ func testSpecChanges(r *trial) {
 }
 
 func testRetreat(r *trial) {
-	r.apply(weight(30))
-	r.configure("{analysis: {match: [{}]}}")
-	for _, c := range []struct{ asked, left int }{{40, 30}, {0, 0}} {
-		_, err := r.router.Apply(r.Context(), r.canary, weight(int32(c.asked)))
-		r.refuses(err, "spec.analysis.match")
-		r.gives(c.left, request{})
+	for _, before := range []int{30, 100} {
+		r.apply(weight(int32(before)))
+		r.configure("{analysis: {match: [{}]}}")
+		for _, c := range []struct{ asked, left int }{{40, before}, {0, 0}} {
+			_, err := r.router.Apply(r.Context(), r.canary, weight(int32(c.asked)))
+			r.refuses(err, "spec.analysis.match")
+			r.gives(c.left, request{})
+		}
+		r.configure("{analysis: {match: null}}")
+		r.apply(weight(10))
+		r.gives(10, request{})
 	}
-	r.configure("{analysis: {match: null}}")
-	r.apply(weight(10))
-	r.gives(10, request{})
+}
+
+func testUsersRouteRetreat(r *trial) {
+	if r.users == "" {
+		r.Skip("it never changes an object of the user's")
+	}
+	r.create(r.route + "spec:" + r.users)
+	before := r.text("spec")
+	testRetreat(r)
+	r.apply(weight(100))
+	must(r.T, r.router.Restore(r.Context(), r.canary))
+	if after := r.text("spec"); after != before || len(r.stored().GetAnnotations()) > 0 {
+		r.Errorf("the route is not as it was:\n%s%s", r.text("metadata"), after)
+	}
+}
+
+func testMirrorRetreat(r *trial) {
+	if !r.full {
+		r.Skip("it cannot mirror")
+	}
+	r.configure("{analysis: {mirror: true, mirrorWeight: 25}}")
+	r.apply(router.Split{Route: flagger.Route{Mirror: true}})
+	r.configure("{analysis: {match: [{}]}}")
+	_, err := r.router.Apply(r.Context(), r.canary, weight(0))
+	r.refuses(err, "spec.analysis.match")
+	r.lacks("spec", "irror")
 }

@@ -27,33 +27,38 @@ func testExample(r *trial) {
 }
 
 func testAcceptance(r *trial) {
+	r.apply(weight(5))
 	r.apply(weight(10))
-	for _, c := range []struct {
-		parent, status string
-		behind         int64
-		waiting        string
-	}{
-		{"public", "True", 1, "public to accept"},
-		{"public", "False", 0, "NoMatchingParent"},
-		{"public", "True", 0, ""},
-		{"former", "False", 1, ""},
+	observed := func(behind int64) string {
+		return fmt.Sprintf(`"observedGeneration": %d,`, r.stored().GetGeneration()-behind)
+	}
+	for _, c := range []struct{ parent, status, generation, waiting string }{
+		{"public", "True", observed(1), "public to accept"},
+		{"public", "False", observed(0), "NoMatchingParent"},
+		{"public", "True", observed(0), ""},
+		{"former", "False", observed(1), ""},
+		// Linkerd reports no generation.
+		{"public", "False", "", "NoMatchingParent"},
+		{"public", "True", "", ""},
 	} {
-		route := r.stored()
 		status := fmt.Sprintf(
 			`{"status": {"parents": [{"parentRef": {"name": %q}, "controllerName": "example.com/gateway",
 			"conditions": [{"type": "Accepted",
-			"status": %q, "observedGeneration": %d, "reason": "NoMatchingParent",
+			"status": %q, %s "reason": "NoMatchingParent",
 			"message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}]}}`,
 			c.parent,
 			c.status,
-			route.GetGeneration()-c.behind,
+			c.generation,
 		)
-		must(r.T, r.admin.Status().Patch(r.Context(), route, client.RawPatch(types.MergePatchType, []byte(status))))
+		must(r.T, r.admin.Status().Patch(r.Context(), r.stored(), client.RawPatch(types.MergePatchType, []byte(status))))
 		waiting, err := r.router.Apply(r.Context(), r.canary, weight(10))
 		if err != nil || !strings.Contains(waiting, c.waiting) || (waiting == "") != (c.waiting == "") {
 			r.Errorf("with %+v it waits for %q, with the error %v", c, waiting, err)
 		}
 	}
+	// Under Linkerd's report, neither the next step nor a rollback waits.
+	r.apply(weight(20))
+	r.apply(weight(0))
 }
 
 const commonFields = `{service: {

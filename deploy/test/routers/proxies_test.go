@@ -170,6 +170,8 @@ func throughNginx(r *trial, req request) outcome {
 	}
 }
 
+// throughTraefik serves nothing if a backend has the weight 0. Such a backend may have no pods, and Traefik then drops
+// the whole service.
 func throughTraefik(r *trial, _ request) outcome {
 	var spec struct {
 		Weighted struct {
@@ -182,6 +184,9 @@ func throughTraefik(r *trial, _ request) outcome {
 	must(r.T, yaml.Unmarshal([]byte(r.text("spec")), &spec))
 	result := newOutcome()
 	for _, service := range spec.Weighted.Services {
+		if service.Weight != nil && *service.Weight == 0 {
+			return newOutcome()
+		}
 		result.weights[service.Name] += *cmp.Or(service.Weight, new(1))
 	}
 	return result

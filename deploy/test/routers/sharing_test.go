@@ -52,6 +52,20 @@ func testAdditions(r *trial) {
 	}
 }
 
+func testAdditionsAtFullWeight(r *trial) {
+	if r.foreign == "" {
+		r.Skip("its spec is a copy, to which others add nothing")
+	}
+	r.apply(weight(30))
+	r.edit(r.foreign)
+	r.apply(weight(100))
+	r.gives(100, request{})
+	r.apply(weight(0))
+	if got := strings.Count(r.text("spec"), "theirs"); got != r.marks {
+		r.Errorf("%d of the others' marks are there, not %d:\n%s", got, r.marks, r.text("spec"))
+	}
+}
+
 func testUsersRoute(r *trial) {
 	if r.users == "" {
 		r.Skip("it never changes an object of the user's")

@@ -17,6 +17,13 @@ import (
 // distinguishes Refit's fields from others'.
 const Applied = "refit.dev/applied"
 
+// WithApplied returns a copy of a new object's content, which records that all of it is Refit's.
+func WithApplied(content Node) Node {
+	object := Clone(content)
+	SetAnnotation(object, Applied, content)
+	return object
+}
+
 // SetAnnotation stores a value, as JSON, in one of an object's annotations.
 func SetAnnotation[T any](object Node, annotation string, value T) {
 	Child(Child(object, "metadata"), "annotations")[annotation] = Encode(value)

@@ -62,7 +62,6 @@ func (s Store) Create(
 	object.SetNamespace(canary.Namespace)
 	object.SetName(name)
 	object.SetOwnerReferences([]metav1.OwnerReference{canary.OwnerReference()})
-	SetAnnotation(object.Object, Applied, content)
 	return s.outcome(name, s.Access.Writer.Create(ctx, object, strict))
 }
 

@@ -73,7 +73,10 @@ func pending(route *unstructured.Unstructured) string {
 			if condition["type"] != string(gateway.RouteConditionAccepted) {
 				continue
 			}
-			if document.Get[int64](condition, "observedGeneration") < route.GetGeneration() {
+			// Linkerd reports no generation, so its report is taken as it stands. Waiting for one would never end.
+			// https://github.com/linkerd/linkerd2/issues/14964
+			observed := document.Get[int64](condition, "observedGeneration")
+			if observed > 0 && observed < route.GetGeneration() {
 				return waiting
 			}
 			if condition["status"] != "True" {

@@ -115,6 +115,12 @@ func (requests) Mirrors(rule document.Node) (backends []document.Node) {
 	return backends
 }
 
+func (requests) RemoveMirrors(rule document.Node, selected func(document.Node) bool) {
+	document.SetList(rule, "filters", slices.DeleteFunc(document.List(rule, "filters"), func(filter document.Node) bool {
+		return selected(document.Get[document.Node](filter, "requestMirror.backendRef"))
+	}))
+}
+
 // SetCookie adds to the filter that is there, since the API allows one of its type.
 func (requests) SetCookie(node document.Node, cookie string) {
 	const kind = string(gateway.HTTPRouteFilterResponseHeaderModifier)

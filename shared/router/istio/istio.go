@@ -97,7 +97,7 @@ func (r Router) keepDestination(ctx context.Context, canary *flagger.Canary, hos
 		return "", err
 	}
 	if live == nil {
-		return r.destinations.Create(ctx, canary, host, wanted)
+		return r.destinations.Create(ctx, canary, host, document.WithApplied(wanted))
 	}
 	// A DestinationRule that the user wrote is left alone.
 	if owned, err := document.Owned(live, canary); !owned {

@@ -81,6 +81,13 @@ func (requests) Mirrors(rule document.Node) []document.Node {
 	return []document.Node{{"destination": rule["mirror"]}}
 }
 
+func (r requests) RemoveMirrors(rule document.Node, selected func(document.Node) bool) {
+	if slices.ContainsFunc(r.Mirrors(rule), selected) {
+		delete(rule, "mirror")
+		delete(rule, "mirrorPercentage")
+	}
+}
+
 func (requests) SetCookie(node document.Node, cookie string) {
 	// A header can be added only once, and a cookie of the user's own takes precedence.
 	added := document.Child(document.Child(document.Child(node, "headers"), "response"), "add")

@@ -1,8 +1,13 @@
 package nginx
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,6 +17,36 @@ import (
 	"refit.dev/shared/router"
 	"refit.dev/shared/router/document"
 )
+
+// copyNames returns Flagger's name for the copy, which goes to the first Canary of an Ingress, and the name for a later
+// one.
+func copyNames(canary *flagger.Canary) (first, later string) {
+	ingress := canary.Spec.IngressRef.Name
+	return ingress + "-canary", ingress + "-" + canary.Name + "-canary"
+}
+
+// findCopy returns the name of a Canary's copy, and the Ingress of that name if there is one.
+func (r Router) findCopy(ctx context.Context, canary *flagger.Canary) (string, *unstructured.Unstructured, error) {
+	firstName, laterName := copyNames(canary)
+	first, firstErr := r.store.Read(ctx, canary, firstName)
+	later, laterErr := r.store.Read(ctx, canary, laterName)
+	if err := cmp.Or(firstErr, laterErr); err != nil {
+		return "", nil, err
+	}
+	hasLater := later != nil && isCopyFor(canary, later)
+	firstIsTaken := first != nil && first.GetAnnotations()[r.canaryKey] != "" && !isCopyFor(canary, first)
+	if hasLater || firstIsTaken {
+		return laterName, later, nil
+	}
+	return firstName, first, nil
+}
+
+// isCopyFor also recognises a copy that has no owner, such as one that an earlier Canary of the app left behind.
+func isCopyFor(canary *flagger.Canary, ingress *unstructured.Unstructured) bool {
+	leadsToCanary := func(service document.Node) bool { return service["name"] == canary.CanaryService() }
+	services := servicesOf(document.Get[document.Node](ingress.Object, "spec"))
+	return metav1.IsControlledBy(ingress, canary) || slices.ContainsFunc(services, leadsToCanary)
+}
 
 // render returns the copy that an original should have.
 func (r Router) render(
@@ -25,22 +60,13 @@ func (r Router) render(
 			Message: fmt.Sprintf("Ingress %s/%s does not exist", canary.Namespace, canary.Spec.IngressRef.Name),
 		}
 	}
-	spec := document.Clone(document.Get[document.Node](original.Object, "spec"))
-	services := []document.Node{document.Get[document.Node](spec, "defaultBackend.service")}
-	for _, rule := range document.List(spec, "rules") {
-		for _, path := range document.List(rule, "http.paths") {
-			services = append(services, document.Get[document.Node](path, "backend.service"))
-		}
+	spec := onlyFor(canary.ServiceName(), document.Get[document.Node](original.Object, "spec"))
+	services := servicesOf(spec)
+	if len(services) == 0 {
+		return nil, document.Conflict(original, "has no backend for Service "+canary.ServiceName()+" that can be split")
 	}
-	found := false
 	for _, service := range services {
-		if service["name"] == canary.ServiceName() {
-			service["name"] = canary.CanaryService()
-			found = true
-		}
-	}
-	if !found {
-		return nil, document.Conflict(original, "has no backend for Service "+canary.ServiceName())
+		service["name"] = canary.CanaryService()
 	}
 
 	metadata := flagger.Metadata{Labels: original.GetLabels(), Annotations: map[string]string{r.canaryKey: "true"}}

@@ -14,7 +14,10 @@ import (
 // https://kubernetes.github.io/ingress-nginx/user-guide/monitoring/#exposed-metrics
 func (Router) RequestMetrics(canary *flagger.Canary, _ router.CanaryPods) router.RequestMetrics {
 	ingress := ptr.Deref(canary.Spec.IngressRef, canary.Spec.TargetRef).Name
-	matchers := fmt.Sprintf(`namespace=%q,ingress=%q,canary!=""`, canary.Namespace, ingress)
+	// Other Canaries may share the Ingress. The label canary has the upstream that got the request, which is named
+	// <namespace>-<Service>-<port>, with the port's name or its number.
+	upstreams := canary.Namespace + "-" + canary.CanaryService() + "-.+"
+	matchers := fmt.Sprintf(`namespace=%q,ingress=%q,canary=~%q`, canary.Namespace, ingress, upstreams)
 	return router.RequestMetrics{
 		Counter:     "nginx_ingress_controller_requests",
 		StatusLabel: "status",

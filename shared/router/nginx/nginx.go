@@ -1,11 +1,12 @@
-// Package nginx routes with ingress-nginx. It keeps a copy of the user's Ingress that leads to the canary's Service,
-// with annotations that say which requests go there.
+// Package nginx routes with ingress-nginx. It keeps a copy of the app's paths in the user's Ingress. The copy leads to
+// the canary's Service, and has annotations that say which requests go there.
 // https://kubernetes.github.io/ingress-nginx/user-guide/nginx-configuration/annotations/#canary
 package nginx
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"strconv"
 
@@ -20,6 +21,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=ingresses,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=services,verbs=get
 
 // Router keeps the copy. It never changes the user's Ingress.
 type Router struct {
@@ -53,7 +55,7 @@ func (r Router) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Ro
 	if canary.Spec.IngressRef == nil {
 		return flagger.Route{}, nil
 	}
-	live, err := r.store.Read(ctx, canary, copyName(canary))
+	_, live, err := r.findCopy(ctx, canary)
 	if live == nil {
 		return flagger.Route{}, err
 	}
@@ -78,7 +80,7 @@ func (r Router) Apply(ctx context.Context, canary *flagger.Canary, split router.
 // zeroCanaryWeight changes only the canary annotations. It is for a copy that cannot be written as a whole, which must
 // not leave a rejected revision with traffic.
 func (r Router) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) error {
-	live, err := r.store.Read(ctx, canary, copyName(canary))
+	_, live, err := r.findCopy(ctx, canary)
 	if live == nil || !metav1.IsControlledBy(live, canary) {
 		return err
 	}
@@ -96,7 +98,7 @@ func (r Router) apply(ctx context.Context, canary *flagger.Canary, split router.
 		return "", err
 	}
 	original, originalErr := r.store.Read(ctx, canary, canary.Spec.IngressRef.Name)
-	live, liveErr := r.store.Read(ctx, canary, copyName(canary))
+	name, live, liveErr := r.findCopy(ctx, canary)
 	if err := cmp.Or(originalErr, liveErr); err != nil {
 		return "", err
 	}
@@ -104,8 +106,11 @@ func (r Router) apply(ctx context.Context, canary *flagger.Canary, split router.
 	if err != nil {
 		return "", err
 	}
+	if err := r.resolvePortNames(ctx, canary, wanted); err != nil {
+		return "", err
+	}
 	if live == nil {
-		return r.store.Create(ctx, canary, copyName(canary), wanted)
+		return r.store.Create(ctx, canary, name, document.WithApplied(wanted))
 	}
 	owned, err := document.Owned(live, canary)
 	if err != nil {
@@ -136,10 +141,9 @@ func (r Router) Remove(ctx context.Context, canary *flagger.Canary) error {
 	if canary.Spec.IngressRef == nil {
 		return nil
 	}
-	return r.store.Delete(ctx, canary, copyName(canary))
+	first, later := copyNames(canary)
+	return errors.Join(r.store.Delete(ctx, canary, first), r.store.Delete(ctx, canary, later))
 }
-
-func copyName(canary *flagger.Canary) string { return canary.Spec.IngressRef.Name + "-canary" }
 
 func sameRules(a, b document.Node) bool {
 	specA, specB := document.Get[document.Node](a, "spec"), document.Get[document.Node](b, "spec")

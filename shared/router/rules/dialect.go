@@ -21,7 +21,7 @@ type Dialect struct {
 	Single bool
 	// Matches and Backends name a rule's lists.
 	Matches, Backends string
-	// OmitIdle leaves the canary out while it has no weight.
+	// OmitIdle leaves the canary or the primary out while it has no weight. It needs Single. See idle.go.
 	OmitIdle bool
 	// DefaultWeight is that of a backend which states none.
 	DefaultWeight int64
@@ -45,6 +45,8 @@ type Requests interface {
 	Mirror(rule, backend document.Node, percent int32) error
 	// Mirrors returns what a rule copies requests to, in the form of backends.
 	Mirrors(rule document.Node) []document.Node
+	// RemoveMirrors takes away a rule's mirrors to the backends that selected picks.
+	RemoveMirrors(rule document.Node, selected func(backend document.Node) bool)
 	// SetCookie adds a cookie to the responses of a rule or a backend.
 	SetCookie(node document.Node, cookie string)
 }

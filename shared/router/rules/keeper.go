@@ -64,6 +64,7 @@ func (k Keeper) Observe(ctx context.Context, canary *flagger.Canary) (flagger.Ro
 		return observed, err
 	}
 	r := route{k.Dialect, canary}
+	live = r.withIdlePrimary(live)
 	// The rule with the largest total weight gives the percentage most exactly. Rules for cookies come before the
 	// weighted one, so among equals the last counts.
 	largestTotal := int64(1)
@@ -104,14 +105,14 @@ func (r route) splittingRules(live *unstructured.Unstructured) []document.Node {
 func (k Keeper) Apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
 	waiting, err := k.apply(ctx, canary, split)
 	if conditions.IsStalled(err) && split.Weight == 0 {
-		return "", cmp.Or(k.zeroCanaryWeight(ctx, canary), err)
+		return "", cmp.Or(k.zeroCanaryWeight(ctx, canary, split), err)
 	}
 	return waiting, err
 }
 
-// zeroCanaryWeight changes only the weights. It is for a route that cannot be written as a whole, which must not leave
-// a rejected revision with traffic.
-func (k Keeper) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) error {
+// zeroCanaryWeight changes only the weights, and the mirror if split has none. It is for a route that cannot be written
+// as a whole, which must not leave a rejected revision with traffic.
+func (k Keeper) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary, split router.Split) error {
 	// If the route cannot be read, the caller has that error already.
 	live, _ := k.Store.Read(ctx, canary, canary.ServiceName())
 	if live == nil {
@@ -120,18 +121,29 @@ func (k Keeper) zeroCanaryWeight(ctx context.Context, canary *flagger.Canary) er
 	if owner := metav1.GetControllerOf(live); owner != nil && owner.Kind == "Canary" && owner.Name != canary.Name {
 		return nil
 	}
-	r, edited := route{k.Dialect, canary}, document.Clone(live.Object)
+	r := route{k.Dialect, canary}
+	edited := r.withIdlePrimary(live).Object
 	for _, field := range r.Rules {
-		for _, rule := range r.rules(document.Child(edited, "spec"), field) {
+		for _, rule := range r.rulesOf(edited, field) {
 			if r.splits(rule) {
-				primary, candidate := r.backend(rule, canary.PrimaryService()), r.backend(rule, canary.CanaryService())
-				primary["weight"] = r.weight(primary) + r.weight(candidate)
-				candidate["weight"] = int64(0)
+				r.giveAllToPrimary(rule, split.Mirror)
 			}
 		}
 	}
 	_, err := k.Store.Write(ctx, live, edited)
 	return err
+}
+
+func (r route) giveAllToPrimary(rule document.Node, keepMirror bool) {
+	primary, candidate := r.backend(rule, r.canary.PrimaryService()), r.backend(rule, r.canary.CanaryService())
+	primary["weight"] = r.weight(primary) + r.weight(candidate)
+	candidate["weight"] = int64(0)
+	if r.OmitIdle {
+		r.removeBackend(rule, r.canary.CanaryService())
+	}
+	if r.Requests != nil && !keepMirror {
+		r.Requests.RemoveMirrors(rule, r.leadsTo(r.canary.CanaryService()))
+	}
 }
 
 func (k Keeper) apply(ctx context.Context, canary *flagger.Canary, split router.Split) (string, error) {
@@ -147,13 +159,14 @@ func (k Keeper) apply(ctx context.Context, canary *flagger.Canary, split router.
 	if err != nil {
 		return "", err
 	}
-	live, err := k.Store.Read(ctx, canary, canary.ServiceName())
+	stored, err := k.Store.Read(ctx, canary, canary.ServiceName())
 	if err != nil {
 		return "", err
 	}
-	if live == nil {
-		return k.Store.Create(ctx, canary, canary.ServiceName(), wanted)
+	if stored == nil {
+		return k.Store.Create(ctx, canary, canary.ServiceName(), r.withoutIdlePrimary(document.WithApplied(wanted)))
 	}
+	live := r.withIdlePrimary(stored)
 	owned, err := document.Owned(live, canary)
 	if err != nil {
 		return "", err
@@ -167,9 +180,11 @@ func (k Keeper) apply(ctx context.Context, canary *flagger.Canary, split router.
 	if err != nil {
 		return "", err
 	}
-	waiting, err := k.Store.Write(ctx, live, edited)
-	if waiting != "" || err != nil || k.Pending == nil {
-		return waiting, err
+	if !document.Equal(edited, live.Object) {
+		return k.Store.Write(ctx, stored, r.withoutIdlePrimary(edited))
+	}
+	if k.Pending == nil {
+		return "", nil
 	}
 	return k.Pending(live), nil
 }

@@ -17,27 +17,28 @@ import (
 
 // Restore points a route that will outlive the Canary at the apex Service again.
 func (k Keeper) Restore(ctx context.Context, canary *flagger.Canary) error {
-	live, err := k.Store.Read(ctx, canary, canary.ServiceName())
+	stored, err := k.Store.Read(ctx, canary, canary.ServiceName())
 	// With no CRD there is no route, and nothing to delay the deletion for.
 	if conditions.IsStalled(err) {
 		return nil
 	}
-	if live == nil {
+	if stored == nil {
 		return err
 	}
-	if owner := metav1.GetControllerOf(live); owner != nil && owner.Kind == "Canary" {
+	if owner := metav1.GetControllerOf(stored); owner != nil && owner.Kind == "Canary" {
 		return nil
 	}
 	r := route{k.Dialect, canary}
+	live := r.withIdlePrimary(stored)
 	if !r.takenOver(live) {
-		return k.Store.WriteFinal(ctx, live, r.withoutChanges(live))
+		return k.Store.WriteFinal(ctx, stored, r.withoutChanges(live))
 	}
 	edited, err := k.withOriginalSpec(r, live)
 	if err != nil {
 		return err
 	}
 	document.RemoveAnnotations(edited, append(slices.Collect(maps.Keys(flagger.FluxPair())), document.Applied)...)
-	return k.Store.WriteFinal(ctx, live, edited)
+	return k.Store.WriteFinal(ctx, stored, edited)
 }
 
 // Remove restores a user's route, or deletes the Canary's own.

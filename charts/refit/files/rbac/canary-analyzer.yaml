@@ -29,6 +29,7 @@ rules:
   - services
   verbs:
   - create
+  - get
   - list
   - patch
   - watch
