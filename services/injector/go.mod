@@ -21,6 +21,7 @@ require (
 	go.uber.org/atomic v1.11.0 // indirect
 	go.uber.org/zap v1.28.0 // indirect
 	k8s.io/component-helpers v0.37.2 // indirect
+	sigs.k8s.io/gateway-api v1.5.1 // indirect
 )
 
 require (

@@ -31,6 +31,9 @@ type Router interface {
 	Kinds() []client.Object
 	// Check returns an error that names a field of the Canary which the router cannot express. It reads no object.
 	Check(canary *flagger.Canary) error
+	// Ignored returns the fields that are set, and that the router neither writes nor refuses. Admission warns of them. A
+	// test in package warn tries every field on every router, and fails for one that is none of the three.
+	Ignored(canary *flagger.Canary) []Ignored
 	// Observe returns what the route does now. One that does not exist sends the canary nothing.
 	Observe(ctx context.Context, canary *flagger.Canary) (flagger.Route, error)
 	// Apply makes the route do as split says. It returns "" once the route is known to do so, and until then what it

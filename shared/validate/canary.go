@@ -13,8 +13,8 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// Canary validates a Canary. It does not check the names of routers and metric providers, which only canary-analyzer
-// knows.
+// Canary finds what keeps a Canary from running. canary-analyzer stalls a stored Canary on any of these errors, so a
+// check that a running Canary could fail belongs in CanaryValues. Package warn checks routers and metric providers.
 func Canary(canary *flagger.Canary) field.ErrorList {
 	_, errs := ParseCanaryOptions(canary)
 	if len(canary.Name) > validation.LabelValueMaxLength {
@@ -75,6 +75,10 @@ func CanaryChange(old, next *flagger.Canary) (errs field.ErrorList) {
 	}
 	if was, is := old.Spec.TargetRef, next.Spec.TargetRef; was.Kind != is.Kind || was.Name != is.Name {
 		errs = append(errs, field.Forbidden(path.Child("targetRef"), "cannot change; create another Canary"))
+	}
+	if old.Spec.Service.Headless != next.Spec.Service.Headless && old.ServiceName() == next.ServiceName() {
+		errs = append(errs, field.Forbidden(path.Child("service", "headless"),
+			"cannot change, since a Service's clusterIP cannot; change service.name too, to get new Services"))
 	}
 	if run.Route == (flagger.Route{}) && run.Pending == nil && old.Status.CanaryWeight == 0 {
 		return errs

@@ -62,6 +62,12 @@ func TestCanaryChange(t *testing.T) {
 		"A/B to weights": {
 			func(s *flagger.CanarySpec) { s.Analysis = flagger.Analysis{StepWeight: 5} }, "", "spec.analysis.match",
 		},
+		"headless": {
+			func(s *flagger.CanarySpec) { s.Service.Headless = true }, "spec.service.headless", "spec.service.headless",
+		},
+		"headless, with new Services": {
+			func(s *flagger.CanarySpec) { s.Service.Headless, s.Service.Name = true, "other" }, "", "spec.service.name",
+		},
 		"more iterations": {func(s *flagger.CanarySpec) { s.Analysis.Iterations++ }, "", ""},
 	} {
 		for weight, refused := range map[int32]string{0: test.idle, 100: test.whileServing} {

@@ -80,6 +80,28 @@ services:
 	}
 }
 
+func TestTheInjectorHasTheAnalyzersDefaultsForCanaries(t *testing.T) {
+	all := containers(t, render(t, `
+extraEnv: [{name: REFIT_MESH_PROVIDER, value: nginx}]
+services:
+  canary-analyzer:
+    extraEnv:
+    - {name: REFIT_SLACK_TOKEN, value: secret}
+    - {name: VERSION, value: v1}
+    - {name: REFIT_MESH_PROVIDER, value: "gatewayapi:$(VERSION)"}
+    - {name: REFIT_MIN_INTERVAL, valueFrom: {configMapKeyRef: {name: settings, key: interval}}}`))
+
+	lastOf := func(name string) []corev1.EnvVar { return all[name].Env[len(all[name].Env)-3:] }
+	if diff := cmp.Diff(lastOf("canary-analyzer"), lastOf("injector")); diff != "" {
+		t.Errorf("the injector's environment (-want +got):\n%s", diff)
+	}
+	for _, variable := range all["injector"].Env {
+		if variable.Value == "secret" || variable.Value == "nginx" {
+			t.Errorf("the injector has %v", variable)
+		}
+	}
+}
+
 func TestMistakesAreRefusedByName(t *testing.T) {
 	for values, culprit := range map[string]string{
 		`replicaCount: 3`:                                   "replicaCount",

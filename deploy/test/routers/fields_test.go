@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"refit.dev/shared/warn"
 )
 
 func (r *trial) kubectl(args ...string) string {
@@ -22,6 +24,9 @@ func testExample(r *trial) {
 	r.kubectl("delete", "canary/web", "ingress/web", "--ignore-not-found")
 	r.kubectl("create", "--filename=deploy/examples/canary/"+r.provider+".yaml")
 	r.configure("{}")
+	if warnings := warn.Canary(r.canary, warn.Defaults{}); len(warnings) > 0 {
+		r.Errorf("admission warns of %q", warnings)
+	}
 	r.apply(weight(100))
 	r.gives(100, with("x-group", "insider"))
 }

@@ -19,8 +19,9 @@ func pathTo(service, port string) string {
 }
 
 func testSharedIngress(r *trial) {
+	shop := pathTo("cart", "number: 80") + ", " + pathTo("web", "number: 80")
 	r.withIngress("{rules: [{host: bare.example.com}, " +
-		"{host: shop.example.com, http: {paths: [" + pathTo("cart", "number: 80") + ", " + pathTo("web", "number: 80") + "]}}, " +
+		"{host: shop.example.com, http: {paths: [" + shop + "]}}, " +
 		"{host: blog.example.com, http: {paths: [" + pathTo("blog", "number: 80") + "]}}]}")
 	cart := *r
 	cart.route = strings.Replace(r.route, canary, "web-cart-canary", 1)
@@ -40,7 +41,9 @@ func testSharedIngress(r *trial) {
 	// ingress-nginx labels a request with the original Ingress, and with the upstream that it chose.
 	matchers := cart.router.RequestMetrics(cart.canary, router.CanaryPods{}).Matchers[0]
 	pattern := regexp.MustCompile(`canary=~"(.*)"`).FindStringSubmatch(matchers)
-	for upstream, counted := range map[string]bool{"cart-canary-80": true, "cart-canary-http": true, canary + "-80": false} {
+	for upstream, counted := range map[string]bool{
+		"cart-canary-80": true, "cart-canary-http": true, "web-canary-80": false,
+	} {
 		if pattern == nil || whole(pattern[1], r.canary.Namespace+"-"+upstream) != counted {
 			r.Errorf("%s counts %s: want %t", matchers, upstream, counted)
 		}
@@ -65,8 +68,10 @@ func testDefaultBackend(r *trial) {
 		// ingress-nginx would give the canary a share of the requests for /cart.
 		{"web", "", false},
 	} {
-		r.withIngress("{defaultBackend: {service: {name: " + c.fallback + ", port: {number: 80}}}, rules: [{host: '" + c.host +
-			"', http: {paths: [" + pathTo("cart", "number: 80") + ", " + pathTo("web", "number: 80") + "]}}]}")
+		r.withIngress(
+			"{defaultBackend: {service: {name: " + c.fallback + ", port: {number: 80}}}, rules: [{host: '" + c.host +
+				"', http: {paths: [" + pathTo("cart", "number: 80") + ", " + pathTo("web", "number: 80") + "]}}]}",
+		)
 		r.apply(weight(30))
 		if spec := r.text("spec"); strings.Contains(spec, "defaultBackend") != c.copied {
 			r.Errorf("with %+v the copy is:\n%s", c, spec)

@@ -25,6 +25,7 @@ func New(access router.Access, version string) rules.Keeper {
 			Kind:   schema.GroupVersionKind{Group: gateway.GroupName, Version: version, Kind: "HTTPRoute"},
 		},
 		Template: template,
+		Ignores:  ignored,
 		// Gateway API defines no metrics.
 		Metrics: router.AppMetrics,
 		Pending: pending,

@@ -53,6 +53,20 @@ func template(canary *flagger.Canary) (document.Node, error) {
 	return document.From(spec), cmp.Or(matchErr, filterErr)
 }
 
+func ignored(canary *flagger.Canary) []router.Ignored {
+	service := &canary.Spec.Service
+	handled := append(router.RequestFields(),
+		"service.apex", "service.hosts", "service.gatewayRefs", "service.timeout", "service.backendTimeout")
+	rewrite := cmp.Or(service.Rewrite, &flagger.Rewrite{})
+	return slices.Concat(
+		router.IgnoreExcept(canary, "gatewayapi", handled...),
+		router.IgnoreMatchNames("spec.service.match", service.Match),
+		router.IgnoreMatchNames("spec.analysis.match", canary.Spec.Analysis.Match),
+		router.Ignore("spec.service.rewrite", "there is no uri",
+			router.Field{Name: "type", Set: rewrite.Type != "" && rewrite.URI == ""}),
+	)
+}
+
 func backend(ref flagger.BackendReference) gateway.BackendObjectReference {
 	return gateway.BackendObjectReference{
 		Group:     new(gateway.Group(ref.Group)),

@@ -42,6 +42,7 @@ func New(access router.Access) Router {
 		Keeper: rules.Keeper{
 			Store:    document.Store{Access: access, Kind: version.WithKind("VirtualService")},
 			Template: template,
+			Ignores:  ignored,
 			Metrics:  requestMetrics,
 			Original: original,
 			Dialect: rules.Dialect{

@@ -91,6 +91,21 @@ func template(canary *flagger.Canary) (document.Node, error) {
 	return document.From(spec), err
 }
 
+func ignored(canary *flagger.Canary) []router.Ignored {
+	service := &canary.Spec.Service
+	handled := append(router.RequestFields(), "service.apex", "service.hosts", "service.gateways", "service.delegation",
+		"service.timeout", "service.retries", "service.trafficPolicy")
+	return slices.Concat(
+		router.IgnoreExcept(canary, "istio", handled...),
+		router.Ignore("spec.service", "a TCP route cannot see requests",
+			router.Field{Name: "timeout", Set: isTCP(canary) && service.Timeout != ""},
+			router.Field{Name: "retries", Set: isTCP(canary) && service.Retries != nil},
+		),
+		router.Ignore("spec.service.rewrite", "Istio replaces the prefix that matched, or else the whole path",
+			router.Field{Name: "type", Set: service.Rewrite != nil && service.Rewrite.Type != ""}),
+	)
+}
+
 func isTCP(canary *flagger.Canary) bool {
 	return strings.EqualFold(canary.Spec.Service.AppProtocol, "tcp")
 }

@@ -4,6 +4,7 @@ package kubernetes
 
 import (
 	"context"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,6 +20,24 @@ func (Router) Kinds() []client.Object { return nil }
 
 // Check accepts any Canary.
 func (Router) Check(*flagger.Canary) error { return nil }
+
+// Ignored returns every field that describes a route, or asks for a split.
+func (Router) Ignored(canary *flagger.Canary) []router.Ignored {
+	analysis := &canary.Spec.Analysis
+	return slices.Concat(
+		router.IgnoreExcept(canary, "kubernetes"),
+		router.Ignore("spec.analysis", "the kubernetes router cannot split traffic, so every run is blue-green",
+			router.Field{Name: "stepWeight", Set: analysis.StepWeight > 0},
+			router.Field{Name: "maxWeight", Set: analysis.MaxWeight > 0},
+			router.Field{Name: "stepWeights", Set: len(analysis.StepWeights) > 0},
+			router.Field{Name: "stepWeightPromotion", Set: analysis.StepWeightPromotion > 0},
+			router.Field{Name: "match", Set: len(analysis.Match) > 0},
+			router.Field{Name: "mirror", Set: analysis.Mirror},
+			router.Field{Name: "mirrorWeight", Set: analysis.MirrorWeight > 0},
+			router.Field{Name: "sessionAffinity", Set: analysis.SessionAffinity != nil},
+		),
+	)
+}
 
 // Observe finds that the canary gets nothing.
 func (Router) Observe(context.Context, *flagger.Canary) (flagger.Route, error) {

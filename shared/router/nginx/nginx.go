@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"strconv"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -48,6 +49,14 @@ func (Router) Check(canary *flagger.Canary) error {
 	}
 	_, err := audience(canary)
 	return cmp.Or(err, router.CheckWeightsOnly(canary, "nginx", "Ingress"))
+}
+
+// Ignored returns the fields that belong on the user's Ingress, or to other routers.
+func (Router) Ignored(canary *flagger.Canary) []router.Ignored {
+	return slices.Concat(
+		router.IgnoreExcept(canary, "nginx", append(router.RequestFields(), "ingressRef")...),
+		router.IgnoreMatchNames("spec.analysis.match", canary.Spec.Analysis.Match),
+	)
 }
 
 // Observe reads the copy's annotations.

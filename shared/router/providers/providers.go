@@ -32,13 +32,15 @@ func all(access router.Access) map[string]router.Router {
 	}
 }
 
+// Names lists the providers, in order.
+func Names() []string { return slices.Sorted(maps.Keys(all(router.Access{}))) }
+
 // Find returns a provider's router, or a StalledError that lists those there are.
 func Find(provider string, access router.Access) (router.Router, error) {
-	routers := all(access)
-	if found := routers[provider]; found != nil {
+	if found := all(access)[provider]; found != nil {
 		return found, nil
 	}
-	supported := strings.Join(slices.Sorted(maps.Keys(routers)), ", ")
+	supported := strings.Join(Names(), ", ")
 	return nil, conditions.StalledError{
 		Reason:  "ProviderNotSupported",
 		Message: fmt.Sprintf("Refit has no router for the provider %q; it has %s", provider, supported),

@@ -22,6 +22,8 @@ type Keeper struct {
 	Dialect Dialect
 	// Template returns the spec that a Canary asks for, with one rule, which leads to the apex Service.
 	Template func(*flagger.Canary) (document.Node, error)
+	// Ignores implements Router.Ignored.
+	Ignores func(*flagger.Canary) []router.Ignored
 	// Metrics implements Router.RequestMetrics.
 	Metrics func(*flagger.Canary, router.CanaryPods) router.RequestMetrics
 	// Pending, if set, says what a route that needs no change still waits for.
@@ -34,6 +36,9 @@ type Keeper struct {
 func (k Keeper) RequestMetrics(canary *flagger.Canary, pods router.CanaryPods) router.RequestMetrics {
 	return k.Metrics(canary, pods)
 }
+
+// Ignored returns the fields that Template leaves out.
+func (k Keeper) Ignored(canary *flagger.Canary) []router.Ignored { return k.Ignores(canary) }
 
 // Kinds returns the route's.
 func (k Keeper) Kinds() []client.Object { return []client.Object{k.Store.Empty()} }

@@ -22,6 +22,7 @@ func New(access router.Access) rules.Keeper {
 			Kind:   schema.GroupVersionKind{Group: "traefik.io", Version: "v1alpha1", Kind: "TraefikService"},
 		},
 		Template: template,
+		Ignores:  ignored,
 		Metrics:  requestMetrics,
 		Dialect: rules.Dialect{
 			Rules:         []string{"weighted"},
@@ -49,6 +50,10 @@ func template(canary *flagger.Canary) (document.Node, error) {
 		"name": canary.ServiceName(), "namespace": canary.Namespace, "port": int64(canary.Spec.Service.Port),
 	})
 	return document.Node{"weighted": weighted}, router.CheckWeightsOnly(canary, "traefik", "IngressRoute")
+}
+
+func ignored(canary *flagger.Canary) []router.Ignored {
+	return router.IgnoreExcept(canary, "traefik", append(router.RequestFields(), "service.apex")...)
 }
 
 func service(backend document.Node, namespace string) string {

@@ -81,7 +81,7 @@ spec:
                     type: object
                   type:
                     description: Type is the kind of server. Only prometheus is supported.
-                      A run that uses another type reports it as not supported.
+                      Admission warns of any other, and no run can use it.
                     enum:
                     - prometheus
                     - influxdb

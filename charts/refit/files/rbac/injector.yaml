@@ -17,6 +17,7 @@ rules:
   resources:
   - configmaps
   - nodes
+  - services
   verbs:
   - get
 - apiGroups:
@@ -104,6 +105,12 @@ rules:
   - canaries
   verbs:
   - list
+- apiGroups:
+  - flagger.app
+  resources:
+  - metrictemplates
+  verbs:
+  - get
 - apiGroups:
   - refit.dev
   resources:

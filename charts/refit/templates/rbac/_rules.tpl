@@ -19,6 +19,8 @@
 {{- $unused := list }}
 {{- /* These serve only the dry runs of SidecarSets. */}}
 {{- if not $values.apis.openKruise }}{{ $unused = list "podtemplates" }}{{ end }}
+{{- /* The injector reads a Service only as a Canary's target. */}}
+{{- if and (eq .name "injector") (not $values.apis.flagger) }}{{ $unused = append $unused "services" }}{{ end }}
 {{- if $issued }}{{ $unused = append $unused "secrets" }}{{ end }}
 {{- $rules := list }}
 {{- range include "refit.generatedRules" (merge (dict "file" .name) .) | fromYamlArray }}

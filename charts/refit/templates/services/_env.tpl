@@ -31,7 +31,11 @@ given, since a value may refer to an earlier one.
     {{- $all = append $all (dict "name" "REFIT_DEFAULT_GATE_SPEC" "value" (toJson $gate.spec)) }}
   {{- end }}
 {{- end }}
-{{- $all = concat $all (.root.Values.extraEnv | default list) ((get .root.Values.services .name).extraEnv | default list) }}
+{{- $all = concat $all (.root.Values.extraEnv | default list) }}
+{{- if eq .name "injector" }}
+  {{- $all = concat $all (include "refit.canaryDefaultsEnv" .root | fromYamlArray) }}
+{{- end }}
+{{- $all = concat $all ((get .root.Values.services .name).extraEnv | default list) }}
 {{- $last := dict }}
 {{- range $index, $variable := $all }}
   {{- $_ := set $last $variable.name $index }}
@@ -43,4 +47,22 @@ given, since a value may refer to an earlier one.
   {{- end }}
 {{- end }}
 {{- toYaml $env }}
+{{- end }}
+
+{{/*
+The entries of canary-analyzer's extraEnv that the injector needs too, to warn about Canaries. Earlier entries that
+their values refer to, as $(NAME), come along.
+*/}}
+{{- define "refit.canaryDefaultsEnv" -}}
+{{- $wanted := list "REFIT_MESH_PROVIDER" "REFIT_MIN_INTERVAL" }}
+{{- $found := list }}
+{{- range reverse ((get .Values.services "canary-analyzer").extraEnv | default list) }}
+  {{- if has .name $wanted }}
+    {{- $found = prepend $found . }}
+    {{- range regexFindAll "\\$\\([^)]+" (.value | default "") -1 }}
+      {{- $wanted = append $wanted (trimPrefix "$(" .) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- toYaml $found }}
 {{- end }}

@@ -14,6 +14,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/validate"
+	"refit.dev/shared/warn"
 )
 
 func (c *checker) flagger() {
@@ -39,6 +40,10 @@ func (c *checker) flagger() {
 		}
 		if err := servable.Route(canary, provider); err != nil {
 			c.add(Unsupported, name, strings.TrimSuffix(err.Error(), ".")+".")
+		}
+		// Admission never sees a Canary that is already stored.
+		for _, warning := range warn.IgnoredFields(canary, warn.Defaults{Provider: provider}) {
+			c.add(Differs, name, warning+".")
 		}
 		c.target(name, canary, strings.Split(cmp.Or(flags["selector-labels"], "app,name,app.kubernetes.io/name"), ","))
 		c.metrics(name, canary)
@@ -107,8 +112,9 @@ func (c *checker) metrics(name string, canary *flagger.Canary) {
 		})
 		if i < 0 {
 			refuse("MetricTemplate " + namespace + "/" + metric.TemplateRef.Name + " does not exist, so no run would start")
-		} else if spec := c.Templates[i].Spec; spec.Provider.Type != "prometheus" {
-			refuse("its provider is " + spec.Provider.Type + ", and Refit asks only Prometheus")
+		} else if spec := c.Templates[i].Spec; spec.Provider.CheckSupported() != nil {
+			supported := strings.Join(flagger.SupportedMetricProviders(), ", ")
+			refuse("its provider is " + spec.Provider.Type + ", and Refit supports only " + supported)
 		} else if err := servable.Query(canary, metric, spec.Query, namespace); err != nil {
 			refuse(err.Error())
 		} else {

@@ -20,6 +20,7 @@ import (
 	"refit.dev/services/injector/internal/sidecarvalidation"
 	"refit.dev/shared/service"
 	"refit.dev/shared/sidecarset"
+	"refit.dev/shared/warn"
 )
 
 // +kubebuilder:rbac:groups=apps.kruise.io,resources=sidecarsets,verbs=list;watch
@@ -45,6 +46,8 @@ type Options struct {
 	KruiseNamespace string
 	// AllowAnyAnnotation lets a SidecarSet patch any pod annotation, if no rule of the allow-list applies to it.
 	AllowAnyAnnotation bool
+	// CanaryDefaults are the same as canary-analyzer's. They affect only warnings.
+	CanaryDefaults warn.Defaults
 }
 
 // Registration answers the handlers' questions about the webhook configuration.
@@ -106,17 +109,17 @@ func Register(
 	serve(DeletionsPath, deletions{
 		reader: objects, decoder: decoder, writer: writer, clock: rt.Clock, namespace: rt.Namespace,
 	})
-	serve(
-		ValidatePath,
-		validation{decoder: decoder, scope: rt.Scope, tracer: rt.Tracer, sets: &sidecarvalidation.Validator{
+	serve(ValidatePath, validation{
+		decoder: decoder, scope: rt.Scope, tracer: rt.Tracer, canaryDefaults: options.CanaryDefaults,
+		sets: &sidecarvalidation.Validator{
 			Client:             writer,
 			Live:               objects.live,
 			Revisions:          revisions,
 			Namespace:          rt.Namespace,
 			KruiseNamespace:    options.KruiseNamespace,
 			AllowAnyAnnotation: options.AllowAnyAnnotation,
-		}},
-	)
+		},
+	})
 	return rt.Manager.AddReadyzCheck("sets", func(*http.Request) error {
 		if !sets.Synced() {
 			return errUnsynced

@@ -27,14 +27,17 @@ import (
 	"refit.dev/shared/sidecarset"
 	"refit.dev/shared/telemetry"
 	"refit.dev/shared/validate"
+	"refit.dev/shared/warn"
 )
 
-// validation validates SidecarSets, InPlaceRollouts, Canaries and Gates.
+// validation validates SidecarSets, InPlaceRollouts, Canaries and Gates, and warns of what will not work in
+// MetricTemplates and AlertProviders.
 type validation struct {
-	decoder admission.Decoder
-	sets    *sidecarvalidation.Validator
-	tracer  trace.Tracer
-	scope   service.Scope
+	decoder        admission.Decoder
+	sets           *sidecarvalidation.Validator
+	tracer         trace.Tracer
+	scope          service.Scope
+	canaryDefaults warn.Defaults
 }
 
 func (h validation) Handle(ctx context.Context, request admission.Request) admission.Response {
@@ -49,12 +52,25 @@ func (h validation) Handle(ctx context.Context, request admission.Request) admis
 			return h.inPlaceRollout(ctx, old, rollout), nil
 		})
 	case bus.KindCanary:
+		if request.Operation == admissionv1.Delete {
+			return h.foregroundDeletion(ctx, request)
+		}
 		return validateAs(h.decoder, request, func(old, canary *flagger.Canary) (sidecarvalidation.Result, error) {
 			return h.canary(ctx, old, canary), nil
 		})
 	case "Gate":
 		return validateAs(h.decoder, request, func(old, gate *refit.Gate) (sidecarvalidation.Result, error) {
-			return validateGate(old, gate), nil
+			found := validateGate(old, gate)
+			found.Warnings = append(found.Warnings, h.gateTemplateWarnings(ctx, gate)...)
+			return found, nil
+		})
+	case "MetricTemplate":
+		return validateAs(h.decoder, request, func(_, template *flagger.MetricTemplate) (sidecarvalidation.Result, error) {
+			return sidecarvalidation.Result{Warnings: warn.MetricTemplate(template)}, nil
+		})
+	case "AlertProvider":
+		return validateAs(h.decoder, request, func(_, provider *flagger.AlertProvider) (sidecarvalidation.Result, error) {
+			return sidecarvalidation.Result{Warnings: warn.AlertProvider(provider)}, nil
 		})
 	default:
 		return admission.Errored(http.StatusBadRequest, fmt.Errorf("cannot validate a %s", request.Kind.Kind))
@@ -112,6 +128,16 @@ func (h validation) canary(ctx context.Context, old, canary *flagger.Canary) sid
 	found := sidecarvalidation.Result{
 		Errors:   slices.Concat(validate.Canary(canary), validate.CanaryChange(stored, canary)),
 		Warnings: slices.Concat(warnings, h.gateWarnings(ctx, canary, gate)),
+	}
+	// A steering command changes only annotations, and its answer should not be lost among warnings about the spec.
+	if !equality.Semantic.DeepEqual(stored.Spec, canary.Spec) {
+		refused, kept := validate.CanaryValues(stored, canary)
+		found.Errors = append(found.Errors, refused...)
+		for _, err := range kept {
+			found.Warnings = append(found.Warnings, err.Error())
+		}
+		found.Warnings = slices.Concat(
+			found.Warnings, warn.Canary(canary, h.canaryDefaults), h.canaryTemplateWarnings(ctx, canary))
 	}
 	return withCommands(found, stored, canary, ptr.Deref(stored.Status.Run, flagger.Run{}).Name)
 }

@@ -135,6 +135,9 @@ func (w Webhooks) mutatingWebhook(name, path string, bundle []byte) admissionv1.
 
 func (w Webhooks) validating(bundle []byte) []admissionv1.ValidatingWebhook {
 	webhooks := append([]admissionv1.ValidatingWebhook{w.kinds(bundle)}, w.deletions(bundle)...)
+	if w.Scope.Flagger {
+		webhooks = append(webhooks, w.providers(bundle), w.foregroundDeletions(bundle))
+	}
 	for _, webhook := range webhooks {
 		w.confine(webhook.NamespaceSelector)
 	}
@@ -172,6 +175,38 @@ func (w Webhooks) kinds(bundle []byte) admissionv1.ValidatingWebhook {
 		TimeoutSeconds:          new(int32(timeoutSeconds)),
 		AdmissionReviewVersions: []string{"v1"},
 	}
+}
+
+// providers returns the webhook that warns about MetricTemplates and AlertProviders.
+func (w Webhooks) providers(bundle []byte) admissionv1.ValidatingWebhook {
+	return w.openValidation("providers.refit.dev", bundle,
+		rule("flagger.app", "v1beta1", "metrictemplates", admissionv1.Create, admissionv1.Update),
+		rule("flagger.app", "v1beta1", "alertproviders", admissionv1.Create, admissionv1.Update),
+	)
+}
+
+// foregroundDeletions returns the webhook that keeps the garbage collector from deleting a primary that still serves.
+func (w Webhooks) foregroundDeletions(bundle []byte) admissionv1.ValidatingWebhook {
+	webhook := w.openValidation("foreground.canaries.refit.dev", bundle,
+		rule("flagger.app", "v1beta1", "canaries", admissionv1.Delete))
+	webhook.MatchConditions = []admissionv1.MatchCondition{
+		{Name: "foreground", Expression: "request.?options.?propagationPolicy.orValue('') == 'Foreground'"},
+	}
+	return webhook
+}
+
+// openValidation returns a webhook that validates requests as kinds does, but fails open.
+func (w Webhooks) openValidation(
+	name string,
+	bundle []byte,
+	rules ...admissionv1.RuleWithOperations,
+) admissionv1.ValidatingWebhook {
+	webhook := w.kinds(bundle)
+	webhook.Name = name
+	webhook.Rules = rules
+	webhook.FailurePolicy = new(admissionv1.Ignore)
+	webhook.TimeoutSeconds = new(int32(openTimeoutSeconds))
+	return webhook
 }
 
 func (w Webhooks) notByRefit() admissionv1.MatchCondition {

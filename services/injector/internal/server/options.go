@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"net/url"
+	"time"
 
 	"github.com/spf13/pflag"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -54,6 +55,10 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 		false,
 		"let a SidecarSet that no rule of the allow-list is for patch any annotation",
 	)
+	flags.StringVar(&o.admission.CanaryDefaults.Provider, "mesh-provider", "istio",
+		"canary-analyzer's default `router`, for warnings about Canaries")
+	flags.DurationVar(&o.admission.CanaryDefaults.MinInterval, "min-interval", 10*time.Second,
+		"canary-analyzer's shortest interval, for warnings about Canaries")
 }
 
 // Validate checks the options.

@@ -1,6 +1,12 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // MetricTemplate is a query that gives one number, which Gates and Canaries can check against a threshold.
 //
@@ -35,7 +41,7 @@ type MetricTemplateSpec struct {
 
 // MetricProvider is a server of metrics.
 type MetricProvider struct {
-	// Type is the kind of server. Only prometheus is supported. A run that uses another type reports it as not supported.
+	// Type is the kind of server. Only prometheus is supported. Admission warns of any other, and no run can use it.
 	// +kubebuilder:validation:Enum=prometheus;influxdb;datadog;stackdriver;cloudwatch;newrelic;graphite;dynatrace;keptn;splunk;externalmetrics
 	Type string `json:"type"`
 	// Address is the server's URL. Default: that of Refit's own Prometheus, without its credentials.
@@ -54,6 +60,18 @@ type MetricProvider struct {
 	// Region belongs to cloudwatch, which is not supported.
 	// +optional
 	Region string `json:"region,omitempty"`
+}
+
+// SupportedMetricProviders lists the types of MetricProvider that Refit can query.
+func SupportedMetricProviders() []string { return []string{"prometheus"} }
+
+// CheckSupported returns an error if Refit cannot query this type. The error reads on from a MetricTemplate's name.
+func (p MetricProvider) CheckSupported() error {
+	supported := SupportedMetricProviders()
+	if slices.Contains(supported, p.Type) {
+		return nil
+	}
+	return fmt.Errorf("has the provider %s, and Refit supports only %s", p.Type, strings.Join(supported, ", "))
 }
 
 // SecretReference names a Secret in the same namespace.

@@ -3,9 +3,6 @@ package threshold
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"refit.dev/services/canary-analyzer/internal/metrics"
 	"refit.dev/services/canary-analyzer/internal/metrics/prometheus"
@@ -18,7 +15,7 @@ import (
 // ReasonProviderNotSupported is the reason for a MetricTemplate whose provider Refit lacks.
 const ReasonProviderNotSupported = "ProviderNotSupported"
 
-// providers has a constructor for each value of a MetricTemplate's provider.type. A new provider is one more line here.
+// providers has a constructor for each of flagger.SupportedMetricProviders.
 func (q Querier) providers() map[string]func(metrics.Settings) (metrics.Provider, error) {
 	return map[string]func(metrics.Settings) (metrics.Provider, error){
 		"prometheus": prometheus.Connector{Default: q.Prometheus, Policy: q.Policy}.Connect,
@@ -36,11 +33,8 @@ func (q Querier) FindTemplate(
 	if err := q.Resolver.Get(ctx, fromNamespace, "MetricTemplate", ref, template); err != nil {
 		return nil, err
 	}
-	providers := q.providers()
-	if given := template.Spec.Provider.Type; providers[given] == nil {
-		supported := strings.Join(slices.Sorted(maps.Keys(providers)), ", ")
-		problem := "has the provider " + given + ", and Refit supports only " + supported
-		return nil, templateError(template, ReasonProviderNotSupported, problem)
+	if err := template.Spec.Provider.CheckSupported(); err != nil {
+		return nil, templateError(template, ReasonProviderNotSupported, err.Error())
 	}
 	return template, nil
 }

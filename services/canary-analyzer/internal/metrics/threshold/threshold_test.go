@@ -2,6 +2,7 @@ package threshold
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -27,6 +28,13 @@ func TestAbridgeKeepsTheStartOfALongList(t *testing.T) {
 	got := Abridge(`up{pod=~"a|b|c|d|e|f|g|h"}`, `up{pod=~"a|b|c|d"}`)
 	if want := []string{`up{pod=~"a|b|c|..."}`, `up{pod=~"a|b|c|d"}`}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEachSupportedProviderHasAConstructor(t *testing.T) {
+	got, want := slices.Sorted(maps.Keys(Querier{}.providers())), flagger.SupportedMetricProviders()
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Errorf("there are constructors for %v, but admission takes %v as supported", got, want)
 	}
 }
 

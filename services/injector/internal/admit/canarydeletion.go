@@ -1,0 +1,69 @@
+package admit
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+)
+
+// +kubebuilder:rbac:groups=apps,resources=deployments;daemonsets,verbs=get
+// +kubebuilder:rbac:groups="",resources=services,verbs=get
+
+// Argo CD reads PrunePropagationPolicy only from the Application, and not from a resource's annotation.
+// https://argo-cd.readthedocs.io/en/stable/user-guide/sync-options/#resources-prune-deletion-propagation-policy
+const foregroundRefusal = "a foreground deletion of Canary %s would delete its primary before %s %s has the traffic " +
+	"back, and leave the app with nothing to serve it; use the default background deletion, or with Argo CD add " +
+	"PrunePropagationPolicy=background to the Application's syncOptions"
+
+// foregroundDeletion refuses to delete a Canary in the foreground, if its app is to go on serving. The garbage
+// collector would delete the primary at once, whatever the Canary's finalizer waits for. The webhook's match condition
+// lets only foreground deletions reach this handler.
+// https://kubernetes.io/docs/concepts/architecture/garbage-collection/#foreground-deletion
+func (h validation) foregroundDeletion(ctx context.Context, request admission.Request) admission.Response {
+	var canary flagger.Canary
+	err := h.decoder.DecodeRaw(request.OldObject, &canary)
+	if err != nil || !canary.Spec.HandsBack() || canary.Status.Run == nil {
+		return admission.Allowed("")
+	}
+	stays, err := h.targetStays(ctx, &canary)
+	if err != nil {
+		// The webhook fails open, but the API server would take an error in the response for a refusal.
+		return admission.Allowed("").WithWarnings("cannot tell whether this deletion leaves the app serving: " + err.Error())
+	}
+	if !stays {
+		return admission.Allowed("")
+	}
+	target := canary.Spec.TargetRef
+	return admission.Denied(fmt.Sprintf(foregroundRefusal, canary.Name, target.Kind, target.Name))
+}
+
+// targetStays reports whether a Canary's target exists, and neither it nor its namespace is being deleted. It reads
+// from the API server, since a tool may have deleted the target a moment before.
+func (h validation) targetStays(ctx context.Context, canary *flagger.Canary) (bool, error) {
+	var target client.Object
+	switch canary.Spec.TargetRef.Kind {
+	case "Deployment":
+		target = &appsv1.Deployment{}
+	case "DaemonSet":
+		target = &appsv1.DaemonSet{}
+	case "Service":
+		target = &corev1.Service{}
+	default:
+		return false, nil
+	}
+	for key, object := range map[client.ObjectKey]client.Object{
+		{Name: canary.Namespace}: &corev1.Namespace{},
+		{Namespace: canary.Namespace, Name: canary.Spec.TargetRef.Name}: target,
+	} {
+		if err := h.sets.Live.Get(ctx, key, object); err != nil || object.GetDeletionTimestamp() != nil {
+			return false, client.IgnoreNotFound(err)
+		}
+	}
+	return true, nil
+}
