@@ -53,6 +53,19 @@ func ForState(state State, reason, message string) []metav1.Condition {
 	return all
 }
 
+// ForIncomingRelease returns a Canary's conditions for the time between the admission of a change to its target and
+// canary-analyzer seeing that change.
+func ForIncomingRelease() []metav1.Condition {
+	const reason, message = "Progressing", "The target has just changed."
+	promoted := metav1.Condition{
+		Type:    refit.ConditionPromoted,
+		Status:  metav1.ConditionUnknown,
+		Reason:  reason,
+		Message: message,
+	}
+	return append(ForState(Reconciling, reason, message), promoted)
+}
+
 // Set adds or updates conditions in a status. A condition's transition time changes only when its status does.
 func Set(stored *[]metav1.Condition, generation int64, now time.Time, updates ...metav1.Condition) {
 	for _, update := range updates {

@@ -59,6 +59,7 @@ type Status struct {
 	// Current is set if status.observedGeneration equals the generation. During a hold, admission keeps
 	// observedGeneration lower on purpose, so Current is false.
 	Current              bool
+	ObservedGeneration   int64
 	Pods, Updated, Ready int32
 }
 
@@ -74,10 +75,11 @@ func Of(object client.Object) Workload {
 		minReadySeconds = o.Spec.MinReadySeconds
 		w.Strategy = deploymentStrategy(&o.Spec)
 		w.Status = Status{
-			Current: o.Status.ObservedGeneration == o.Generation,
-			Pods:    o.Status.Replicas,
-			Updated: o.Status.UpdatedReplicas,
-			Ready:   o.Status.ReadyReplicas,
+			Current:            o.Status.ObservedGeneration == o.Generation,
+			ObservedGeneration: o.Status.ObservedGeneration,
+			Pods:               o.Status.Replicas,
+			Updated:            o.Status.UpdatedReplicas,
+			Ready:              o.Status.ReadyReplicas,
 		}
 	case *appsv1.StatefulSet:
 		w.Kind = StatefulSet
@@ -86,10 +88,11 @@ func Of(object client.Object) Workload {
 		minReadySeconds = o.Spec.MinReadySeconds
 		w.Strategy = statefulSetStrategy(&o.Spec)
 		w.Status = Status{
-			Current: o.Status.ObservedGeneration == o.Generation,
-			Pods:    o.Status.Replicas,
-			Updated: o.Status.UpdatedReplicas,
-			Ready:   o.Status.ReadyReplicas,
+			Current:            o.Status.ObservedGeneration == o.Generation,
+			ObservedGeneration: o.Status.ObservedGeneration,
+			Pods:               o.Status.Replicas,
+			Updated:            o.Status.UpdatedReplicas,
+			Ready:              o.Status.ReadyReplicas,
 		}
 	case *appsv1.DaemonSet:
 		w.Kind = DaemonSet
@@ -98,10 +101,11 @@ func Of(object client.Object) Workload {
 		minReadySeconds = o.Spec.MinReadySeconds
 		w.Strategy = daemonSetStrategy(&o.Spec)
 		w.Status = Status{
-			Current: o.Status.ObservedGeneration == o.Generation,
-			Pods:    o.Status.CurrentNumberScheduled,
-			Updated: o.Status.UpdatedNumberScheduled,
-			Ready:   o.Status.NumberReady,
+			Current:            o.Status.ObservedGeneration == o.Generation,
+			ObservedGeneration: o.Status.ObservedGeneration,
+			Pods:               o.Status.CurrentNumberScheduled,
+			Updated:            o.Status.UpdatedNumberScheduled,
+			Ready:              o.Status.NumberReady,
 		}
 	}
 	w.MinReady = time.Duration(minReadySeconds) * time.Second

@@ -600,8 +600,8 @@ spec:
                 maxLength: 2048
                 type: string
               progressDeadlineSeconds:
-                description: 'ProgressDeadlineSeconds is how long pods may take to
-                  be ready. Default: 600.'
+                description: 'ProgressDeadlineSeconds is how long a run waits for
+                  pods that make no progress. Default: 600.'
                 format: int32
                 minimum: 1
                 type: integer
@@ -1233,6 +1233,25 @@ spec:
                   failed.
                 format: int32
                 type: integer
+              incoming:
+                description: Incoming is a change to the target that has been admitted,
+                  and that this status does not describe yet.
+                properties:
+                  after:
+                    description: |-
+                      After is the workload's resourceVersion before the change. Its generation would not do, because a held workload
+                      keeps its generation when only its own partition changes.
+                    type: string
+                  at:
+                    description: |-
+                      At is when the change was admitted. The entry expires, because another admission webhook may still have refused the
+                      write.
+                    format: date-time
+                    type: string
+                required:
+                - after
+                - at
+                type: object
               iterations:
                 description: Iterations counts the checks that an A/B or blue-green
                   run has passed.
@@ -1327,6 +1346,23 @@ spec:
                 description: PrimarySessionAffinityCookie is the primary's cookie,
                   as name=value.
                 type: string
+              routing:
+                description: Routing says which route and Services the Canary has
+                  made, so that they are removed if the spec names others.
+                properties:
+                  ingress:
+                    description: Ingress is the name in ingressRef.
+                    type: string
+                  provider:
+                    description: Provider is the router.
+                    type: string
+                  service:
+                    description: Service is the name of the apex Service.
+                    type: string
+                required:
+                - provider
+                - service
+                type: object
               run:
                 description: Run is the latest run, or the initialization.
                 properties:
@@ -1341,8 +1377,8 @@ spec:
                     format: int64
                     type: integer
                   capacity:
-                    description: Capacity is how many pods the primary had before
-                      the run.
+                    description: Capacity is how many pods the whole load needs, which
+                      is the primary's size while it has all the traffic.
                     format: int32
                     type: integer
                   gate:
@@ -1394,6 +1430,16 @@ spec:
                     required:
                     - weight
                     type: object
+                  preRolloutPassed:
+                    description: PreRolloutPassed is set once the pre-rollout webhooks
+                      have succeeded, so that they are not called again.
+                    type: boolean
+                  progress:
+                    description: |-
+                      Progress is the furthest that the awaited pods have come since UnreadySince: those that are up to date, plus those
+                      that are available, less those that are out of date.
+                    format: int32
+                    type: integer
                   readings:
                     description: Readings are the metrics' latest values.
                     items:
@@ -1504,7 +1550,8 @@ spec:
                     description: TraceParent is the run's W3C trace context.
                     type: string
                   unreadySince:
-                    description: UnreadySince is when the run began to wait for pods.
+                    description: UnreadySince is when the run began to wait for pods,
+                      or when they last made progress.
                     format: date-time
                     type: string
                 required:
@@ -1515,6 +1562,26 @@ spec:
                 - stage
                 - stageAt
                 - startedAt
+                type: object
+              selecting:
+                description: Selecting lists the objects that select the target's
+                  pods and do not work for the primary's.
+                properties:
+                  leftAlone:
+                    description: |-
+                      LeftAlone lists the objects that already selected only the target when Refit found its primary serving. They may be
+                      meant for the canary. The annotation refit.dev/leave-alone replaces this list.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  notKept:
+                    description: NotKept lists the objects that Refit cannot make
+                      work for the primary, each with the cause.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
                 type: object
               sessionAffinityCookie:
                 description: SessionAffinityCookie is the canary's cookie, as name=value.

@@ -29,6 +29,7 @@ rules:
   - services
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -65,14 +66,40 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - apps
+  resources:
+  - replicasets
+  verbs:
+  - list
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - replicasets/status
+  verbs:
+  - patch
+- apiGroups:
   - autoscaling
   resources:
   - horizontalpodautoscalers
   verbs:
   - create
+  - delete
   - list
   - patch
   - watch
+- apiGroups:
+  - autoscaling.k8s.io
+  resources:
+  - verticalpodautoscalers
+  verbs:
+  - list
+- apiGroups:
+  - cilium.io
+  resources:
+  - ciliumnetworkpolicies
+  verbs:
+  - list
 - apiGroups:
   - events.k8s.io
   resources:
@@ -121,6 +148,7 @@ rules:
   - scaledobjects
   verbs:
   - create
+  - delete
   - list
   - patch
   - watch
@@ -128,6 +156,22 @@ rules:
   - metrics.k8s.io
   resources:
   - pods
+  verbs:
+  - list
+- apiGroups:
+  - monitoring.coreos.com
+  resources:
+  - podmonitors
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - monitoring.googleapis.com
+  resources:
+  - podmonitorings
   verbs:
   - list
 - apiGroups:
@@ -143,6 +187,13 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - networking.istio.io
+  resources:
+  - envoyfilters
+  - sidecars
+  verbs:
+  - list
+- apiGroups:
   - networking.k8s.io
   resources:
   - ingresses
@@ -153,6 +204,38 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - networking.k8s.io
+  resources:
+  - networkpolicies
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - operator.victoriametrics.com
+  resources:
+  - vmpodscrapes
+  verbs:
+  - list
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - policy.linkerd.io
+  resources:
+  - servers
+  verbs:
+  - list
 - apiGroups:
   - refit.dev
   resources:
@@ -175,6 +258,14 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - security.istio.io
+  resources:
+  - authorizationpolicies
+  - peerauthentications
+  - requestauthentications
+  verbs:
+  - list
 - apiGroups:
   - traefik.io
   resources:

@@ -104,7 +104,15 @@ rules:
   resources:
   - canaries
   verbs:
+  - get
   - list
+  - watch
+- apiGroups:
+  - flagger.app
+  resources:
+  - canaries/status
+  verbs:
+  - patch
 - apiGroups:
   - flagger.app
   resources:

@@ -1,6 +1,6 @@
 // Package admit has the HTTP handlers of the injector's admission webhooks. A handler reads what it needs from the
-// cluster, and leaves the decision to a pure package: inject for new pods, holdpolicy for workloads, and validate or
-// sidecarvalidation for Refit's own kinds. No handler waits for NATS.
+// cluster, and leaves the decision to a pure package: inject for new pods, holdpolicy for workloads, canarypolicy for
+// what a Canary changes, and validate or sidecarvalidation for Refit's own kinds. No handler waits for NATS.
 //
 // Start with Register, which lists the handlers. Package registration decides which requests reach each of them.
 package admit
@@ -36,6 +36,10 @@ const (
 	WorkloadsPath           = "/workloads"
 	ReplicaSetsPath         = "/replicasets"
 	HeldPodsPath            = "/setpods"
+	CanaryStatusPath        = "/canaries/status"
+	CanaryScalesPath        = "/canaries/scales"
+	CanaryServicesPath      = "/canaries/services"
+	FieldManagersPath       = "/canaries/managers"
 	DeletionsPath           = "/deletions"
 	ValidatePath            = "/validate"
 )
@@ -100,10 +104,15 @@ func Register(
 	server.Register(RemoveAdmittedLabelPath, timer.podWebhook(removeAdmittedLabel))
 	writer, decoder := rt.Manager.GetClient(), admission.NewDecoder(rt.Manager.GetScheme())
 	serve := func(path string, handler admission.Handler) { server.Register(path, timer.webhook(path, handler)) }
-	serve(WorkloadsPath, &workloads{
+	specs := &workloads{
 		reader: objects, decoder: decoder, writer: writer, bus: rt.Bus, tracer: rt.Tracer, clock: rt.Clock,
 		scope: rt.Scope, namespace: rt.Namespace, holdsEnforced: registered.HoldsEnforced,
-	})
+	}
+	serve(WorkloadsPath, specs)
+	serve(CanaryStatusPath, admission.HandlerFunc(specs.canaryStatus))
+	serve(CanaryScalesPath, canaryScales{reader: objects, decoder: decoder, scope: rt.Scope})
+	serve(CanaryServicesPath, canaryServices{reader: objects, decoder: decoder, scope: rt.Scope, clock: rt.Clock})
+	serve(FieldManagersPath, admission.HandlerFunc(keepFieldManagers))
 	serve(ReplicaSetsPath, replicaSets{reader: objects, decoder: decoder})
 	serve(HeldPodsPath, heldPods{reader: objects, writer: writer})
 	serve(DeletionsPath, deletions{

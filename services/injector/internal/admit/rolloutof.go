@@ -17,8 +17,6 @@ import (
 	"refit.dev/shared/workload"
 )
 
-// +kubebuilder:rbac:groups=flagger.app,resources=canaries,verbs=list
-
 // labelledRollout returns the InPlaceRollout that a workload's label names, or nil. It checks that the rollout is for
 // this workload, since a label can outlive its rollout or be copied from another workload.
 func (h *workloads) labelledRollout(ctx context.Context, w workload.Workload) *refit.InPlaceRollout {
@@ -119,7 +117,7 @@ func (h *workloads) belongsToCanary(ctx context.Context, w workload.Workload) (b
 		return false, fmt.Errorf("listing Canaries: %w", err)
 	}
 	return slices.ContainsFunc(canaries.Items, func(canary flagger.Canary) bool {
-		return canary.Spec.TargetRef.Kind == w.Kind && canary.Spec.TargetRef.Name == w.GetName()
+		return hasTarget(&canary, w.Kind, w.GetName())
 	}), nil
 }
 

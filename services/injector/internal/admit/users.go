@@ -16,6 +16,9 @@ func Controllers(namespace string) []string {
 // Injector is the injector's own user.
 func Injector(namespace string) string { return userOf(namespace, bus.Injector) }
 
+// Analyzer is canary-analyzer's user.
+func Analyzer(namespace string) string { return userOf(namespace, bus.CanaryAnalyzer) }
+
 // ReplicaSetWriters are the users that may change the ReplicaSets of a held Deployment.
 func ReplicaSetWriters(namespace string) []string {
 	return []string{userOf(namespace, bus.InPlaceUpdater), Injector(namespace)}

@@ -92,11 +92,16 @@ func (h *workloads) create(
 	request admission.Request,
 	next workload.Workload,
 ) (holdpolicy.Outcome, error) {
+	patch, err := h.createCanaryTarget(ctx, next)
+	if err != nil {
+		return holdpolicy.Outcome{}, err
+	}
 	rollout, err := h.rolloutOfRecreated(ctx, next)
 	if err != nil {
 		return holdpolicy.Outcome{}, err
 	}
 	outcome := holdpolicy.Create(next, rollout)
+	outcome.Patch = append(patch, outcome.Patch...)
 	if rollout != nil {
 		err = h.prepareHold(ctx, request, next, 0)
 	}
@@ -111,9 +116,10 @@ func (h *workloads) update(
 	switch {
 	case request.UserInfo.Username == userOf(h.namespace, bus.InPlaceUpdater) && h.labelledRollout(ctx, write.Old) != nil:
 		outcome = holdpolicy.ByUpdater(write)
-	case write.Old.GetLabels()[refit.ServingLabel] != "":
-		err = write.Compare(request.OldObject.Raw, request.Object.Raw, templatediff.AnnotationRules{})
-		outcome = holdpolicy.CanaryTarget(write)
+	case request.UserInfo.Username == Analyzer(h.namespace) && isCanaryTarget(write.Old):
+		return outcome, nil
+	case isCanaryTarget(write.Old):
+		outcome, err = h.updateCanaryTarget(ctx, request, write)
 	default:
 		return h.updateByUser(ctx, request, write)
 	}

@@ -21,8 +21,8 @@ import (
 // does, would look like a finished rollout.
 // https://github.com/kubernetes/kubernetes/blob/v1.34.0/staging/src/k8s.io/kubectl/pkg/polymorphichelpers/rollout_status.go
 
-// failedReason is the only reason by which kubectl, Helm and Argo CD recognise that a Deployment's rollout has failed.
-const failedReason = "ProgressDeadlineExceeded"
+// FailedReason is the only reason by which kubectl, Helm and Argo CD recognise that a Deployment's rollout has failed.
+const FailedReason = "ProgressDeadlineExceeded"
 
 // Status admits a write to a managed workload's status.
 func Status(old, next workload.Workload, now time.Time) (patch mutation.Patch) {
@@ -71,19 +71,18 @@ const conditionsPath = "/status/conditions"
 
 // setProgressing replaces a Deployment's Progressing condition during a hold, and once more after the hold is lifted.
 func setProgressing(patch *mutation.Patch, old, next *appsv1.Deployment, now metav1.Time) {
-	isProgressing := func(c appsv1.DeploymentCondition) bool { return c.Type == appsv1.DeploymentProgressing }
 	wanted := appsv1.DeploymentCondition{
 		Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, LastUpdateTime: now, LastTransitionTime: now,
 	}
 	rollout := "InPlaceRollout " + old.Labels[refit.ManagedLabel]
 	record, held := hold.Of(old)
 	writtenDuringHold := func(c appsv1.DeploymentCondition) bool {
-		return isProgressing(c) && (c.Reason == hold.HeldReason || c.Reason == failedReason)
+		return isProgressing(c) && (c.Reason == hold.HeldReason || c.Reason == FailedReason)
 	}
 	switch {
 	case held && record.Failure != "":
 		wanted.Status = corev1.ConditionFalse
-		wanted.Reason = failedReason
+		wanted.Reason = FailedReason
 		wanted.Message = record.Failure
 	case held:
 		wanted.Reason = hold.HeldReason
@@ -96,8 +95,15 @@ func setProgressing(patch *mutation.Patch, old, next *appsv1.Deployment, now met
 	default:
 		return
 	}
-	// Keep the stored times if nothing else differs. New times would make every status write a change, and each change
-	// makes the Deployment controller write again.
+	ReplaceProgressing(patch, old, next, wanted)
+}
+
+func isProgressing(c appsv1.DeploymentCondition) bool { return c.Type == appsv1.DeploymentProgressing }
+
+// ReplaceProgressing puts wanted in place of a Deployment's Progressing condition. It keeps the stored times if nothing
+// else differs. New times would make every status write a change, and each change makes the Deployment controller write
+// again.
+func ReplaceProgressing(patch *mutation.Patch, old, next *appsv1.Deployment, wanted appsv1.DeploymentCondition) {
 	if i := slices.IndexFunc(old.Status.Conditions, isProgressing); i >= 0 {
 		if stored := old.Status.Conditions[i]; stored.Reason == wanted.Reason && stored.Message == wanted.Message {
 			wanted = stored

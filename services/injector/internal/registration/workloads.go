@@ -26,6 +26,11 @@ func isHeld(object string) string {
 	return fmt.Sprintf("%s.metadata.?annotations[?'%s'].hasValue()", object, refit.HoldAnnotation)
 }
 
+// hadCondition is true if the stored object has a condition with one of these reasons.
+func hadCondition(reasons ...string) string {
+	return "oldObject.?status.?conditions.orValue([]).exists(c, c.?reason.orValue('') in " + celList(reasons) + ")"
+}
+
 func workloadRules(suffix string, operations ...admissionv1.OperationType) (rules []admissionv1.RuleWithOperations) {
 	for _, resource := range []string{"deployments", "statefulsets", "daemonsets"} {
 		rules = append(rules, rule("apps", "v1", resource+suffix, operations...))
@@ -45,8 +50,7 @@ func (w Webhooks) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 	status.ObjectSelector = byLabel(refit.ManagedLabel, metav1.LabelSelectorOpExists)
 	status.Rules = workloadRules("/status", admissionv1.Update)
 	// The first status write after a hold is lifted has to be admitted too, to replace the condition from the hold.
-	hasOurCondition := "oldObject.?status.?conditions.orValue([]).exists(c, c.?reason.orValue('') in " +
-		celList([]string{hold.HeldReason, hold.FailedReason}) + ")"
+	hasOurCondition := hadCondition(hold.HeldReason, hold.FailedReason)
 	status.MatchConditions = []admissionv1.MatchCondition{
 		{Name: "held", Expression: isHeld("oldObject") + " || " + hasOurCondition},
 	}
@@ -59,17 +63,9 @@ func (w Webhooks) workloads(bundle []byte) []admissionv1.MutatingWebhook {
 	disowned.MatchConditions = []admissionv1.MatchCondition{{Name: "was-held", Expression: hasOurCondition}}
 	failOpen(&disowned)
 
-	// This is for a Canary's target while it has traffic. Refit's own writes are left out, since a rollback has to
-	// remove the label even while the injector is down.
-	serving := w.mutatingWebhook("serving.workloads.refit.dev", admit.WorkloadsPath, bundle)
-	serving.ObjectSelector = byLabel(refit.ServingLabel, metav1.LabelSelectorOpExists)
-	serving.Rules = []admissionv1.RuleWithOperations{
-		rule("apps", "v1", "deployments", admissionv1.Update), rule("apps", "v1", "daemonsets", admissionv1.Update),
-	}
-	serving.MatchConditions = []admissionv1.MatchCondition{w.notByRefit()}
-
 	return slices.Concat(
-		[]admissionv1.MutatingWebhook{specs, status, disowned, serving},
+		[]admissionv1.MutatingWebhook{specs, status, disowned},
+		w.canaries(bundle),
 		w.unmanagedWorkloads(bundle),
 		w.replicaSets(bundle),
 	)
@@ -123,7 +119,7 @@ func (w Webhooks) unmanagedWebhook(
 		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: []string{w.Namespace},
 	}}
 	// A webhook that places a hold also labels the workload, so no later webhook admits the same write again.
-	claimed := hasLabel(refit.ManagedLabel) + " || " + hasLabel(refit.ServingLabel)
+	claimed := hasLabel(refit.ManagedLabel) + " || " + hasLabel(refit.ServingLabel) + " || " + hasLabel(refit.CanaryLabel)
 	webhook.MatchConditions = []admissionv1.MatchCondition{
 		w.notByRefit(),
 		{Name: "unclaimed", Expression: "!(" + claimed + ")"},

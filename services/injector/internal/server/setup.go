@@ -20,6 +20,7 @@ import (
 	"refit.dev/services/injector/internal/admit"
 	"refit.dev/services/injector/internal/authority"
 	"refit.dev/services/injector/internal/registration"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/service"
@@ -44,10 +45,14 @@ func Cache(options service.Options) cache.Options {
 // Setup adds the webhooks, and the controller that registers them, to the service.
 func (o *Options) Setup(ctx context.Context, rt *service.Runtime) error {
 	// The handlers read these kinds. Starting their informers now makes readiness wait until they have synced.
-	for _, kind := range []client.Object{
+	kinds := []client.Object{
 		&refit.InPlaceRollout{}, &appsv1.ControllerRevision{}, &corev1.Namespace{}, &corev1.Secret{},
 		&corev1.ServiceAccount{}, &admissionv1.MutatingWebhookConfiguration{},
-	} {
+	}
+	if rt.Scope.Flagger {
+		kinds = append(kinds, &flagger.Canary{})
+	}
+	for _, kind := range kinds {
 		if _, err := rt.Manager.GetCache().GetInformer(ctx, kind); err != nil {
 			return fmt.Errorf("are Refit's CRDs installed? %w", err)
 		}

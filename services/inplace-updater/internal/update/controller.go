@@ -224,7 +224,7 @@ func (s snapshot) requeueAfter(engine time.Duration) time.Duration {
 		waits = append(waits, engine)
 	}
 	if change := s.incoming(); change != nil {
-		waits = append(waits, change.At.Add(incomingLifetime).Sub(s.now))
+		waits = append(waits, change.At.Add(workload.IncomingLifetime).Sub(s.now))
 	}
 	if !s.configs.WakeAt.IsZero() {
 		waits = append(waits, s.configs.WakeAt.Sub(s.now))

@@ -9,6 +9,7 @@ import (
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/rollout"
+	"refit.dev/shared/workload"
 )
 
 func replicas(count int) edit {
@@ -56,7 +57,7 @@ func TestAnAnnouncedChangeIsAwaitedUntilTheCacheShowsIt(t *testing.T) {
 	}{
 		"the cache is stale":         {"9", time.Second, true},
 		"the cache shows it":         {"10", time.Second, false},
-		"the write must have failed": {"9", incomingLifetime, false},
+		"the write must have failed": {"9", workload.IncomingLifetime, false},
 	} {
 		s, _ := heldForB()
 		s.now = time.Unix(1000, 0)

@@ -5,20 +5,15 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"refit.dev/services/inplace-updater/internal/configs"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
+	"refit.dev/shared/workload"
 )
 
 const (
-	// incomingLifetime is how long status.incoming is believed. By then the write that admission announced has either
-	// been stored or failed.
-	incomingLifetime = 30 * time.Second
 	// maxFailure keeps the hold small, since the workload's controller copies the annotation to other objects.
 	maxFailure = 1024
 )
@@ -142,18 +137,8 @@ func (s snapshot) failure(status refit.RolloutStatus) string {
 	return strings.ToValidUTF8(failure[:min(len(failure), maxFailure)], "")
 }
 
-// incoming returns the change that admission has announced in status.incoming, if the cached workload does not show it
-// yet.
 func (s snapshot) incoming() *refit.IncomingChange {
-	change := s.rollout.Status.Incoming
-	if change == nil || s.now.Sub(change.At.Time) >= incomingLifetime {
-		return nil
-	}
-	order, err := resourceversion.CompareResourceVersion(s.workload.GetResourceVersion(), change.After)
-	if err != nil || order > 0 {
-		return nil
-	}
-	return change
+	return workload.StillIncoming(s.rollout.Status.Incoming, s.workload.GetResourceVersion(), s.now)
 }
 
 // unready keeps a rollout from being Complete before the workload has all its pods ready, as `kubectl rollout status`

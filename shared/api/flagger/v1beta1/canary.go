@@ -72,7 +72,7 @@ type CanarySpec struct {
 	Service Service `json:"service,omitempty"`
 	// Analysis says how a candidate is judged.
 	Analysis Analysis `json:"analysis"`
-	// ProgressDeadlineSeconds is how long pods may take to be ready. Default: 600.
+	// ProgressDeadlineSeconds is how long a run waits for pods that make no progress. Default: 600.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	ProgressDeadlineSeconds *int32 `json:"progressDeadlineSeconds,omitempty"`

@@ -70,6 +70,18 @@ type CanaryStatus struct {
 	// Run is the latest run, or the initialization.
 	// +optional
 	Run *Run `json:"run,omitempty"`
+	// Incoming is a change to the target that has been admitted, and that this status does not describe yet.
+	// +optional
+	Incoming *refit.IncomingChange `json:"incoming,omitempty"`
+
+	// Routing says which route and Services the Canary has made, so that they are removed if the spec names others.
+	// +optional
+	Routing *Routing `json:"routing,omitempty"`
+
+	// Selecting lists the objects that select the target's pods and do not work for the primary's.
+	// +optional
+	Selecting *Selecting `json:"selecting,omitempty"`
+
 	// Notices are the alerts that have not been delivered yet.
 	// +optional
 	// +listType=atomic
@@ -77,6 +89,30 @@ type CanaryStatus struct {
 	// Conditions are Promoted, Ready, Reconciling and Stalled.
 	// +optional
 	Conditions []Condition `json:"conditions,omitempty"`
+}
+
+// Routing has the fields of a Canary's spec that name its route.
+type Routing struct {
+	// Provider is the router.
+	Provider string `json:"provider"`
+	// Service is the name of the apex Service.
+	Service string `json:"service"`
+	// Ingress is the name in ingressRef.
+	// +optional
+	Ingress string `json:"ingress,omitempty"`
+}
+
+// Selecting names objects as <kind>/<name>.
+type Selecting struct {
+	// LeftAlone lists the objects that already selected only the target when Refit found its primary serving. They may be
+	// meant for the canary. The annotation refit.dev/leave-alone replaces this list.
+	// +optional
+	// +listType=atomic
+	LeftAlone []string `json:"leftAlone,omitempty"`
+	// NotKept lists the objects that Refit cannot make work for the primary, each with the cause.
+	// +optional
+	// +listType=atomic
+	NotKept []string `json:"notKept,omitempty"`
 }
 
 // Condition is a standard Kubernetes condition, with Flagger's extra field lastUpdateTime.
@@ -168,7 +204,7 @@ type Run struct {
 	// Pending is the next step's route, which waits until the canary has enough pods for it.
 	// +optional
 	Pending *Route `json:"pending,omitempty"`
-	// Capacity is how many pods the primary had before the run.
+	// Capacity is how many pods the whole load needs, which is the primary's size while it has all the traffic.
 	// +optional
 	Capacity int32 `json:"capacity,omitempty"`
 	// Replicas is how many pods the target had before the run, if it had any.
@@ -194,7 +230,14 @@ type Run struct {
 	// Passed is set once the run has passed the Canary's own steps.
 	// +optional
 	Passed bool `json:"passed,omitempty"`
-	// UnreadySince is when the run began to wait for pods.
+	// PreRolloutPassed is set once the pre-rollout webhooks have succeeded, so that they are not called again.
+	// +optional
+	PreRolloutPassed bool `json:"preRolloutPassed,omitempty"`
+	// Progress is the furthest that the awaited pods have come since UnreadySince: those that are up to date, plus those
+	// that are available, less those that are out of date.
+	// +optional
+	Progress *int32 `json:"progress,omitempty"`
+	// UnreadySince is when the run began to wait for pods, or when they last made progress.
 	// +optional
 	UnreadySince *metav1.MicroTime `json:"unreadySince,omitempty"`
 	// NoDataSince is when the run began to wait for a metric that has no data.

@@ -1,121 +1,114 @@
 // Package autoscaler gives a Canary's primary a copy of the target's HorizontalPodAutoscaler or KEDA ScaledObject, and
-// pauses the target's own between runs.
-//
-// Both kinds are handled as unstructured objects, so that a copy keeps the fields of versions that Refit does not know.
+// pauses the target's own between runs. A primary that has an autoscaler of the user's is left to that.
 package autoscaler
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"strconv"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"refit.dev/services/canary-analyzer/internal/canary/derived"
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
+	"refit.dev/services/canary-analyzer/internal/canary/selecting"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/conditions"
 	"refit.dev/shared/patches"
+	"refit.dev/shared/workload"
 )
 
-// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=list;watch;create;patch
-// +kubebuilder:rbac:groups=keda.sh,resources=scaledobjects,verbs=list;watch;create;patch
+// +kubebuilder:rbac:groups=autoscaling,resources=horizontalpodautoscalers,verbs=list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=keda.sh,resources=scaledobjects,verbs=list;watch;create;patch;delete
 
 const (
 	scaledObject = "ScaledObject"
-	// pausedAnnotation makes KEDA keep a workload at a fixed size.
+	// pausedAnnotation makes KEDA keep a workload at a fixed size. Refit sets it to 0. Any other value is the user's.
 	// https://keda.sh/docs/2.17/concepts/scaling-deployments/#pausing-autoscaling
 	pausedAnnotation = "autoscaling.keda.sh/paused-replicas"
-	// usualMinAnnotation keeps the minimum of the primary's autoscaler while a run has raised it.
-	usualMinAnnotation = "refit.dev/min-replicas"
-	// defaultMax is a ScaledObject's. A HorizontalPodAutoscaler always has a maximum.
-	defaultMax = 100
 )
 
-// Kind returns an empty object of the kind that a Canary's autoscalerRef names.
-func Kind(ref *flagger.AutoscalerReference) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
-	object.SetKind(ref.Kind)
-	object.SetAPIVersion("autoscaling/v2")
-	if ref.Kind == scaledObject {
-		object.SetAPIVersion("keda.sh/v1alpha1")
+// Kinds returns the kinds of autoscalers. A cluster need not have KEDA's.
+func Kinds() []schema.GroupVersionKind {
+	return []schema.GroupVersionKind{Kind("HorizontalPodAutoscaler"), Kind(scaledObject)}
+}
+
+// Kind returns the kind that a Canary's autoscalerRef names.
+func Kind(name string) schema.GroupVersionKind {
+	if name == scaledObject {
+		return schema.GroupVersionKind{Group: "keda.sh", Version: "v1alpha1", Kind: name}
 	}
-	return object
+	return autoscalingv2.SchemeGroupVersion.WithKind(name)
 }
 
-// boundFields says where a kind of autoscaler keeps its minimum and maximum.
-type boundFields struct {
-	min, max   string
-	defaultMin int64
+// Set is the autoscalers in a Canary's namespace.
+type Set struct {
+	Keeper derived.Keeper
+	Rules  primary.Rules
+	// Stored has those of every kind that the cluster serves.
+	Stored []unstructured.Unstructured
 }
 
-func boundFieldsOf(autoscaler *unstructured.Unstructured) boundFields {
-	if autoscaler.GetKind() == scaledObject {
-		return boundFields{min: "minReplicaCount", max: "maxReplicaCount", defaultMin: 0}
-	}
-	return boundFields{min: "minReplicas", max: "maxReplicas", defaultMin: 1}
-}
-
-func boundsOf(autoscaler *unstructured.Unstructured) (minimum, maximum int64) {
-	read := func(field string, fallback int64) int64 {
-		if value, found, _ := unstructured.NestedInt64(autoscaler.Object, "spec", field); found {
-			return value
+// source returns the autoscaler that autoscalerRef names, or nil.
+func (s Set) source() *unstructured.Unstructured {
+	ref := s.Keeper.Canary.Spec.AutoscalerRef
+	for i, object := range s.Stored {
+		if ref != nil && object.GetKind() == ref.Kind && object.GetName() == ref.Name {
+			return &s.Stored[i]
 		}
-		return fallback
 	}
-	fields := boundFieldsOf(autoscaler)
-	return read(fields.min, fields.defaultMin), read(fields.max, defaultMax)
+	return nil
 }
 
-// Pair is the autoscalers of a Canary's target and primary. Its methods do nothing if the Canary has no autoscalerRef.
-type Pair struct {
-	writer client.Writer
-	canary *flagger.Canary
-	rules  primary.Rules
-	// Each of these is nil if it does not exist.
-	target, primary *unstructured.Unstructured
+// usersOf returns the user's autoscalers of a Deployment. The HorizontalPodAutoscaler that KEDA makes for a
+// ScaledObject is not one of them.
+func (s Set) usersOf(deployment string) (found []*unstructured.Unstructured) {
+	for i, object := range s.Stored {
+		name, _, _ := unstructured.NestedString(object.Object, "spec", "scaleTargetRef", "name")
+		kind, _, _ := unstructured.NestedString(object.Object, "spec", "scaleTargetRef", "kind")
+		owner := metav1.GetControllerOfNoCopy(&object)
+		madeByKEDA := owner != nil && owner.Kind == scaledObject
+		scalesIt := name == deployment && cmp.Or(kind, workload.Deployment) == workload.Deployment
+		if scalesIt && !madeByKEDA && !s.Keeper.MayWrite(&object) {
+			found = append(found, &s.Stored[i])
+		}
+	}
+	return found
 }
 
-// Read finds a Canary's autoscalers.
-func Read(
-	ctx context.Context,
-	reader client.Reader,
-	writer client.Writer,
-	canary *flagger.Canary,
-	rules primary.Rules,
-) (Pair, error) {
-	pair := Pair{writer: writer, canary: canary, rules: rules}
-	ref := canary.Spec.AutoscalerRef
-	if ref == nil {
-		return pair, nil
+func (s Set) targetName() string { return s.Keeper.Canary.Spec.TargetRef.Name }
+
+// PrimaryScaling says who sets the primary's size.
+func (s Set) PrimaryScaling() stages.Scaling {
+	switch {
+	case len(s.usersOf(s.targetName()+flagger.PrimarySuffix)) > 0:
+		return stages.ByUsersAutoscaler
+	case s.source() != nil:
+		return stages.ByCopiedAutoscaler
+	default:
+		return stages.ByReplicas
 	}
-	get := func(name string) (*unstructured.Unstructured, error) {
-		object := Kind(ref)
-		err := reader.Get(ctx, client.ObjectKey{Namespace: canary.Namespace, Name: name}, object)
-		if apierrors.IsNotFound(err) {
-			return nil, nil
-		}
-		if err != nil {
-			return nil, fmt.Errorf("reading %s %s: %w", ref.Kind, name, err)
-		}
-		return object, nil
+}
+
+// TargetMin is the fewest pods that the target starts a run with, or zero if it has no autoscaler.
+func (s Set) TargetMin() int32 {
+	source := s.source()
+	if source == nil {
+		return 0
 	}
-	var targetErr, primaryErr error
-	pair.target, targetErr = get(ref.Name)
-	pair.primary, primaryErr = get(ref.Name + flagger.PrimarySuffix)
-	return pair, cmp.Or(targetErr, primaryErr)
+	minimum, _ := boundsOf(source)
+	return int32(max(1, minimum))
 }
 
 // CheckExists returns a StalledError if the Canary names an autoscaler that does not exist.
-func (p Pair) CheckExists() error {
-	ref := p.canary.Spec.AutoscalerRef
-	if ref == nil || p.target != nil {
+func (s Set) CheckExists() error {
+	ref := s.Keeper.Canary.Spec.AutoscalerRef
+	if ref == nil || s.source() != nil {
 		return nil
 	}
 	return conditions.StalledError{
@@ -124,102 +117,55 @@ func (p Pair) CheckExists() error {
 	}
 }
 
-// TargetMin is the fewest pods that the target starts a run with, or zero if it has no autoscaler.
-func (p Pair) TargetMin() int32 {
-	if p.target == nil {
-		return 0
-	}
-	minimum, _ := boundsOf(p.target)
-	return int32(max(1, minimum))
-}
-
-// ApplyPrimary creates the primary's autoscaler if there is none, and otherwise makes it look as the plan says.
-func (p Pair) ApplyPrimary(ctx context.Context, plan stages.Plan) error {
-	if p.primary == nil {
-		return p.createPrimary(ctx)
-	}
-	next := p.primary.DeepCopy()
-	if plan.RefreshScaler && p.target != nil {
-		if err := p.copyTarget(next); err != nil {
-			return fmt.Errorf("copying %s %s: %w", p.target.GetKind(), p.target.GetName(), err)
-		}
-	}
-	if err := setMinForRun(next, int64(plan.PrimaryMinReplicas)); err != nil {
-		return fmt.Errorf("setting the minimum of %s %s: %w", next.GetKind(), next.GetName(), err)
-	}
-	return p.patch(ctx, p.primary, next)
-}
-
-func (p Pair) createPrimary(ctx context.Context) error {
-	if p.target == nil {
+// NotKept returns the target's autoscalers if nothing would scale the primary in their place.
+func (s Set) NotKept() (lost []selecting.NotKept) {
+	if s.PrimaryScaling() != stages.ByReplicas {
 		return nil
 	}
-	created := Kind(p.canary.Spec.AutoscalerRef)
-	created.SetNamespace(p.canary.Namespace)
-	created.SetName(p.target.GetName() + flagger.PrimarySuffix)
-	created.SetOwnerReferences([]metav1.OwnerReference{p.canary.OwnerReference()})
-	if err := p.copyTarget(created); err != nil {
-		return fmt.Errorf("copying %s %s: %w", p.target.GetKind(), p.target.GetName(), err)
+	for _, object := range s.usersOf(s.targetName()) {
+		lost = append(lost, selecting.NotKept{
+			Object: object.GetKind() + "/" + object.GetName(),
+			Cause:  "scales the target, and the primary would not be scaled: name it in spec.autoscalerRef",
+		})
 	}
-	if err := p.writer.Create(ctx, created); err != nil {
-		return fmt.Errorf("creating the primary's autoscaler: %w", err)
-	}
-	return nil
+	return lost
 }
 
-// setMinForRun raises an autoscaler's minimum to what a run needs, within its maximum. Once the run needs no more than
-// the usual minimum, it puts that back.
-func setMinForRun(autoscaler *unstructured.Unstructured, needed int64) error {
-	present, maximum := boundsOf(autoscaler)
-	annotations := autoscaler.GetAnnotations()
-	usual, err := strconv.ParseInt(annotations[usualMinAnnotation], 10, 64)
+// ApplyPrimary makes the primary's autoscaler a copy of the target's as that is now, or deletes a copy that is no
+// longer wanted.
+func (s Set) ApplyPrimary(ctx context.Context, plan stages.Plan) error {
+	if s.PrimaryScaling() != stages.ByCopiedAutoscaler {
+		return s.Keeper.Sync(ctx, s.Stored, nil)
+	}
+	source := s.source()
+	copied, err := copyForPrimary(source, s.Keeper.Canary, s.Rules, plan.PrimaryMinReplicas)
 	if err != nil {
-		usual = present
+		return fmt.Errorf("copying %s %s: %w", source.GetKind(), source.GetName(), err)
 	}
-	wanted := max(usual, min(needed, maximum))
-
-	delete(annotations, usualMinAnnotation)
-	if wanted > usual {
-		annotations = labels.Merge(annotations, labels.Set{usualMinAnnotation: strconv.FormatInt(usual, 10)})
-	}
-	setAnnotations(autoscaler, annotations)
-	if wanted == present {
-		return nil
-	}
-	return unstructured.SetNestedField(autoscaler.Object, wanted, "spec", boundFieldsOf(autoscaler).min)
+	return s.Keeper.Sync(ctx, s.Stored, []*unstructured.Unstructured{copied})
 }
 
 // ApplyTarget pauses the user's ScaledObject while the target is to have no pods, or KEDA would start some. A
 // HorizontalPodAutoscaler leaves a workload with no replicas alone by itself.
 // https://kubernetes.io/docs/tasks/run-application/horizontal-pod-autoscale/#implicit-maintenance-mode-deactivation
-func (p Pair) ApplyTarget(ctx context.Context, size stages.Size) error {
-	if p.target == nil || p.target.GetKind() != scaledObject || size == stages.AsIs {
-		return nil
-	}
-	next := p.target.DeepCopy()
-	annotations := labels.Merge(next.GetAnnotations(), labels.Set{pausedAnnotation: "0"})
-	if size == stages.Running {
-		delete(annotations, pausedAnnotation)
-	}
-	setAnnotations(next, annotations)
-	return p.patch(ctx, p.target, next)
-}
-
-// setAnnotations leaves out an empty map, as the API server does. With one, the object would differ from the stored
-// one in every reconcile.
-func setAnnotations(object *unstructured.Unstructured, annotations map[string]string) {
-	if len(annotations) == 0 {
-		annotations = nil
-	}
-	object.SetAnnotations(annotations)
-}
-
-func (p Pair) patch(ctx context.Context, stored, next *unstructured.Unstructured) error {
-	if equality.Semantic.DeepEqual(stored, next) {
-		return nil
-	}
-	if err := p.writer.Patch(ctx, next, patches.IfUnchanged(stored)); err != nil {
-		return fmt.Errorf("writing %s %s: %w", stored.GetKind(), stored.GetName(), err)
+func (s Set) ApplyTarget(ctx context.Context, size stages.Size) error {
+	for _, stored := range s.usersOf(s.targetName()) {
+		if stored.GetKind() != scaledObject {
+			continue
+		}
+		next, annotations := stored.DeepCopy(), stored.GetAnnotations()
+		switch paused := annotations[pausedAnnotation]; {
+		case size == stages.Stopped && paused == "":
+			next.SetAnnotations(labels.Merge(annotations, labels.Set{pausedAnnotation: "0"}))
+		case size == stages.Running && paused == "0":
+			delete(annotations, pausedAnnotation)
+			next.SetAnnotations(annotations)
+		default:
+			continue
+		}
+		if err := s.Keeper.Writer.Patch(ctx, next, patches.IfUnchanged(stored)); err != nil {
+			return fmt.Errorf("writing %s %s: %w", stored.GetKind(), stored.GetName(), err)
+		}
 	}
 	return nil
 }

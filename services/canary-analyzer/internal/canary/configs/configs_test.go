@@ -35,7 +35,7 @@ volumes: [{name: login, secret: {secretName: login}}]
 func TestUseOriginalsReversesUseCopies(t *testing.T) {
 	original := podSpec(t, readsBoth)
 	spec := original.DeepCopy()
-	UseCopies(spec, "web", map[string]string{"configmap/settings": "1", "secret/login": "2"})
+	UseCopies(spec, "web", map[string]string{"configmap/settings": "1", "secret/login": "2"}, nil)
 	if untracked := spec.Containers[0].EnvFrom[1].ConfigMapRef.Name; untracked != "extras" {
 		t.Errorf("a config that is not tracked became %s", untracked)
 	}
@@ -93,7 +93,7 @@ spec: {targetRef: {kind: Deployment, name: web}, service: {port: 80}, analysis: 
 
 func (a app) checksums() map[string]string {
 	a.Helper()
-	checksums, err := a.copies.Checksums(a.Context(), a.settings.Namespace, podSpec(a.T, readsBoth))
+	checksums, _, err := a.copies.Checksums(a.Context(), a.settings.Namespace, podSpec(a.T, readsBoth))
 	testcluster.Must(a.T, err)
 	return checksums
 }
@@ -162,7 +162,7 @@ func onlyRequiredConfigHasToExist(a app) {
 		a.Errorf("got checksums for %v", keys)
 	}
 	testcluster.Must(a.T, a.api.Delete(a.Context(), a.login))
-	_, err := a.copies.Checksums(a.Context(), a.login.Namespace, podSpec(a.T, readsBoth))
+	_, _, err := a.copies.Checksums(a.Context(), a.login.Namespace, podSpec(a.T, readsBoth))
 	if stalled, _ := conditions.AsStalled(err); stalled.Reason != "ConfigNotFound" {
 		a.Errorf("got %v", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,9 +67,13 @@ func copyName(canary, name, checksum string) string {
 }
 
 // UseCopies points a pod at the copies of the configs that have these checksums.
-func UseCopies(spec *corev1.PodSpec, canary string, checksums map[string]string) {
+//
+// It points the pod away from the optional configs that are absent too, at a name that no copy ever has. Otherwise one
+// that is created later would reach the primary with no analysis.
+func UseCopies(spec *corev1.PodSpec, canary string, checksums map[string]string, absent []string) {
 	eachReference(spec, func(kind string, reference podconfig.Reference) {
-		if checksum, tracked := checksums[keyOf(kind, *reference.Name)]; tracked {
+		key := keyOf(kind, *reference.Name)
+		if checksum, tracked := checksums[key]; tracked || slices.Contains(absent, key) {
 			*reference.Name = copyName(canary, *reference.Name, checksum)
 		}
 	})

@@ -62,29 +62,35 @@ func StripFromCache(byObject map[client.Object]cache.ByObject) {
 	}
 }
 
-// Checksums returns the checksums of a pod's tracked configs by their keys. It returns a StalledError if a config that
-// the pod cannot start without does not exist.
-func (t *Tracker) Checksums(ctx context.Context, namespace string, spec *corev1.PodSpec) (map[string]string, error) {
-	checksums := map[string]string{}
+// Checksums returns the checksums of a pod's tracked configs by their keys, and the keys of the optional configs that
+// are absent. It returns a StalledError if a config that the pod cannot start without does not exist.
+func (t *Tracker) Checksums(
+	ctx context.Context,
+	namespace string,
+	spec *corev1.PodSpec,
+) (checksums map[string]string, absent []string, err error) {
+	checksums, absent = map[string]string{}, []string{}
 	if t.Off {
-		return checksums, nil
+		return checksums, absent, nil
 	}
 	required := requiredByKey(spec)
 	for _, key := range slices.Sorted(maps.Keys(required)) {
 		checksum, err := t.checksum(ctx, namespace, key)
 		switch {
 		case apierrors.IsNotFound(err) && required[key]:
-			return nil, conditions.StalledError{
+			return nil, nil, conditions.StalledError{
 				Reason:  "ConfigNotFound",
 				Message: "The target needs " + key + ", which does not exist.",
 			}
-		case client.IgnoreNotFound(err) != nil:
-			return nil, fmt.Errorf("reading %s: %w", key, err)
+		case apierrors.IsNotFound(err):
+			absent = append(absent, key)
+		case err != nil:
+			return nil, nil, fmt.Errorf("reading %s: %w", key, err)
 		case checksum != "":
 			checksums[key] = checksum
 		}
 	}
-	return checksums, nil
+	return checksums, absent, nil
 }
 
 func (t *Tracker) checksum(ctx context.Context, namespace, key string) (string, error) {

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
+	"refit.dev/services/canary-analyzer/internal/canary/derived"
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -19,24 +22,49 @@ const historyLimit = 3
 // apply carries out the plan. The primary comes before the route and the target after it, so that pods exist before
 // they get traffic, and lose their traffic before they are removed.
 func (r *reconciliation) apply(ctx context.Context) error {
-	plan := r.decision.Plan
-	if plan.Action != stages.Apply {
+	plan, status := r.decision.Plan, &r.decision.Status
+	switch plan.Action {
+	case stages.OnlyReport:
+		return errors.Join(r.workloads.Report(ctx, plan.Release), r.prune(ctx))
+	case stages.DoNothing:
+		return r.prune(ctx)
+	case stages.Finalize, stages.FinalizeAndOrphan:
 		return nil
 	}
+
+	// No pod of the first primary may start without its NetworkPolicies. Later, a run does not wait for a copy.
+	usersServices, copiesErr := r.applySelecting(ctx)
+	if copiesErr != nil && plan.Apex == stages.Untouched {
+		return copiesErr
+	}
 	primaryErr := errors.Join(
-		r.workloads.ApplyPrimary(ctx, plan, r.storedRevision),
+		r.workloads.ApplyPrimary(ctx, plan, r.storedRevision, usersServices),
 		r.autoscalers.ApplyPrimary(ctx, plan),
 	)
+	if r.services.WaitsForRelease() {
+		r.requeueIn(recheckEvery)
+	}
 	// Taking traffic from the canary must not wait for anything else that has gone wrong.
-	if primaryErr != nil && r.decision.Status.Run.Stage != flagger.StageReturning {
+	if primaryErr != nil && status.Run.Stage != flagger.StageReturning {
 		return primaryErr
 	}
+
 	routeErr := r.applyRoute(ctx)
 	targetErr := errors.Join(r.autoscalers.ApplyTarget(ctx, plan.Target), r.workloads.ApplyTarget(ctx, plan))
-	if err := errors.Join(primaryErr, targetErr, routeErr); err != nil {
+	if err := errors.Join(primaryErr, targetErr, routeErr, copiesErr); err != nil {
 		return err
 	}
 	return r.prune(ctx)
+}
+
+// applySelecting keeps the primary's copies of the objects that select the target. It returns the user's Services that
+// should select the primary.
+func (r *reconciliation) applySelecting(ctx context.Context) (usersServices []string, err error) {
+	if r.findings == nil {
+		return nil, nil
+	}
+	keeper := derived.Keeper{Writer: r.writer, Canary: r.canary}
+	return r.findings.Services, keeper.Sync(ctx, r.selectingObjects, r.findings.Copies)
 }
 
 func (r *reconciliation) storedRevision(name string) (primary.Revision, error) {
@@ -74,7 +102,10 @@ func (r *reconciliation) applyRoute(ctx context.Context) error {
 		return fmt.Errorf("writing the route: %w", err)
 	}
 	r.decision.RecordRouted(waiting, r.snapshot.Settings, r.clock.Now())
-	return nil
+	if waiting != "" || r.decision.Plan.Apex != stages.ToPrimary || r.unsupportedRoute != nil {
+		return nil
+	}
+	return r.recordRouting(ctx)
 }
 
 func splitOf(status flagger.CanaryStatus, settings stages.Settings) router.Split {
@@ -94,16 +125,20 @@ func splitOf(status flagger.CanaryStatus, settings stages.Settings) router.Split
 	return split
 }
 
-// prune deletes old revisions and their config copies. It waits until the run has ended and the primary has rolled out,
-// because until then one of its pods may still need an older copy.
+// prune deletes old revisions and their config copies. The copies wait until the primary has rolled out, because until
+// then one of its pods may still need an older one.
 func (r *reconciliation) prune(ctx context.Context) error {
 	status, pods := &r.decision.Status, r.snapshot.Primary
-	if status.Run.Stage != flagger.StageEnded || !pods.Observed || pods.Total > pods.Updated {
-		return nil
+	inUse := []string{
+		r.snapshot.TargetRevision,
+		r.snapshot.PrimaryRevision,
+		status.LastPromotedSpec,
+		status.PreviousPromotedSpec,
+		ptr.Deref(status.Run, flagger.Run{}).Revision,
 	}
-	inUse := []string{r.snapshot.TargetRevision, status.LastPromotedSpec, status.PreviousPromotedSpec, status.Run.Revision}
 	err := r.history.Prune(ctx, historyLimit, func(name string) bool { return slices.Contains(inUse, name) })
-	if err != nil || r.canary.Spec.TargetRef.Kind == "Service" {
+	rolledOut := r.snapshot.PrimaryRevision == status.LastPromotedSpec && pods.Observed && pods.Total <= pods.Updated
+	if err != nil || !rolledOut || r.canary.Spec.TargetRef.Kind == "Service" {
 		return err
 	}
 	var kept []map[string]string
@@ -112,4 +147,14 @@ func (r *reconciliation) prune(ctx context.Context) error {
 		kept = append(kept, stored.Configs)
 	}
 	return r.copies.Prune(ctx, kept)
+}
+
+// copyConfigs copies the target's configs if its revision is the run's or the stable one. That comes before the run is
+// stored: the configs may have changed again by the promotion, and the primary has to get those that were analysed.
+func (r *reconciliation) copyConfigs(ctx context.Context, status flagger.CanaryStatus) error {
+	latest := r.snapshot.TargetRevision
+	if status.Run == nil || (latest != status.Run.Revision && latest != status.LastPromotedSpec) {
+		return nil
+	}
+	return r.copies.Ensure(ctx, r.snapshot.Configs)
 }

@@ -19,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
@@ -31,6 +32,8 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/analysis"
 	"refit.dev/services/canary-analyzer/internal/canary/autoscaler"
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
+	"refit.dev/services/canary-analyzer/internal/canary/selecting"
+	"refit.dev/services/canary-analyzer/internal/canary/services"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/canary/target"
 	"refit.dev/services/canary-analyzer/internal/gate"
@@ -58,6 +61,7 @@ const (
 type controller struct {
 	options        *Options
 	refitNamespace string
+	scope          service.Scope
 
 	client client.Client
 	cache  cache.Cache
@@ -76,6 +80,7 @@ type controller struct {
 	calls    background.Jobs[stages.Answer]
 	alerts   notify.Outbox
 	pods     podWatches
+	kinds    optionalKinds
 
 	// watchMu guards watched, the kinds that running has been told to watch.
 	watchMu sync.Mutex
@@ -103,9 +108,13 @@ type reconciliation struct {
 	unsupportedRoute error
 
 	copies      configs.Copies
-	autoscalers autoscaler.Pair
+	autoscalers autoscaler.Set
+	services    services.Keeper
 	workloads   target.Pair
 	history     *revision.History
+	// findings is what has to follow the primary among selectingObjects. It is nil if the target has no pods of Refit's.
+	findings         *selecting.Findings
+	selectingObjects []unstructured.Unstructured
 	// canaryPods and primaryPods are read only where the run needs them.
 	canaryPods, primaryPods []*corev1.Pod
 	// podsRead is set if this reconcile has listed them.
@@ -128,7 +137,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		controller: c,
 		key:        request.NamespacedName,
 		canary:     canary,
-		writer:     &freshWriter{Client: c.client, live: c.live, canary: canary},
+		writer:     &freshWriter{Client: guestWriter{c.client}, live: c.live, canary: canary},
 		snapshot:   stages.Snapshot{Canary: canary, Now: c.clock.Now()},
 	}
 	r.discardDecision()
@@ -163,7 +172,14 @@ func (r *reconciliation) run(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.copyConfigs(ctx, decision.Status); err != nil {
+		return err
+	}
 	r.decision = decision
+	// No watch covers all that keeps a Canary from taking over.
+	if r.snapshot.TakeoverProblem.Reason != "" {
+		r.requeueIn(recheckEvery)
+	}
 
 	ctx = r.trace(ctx)
 	changed := !equality.Semantic.DeepEqual(decision.Status, r.canary.Status)
@@ -233,7 +249,7 @@ func (r *reconciliation) finish(ctx context.Context, err error) (reconcile.Resul
 	case err == nil && r.decision.Plan.Action.Finalizes():
 		return reconcile.Result{}, r.finalize(ctx, r.decision.Plan.Action)
 	case isStalled && r.canary.DeletionTimestamp != nil && r.workloads == nil:
-		// The traffic of a Canary that cannot be run cannot be handed back. If the user asked for that, the primary stays.
+		// The traffic of a Canary that cannot be run cannot be handed back, so its primary stays.
 		if r.canary.Spec.HandsBack() {
 			return reconcile.Result{}, r.finalize(ctx, stages.FinalizeAndOrphan)
 		}

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,13 +17,16 @@ import (
 	"refit.dev/shared/patches"
 )
 
-// finalize lets a deleted Canary go. It leaves no hold on the target, and no route of the user's that leads to Services
-// which are about to be deleted.
+// finalize lets a deleted Canary go. It leaves nothing for admission to enforce, and no route of the user's that leads to
+// Services which are about to be deleted.
 func (r *reconciliation) finalize(ctx context.Context, action stages.Action) error {
 	if !controllerutil.ContainsFinalizer(r.canary, flagger.Finalizer) {
 		return nil
 	}
-	if err := target.LiftHold(ctx, target.Access{Reader: r.cache, Writer: r.writer, Canary: r.canary}); err != nil {
+	if err := r.readServices(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(target.Unmark(ctx, r.access()), r.services.Unmark(ctx)); err != nil {
 		return err
 	}
 	finish := r.restoreRoute

@@ -26,7 +26,8 @@ func (r *reconciliation) readGate(ctx context.Context) error {
 // that too.
 func (r *reconciliation) submitToGate(ctx context.Context) {
 	run, state := r.decision.Status.Run, r.snapshot.Gate.State
-	if run == nil || run.Gate == "" || state.Final() || r.decision.Plan.Action == stages.DoNothing {
+	idle := r.decision.Plan.Action == stages.DoNothing || r.decision.Plan.Action == stages.OnlyReport
+	if run == nil || run.Gate == "" || state.Final() || idle {
 		return
 	}
 	if endedBeforeGateStarted := run.Outcome != "" && state == gate.NotStarted; endedBeforeGateStarted {

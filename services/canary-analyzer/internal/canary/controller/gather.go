@@ -1,14 +1,20 @@
 package controller
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/canary-analyzer/internal/canary/autoscaler"
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
+	"refit.dev/services/canary-analyzer/internal/canary/derived"
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
+	"refit.dev/services/canary-analyzer/internal/canary/services"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/canary/target"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -17,11 +23,12 @@ import (
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/steering"
+	"refit.dev/shared/workload"
 )
 
 // gather fills in the snapshot. It returns a StalledError if the Canary cannot be run, and nothing may be touched.
 //
-// It also writes Refit's own records: the finalizer, the target's revision, and the copies of its configs.
+// It also writes Refit's own records: the finalizer and the target's revision.
 func (r *reconciliation) gather(ctx context.Context) error {
 	if err := r.checkRunnable(ctx); err != nil {
 		return err
@@ -55,32 +62,57 @@ func (r *reconciliation) gather(ctx context.Context) error {
 	if err := r.readGate(ctx); err != nil {
 		return err
 	}
-	return r.readPods(ctx)
+	if err := r.readPods(ctx); err != nil {
+		return err
+	}
+	return r.survey(ctx)
 }
 
 func (r *reconciliation) readWorkloads(ctx context.Context) error {
 	rules := r.options.rules
 	r.copies = configs.Copies{Tracker: r.configs, Writer: r.writer, Canary: r.canary, Labels: rules.Included}
-	var err error
-	r.autoscalers, err = autoscaler.Read(ctx, r.cache, r.writer, r.canary, rules)
+	r.autoscalers = autoscaler.Set{Keeper: derived.Keeper{Writer: r.writer, Canary: r.canary}, Rules: rules}
+	err := r.readServices(ctx)
+	if err == nil && r.canary.Spec.TargetRef.Kind == workload.Deployment {
+		r.autoscalers.Stored, err = r.listServed(ctx, autoscaler.Kinds())
+	}
 	if err != nil {
 		return err
 	}
-	pair, err := target.Read(ctx, target.Access{
-		Reader: r.cache,
-		Writer: r.writer,
-		Canary: r.canary,
-		Rules:  rules,
-		Copies: r.copies,
-		Writes: r.writes.For(r.key),
-	})
+
+	pair, err := target.Read(ctx, r.access())
 	if err != nil {
 		return err
 	}
 	r.workloads = pair
 	r.workloads.Describe(&r.snapshot, r.canary.Status.LastPromotedSpec)
 	r.snapshot.ScalerMin = r.autoscalers.TargetMin()
+	r.snapshot.PrimaryScaling = r.autoscalers.PrimaryScaling()
 	return nil
+}
+
+func (r *reconciliation) readServices(ctx context.Context) error {
+	var list corev1.ServiceList
+	if err := r.cache.List(ctx, &list, client.InNamespace(r.key.Namespace)); err != nil {
+		return fmt.Errorf("listing Services: %w", err)
+	}
+	slices.SortFunc(list.Items, func(a, b corev1.Service) int { return cmp.Compare(a.Name, b.Name) })
+	r.services = services.Keeper{Writer: r.writer, Canary: r.canary, Stored: list.Items}
+	return nil
+}
+
+func (r *reconciliation) access() target.Access {
+	return target.Access{
+		Reader:   r.cache,
+		Live:     r.live,
+		Writer:   r.writer,
+		Now:      r.snapshot.Now,
+		Services: r.services,
+		Canary:   r.canary,
+		Rules:    r.options.rules,
+		Copies:   r.copies,
+		Writes:   r.writes.For(r.key),
+	}
 }
 
 // readRevisions loads the history, adds the target's present revision to it, and looks for an undo request.
@@ -141,15 +173,17 @@ func (r *reconciliation) adoptPrimary(ctx context.Context) error {
 	return r.saveStatus(ctx)
 }
 
-// readPods lists pods in three cases: the run is being analysed, a Gate judges it, or the target is a Service and so
-// has no status that counts its pods. In any other case it ends the Canary's pod watches.
+// readPods lists pods in four cases: the first primary is being compared with the target, the run is being analysed, a
+// Gate judges it, or the target is a Service and so has no status that counts its pods. In any other case it ends the
+// Canary's pod watches.
 func (r *reconciliation) readPods(ctx context.Context) error {
 	run := ptr.Deref(r.canary.Status.Run, flagger.Run{Stage: flagger.StageCopying})
 	isService := r.canary.Spec.TargetRef.Kind == "Service"
 	atRest := run.Stage == flagger.StageEnded && r.snapshot.TargetRevision == run.Revision
 	analysing := run.Stage == flagger.StageAnalysing
 	beingJudged := analysing || (run.Gate != "" && run.Outcome == "")
-	if !beingJudged && (!isService || atRest) {
+	copying := run.Stage == flagger.StageCopying && r.snapshot.Primary.Exists
+	if !copying && !beingJudged && (!isService || atRest) {
 		r.pods.forget(r.key)
 		return nil
 	}

@@ -5,7 +5,10 @@ import (
 	"context"
 	"fmt"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"refit.dev/services/canary-analyzer/internal/canary/autoscaler"
+	"refit.dev/services/canary-analyzer/internal/canary/derived"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/canary/target"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
@@ -44,21 +47,23 @@ func (r *reconciliation) checkRunnable(ctx context.Context) error {
 
 	kinds := append(target.Kinds(canary), r.router.Kinds()...)
 	if ref := canary.Spec.AutoscalerRef; ref != nil {
-		kinds = append(kinds, autoscaler.Kind(ref))
+		kinds = append(kinds, derived.Empty(autoscaler.Kind(ref.Kind)))
 	}
 	return r.watch(kinds...)
 }
 
 func (r *reconciliation) findRouters(provider string) error {
-	access := router.Access{Reader: r.cache, Writer: r.writer, IngressPrefix: r.options.ingressPrefix}
 	var err error
-	r.router, err = providers.Find(provider, access)
+	r.router, err = providers.Find(provider, r.routerAccess(r.cache))
 	if err != nil {
 		return err
 	}
-	access.Reader = r.live
-	r.liveRouter, err = providers.Find(provider, access)
+	r.liveRouter, err = providers.Find(provider, r.routerAccess(r.live))
 	return err
+}
+
+func (r *reconciliation) routerAccess(reader client.Reader) router.Access {
+	return router.Access{Reader: reader, Writer: r.writer, IngressPrefix: r.options.ingressPrefix}
 }
 
 // checkRoute stalls a Canary whose spec its router cannot express, unless it is being rolled back. No mistake in the

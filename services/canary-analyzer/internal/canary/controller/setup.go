@@ -2,6 +2,7 @@ package controller
 
 import (
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/consistency"
+	"refit.dev/shared/fieldmanagers"
 	"refit.dev/shared/revision"
 	"refit.dev/shared/service"
 	"refit.dev/shared/steering"
@@ -58,7 +60,8 @@ func Setup(
 	c := &controller{
 		options:        options,
 		refitNamespace: rt.Namespace,
-		client:         manager.GetClient(),
+		scope:          rt.Scope,
+		client:         client.WithFieldOwner(manager.GetClient(), fieldmanagers.Analyzer),
 		cache:          manager.GetCache(),
 		live:           manager.GetAPIReader(),
 		writes:         &consistency.Tracker{Cache: manager.GetCache(), Live: manager.GetAPIReader(), Clock: rt.Clock},
@@ -77,6 +80,7 @@ func Setup(
 		},
 		alerts:  notify.Outbox{Sender: sender},
 		pods:    podWatches{client: clientset},
+		kinds:   optionalKinds{mapper: manager.GetRESTMapper(), missingAt: map[schema.GroupKind]time.Time{}},
 		watched: map[schema.GroupVersionKind]bool{},
 	}
 

@@ -17,7 +17,7 @@ import (
 
 // saveStatus stores the decision's status with its conditions, unless that is what the Canary has.
 func (r *reconciliation) saveStatus(ctx context.Context) error {
-	status := r.decision.StatusWithConditions(r.snapshot.TargetRevision, r.canary.Generation, r.snapshot.Now)
+	status := r.decision.StatusWithConditions(r.snapshot)
 	r.metrics.setStatus(r.key, r.canary.Spec.TargetRef.Name, status)
 	if equality.Semantic.DeepEqual(status, r.canary.Status) {
 		return nil

@@ -3,19 +3,25 @@ package controller
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"refit.dev/services/canary-analyzer/internal/canary/autoscaler"
+	"refit.dev/services/canary-analyzer/internal/canary/selecting"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/conditions"
 	"refit.dev/shared/telemetry"
@@ -37,13 +43,19 @@ func (c *controller) watch(kinds ...client.Object) error {
 		if err := c.checkInstalled(kind); err != nil {
 			return err
 		}
-		events := source.Kind(c.cache, object, handler.EnqueueRequestsFromMapFunc(c.canariesAffectedBy))
+		events := source.Kind(c.cache, object, handler.EnqueueRequestsFromMapFunc(c.canariesAffectedBy), notOnlyStatus(kind))
 		if err := c.running.Watch(events); err != nil {
 			return fmt.Errorf("watching %s: %w", kind.Kind, err)
 		}
 		c.watched[kind] = true
 	}
 	return nil
+}
+
+func (c *controller) isWatched(kind schema.GroupVersionKind) bool {
+	c.watchMu.Lock()
+	defer c.watchMu.Unlock()
+	return c.watched[kind]
 }
 
 func (c *controller) checkInstalled(kind schema.GroupVersionKind) error {
@@ -60,14 +72,28 @@ func (c *controller) checkInstalled(kind schema.GroupVersionKind) error {
 	return nil
 }
 
-// canariesAffectedBy matches workloads and Services by name, because they change often. A config or a route may belong
-// to any Canary of its namespace.
+// notOnlyStatus leaves out the status writes of autoscalers and PodDisruptionBudgets, which are frequent and which no
+// Canary reads.
+func notOnlyStatus(kind schema.GroupVersionKind) predicate.Predicate {
+	if !slices.Contains(slices.Concat(autoscaler.Kinds(), selecting.CopiedKinds()), kind) {
+		return predicate.Funcs{}
+	}
+	return predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool {
+		old, _ := update.ObjectOld.(*unstructured.Unstructured)
+		next, _ := update.ObjectNew.(*unstructured.Unstructured)
+		// A HorizontalPodAutoscaler may have no generation to compare.
+		return !equality.Semantic.DeepEqual(old.Object["spec"], next.Object["spec"]) ||
+			!maps.Equal(old.GetLabels(), next.GetLabels()) || !maps.Equal(old.GetAnnotations(), next.GetAnnotations())
+	}}
+}
+
+// canariesAffectedBy matches workloads by name, because they change often. Any other object may matter to any Canary of
+// its namespace.
 func (c *controller) canariesAffectedBy(ctx context.Context, object client.Object) []reconcile.Request {
 	return c.requestsFor(ctx, object.GetNamespace(), func(canary *flagger.Canary) bool {
 		switch object.(type) {
-		case *appsv1.Deployment, *appsv1.DaemonSet, *corev1.Service:
-			name := object.GetName()
-			return strings.HasPrefix(name, canary.Spec.TargetRef.Name) || strings.HasPrefix(name, canary.ServiceName())
+		case *appsv1.Deployment, *appsv1.DaemonSet:
+			return strings.HasPrefix(object.GetName(), canary.Spec.TargetRef.Name)
 		default:
 			return true
 		}

@@ -1,6 +1,7 @@
 package primary
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,6 +33,17 @@ func (r Rules) Included(all map[string]string) map[string]string {
 	return included
 }
 
+// Copyable returns all of an object's labels or annotations but those by which a controller or a deployment tool knows
+// that one object. It is for a copy that does not work without them.
+func Copyable(all map[string]string) map[string]string {
+	copyable := withoutFlux(all)
+	maps.DeleteFunc(copyable, func(key, _ string) bool {
+		domain, _, _ := strings.Cut(key, "/")
+		return isBookkeeping(key) || slices.Contains([]string{"helm.sh", "meta.helm.sh", "argocd.argoproj.io"}, domain)
+	})
+	return copyable
+}
+
 func (r Rules) selects(key string) bool {
 	return slices.ContainsFunc(r.Prefixes, func(prefix string) bool {
 		return prefix == "*" || strings.HasPrefix(key, prefix)
@@ -60,13 +72,17 @@ type Identity struct {
 	Key, Value string
 	// Selector is the target's selector.
 	Selector *metav1.LabelSelector
+	// Primary is the primary's. A selector is immutable, so it stays even if the target is created again with another.
+	Primary *metav1.LabelSelector
 }
 
-// Identify finds that label in a target's selector.
-func (r Rules) Identify(target workload.Workload) (Identity, error) {
+// Identify finds that label in a target's selector. primarySelector is nil if there is no primary yet.
+func (r Rules) Identify(target workload.Workload, primarySelector *metav1.LabelSelector) (Identity, error) {
 	for _, key := range r.SelectorLabels {
 		if value, found := target.Selector.MatchLabels[key]; found {
-			return Identity{Key: key, Value: value, Selector: target.Selector}, nil
+			identity := Identity{Key: key, Value: value, Selector: target.Selector}
+			identity.Primary = cmp.Or(primarySelector, identity.newPrimarySelector())
+			return identity, nil
 		}
 	}
 	const format = "The selector of %s has none of the labels %s. See --selector-labels."
@@ -82,16 +98,25 @@ func (i Identity) Label(suffix string) map[string]string {
 	return labels.Set{i.Key: i.Value + suffix}
 }
 
-// MatchLabels returns all the labels of the target's selector, with a suffix on the value of the one.
-func (i Identity) MatchLabels(suffix string) map[string]string {
-	return labels.Merge(i.Selector.MatchLabels, i.Label(suffix))
+// PrimaryLabels returns the labels of the primary's pods, given those of a revision's template.
+func (i Identity) PrimaryLabels(template map[string]string) labels.Set {
+	return labels.Merge(labels.Merge(withoutFlux(template), i.Label(flagger.PrimarySuffix)), i.Primary.MatchLabels)
 }
 
-// PrimarySelector is the selector of a new primary.
-func (i Identity) PrimarySelector() *metav1.LabelSelector {
+// PrimaryMatchLabels selects the primary's pods while they have any of these templates' labels. A selector that Flagger
+// chose has only one label, so the others of the target's selector are added where every template has them.
+func (i Identity) PrimaryMatchLabels(templates ...map[string]string) labels.Set {
+	shared := maps.Clone(i.Selector.MatchLabels)
+	maps.DeleteFunc(shared, func(key, value string) bool {
+		return key == i.Key || slices.ContainsFunc(templates, func(each map[string]string) bool { return each[key] != value })
+	})
+	return labels.Merge(shared, i.Primary.MatchLabels)
+}
+
+func (i Identity) newPrimarySelector() *metav1.LabelSelector {
 	onOurLabel := func(term metav1.LabelSelectorRequirement) bool { return term.Key == i.Key }
 	return &metav1.LabelSelector{
-		MatchLabels:      i.MatchLabels(flagger.PrimarySuffix),
+		MatchLabels:      labels.Merge(i.Selector.MatchLabels, i.Label(flagger.PrimarySuffix)),
 		MatchExpressions: slices.DeleteFunc(i.Selector.DeepCopy().MatchExpressions, onOurLabel),
 	}
 }

@@ -16,7 +16,9 @@ import (
 type Revision struct {
 	Template *corev1.PodTemplateSpec `json:"template,omitempty"`
 	Configs  map[string]string       `json:"configs,omitempty"`
-	Service  *corev1.ServiceSpec     `json:"service,omitempty"`
+	// Absent has the keys of the optional configs that do not exist. It is nil if that was not recorded.
+	Absent  []string            `json:"absent,omitzero"`
+	Service *corev1.ServiceSpec `json:"service,omitempty"`
 }
 
 // Encode returns the data of a ControllerRevision.
@@ -31,6 +33,9 @@ func (r Revision) Encode() ([]byte, error) {
 // Matches compares by content and not by hash, so that an upgrade of Refit cannot start a run.
 func (r Revision) Matches(data []byte) bool {
 	stored, found := DecodeRevision(data)
+	if stored.Absent == nil {
+		stored.Absent = r.Absent
+	}
 	return found && equality.Semantic.DeepEqual(r, stored)
 }
 

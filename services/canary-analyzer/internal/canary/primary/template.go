@@ -11,6 +11,7 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
 // UsersTemplate returns a target's template as its user wrote it. A DaemonSet cannot be scaled to zero, so between
@@ -25,10 +26,19 @@ func UsersTemplate(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {
 // pod.
 func (i Identity) Template(canary string, revision Revision) *corev1.PodTemplateSpec {
 	template := revision.Template.DeepCopy()
-	template.Labels = labels.Merge(withoutFlux(template.Labels), i.Label(flagger.PrimarySuffix))
+	template.Labels = i.PrimaryLabels(template.Labels)
+	replaced := labels.Set{}
+	for key, value := range template.Labels {
+		if targets, found := revision.Template.Labels[key]; found && targets != value {
+			replaced[key] = targets
+			renameInPlacement(&template.Spec, key, targets, value)
+		}
+	}
 	template.Annotations = withoutFlux(template.Annotations)
-	renameInPlacement(&template.Spec, i.Key, i.Value, i.Value+flagger.PrimarySuffix)
-	configs.UseCopies(&template.Spec, canary, revision.Configs)
+	if len(replaced) > 0 {
+		metav1.SetMetaDataAnnotation(&template.ObjectMeta, refit.TargetLabelsAnnotation, replaced.String())
+	}
+	configs.UseCopies(&template.Spec, canary, revision.Configs, revision.Absent)
 	return template
 }
 
@@ -43,6 +53,7 @@ func (i Identity) SourceTemplate(
 	copies = configs.UseOriginals(&source.Spec, &target.Spec)
 	source.Labels = labels.Merge(source.Labels, i.Label(""))
 	delete(source.Annotations, "flagger-id")
+	delete(source.Annotations, refit.TargetLabelsAnnotation)
 	renameInPlacement(&source.Spec, i.Key, i.Value+flagger.PrimarySuffix, i.Value)
 	// Flagger renames values that equal the target's name instead, under any of the selector labels.
 	for _, key := range rules.SelectorLabels {

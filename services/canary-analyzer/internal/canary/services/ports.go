@@ -9,15 +9,25 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/canarytarget"
 )
 
-// Ports returns the ports of a Service for pods with this template: the one that the Canary names and, with
-// portDiscovery, the containers' other ports.
-func Ports(service *flagger.Service, template *corev1.PodTemplateSpec) []corev1.ServicePort {
-	main := mainPort(service)
+// Ports returns the ports of a Service for pods with this template: the one that the Canary names, those of the user's
+// own apex Service and, with portDiscovery, the containers' other ports.
+func Ports(service *flagger.Service, users []corev1.ServicePort, template *corev1.PodTemplateSpec) []corev1.ServicePort {
+	main := mainPort(service, users)
 	ports := []corev1.ServicePort{main}
+	for _, port := range users {
+		port.NodePort = 0
+		// A Service's only port may have no name. One of several must have.
+		port.Name = cmp.Or(port.Name, fmt.Sprintf("%s-%d", strings.ToLower(string(port.Protocol)), port.Port))
+		if !clashes(port, ports) {
+			ports = append(ports, port)
+		}
+	}
 	if !service.PortDiscovery {
 		return ports
 	}
@@ -37,16 +47,22 @@ func Ports(service *flagger.Service, template *corev1.PodTemplateSpec) []corev1.
 	return ports
 }
 
-func mainPort(service *flagger.Service) corev1.ServicePort {
-	port := corev1.ServicePort{
-		Name:       cmp.Or(service.PortName, "http"),
-		Protocol:   corev1.ProtocolTCP,
-		Port:       service.Port,
-		TargetPort: intstr.FromInt32(service.Port),
+// mainPort is the port that the Canary names. What the Canary does not say of it comes from the user's own port of that
+// number, if there is one.
+func mainPort(service *flagger.Service, users []corev1.ServicePort) corev1.ServicePort {
+	port := corev1.ServicePort{Protocol: corev1.ProtocolTCP, Port: service.Port, TargetPort: intstr.FromInt32(service.Port)}
+	isMain := func(each corev1.ServicePort) bool { return canarytarget.PortKey(each) == canarytarget.PortKey(port) }
+	if i := slices.IndexFunc(users, isMain); i >= 0 {
+		port = users[i]
+		port.NodePort = 0
 	}
-	if given := service.TargetPort; given != nil && given.String() != "0" && given.String() != "" {
-		port.TargetPort = *given
+
+	port.Name = cmp.Or(service.PortName, port.Name, "http")
+	// The user's Ingress may refer to their other port by this name.
+	if slices.ContainsFunc(users, func(each corev1.ServicePort) bool { return each.Name == port.Name && !isMain(each) }) {
+		port.Name = fmt.Sprintf("%s-%d", port.Name, port.Port)
 	}
+	port.TargetPort = ptr.Deref(service.TargetPortOrNil(), port.TargetPort)
 	if service.AppProtocol != "" {
 		port.AppProtocol = &service.AppProtocol
 	}
@@ -77,7 +93,7 @@ func keepingNodePorts(stored, wanted []corev1.ServicePort) []corev1.ServicePort 
 	same := len(stored) == len(wanted)
 	for i := range ports {
 		j := slices.IndexFunc(stored, func(port corev1.ServicePort) bool {
-			return port.Name == ports[i].Name || port.Port == ports[i].Port
+			return canarytarget.PortKey(port) == canarytarget.PortKey(ports[i]) || port.Name == ports[i].Name
 		})
 		if j < 0 {
 			same = false

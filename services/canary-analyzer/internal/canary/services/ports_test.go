@@ -2,11 +2,13 @@ package services
 
 import (
 	"fmt"
-	"maps"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -31,44 +33,56 @@ func TestPortDiscoveryAddsEachOtherPortOnce(t *testing.T) {
 			Port: 80, PortName: "grpc", TargetPort: new(intstr.FromInt32(8080)), PortDiscovery: true,
 		},
 	} {
-		var got []string
-		for _, port := range Ports(&spec, template) {
-			got = append(got, fmt.Sprintf("%s:%d:%s", port.Name, port.Port, port.TargetPort.String()))
-		}
-		if fmt.Sprint(got) != want {
+		if got := describe(Ports(&spec, nil, template)); got != want {
 			t.Errorf("got %v, want %s", got, want)
 		}
 	}
 }
 
-func TestTheUsersOwnServiceKeepsItsNodePortAndRemembersItsSelector(t *testing.T) {
-	keeper := Keeper{Canary: &flagger.Canary{ObjectMeta: metav1.ObjectMeta{UID: "canary"}}}
-	users := &corev1.Service{Spec: corev1.ServiceSpec{
-		Selector: map[string]string{"app": "web"},
-		Ports:    []corev1.ServicePort{{Name: "http", Port: 80, NodePort: 30080}},
-	}}
-	wanted := Wanted{
-		Spec: corev1.ServiceSpec{
-			Selector: map[string]string{"app": "web-primary"},
-			Ports:    []corev1.ServicePort{{Name: "http", Port: 8080}},
-		},
-		Metadata: flagger.Metadata{Labels: map[string]string{"from": "canary"}},
+func describe(ports []corev1.ServicePort) string {
+	var all []string
+	for _, port := range ports {
+		all = append(all, fmt.Sprintf("%s:%d:%s", port.Name, port.Port, port.TargetPort.String()))
 	}
-	keeper.apply(users, wanted)
-	keeper.apply(users, wanted)
-	if port := users.Spec.Ports[0]; port.Port != 8080 || port.NodePort != 30080 {
-		t.Errorf("got %+v", port)
-	}
-	if users.Annotations[originalSelectorAnnotation] != "app=web" || len(users.Labels) > 0 {
-		t.Errorf("got %+v", users.ObjectMeta)
+	return fmt.Sprint(all)
+}
+
+func tcp(name string, port int32, target string) corev1.ServicePort {
+	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.Parse(target)}
+}
+
+func TestTheCanarysServicesHaveEveryPortOfTheUsers(t *testing.T) {
+	both := []corev1.ServicePort{tcp("web", 8080, "http"), tcp("admin", 9000, "9001")}
+	for want, test := range map[string]struct {
+		spec  flagger.Service
+		users []corev1.ServicePort
+	}{
+		"[web:8080:http admin:9000:9001]": {flagger.Service{Port: 8080}, both},
+		"[grpc:8080:81 admin:9000:9001]":  {flagger.Service{Port: 8080, PortName: "grpc", TargetPort: new(intstr.FromString("81"))}, both},
+		"[http:80:80 tcp-8080:8080:8080]": {flagger.Service{Port: 80}, []corev1.ServicePort{tcp("", 8080, "8080")}},
+		"[http-80:80:80 http:8080:8080]":  {flagger.Service{Port: 80}, []corev1.ServicePort{tcp("http", 8080, "8080")}},
+	} {
+		if got := describe(Ports(&test.spec, test.users, &corev1.PodTemplateSpec{})); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 
-func TestALabelThatTheCanaryDropsGoesAndOthersStay(t *testing.T) {
-	own := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"theirs": "1"}}}
-	applyMetadata(own, Wanted{Metadata: flagger.Metadata{Labels: map[string]string{"old": "1"}}})
-	applyMetadata(own, Wanted{Metadata: flagger.Metadata{Labels: map[string]string{"new": "1"}}})
-	if want := map[string]string{"theirs": "1", "new": "1"}; !maps.Equal(own.Labels, want) {
-		t.Errorf("got %v, want %v", own.Labels, want)
+func TestTheUsersServiceIsRedirectedAndRestored(t *testing.T) {
+	keeper := Keeper{Canary: &flagger.Canary{ObjectMeta: metav1.ObjectMeta{Name: "web"}}}
+	original := &corev1.Service{Spec: corev1.ServiceSpec{
+		Selector: map[string]string{"app": "web"},
+		Ports:    []corev1.ServicePort{{Name: "http", Port: 80, NodePort: 30080}, tcp("admin", 9000, "9000")},
+	}}
+	users := original.DeepCopy()
+	for range 2 {
+		keeper.redirect(users, labels.Set{"app": "web-primary"}, Pods{})
+	}
+	if users.Spec.Selector["app"] != "web-primary" || !slices.Equal(users.Spec.Ports, original.Spec.Ports) {
+		t.Errorf("redirected to %+v", users.Spec)
+	}
+	restore(users, nil)
+	if !equality.Semantic.DeepEqual(users, original) {
+		t.Errorf("restored to %+v", users)
 	}
 }

@@ -1,43 +1,38 @@
-// Package services keeps a Canary's three Services. For a Canary called web, web-primary selects the primary's pods,
+// Package services keeps a Canary's Services. For a Canary called web, web-primary selects the primary's pods,
 // web-canary selects the target's, and web is the apex Service that clients call. What others put on them stays.
+//
+// services.go has the Services that the Canary makes, and users.go those of the user's that it points at the primary.
 package services
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/services/canary-analyzer/internal/canary/derived"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/conditions"
 	"refit.dev/shared/patches"
+	"refit.dev/shared/workload"
 )
 
-// +kubebuilder:rbac:groups="",resources=services,verbs=list;watch;create;patch
+// +kubebuilder:rbac:groups="",resources=services,verbs=list;watch;create;patch;delete
 
-const (
-	// keysAnnotation lists the labels and annotations that came from the Canary. Without it, one that the user removes
-	// from the Canary could not be told from one that somebody else put on the Service.
-	keysAnnotation = "refit.dev/metadata-keys"
-	// originalSelectorAnnotation keeps the selector that the user's own Service had, for handing it back.
-	originalSelectorAnnotation = "refit.dev/original-selector"
-)
-
-// Wanted is what one Service should look like.
+// Wanted is what one of the Canary's own Services should look like.
 type Wanted struct {
 	Name string
 	// Spec has the selector, the ports and any external name. Its other fields are ignored.
 	Spec     corev1.ServiceSpec
 	Metadata flagger.Metadata
+	// Pods, if set, keeps a targetPort that only another revision listens on from the Service.
+	Pods *Pods
 	// Inherited leaves out what Flagger would not have written, so that taking over from Flagger changes nothing.
 	Inherited bool
 	// CopyOfTarget is set for the copies of a Service target. Flagger leaves those with no owner after a promotion.
@@ -46,31 +41,44 @@ type Wanted struct {
 
 // Keeper keeps one Canary's Services.
 type Keeper struct {
-	Reader client.Reader
 	Writer client.Writer
 	Canary *flagger.Canary
+	// Stored has every Service in the Canary's namespace.
+	Stored []corev1.Service
+}
+
+// Find returns a stored Service, or nil.
+func (k Keeper) Find(name string) *corev1.Service {
+	i := slices.IndexFunc(k.Stored, func(service corev1.Service) bool { return service.Name == name })
+	if i < 0 {
+		return nil
+	}
+	return &k.Stored[i]
 }
 
 // Ensure creates or patches a Service. It writes nothing if the Service is as wanted.
 func (k Keeper) Ensure(ctx context.Context, wanted Wanted) error {
-	var stored corev1.Service
-	err := k.Reader.Get(ctx, client.ObjectKey{Namespace: k.Canary.Namespace, Name: wanted.Name}, &stored)
-	if apierrors.IsNotFound(err) {
+	stored := k.Find(wanted.Name)
+	if stored == nil {
 		return k.create(ctx, wanted)
 	}
-	if err != nil {
-		return fmt.Errorf("reading Service %s: %w", wanted.Name, err)
-	}
-	owner := metav1.GetControllerOfNoCopy(&stored)
-	if owner != nil && owner.Kind == "Canary" && owner.Name != k.Canary.Name {
-		return conditions.StalledError{
-			Reason:  "ServiceTaken",
-			Message: fmt.Sprintf("Service %s belongs to Canary %s.", stored.Name, owner.Name),
-		}
+	if err := k.checkNotTaken(stored); err != nil {
+		return err
 	}
 	next := stored.DeepCopy()
 	k.apply(next, wanted)
-	return k.patch(ctx, &stored, next)
+	return k.patch(ctx, stored, next)
+}
+
+func (k Keeper) checkNotTaken(service *corev1.Service) error {
+	owner := workload.OwningCanary(service)
+	if owner == "" || owner == k.Canary.Name {
+		return nil
+	}
+	return conditions.StalledError{
+		Reason:  "ServiceTaken",
+		Message: fmt.Sprintf("Service %s belongs to Canary %s.", service.Name, owner),
+	}
 }
 
 func (k Keeper) create(ctx context.Context, wanted Wanted) error {
@@ -89,19 +97,21 @@ func (k Keeper) create(ctx context.Context, wanted Wanted) error {
 	return nil
 }
 
-// apply edits a Service to be as wanted. On a Service that the user created it changes only where the traffic goes.
+// apply edits a Service to be as wanted. On one that the user created, it changes only where the traffic goes.
 func (k Keeper) apply(service *corev1.Service, wanted Wanted) {
-	if wanted.CopyOfTarget && !wanted.Inherited && metav1.GetControllerOfNoCopy(service) == nil {
+	leftBehind := derived.MadeByRefit(service) || (wanted.CopyOfTarget && !wanted.Inherited)
+	if leftBehind && metav1.GetControllerOfNoCopy(service) == nil {
 		service.OwnerReferences = append(service.OwnerReferences, k.Canary.OwnerReference())
 	}
-	owned := metav1.IsControlledBy(service, k.Canary)
-	if !owned && !maps.Equal(service.Spec.Selector, wanted.Spec.Selector) {
-		saveOriginalSelector(service)
-	}
 
-	spec := &service.Spec
+	spec, ports := &service.Spec, wanted.Spec.Ports
+	if wanted.Pods != nil {
+		var others canarytarget.OtherPorts
+		ports, others = wanted.Pods.ownPorts(service, ports)
+		setOtherPorts(service, others)
+	}
 	spec.Selector = wanted.Spec.Selector
-	spec.Ports = keepingNodePorts(spec.Ports, wanted.Spec.Ports)
+	spec.Ports = keepingNodePorts(spec.Ports, ports)
 	spec.ExternalName = wanted.Spec.ExternalName
 	if spec.ExternalName != "" {
 		spec.Type = corev1.ServiceTypeExternalName
@@ -111,89 +121,42 @@ func (k Keeper) apply(service *corev1.Service, wanted Wanted) {
 		spec.Type = corev1.ServiceTypeClusterIP
 	}
 
-	if owned {
-		isNew := service.UID == ""
-		distribution := k.Canary.Spec.Service.TrafficDistribution
-		if distribution != "" && (isNew || !wanted.Inherited) {
-			spec.TrafficDistribution = &distribution
-		}
-		applyMetadata(service, wanted)
+	if metav1.IsControlledBy(service, k.Canary) {
+		k.applyOptions(service, wanted)
 	}
-	// These annotations stop Flux from putting the user's selector back.
+	// A user of Flagger may have the same Service in Git. These annotations stop Flux from putting that back.
 	if !wanted.CopyOfTarget {
 		service.Annotations = labels.Merge(service.Annotations, flagger.FluxPair())
 	}
 }
 
-func saveOriginalSelector(service *corev1.Service) {
-	if !metav1.HasAnnotation(service.ObjectMeta, originalSelectorAnnotation) && !selectsPrimary(service) {
-		selector := labels.Set(service.Spec.Selector).String()
-		metav1.SetMetaDataAnnotation(&service.ObjectMeta, originalSelectorAnnotation, selector)
-	}
-}
-
-func selectsPrimary(service *corev1.Service) bool {
-	for _, value := range service.Spec.Selector {
-		if strings.HasSuffix(value, flagger.PrimarySuffix) {
-			return true
+func (k Keeper) applyOptions(service *corev1.Service, wanted Wanted) {
+	if isNew := service.UID == ""; isNew || !wanted.Inherited {
+		service.Spec.TrafficDistribution = nil
+		if distribution := k.Canary.Spec.Service.TrafficDistribution; distribution != "" {
+			service.Spec.TrafficDistribution = &distribution
 		}
 	}
-	return false
-}
-
-// applyMetadata replaces the labels and annotations that the Canary gave a Service before with those that it gives now.
-func applyMetadata(service *corev1.Service, wanted Wanted) {
-	// If the list is missing or damaged, nothing is removed.
-	var before flagger.MetadataKeys
-	_ = json.Unmarshal([]byte(service.Annotations[keysAnnotation]), &before)
-	for _, key := range before.Labels {
-		delete(service.Labels, key)
-	}
-	for _, key := range before.Annotations {
-		delete(service.Annotations, key)
-	}
-	delete(service.Annotations, keysAnnotation)
-
-	service.Labels = labels.Merge(service.Labels, wanted.Metadata.Labels)
-	service.Annotations = labels.Merge(service.Annotations, wanted.Metadata.Annotations)
 	if wanted.Inherited {
+		service.Labels = labels.Merge(service.Labels, wanted.Metadata.Labels)
+		service.Annotations = labels.Merge(service.Annotations, wanted.Metadata.Annotations)
 		return
 	}
-	// Lists of strings always encode.
-	keys, _ := json.Marshal(flagger.MetadataKeys{
-		Labels:      slices.Sorted(maps.Keys(wanted.Metadata.Labels)),
-		Annotations: slices.Sorted(maps.Keys(wanted.Metadata.Annotations)),
-	})
-	service.Annotations[keysAnnotation] = string(keys)
+	derived.SetMetadata(service, wanted.Metadata)
 }
 
-// HandBack points the apex Service at the target's pods, by its original selector or else by targetSelector. It also
-// removes the Canary as its owner: clients know the Service's address, so it has to outlive the Canary.
-func (k Keeper) HandBack(ctx context.Context, targetSelector map[string]string) error {
-	var stored corev1.Service
-	err := k.Reader.Get(ctx, client.ObjectKey{Namespace: k.Canary.Namespace, Name: k.Canary.ServiceName()}, &stored)
-	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("reading Service %s: %w", k.Canary.ServiceName(), err)
+// RemoveFormer deletes the Services that the Canary made under an earlier spec.service.name.
+func (k Keeper) RemoveFormer(ctx context.Context) error {
+	names := []string{k.Canary.ServiceName(), k.Canary.PrimaryService(), k.Canary.CanaryService()}
+	for _, service := range k.Stored {
+		if slices.Contains(names, service.Name) || !metav1.IsControlledBy(&service, k.Canary) {
+			continue
+		}
+		if err := k.Writer.Delete(ctx, &service); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting Service %s: %w", service.Name, err)
+		}
 	}
-	if !selectsPrimary(&stored) {
-		return nil
-	}
-
-	next := stored.DeepCopy()
-	next.Spec.Selector = targetSelector
-	original, err := labels.ConvertSelectorToLabelsMap(next.Annotations[originalSelectorAnnotation])
-	if err == nil && len(original) > 0 {
-		next.Spec.Selector = original
-	}
-	for key := range flagger.FluxPair() {
-		delete(next.Annotations, key)
-	}
-	delete(next.Annotations, originalSelectorAnnotation)
-	delete(next.Annotations, keysAnnotation)
-	next.OwnerReferences = slices.DeleteFunc(next.OwnerReferences, func(owner metav1.OwnerReference) bool {
-		return owner.UID == k.Canary.UID
-	})
-	return client.IgnoreNotFound(k.patch(ctx, &stored, next))
+	return nil
 }
 
 func (k Keeper) patch(ctx context.Context, stored, next *corev1.Service) error {

@@ -37,12 +37,12 @@ func (d *decider) analysing() {
 	case !d.awaitRoute():
 		d.rejectIfRouteIsLate()
 	case d.analysisPassed():
-		run.UnreadySince = nil
+		d.clearProgress()
 		if d.awaitConfirmation(Call{Phase: flagger.Progressing, Rollback: true, Confirm: flagger.ConfirmPromotion}) {
 			d.promote()
 		}
 	default:
-		run.UnreadySince = nil
+		d.clearProgress()
 		d.check()
 	}
 }
@@ -58,7 +58,7 @@ func (d *decider) analysisPassed() bool {
 // which must work whatever state the pods are in.
 func (d *decider) awaitCanary() {
 	d.wait("AwaitingCanary", describePods("The canary", d.Target)+".")
-	if d.Target.Stuck || d.progressDeadlinePassed() {
+	if d.stuck(d.Target) {
 		d.reject("CanaryNotReady", "The canary's pods were not ready in time. "+describePods("It", d.Target)+".")
 		return
 	}
@@ -88,7 +88,7 @@ func (d *decider) takeStep() {
 	run.Steps = append(run.Steps, step)
 	run.Steps = run.Steps[max(0, len(run.Steps)-maxStoredSteps):]
 	run.Pending = nil
-	run.UnreadySince = nil
+	d.clearProgress()
 	if route != run.Route {
 		d.event("Advanced", d.describeStep(step.Number, route))
 	}
@@ -148,7 +148,10 @@ func (d *decider) check() {
 	}
 
 	iterations := d.status.Iterations
-	call := Call{Phase: flagger.Progressing, Rollback: true, Hooks: flagger.PreRollout}
+	call := Call{Phase: flagger.Progressing, Rollback: true}
+	if len(run.Steps) == 0 && !run.PreRolloutPassed {
+		call.Hooks = flagger.PreRollout
+	}
 	if len(run.Steps) > 0 {
 		iterations = min(iterations+1, d.Settings.Iterations)
 		call.Hooks = flagger.Rollout
@@ -160,7 +163,13 @@ func (d *decider) check() {
 		call.Confirm = flagger.ConfirmTrafficIncrease
 	}
 	answer, answered := d.call(call)
-	if !answered || !d.applyAnswer(answer) {
+	if !answered {
+		return
+	}
+	if call.Hooks == flagger.PreRollout && answer.RollBack == "" && answer.Failure == "" {
+		run.PreRolloutPassed = true
+	}
+	if !d.applyAnswer(answer) {
 		return
 	}
 

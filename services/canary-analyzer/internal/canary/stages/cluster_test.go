@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"fmt"
 	"testing"
 	"time"
@@ -76,13 +77,9 @@ func (w *cluster) tick() {
 	if plan := decision.Plan; plan.Action == Apply {
 		w.carryOut(&decision)
 	}
-	w.last, w.events, w.Canary.Status = decision, append(
-		w.events,
-		decision.Events...), decision.StatusWithConditions(
-		w.TargetRevision,
-		1,
-		w.Now,
-	)
+	w.last = decision
+	w.events = append(w.events, decision.Events...)
+	w.Canary.Status = decision.StatusWithConditions(w.Snapshot)
 }
 
 func (w *cluster) carryOut(decision *Decision) {
@@ -101,7 +98,13 @@ func (w *cluster) carryOut(decision *Decision) {
 	if w.PrimaryRevision != plan.PrimaryRevision {
 		w.PrimaryRevision = plan.PrimaryRevision
 		w.Primary.Exists, w.Primary.Observed = true, true
-		w.Primary.Wanted, w.Primary.Updated = 4, 0
+		w.Primary.Wanted, w.Primary.Updated = cmp.Or(w.Primary.Wanted, 4), 0
+	}
+	if plan.PrimaryReplicas > 0 {
+		w.Primary.Wanted, w.Primary.AskedReplicas = plan.PrimaryReplicas, plan.PrimaryReplicas
+	}
+	if plan.Apex != Untouched {
+		w.TargetMarked, w.TargetRelease, w.Target.AskedReplicas = true, plan.Release, plan.AskedReplicas
 	}
 	switch w.TargetHeld = plan.HoldTarget; plan.Target {
 	case Running:
@@ -122,10 +125,10 @@ func (w *cluster) carryOut(decision *Decision) {
 		w.Target.Available = 0
 	}
 	if !w.broken(true, w.PrimaryRevision) {
-		w.Primary.Updated = min(4, w.Primary.Updated+1)
+		w.Primary.Updated = min(w.Primary.Wanted, w.Primary.Updated+1)
 		w.Primary.Available = max(w.Primary.Available, w.Primary.Updated)
 	}
-	w.Primary.Total = 4
+	w.Primary.Total = w.Primary.Wanted
 }
 
 // until lets time pass until a phase, and the run's end if that is a last one. It returns how long that took.

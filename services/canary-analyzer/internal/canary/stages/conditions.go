@@ -2,24 +2,28 @@ package stages
 
 import (
 	"cmp"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/workload"
 )
 
 // StatusWithConditions returns the status to store: the decision's, with Flagger's condition Promoted and the three
 // that every rollout has.
-func (d *Decision) StatusWithConditions(targetRevision string, generation int64, now time.Time) flagger.CanaryStatus {
+func (d *Decision) StatusWithConditions(snapshot Snapshot) flagger.CanaryStatus {
+	generation, now := snapshot.Canary.Generation, snapshot.Now
 	status := *d.Status.DeepCopy()
 	status.ObservedGeneration = generation
 
-	// A new revision that waits for its run is not promoted, even though the phase still describes the one before.
-	atRest := status.Phase == flagger.Initialized || status.Phase == flagger.Succeeded
-	isPromoted := atRest && (targetRevision == "" || targetRevision == status.LastPromotedSpec)
+	if workload.StillIncoming(status.Incoming, snapshot.TargetVersion, now) != nil {
+		conditions.SetOnCanary(&status.Conditions, generation, now, conditions.ForIncomingRelease()...)
+		return status
+	}
+
+	served := isPromoted(status, snapshot)
 	summary := d.summary()
 
 	promoted := metav1.Condition{
@@ -28,14 +32,14 @@ func (d *Decision) StatusWithConditions(targetRevision string, generation int64,
 		Reason:  cmp.Or(string(status.Phase), summary.Reason),
 		Message: summary.Message,
 	}
-	if isPromoted {
+	if served {
 		promoted.Status = metav1.ConditionTrue
 	} else if status.Phase == flagger.Failed {
 		promoted.Status = metav1.ConditionFalse
 	}
 	conditions.SetOnCanary(&status.Conditions, generation, now, promoted)
 
-	for _, condition := range conditions.ForState(d.state(isPromoted), summary.Reason, summary.Message) {
+	for _, condition := range conditions.ForState(d.state(served), summary.Reason, summary.Message) {
 		// After a rejection the summary's reason is the rejection's. If something else stalls the Canary too, Stalled
 		// names that, which is how kubectl refit knows that a retry would not start a run.
 		if d.Stalled && condition.Type == refit.ConditionStalled {
@@ -46,6 +50,19 @@ func (d *Decision) StatusWithConditions(targetRevision string, generation int64,
 	return status
 }
 
+// isPromoted reports whether the primary serves the target as it is. A new revision that waits for its run is not
+// promoted, even though the phase still describes the one before.
+func isPromoted(status flagger.CanaryStatus, snapshot Snapshot) bool {
+	if status.Phase != flagger.Initialized && status.Phase != flagger.Succeeded {
+		return false
+	}
+	if targetUnread := snapshot.TargetRevision == "" && snapshot.TargetProblem.Reason == ""; targetUnread {
+		stored := conditions.FindOnCanary(status.Conditions, refit.ConditionPromoted)
+		return stored != nil && stored.Status == metav1.ConditionTrue
+	}
+	return snapshot.TargetRevision == status.LastPromotedSpec
+}
+
 func (d *Decision) state(isPromoted bool) conditions.State {
 	rolledBack := d.Status.Phase == flagger.Failed && d.Waiting.Reason == ""
 	switch {
@@ -53,7 +70,7 @@ func (d *Decision) state(isPromoted bool) conditions.State {
 		return conditions.Stalled
 	case isPromoted:
 		return conditions.Ready
-	case d.Plan.Action == DoNothing:
+	case d.Plan.Action == DoNothing || d.Plan.Action == OnlyReport:
 		return conditions.Suspended
 	default:
 		return conditions.Reconciling

@@ -5,6 +5,7 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 )
 
 // Decision is what follows from a snapshot.
@@ -28,12 +29,10 @@ type Plan struct {
 	PrimaryRevision string
 	// CanaryRevision is the revision whose ports the canary's Service should have.
 	CanaryRevision string
-	// PrimaryReplicas is the size that the primary gets along with a new revision. Zero keeps its present size.
+	// PrimaryReplicas is a new size that the user has asked for. Zero keeps the primary's present size.
 	PrimaryReplicas int32
 	// PrimaryMinReplicas is the size below which neither the primary nor its autoscaler may go.
 	PrimaryMinReplicas int32
-	// RefreshScaler copies the target's autoscaler to the primary's again.
-	RefreshScaler bool
 
 	// Apex is where the apex Service leads. ToPrimary also applies the run's route, and ToTarget restores the user's.
 	Apex Destination
@@ -41,6 +40,10 @@ type Plan struct {
 	// Target says whether the target has pods. If it is Running, it has at least TargetReplicas.
 	Target         Size
 	TargetReplicas int32
+	// AskedReplicas is the user's request for replicas that the target should have on record, or zero.
+	AskedReplicas int32
+	// Release is what the target's status should tell the user's tools.
+	Release canarytarget.Release
 	// HoldTarget holds edits of the target's template. Its pods have traffic, which an edit must not reach unjudged.
 	HoldTarget bool
 
@@ -56,6 +59,8 @@ const (
 	Apply Action = iota
 	// DoNothing leaves every object as it is.
 	DoNothing
+	// OnlyReport leaves every object as it is, but for the target's Release.
+	OnlyReport
 	// Finalize lets a deleted Canary go, and the objects that it owns with it.
 	Finalize
 	// FinalizeAndOrphan lets a deleted Canary go, and leaves its objects serving.

@@ -6,7 +6,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// restoring scales the target up to take the traffic back, for a deleted Canary with revertOnDeletion.
+// restoring scales the target up to take the traffic back, for a deleted Canary.
 func (d *decider) restoring() {
 	// A revision that was not promoted must get no traffic, and Refit never edits the user's template. So in that case
 	// the primary goes on serving, without its Canary.
@@ -18,8 +18,9 @@ func (d *decider) restoring() {
 	}
 	largeEnough := !d.Target.Scales || d.Target.Wanted >= d.Primary.Wanted
 	if !largeEnough || !d.Target.serving(d.Settings.CanaryReady) {
-		const advice = "To delete the Canary without it, turn off revertOnDeletion."
+		const advice = "To delete the Canary without it, set revertOnDeletion to false."
 		d.wait("AwaitingTarget", describePods("The target", d.Target)+". "+advice)
+		d.Stalled = d.stuck(d.Target)
 		return
 	}
 	d.run.RoutedAt = nil
@@ -30,5 +31,7 @@ func (d *decider) restoring() {
 func (d *decider) handingBack() {
 	if d.awaitDrain() {
 		d.Plan.Action = Finalize
+	} else if d.run.RoutedAt == nil {
+		d.stallIfLate()
 	}
 }

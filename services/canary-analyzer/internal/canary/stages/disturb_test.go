@@ -10,6 +10,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/steering"
 )
 
@@ -25,7 +26,7 @@ const (
 
 // disturb does one thing that a user or a fault might.
 func (h *history) disturb() {
-	switch roll := h.dice.IntN(20); {
+	switch roll := h.dice.IntN(24); {
 	case roll < 4:
 		h.release()
 	case roll < 6:
@@ -68,7 +69,46 @@ func (h *history) disturb() {
 	case roll < 18 && h.dice.IntN(3) == 0:
 		h.edit().DeletionTimestamp = new(metav1.NewTime(h.Now))
 		h.note("deleted")
+	case roll >= 20:
+		h.editApp()
 	}
+}
+
+// editApp changes the target's replicas, its autoscaler or its Service.
+func (h *history) editApp() {
+	switch h.dice.IntN(4) {
+	case 0:
+		// Admission keeps the replicas of an apply, and notes them.
+		h.setAskedReplicas(1 + h.dice.Int32N(6))
+	case 1:
+		// It lets `kubectl scale` through only for a target that the primary serves.
+		if h.target.Wanted == 0 && h.target.release.State == canarytarget.Served {
+			h.target.write(h.target.template, 1+h.dice.Int32N(6), h.target.guarded)
+			h.note("scaled", fmt.Sprint(h.target.Wanted))
+		}
+	case 2:
+		h.setScaling(oneOf(h.dice, ByReplicas, ByCopiedAutoscaler, ByUsersAutoscaler))
+	case 3:
+		h.MovesPort, h.woken = !h.MovesPort, true
+		h.note("port moved", fmt.Sprint(h.MovesPort))
+	}
+}
+
+func (h *history) setAskedReplicas(replicas int32) {
+	if replicas != h.target.AskedReplicas && h.target.release.State == canarytarget.Served {
+		h.target.release.State = canarytarget.Pending
+	}
+	h.target.AskedReplicas = replicas
+	h.target.version++
+	h.note("replicas applied", fmt.Sprint(replicas))
+}
+
+func (h *history) setScaling(scaling Scaling) {
+	h.PrimaryScaling, h.ScalerMin, h.woken = scaling, 0, true
+	if scaling == ByCopiedAutoscaler {
+		h.ScalerMin = 1 + h.dice.Int32N(2)
+	}
+	h.note("scaling", fmt.Sprint(scaling))
 }
 
 func (h *history) release() {
@@ -78,6 +118,9 @@ func (h *history) release() {
 }
 
 func (h *history) setTemplate(revision string) {
+	if revision != h.target.template {
+		h.target.release = canarytarget.Release{State: canarytarget.Pending}
+	}
 	h.target.write(revision, h.target.Wanted, h.target.guarded)
 	h.cache.blind = true
 	h.note("edited", revision, string(h.flaws[revision]))

@@ -12,7 +12,9 @@ import (
 func (d *decider) returning() {
 	run := d.run
 	if run.Route == (flagger.Route{}) {
-		if d.awaitRoute() && d.awaitStablePrimary() {
+		if !d.awaitRoute() {
+			d.stallIfLate()
+		} else if d.awaitStablePrimary() {
 			d.enter(flagger.StageDraining)
 		}
 		return
@@ -58,14 +60,14 @@ func (d *decider) awaitPrimaryPods() {
 // weightThatPrimaryCannotTake is the weight that the canary has to keep because the primary has too few pods.
 func (d *decider) weightThatPrimaryCannotTake() int32 {
 	capacity := d.Primary.Wanted
-	if d.Primary.Scales {
+	if d.Primary.Scales && d.PrimaryScaling != ByUsersAutoscaler {
 		capacity = d.run.Capacity
 	}
 	enough, available := needed(capacity, d.Settings.PrimaryReady), d.Primary.Available
 	switch {
 	case available >= enough:
 		return 0
-	case available > 0 && (d.Target.Available == 0 || d.progressDeadlinePassed()):
+	case available > 0 && (d.Target.Available == 0 || d.stuck(d.Primary)):
 		// Too few pods are better than none, and better than waiting for ever.
 		return 0
 	case d.Settings.Strategy == ABTesting:
@@ -84,7 +86,7 @@ func (d *decider) awaitStablePrimary() bool {
 	}
 	stable := d.status.LastPromotedSpec
 	rolledOut := d.PrimaryRevision == stable && d.Primary.Observed && d.Primary.Total <= d.Primary.Updated
-	if rolledOut || d.progressDeadlinePassed() {
+	if rolledOut || d.primaryStuck(stable) {
 		return true
 	}
 	d.wait("AwaitingPrimary", "The primary is going back to "+stable+".")
@@ -110,8 +112,7 @@ func (d *decider) draining() {
 // stopping removes the canary's pods. That completes an initialization or a promotion.
 func (d *decider) stopping() {
 	run, status := d.run, d.status
-	d.wait("Stopping", "Removing the canary's pods.")
-	if !d.targetStopped() {
+	if !d.awaitTargetStopped("Stopping", "Removing the canary's pods") {
 		return
 	}
 	promoted := run.Outcome == flagger.OutcomePromoted
@@ -145,6 +146,7 @@ func (d *decider) closing() {
 	}
 	answer, answered := d.call(Call{Phase: phase, Hooks: flagger.PostRollout})
 	if !answered {
+		d.wait("Closing", "Telling the post-rollout webhooks.")
 		return
 	}
 	if answer.Failure != "" {

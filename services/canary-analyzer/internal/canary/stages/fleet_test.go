@@ -1,6 +1,10 @@
 package stages
 
-import "slices"
+import (
+	"slices"
+
+	"refit.dev/shared/canarytarget"
+)
 
 // fleet is a Deployment pod by pod, for histories in which it matters which revision serves.
 type fleet struct {
@@ -9,6 +13,8 @@ type fleet struct {
 	// running is the revision of new pods. It falls behind the template while the Deployment is guarded.
 	template, running  string
 	guarded, recreates bool
+	// release is what admission tells the user's tools of a target.
+	release canarytarget.Release
 	// Pods is what the object shows, which is out of date until its controller has had a turn.
 	Pods
 	pods []pod
@@ -63,7 +69,7 @@ func (f *fleet) turn(starts func(revision string) bool) {
 		fresh[i].ready = true
 	}
 	f.pods = append(fresh, slices.Repeat([]pod{{f.running, false}}, int(f.Wanted))...)[:f.Wanted]
-	f.pods = append(f.pods, old[:min(len(old), int(f.Wanted-f.up()))]...)
+	f.pods = append(f.pods, old[:min(len(old), max(0, int(f.Wanted-f.up())))]...)
 	f.report(true)
 }
 

@@ -121,7 +121,7 @@ func newHistory(t *testing.T, seed uint64) *history {
 	w.Canary.Spec.RevertOnDeletion = new(dice.IntN(4) > 0)
 	w.Recreates = dice.IntN(4) == 0
 	if dice.IntN(3) == 0 {
-		w.Canary.Spec.AutoscalerRef, w.ScalerMin = &flagger.AutoscalerReference{}, 1+dice.Int32N(2)
+		w.PrimaryScaling, w.ScalerMin = ByCopiedAutoscaler, 1+dice.Int32N(2)
 	}
 	w.Settings, w.Answer = SettingsOf(w.Canary, routes, Defaults{Drain: oneOf(dice, 0, 2*time.Second, 4*time.Second)}), nil
 	w.Settings.Interval, w.Settings.ProgressDeadline, w.Settings.NoDataDeadline = 3*time.Second, oneOf(

@@ -8,6 +8,9 @@ import (
 	"refit.dev/shared/steering"
 )
 
+// ReasonNotKept is the reason for an object of the user's that would not work for the primary.
+const ReasonNotKept = "NotKept"
+
 // initialize starts a new Canary's first run, attempt 0, which creates the primary and judges nothing.
 func (d *decider) initialize() {
 	d.newRun(0, flagger.StageCopying)
@@ -26,12 +29,14 @@ func (d *decider) copying() {
 		d.Plan.Action = Finalize
 	case d.commands.Aborts(run.Name) && !d.commands.Retries(run.Name):
 		d.failInitialization(steering.ReasonAborted, "The initialization was aborted. The target goes on serving.")
+	case ready && d.TakeoverProblem.Reason != "":
+		d.stall(d.TakeoverProblem)
 	case ready:
 		d.status.Phase = flagger.Initializing
 		d.setOutcome(flagger.OutcomePromoted, "", "")
 		d.enter(flagger.StageSwitching)
-	case d.progressDeadlinePassed():
-		const format = "The first primary was not ready within %s. The target goes on serving until it is."
+	case d.primaryStuck(run.Revision):
+		const format = "The first primary made no progress for %s. The target goes on serving until it is."
 		d.failInitialization("PrimaryNotReady", fmt.Sprintf(format, d.Settings.ProgressDeadline))
 	default:
 		d.wait("AwaitingPrimary", describePods("The primary", d.Primary)+".")
@@ -47,7 +52,7 @@ func (d *decider) followTarget() {
 		return
 	}
 	d.run.Revision = latest
-	d.run.UnreadySince = nil
+	d.clearProgress()
 	d.setOutcome("", "", "")
 	d.status.Phase = flagger.Initializing
 	d.status.LastPromotedSpec = latest
@@ -68,5 +73,7 @@ func (d *decider) failInitialization(reason, message string) {
 func (d *decider) switching() {
 	if d.awaitDrain() {
 		d.enter(flagger.StageStopping)
+	} else if d.run.RoutedAt == nil {
+		d.stallIfLate()
 	}
 }

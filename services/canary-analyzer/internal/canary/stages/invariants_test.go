@@ -8,6 +8,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 )
 
 // evidence is what the metrics have said in favour of one run, counted apart from its status.
@@ -48,7 +49,11 @@ func (h *history) podsFor(run *flagger.Run) int32 {
 
 // checkTarget comes before each write of the target.
 func (h *history) checkTarget(replicas int32, guarded bool) {
+	run := h.run()
 	switch {
+	case replicas > h.target.Wanted && run.Outcome == flagger.OutcomeRejected && h.target.template == run.Revision &&
+		h.target.template != h.Canary.Status.LastPromotedSpec:
+		h.fail("a rejected revision got more pods")
 	case replicas == 0 && h.target.Wanted > 0 && (h.route.Weight > 0 || h.apex == ToTarget):
 		h.fail("a canary that has traffic lost its pods")
 	case replicas == 0 && h.target.Wanted > 0 && h.Settings.HasRouter && h.Now.Before(h.routedAt.Add(h.Settings.Drain)):
@@ -59,15 +64,28 @@ func (h *history) checkTarget(replicas int32, guarded bool) {
 }
 
 // checkPrimary comes before each write of the primary.
-func (h *history) checkPrimary(revision string) {
+func (h *history) checkPrimary(revision string, replicas int32) {
 	run := h.run()
 	switch {
+	case replicas != h.primary.Wanted && h.PrimaryScaling == ByUsersAutoscaler:
+		h.fail("a primary that the user's autoscaler scales was resized")
 	case revision == h.primary.template:
 	case revision == h.Canary.Status.LastPromotedSpec && slices.Contains(h.proven, revision):
 	case revision == run.Revision && (h.forced[revision] || h.Canary.Spec.SkipAnalysis || h.passed(run)):
 		h.proven = append(h.proven, revision)
 	default:
 		h.fail("the primary got " + revision + ", which neither passed nor was forced")
+	}
+}
+
+// checkRelease comes before each change of what the user's tools are told.
+func (h *history) checkRelease(release canarytarget.Release) {
+	live, run := h.target.template, h.run()
+	switch {
+	case release.State == canarytarget.Served && h.primary.template != live:
+		h.fail("tools were told that " + live + " is out, and the primary does not have it")
+	case release.State == canarytarget.Rejected && (run.Outcome != flagger.OutcomeRejected || run.Revision != live):
+		h.fail("tools were told that " + live + " was rejected")
 	}
 }
 
@@ -99,6 +117,10 @@ func (h *history) checkEnd() {
 		h.fail("the primary does not serve the promoted revision")
 	case live != status.LastPromotedSpec && (run.Outcome != flagger.OutcomeRejected || run.Revision != live):
 		h.fail(live + " was neither promoted nor rejected")
+	case h.target.release.State == canarytarget.Pending:
+		h.fail("tools were left waiting for " + live)
+	case h.target.AskedReplicas > 0 && h.primary.Wanted != h.target.AskedReplicas:
+		h.fail("the primary lacks the replicas that the user asked for")
 	}
 	canary, target, primary := h.Canary, h.target.version, h.primary.version
 	h.Now = h.Now.Add(24 * time.Hour)

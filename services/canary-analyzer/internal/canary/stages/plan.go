@@ -11,6 +11,7 @@ import (
 func (d *decider) fillPlan() {
 	d.planRevisions()
 	d.planTarget()
+	d.planSizes()
 
 	plan, run := &d.Plan, d.run
 	switch run.Stage {
@@ -21,19 +22,8 @@ func (d *decider) fillPlan() {
 	default:
 		plan.Apex = ToPrimary
 	}
-	if run.Stage == flagger.StageUpdating && d.spec.AutoscalerRef == nil {
-		plan.PrimaryReplicas = run.Capacity
-	}
-	if d.canaryMayHaveTraffic() {
-		plan.HoldTarget = d.Settings.HasRouter
-		// The primary's autoscaler would shrink it as traffic moves to the canary, but a rollback returns all of that
-		// traffic at once.
-		if run.Route != (flagger.Route{}) || run.Pending != nil {
-			plan.PrimaryMinReplicas = run.Capacity
-		}
-	}
-	promotionEnding := d.inStage(flagger.StageReturning, flagger.StageDraining, flagger.StageStopping)
-	plan.RefreshScaler = promotionEnding && run.Outcome == flagger.OutcomePromoted && run.Attempt > 0
+	plan.HoldTarget = d.canaryMayHaveTraffic() && d.Settings.HasRouter
+	plan.Release = d.release()
 	if d.deleted() {
 		d.status.Phase = flagger.Terminating
 	}
@@ -66,7 +56,7 @@ func (d *decider) planRevisions() {
 func (d *decider) planTarget() {
 	plan, run := &d.Plan, d.run
 	switch run.Stage {
-	case flagger.StageRecycling, flagger.StageStopping:
+	case flagger.StageRecycling, flagger.StageStopping, flagger.StageEnded:
 		plan.Target = Stopped
 	case flagger.StageStarting, flagger.StageAnalysing:
 		plan.Target = Running
@@ -80,29 +70,4 @@ func (d *decider) planTarget() {
 	default:
 		plan.Target = AsIs
 	}
-}
-
-// canarySize is the fewest pods that the target may have while it gets this weight.
-func (d *decider) canarySize(weight int32) int32 {
-	// An A/B route has the weight 100, and nothing says what share of the requests match it.
-	if d.Settings.Strategy == ABTesting && d.run.Stage != flagger.StageCovering {
-		weight = 0
-	}
-	switch {
-	case d.ScalerMin > 0:
-		// An autoscaler adds pods only after the load has arrived, so the step's share of the capacity comes first.
-		share := (d.run.Capacity*weight + 99) / 100
-		return max(share, d.ScalerMin)
-	case d.Target.Wanted > 0:
-		// The user has sized the target, and Refit leaves that alone.
-		return 1
-	default:
-		return max(1, cmp.Or(d.run.Replicas, d.run.Capacity))
-	}
-}
-
-// canaryReady reports whether the canary has the pods for this weight.
-func (d *decider) canaryReady(weight int32) bool {
-	largeEnough := !d.Target.Scales || d.Target.Wanted >= d.canarySize(weight)
-	return largeEnough && d.Target.serving(d.Settings.CanaryReady)
 }

@@ -16,17 +16,13 @@ func (d *decider) promote() {
 	if skipped {
 		reason, message = ReasonSkipped, "Its analysis was skipped."
 	}
-	// Without an autoscaler, the target's replicas field is how the user sizes the primary.
-	if d.spec.AutoscalerRef == nil {
-		d.run.Capacity = d.Target.Wanted
-	}
 	d.status.Phase = flagger.Promoting
 	d.setOutcome(flagger.OutcomePromoted, reason, message)
 
-	// The canary first takes all the traffic in two cases. Blue-green switches every client at once, and a primary
-	// with the Recreate strategy has no pods for a while.
+	// The canary first takes all the traffic in three cases. Blue-green switches every client at once. A primary
+	// with the Recreate strategy has no pods for a while. And a Service cannot lead to pods on two ports.
 	switchesAtOnce := d.Settings.Strategy == BlueGreen && !skipped
-	if d.Settings.HasRouter && (switchesAtOnce || d.Recreates) {
+	if d.Settings.HasRouter && (switchesAtOnce || d.Recreates || d.MovesPort) {
 		d.enter(flagger.StageCovering)
 	} else {
 		d.enter(flagger.StageUpdating)
@@ -55,6 +51,7 @@ func (d *decider) covering() {
 		// is updated under traffic instead, by its own strategy.
 		d.enter(flagger.StageUpdating)
 	case d.canaryReady(100) && d.TargetHeld:
+		d.clearProgress()
 		d.routeAllToCanary()
 		d.awaitRoute()
 	default:
@@ -72,7 +69,7 @@ func (d *decider) updating() {
 	switch {
 	case updated && d.Primary.ready(d.Settings.PrimaryReady):
 		d.enter(flagger.StageReturning)
-	case (updated && d.Primary.Stuck) || d.progressDeadlinePassed():
+	case d.primaryStuck(d.run.Revision):
 		const format = "The primary did not get ready on it in time, and goes back to %s. %s."
 		d.reject("PromotionFailed", fmt.Sprintf(format, d.status.LastPromotedSpec, describePods("It", d.Primary)))
 	default:

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/steering"
 )
 
@@ -31,7 +32,7 @@ func (h *history) pass() {
 	}
 	snapshot.Canary, snapshot.TargetRevision, snapshot.TargetHeld = seen.canary, seen.target.template, seen.target.guarded
 	snapshot.Target, snapshot.Primary = seen.target.Pods, seen.primary.Pods
-	snapshot.PrimaryRevision = seen.primary.template
+	snapshot.PrimaryRevision, snapshot.TargetRelease = seen.primary.template, seen.target.release
 	snapshot.Gate = h.gates[seen.canary.Status.Run.Name]
 	if seen.canary.DeletionTimestamp == nil {
 		snapshot.Undo = steering.PendingUndo(
@@ -61,6 +62,9 @@ func (h *history) pass() {
 	if decision.Plan.Action == Apply {
 		h.act(&decision)
 	}
+	if decision.Plan.Action == OnlyReport && h.cache.target.version == h.target.version {
+		h.report(decision.Plan.Release)
+	}
 	h.save(&decision)
 }
 
@@ -80,7 +84,7 @@ func (h *history) await(call Call, run *flagger.Run) *Answer {
 }
 
 func (h *history) save(decision *Decision) {
-	status := decision.StatusWithConditions(h.cache.target.template, 1, h.Now)
+	status := decision.StatusWithConditions(Snapshot{Canary: h.Canary, TargetRevision: h.cache.target.template, Now: h.Now})
 	if decision.Status = *status.DeepCopy(); !equality.Semantic.DeepEqual(status, h.Canary.Status) {
 		h.edit().Status = status
 		h.note(string(status.Run.Stage), status.Run.Name, status.Run.Revision, status.Run.Reason, decision.Waiting.Reason)
@@ -89,25 +93,11 @@ func (h *history) save(decision *Decision) {
 
 // act writes a Deployment only if the cache shows it to differ, and under that copy's optimistic lock.
 func (h *history) act(decision *Decision) {
-	plan, run, seen := decision.Plan, decision.Status.Run, h.cache
-	replicas := seen.primary.Wanted
-	if plan.PrimaryRevision != seen.primary.template {
-		replicas = cmp.Or(plan.PrimaryReplicas, replicas)
+	plan, run := decision.Plan, decision.Status.Run
+	if written := h.writePrimary(plan); !written && run.Stage != flagger.StageReturning {
+		return
 	}
-	if replicas = max(
-		replicas,
-		plan.PrimaryMinReplicas,
-	); plan.PrimaryRevision != seen.primary.template ||
-		replicas != seen.primary.Wanted {
-		if seen.primary.version == h.primary.version {
-			h.checkPrimary(plan.PrimaryRevision)
-			h.primary.write(plan.PrimaryRevision, replicas, false)
-			h.cache.behind = true
-			h.note("primary written", plan.PrimaryRevision)
-		} else if run.Stage != flagger.StageReturning {
-			return
-		}
-	}
+
 	h.checkRoute(plan.Apex, run)
 	if run.Route != h.route {
 		h.route, h.routedAt = run.Route, h.Now
@@ -116,11 +106,47 @@ func (h *history) act(decision *Decision) {
 	h.apex, h.overtaken = plan.Apex, false
 	decision.RecordRouted("", h.Settings, h.Now)
 
-	replicas = map[Size]int32{AsIs: seen.target.Wanted, Running: max(seen.target.Wanted, plan.TargetReplicas)}[plan.Target]
-	if (replicas != seen.target.Wanted || plan.HoldTarget != seen.target.guarded) &&
-		seen.target.version == h.target.version {
+	seen := h.cache.target
+	if seen.version != h.target.version {
+		return
+	}
+	replicas := map[Size]int32{AsIs: seen.Wanted, Running: max(seen.Wanted, plan.TargetReplicas)}[plan.Target]
+	if replicas != seen.Wanted || plan.HoldTarget != seen.guarded || plan.AskedReplicas != seen.AskedReplicas {
 		h.checkTarget(replicas, plan.HoldTarget)
 		h.target.write(h.target.template, replicas, plan.HoldTarget)
+		h.target.AskedReplicas = plan.AskedReplicas
 		h.cache.behind = true
 	}
+	h.report(plan.Release)
+}
+
+// writePrimary reports false after a conflict.
+func (h *history) writePrimary(plan Plan) bool {
+	seen := h.cache.primary
+	replicas, asked := max(cmp.Or(plan.PrimaryReplicas, seen.Wanted), plan.PrimaryMinReplicas), seen.AskedReplicas
+	if plan.PrimaryReplicas > 0 || plan.AskedReplicas == 0 {
+		asked = plan.PrimaryReplicas
+	}
+	if plan.PrimaryRevision == seen.template && replicas == seen.Wanted && asked == seen.AskedReplicas {
+		return true
+	}
+	if seen.version != h.primary.version {
+		return false
+	}
+	h.checkPrimary(plan.PrimaryRevision, replicas)
+	h.primary.write(plan.PrimaryRevision, replicas, false)
+	h.primary.AskedReplicas = asked
+	h.cache.behind = true
+	h.note("primary written", plan.PrimaryRevision, fmt.Sprint(replicas))
+	return true
+}
+
+func (h *history) report(release canarytarget.Release) {
+	if release == h.target.release {
+		return
+	}
+	h.checkRelease(release)
+	h.target.release = release
+	h.target.version++
+	h.cache.behind = true
 }

@@ -5,6 +5,7 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/podhealth"
 	"refit.dev/shared/steering"
 )
@@ -23,6 +24,10 @@ type Snapshot struct {
 	// StartProblem, if set, says why no run may start.
 	StartProblem Problem
 
+	// TakeoverProblem, if set, says what would stop working if the first primary took the traffic.
+	TakeoverProblem Problem
+	// Selecting is the objects that select the target and do not work for the primary, or nil if that is not known.
+	Selecting *flagger.Selecting
 	// Pause, if set, says why no run may advance. Checks go on, and so does a promotion or rollback that has begun.
 	Pause string
 	// Undo is the undo request to answer, if there is one.
@@ -37,10 +42,18 @@ type Snapshot struct {
 	PrimaryInherited bool
 	// TargetHeld is set while an edit of the target's template is held, and so starts no pod.
 	TargetHeld bool
+	// TargetMarked is set once admission knows the target as the Canary's. TargetRelease is what it then tells tools.
+	TargetMarked  bool
+	TargetRelease canarytarget.Release
+	// TargetVersion is the target's resource version.
+	TargetVersion string
+	// MovesPort is set if the canary listens on another port than the primary.
+	MovesPort bool
 	// Recreates is set if the primary has the Recreate strategy, and so loses all its pods when it is updated.
 	Recreates bool
 	// ScalerMin is the minimum of the target's autoscaler, or zero if there is none.
-	ScalerMin int32
+	ScalerMin      int32
+	PrimaryScaling Scaling
 
 	// Answer is the result of the run's latest Call, once it has arrived.
 	Answer *Answer
@@ -60,8 +73,10 @@ type Pods struct {
 	Stopped bool
 	// Observed is set once the workload's controller has seen the latest spec.
 	Observed bool
-	// Stuck is set if that controller reports ProgressDeadlineExceeded.
-	Stuck bool
+	// Deadline is a Deployment's own progressDeadlineSeconds.
+	Deadline time.Duration
+	// AskedReplicas is the workload's canarytarget.ReplicasAnnotation, or zero.
+	AskedReplicas int32
 
 	Wanted, Total, Updated, Available int32
 }
@@ -79,3 +94,6 @@ func (p Pods) ready(percent int32) bool {
 func (p Pods) serving(percent int32) bool {
 	return p.ready(percent) && !p.Stopped && p.Available > 0
 }
+
+// progress grows with each pod that is created from the latest spec, becomes available, or is old and goes.
+func (p Pods) progress() int32 { return p.Updated + p.Available - (p.Total - p.Updated) }

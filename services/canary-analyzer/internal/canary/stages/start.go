@@ -3,7 +3,6 @@ package stages
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"time"
 
 	"refit.dev/services/canary-analyzer/internal/gate"
@@ -116,18 +115,9 @@ func (d *decider) canStartNewRevision() bool {
 	return isNew && !d.deleted() && d.StartProblem.Reason == ""
 }
 
-// trackCapacity records how many pods the whole load needs, which is the primary's size while it has all the traffic.
-// A run can wait hours for its confirmation, and an autoscaler may change that size meanwhile.
-func (d *decider) trackCapacity() {
-	beforeTraffic := []flagger.Stage{flagger.StageConfirming, flagger.StageRecycling, flagger.StageStarting}
-	if slices.Contains(beforeTraffic, d.run.Stage) && d.run.Route.Weight == 0 && d.Primary.Exists {
-		d.run.Capacity = d.Primary.Wanted
-	}
-}
-
 // awaitResume also clears the timers. Otherwise a run could fail for a deadline as soon as it is resumed.
 func (d *decider) awaitResume() {
-	d.run.UnreadySince = nil
+	d.clearProgress()
 	d.run.RefusedSince = nil
 	d.wait("Paused", d.Pause)
 }
@@ -140,7 +130,7 @@ func (d *decider) confirming() {
 		return
 	}
 	if d.gated() && d.Gate.State == gate.NotStarted {
-		d.wait("AwaitingGate", "Waiting for the Gate to start.")
+		d.wait("AwaitingGate", "Waiting for Gate "+d.run.Gate+" to start.")
 		return
 	}
 	if d.gated() && d.Gate.State == gate.CannotStart {
@@ -198,18 +188,21 @@ func (d *decider) awaitMetricsTest() bool {
 
 // recycling removes the pods that the target had before this run.
 func (d *decider) recycling() {
-	d.wait("Recycling", "Removing canary pods from before this run.")
-	if d.targetStopped() {
+	if d.awaitTargetStopped("Recycling", "Removing canary pods from before this run") {
 		d.enter(flagger.StageStarting)
 	}
 }
 
-// targetStopped reports whether the target has no pods. Refit does not manage the pods behind a Service target.
-func (d *decider) targetStopped() bool {
-	if !d.Target.Exists || d.spec.TargetRef.Kind == "Service" {
+// awaitTargetStopped reports whether the target has no pods. If it has some, it records that wait. Refit does not manage
+// the pods behind a Service target.
+func (d *decider) awaitTargetStopped(reason, doing string) bool {
+	unmanaged := !d.Target.Exists || d.spec.TargetRef.Kind == "Service"
+	if unmanaged || (d.Target.Stopped && d.Target.Observed && d.Target.Total == 0) {
 		return true
 	}
-	return d.Target.Stopped && d.Target.Observed && d.Target.Total == 0
+	d.wait(reason, fmt.Sprintf("%s: %s %s still has %d.", doing, d.spec.TargetRef.Kind, d.spec.TargetRef.Name, d.Target.Total))
+	d.stallIfLate()
+	return false
 }
 
 // starting waits for the canary's pods. It does not wait for the primary, so that a fix can be tried while the stable

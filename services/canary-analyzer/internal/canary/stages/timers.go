@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,8 +41,40 @@ func (d *decider) progressDeadlinePassed() bool {
 	return d.timerExpired(&d.run.UnreadySince, d.Settings.ProgressDeadline)
 }
 
-func (d *decider) clearTimers() {
+// stuck reports whether pods that the stage waits for have made no progress within the deadline. That is the Canary's,
+// or their Deployment's own if that is shorter. A pod that comes and goes is no progress, so only a new best counts.
+func (d *decider) stuck(pods Pods) bool {
+	run := d.run
+	if progress := pods.progress(); pods.Observed && (run.Progress == nil || progress > *run.Progress) {
+		run.Progress = &progress
+		run.UnreadySince = nil
+	}
+	deadline := d.Settings.ProgressDeadline
+	return d.timerExpired(&run.UnreadySince, min(deadline, cmp.Or(pods.Deadline, deadline)))
+}
+
+// primaryStuck is stuck for a primary that should have this revision. Until it has, its counts are of another.
+func (d *decider) primaryStuck(revision string) bool {
+	pods := d.Primary
+	pods.Observed = pods.Observed && d.PrimaryRevision == revision
+	return d.stuck(pods)
+}
+
+// stallIfLate reports that a person has to look at a wait which has outlasted the progress deadline. It is for the waits
+// that cannot be given up, such as those of a rollback.
+func (d *decider) stallIfLate() {
+	if d.progressDeadlinePassed() {
+		d.Stalled = true
+	}
+}
+
+func (d *decider) clearProgress() {
 	d.run.UnreadySince = nil
+	d.run.Progress = nil
+}
+
+func (d *decider) clearTimers() {
+	d.clearProgress()
 	d.run.NoDataSince = nil
 	d.run.RefusedSince = nil
 }

@@ -64,7 +64,7 @@ func TestARefusedUndoLeavesASuspendedCanaryAsItIs(t *testing.T) {
 	}
 	before := w.run().DeepCopy()
 	w.undo(steering.UndoRequest{Text: "v2/v0/1", Refusal: "revision v0 is not kept"})
-	if !equality.Semantic.DeepEqual(before, w.run()) || w.last.Plan.Action != DoNothing {
+	if !equality.Semantic.DeepEqual(before, w.run()) || w.last.Plan.Action != OnlyReport {
 		t.Errorf("it went on to %d%%: %+v", w.route.Weight, w.run())
 	}
 }

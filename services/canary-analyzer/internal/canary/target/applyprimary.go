@@ -3,7 +3,6 @@ package target
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,67 +12,34 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/services/canary-analyzer/internal/canary/derived"
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
-	"refit.dev/services/canary-analyzer/internal/canary/services"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/patches"
 	"refit.dev/shared/workload"
 )
 
-func (w *workloadPair) ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions) error {
+func (w *workloadPair) ApplyPrimary(
+	ctx context.Context,
+	plan stages.Plan,
+	revisions Revisions,
+	usersServices []string,
+) error {
 	// Without its target, a Canary can only move traffic.
 	if !w.hasTarget {
 		return nil
 	}
-	forPrimary, forCanary, err := plannedRevisions(plan, revisions)
+	found, err := w.plannedRevisions(plan, revisions)
 	if err != nil {
 		return err
 	}
-	if err := w.writePrimary(ctx, plan, forPrimary); err != nil {
+	if err := w.writePrimary(ctx, plan, found.primary); err != nil {
 		return fmt.Errorf("writing the primary: %w", err)
 	}
-
-	// When the traffic is handed back, a route may still lead to the primary's Service. That then selects the target's
-	// pods too, so that deleting the primary loses no request.
-	primarySuffix := flagger.PrimarySuffix
-	if plan.Apex == stages.ToTarget {
-		primarySuffix = ""
-	}
-	canary, spec := w.Canary, &w.Canary.Spec.Service
-	err = errors.Join(
-		w.ensureService(ctx, canary.CanaryService(), "", spec.Canary, forCanary),
-		w.ensureService(ctx, canary.PrimaryService(), primarySuffix, spec.Primary, forPrimary),
-	)
-	if err != nil {
-		return err
-	}
-	switch plan.Apex {
-	case stages.ToPrimary:
-		return w.ensureService(ctx, canary.ServiceName(), flagger.PrimarySuffix, spec.Apex, forPrimary)
-	case stages.ToTarget:
-		return w.services().HandBack(ctx, w.identity.MatchLabels(""))
-	default:
-		return nil
-	}
-}
-
-// ensureService keeps a Service that selects the primary's pods if suffix is the primary's, and otherwise the target's.
-func (w *workloadPair) ensureService(
-	ctx context.Context,
-	name, suffix string,
-	metadata *flagger.Metadata,
-	revision primary.Revision,
-) error {
-	wanted := services.Wanted{Name: name, Metadata: ptr.Deref(metadata, flagger.Metadata{}), Inherited: w.inherited()}
-	wanted.Metadata.Labels = labels.Merge(wanted.Metadata.Labels, labels.Set{w.identity.Key: name})
-	wanted.Spec.Ports = services.Ports(&w.Canary.Spec.Service, revision.Template)
-	wanted.Spec.Selector = w.identity.MatchLabels(suffix)
-	if w.inherited() {
-		wanted.Spec.Selector = w.identity.Label(suffix)
-	}
-	return w.services().Ensure(ctx, wanted)
+	return w.applyServices(ctx, plan, found, usersServices)
 }
 
 func (w *workloadPair) writePrimary(ctx context.Context, plan stages.Plan, revision primary.Revision) error {
@@ -82,10 +48,11 @@ func (w *workloadPair) writePrimary(ctx context.Context, plan stages.Plan, revis
 		created.SetNamespace(w.Canary.Namespace)
 		created.SetName(w.target.GetName() + flagger.PrimarySuffix)
 		created.SetOwnerReferences([]metav1.OwnerReference{w.Canary.OwnerReference()})
+		w.setRevision(created, plan.PrimaryRevision, revision)
 		// If the primary was deleted, the target is at zero by now. The run has recorded the size that is needed.
 		run := w.Canary.Status.Run
-		replicas := max(1, int32(w.target.Replicas), cmp.Or(run.Capacity, run.Replicas))
-		w.copyTarget(created, plan.PrimaryRevision, revision, replicas)
+		w.followTarget(created, max(1, int32(w.target.Replicas), cmp.Or(run.Capacity, run.Replicas)))
+		resize(created, plan)
 		return w.Writer.Create(ctx, created)
 	}
 
@@ -94,37 +61,73 @@ func (w *workloadPair) writePrimary(ctx context.Context, plan stages.Plan, revis
 		next.SetOwnerReferences(append(next.GetOwnerReferences(), w.Canary.OwnerReference()))
 	}
 	if w.primaryRevision != plan.PrimaryRevision {
-		w.copyTarget(next, plan.PrimaryRevision, revision, cmp.Or(plan.PrimaryReplicas, int32(w.primary.Replicas)))
+		w.setRevision(next, plan.PrimaryRevision, revision)
 	}
-	if deployment, ok := next.(*appsv1.Deployment); ok {
-		scaleUpTo(deployment, plan.PrimaryMinReplicas)
+	// A primary that Flagger made stays as it is until its first promotion.
+	if recordedRevision(next) != "" {
+		w.followTarget(next, int32(w.primary.Replicas))
 	}
+	resize(next, plan)
 	return w.patch(ctx, w.primary.Object, next)
 }
 
-// copyTarget gives the primary a revision's template, and the rest of the target's spec. A selector is immutable, so
-// one that Flagger chose stays.
-func (w *workloadPair) copyTarget(into client.Object, revisionName string, revision primary.Revision, replicas int32) {
-	copiedLabels := labels.Merge(into.GetLabels(), w.Rules.Included(w.target.GetLabels()))
-	into.SetLabels(labels.Merge(copiedLabels, w.identity.Label(flagger.PrimarySuffix)))
-	copiedAnnotations := labels.Merge(into.GetAnnotations(), w.Rules.Included(w.target.GetAnnotations()))
-	into.SetAnnotations(labels.Merge(copiedAnnotations, labels.Set{refit.RevisionAnnotation: revisionName}))
+// setRevision gives the primary a revision's template.
+func (w *workloadPair) setRevision(into client.Object, name string, revision primary.Revision) {
+	into.SetAnnotations(labels.Merge(into.GetAnnotations(), labels.Set{refit.RevisionAnnotation: name}))
+	*workload.Of(into).Template = *w.identity.Template(w.Canary.Name, revision)
+}
 
-	template := *w.identity.Template(w.Canary.Name, revision)
+// followTarget gives the primary the parts of the target that restart no pod: its labels, its annotations, and its spec
+// but for the template, the selector and the size.
+func (w *workloadPair) followTarget(into client.Object, replicas int32) {
+	derived.SetMetadata(into, flagger.Metadata{
+		Labels:      labels.Merge(w.Rules.Included(w.target.GetLabels()), w.identity.Label(flagger.PrimarySuffix)),
+		Annotations: w.Rules.Included(w.target.GetAnnotations()),
+	})
+	template := *workload.Of(into).Template
 	switch into := into.(type) {
 	case *appsv1.Deployment:
-		selector := cmp.Or(into.Spec.Selector, w.identity.PrimarySelector())
 		w.target.Object.(*appsv1.Deployment).Spec.DeepCopyInto(&into.Spec)
-		into.Spec.Selector = selector
+		into.Spec.Selector = w.identity.Primary
 		into.Spec.Template = template
 		into.Spec.Replicas = &replicas
 		into.Spec.Paused = false
 	case *appsv1.DaemonSet:
-		selector := cmp.Or(into.Spec.Selector, w.identity.PrimarySelector())
 		w.target.Object.(*appsv1.DaemonSet).Spec.DeepCopyInto(&into.Spec)
-		into.Spec.Selector = selector
+		into.Spec.Selector = w.identity.Primary
 		into.Spec.Template = template
 		into.Spec.UpdateStrategy.Type = appsv1.RollingUpdateDaemonSetStrategyType
+	}
+}
+
+// resize gives the primary the size that the plan asks for, and records which request of the user's that was.
+func resize(object client.Object, plan stages.Plan) {
+	deployment, isDeployment := object.(*appsv1.Deployment)
+	if !isDeployment {
+		return
+	}
+	if plan.PrimaryReplicas > 0 {
+		deployment.Spec.Replicas = &plan.PrimaryReplicas
+	}
+	if plan.PrimaryReplicas > 0 || plan.AskedReplicas == 0 {
+		setAskedReplicas(deployment, plan.PrimaryReplicas)
+	}
+	scaleUpTo(deployment, plan.PrimaryMinReplicas)
+}
+
+func setAskedReplicas(object client.Object, replicas int32) {
+	var text string
+	if replicas > 0 {
+		text = fmt.Sprint(replicas)
+	}
+	setAnnotation(object, canarytarget.ReplicasAnnotation, text)
+}
+
+// setAnnotation removes the annotation if value is empty.
+func setAnnotation(object client.Object, key, value string) {
+	delete(object.GetAnnotations(), key)
+	if value != "" {
+		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{key: value}))
 	}
 }
 

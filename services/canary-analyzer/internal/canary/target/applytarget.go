@@ -11,6 +11,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/patches"
 	"refit.dev/shared/workload"
@@ -35,10 +36,36 @@ func (w *workloadPair) ApplyTarget(ctx context.Context, plan stages.Plan) error 
 	case stages.Running:
 		start(next, plan.TargetReplicas)
 	}
+	// Until the first primary is ready, the target serves and is the user's alone.
+	if plan.Apex == stages.Untouched {
+		return w.writeTarget(ctx, next, canarytarget.Release{})
+	}
+	next.SetLabels(labels.Merge(next.GetLabels(), labels.Set{refit.CanaryLabel: w.Canary.Name}))
+	setAskedReplicas(next, plan.AskedReplicas)
+	return w.writeTarget(ctx, next, plan.Release)
+}
+
+func (w *workloadPair) Report(ctx context.Context, release canarytarget.Release) error {
+	if !w.hasTarget || !w.marked() {
+		return nil
+	}
+	return w.writeTarget(ctx, w.target.DeepCopyObject().(client.Object), release)
+}
+
+// writeTarget patches the target to be as next, with this release. The ReplicaSets are marked first. If that fails, the
+// release stays as it was, and the rest is still written, since it may remove a rejected revision's pods.
+func (w *workloadPair) writeTarget(ctx context.Context, next client.Object, release canarytarget.Release) error {
+	var markErr error
+	if canarytarget.ReleaseOf(w.target).State != release.State {
+		markErr = w.markReplicaSets(ctx, w.target, release.State == canarytarget.Rejected)
+	}
+	if markErr == nil {
+		setAnnotation(next, canarytarget.ReleaseAnnotation, release.String())
+	}
 	if err := w.patch(ctx, w.target.Object, next); err != nil {
 		return fmt.Errorf("writing %s: %w", w.target, err)
 	}
-	return nil
+	return markErr
 }
 
 // stop removes a workload's pods. A DaemonSet has no replicas, so it gets a node selector that matches no node.
@@ -61,21 +88,30 @@ func start(object client.Object, minReplicas int32) {
 	}
 }
 
-// LiftHold ends a deleted Canary's hold on its target. Unlike Read, it works whatever is wrong with either.
-func LiftHold(ctx context.Context, access Access) error {
-	ref := access.Canary.Spec.TargetRef
+// Unmark ends a deleted Canary's hold on its target, and tells admission that the target is the user's alone again.
+// Unlike Read, it works whatever is wrong with either.
+func Unmark(ctx context.Context, access Access) error {
+	ref, name := access.Canary.Spec.TargetRef, access.Canary.Name
 	stored := workload.New(ref.Kind)
 	if stored == nil {
 		return nil
 	}
 	found, err := access.get(ctx, ref.Name, stored)
-	if !found || stored.GetLabels()[refit.ServingLabel] != access.Canary.Name {
+	held, marked := stored.GetLabels()[refit.ServingLabel] == name, stored.GetLabels()[refit.CanaryLabel] == name
+	if !found || (!held && !marked) {
 		return err
 	}
+	if err := access.markReplicaSets(ctx, workload.Of(stored), false); err != nil {
+		return err
+	}
+
 	next := stored.DeepCopyObject().(client.Object)
-	stopHolding(next)
+	canarytarget.Unmark(next)
+	if held {
+		stopHolding(next)
+	}
 	if err := access.Writer.Patch(ctx, next, patches.StrategicIfUnchanged(stored)); err != nil {
-		return fmt.Errorf("lifting the hold on %s: %w", ref.Name, err)
+		return fmt.Errorf("handing back %s: %w", ref.Name, err)
 	}
 	return nil
 }

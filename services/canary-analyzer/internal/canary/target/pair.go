@@ -6,6 +6,7 @@ package target
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,10 +15,12 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
+	"refit.dev/services/canary-analyzer/internal/canary/selecting"
 	"refit.dev/services/canary-analyzer/internal/canary/services"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/conditions"
 	"refit.dev/shared/consistency"
 	"refit.dev/shared/workload"
@@ -34,12 +37,17 @@ type Pair interface {
 	InheritedRevision(ctx context.Context) (primary.Revision, bool, error)
 	// Selectors match the pods of the canary and of the primary. Either may be nil.
 	Selectors() (canary, primary labels.Selector)
+	// App describes the labels of the pods, given the stable revision. It reports false if Refit does not run the pods.
+	App(stable primary.Revision) (selecting.App, bool)
 	// CheckFresh returns consistency.ErrUnseen if the API server has a later spec of either than the cache had.
 	CheckFresh(ctx context.Context, live client.Reader) error
 	// ApplyPrimary makes the primary and the Services look as the plan says. It comes before the route is applied.
-	ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions) error
+	// usersServices names the user's Services, besides the apex Service, that are to select the primary's pods.
+	ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions, usersServices []string) error
 	// ApplyTarget scales and holds the target as the plan says. It comes after the route is applied.
 	ApplyTarget(ctx context.Context, plan stages.Plan) error
+	// Report only records on the target how far its release has come. It is for a Canary that changes nothing else.
+	Report(ctx context.Context, release canarytarget.Release) error
 }
 
 // Revisions finds a stored revision by its name.
@@ -47,11 +55,14 @@ type Revisions func(name string) (primary.Revision, error)
 
 // Access is what it takes to read and write one Canary's objects.
 type Access struct {
-	Reader client.Reader
-	Writer client.Writer
-	Canary *flagger.Canary
-	Rules  primary.Rules
-	Copies configs.Copies
+	// Reader reads from the cache, and Live from the API server.
+	Reader, Live client.Reader
+	Writer       client.Client
+	Now          time.Time
+	Services     services.Keeper
+	Canary       *flagger.Canary
+	Rules        primary.Rules
+	Copies       configs.Copies
 	// Writes remembers the writes to the two workloads until the cache shows them. Only Read needs it.
 	Writes *consistency.Writes
 }
@@ -106,23 +117,26 @@ func (a Access) targetNotFound() error {
 	}
 }
 
-func (a Access) services() services.Keeper {
-	return services.Keeper{Reader: a.Reader, Writer: a.Writer, Canary: a.Canary}
-}
-
 // recordedRevision is the revision that Refit last gave a primary. It is empty on one that Flagger made.
 func recordedRevision(primary client.Object) string {
 	return primary.GetAnnotations()[refit.RevisionAnnotation]
 }
 
-// plannedRevisions looks up the plan's two revisions. If the canary's has been pruned, its Service gets the primary's.
-func plannedRevisions(plan stages.Plan, revisions Revisions) (forPrimary, forCanary primary.Revision, err error) {
-	forPrimary, err = revisions(plan.PrimaryRevision)
-	if err != nil {
-		return primary.Revision{}, primary.Revision{}, err
+// planned has the content of a plan's revisions, and of the stable one.
+type planned struct{ primary, canary, stable primary.Revision }
+
+// plannedRevisions looks them up. The primary's stands in for another that has been pruned.
+func (a Access) plannedRevisions(plan stages.Plan, revisions Revisions) (planned, error) {
+	forPrimary, err := revisions(plan.PrimaryRevision)
+	orPrimarys := func(name string) primary.Revision {
+		if found, err := revisions(name); err == nil {
+			return found
+		}
+		return forPrimary
 	}
-	if found, err := revisions(plan.CanaryRevision); err == nil {
-		return forPrimary, found, nil
-	}
-	return forPrimary, forPrimary, nil
+	return planned{
+		primary: forPrimary,
+		canary:  orPrimarys(plan.CanaryRevision),
+		stable:  orPrimarys(a.Canary.Status.LastPromotedSpec),
+	}, err
 }

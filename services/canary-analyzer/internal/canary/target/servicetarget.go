@@ -11,10 +11,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
+	"refit.dev/services/canary-analyzer/internal/canary/selecting"
 	"refit.dev/services/canary-analyzer/internal/canary/services"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 )
 
 // servicePair is a Service that selects the new version's pods, and the primary's copy of it. The user runs the pods
@@ -42,6 +44,7 @@ func (s *servicePair) Describe(snapshot *stages.Snapshot, stable string) {
 	onePod := stages.Pods{Exists: true, Observed: true, Wanted: 1, Total: 1, Updated: 1, Available: 1}
 	// The canary's Service is made from a stored revision, so an edit of the target gets no traffic and needs no hold.
 	snapshot.TargetHeld = true
+	snapshot.TargetVersion = s.target.ResourceVersion
 	if s.hasTarget {
 		snapshot.Target = onePod
 	}
@@ -77,8 +80,8 @@ func selectorOf(service *corev1.Service) labels.Selector {
 // CheckFresh has nothing to check, because no stage ends on what was written to a Service.
 func (*servicePair) CheckFresh(context.Context, client.Reader) error { return nil }
 
-func (s *servicePair) ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions) error {
-	forPrimary, forCanary, err := plannedRevisions(plan, revisions)
+func (s *servicePair) ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions, _ []string) error {
+	found, err := s.plannedRevisions(plan, revisions)
 	if err != nil {
 		return err
 	}
@@ -87,14 +90,14 @@ func (s *servicePair) ApplyPrimary(ctx context.Context, plan stages.Plan, revisi
 	inherited := s.hasPrimary && recordedRevision(&s.primary) == "" && unchanged
 	canaryService := services.Wanted{
 		Name:         s.Canary.CanaryService(),
-		Spec:         *forCanary.Service,
+		Spec:         *found.canary.Service,
 		Metadata:     ptr.Deref(spec.Canary, flagger.Metadata{}),
 		Inherited:    inherited,
 		CopyOfTarget: true,
 	}
 	primaryService := services.Wanted{
 		Name:         s.Canary.PrimaryService(),
-		Spec:         *forPrimary.Service,
+		Spec:         *found.primary.Service,
 		Metadata:     ptr.Deref(spec.Primary, flagger.Metadata{}),
 		Inherited:    inherited,
 		CopyOfTarget: true,
@@ -103,8 +106,14 @@ func (s *servicePair) ApplyPrimary(ctx context.Context, plan stages.Plan, revisi
 		recorded := labels.Set{refit.RevisionAnnotation: plan.PrimaryRevision}
 		primaryService.Metadata.Annotations = labels.Merge(primaryService.Metadata.Annotations, recorded)
 	}
-	return errors.Join(s.services().Ensure(ctx, canaryService), s.services().Ensure(ctx, primaryService))
+	return errors.Join(s.Services.Ensure(ctx, canaryService), s.Services.Ensure(ctx, primaryService))
 }
 
 // ApplyTarget does nothing, because the pods are the user's to run.
 func (*servicePair) ApplyTarget(context.Context, stages.Plan) error { return nil }
+
+// Report does nothing, because no tool waits for a Service's status.
+func (*servicePair) Report(context.Context, canarytarget.Release) error { return nil }
+
+// App reports false, because the pods keep the labels that the user gave them.
+func (*servicePair) App(primary.Revision) (selecting.App, bool) { return selecting.App{}, false }

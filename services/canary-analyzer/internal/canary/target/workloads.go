@@ -5,17 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/canary-analyzer/internal/canary/primary"
+	"refit.dev/services/canary-analyzer/internal/canary/selecting"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/conditions"
 	"refit.dev/shared/consistency"
 	"refit.dev/shared/hold"
@@ -50,7 +54,7 @@ func readWorkloads(ctx context.Context, access Access) (Pair, error) {
 	w.target, w.primary = workload.Of(targetObject), workload.Of(primaryObject)
 
 	if w.hasPrimary {
-		if err := w.checkOwnership(primaryObject); err != nil {
+		if err := cmp.Or(w.checkOwnership(primaryObject), checkPrimary(w.primary)); err != nil {
 			return nil, err
 		}
 	}
@@ -60,9 +64,27 @@ func readWorkloads(ctx context.Context, access Access) (Pair, error) {
 	if err := checkTarget(w.target); err != nil {
 		return nil, err
 	}
+	var primarySelector *metav1.LabelSelector
+	if w.hasPrimary {
+		primarySelector = w.primary.Selector
+	}
 	var err error
-	w.identity, err = w.Rules.Identify(w.target)
+	w.identity, err = w.Rules.Identify(w.target, primarySelector)
 	return w, err
+}
+
+// checkPrimary refuses a primary whose selector no Canary would have chosen. Services and NetworkPolicies are pointed at
+// that selector, so whoever made such a workload could have them apply to another app's pods.
+func checkPrimary(object workload.Workload) error {
+	for _, value := range object.Selector.MatchLabels {
+		if strings.HasSuffix(value, flagger.PrimarySuffix) {
+			return nil
+		}
+	}
+	return conditions.StalledError{
+		Reason:  "PrimaryTaken",
+		Message: fmt.Sprintf("%s exists, and no label of its selector ends in %s.", object, flagger.PrimarySuffix),
+	}
 }
 
 // checkTarget returns a StalledError for a workload that a Canary cannot run.
@@ -88,6 +110,10 @@ func checkTarget(object workload.Workload) error {
 func (w *workloadPair) Describe(snapshot *stages.Snapshot, stable string) {
 	snapshot.Target = podsOf(w.target, w.hasTarget)
 	snapshot.Primary = podsOf(w.primary, w.hasPrimary)
+	snapshot.TargetMarked = w.marked()
+	snapshot.TargetRelease = canarytarget.ReleaseOf(w.target)
+	snapshot.TargetVersion = w.target.GetResourceVersion()
+	snapshot.MovesPort = w.Services.PortsDiffer()
 	snapshot.TargetHeld = w.target.GetLabels()[refit.ServingLabel] != ""
 	if w.hasPrimary {
 		w.primaryRevision = cmp.Or(recordedRevision(w.primary), stable)
@@ -104,18 +130,19 @@ func podsOf(w workload.Workload, exists bool) stages.Pods {
 		return stages.Pods{}
 	}
 	pods := stages.Pods{
-		Exists:   true,
-		Observed: w.Status.Current,
-		Wanted:   int32(w.Replicas),
-		Total:    w.Status.Pods,
-		Updated:  w.Status.Updated,
+		Exists:        true,
+		Observed:      canarytarget.Observed(w),
+		AskedReplicas: canarytarget.Replicas(w),
+		Wanted:        int32(w.Replicas),
+		Total:         w.Status.Pods,
+		Updated:       w.Status.Updated,
 	}
 	switch object := w.Object.(type) {
 	case *appsv1.Deployment:
 		pods.Scales = true
 		pods.Stopped = w.Replicas == 0
 		pods.Available = object.Status.AvailableReplicas
-		pods.Stuck = pods.Observed && slices.ContainsFunc(object.Status.Conditions, isDeadlineExceeded)
+		pods.Deadline = time.Duration(ptr.Deref(object.Spec.ProgressDeadlineSeconds, 0)) * time.Second
 	case *appsv1.DaemonSet:
 		_, pods.Stopped = w.Template.Spec.NodeSelector[flagger.ParkingLabel]
 		pods.Available = object.Status.NumberAvailable
@@ -125,28 +152,18 @@ func podsOf(w workload.Workload, exists bool) stages.Pods {
 	return pods
 }
 
-// https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#failed-deployment
-func isDeadlineExceeded(condition appsv1.DeploymentCondition) bool {
-	return condition.Type == appsv1.DeploymentProgressing && condition.Reason == "ProgressDeadlineExceeded"
-}
+// marked reports whether admission knows the target as this Canary's.
+func (w *workloadPair) marked() bool { return w.target.GetLabels()[refit.CanaryLabel] == w.Canary.Name }
 
 // inherited reports whether the primary is still as Flagger made it. Its Services are then left so too.
 func (w *workloadPair) inherited() bool { return w.hasPrimary && recordedRevision(w.primary) == "" }
 
-// TargetRevision also copies the target's configs. They may have changed again by the time of the promotion, and the
-// primary has to get the ones that were analysed.
 func (w *workloadPair) TargetRevision(ctx context.Context) (primary.Revision, error) {
 	if !w.hasTarget {
 		return primary.Revision{}, w.targetNotFound()
 	}
-	checksums, err := w.Copies.Checksums(ctx, w.Canary.Namespace, &w.target.Template.Spec)
-	if err != nil {
-		return primary.Revision{}, err
-	}
-	if err := w.Copies.Ensure(ctx, checksums); err != nil {
-		return primary.Revision{}, err
-	}
-	return primary.Revision{Template: primary.UsersTemplate(w.target.Template), Configs: checksums}, nil
+	checksums, absent, err := w.Copies.Checksums(ctx, w.Canary.Namespace, &w.target.Template.Spec)
+	return primary.Revision{Template: primary.UsersTemplate(w.target.Template), Configs: checksums, Absent: absent}, err
 }
 
 func (w *workloadPair) InheritedRevision(ctx context.Context) (primary.Revision, bool, error) {
@@ -161,14 +178,14 @@ func (w *workloadPair) InheritedRevision(ctx context.Context) (primary.Revision,
 	}
 	// The revision lists exactly the configs that are tracked now, or it would differ from the target's and start a run.
 	// A config that the primary reads from the original has the original's checksum.
-	checksums, err := w.Copies.Checksums(ctx, w.Canary.Namespace, &template.Spec)
+	checksums, absent, err := w.Copies.Checksums(ctx, w.Canary.Namespace, &template.Spec)
 	if conditions.IsStalled(err) {
 		return primary.Revision{Template: template, Configs: copied}, true, nil
 	}
 	for key := range checksums {
 		checksums[key] = cmp.Or(copied[key], checksums[key])
 	}
-	return primary.Revision{Template: template, Configs: checksums}, true, err
+	return primary.Revision{Template: template, Configs: checksums, Absent: absent}, true, err
 }
 
 func (w *workloadPair) Selectors() (canary, stable labels.Selector) {
@@ -177,8 +194,21 @@ func (w *workloadPair) Selectors() (canary, stable labels.Selector) {
 	}
 	// The API server has validated the target's selector.
 	canary, _ = metav1.LabelSelectorAsSelector(w.identity.Selector)
-	stable, _ = metav1.LabelSelectorAsSelector(w.identity.PrimarySelector())
-	return canary, stable
+	return canary, labels.SelectorFromSet(w.identity.PrimaryMatchLabels(w.primary.Template.Labels))
+}
+
+func (w *workloadPair) App(stable primary.Revision) (selecting.App, bool) {
+	if !w.hasTarget {
+		return selecting.App{}, false
+	}
+	return selecting.App{
+		Namespace:       w.Canary.Namespace,
+		Target:          w.target.Reference(),
+		Stable:          stable.Template.Labels,
+		Primary:         w.identity.PrimaryLabels(stable.Template.Labels),
+		TargetSelector:  w.identity.Selector.MatchLabels,
+		PrimarySelector: w.identity.PrimaryMatchLabels(stable.Template.Labels),
+	}, true
 }
 
 // CheckFresh finds the writes that Access.Writes cannot know of: the previous leader's, and one that got no response.

@@ -1,0 +1,86 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/router/providers"
+)
+
+// routing returns the fields that name the Canary's route now.
+func (r *reconciliation) routing() flagger.Routing {
+	routing := flagger.Routing{
+		Provider: cmp.Or(r.canary.Spec.Provider, r.options.provider),
+		Service:  r.canary.ServiceName(),
+	}
+	if ref := r.canary.Spec.IngressRef; ref != nil && routing.Provider == providers.Nginx {
+		routing.Ingress = ref.Name
+	}
+	return routing
+}
+
+// recordRouting removes the route and the Services that the Canary has left, and then records those that it has now.
+// It is called once the new route is in force.
+func (r *reconciliation) recordRouting(ctx context.Context) error {
+	former, present := r.decision.Status.Routing, r.routing()
+	var err error
+	switch {
+	case former == nil:
+		err = r.leaveUsersFields(ctx)
+	case *former != present:
+		err = r.removeFormerRoute(ctx, *former, present)
+	}
+	if err == nil {
+		err = r.services.RemoveFormer(ctx)
+	}
+	if err == nil {
+		r.decision.Status.Routing = &present
+	}
+	return err
+}
+
+func (r *reconciliation) removeFormerRoute(ctx context.Context, former, present flagger.Routing) error {
+	formerRouter, err := providers.Find(former.Provider, r.routerAccess(r.live))
+	if err != nil {
+		return err
+	}
+	sameKind := func(a, b client.Object) bool {
+		return a.GetObjectKind().GroupVersionKind().GroupKind() == b.GetObjectKind().GroupVersionKind().GroupKind()
+	}
+	sameName := cmp.Or(former.Ingress, former.Service) == cmp.Or(present.Ingress, present.Service)
+	if sameName && slices.EqualFunc(formerRouter.Kinds(), r.router.Kinds(), sameKind) {
+		return nil
+	}
+
+	before := r.canary.DeepCopy()
+	before.Spec.Provider = former.Provider
+	before.Spec.Service.Name = former.Service
+	before.Spec.IngressRef = &flagger.ObjectReference{Name: former.Ingress}
+	if err := formerRouter.Remove(ctx, before); err != nil {
+		return fmt.Errorf("removing the former route: %w", err)
+	}
+	return nil
+}
+
+// leaveUsersFields sends a write that changes nothing to the user's route. A route that was already split when Refit
+// found the Canary may still name Refit as a field manager, and any write removes that: see guestWriter.
+func (r *reconciliation) leaveUsersFields(ctx context.Context) error {
+	for _, route := range r.router.Kinds() {
+		route.SetNamespace(r.key.Namespace)
+		route.SetName(r.canary.ServiceName())
+		err := r.cache.Get(ctx, client.ObjectKeyFromObject(route), route)
+		if err == nil && metav1.GetControllerOfNoCopy(route) == nil {
+			err = r.writer.Patch(ctx, route, emptyPatch())
+		}
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("writing the route: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package selecting
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"refit.dev/services/canary-analyzer/internal/canary/derived"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+)
+
+// NetworkPolicies add up, so the primary needs only more of them, and the user's stay as they are.
+// https://kubernetes.io/docs/concepts/services-networking/network-policies/#the-two-sorts-of-pod-isolation
+
+// addNetworkPolicy makes up to two copies of a policy. One applies the policy to the primary's pods. The other lets the
+// policy's own pods talk to the primary's as they could to the target's.
+//
+// The second is also made of Refit's copies. That is how the primaries of two Canaries can talk to each other, and
+// the pods of one primary among themselves.
+func (s Survey) addNetworkPolicy(found *Findings, stored *unstructured.Unstructured) error {
+	policy, err := asNetworkPolicy(stored)
+	if err != nil {
+		return err
+	}
+	name, usersOwn := s.nameOf(networkPolicy, stored), !derived.MadeByRefit(stored)
+	metadata := flagger.Metadata{Labels: s.Rules.Included(stored.GetLabels())}
+	var copies []*unstructured.Unstructured
+
+	if usersOwn && !s.refuseIfGained(found, name, &policy.Spec.PodSelector) && s.loses(&policy.Spec.PodSelector) {
+		copied := derived.Copy(stored, s.copyName(stored, ""), metadata)
+		err = s.selectPrimary(copied, "podSelector")
+		copies = append(copies, copied)
+	}
+	if spec := s.forPrimaryAsPeer(policy, s.NamespaceLabels); len(spec.PolicyTypes) > 0 {
+		copied := derived.Copy(stored, s.copyName(stored, "with-"), metadata)
+		encoded, encodingErr := runtime.DefaultUnstructuredConverter.ToUnstructured(&spec)
+		copied.Object["spec"] = encoded
+		err = errors.Join(err, encodingErr)
+		copies = append(copies, copied)
+	}
+
+	if len(copies) > 0 && usersOwn {
+		found.Followed = append(found.Followed, name)
+	}
+	found.Copies = append(found.Copies, copies...)
+	return err
+}
+
+func asNetworkPolicy(stored *unstructured.Unstructured) (*networkingv1.NetworkPolicy, error) {
+	var policy networkingv1.NetworkPolicy
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &policy); err != nil {
+		return nil, fmt.Errorf("reading NetworkPolicy %s: %w", stored.GetName(), err)
+	}
+	return &policy, nil
+}
+
+// forPrimaryAsPeer returns the rules of a policy that name the target's pods as peers, with the primary's in their
+// place. The result has no policyTypes if there is no such rule. namespace has the labels of the app's namespace.
+func (a App) forPrimaryAsPeer(policy *networkingv1.NetworkPolicy, namespace labels.Set) networkingv1.NetworkPolicySpec {
+	spec := networkingv1.NetworkPolicySpec{PodSelector: policy.Spec.PodSelector}
+	inPlaceOfTarget := func(direction networkingv1.PolicyType, peers []networkingv1.NetworkPolicyPeer) []networkingv1.NetworkPolicyPeer {
+		// Rules for a direction that the policy does not list have no effect. In a copy they would isolate its pods.
+		if !slices.Contains(policy.Spec.PolicyTypes, direction) {
+			return nil
+		}
+		return a.primaryAsPeer(peers, policy.Namespace, namespace)
+	}
+	for _, rule := range policy.Spec.Ingress {
+		if rule.From = inPlaceOfTarget(networkingv1.PolicyTypeIngress, rule.From); len(rule.From) > 0 {
+			spec.Ingress = append(spec.Ingress, rule)
+		}
+	}
+	for _, rule := range policy.Spec.Egress {
+		if rule.To = inPlaceOfTarget(networkingv1.PolicyTypeEgress, rule.To); len(rule.To) > 0 {
+			spec.Egress = append(spec.Egress, rule)
+		}
+	}
+
+	if len(spec.Ingress) > 0 {
+		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeIngress)
+	}
+	if len(spec.Egress) > 0 {
+		spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeEgress)
+	}
+	return spec
+}
+
+// primaryAsPeer returns a peer for the primary's pods, if a rule's peers have the target's pods and not those. The peer
+// has no namespaceSelector, so it allows no pod of another namespace.
+func (a App) primaryAsPeer(
+	peers []networkingv1.NetworkPolicyPeer,
+	policyNamespace string,
+	namespace labels.Set,
+) []networkingv1.NetworkPolicyPeer {
+	lost := false
+	for _, peer := range peers {
+		inAppsNamespace := matches(peer.NamespaceSelector, namespace) ||
+			(peer.NamespaceSelector == nil && peer.PodSelector != nil && policyNamespace == a.Namespace)
+		if !inAppsNamespace {
+			continue
+		}
+		if peer.PodSelector == nil || matches(peer.PodSelector, a.Primary) {
+			return nil
+		}
+		lost = lost || a.loses(peer.PodSelector)
+	}
+	if !lost {
+		return nil
+	}
+	return []networkingv1.NetworkPolicyPeer{{PodSelector: a.primarySelector()}}
+}

@@ -1,0 +1,123 @@
+// Package canarypolicy decides how admission treats the user's objects that a Canary changes. Package canarytarget says
+// what is recorded on them. The functions here make no API requests: they take the objects of a write, change the new
+// one, and return the patch that does the same.
+//
+// target.go and service.go keep the fields that the Canary has set. status.go makes the target's status report the
+// Canary's release. managers.go keeps server-side apply free of conflicts.
+package canarypolicy
+
+import (
+	"cmp"
+	"fmt"
+
+	"gomodules.xyz/jsonpatch/v2"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
+
+	"refit.dev/services/injector/internal/mutation"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
+	"refit.dev/shared/fieldmanagers"
+	"refit.dev/shared/workload"
+)
+
+// TargetWrite is a user's update of a Canary's target.
+type TargetWrite struct {
+	Old, Next workload.Workload
+	// ConfigChanged is set if a ConfigMap that the template reads has changed since the Canary's latest run began.
+	ConfigChanged bool
+}
+
+// Target keeps a target's number of pods as the Canary has set it, and notes the replicas that the user asks for.
+// Without that, applying the manifest again would start pods of a rejected revision, or take pods from a canary that
+// has traffic. It reports whether the write is a new release.
+func Target(w TargetWrite) (patch mutation.Patch, released bool) {
+	replicas, release := canarytarget.Replicas(w.Old), canarytarget.ReleaseOf(w.Old)
+	switch next := w.Next.Object.(type) {
+	case *appsv1.Deployment:
+		asked := keepReplicas(&patch, next, int32(w.Old.Replicas))
+		// Tools should wait until the primary has the new size.
+		if asked > 0 && asked != replicas && release.State == canarytarget.Served {
+			release.State = canarytarget.Pending
+		}
+		replicas = cmp.Or(asked, replicas)
+	case *appsv1.DaemonSet:
+		_, parked := w.Old.Template.Spec.NodeSelector[flagger.ParkingLabel]
+		setParked(&patch, next, parked)
+	}
+
+	released = w.ConfigChanged || !equality.Semantic.DeepEqual(w.Old.Template, w.Next.Template)
+	if released {
+		release = canarytarget.Release{State: canarytarget.Pending}
+	}
+	markTarget(&patch, w.Next, w.Old.GetLabels()[refit.CanaryLabel], replicas, release)
+	return patch, released
+}
+
+// RecreatedTarget admits a target that is created again while its Canary's primary serves. It gets no pods until a run
+// starts them.
+func RecreatedTarget(next workload.Workload, canary string) (patch mutation.Patch) {
+	var replicas int32
+	switch object := next.Object.(type) {
+	case *appsv1.Deployment:
+		replicas = keepReplicas(&patch, object, 0)
+	case *appsv1.DaemonSet:
+		setParked(&patch, object, true)
+	}
+	markTarget(&patch, next, canary, replicas, canarytarget.Release{State: canarytarget.Pending})
+	return patch
+}
+
+// FormerTarget admits a workload that has a Canary's label although that Canary does not manage it, as after a restore
+// from a backup. It removes the label, since nothing would act on the notes.
+func FormerTarget(next workload.Workload) (patch mutation.Patch) {
+	markTarget(&patch, next, "", 0, canarytarget.Release{})
+	return patch
+}
+
+// keepReplicas undoes a write's change of the replicas, and returns the number that the write asked for. It returns
+// zero if the write does not change them.
+//
+// A write that asks for zero is not told apart from that. Manifests often have replicas: 0 so that they match a target
+// between runs, and must not stop the primary.
+func keepReplicas(patch *mutation.Patch, next *appsv1.Deployment, kept int32) (asked int32) {
+	asked = ptr.Deref(next.Spec.Replicas, 1)
+	if asked == kept {
+		return 0
+	}
+	next.Spec.Replicas = &kept
+	*patch = append(*patch, jsonpatch.NewOperation("add", "/spec/replicas", kept))
+	setManagers(patch, next, fieldmanagers.WithoutSpecField(next.ManagedFields, "replicas"))
+	return asked
+}
+
+// setParked adds or removes the node selector that leaves a DaemonSet with no pods.
+func setParked(patch *mutation.Patch, next *appsv1.DaemonSet, parked bool) {
+	const path = "/spec/template/spec/nodeSelector"
+	selector := &next.Spec.Template.Spec.NodeSelector
+	if parked {
+		patch.SetKeys(path, selector, map[string]string{flagger.ParkingLabel: "true"})
+	} else {
+		patch.RemoveKey(path, *selector, flagger.ParkingLabel)
+	}
+}
+
+// markTarget sets the label and the notes, whatever the request says. `kubectl replace` drops them, and
+// `kubectl rollout undo` brings back old values.
+func markTarget(
+	patch *mutation.Patch,
+	next workload.Workload,
+	canary string,
+	replicas int32,
+	release canarytarget.Release,
+) {
+	var replicasText string
+	if replicas > 0 {
+		replicasText = fmt.Sprint(replicas)
+	}
+	setLabel(patch, next, refit.CanaryLabel, canary)
+	setAnnotation(patch, next, canarytarget.ReplicasAnnotation, replicasText)
+	setAnnotation(patch, next, canarytarget.ReleaseAnnotation, release.String())
+}
