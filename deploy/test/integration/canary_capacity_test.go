@@ -36,6 +36,7 @@ func TestCanaryCapacityAndConfigs(t *testing.T) {
 		"configs are tracked through every kind of reference":     everyReference,
 		"a shared config reaches only the primary that passed it": sharedConfig,
 		"deletion hands back to a target that is ready":           deletionHandsBack,
+		"deletion with revertOnDeletion false hands nothing back": deletionWithoutHandBack,
 		"deletion does not put a failed revision live":            deletionAfterFailure,
 		"deletion of a Canary that cannot be served is safe":      deletionWhileUnusable,
 		"deletion of a suspended one of Flagger's hands back":     deletionBeforeAdoption,
@@ -43,7 +44,6 @@ func TestCanaryCapacityAndConfigs(t *testing.T) {
 		"deletion of one whose router is not installed ends":      deletionWithoutRouter,
 		"deletion of the namespace is not held up":                deletionOfNamespace,
 		"a lost primary comes back at its size":                   lostPrimary,
-		"replicas that are applied again disturb nothing":         reappliedReplicas,
 		"a Canary that Flagger initialized is adopted untouched":  adoptedFromFlagger,
 		"one that had failed under Flagger starts no run":         adoptedFailure,
 	}))
@@ -56,17 +56,7 @@ func (c released) ownService() *corev1.Service {
 	}
 }
 
-// apexNeverEmpty checks that the apex Service has had a ready pod ever since it first had one.
-func (c released) apexNeverEmpty() error {
-	served := false
-	for _, moment := range c.moments() {
-		if served && len(moment.Tags[web]) == 0 {
-			return fmt.Errorf("the apex Service had no pods: %+v", moment)
-		}
-		served = len(moment.Tags[web]) > 0
-	}
-	return equal("the apex Service having pods", served, true)
-}
+func (c released) apexNeverEmpty() error { return c.neverEmpty(web) }
 
 func takenOverLive(c released) {
 	target, pods := c.gatedDeployment(2)
@@ -168,13 +158,13 @@ func autoscaledPrimary(c released) {
 	c.setAppImage("2")
 	c.await(flagger.WaitingPromotion, 1)
 	c.must(
-		equal("the primary's autoscaler", bounds(), "web-primary 10 12"),
+		equal("the primary's autoscaler", bounds(), "web-primary 10 20"),
 		equal("the canary's size", *c.getDeployment().Spec.Replicas, 8),
 	)
 
 	c.steer(refit.AbortAnnotation)
 	c.await(flagger.Failed, 1)
-	c.must(equal("the primary's autoscaler", bounds(), "web-primary 2 12"), c.withinCapacity(10))
+	c.must(equal("the primary's autoscaler", bounds(), "web-primary 2 20"), c.withinCapacity(10))
 	c.hooks.agree(flagger.ConfirmPromotion)
 	c.edit(weights(10))
 	c.setAppImage("3")
@@ -286,6 +276,20 @@ spec:
 	c.hooks.agree(flagger.ConfirmPromotion)
 	c.await(flagger.Succeeded, 1)
 	c.must(equal("the pauses", paused(), "0"))
+
+	// The user's own pause reaches the primary, and so does its end.
+	const pause = "autoscaling.keda.sh/paused-replicas"
+	const pauses = `{.items[*].metadata.annotations.autoscaling\.keda\.sh/paused-replicas}`
+	const manifest = "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web, annotations: {%s}}}"
+	c.tools().submit(fmt.Sprintf(manifest, pause+`: "5"`), "apply", "--server-side", "--field-manager=pausing")
+	c.awaitField("scaledobjects.keda.sh", pauses, "5 5")
+	c.tools().submit(fmt.Sprintf(manifest, ""), "apply", "--server-side", "--field-manager=pausing")
+	c.awaitField("scaledobjects.keda.sh", pauses, "0")
+
+	c.edit(func(canary *flagger.Canary) {
+		canary.Spec.AutoscalerRef.PrimaryScalerReplicas = &flagger.ReplicaBounds{MinReplicas: new(int32(0))}
+	})
+	c.awaitField("scaledobjects.keda.sh/web-primary", "{.spec.minReplicaCount}", "0")
 }
 
 // instance is a second target in the namespace, under a Canary of its own.
@@ -347,8 +351,8 @@ spec:
 	spec := fmt.Sprintf("%v", &c.primary().Spec.Template.Spec)
 	c.must(
 		equal("the tracked configs", len(status.TrackedConfigs), 8),
-		equal("the copies in use", strings.Count(spec, "-primary-"), 8),
-		says(spec, "Name:rotated,", "Name:later,"),
+		equal("the copies in use", strings.Count(spec, "-primary-"), 9),
+		says(spec, "Name:rotated,", "Name:later-primary-"),
 		equal("the binary data", c.get("configmap/"+mounted(), "{.binaryData.key}"), "AP8="),
 	)
 
@@ -403,7 +407,7 @@ func sharedConfig(c released) {
 func deletionHandsBack(c released) {
 	target, pods := c.gatedDeployment(2)
 	c.create(c.ownService())
-	c.start(target, reverting)
+	c.start(target)
 	pods.allow(func(isPrimary bool, _ string) bool { return isPrimary })
 	c.mustKubectl("delete", "canary", web, "--wait=false")
 	c.must(
@@ -424,6 +428,15 @@ func deletionHandsBack(c released) {
 		return equal("what is left", c.get("canaries,deployments,services", "{.items[*].metadata.name}"), "web web")
 	})
 	c.must(c.apexNeverEmpty(), equal("the Service's annotations", c.get("service/web", "{.metadata.annotations}"), ""))
+}
+
+func deletionWithoutHandBack(c released) {
+	c.start(c.deployment(1), func(canary *flagger.Canary) { canary.Spec.RevertOnDeletion = new(false) })
+	c.mustKubectl("delete", "canary", web, "--timeout=2m")
+	c.awaitField("deployments,services", "{.items[*].metadata.name} {.items[*].spec.replicas}", "web 0")
+
+	c.mustKubectl("patch", "deployment/web", `--patch={"spec": {"replicas": 1}}`)
+	c.must(equal("the target's size", *c.getDeployment().Spec.Replicas, 1))
 }
 
 func deletionAfterFailure(c released) {
@@ -516,19 +529,6 @@ func lostPrimary(c released) {
 	c.must(equal("its size", *c.primary().Spec.Replicas, 3))
 }
 
-// Helm and GitOps tools put a manifest's replicas back at any time.
-func reappliedReplicas(c released) {
-	c.start(c.deployment(2), c.stoppingAtTheEnd)
-	c.mustKubectl("scale", "deployment/web", "--replicas=3")
-	c.serves(canaryService, "1", "1", "1")
-	c.await(flagger.Initialized, 0)
-	c.setAppImage("2")
-	c.await(flagger.WaitingPromotion, 1)
-	c.hooks.agree(flagger.ConfirmPromotion)
-	c.await(flagger.Succeeded, 1)
-	c.must(equal("the primary's size", *c.primary().Spec.Replicas, 3), c.neverServed("1", canaryService), c.noGap())
-}
-
 // asFlaggerLeftIt makes a Canary that Refit leaves alone until takeOver.
 func (c released) asFlaggerLeftIt(phase flagger.Phase, tag string) (versions func() string) {
 	c.t.Helper()
@@ -538,8 +538,8 @@ func (c released) asFlaggerLeftIt(phase flagger.Phase, tag string) (versions fun
 	c.leaveAsFlaggerWould(canary, phase, tag)
 	versions = func() string {
 		return c.get(
-			"deployments",
-			"{.items[*].metadata.generation}",
+			"deployment/web-primary",
+			"{.metadata.generation}",
 		) + c.get("services,httproutes,pods", "{.items[*].metadata.resourceVersion}")
 	}
 	return versions

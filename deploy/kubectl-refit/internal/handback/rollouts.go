@@ -110,7 +110,7 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 	if !controllerutil.ContainsFinalizer(object, finalizer) {
 		return nil
 	}
-	// revertOnDeletion needs canary-analyzer to move the traffic back to the target. Without it the primary has to go
+	// Handing back needs canary-analyzer to move the traffic back to the target. Without it the primary has to go
 	// on serving, so it is orphaned and not deleted with its Canary.
 	if canary, is := object.(*flagger.Canary); is && canary.DeletionTimestamp != nil && canary.Spec.HandsBack() {
 		if err := j.Client.Delete(ctx, canary, client.PropagationPolicy(metav1.DeletePropagationOrphan)); err != nil {
@@ -127,7 +127,7 @@ func (j *job) removeFinalizer(ctx context.Context, object client.Object, finaliz
 // canaryAdvice tells the user what state a Canary is left in.
 func canaryAdvice(canary *flagger.Canary) string {
 	message := "Its primary goes on serving, " +
-		"and edits of its target reach no traffic. Delete it only with --cascade=orphan."
+		"and edits of its target reach no traffic until its Service is applied again. Delete it only with --cascade=orphan."
 	if weight := canary.Status.CanaryWeight; weight > 0 {
 		return fmt.Sprintf(
 			"Its route still sends %d%% of the traffic to %s, which was not promoted: set that weight to 0. %s",

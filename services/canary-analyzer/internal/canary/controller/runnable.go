@@ -66,11 +66,12 @@ func (r *reconciliation) routerAccess(reader client.Reader) router.Access {
 	return router.Access{Reader: reader, Writer: r.writer, IngressPrefix: r.options.ingressPrefix}
 }
 
-// checkRoute stalls a Canary whose spec its router cannot express, unless it is being rolled back. No mistake in the
-// spec may leave a rejected revision with traffic.
+// checkRoute stalls a Canary whose spec its router cannot express, unless it is being rolled back or deleted. No
+// mistake in the spec may leave a rejected revision with traffic, or keep the app from being handed back.
 func (r *reconciliation) checkRoute() error {
 	r.unsupportedRoute = r.router.Check(r.canary)
-	if r.unsupportedRoute == nil || rollingBack(r.canary) {
+	handingBack := r.canary.DeletionTimestamp != nil && r.canary.Status.Run != nil
+	if r.unsupportedRoute == nil || rollingBack(r.canary) || handingBack {
 		return nil
 	}
 	if stalled, isStalled := conditions.AsStalled(r.unsupportedRoute); isStalled {
@@ -82,7 +83,7 @@ func (r *reconciliation) checkRoute() error {
 // rollingBack reports whether a run has been rejected or aborted, and has not ended yet.
 func rollingBack(canary *flagger.Canary) bool {
 	run := canary.Status.Run
-	if run == nil || run.Attempt == 0 || run.Stage == flagger.StageEnded || canary.DeletionTimestamp != nil {
+	if run == nil || run.Attempt == 0 || run.Stage == flagger.StageEnded {
 		return false
 	}
 	return run.Outcome == flagger.OutcomeRejected || steering.CommandsIn(canary.Annotations).Aborts(run.Name)
