@@ -44,7 +44,9 @@ func Create(ctx context.Context, tools *toolchain.Cache, dir string) (Chart, err
 	return Chart{helm: helm, dir: dir}, errors.Join(
 		os.WriteFile(filepath.Join(dir, "values.yaml"), values, 0o600),
 		os.CopyFS(filepath.Join(chart, "templates"), os.DirFS(filepath.Join(example, "templates"))),
-		addConfig(filepath.Join(chart, "templates", "deployment.yaml")),
+		// These give the Deployment's template a variable and the ConfigMap.
+		edit(filepath.Join(chart, "templates", "deployment.yaml"),
+			map[string]string{stockAnnotations: withChecksum, stockPorts: withEnv}),
 	)
 }
 
@@ -67,16 +69,16 @@ const (
 ` + stockPorts
 )
 
-// addConfig gives the Deployment's template a variable and the ConfigMap.
-func addConfig(path string) error {
+// edit replaces each key of edits in one of the chart's files with its value.
+func edit(path string, edits map[string]string) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	text := string(data)
-	for stock, edited := range map[string]string{stockAnnotations: withChecksum, stockPorts: withEnv} {
+	for stock, edited := range edits {
 		if strings.Count(text, stock) != 1 {
-			return fmt.Errorf("this Helm writes another Deployment, without one %q", stock)
+			return fmt.Errorf("this Helm writes another %s, without one %q", filepath.Base(path), stock)
 		}
 		text = strings.Replace(text, stock, edited, 1)
 	}

@@ -13,7 +13,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// Release is the chart in one namespace that has the Gate label.
+// Release is the chart in one namespace. Install and Await need that to have the Gate label.
 type Release struct {
 	Chart     Chart
 	User      *user.User
