@@ -55,6 +55,20 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	}
 }
 
+func TestSeedsReachEveryEditByEachMethod(t *testing.T) {
+	reached := map[string]bool{}
+	for seed := range uint64(200) {
+		plan := NewPlan(seed)
+		for _, edit := range plan.Edits {
+			reached[fmt.Sprint(edit.Kind, ", ", plan.Applied)] = true
+		}
+	}
+	const kinds, methods = 6, 2
+	if len(reached) != kinds*methods {
+		t.Errorf("the plans have only %v", reached)
+	}
+}
+
 // These seeds all draw a NATS failover, and so share one stack. Between them they have a drain, a hot upgrade,
 // a rollback, a good and a bad change that needs new pods, and most of the faults.
 func TestSomeSeeds(t *testing.T) {
@@ -64,6 +78,23 @@ func TestSomeSeeds(t *testing.T) {
 	for _, seed := range []uint64{120, 20, 359, 53} {
 		plan := NewPlan(seed)
 		if !plan.Clustered() {
+			t.Fatalf("seed %d has a new plan, so choose the seeds again: %s", seed, plan)
+		}
+		if _, err := player.Play(t.Context(), plan); err != nil {
+			t.Errorf("seed %d: %s: %v", seed, plan, err)
+		}
+	}
+}
+
+// One of these is a rejection with server-side applies, and the other a promotion with client-side applies and an
+// autoscaler. Both kill the injector.
+func TestSomeCanarySeeds(t *testing.T) {
+	t.Parallel()
+	var player Player
+	t.Cleanup(player.Close)
+	for seed, method := range map[uint64]harness.ApplyMethod{69: harness.ServerSide, 14: harness.ClientSide} {
+		plan := NewPlan(seed)
+		if plan.Applied != method {
 			t.Fatalf("seed %d has a new plan, so choose the seeds again: %s", seed, plan)
 		}
 		if _, err := player.Play(t.Context(), plan); err != nil {

@@ -56,11 +56,13 @@ func (r *run) inject(ctx context.Context, fault Fault) error {
 }
 
 // waitOut sleeps for the length of an outage. The delay is the fault itself, so there is no condition to wait on.
-func (f Fault) waitOut(ctx context.Context) error {
+func (f Fault) waitOut(ctx context.Context) error { return pause(ctx, f.Lasts) }
+
+func pause(ctx context.Context, length time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(f.Lasts):
+	case <-time.After(length):
 		return nil
 	}
 }

@@ -2,7 +2,8 @@
 // what happened.
 //
 // A seed decides the rollout and its faults, so a failure can be run again with the same plan. Start at plan.go,
-// which turns a seed into a Plan. run.go carries the plan out, and faults.go causes each fault.
+// which turns a seed into a Plan. run.go carries the plan out, faults.go causes each fault, and edits.go makes the
+// user's edits.
 package chaos
 
 import (
@@ -22,6 +23,8 @@ type Plan struct {
 	harness.Change
 	// Faults are injected one after another.
 	Faults []Fault
+	// Edits are made one after another, beside the faults. Only a Canary's plan has any.
+	Edits []Edit
 	// Replace stops and starts every service once the rollout is over, as an upgrade of Refit does.
 	Replace bool
 }
@@ -40,7 +43,7 @@ type Fault struct {
 }
 
 // NewPlan returns the same plan for the same seed. Adding or reordering a random draw changes every seed's plan, and
-// the seeds in TestSomeSeeds must then be chosen again.
+// the seeds in chaos_test.go must then be chosen again.
 func NewPlan(seed uint64) Plan {
 	random := rand.New(rand.NewPCG(seed, 0))
 	p := Plan{Seed: seed, Replace: random.IntN(4) == 0}
@@ -51,6 +54,9 @@ func NewPlan(seed uint64) Plan {
 	}
 	for range 2 + random.IntN(2) {
 		p.Faults = append(p.Faults, p.newFault(random))
+	}
+	if p.Canary {
+		p.addEdits(random)
 	}
 	return p
 }
@@ -175,6 +181,9 @@ func (p Plan) String() string {
 	var faults []string
 	for _, fault := range p.Faults {
 		faults = append(faults, fault.String())
+	}
+	for _, edit := range p.Edits {
+		faults = append(faults, edit.String())
 	}
 	if p.Replace {
 		faults = append(faults, "replace the services at rest")

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"refit.dev/deploy/test/faults/harness"
@@ -53,7 +54,8 @@ func (r *run) rollOut(ctx context.Context) error {
 	if err := r.scenario.Edit(ctx); err != nil {
 		return err
 	}
-	drained := make(chan error, 1)
+	drained, edited := make(chan error, 1), make(chan error, 1)
+	go func() { edited <- r.edit(ctx) }()
 	go func() { drained <- r.scenario.Drain(ctx) }()
 	for _, fault := range r.Faults {
 		ended, err := r.scenario.AwaitWrites(ctx, fault.After)
@@ -67,12 +69,12 @@ func (r *run) rollOut(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", fault, err)
 		}
 	}
-	// Only AwaitEnd detects a stall, so call it before waiting for the node drain. The drain may end after the
-	// rollouts and disturb pods again, so call it afterwards too.
+	// Only AwaitEnd detects a stall, so call it before waiting for the node drain and the edits. Those may end after
+	// the rollouts and disturb pods again, so call it afterwards too.
 	if err := r.scenario.AwaitEnd(ctx); err != nil {
 		return err
 	}
-	if err := <-drained; err != nil {
+	if err := errors.Join(<-drained, <-edited); err != nil {
 		return err
 	}
 	return r.scenario.AwaitEnd(ctx)

@@ -37,9 +37,13 @@ type Change struct {
 	// Hot makes the sidecar one that is upgraded hot.
 	Hot bool
 	// Canary releases a Deployment through a Canary instead.
-	Canary   bool
-	Workload string
-	Tag      string
+	Canary bool
+	// Applied, if set, gives a Canary's app a Service of the user's own, and says how the user applies its manifests.
+	Applied ApplyMethod
+	// Autoscaled adds a HorizontalPodAutoscaler to those manifests.
+	Autoscaled bool
+	Workload   string
+	Tag        string
 	// Gated puts the change under a Gate. Measured adds a check to that Gate which reads Prometheus.
 	Gated, Measured bool
 	// Budget is how many pods the PodDisruptionBudget lets be down, and MaxUnavailable how many each rollout does.
@@ -64,6 +68,17 @@ func (c Change) Leaders() (services []bus.Service) {
 	return services
 }
 
+func (c Change) management() string {
+	switch {
+	case c.Autoscaled:
+		return ", autoscaled, applied " + string(c.Applied)
+	case c.Applied != "":
+		return ", applied " + string(c.Applied)
+	default:
+		return ""
+	}
+}
+
 func (c Change) String() string {
 	what, gate := "sidecar", "no Gate"
 	if c.Hot {
@@ -76,7 +91,7 @@ func (c Change) String() string {
 	}
 	switch {
 	case c.Canary:
-		return fmt.Sprintf("Canary to :%s on a %s of %d, %s", c.Tag, c.Workload, c.Pods, gate)
+		return fmt.Sprintf("Canary to :%s on a %s of %d, %s%s", c.Tag, c.Workload, c.Pods, gate, c.management())
 	case c.NewPods:
 		return fmt.Sprintf("app to :%s in new pods on a %s of %d, maxUnavailable %d, maxSurge %d, budget %d, %s",
 			c.Tag, c.Workload, c.Pods, c.MaxUnavailable, c.MaxSurge, c.Budget, gate)

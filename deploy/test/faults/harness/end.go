@@ -57,6 +57,12 @@ func (s *Scenario) unfinished(history rules.History) error {
 	if !s.Canary && (rollouts != 2 || described != generation) {
 		left = append(left, errors.New("a rollout is missing, or has not seen its workload's latest change"))
 	}
+	if err := errors.Join(left...); err != nil || !s.Canary {
+		return err
+	}
+	for _, violation := range rules.JudgeDerived(history) {
+		left = append(left, errors.New(violation.Detail))
+	}
 	return errors.Join(left...)
 }
 

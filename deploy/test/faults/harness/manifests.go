@@ -145,6 +145,14 @@ func (s *Scenario) canary() *flagger.Canary {
 		Service:   flagger.Service{Port: 80, GatewayRefs: []flagger.ParentReference{{Name: "gateway"}}},
 		Analysis:  flagger.Analysis{Interval: "1s", Threshold: 1, StepWeights: []int32{20, 50}},
 	}}
+	if s.Applied != "" {
+		canary.Spec.Service.TargetPort = new(intstr.FromInt32(appPort))
+	}
+	if s.Autoscaled {
+		canary.Spec.AutoscalerRef = &flagger.AutoscalerReference{
+			APIVersion: "autoscaling/v2", Kind: "HorizontalPodAutoscaler", Name: name,
+		}
+	}
 	if s.Gated {
 		canary.Annotations = map[string]string{refit.GateAnnotation: embedded.Namespace + "/" + s.Namespace}
 	}

@@ -56,7 +56,7 @@ func (s *Scenario) Clear(ctx context.Context) error {
 		// Delete the primary explicitly, because the garbage collector may not have discovered the Canary kind yet.
 		primary := s.workload()
 		primary.SetName(name + "-primary")
-		objects = []client.Object{s.canary(), s.workload(), primary, s.gate()}
+		objects = []client.Object{s.canary(), s.workload(), primary, s.service(), s.autoscaler(), s.gate()}
 	}
 	for _, object := range objects {
 		if err := s.remove(ctx, object); err != nil {

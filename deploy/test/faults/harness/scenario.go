@@ -30,6 +30,8 @@ type Scenario struct {
 	// edited is set once the change has been asked for, and recreated counts the calls of Recreate.
 	edited    bool
 	recreated int
+	// values is what the user's manifests say, if the Change is Applied.
+	values appValues
 }
 
 // NewScenario creates a change's workload in a new namespace, and returns once it is ready. The namespace is observed
@@ -94,7 +96,13 @@ func (s *Scenario) prepareCanary(ctx context.Context) error {
 	if err := s.cluster.installRoutes(ctx); err != nil {
 		return err
 	}
-	return s.create(ctx, s.workload(), s.canary())
+	if s.Applied == "" {
+		return s.create(ctx, s.workload(), s.canary())
+	}
+	if err := s.applyApp(ctx); err != nil {
+		return err
+	}
+	return s.create(ctx, s.canary())
 }
 
 // create retries each creation, because the admission webhooks may be down.
@@ -121,6 +129,10 @@ func (s *Scenario) injects(ctx context.Context) error {
 // Edit starts the rollouts.
 func (s *Scenario) Edit(ctx context.Context) error {
 	s.edited = true
+	if s.Applied != "" {
+		s.values.tag = s.Tag
+		return s.apply(ctx, s.target())
+	}
 	if s.Sidecar {
 		if err := s.setImage(ctx, s.sidecarSet(stableTag), "/spec", sidecar); err != nil {
 			return err

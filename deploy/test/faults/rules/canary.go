@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
@@ -19,9 +19,15 @@ type canaryRun struct {
 	primary *appsv1.Deployment
 	// stable is the primary's image when the observer started.
 	stable string
-	// selectors and weights are keyed by the name of a Service.
-	selectors map[string]labels.Set
-	weights   map[string]int64
+	// rejected is the target's image, once its rollback has ended.
+	rejected string
+	// resized is set once the primary's replicas have changed.
+	resized bool
+	// autoscalers is keyed by name, and has nil for one that was deleted.
+	autoscalers map[string]*autoscalingv2.HorizontalPodAutoscaler
+	// services is like autoscalers. It and weights are keyed by the name of a Service.
+	services map[string]*corev1.Service
+	weights  map[string]int64
 	// steps holds the weights that the canary has had.
 	steps map[int64]bool
 	// passed is set once a GateRun has promoted the run.
@@ -34,7 +40,12 @@ type canaryRun struct {
 func newCanaryRun(history History) *canaryRun {
 	for _, write := range history.Writes {
 		if canary, is := write.Object.(*flagger.Canary); is {
-			return &canaryRun{Canary: canary, selectors: map[string]labels.Set{}, steps: map[int64]bool{}}
+			return &canaryRun{
+				Canary:      canary,
+				steps:       map[int64]bool{},
+				services:    map[string]*corev1.Service{},
+				autoscalers: map[string]*autoscalingv2.HorizontalPodAutoscaler{},
+			}
 		}
 	}
 	return nil
@@ -54,6 +65,7 @@ func (r *replay) applyCanaryWrite(write Write) {
 		r.checkSpecUntouched(object, object.Spec)
 		c.Canary = object
 		r.checkCanaryStatus()
+		r.noteRejection()
 	case *refit.GateRun:
 		verdict := object.Status.Verdict
 		c.passed = c.passed || (object.Spec.Rollout.UID == c.UID && verdict != nil && verdict.Action == refit.ActionPromote)
@@ -63,14 +75,28 @@ func (r *replay) applyCanaryWrite(write Write) {
 		r.applyCanaryPod(object, write.Gone)
 		r.checkTraffic()
 	case *corev1.Service:
-		c.selectors[object.Name] = object.Spec.Selector
-		if write.Gone {
-			delete(c.selectors, object.Name)
-		}
+		c.services[object.Name] = unlessGone(object, write)
 		r.checkTraffic()
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		c.autoscalers[object.Name] = unlessGone(object, write)
 	case *unstructured.Unstructured:
 		r.applyRoute(object)
 		r.checkTraffic()
+	}
+}
+
+func unlessGone[T any](object *T, write Write) *T {
+	if write.Gone {
+		return nil
+	}
+	return object
+}
+
+func (r *replay) noteRejection() {
+	c := r.canary
+	ended := c.Status.Run != nil && c.Status.Run.Stage == flagger.StageEnded
+	if c.Status.Phase == flagger.Failed && ended && r.workload.Object != nil {
+		c.rejected = r.workload.template.Spec.Containers[0].Image
 	}
 }
 
@@ -82,6 +108,7 @@ func (r *replay) applyCanaryDeployment(deployment *appsv1.Deployment) {
 		r.workload, c.paused = readDeployment(deployment), deployment.Spec.Paused
 		return
 	}
+	c.resized = c.resized || (c.primary != nil && *c.primary.Spec.Replicas != *deployment.Spec.Replicas)
 	c.primary = deployment
 	if image := deployment.Spec.Template.Spec.Containers[0].Image; r.version <= r.Start {
 		c.stable = image
@@ -95,6 +122,9 @@ func (r *replay) applyCanaryPod(object *corev1.Pod, gone bool) {
 	if !known {
 		p = newPod(object)
 		r.pods[object.UID] = p
+		if image := object.Spec.Containers[0].Image; image == r.canary.rejected {
+			r.report(NeedsVerdict, "%s was created with %s, whose rollback had ended", object.Name, image)
+		}
 	}
 	changed, took := p.advance(object)
 	r.checkRest(p, !known || took || len(changed) > 0)
@@ -118,7 +148,9 @@ func (r *replay) checkCanaryStatus() {
 	}
 	asked := r.workload.template.Spec.Containers[0]
 	for _, p := range r.pods {
-		if p.DeletionTimestamp == nil && (!p.served || p.image(asked.Name) != asked.Image) {
+		// A pod may be starting because the user or an autoscaler has just asked for more.
+		seen := p.served || c.resized
+		if p.DeletionTimestamp == nil && (!seen || p.image(asked.Name) != asked.Image) {
 			r.report(DoneIsSeen, "the Canary has succeeded, and %s has not been seen ready on %s", p.Name, asked.Image)
 		}
 	}
@@ -126,9 +158,7 @@ func (r *replay) checkCanaryStatus() {
 
 func (r *replay) checkCanaryEnd() {
 	c := r.canary
-	if up, all := r.count((*pod).up), int(*c.primary.Spec.Replicas); up != all || r.workload.replicas != 0 {
-		r.report(SameEnd, "%d pods are up, where the primary wants %d and the target %d", up, all, r.workload.replicas)
-	}
+	r.checkDerived()
 	if c.weights[c.CanaryService()] != 0 || c.weights[c.PrimaryService()] == 0 {
 		r.report(SameEnd, "the route is left with the weights %v", c.weights)
 	}

@@ -25,11 +25,8 @@ func newReleaseScript() *releaseScript {
 	s.canary.Status.Run = &flagger.Run{Attempt: 1}
 	s.write(s.canary, deploymentOf("web", "shop:1", 0), deploymentOf("web-primary", "shop:1", 1),
 		podOf("old", "web-primary", "shop:1"))
-	for service, app := range map[string]string{"web-canary": "web", "web-primary": "web-primary"} {
-		meta := identity(service)
-		meta.UID += "-service"
-		s.write(&corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: map[string]string{"app": app}}})
-	}
+	s.write(serviceOf("web", "web-primary", 80), serviceOf("web-primary", "web-primary", 80),
+		serviceOf("web-canary", "web", 80))
 	s.route(0)
 	s.Start = s.now()
 	s.edit(deploymentOf("web", "shop:2", 0))
@@ -40,6 +37,16 @@ func deploymentOf(name, image string, replicas int32) *appsv1.Deployment {
 	deployment := &appsv1.Deployment{ObjectMeta: identity(name), Spec: appsv1.DeploymentSpec{Replicas: &replicas}}
 	deployment.Spec.Template.Spec.Containers = []corev1.Container{{Name: "shop", Image: image}}
 	return deployment
+}
+
+func serviceOf(name, app string, ports ...int32) *corev1.Service {
+	service := &corev1.Service{ObjectMeta: identity(name)}
+	service.UID += "-service"
+	service.Spec.Selector = map[string]string{"app": app}
+	for _, port := range ports {
+		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Port: port})
+	}
+	return service
 }
 
 func podOf(name, app, image string) *corev1.Pod {
@@ -95,6 +102,21 @@ func (s *releaseScript) succeed() {
 	s.write(s.canary)
 }
 
+func (s *releaseScript) reject(stage flagger.Stage) {
+	s.canary.Status.Phase, s.canary.Status.Run.Stage = flagger.Failed, stage
+	s.write(s.canary)
+}
+
+// succeedWithAPodStarting writes the Canary's status again while a new pod of the primary is not ready.
+func (s *releaseScript) succeedWithAPodStarting(replicas int32) {
+	s.analyse()
+	s.promote()
+	s.finish()
+	starting := podOf("starting", "web-primary", "shop:2")
+	starting.Status.Conditions = nil
+	s.write(deploymentOf("web-primary", "shop:2", replicas), starting, s.canary)
+}
+
 func TestJudgeRelease(t *testing.T) {
 	for name, c := range map[string]struct {
 		play func(*releaseScript)
@@ -115,6 +137,28 @@ func TestJudgeRelease(t *testing.T) {
 		"a rollback by rewriting the target": {
 			func(s *releaseScript) { s.write(deploymentOf("web", "shop:1", 0)) }, []Rule{SpecUntouched},
 		},
+		"an apply that meets a conflict": {func(s *releaseScript) {
+			s.Applies = []Apply{{Manifest: deploymentOf("web", "shop:2", 1), Conflict: "conflict with refit"}}
+		}, []Rule{SpecUntouched}},
+		"the app's Service selects the idle target": {
+			func(s *releaseScript) { s.write(serviceOf("web", "web", 80)) }, []Rule{Budgets},
+		},
+		"the app's Service is deleted": {func(s *releaseScript) {
+			s.write(serviceOf("web", "web-primary", 80))
+			s.Writes[len(s.Writes)-1].Gone = true
+		}, []Rule{Budgets}},
+		"a rejected pod after the rollback": {
+			func(s *releaseScript) { s.reject(flagger.StageEnded); s.write(podOf("again", "web", "shop:2")) },
+			[]Rule{NeedsVerdict},
+		},
+		"a rejected pod during the rollback": {
+			func(s *releaseScript) { s.reject(""); s.write(podOf("again", "web", "shop:2")) }, nil,
+		},
+		"a stable pod after the rollback": {
+			func(s *releaseScript) { s.reject(flagger.StageEnded); s.write(podOf("more", "web-primary", "shop:1")) }, nil,
+		},
+		"success while a pod starts":      {func(s *releaseScript) { s.succeedWithAPodStarting(1) }, []Rule{DoneIsSeen}},
+		"success while the primary grows": {func(s *releaseScript) { s.succeedWithAPodStarting(2) }, nil},
 		"success while an old pod serves": {
 			func(s *releaseScript) { s.analyse(); s.promote(); s.succeed() }, []Rule{DoneIsSeen},
 		},

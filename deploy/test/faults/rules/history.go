@@ -22,6 +22,16 @@ type History struct {
 	Rest int64
 	// Edits are the versions that the user wrote.
 	Edits []int64
+	// Applies are the manifests that the user applied, in order.
+	Applies []Apply
+}
+
+// Apply is one manifest that the user applied.
+type Apply struct {
+	// Manifest has the resourceVersion of the result.
+	Manifest client.Object
+	// Conflict is the API server's message, if another field manager was in the way.
+	Conflict string
 }
 
 // Write is one version of an object.

@@ -57,6 +57,7 @@ func play(history History) *replay {
 		}
 	}
 	r.version = 0
+	r.checkApplies()
 	return r
 }
 

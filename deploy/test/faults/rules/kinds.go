@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,6 +36,7 @@ func kindsIn(scope Scope) kinds {
 		"/registry/daemonsets" + own:                              &appsv1.DaemonSet{},
 		"/registry/controllerrevisions" + own:                     &appsv1.ControllerRevision{},
 		"/registry/controllerrevisions" + sets:                    &appsv1.ControllerRevision{},
+		"/registry/horizontalpodautoscalers" + own:                &autoscalingv2.HorizontalPodAutoscaler{},
 		"/registry/poddisruptionbudgets" + own:                    &policyv1.PodDisruptionBudget{},
 		"/registry/refit.dev/inplacerollouts" + own:               &refit.InPlaceRollout{},
 		"/registry/refit.dev/gateruns" + own:                      &refit.GateRun{},

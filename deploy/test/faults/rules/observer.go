@@ -32,7 +32,7 @@ type Observer struct {
 	live map[string]client.Object
 	// reached is the revision up to which history is complete.
 	reached int64
-	// moved is closed to wake Await whenever reached or failure changes.
+	// moved is closed to wake Await whenever reached, history or failure changes.
 	moved   chan struct{}
 	failure error
 }
@@ -93,9 +93,14 @@ func (o *Observer) record(events []event) error {
 			o.history.Writes = append(o.history.Writes, write)
 		}
 	}
+	o.wake()
+	return nil
+}
+
+// wake has Await look at the history again. The caller must hold the lock.
+func (o *Observer) wake() {
 	close(o.moved)
 	o.moved = make(chan struct{})
-	return nil
 }
 
 // Edited says that the user wrote this version of an object. Any other change of a spec breaks a rule.
@@ -105,6 +110,18 @@ func (o *Observer) Edited(object client.Object) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.history.Edits = append(o.history.Edits, version)
+}
+
+// Applied is Edited for a manifest that the user applied.
+func (o *Observer) Applied(apply Apply) {
+	o.Edited(apply.Manifest)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.history.Applies = append(o.history.Applies, apply)
+	// Refit may already have made its last write for this apply, so Await cannot count on another to wake it.
+	if o.failure == nil {
+		o.wake()
+	}
 }
 
 // Rested says that the rollouts are over. Whatever is done to Refit from now on must leave the pods alone.
@@ -119,8 +136,8 @@ func (o *Observer) History(ctx context.Context) (History, error) {
 	return o.Await(ctx, func(History) bool { return true })
 }
 
-// Await calls done with the history so far, and again after each write, until done returns true. With an error, it
-// returns as much of the history as it has.
+// Await calls done with the history so far, and again after each write or apply, until done returns true. With an
+// error, it returns as much of the history as it has.
 func (o *Observer) Await(ctx context.Context, done func(History) bool) (History, error) {
 	now, err := o.etcd.revision(ctx)
 	for shown := -1; ; {
@@ -130,8 +147,8 @@ func (o *Observer) Await(ctx context.Context, done func(History) bool) (History,
 		if err := cmp.Or(ctx.Err(), err, failure); err != nil {
 			return history, err
 		}
-		if reached >= now && len(history.Writes) > shown {
-			if shown = len(history.Writes); done(history) {
+		if length := len(history.Writes) + len(history.Applies); reached >= now && length > shown {
+			if shown = length; done(history) {
 				return history, nil
 			}
 		}

@@ -18,6 +18,15 @@ func (r *replay) checkSpecUntouched(object client.Object, spec any) {
 	}
 }
 
+// checkApplies checks that Refit has taken no field from the user's own field manager.
+func (r *replay) checkApplies() {
+	for _, apply := range r.Applies {
+		if apply.Conflict != "" {
+			r.report(SpecUntouched, "the user could not apply the %T: %s", apply.Manifest, apply.Conflict)
+		}
+	}
+}
+
 // excusePause allows the one change that Refit makes to a workload's spec. When an InPlaceRollout is deleted, Refit
 // pauses its Deployment, which would otherwise roll out a template that no Gate has promoted.
 func (r *replay) excusePause(next workload) {

@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -36,17 +37,26 @@ func (r *replay) applyRoute(object *unstructured.Unstructured) {
 	}
 }
 
-// checkTraffic checks that every Service with a weight has a pod to serve it. A pod that has failed by itself still
-// counts, since Refit could not have foreseen that.
+// checkTraffic checks that the app's own Service, and every Service with a weight, has a pod to serve it.
 func (r *replay) checkTraffic() {
-	for service, weight := range r.canary.weights {
-		selector := r.canary.selectors[service]
-		selected := func(p *pod) bool {
-			return len(selector) > 0 && p.served && p.DeletionTimestamp == nil &&
-				selector.AsSelector().Matches(labels.Set(p.Labels))
-		}
-		if weight > 0 && r.count(selected) == 0 {
+	c := r.canary
+	for service, weight := range c.weights {
+		if weight > 0 && !r.hasReadyPod(c.services[service]) {
 			r.report(Budgets, "Service %s has a weight of %d and no ready pod", service, weight)
 		}
 	}
+	if !r.hasReadyPod(c.services[c.ServiceName()]) {
+		r.report(Budgets, "the app's Service %s has no ready pod", c.ServiceName())
+	}
+}
+
+// hasReadyPod also counts a pod that has failed by itself, since Refit could not have foreseen that.
+func (r *replay) hasReadyPod(service *corev1.Service) bool {
+	if service == nil || len(service.Spec.Selector) == 0 {
+		return false
+	}
+	selector := labels.SelectorFromSet(service.Spec.Selector)
+	return r.count(func(p *pod) bool {
+		return p.served && p.DeletionTimestamp == nil && selector.Matches(labels.Set(p.Labels))
+	}) > 0
 }
