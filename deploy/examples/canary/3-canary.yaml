@@ -9,7 +9,6 @@ metadata:
 spec:
   provider: gatewayapi:v1
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
-  revertOnDeletion: true
   service:
     port: 80
     targetPort: 8080

@@ -244,17 +244,18 @@ func scaledObject(c released) {
 	_, err := c.Kubectl(c.t.Context(), "apply", "--filename=deploy/test/integration/testdata/scaledobjects.yaml")
 	c.must(err)
 	c.mustKubectl("wait", "--for=condition=Established", "crd/scaledobjects.keda.sh")
-	c.mustApply(`
+	const manifest = `
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
-metadata: {name: web}
+metadata: {name: web, annotations: {team: shop, %s}}
 spec:
   scaleTargetRef: {name: web}
   minReplicaCount: 2
   newerField: kept
   advanced: {horizontalPodAutoscalerConfig: {name: own}}
   triggers: [{type: prometheus,
-    metadata: {query: 'web_requests{namespace="web",service="web-canary",pod=~"web-.*"}'}}]`)
+    metadata: {query: 'web_requests{namespace="web",service="web-canary",pod=~"web-.*"}'}}]`
+	c.tools().submit(fmt.Sprintf(manifest, ""))
 	c.start(c.deployment(1), autoscaled("ScaledObject"), c.stoppingAtTheEnd)
 	paused := func() string {
 		return c.get("scaledobjects.keda.sh", `{.items[*].metadata.annotations.autoscaling\.keda\.sh/paused-replicas}`)
@@ -278,12 +279,10 @@ spec:
 	c.must(equal("the pauses", paused(), "0"))
 
 	// The user's own pause reaches the primary, and so does its end.
-	const pause = "autoscaling.keda.sh/paused-replicas"
 	const pauses = `{.items[*].metadata.annotations.autoscaling\.keda\.sh/paused-replicas}`
-	const manifest = "{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: web, annotations: {%s}}}"
-	c.tools().submit(fmt.Sprintf(manifest, pause+`: "5"`), "apply", "--server-side", "--field-manager=pausing")
+	c.tools().submit(fmt.Sprintf(manifest, `autoscaling.keda.sh/paused-replicas: "5"`))
 	c.awaitField("scaledobjects.keda.sh", pauses, "5 5")
-	c.tools().submit(fmt.Sprintf(manifest, ""), "apply", "--server-side", "--field-manager=pausing")
+	c.tools().submit(fmt.Sprintf(manifest, ""))
 	c.awaitField("scaledobjects.keda.sh", pauses, "0")
 
 	c.edit(func(canary *flagger.Canary) {

@@ -125,7 +125,11 @@ func autoscalerFollows(c released) {
 	c.create(c.canary(autoscaled("HorizontalPodAutoscaler")))
 	c.await(flagger.Initialized, 0)
 
-	c.mustKubectl("patch", "hpa/web", `--patch={"metadata": {"annotations": {"team": "shop"}}, "spec": {"maxReplicas": 6}}`)
+	c.mustKubectl(
+		"patch",
+		"hpa/web",
+		`--patch={"metadata": {"annotations": {"team": "shop"}}, "spec": {"maxReplicas": 6}}`,
+	)
 	c.awaitField("hpa/web-primary", bounds, "2 6 shop")
 	c.mustKubectl("annotate", "hpa/web", "team-")
 	c.edit(func(canary *flagger.Canary) {

@@ -13,12 +13,14 @@ import (
 	"refit.dev/deploy/test/stack/embedded"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/bus"
 	"refit.dev/shared/conditions"
 )
 
 func TestCanaryAndTheUsersTools(t *testing.T) {
 	t.Parallel()
-	startCanaryRig(t, embedded.Options{}).run(t, withCanary(map[string]func(released){
+	r := startCanaryRig(t, embedded.Options{})
+	r.run(t, withCanary(map[string]func(released){
 		"Helm, with the Canary outside the chart":       func(c released) { helmIsRightAboutACanary(c, false) },
 		"Helm, with the Canary inside the chart":        func(c released) { helmIsRightAboutACanary(c, true) },
 		"Helm's legacy wait":                            legacyWaitIsRightAboutACanary,
@@ -30,6 +32,7 @@ func TestCanaryAndTheUsersTools(t *testing.T) {
 		"a release moves the app to another port":       releaseMovesPort,
 		"the target comes back with another selector":   recreatedWithAnotherSelector,
 	}))
+	r.run(t, withCanary(map[string]func(released){"the app stays safe while the injector is down": withInjectorDown}))
 }
 
 // appManifests are a Deployment, a Service with two ports and a route, as a chart would spell them.
@@ -127,7 +130,10 @@ func legacyWaitIsRightAboutACanary(c released) {
 	c.must(upgrade("3"))
 	c.await(flagger.Failed, 2)
 	_, err := c.kubectl("rollout", "status", "deployment/web", "--timeout=1m")
-	c.must(refused(err, "exceeded its progress deadline"), refused(upgrade("3", wait, "--timeout=5s"), "deadline exceeded"))
+	c.must(
+		refused(err, "exceeded its progress deadline"),
+		refused(upgrade("3", wait, "--timeout=5s"), "deadline exceeded"),
+	)
 	c.must(upgrade("2", wait))
 	c.must(equal("the marked ReplicaSets", c.get("replicasets", `{..labels.refit\.dev/rejected}`), ""))
 }
@@ -283,5 +289,26 @@ func recreatedWithAnotherSelector(c released) {
 
 	c.mustKubectl("delete", "canary", web, "--timeout=2m")
 	c.serves(web, "2", "2")
-	c.must(c.apexNeverEmpty(), equal("the selector", c.get("service/web", "{.spec.selector}"), `{"app":"shop","tier":"front"}`))
+	c.must(
+		c.apexNeverEmpty(),
+		equal("the selector", c.get("service/web", "{.spec.selector}"), `{"app":"shop","tier":"front"}`),
+	)
+}
+
+func withInjectorDown(c released) {
+	deployment, pods := c.gatedDeployment(2)
+	c.create(c.ownService())
+	c.start(deployment, c.stoppingAtTheEnd)
+	c.setAppImage("2")
+	c.await(flagger.WaitingPromotion, 1)
+	c.must(c.stack.Service(bus.Injector).Stop(c.t.Context()))
+
+	_, err := c.kubectl("set", "selector", "service/web", "app=web")
+	c.must(refused(err, "failed calling webhook"))
+	c.mustKubectl("annotate", "service/web", "balancer=ready")
+
+	// The target's status cannot say that its pods have failed.
+	pods.allow(func(isPrimary bool, _ string) bool { return isPrimary })
+	c.when(func(status flagger.CanaryStatus) error { return equal("the weight", status.CanaryWeight, 0) })
+	c.must(c.apexNeverEmpty())
 }

@@ -56,7 +56,11 @@ func (h *workloads) recordIncomingRelease(ctx context.Context, key client.Object
 		}
 		next, now := stored.DeepCopy(), h.clock.Now()
 		next.Status.Incoming = &refit.IncomingChange{After: target.GetResourceVersion(), At: metav1.NewTime(now)}
-		conditions.SetOnCanary(&next.Status.Conditions, next.Status.ObservedGeneration, now, conditions.ForIncomingRelease()...)
+		conditions.SetOnCanary(
+			&next.Status.Conditions,
+			next.Status.ObservedGeneration,
+			now,
+			conditions.ForIncomingRelease()...)
 		return h.writer.Status().Patch(ctx, next, patches.IfUnchanged(&stored))
 	})
 	if client.IgnoreNotFound(err) != nil {

@@ -25,7 +25,7 @@ func progressing(status corev1.ConditionStatus, reason string) change {
 }
 
 func TestADeploymentsStatusTellsTheVerdict(t *testing.T) {
-	complete, timedOut := progressing("True", "NewReplicaSetAvailable"), progressing("False", failedReason)
+	complete, timedOut := progressing("True", "NewReplicaSetAvailable"), progressing("False", FailedReason)
 	for name, c := range map[string]struct {
 		old     *appsv1.Deployment
 		written change
@@ -55,7 +55,7 @@ func TestRewritingAHeldStatusChangesNothing(t *testing.T) {
 		progressing("True", "ReplicaSetUpdated"),
 	), deployment(
 		held,
-		progressing("False", failedReason),
+		progressing("False", FailedReason),
 	)
 	Status(workload.Of(deployment(held)), workload.Of(first), time.Unix(1, 0))
 	Status(workload.Of(first), workload.Of(second), time.Unix(2, 0))

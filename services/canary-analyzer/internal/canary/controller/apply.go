@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,10 +38,12 @@ func (r *reconciliation) apply(ctx context.Context) error {
 	if copiesErr != nil && plan.Apex == stages.Untouched {
 		return copiesErr
 	}
-	primaryErr := errors.Join(
-		r.workloads.ApplyPrimary(ctx, plan, r.storedRevision, usersServices),
-		r.autoscalers.ApplyPrimary(ctx, plan),
-	)
+	primaryErr := r.workloads.ApplyPrimary(ctx, plan, r.storedRevision, usersServices)
+	copiesErr = errors.Join(copiesErr, r.autoscalers.ApplyPrimary(ctx, plan))
+	// The target keeps its pods until the first primary has every copy.
+	if status.Run.Stage == flagger.StageSwitching {
+		primaryErr = cmp.Or(primaryErr, copiesErr)
+	}
 	if r.services.WaitsForRelease() {
 		r.requeueIn(recheckEvery)
 	}

@@ -36,6 +36,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/fieldmanagers"
 	"refit.dev/shared/router"
 	"refit.dev/shared/router/traefik"
 	"refit.dev/shared/service"
@@ -203,6 +204,15 @@ func passedRevisionIsPromoted(a app) {
 	a.await("web", "Succeeded")
 	a.expectDeployment("web-primary", "web:2", 2)
 	a.expectDeployment("web", "web:2", 0)
+
+	// No injector runs here, so the controller has to remove itself as a field manager.
+	var target appsv1.Deployment
+	a.get("web", &target)
+	for _, entry := range target.ManagedFields {
+		if entry.Manager == fieldmanagers.Analyzer {
+			a.Errorf("Refit manages %s", entry.FieldsV1)
+		}
+	}
 }
 
 func failedRevisionIsRejected(a app) {

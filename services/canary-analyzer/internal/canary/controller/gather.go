@@ -199,6 +199,8 @@ func (r *reconciliation) readPods(ctx context.Context) error {
 		for _, pod := range r.canaryPods {
 			r.snapshot.CanaryExits = append(r.snapshot.CanaryExits, podhealth.ExitsSince(pod, run.StageAt.Time)...)
 		}
+		// The target's status cannot be written while the injector is down. It must not hide that the pods have failed.
+		r.snapshot.Target.Available = min(r.snapshot.Target.Available, countAvailable(r.canaryPods))
 	}
 	if isService && canarySelector != nil {
 		countPods(&r.snapshot.Target, r.canaryPods)
@@ -214,10 +216,14 @@ func countPods(counts *stages.Pods, pods []*corev1.Pod) {
 	counts.Wanted = max(1, int32(len(pods)))
 	counts.Total = counts.Wanted
 	counts.Updated = counts.Wanted
-	counts.Available = 0
+	counts.Available = countAvailable(pods)
+}
+
+func countAvailable(pods []*corev1.Pod) (available int32) {
 	for _, pod := range pods {
 		if podupdate.Available(pod, nil) {
-			counts.Available++
+			available++
 		}
 	}
+	return available
 }

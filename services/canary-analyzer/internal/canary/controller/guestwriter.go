@@ -23,7 +23,12 @@ const maxManagerAttempts = 5
 // injector is installed.
 type guestWriter struct{ client.Client }
 
-func (w guestWriter) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+func (w guestWriter) Patch(
+	ctx context.Context,
+	object client.Object,
+	patch client.Patch,
+	options ...client.PatchOption,
+) error {
 	if err := w.Client.Patch(ctx, object, patch, options...); err != nil {
 		return err
 	}

@@ -83,12 +83,18 @@ func (r *reconciliation) newSurvey(ctx context.Context) (survey selecting.Survey
 
 // checkTakeover finds what would stop working if the primary took the traffic.
 func (r *reconciliation) checkTakeover(ctx context.Context, survey selecting.Survey) error {
-	lost := slices.Concat(r.findings.NotKept, r.autoscalers.NotKept(), selecting.MissingContainers(r.canaryPods, r.primaryPods))
+	lost := slices.Concat(
+		r.findings.NotKept,
+		r.autoscalers.NotKept(),
+		selecting.MissingContainers(r.canaryPods, r.primaryPods),
+	)
 	// These lists are not cached, so they are made only until the primary exists.
 	if r.canary.Status.Run == nil && !r.canary.Spec.Suspend {
-		foreign, err := survey.FindForeign(func(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, error) {
-			return r.listLive(ctx, kind, namespace)
-		})
+		foreign, err := survey.FindForeign(
+			func(kind schema.GroupKind, namespace string) ([]unstructured.Unstructured, error) {
+				return r.listLive(ctx, kind, namespace)
+			},
+		)
 		if err != nil {
 			return err
 		}

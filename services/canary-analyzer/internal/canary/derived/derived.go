@@ -66,7 +66,11 @@ type Keeper struct {
 // namespace.
 //
 // It deletes first, because KEDA refuses a second ScaledObject for one workload.
-func (k Keeper) Sync(ctx context.Context, stored []unstructured.Unstructured, wanted []*unstructured.Unstructured) error {
+func (k Keeper) Sync(
+	ctx context.Context,
+	stored []unstructured.Unstructured,
+	wanted []*unstructured.Unstructured,
+) error {
 	var errs []error
 	for _, object := range stored {
 		isWanted := slices.ContainsFunc(wanted, func(each *unstructured.Unstructured) bool { return same(each, &object) })

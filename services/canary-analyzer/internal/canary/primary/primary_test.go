@@ -80,7 +80,10 @@ func identify(t *testing.T, selector map[string]string, primary *metav1.LabelSel
 func TestAPrimaryKeepsItsSelectorWhenTheTargetGetsAnother(t *testing.T) {
 	before, after := map[string]string{"app": "web"}, map[string]string{"app": "shop", "tier": "front"}
 	identity := identify(t, after, identify(t, before, nil).Primary)
-	made := identity.Template("web", Revision{Template: &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: after}}})
+	made := identity.Template(
+		"web",
+		Revision{Template: &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: after}}},
+	)
 	for what, test := range map[string]struct{ got, want string }{
 		"the pods' labels":             {labels.Set(made.Labels).String(), "app=web-primary,tier=front"},
 		"the target's labels":          {made.Annotations[refit.TargetLabelsAnnotation], "app=shop"},

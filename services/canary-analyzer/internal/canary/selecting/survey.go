@@ -141,7 +141,10 @@ func (s Survey) addBudget(found *Findings, stored *unstructured.Unstructured) er
 	// The API server refuses to evict a pod that has two PodDisruptionBudgets.
 	// https://kubernetes.io/docs/concepts/scheduling-eviction/api-eviction/#how-api-initiated-eviction-works
 	coversPrimary := func(other *metav1.LabelSelector) bool { return matches(other, s.Primary) }
-	alreadyCopied := slices.ContainsFunc(found.Copies, func(c *unstructured.Unstructured) bool { return c.GetKind() == budget })
+	alreadyCopied := slices.ContainsFunc(
+		found.Copies,
+		func(c *unstructured.Unstructured) bool { return c.GetKind() == budget },
+	)
 	if alreadyCopied || s.usersHave(budget, coversPrimary) {
 		return nil
 	}

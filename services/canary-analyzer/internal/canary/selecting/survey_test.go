@@ -167,7 +167,10 @@ func TestWhatFollowsThePrimary(t *testing.T) {
 }
 
 func TestCopiesOfAPolicyAmongTheAppsOwnPodsComeToAnEnd(t *testing.T) {
-	survey := surveyOf(t, "NetworkPolicy own {podSelector: "+ofTarget+", policyTypes: [Ingress], ingress: [{from: [{podSelector: "+ofTarget+"}]}]}")
+	survey := surveyOf(
+		t,
+		"NetworkPolicy own {podSelector: "+ofTarget+", policyTypes: [Ingress], ingress: [{from: [{podSelector: "+ofTarget+"}]}]}",
+	)
 	var copied []string
 	for range 4 {
 		found, err := survey.Find()
@@ -181,13 +184,24 @@ func TestCopiesOfAPolicyAmongTheAppsOwnPodsComeToAnEnd(t *testing.T) {
 			survey.Objects, copied = append(survey.Objects, *each), append(copied, each.GetName())
 		}
 	}
-	if want := []string{"own-web-primary", "own-with-web-primary", "own-web-primary-with-web-primary"}; !slices.Equal(copied, want) {
+	if want := []string{
+		"own-web-primary",
+		"own-with-web-primary",
+		"own-web-primary-with-web-primary",
+	}; !slices.Equal(
+		copied,
+		want,
+	) {
 		t.Errorf("got %v, want %v", copied, want)
 	}
 }
 
 func TestWhatIsLeftAloneIsPassedOver(t *testing.T) {
-	survey := surveyOf(t, "Service admin {selector: {app: web, role: front}}", "PodDisruptionBudget web {selector: "+ofTarget+"}")
+	survey := surveyOf(
+		t,
+		"Service admin {selector: {app: web, role: front}}",
+		"PodDisruptionBudget web {selector: "+ofTarget+"}",
+	)
 	survey.LeaveAlone = []string{"service/admin", "PodDisruptionBudget/web"}
 	if found, err := survey.Find(); err != nil || len(found.Services)+len(found.Copies) > 0 {
 		t.Errorf("got %+v and %v", found, err)
@@ -195,7 +209,8 @@ func TestWhatIsLeftAloneIsPassedOver(t *testing.T) {
 }
 
 func TestWhatRefitCannotCopyIsNamed(t *testing.T) {
-	stored := parse(t,
+	stored := parse(
+		t,
 		"AuthorizationPolicy web {selector: "+ofTarget+"}",
 		"AuthorizationPolicy everyone {}",
 		"PeerAuthentication web {selector: "+ofTarget+"}",
@@ -209,10 +224,17 @@ func TestWhatRefitCannotCopyIsNamed(t *testing.T) {
 		"VerticalPodAutoscaler advice {targetRef: {kind: Deployment, name: web}, updatePolicy: {updateMode: 'Off'}}",
 	)
 	lost, err := surveyOf(t).FindForeign(func(kind schema.GroupKind, _ string) ([]unstructured.Unstructured, error) {
-		return slices.DeleteFunc(slices.Clone(stored), func(o unstructured.Unstructured) bool { return o.GetKind() != kind.Kind }), nil
+		return slices.DeleteFunc(
+			slices.Clone(stored),
+			func(o unstructured.Unstructured) bool { return o.GetKind() != kind.Kind },
+		), nil
 	})
 	want := []string{
-		"AuthorizationPolicy/web", "Sidecar/web", "PodMonitor/monitoring/all", "NetworkPolicy/data/db", "VerticalPodAutoscaler/web",
+		"AuthorizationPolicy/web",
+		"Sidecar/web",
+		"PodMonitor/monitoring/all",
+		"NetworkPolicy/data/db",
+		"VerticalPodAutoscaler/web",
 	}
 	if err != nil || !slices.Equal(names(lost), want) {
 		t.Errorf("got %v and %v", lost, err)
@@ -228,7 +250,13 @@ func TestAContainerThatOnlyTheTargetGetsIsNamed(t *testing.T) {
 		return &made
 	}
 	target := []*corev1.Pod{pod("app", "proxy", "retired"), pod("app", "proxy")}
-	if lost := MissingContainers(target, []*corev1.Pod{pod("app")}); !slices.Equal(names(lost), []string{"Container/proxy"}) {
+	if lost := MissingContainers(
+		target,
+		[]*corev1.Pod{pod("app")},
+	); !slices.Equal(
+		names(lost),
+		[]string{"Container/proxy"},
+	) {
 		t.Errorf("got %v", lost)
 	}
 }

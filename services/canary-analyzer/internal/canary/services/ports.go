@@ -17,7 +17,11 @@ import (
 
 // Ports returns the ports of a Service for pods with this template: the one that the Canary names, those of the user's
 // own apex Service and, with portDiscovery, the containers' other ports.
-func Ports(service *flagger.Service, users []corev1.ServicePort, template *corev1.PodTemplateSpec) []corev1.ServicePort {
+func Ports(
+	service *flagger.Service,
+	users []corev1.ServicePort,
+	template *corev1.PodTemplateSpec,
+) []corev1.ServicePort {
 	main := mainPort(service, users)
 	ports := []corev1.ServicePort{main}
 	for _, port := range users {
@@ -50,7 +54,11 @@ func Ports(service *flagger.Service, users []corev1.ServicePort, template *corev
 // mainPort is the port that the Canary names. What the Canary does not say of it comes from the user's own port of that
 // number, if there is one.
 func mainPort(service *flagger.Service, users []corev1.ServicePort) corev1.ServicePort {
-	port := corev1.ServicePort{Protocol: corev1.ProtocolTCP, Port: service.Port, TargetPort: intstr.FromInt32(service.Port)}
+	port := corev1.ServicePort{
+		Protocol:   corev1.ProtocolTCP,
+		Port:       service.Port,
+		TargetPort: intstr.FromInt32(service.Port),
+	}
 	isMain := func(each corev1.ServicePort) bool { return canarytarget.PortKey(each) == canarytarget.PortKey(port) }
 	if i := slices.IndexFunc(users, isMain); i >= 0 {
 		port = users[i]

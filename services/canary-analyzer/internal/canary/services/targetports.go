@@ -28,11 +28,17 @@ type Pods struct {
 
 // ownPorts returns the wanted ports of one of the Canary's own Services. Where only the latest template declares a
 // wanted targetPort, it keeps one that the Service has had and its pods declare.
-func (p Pods) ownPorts(stored *corev1.Service, wanted []corev1.ServicePort) ([]corev1.ServicePort, canarytarget.OtherPorts) {
+func (p Pods) ownPorts(
+	stored *corev1.Service,
+	wanted []corev1.ServicePort,
+) ([]corev1.ServicePort, canarytarget.OtherPorts) {
 	ports, before, others := slices.Clone(wanted), canarytarget.OtherPortsOf(stored), canarytarget.OtherPorts{}
 	for i, port := range ports {
 		key := canarytarget.PortKey(port)
-		j := slices.IndexFunc(stored.Spec.Ports, func(each corev1.ServicePort) bool { return canarytarget.PortKey(each) == key })
+		j := slices.IndexFunc(
+			stored.Spec.Ports,
+			func(each corev1.ServicePort) bool { return canarytarget.PortKey(each) == key },
+		)
 		if j < 0 {
 			continue
 		}

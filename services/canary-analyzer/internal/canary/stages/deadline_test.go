@@ -36,7 +36,13 @@ func TestASlowRollingUpdateIsNotLateWhileItMakesProgress(t *testing.T) {
 	for updated := int32(2); updated <= 4; updated++ {
 		w.after(25*time.Second, 5, updated, 4)
 	}
-	if w.after(25*time.Second, 4, 4, 4); w.run().Stage != flagger.StageReturning || w.run().Outcome != flagger.OutcomePromoted {
+	if w.after(
+		25*time.Second,
+		4,
+		4,
+		4,
+	); w.run().Stage != flagger.StageReturning ||
+		w.run().Outcome != flagger.OutcomePromoted {
 		t.Errorf("after 100 seconds of progress the run is %+v", w.run())
 	}
 }
@@ -88,7 +94,10 @@ func TestPreRolloutHooksAreCalledOnceWhileAnIncreaseIsRefused(t *testing.T) {
 	for range 60 {
 		w.tick()
 	}
-	preRollout := slices.DeleteFunc(slices.Clone(w.calls), func(call Call) bool { return call.Hooks != flagger.PreRollout })
+	preRollout := slices.DeleteFunc(
+		slices.Clone(w.calls),
+		func(call Call) bool { return call.Hooks != flagger.PreRollout },
+	)
 	if len(w.calls) < 3 || len(preRollout) != 1 {
 		t.Errorf("got the calls %+v", w.calls)
 	}
@@ -107,7 +116,10 @@ func TestPromotedIsNeverAnsweredByTheRunBefore(t *testing.T) {
 		w := newCluster(t, flagger.Analysis{Iterations: 1}, nil)
 		edit(w)
 		w.tick()
-		if promoted := conditions.FindOnCanary(w.Canary.Status.Conditions, refit.ConditionPromoted); promoted.Status == "True" {
+		if promoted := conditions.FindOnCanary(
+			w.Canary.Status.Conditions,
+			refit.ConditionPromoted,
+		); promoted.Status == "True" {
 			t.Errorf("%s: got %+v", name, promoted)
 		}
 	}

@@ -84,7 +84,9 @@ func (h *history) await(call Call, run *flagger.Run) *Answer {
 }
 
 func (h *history) save(decision *Decision) {
-	status := decision.StatusWithConditions(Snapshot{Canary: h.Canary, TargetRevision: h.cache.target.template, Now: h.Now})
+	status := decision.StatusWithConditions(
+		Snapshot{Canary: h.Canary, TargetRevision: h.cache.target.template, Now: h.Now},
+	)
 	if decision.Status = *status.DeepCopy(); !equality.Semantic.DeepEqual(status, h.Canary.Status) {
 		h.edit().Status = status
 		h.note(string(status.Run.Stage), status.Run.Name, status.Run.Revision, status.Run.Reason, decision.Waiting.Reason)

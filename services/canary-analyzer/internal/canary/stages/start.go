@@ -200,7 +200,10 @@ func (d *decider) awaitTargetStopped(reason, doing string) bool {
 	if unmanaged || (d.Target.Stopped && d.Target.Observed && d.Target.Total == 0) {
 		return true
 	}
-	d.wait(reason, fmt.Sprintf("%s: %s %s still has %d.", doing, d.spec.TargetRef.Kind, d.spec.TargetRef.Name, d.Target.Total))
+	d.wait(
+		reason,
+		fmt.Sprintf("%s: %s %s still has %d.", doing, d.spec.TargetRef.Kind, d.spec.TargetRef.Name, d.Target.Total),
+	)
 	d.stallIfLate()
 	return false
 }

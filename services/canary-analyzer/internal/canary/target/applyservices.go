@@ -15,7 +15,12 @@ import (
 )
 
 // applyServices keeps the Canary's own Services, and points the user's at the primary or back at the target.
-func (w *workloadPair) applyServices(ctx context.Context, plan stages.Plan, revisions planned, usersServices []string) error {
+func (w *workloadPair) applyServices(
+	ctx context.Context,
+	plan stages.Plan,
+	revisions planned,
+	usersServices []string,
+) error {
 	canary, spec := w.Canary, &w.Canary.Spec.Service
 	primaryPods := services.Pods{Template: revisions.primary.Template, Latest: w.target.Template, Now: w.Now}
 	canaryPods := services.Pods{Template: revisions.canary.Template, Latest: w.target.Template, Now: w.Now}

@@ -27,7 +27,12 @@ func (a Access) markReplicaSets(ctx context.Context, target workload.Workload, r
 		return nil
 	}
 	var list appsv1.ReplicaSetList
-	err := a.Live.List(ctx, &list, client.InNamespace(target.GetNamespace()), client.MatchingLabels(target.Selector.MatchLabels))
+	err := a.Live.List(
+		ctx,
+		&list,
+		client.InNamespace(target.GetNamespace()),
+		client.MatchingLabels(target.Selector.MatchLabels),
+	)
 	if err != nil {
 		return fmt.Errorf("listing the ReplicaSets of %s: %w", target, err)
 	}
