@@ -21,16 +21,16 @@ func TestCanaryAndTheUsersTools(t *testing.T) {
 	t.Parallel()
 	r := startCanaryRig(t, embedded.Options{})
 	r.run(t, withCanary(map[string]func(released){
-		"Helm, with the Canary outside the chart":       func(c released) { helmIsRightAboutACanary(c, false) },
-		"Helm, with the Canary inside the chart":        func(c released) { helmIsRightAboutACanary(c, true) },
-		"Helm's legacy wait":                            legacyWaitIsRightAboutACanary,
-		"Helm waits for a release of a ConfigMap alone": helmWaitsForAConfig,
-		"every kind of apply changes nothing":           everyApplyIsHarmless,
-		"a DaemonSet keeps its own node selector":       daemonSetIsApplied,
-		"kubectl wait is not answered by the last run":  waitIsForTheNewRun,
-		"replicas go to the primary":                    replicasGoToThePrimary,
-		"a release moves the app to another port":       releaseMovesPort,
-		"the target comes back with another selector":   recreatedWithAnotherSelector,
+		"Helm, with the Canary outside the chart":      func(c released) { helmIsRightAboutACanary(c, false) },
+		"Helm, with the Canary inside the chart":       func(c released) { helmIsRightAboutACanary(c, true) },
+		"Helm's legacy wait":                           legacyWaitIsRightAboutACanary,
+		"Helm waits for a release of a Secret alone":   helmWaitsForAConfig,
+		"every kind of apply changes nothing":          everyApplyIsHarmless,
+		"a DaemonSet keeps its own node selector":      daemonSetIsApplied,
+		"kubectl wait is not answered by the last run": waitIsForTheNewRun,
+		"replicas go to the primary":                   replicasGoToThePrimary,
+		"a release moves the app to another port":      releaseMovesPort,
+		"the target comes back with another selector":  recreatedWithAnotherSelector,
 	}))
 	r.run(t, withCanary(map[string]func(released){"the app stays safe while the injector is down": withInjectorDown}))
 }
@@ -58,7 +58,7 @@ spec:
       - name: shop
         image: "%[1]s"
         ports: [{containerPort: %[2]d}]
-        envFrom: [{configMapRef: {name: settings, optional: true}}]
+        envFrom: [{secretRef: {name: settings, optional: true}}]
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
@@ -139,7 +139,11 @@ func legacyWaitIsRightAboutACanary(c released) {
 }
 
 func helmWaitsForAConfig(c released) {
-	const settings = `{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {colour: "{{ .Values.tag }}"}}`
+	const settings = `
+apiVersion: v1
+kind: Secret
+metadata: {name: settings}
+stringData: {colour: "{{ .Values.tag }}"}`
 	upgrade := c.tools().chart(settings, appManifests("1", 8080))
 	c.must(upgrade("red", "--wait"))
 	c.hooks.refuse(flagger.Rollout)
@@ -148,7 +152,8 @@ func helmWaitsForAConfig(c released) {
 	c.must(refused(upgrade("blue", "--wait"), "Failed"))
 	c.hooks.agree(flagger.Rollout)
 	c.must(upgrade("green", "--wait"))
-	c.must(equal("the colour", c.colourOf(primaryService), "green"))
+	copied := c.get("deployment/web-primary", "{..secretRef.name}")
+	c.must(equal("the colour", c.get("secret/"+copied, "{.data.colour}"), "Z3JlZW4="), upgrade("green", "--wait"))
 }
 
 func everyApplyIsHarmless(c released) {

@@ -18,7 +18,9 @@ import (
 	"refit.dev/services/injector/internal/canarypolicy"
 	"refit.dev/services/injector/internal/mutation"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/canarytarget"
+	"refit.dev/shared/conditions"
 	"refit.dev/shared/service"
 	"refit.dev/shared/workload"
 )
@@ -66,15 +68,26 @@ func (h canaryScales) Handle(ctx context.Context, request admission.Request) adm
 	if canary != nil {
 		target, err = h.getWithUID(ctx, workload.Deployment, key, scale.UID)
 	}
+	// The cache may still show the Canary as it was before the target's latest change.
+	if target != nil {
+		err = h.live.Get(ctx, client.ObjectKeyFromObject(canary), canary)
+	}
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
-	if target == nil || canarytarget.ReleaseOf(target).State == canarytarget.Served {
+	if target == nil || canarytarget.ReleaseOf(target).State == canarytarget.Served || isPromoted(canary) {
 		return admission.Allowed("")
 	}
 	const format = "Deployment %s stays at 0, since Canary %s has not promoted its template. To scale the app, scale %s"
 	warning := fmt.Sprintf(format, key.Name, canary.Name, key.Name+flagger.PrimarySuffix)
 	return patched(mutation.Patch{jsonpatch.NewOperation("add", "/spec/replicas", 0)}, warning)
+}
+
+// isPromoted reports whether the primary has the target's template. A release is also pending while the primary is
+// only being resized.
+func isPromoted(canary *flagger.Canary) bool {
+	promoted := conditions.FindOnCanary(canary.Status.Conditions, refit.ConditionPromoted)
+	return promoted != nil && promoted.Status == metav1.ConditionTrue
 }
 
 // keepFieldManagers admits canary-analyzer's updates of the user's objects, whatever their kind.

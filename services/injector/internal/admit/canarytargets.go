@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +16,6 @@ import (
 	"refit.dev/services/injector/internal/mutation"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/service"
 	"refit.dev/shared/templatediff"
 	"refit.dev/shared/workload"
@@ -108,40 +105,12 @@ func (h *workloads) keepCanaryFields(
 	if canary == nil || !hasTarget(canary, write.Old.Kind, write.Old.GetName()) {
 		return canarypolicy.FormerTarget(write.Next), err
 	}
-	configChanged, err := h.configMapChanged(ctx, canary)
-	if err != nil {
-		return nil, err
-	}
-	patch, released := canarypolicy.Target(canarypolicy.TargetWrite{
-		Old:           write.Old,
-		Next:          write.Next,
-		ConfigChanged: configChanged,
-	})
+	targetWrite := canarypolicy.TargetWrite{Old: write.Old, Next: write.Next, DryRun: dryRun(request)}
+	patch, released := canarypolicy.Target(targetWrite)
 	if released && !dryRun(request) {
 		err = h.recordIncomingRelease(ctx, client.ObjectKeyFromObject(canary), write.Old)
 	}
 	return patch, err
-}
-
-// configMapChanged reports whether a ConfigMap differs from what the Canary's latest run recorded. Helm applies a
-// changed ConfigMap and then the unchanged target, and could read the target's status before canary-analyzer has
-// started the run. The injector may not read Secrets, so it cannot do the same for them.
-func (h *workloads) configMapChanged(ctx context.Context, canary *flagger.Canary) (bool, error) {
-	for key, checksum := range canary.Status.TrackedConfigs {
-		name, isConfigMap := strings.CutPrefix(key, "configmap/")
-		if !isConfigMap {
-			continue
-		}
-		var stored corev1.ConfigMap
-		err := h.live.Get(ctx, client.ObjectKey{Namespace: canary.Namespace, Name: name}, &stored)
-		if client.IgnoreNotFound(err) != nil {
-			return false, fmt.Errorf("reading ConfigMap %s: %w", name, err)
-		}
-		if err != nil || canarytarget.ConfigMapChecksum(&stored) != checksum {
-			return true, nil
-		}
-	}
-	return false, nil
 }
 
 func isCanaryTarget(w workload.Workload) bool {

@@ -59,10 +59,18 @@ func TestAUsersWriteToATarget(t *testing.T) {
 		old, next, want string
 		released        bool
 	}{
-		"the same again":     {deployment(three, 0, "a"), deployment(three, 3, "a"), deployment(three, 0, "a"), false},
-		"a rejected one":     {deployment(three+rejected, 0, "b"), deployment("", 3, "b"), deployment(three+rejected, 0, "b"), false},
-		"a fix":              {deployment(three+rejected, 0, "b"), deployment("", 3, "c"), deployment(three+pending, 0, "c"), true},
-		"zero, during a run": {deployment(three+pending, 3, "b"), deployment("", 0, "b"), deployment(three+pending, 3, "b"), false},
+		"the same again": {
+			deployment(three, 0, "a"), deployment(three, 3, "a"), deployment(three, 0, "a"), false,
+		},
+		"a rejected one": {
+			deployment(three+rejected, 0, "b"), deployment("", 3, "b"), deployment(three+rejected, 0, "b"), false,
+		},
+		"a fix": {
+			deployment(three+rejected, 0, "b"), deployment("", 3, "c"), deployment(three+pending, 0, "c"), true,
+		},
+		"zero, during a run": {
+			deployment(three+pending, 3, "b"), deployment("", 0, "b"), deployment(three+pending, 3, "b"), false,
+		},
 		"more replicas": {
 			deployment(three, 0, "a"), deployment(three, 5, "a"), deployment(`refit.dev/replicas: "5"`+pending, 0, "a"), false,
 		},
@@ -140,4 +148,15 @@ func TestTheAnalyzerBecomesTheManagerOfNoField(t *testing.T) {
 	next := fmt.Sprintf(metadata, fmt.Sprintf(helm, "")+refit)
 	patch := ByAnalyzer(decode[metav1.PartialObjectMetadata](t, old), decode[metav1.PartialObjectMetadata](t, next))
 	expectPatched[metav1.PartialObjectMetadata](t, next, patch, fmt.Sprintf(metadata, fmt.Sprintf(helm, "")))
+}
+
+func TestAnyRealWriteOfATemplateThatReadsAConfigMayBeARelease(t *testing.T) {
+	manifest := deployment("", 0, "a, envFrom: [{secretRef: {name: login}}]")
+	for _, dryRun := range []bool{false, true} {
+		old, next := decode[appsv1.Deployment](t, manifest), decode[appsv1.Deployment](t, manifest)
+		patch, released := Target(TargetWrite{Old: workload.Of(old), Next: workload.Of(next), DryRun: dryRun})
+		if released == dryRun || (len(patch) == 0) != dryRun {
+			t.Errorf("with dryRun %t, got %t and %v", dryRun, released, patch)
+		}
+	}
 }

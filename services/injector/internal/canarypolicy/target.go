@@ -20,19 +20,19 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/fieldmanagers"
+	"refit.dev/shared/podconfig"
 	"refit.dev/shared/workload"
 )
 
 // TargetWrite is a user's update of a Canary's target.
 type TargetWrite struct {
 	Old, Next workload.Workload
-	// ConfigChanged is set if a ConfigMap that the template reads has changed since the Canary's latest run began.
-	ConfigChanged bool
+	DryRun    bool
 }
 
 // Target keeps a target's number of pods as the Canary has set it, and notes the replicas that the user asks for.
 // Without that, applying the manifest again would start pods of a rejected revision, or take pods from a canary that
-// has traffic. It reports whether the write is a new release.
+// has traffic. It reports whether the write may be a new release.
 func Target(w TargetWrite) (patch mutation.Patch, released bool) {
 	replicas, release := canarytarget.Replicas(w.Old), canarytarget.ReleaseOf(w.Old)
 	switch next := w.Next.Object.(type) {
@@ -48,12 +48,24 @@ func Target(w TargetWrite) (patch mutation.Patch, released bool) {
 		setParked(&patch, next, parked)
 	}
 
-	released = w.ConfigChanged || !equality.Semantic.DeepEqual(w.Old.Template, w.Next.Template)
+	released = w.mayRelease()
 	if released {
 		release = canarytarget.Release{State: canarytarget.Pending}
 	}
 	markTarget(&patch, w.Next, w.Old.GetLabels()[refit.CanaryLabel], replicas, release)
 	return patch, released
+}
+
+// mayRelease is true for a new template, and for any write of one that reads a ConfigMap or a Secret. Helm applies a
+// changed config and then the unchanged target, and could read the target's status before canary-analyzer has seen the
+// config. If none has changed, canary-analyzer ends the wait at once.
+//
+// A dry run is left out of that, or GitOps tools would always see a difference.
+func (w TargetWrite) mayRelease() bool {
+	configs := podconfig.ReferencesIn(&w.Next.Template.Spec)
+	readsConfigs := len(configs.ConfigMaps)+len(configs.Secrets) > 0
+	alreadyWaiting := canarytarget.ReleaseOf(w.Old).State == canarytarget.Pending
+	return (readsConfigs && !w.DryRun && !alreadyWaiting) || !equality.Semantic.DeepEqual(w.Old.Template, w.Next.Template)
 }
 
 // RecreatedTarget admits a target that is created again while its Canary's primary serves. It gets no pods until a run

@@ -1,13 +1,14 @@
 package configs
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"refit.dev/shared/canarytarget"
 )
 
 // optOutAnnotation is Flagger's. A config that has it with the value disabled is not tracked.
@@ -34,11 +35,22 @@ func (c config) tracked() bool {
 	}
 }
 
+// checksum is the same as Flagger's, unless a ConfigMap has binary data, which Flagger leaves out.
 func (c config) checksum() string {
-	if stored, isSecret := c.Object.(*corev1.Secret); isSecret {
-		return canarytarget.SecretChecksum(stored)
+	// Maps of strings and bytes always encode.
+	var data []byte
+	switch object := c.Object.(type) {
+	case *corev1.Secret:
+		data, _ = json.Marshal(object.Data)
+	case *corev1.ConfigMap:
+		data, _ = json.Marshal(object.Data)
+		if len(object.BinaryData) > 0 {
+			binary, _ := json.Marshal(object.BinaryData)
+			data = append(data, binary...)
+		}
 	}
-	return canarytarget.ConfigMapChecksum(c.Object.(*corev1.ConfigMap))
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:8])
 }
 
 // immutableCopy returns a new object with the config's data.

@@ -2,6 +2,7 @@ package configs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/shared/conditions"
+	"refit.dev/shared/consistency"
 )
 
 // +kubebuilder:rbac:groups="",resources=configmaps;secrets,verbs=get;list;watch;create;delete
@@ -91,6 +93,29 @@ func (t *Tracker) Checksums(
 		}
 	}
 	return checksums, absent, nil
+}
+
+// CheckFresh returns consistency.ErrUnseen if the API server has another version of one of a pod's configs than the
+// cache has.
+func (t *Tracker) CheckFresh(ctx context.Context, namespace string, spec *corev1.PodSpec) error {
+	if t.Off {
+		return nil
+	}
+	for key := range requiredByKey(spec) {
+		kind, name := splitKey(key)
+		cached, stored, named := metadataOf(kind), metadataOf(kind), client.ObjectKey{Namespace: namespace, Name: name}
+		err := errors.Join(
+			client.IgnoreNotFound(t.Cache.Get(ctx, named, cached)),
+			client.IgnoreNotFound(t.Live.Get(ctx, named, stored)),
+		)
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", key, err)
+		}
+		if cached.ResourceVersion != stored.ResourceVersion {
+			return consistency.ErrUnseen
+		}
+	}
+	return nil
 }
 
 func (t *Tracker) checksum(ctx context.Context, namespace, key string) (string, error) {

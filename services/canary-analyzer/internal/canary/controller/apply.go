@@ -105,10 +105,10 @@ func (r *reconciliation) applyRoute(ctx context.Context) error {
 		return fmt.Errorf("writing the route: %w", err)
 	}
 	r.decision.RecordRouted(waiting, r.snapshot.Settings, r.clock.Now())
-	if waiting != "" || r.decision.Plan.Apex != stages.ToPrimary || r.unsupportedRoute != nil {
-		return nil
+	if waiting == "" && r.decision.Plan.Apex == stages.ToPrimary && r.unsupportedRoute == nil {
+		return r.recordRouting(ctx)
 	}
-	return r.recordRouting(ctx)
+	return nil
 }
 
 func splitOf(status flagger.CanaryStatus, settings stages.Settings) router.Split {

@@ -17,8 +17,8 @@ import (
 	"refit.dev/shared/patches"
 )
 
-// finalize lets a deleted Canary go. It leaves nothing for admission to enforce, and no route of the user's that leads to
-// Services which are about to be deleted.
+// finalize lets a deleted Canary go. It leaves nothing for admission to enforce, and no route of the user's that leads
+// to Services which are about to be deleted.
 func (r *reconciliation) finalize(ctx context.Context, action stages.Action) error {
 	if !controllerutil.ContainsFinalizer(r.canary, flagger.Finalizer) {
 		return nil

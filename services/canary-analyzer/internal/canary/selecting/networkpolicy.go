@@ -17,6 +17,8 @@ import (
 // NetworkPolicies add up, so the primary needs only more of them, and the user's stay as they are.
 // https://kubernetes.io/docs/concepts/services-networking/network-policies/#the-two-sorts-of-pod-isolation
 
+type policyPeer = networkingv1.NetworkPolicyPeer
+
 // addNetworkPolicy makes up to two copies of a policy. One applies the policy to the primary's pods. The other lets the
 // policy's own pods talk to the primary's as they could to the target's.
 //
@@ -63,7 +65,7 @@ func asNetworkPolicy(stored *unstructured.Unstructured) (*networkingv1.NetworkPo
 // place. The result has no policyTypes if there is no such rule. namespace has the labels of the app's namespace.
 func (a App) forPrimaryAsPeer(policy *networkingv1.NetworkPolicy, namespace labels.Set) networkingv1.NetworkPolicySpec {
 	spec := networkingv1.NetworkPolicySpec{PodSelector: policy.Spec.PodSelector}
-	inPlaceOfTarget := func(direction networkingv1.PolicyType, peers []networkingv1.NetworkPolicyPeer) []networkingv1.NetworkPolicyPeer {
+	inPlaceOfTarget := func(direction networkingv1.PolicyType, peers []policyPeer) []policyPeer {
 		// Rules for a direction that the policy does not list have no effect. In a copy they would isolate its pods.
 		if !slices.Contains(policy.Spec.PolicyTypes, direction) {
 			return nil
@@ -93,10 +95,10 @@ func (a App) forPrimaryAsPeer(policy *networkingv1.NetworkPolicy, namespace labe
 // primaryAsPeer returns a peer for the primary's pods, if a rule's peers have the target's pods and not those. The peer
 // has no namespaceSelector, so it allows no pod of another namespace.
 func (a App) primaryAsPeer(
-	peers []networkingv1.NetworkPolicyPeer,
+	peers []policyPeer,
 	policyNamespace string,
 	namespace labels.Set,
-) []networkingv1.NetworkPolicyPeer {
+) []policyPeer {
 	lost := false
 	for _, peer := range peers {
 		inAppsNamespace := matches(peer.NamespaceSelector, namespace) ||
@@ -112,5 +114,5 @@ func (a App) primaryAsPeer(
 	if !lost {
 		return nil
 	}
-	return []networkingv1.NetworkPolicyPeer{{PodSelector: a.primarySelector()}}
+	return []policyPeer{{PodSelector: a.primarySelector()}}
 }

@@ -87,6 +87,7 @@ func names(lost []NotKept) (all []string) {
 }
 
 const (
+	onPort80  = ", policyTypes: [Ingress], ingress: [{ports: [{port: 80}]}]}"
 	ofTarget  = "{matchLabels: {app: web, role: front}}"
 	ofPrimary = "{matchLabels: {app: web-primary, role: front}}"
 )
@@ -96,7 +97,10 @@ func TestWhatFollowsThePrimary(t *testing.T) {
 		stored, services, copies, notKept []string
 	}{
 		"a Service of the app": {
-			stored:   []string{"Service admin {selector: {app: web, role: front}}", "Service v1 {selector: {app: web, version: '1'}}"},
+			stored: []string{
+				"Service admin {selector: {app: web, role: front}}",
+				"Service v1 {selector: {app: web, version: '1'}}",
+			},
 			services: []string{"admin", "v1"},
 		},
 		"Services that need nothing": {stored: []string{
@@ -106,7 +110,10 @@ func TestWhatFollowsThePrimary(t *testing.T) {
 			"Service manual {}",
 		}},
 		"what is shared with another workload": {
-			stored:  []string{"Service all {selector: {app: web}}", "PodDisruptionBudget all {selector: {matchLabels: {app: web}}}"},
+			stored: []string{
+				"Service all {selector: {app: web}}",
+				"PodDisruptionBudget all {selector: {matchLabels: {app: web}}}",
+			},
 			notKept: []string{"Service/all", "PodDisruptionBudget/all"},
 		},
 		"a budget": {
@@ -124,21 +131,22 @@ func TestWhatFollowsThePrimary(t *testing.T) {
 			notKept: []string{"NetworkPolicy/rest"},
 		},
 		"a policy on the app": {
-			stored: []string{"NetworkPolicy in {podSelector: " + ofTarget + ", policyTypes: [Ingress], ingress: [{ports: [{port: 80}]}]}"},
+			stored: []string{"NetworkPolicy in {podSelector: " + ofTarget + onPort80},
 			copies: []string{
-				"NetworkPolicy in-web-primary {podSelector: " + ofPrimary + ", policyTypes: [Ingress], ingress: [{ports: [{port: 80}]}]}",
+				"NetworkPolicy in-web-primary {podSelector: " + ofPrimary + onPort80,
 			},
 		},
 		"a policy with the app as a peer": {
 			stored: []string{`NetworkPolicy db {podSelector: {matchLabels: {app: db}}, policyTypes: [Ingress, Egress], ingress: [
 				{from: [{podSelector: {matchLabels: {app: api}}}]},
-				{ports: [{port: 5432}], from: [{ipBlock: {cidr: 10.0.0.0/8}}, {namespaceSelector: {}, podSelector: ` + ofTarget + `}]}]}`},
+				{ports: [{port: 5432}], from: [{ipBlock: {cidr: 10.0.0.0/8}},
+					{namespaceSelector: {}, podSelector: ` + ofTarget + `}]}]}`},
 			copies: []string{`NetworkPolicy db-with-web-primary {podSelector: {matchLabels: {app: db}}, policyTypes: [Ingress],
 				ingress: [{ports: [{port: 5432}], from: [{podSelector: ` + ofPrimary + `}]}]}`},
 		},
 		"peers that need nothing": {stored: []string{
-			"NetworkPolicy elsewhere {policyTypes: [Egress], egress: [{to: [{namespaceSelector: {matchLabels: {team: x}}, podSelector: " +
-				ofTarget + "}]}]}",
+			"NetworkPolicy elsewhere {policyTypes: [Egress], egress: [{to: [" +
+				"{namespaceSelector: {matchLabels: {team: x}}, podSelector: " + ofTarget + "}]}]}",
 			"NetworkPolicy both {policyTypes: [Egress], egress: [{to: [{podSelector: " + ofTarget + "}, {podSelector: {}}]}]}",
 			"NetworkPolicy unused {policyTypes: [Ingress], egress: [{to: [{podSelector: " + ofTarget + "}]}]}",
 		}},
@@ -169,7 +177,8 @@ func TestWhatFollowsThePrimary(t *testing.T) {
 func TestCopiesOfAPolicyAmongTheAppsOwnPodsComeToAnEnd(t *testing.T) {
 	survey := surveyOf(
 		t,
-		"NetworkPolicy own {podSelector: "+ofTarget+", policyTypes: [Ingress], ingress: [{from: [{podSelector: "+ofTarget+"}]}]}",
+		"NetworkPolicy own {podSelector: "+ofTarget+
+			", policyTypes: [Ingress], ingress: [{from: [{podSelector: "+ofTarget+"}]}]}",
 	)
 	var copied []string
 	for range 4 {
@@ -218,7 +227,8 @@ func TestWhatRefitCannotCopyIsNamed(t *testing.T) {
 		"Sidecar web {workloadSelector: {labels: {app: web}}}",
 		"PodMonitor monitoring/all {namespaceSelector: {any: true}, selector: "+ofTarget+"}",
 		"PodMonitor monitoring/local {selector: "+ofTarget+"}",
-		"NetworkPolicy data/db {policyTypes: [Ingress], ingress: [{from: [{namespaceSelector: {}, podSelector: "+ofTarget+"}]}]}",
+		"NetworkPolicy data/db {policyTypes: [Ingress], "+
+			"ingress: [{from: [{namespaceSelector: {}, podSelector: "+ofTarget+"}]}]}",
 		"NetworkPolicy data/local {policyTypes: [Ingress], ingress: [{from: [{podSelector: "+ofTarget+"}]}]}",
 		"VerticalPodAutoscaler web {targetRef: {kind: Deployment, name: web}}",
 		"VerticalPodAutoscaler advice {targetRef: {kind: Deployment, name: web}, updatePolicy: {updateMode: 'Off'}}",

@@ -58,7 +58,9 @@ func TestTheCanarysServicesHaveEveryPortOfTheUsers(t *testing.T) {
 		users []corev1.ServicePort
 	}{
 		"[web:8080:http admin:9000:9001]": {flagger.Service{Port: 8080}, both},
-		"[grpc:8080:81 admin:9000:9001]":  {flagger.Service{Port: 8080, PortName: "grpc", TargetPort: new(intstr.FromString("81"))}, both},
+		"[grpc:8080:81 admin:9000:9001]": {
+			flagger.Service{Port: 8080, PortName: "grpc", TargetPort: new(intstr.FromString("81"))}, both,
+		},
 		"[http:80:80 tcp-8080:8080:8080]": {flagger.Service{Port: 80}, []corev1.ServicePort{tcp("", 8080, "8080")}},
 		"[http-80:80:80 http:8080:8080]":  {flagger.Service{Port: 80}, []corev1.ServicePort{tcp("http", 8080, "8080")}},
 	} {

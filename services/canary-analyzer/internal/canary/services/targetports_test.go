@@ -30,7 +30,8 @@ func TestWhenAUsersNewTargetPortTakesEffect(t *testing.T) {
 	old, moved, both := listening(8080), listening(9090), listening(8080, 9090)
 	for name, moments := range map[string][]moment{
 		"with the promotion of its release, until an undo": {
-			{0, old, old, 8080}, {1, old, moved, 8080}, {600, old, moved, 8080}, {601, moved, moved, 9090}, {602, old, moved, 8080},
+			{0, old, old, 8080}, {1, old, moved, 8080}, {600, old, moved, 8080},
+			{601, moved, moved, 9090}, {602, old, moved, 8080},
 		},
 		"never if its release is rolled back":      {{1, old, moved, 8080}, {600, old, old, 8080}, {900, both, both, 8080}},
 		"at once if the primary declares it":       {{0, both, both, 9090}, {1, both, both, 9090}},
@@ -55,8 +56,10 @@ func TestWhenAUsersNewTargetPortTakesEffect(t *testing.T) {
 func TestWhenACanarysNewTargetPortTakesEffect(t *testing.T) {
 	old, moved := listening(8080), listening(9090)
 	for name, moments := range map[string][]moment{
-		"with the promotion of its release, until an undo": {{0, old, moved, 8080}, {1, moved, moved, 9090}, {2, old, moved, 8080}},
-		"at once if no template declares it":               {{0, old, old, 9090}},
+		"with the promotion of its release, until an undo": {
+			{0, old, moved, 8080}, {1, moved, moved, 9090}, {2, old, moved, 8080},
+		},
+		"at once if no template declares it": {{0, old, old, 9090}},
 	} {
 		service := &corev1.Service{Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{tcp("http", 80, "8080")}}}
 		for _, at := range moments {

@@ -15,8 +15,8 @@ import (
 // maxReleaseMessage keeps the target's annotation small, since its controller copies that to other objects.
 const maxReleaseMessage = 1024
 
-// release says how far the target's present spec has come. Admission puts that in the target's status, which is all that
-// Helm and kubectl look at if the Canary is not among their objects.
+// release says how far the target's present spec has come. Admission puts that in the target's status, which is all
+// that Helm and kubectl look at if the Canary is not among their objects.
 func (d *decider) release() canarytarget.Release {
 	run := d.run
 	isStable := d.TargetRevision == d.status.LastPromotedSpec

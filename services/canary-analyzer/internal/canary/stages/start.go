@@ -193,8 +193,8 @@ func (d *decider) recycling() {
 	}
 }
 
-// awaitTargetStopped reports whether the target has no pods. If it has some, it records that wait. Refit does not manage
-// the pods behind a Service target.
+// awaitTargetStopped reports whether the target has no pods. If it has some, it records that wait. Refit does not
+// manage the pods behind a Service target.
 func (d *decider) awaitTargetStopped(reason, doing string) bool {
 	unmanaged := !d.Target.Exists || d.spec.TargetRef.Kind == "Service"
 	if unmanaged || (d.Target.Stopped && d.Target.Observed && d.Target.Total == 0) {

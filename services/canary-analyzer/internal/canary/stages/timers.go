@@ -60,8 +60,8 @@ func (d *decider) primaryStuck(revision string) bool {
 	return d.stuck(pods)
 }
 
-// stallIfLate reports that a person has to look at a wait which has outlasted the progress deadline. It is for the waits
-// that cannot be given up, such as those of a rollback.
+// stallIfLate reports that a person has to look at a wait which has outlasted the progress deadline. It is for the
+// waits that cannot be given up, such as those of a rollback.
 func (d *decider) stallIfLate() {
 	if d.progressDeadlinePassed() {
 		d.Stalled = true

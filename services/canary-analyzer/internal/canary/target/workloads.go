@@ -73,8 +73,8 @@ func readWorkloads(ctx context.Context, access Access) (Pair, error) {
 	return w, err
 }
 
-// checkPrimary refuses a primary whose selector no Canary would have chosen. Services and NetworkPolicies are pointed at
-// that selector, so whoever made such a workload could have them apply to another app's pods.
+// checkPrimary refuses a primary whose selector no Canary would have chosen. Services and NetworkPolicies are pointed
+// at that selector, so whoever made such a workload could have them apply to another app's pods.
 func checkPrimary(object workload.Workload) error {
 	for _, value := range object.Selector.MatchLabels {
 		if strings.HasSuffix(value, flagger.PrimarySuffix) {
@@ -161,6 +161,14 @@ func (w *workloadPair) inherited() bool { return w.hasPrimary && recordedRevisio
 func (w *workloadPair) TargetRevision(ctx context.Context) (primary.Revision, error) {
 	if !w.hasTarget {
 		return primary.Revision{}, w.targetNotFound()
+	}
+	// A tool that has just applied the app is waiting to hear whether that was a release. A config that the cache does
+	// not show yet would get it the answer of the run before.
+	run := w.Canary.Status.Run
+	if run != nil && run.Stage == flagger.StageEnded && canarytarget.ReleaseOf(w.target).State == canarytarget.Pending {
+		if err := w.Copies.CheckFresh(ctx, w.Canary.Namespace, &w.target.Template.Spec); err != nil {
+			return primary.Revision{}, err
+		}
 	}
 	checksums, absent, err := w.Copies.Checksums(ctx, w.Canary.Namespace, &w.target.Template.Spec)
 	return primary.Revision{Template: primary.UsersTemplate(w.target.Template), Configs: checksums, Absent: absent}, err
