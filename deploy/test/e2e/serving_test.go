@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -124,4 +125,38 @@ func (s snapshot) budgetsOf(pod *corev1.Pod) (names []string) {
 		}
 	}
 	return names
+}
+
+// A passing run shows none of these states, so only this test shows that the check would notice them.
+func TestTheServingCheckNoticesEachFault(t *testing.T) {
+	type app struct {
+		all     snapshot
+		service *corev1.Service
+		pod     *corev1.Pod
+	}
+	for name, c := range map[string]struct {
+		change func(app)
+		fails  bool
+	}{
+		"nothing wrong":  {func(app) {}, false},
+		"no Service":     {func(a app) { delete(a.all, "service") }, true},
+		"no second port": {func(a app) { a.service.Spec.Ports = nil }, true},
+		"no ready pod":   {func(a app) { a.pod.Status.Conditions = nil }, true},
+		"no sidecar":     {func(a app) { a.pod.Spec.Containers = nil }, true},
+		"no budget":      {func(a app) { delete(a.all, "budget") }, true},
+		"two budgets":    {func(a app) { a.all["second"] = a.all["budget"] }, true},
+	} {
+		selected := map[string]string{"app": stockchart.Name}
+		service, pod, budget := &corev1.Service{}, &corev1.Pod{}, &policyv1.PodDisruptionBudget{}
+		service.Name = stockchart.Name
+		service.Spec = corev1.ServiceSpec{Selector: selected, Ports: []corev1.ServicePort{{Port: stockchart.SecondPort}}}
+		pod.Labels, pod.Spec.Containers = selected, []corev1.Container{{Name: "proxy"}}
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+		budget.Spec.Selector = &metav1.LabelSelector{MatchLabels: selected}
+		all := snapshot{"service": service, "pod": pod, "budget": budget}
+		c.change(app{all, service, pod})
+		if err := all.check(); (err != nil) != c.fails {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
 }
