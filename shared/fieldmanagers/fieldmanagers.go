@@ -32,16 +32,33 @@ func IsCanary(object metav1.Object, entry metav1.ManagedFieldsEntry) bool {
 // WithoutSpecField returns the entries with no manager for one field of the spec. It is for a field whose value a
 // Canary keeps. Every apply differs from that value, so two tools that apply one manifest would otherwise conflict.
 func WithoutSpecField(entries []metav1.ManagedFieldsEntry, field string) []metav1.ManagedFieldsEntry {
-	unmanaged := fieldpath.NewSet(fieldpath.MakePathOrDie("spec", field))
+	path := fieldpath.MakePathOrDie("spec", field)
 	entries = slices.Clone(entries)
 	for i, entry := range entries {
-		var managed fieldpath.Set
-		if entry.FieldsV1 == nil || managed.FromJSON(entry.FieldsV1.GetRawReader()) != nil {
+		managed := fieldsOf(entry)
+		if !managed.Has(path) {
 			continue
 		}
-		if remaining, err := managed.Difference(unmanaged).ToJSON(); err == nil {
+		if remaining, err := managed.Difference(fieldpath.NewSet(path)).ToJSON(); err == nil {
 			entries[i].FieldsV1 = metav1.NewFieldsV1(string(remaining))
 		}
 	}
 	return entries
+}
+
+// AppliesSpecField reports whether a server-side apply manages one field of the spec.
+func AppliesSpecField(entries []metav1.ManagedFieldsEntry, field string) bool {
+	return slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
+		applied := entry.Operation == metav1.ManagedFieldsOperationApply
+		return applied && fieldsOf(entry).Has(fieldpath.MakePathOrDie("spec", field))
+	})
+}
+
+// fieldsOf returns no fields for an entry that does not parse.
+func fieldsOf(entry metav1.ManagedFieldsEntry) *fieldpath.Set {
+	var managed fieldpath.Set
+	if entry.FieldsV1 == nil || managed.FromJSON(entry.FieldsV1.GetRawReader()) != nil {
+		return fieldpath.NewSet()
+	}
+	return &managed
 }

@@ -49,6 +49,7 @@ func canaryValues(spec *flagger.CanarySpec) field.ErrorList {
 	service := path.Child("service")
 	return concat(
 		analysisDurations(path.Child("analysis"), &spec.Analysis),
+		thresholdRanges(path.Child("analysis", "metrics"), spec.Analysis.Metrics),
 		routeDurations(service, &spec.Service),
 		mainPort(service, &spec.Service),
 		serviceMetadata(service.Child("apex"), spec.Service.Apex),
@@ -65,6 +66,17 @@ func analysisDurations(path *field.Path, analysis *flagger.Analysis) field.Error
 	}
 	for i, webhook := range analysis.Webhooks {
 		errs = concat(errs, optionalDuration(path.Child("webhooks").Index(i).Child("timeout"), webhook.Timeout))
+	}
+	return errs
+}
+
+func thresholdRanges(path *field.Path, metrics []flagger.Metric) (errs field.ErrorList) {
+	for i, metric := range metrics {
+		limits := metric.ThresholdRange
+		if limits != nil && limits.Min != nil && limits.Max != nil && *limits.Min > *limits.Max {
+			at := path.Index(i).Child("thresholdRange", "min")
+			errs = append(errs, field.Invalid(at, *limits.Min, "must not be more than max"))
+		}
 	}
 	return errs
 }

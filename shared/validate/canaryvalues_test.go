@@ -42,6 +42,10 @@ func TestCanaryValues(t *testing.T) {
 		{`service: {apex: {labels: {team: "a b"}}}`, "spec.service.apex.labels"},
 		{`service: {primary: {annotations: {"a b": c}}}`, "spec.service.primary.annotations"},
 		{`service: {canary: {labels: {"a/b/c": d}}}`, "spec.service.canary.labels"},
+		{
+			`analysis: {metrics: [{query: up, thresholdRange: {min: 99, max: 5}}]}`,
+			"spec.analysis.metrics[0].thresholdRange.min",
+		},
 		{bounds("ScaledObject", "minReplicas: 0"), ""},
 		{bounds("HorizontalPodAutoscaler", "minReplicas: 0"), minimum},
 		{bounds("HorizontalPodAutoscaler", "minReplicas: 2, maxReplicas: 2"), ""},

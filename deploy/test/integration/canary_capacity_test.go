@@ -37,6 +37,7 @@ func TestCanaryCapacityAndConfigs(t *testing.T) {
 		"a shared config reaches only the primary that passed it": sharedConfig,
 		"deletion hands back to a target that is ready":           deletionHandsBack,
 		"deletion with revertOnDeletion false hands nothing back": deletionWithoutHandBack,
+		"deletion that orphans keeps the primary serving":         deletionOrphans,
 		"deletion does not put a failed revision live":            deletionAfterFailure,
 		"deletion of a Canary that cannot be served is safe":      deletionWhileUnusable,
 		"deletion of a suspended one of Flagger's hands back":     deletionBeforeAdoption,
@@ -436,6 +437,16 @@ func deletionWithoutHandBack(c released) {
 
 	c.mustKubectl("patch", "deployment/web", `--patch={"spec": {"replicas": 1}}`)
 	c.must(equal("the target's size", *c.getDeployment().Spec.Replicas, 1))
+}
+
+func deletionOrphans(c released) {
+	c.start(c.deployment(1))
+	c.mustKubectl("delete", "canary", web, "--cascade=orphan", "--timeout=2m")
+	c.must(
+		equal("the primary's owners", len(c.primary().OwnerReferences), 0),
+		equal("the selector", c.get("service/web", "{.spec.selector.app}"), primaryService),
+		c.apexNeverEmpty(),
+	)
 }
 
 func deletionAfterFailure(c released) {

@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"refit.dev/deploy/test/stack/embedded"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -22,6 +23,7 @@ func TestWhatFollowsACanarysPrimary(t *testing.T) {
 		"what Flagger's users had is left alone":         foundSelectorsAreLeftAlone,
 		"an autoscaler's copy follows, and goes":         autoscalerFollows,
 		"the primary's own autoscaler is left to it":     primarysOwnAutoscaler,
+		"a mistyped targetPort is named, and not used":   mistypedTargetPort,
 		"a former route and former Services go":          formerRouteGoes,
 		"a suspended Canary copies no rotated Secret":    suspendedCopiesNothing,
 	}))
@@ -137,10 +139,14 @@ func autoscalerFollows(c released) {
 	})
 	c.awaitField("hpa/web-primary", bounds+".", "3 6 .")
 
+	c.edit(func(canary *flagger.Canary) { canary.Spec.AutoscalerRef.Name = "wbe" })
+	c.awaitSaying("HorizontalPodAutoscaler/wbe does not exist")
+	c.must(equal("the autoscalers", c.get("hpa", allNames), "web web-primary"))
+
 	c.mustKubectl("scale", "deployment/web-primary", "--replicas=4")
 	c.edit(func(canary *flagger.Canary) { canary.Spec.AutoscalerRef = nil })
 	c.awaitField("hpa", allNames, web)
-	c.await(flagger.Initialized, 0)
+	c.awaitSaying("HorizontalPodAutoscaler/web scales the target")
 	c.must(equal("the primary's size", *c.primary().Spec.Replicas, 4))
 }
 
@@ -189,4 +195,22 @@ func suspendedCopiesNothing(c released) {
 	c.await(flagger.Succeeded, 1)
 	copied := c.get("deployment/web-primary", "{..secretRef.name}")
 	c.must(equal("the primary's key", c.get("secret/"+copied, "{.data.key}"), "cm90YXRpb24gNA=="))
+}
+
+func mistypedTargetPort(c released) {
+	const ports = "{.items[*].spec.ports[0].targetPort}"
+	targetPort := func(port string) canaryEdit {
+		return func(canary *flagger.Canary) { canary.Spec.Service.TargetPort = new(intstr.Parse(port)) }
+	}
+	c.tools().submit(appManifests("1", 8080))
+	c.create(c.canary(targetPort("htpp")))
+	c.awaitSaying("NotKept", "TargetPort/htpp")
+	c.edit(targetPort("8080"))
+	c.await(flagger.Initialized, 0)
+
+	c.edit(targetPort("8081"))
+	c.awaitSaying("TargetPort/8081")
+	c.must(equal("the ports", c.get("services", ports), "8080 8080 8080"))
+	c.edit(option(refit.LeaveAloneAnnotation, "TargetPort/8081"))
+	c.awaitField("services", ports, "8080 8081 8081")
 }

@@ -23,6 +23,8 @@ func TestCanaryAndTheUsersTools(t *testing.T) {
 	r.run(t, withCanary(map[string]func(released){
 		"Helm, with the Canary outside the chart":      func(c released) { helmIsRightAboutACanary(c, false) },
 		"Helm, with the Canary inside the chart":       func(c released) { helmIsRightAboutACanary(c, true) },
+		"Helm rolls back to before the Canary":         helmRemovesTheCanary,
+		"Helm uninstalls the app and not its Canary":   helmReinstalls,
 		"Helm's legacy wait":                           legacyWaitIsRightAboutACanary,
 		"Helm waits for a release of a Secret alone":   helmWaitsForAConfig,
 		"every kind of apply changes nothing":          everyApplyIsHarmless,
@@ -82,10 +84,7 @@ func helmIsRightAboutACanary(c released, inside bool) {
 	manifests := []string{appManifests("{{ .Values.tag }}", 8080)}
 	canary := c.canary(c.judgedByHooks)
 	if inside {
-		canary.APIVersion, canary.Kind = flagger.GroupVersion().String(), "Canary"
-		text, err := yaml.Marshal(canary)
-		c.must(err)
-		manifests = append(manifests, string(text))
+		manifests = append(manifests, c.manifestOf(canary))
 	}
 	upgrade := c.tools().chart(manifests...)
 	c.must(upgrade("1", "--wait"))
@@ -115,6 +114,44 @@ func helmIsRightAboutACanary(c released, inside bool) {
 		c.noGap(),
 		equal("the ports", c.get("services", "{.items[*].spec.ports[*].port}"), "80 9000 80 9000 80 9000"),
 	)
+}
+
+func (c released) manifestOf(canary *flagger.Canary) string {
+	canary.APIVersion, canary.Kind = flagger.GroupVersion().String(), "Canary"
+	text, err := yaml.Marshal(canary)
+	c.must(err)
+	return string(text)
+}
+
+func helmRemovesTheCanary(c released) {
+	app := appManifests("{{ .Values.tag }}", 8080)
+	c.must(c.tools().chart(app)("1", "--wait"))
+	upgrade := c.tools().chart(app, c.manifestOf(c.canary()))
+	c.must(upgrade("1", "--wait"), upgrade("2", "--wait"))
+	c.must(c.helm("rollback", web, "1", "--wait", "--namespace", c.name))
+	c.must(equal("the target's pods", c.getDeployment().Status.AvailableReplicas, 2))
+	c.serves(web, "1", "1")
+	c.awaitField("canaries,deployments,services", allNames, "web web")
+	c.must(c.apexNeverEmpty())
+}
+
+func helmReinstalls(c released) {
+	manifests := appManifests("1", 8080)
+	upgrade := c.tools().chart(manifests)
+	c.must(upgrade("1", "--wait"))
+	c.create(c.canary())
+	c.await(flagger.Initialized, 0)
+	c.must(c.helm("uninstall", web, "--wait", "--timeout=1m", "--namespace", c.name), upgrade("1", "--wait"))
+	c.serves(web, "1", "1")
+
+	service, _, _ := strings.Cut(manifests, "---")
+	c.tools().submit(service, "replace", "--force")
+	c.serves(web, "1", "1")
+	c.must(equal("the ports", c.get("services", "{.items[*].spec.ports[*].port}"), "80 9000 80 9000 80 9000"))
+
+	// A Service that stays away is made by the Canary, on the port that works.
+	c.mustKubectl("delete", "service/web")
+	c.awaitField("service/web", "{.metadata.ownerReferences[0].kind} {.spec.ports[*].targetPort}", "Canary 8080")
 }
 
 func legacyWaitIsRightAboutACanary(c released) {

@@ -14,6 +14,8 @@ import (
 	kruise "refit.dev/shared/api/kruise/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/bus"
+	"refit.dev/shared/canarytarget"
+	"refit.dev/shared/workload"
 )
 
 // pulled gives a SidecarSet both of the proxy's images in further sidecars, so that it needs no preflight. With its
@@ -146,7 +148,9 @@ func abortAfterUnansweredStart(c released, analyzer *lag) {
 	c.start(c.deployment(1), c.calling(flagger.ConfirmRollout))
 	c.setAppImage("2")
 	c.await(flagger.Waiting, 1)
-	c.mustKubectl("rollout", "status", "deployment/"+web, "--timeout=1m")
+	eventually(c.t, func(context.Context) error {
+		return equal("the target being observed", canarytarget.Observed(workload.Of(c.getDeployment())), true)
+	})
 	catchUp := c.holdBack(analyzer, "deployments")
 	analyzer.cutAnswer("deployments")
 	c.hooks.agree(flagger.ConfirmRollout)

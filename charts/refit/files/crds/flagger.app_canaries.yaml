@@ -1606,6 +1606,15 @@ spec:
                 required:
                 - request
                 type: object
+              usersService:
+                description: UsersService is present if the apex Service is the user's,
+                  and not the Canary's own.
+                properties:
+                  missingSince:
+                    description: MissingSince is when it was found deleted.
+                    format: date-time
+                    type: string
+                type: object
             type: object
         required:
         - spec

@@ -160,3 +160,19 @@ func TestAnyRealWriteOfATemplateThatReadsAConfigMayBeARelease(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestForTheReplicasThatTheCanaryHasIsNoted(t *testing.T) {
+	old := workload.Of(decode[appsv1.Deployment](t, "{spec: {replicas: 4}}"))
+	for metadata, want := range map[string]int32{
+		`labels: {edited: only}`: 0,
+		`managedFields: [{operation: Apply, fieldsV1: {"f:spec": {"f:replicas": {}}}}]`:                  4,
+		`managedFields: [{operation: Update, fieldsV1: {"f:spec": {"f:replicas": {}}}}]`:                 0,
+		`annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec": {"replicas": 4}}'}`:   4,
+		`annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"spec": {"paused": false}}'}`: 0,
+	} {
+		next := decode[appsv1.Deployment](t, "{metadata: {"+metadata+"}, spec: {replicas: 4}}")
+		if got := askedReplicas(old, next); got != want {
+			t.Errorf("%s: got %d, want %d", metadata, got, want)
+		}
+	}
+}

@@ -8,10 +8,12 @@ package canarypolicy
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 
 	"gomodules.xyz/jsonpatch/v2"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
@@ -37,7 +39,8 @@ func Target(w TargetWrite) (patch mutation.Patch, released bool) {
 	replicas, release := canarytarget.Replicas(w.Old), canarytarget.ReleaseOf(w.Old)
 	switch next := w.Next.Object.(type) {
 	case *appsv1.Deployment:
-		asked := keepReplicas(&patch, next, int32(w.Old.Replicas))
+		asked := askedReplicas(w.Old, next)
+		keepReplicas(&patch, next, int32(w.Old.Replicas))
 		// Tools should wait until the primary has the new size.
 		if asked > 0 && asked != replicas && release.State == canarytarget.Served {
 			release.State = canarytarget.Pending
@@ -74,7 +77,8 @@ func RecreatedTarget(next workload.Workload, canary string) (patch mutation.Patc
 	var replicas int32
 	switch object := next.Object.(type) {
 	case *appsv1.Deployment:
-		replicas = keepReplicas(&patch, object, 0)
+		replicas = int32(next.Replicas)
+		keepReplicas(&patch, object, 0)
 	case *appsv1.DaemonSet:
 		setParked(&patch, object, true)
 	}
@@ -89,20 +93,33 @@ func FormerTarget(next workload.Workload) (patch mutation.Patch) {
 	return patch
 }
 
-// keepReplicas undoes a write's change of the replicas, and returns the number that the write asked for. It returns
-// zero if the write does not change them.
+// askedReplicas returns the number of replicas that a write asks for, or zero if it says nothing of them. A write that
+// asks for the number that the canary happens to have changes no field, and shows only in the records of the apply.
 //
-// A write that asks for zero is not told apart from that. Manifests often have replicas: 0 so that they match a target
-// between runs, and must not stop the primary.
-func keepReplicas(patch *mutation.Patch, next *appsv1.Deployment, kept int32) (asked int32) {
-	asked = ptr.Deref(next.Spec.Replicas, 1)
-	if asked == kept {
-		return 0
+// A request for zero is not told apart from none. Manifests often have replicas: 0 so that they match a target between
+// runs, and must not stop the primary.
+func askedReplicas(old workload.Workload, next *appsv1.Deployment) int32 {
+	replicas := ptr.Deref(next.Spec.Replicas, 1)
+	lastApplied := next.Annotations[corev1.LastAppliedConfigAnnotation]
+	var manifest appsv1.Deployment
+	appliedClientSide := lastApplied != old.GetAnnotations()[corev1.LastAppliedConfigAnnotation] &&
+		json.Unmarshal([]byte(lastApplied), &manifest) == nil && manifest.Spec.Replicas != nil
+	// Every admitted write leaves the field with no manager, so one that it has now is this write's.
+	appliedServerSide := fieldmanagers.AppliesSpecField(next.ManagedFields, "replicas")
+
+	if replicas != int32(old.Replicas) || appliedClientSide || appliedServerSide {
+		return replicas
 	}
-	next.Spec.Replicas = &kept
-	*patch = append(*patch, jsonpatch.NewOperation("add", "/spec/replicas", kept))
+	return 0
+}
+
+// keepReplicas undoes a write's change of the replicas.
+func keepReplicas(patch *mutation.Patch, next *appsv1.Deployment, kept int32) {
+	if ptr.Deref(next.Spec.Replicas, 1) != kept {
+		next.Spec.Replicas = &kept
+		*patch = append(*patch, jsonpatch.NewOperation("add", "/spec/replicas", kept))
+	}
 	setManagers(patch, next, fieldmanagers.WithoutSpecField(next.ManagedFields, "replicas"))
-	return asked
 }
 
 // setParked adds or removes the node selector that leaves a DaemonSet with no pods.

@@ -78,6 +78,10 @@ type CanaryStatus struct {
 	// +optional
 	Routing *Routing `json:"routing,omitempty"`
 
+	// UsersService is present if the apex Service is the user's, and not the Canary's own.
+	// +optional
+	UsersService *UsersService `json:"usersService,omitempty"`
+
 	// Selecting lists the objects that select the target's pods and do not work for the primary's.
 	// +optional
 	Selecting *Selecting `json:"selecting,omitempty"`
@@ -100,6 +104,13 @@ type Routing struct {
 	// Ingress is the name in ingressRef.
 	// +optional
 	Ingress string `json:"ingress,omitempty"`
+}
+
+// UsersService is what a Canary remembers of an apex Service that the user made.
+type UsersService struct {
+	// MissingSince is when it was found deleted.
+	// +optional
+	MissingSince *metav1.MicroTime `json:"missingSince,omitempty"`
 }
 
 // Selecting names objects as <kind>/<name>.

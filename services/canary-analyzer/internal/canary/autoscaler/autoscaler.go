@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,11 +89,21 @@ func (s Set) PrimaryScaling() stages.Scaling {
 	switch {
 	case len(s.usersOf(s.targetName()+flagger.PrimarySuffix)) > 0:
 		return stages.ByUsersAutoscaler
-	case s.source() != nil:
+	case s.source() != nil || s.hasCopyOfAnother():
 		return stages.ByCopiedAutoscaler
 	default:
 		return stages.ByReplicas
 	}
+}
+
+// hasCopyOfAnother reports whether autoscalerRef has been changed to an autoscaler that does not exist. That may be a
+// typing mistake, so the copy of the one before stays.
+func (s Set) hasCopyOfAnother() bool {
+	ref := s.Keeper.Canary.Spec.AutoscalerRef
+	return ref != nil && slices.ContainsFunc(s.Stored, func(object unstructured.Unstructured) bool {
+		named := object.GetKind() == ref.Kind && object.GetName() == ref.Name+flagger.PrimarySuffix
+		return metav1.IsControlledBy(&object, s.Keeper.Canary) && !named
+	})
 }
 
 // TargetMin is the fewest pods that the target starts a run with, or zero if it has no autoscaler.
@@ -117,8 +128,13 @@ func (s Set) CheckExists() error {
 	}
 }
 
-// NotKept returns the target's autoscalers if nothing would scale the primary in their place.
+// NotKept returns the target's autoscalers if nothing would scale the primary in their place, or the one in
+// autoscalerRef if that is missing.
 func (s Set) NotKept() (lost []selecting.NotKept) {
+	if ref := s.Keeper.Canary.Spec.AutoscalerRef; ref != nil && s.source() == nil {
+		cause := "does not exist: create it, or correct spec.autoscalerRef"
+		return []selecting.NotKept{{Object: ref.Kind + "/" + ref.Name, Cause: cause}}
+	}
 	if s.PrimaryScaling() != stages.ByReplicas {
 		return nil
 	}
@@ -138,6 +154,9 @@ func (s Set) ApplyPrimary(ctx context.Context, plan stages.Plan) error {
 		return s.Keeper.Sync(ctx, s.Stored, nil)
 	}
 	source := s.source()
+	if source == nil {
+		return nil
+	}
 	copied, err := copyForPrimary(source, s.Keeper.Canary, s.Rules, plan.PrimaryMinReplicas)
 	if err != nil {
 		return fmt.Errorf("copying %s %s: %w", source.GetKind(), source.GetName(), err)

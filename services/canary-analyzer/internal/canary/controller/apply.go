@@ -34,11 +34,11 @@ func (r *reconciliation) apply(ctx context.Context) error {
 	}
 
 	// No pod of the first primary may start without its NetworkPolicies. Later, a run does not wait for a copy.
-	usersServices, copiesErr := r.applySelecting(ctx)
+	copiesErr := r.applyCopies(ctx)
 	if copiesErr != nil && plan.Apex == stages.Untouched {
 		return copiesErr
 	}
-	primaryErr := r.workloads.ApplyPrimary(ctx, plan, r.storedRevision, usersServices)
+	primaryErr := r.workloads.ApplyPrimary(ctx, plan, r.storedRevision, r.serviceChoices)
 	copiesErr = errors.Join(copiesErr, r.autoscalers.ApplyPrimary(ctx, plan))
 	// The target keeps its pods until the first primary has every copy.
 	if status.Run.Stage == flagger.StageSwitching {
@@ -60,14 +60,12 @@ func (r *reconciliation) apply(ctx context.Context) error {
 	return r.prune(ctx)
 }
 
-// applySelecting keeps the primary's copies of the objects that select the target. It returns the user's Services that
-// should select the primary.
-func (r *reconciliation) applySelecting(ctx context.Context) (usersServices []string, err error) {
+// applyCopies keeps the primary's copies of the objects that select the target.
+func (r *reconciliation) applyCopies(ctx context.Context) error {
 	if r.findings == nil {
-		return nil, nil
+		return nil
 	}
-	keeper := derived.Keeper{Writer: r.writer, Canary: r.canary}
-	return r.findings.Services, keeper.Sync(ctx, r.selectingObjects, r.findings.Copies)
+	return derived.Keeper{Writer: r.writer, Canary: r.canary}.Sync(ctx, r.selectingObjects, r.findings.Copies)
 }
 
 func (r *reconciliation) storedRevision(name string) (primary.Revision, error) {

@@ -115,6 +115,7 @@ type reconciliation struct {
 	// findings is what has to follow the primary among selectingObjects. It is nil if the target has no pods of Refit's.
 	findings         *selecting.Findings
 	selectingObjects []unstructured.Unstructured
+	serviceChoices   target.ServiceChoices
 	// canaryPods and primaryPods are read only where the run needs them.
 	canaryPods, primaryPods []*corev1.Pod
 	// podsRead is set if this reconcile has listed them.

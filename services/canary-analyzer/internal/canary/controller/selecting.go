@@ -49,12 +49,17 @@ func (r *reconciliation) survey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.findings, r.selectingObjects = &findings, survey.Objects
+	r.findings, r.selectingObjects, r.serviceChoices.Users = &findings, survey.Objects, findings.Services
+	unknownPort, err := r.checkTargetPort(ctx, survey)
+	if err != nil {
+		return err
+	}
+	lost := selecting.Without(slices.Concat(findings.NotKept, r.autoscalers.NotKept(), unknownPort), survey.LeaveAlone)
 	if status.Run != nil && status.Run.Stage != flagger.StageCopying {
-		r.snapshot.Selecting.NotKept = sentences(findings.NotKept)
+		r.snapshot.Selecting.NotKept = sentences(lost)
 		return nil
 	}
-	return r.checkTakeover(ctx, survey)
+	return r.checkTakeover(ctx, survey, lost)
 }
 
 // newSurvey reports false if the Canary has no target with pods, or no revision yet.
@@ -81,13 +86,9 @@ func (r *reconciliation) newSurvey(ctx context.Context) (survey selecting.Survey
 	return survey, true, err
 }
 
-// checkTakeover finds what would stop working if the primary took the traffic.
-func (r *reconciliation) checkTakeover(ctx context.Context, survey selecting.Survey) error {
-	lost := slices.Concat(
-		r.findings.NotKept,
-		r.autoscalers.NotKept(),
-		selecting.MissingContainers(r.canaryPods, r.primaryPods),
-	)
+// checkTakeover adds to lost what else would stop working if the primary took the traffic, and reports it all.
+func (r *reconciliation) checkTakeover(ctx context.Context, survey selecting.Survey, lost []selecting.NotKept) error {
+	lost = append(lost, selecting.MissingContainers(r.canaryPods, r.primaryPods)...)
 	// These lists are not cached, so they are made only until the primary exists.
 	if r.canary.Status.Run == nil && !r.canary.Spec.Suspend {
 		foreign, err := survey.FindForeign(

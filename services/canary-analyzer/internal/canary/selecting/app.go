@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -26,6 +27,8 @@ type App struct {
 	Namespace string
 	// Target names the user's workload.
 	Target refit.TargetReference
+	// StableTemplate is the stable revision's, and LatestTemplate is the target's present one.
+	StableTemplate, LatestTemplate *corev1.PodTemplateSpec
 	// Stable is what the primary's pods would have if they were the target's, and Primary is what they do have.
 	Stable, Primary labels.Set
 	// TargetSelector is what every pod of the target has, and PrimarySelector is what every pod of the primary has.

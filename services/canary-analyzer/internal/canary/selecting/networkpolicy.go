@@ -1,16 +1,20 @@
 package selecting
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"refit.dev/services/canary-analyzer/internal/canary/derived"
+	"refit.dev/services/canary-analyzer/internal/canary/services"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
@@ -35,7 +39,12 @@ func (s Survey) addNetworkPolicy(found *Findings, stored *unstructured.Unstructu
 
 	if usersOwn && !s.refuseIfGained(found, name, &policy.Spec.PodSelector) && s.loses(&policy.Spec.PodSelector) {
 		copied := derived.Copy(stored, s.copyName(stored, ""), metadata)
-		err = s.selectPrimary(copied, "podSelector")
+		spec := policy.Spec.DeepCopy()
+		spec.PodSelector = *s.primarySelector()
+		for i, rule := range spec.Ingress {
+			spec.Ingress[i].Ports = s.withStablePorts(rule.Ports)
+		}
+		copied.Object["spec"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(spec)
 		copies = append(copies, copied)
 	}
 	if spec := s.forPrimaryAsPeer(policy, s.NamespaceLabels); len(spec.PolicyTypes) > 0 {
@@ -79,6 +88,7 @@ func (a App) forPrimaryAsPeer(policy *networkingv1.NetworkPolicy, namespace labe
 	}
 	for _, rule := range policy.Spec.Egress {
 		if rule.To = inPlaceOfTarget(networkingv1.PolicyTypeEgress, rule.To); len(rule.To) > 0 {
+			rule.Ports = a.withStablePorts(rule.Ports)
 			spec.Egress = append(spec.Egress, rule)
 		}
 	}
@@ -115,4 +125,28 @@ func (a App) primaryAsPeer(
 		return nil
 	}
 	return []policyPeer{{PodSelector: a.primarySelector()}}
+}
+
+// withStablePorts adds to a rule's ports those that a release moves away from, if the rule has one that it moves to. The
+// primary listens on the old ones until the promotion, and for good if the release is rejected.
+func (a App) withStablePorts(ports []networkingv1.NetworkPolicyPort) []networkingv1.NetworkPolicyPort {
+	isNew := func(port networkingv1.NetworkPolicyPort) bool {
+		return port.Port != nil && services.Declares(a.LatestTemplate, *port.Port) &&
+			!services.Declares(a.StableTemplate, *port.Port)
+	}
+	if !slices.ContainsFunc(ports, isNew) {
+		return ports
+	}
+	ports = slices.Clone(ports)
+	for _, container := range a.StableTemplate.Spec.Containers {
+		for _, declared := range container.Ports {
+			number := intstr.FromInt32(declared.ContainerPort)
+			renamed := declared.Name != "" && !services.Declares(a.LatestTemplate, intstr.FromString(declared.Name))
+			if renamed || !services.Declares(a.LatestTemplate, number) {
+				protocol := cmp.Or(declared.Protocol, corev1.ProtocolTCP)
+				ports = append(ports, networkingv1.NetworkPolicyPort{Protocol: &protocol, Port: &number})
+			}
+		}
+	}
+	return ports
 }

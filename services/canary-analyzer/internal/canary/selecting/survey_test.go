@@ -27,6 +27,8 @@ func surveyOf(t *testing.T, manifests ...string) Survey {
 		App: App{
 			Namespace:       "shop",
 			Target:          refit.TargetReference{Kind: "Deployment", Name: "web"},
+			StableTemplate:  listening(8080),
+			LatestTemplate:  listening(9090),
 			Stable:          labels.Set{"app": "web", "role": "front", "version": "1"},
 			Primary:         labels.Set{"app": "web-primary", "role": "front", "version": "1"},
 			TargetSelector:  labels.Set{"app": "web", "role": "front"},
@@ -135,6 +137,11 @@ func TestWhatFollowsThePrimary(t *testing.T) {
 			copies: []string{
 				"NetworkPolicy in-web-primary {podSelector: " + ofPrimary + onPort80,
 			},
+		},
+		"a policy for the port of a release that is not promoted": {
+			stored: []string{"NetworkPolicy in {podSelector: " + ofTarget + ", ingress: [{ports: [{port: 9090}]}]}"},
+			copies: []string{"NetworkPolicy in-web-primary {podSelector: " + ofPrimary +
+				", ingress: [{ports: [{port: 9090}, {port: 8080, protocol: TCP}]}]}"},
 		},
 		"a policy with the app as a peer": {
 			stored: []string{`NetworkPolicy db {podSelector: {matchLabels: {app: db}}, policyTypes: [Ingress, Egress], ingress: [
@@ -269,4 +276,9 @@ func TestAContainerThatOnlyTheTargetGetsIsNamed(t *testing.T) {
 	) {
 		t.Errorf("got %v", lost)
 	}
+}
+
+func listening(port int32) *corev1.PodTemplateSpec {
+	container := corev1.Container{Ports: []corev1.ContainerPort{{ContainerPort: port}}}
+	return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}
 }

@@ -1,12 +1,14 @@
 package services
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"refit.dev/shared/canarytarget"
 )
@@ -44,10 +46,10 @@ func (p Pods) ownPorts(
 		}
 		present := stored.Spec.Ports[j].TargetPort
 		other, hasOther := before[key]
-		if declares(p.Latest, port.TargetPort) && !declares(p.Template, port.TargetPort) {
-			if declares(p.Template, present) {
+		if Declares(p.Latest, port.TargetPort) && !Declares(p.Template, port.TargetPort) {
+			if Declares(p.Template, present) {
 				ports[i].TargetPort = present
-			} else if hasOther && declares(p.Template, other.TargetPort) {
+			} else if hasOther && Declares(p.Template, other.TargetPort) {
 				ports[i].TargetPort = other.TargetPort
 			}
 		}
@@ -70,14 +72,14 @@ func (p Pods) UsersPorts(stored *corev1.Service) ([]corev1.ServicePort, canaryta
 		if !found {
 			continue
 		}
-		hasPresent, hasOther := declares(p.Template, port.TargetPort), declares(p.Template, other.TargetPort)
+		hasPresent, hasOther := Declares(p.Template, port.TargetPort), Declares(p.Template, other.TargetPort)
 		switch {
 		case hasOther && (!hasPresent || other.AskedAt != nil):
 			ports[i].TargetPort = other.TargetPort
 			others[key] = canarytarget.OtherPort{TargetPort: port.TargetPort}
 		case other.AskedAt == nil:
 			continue
-		case hasPresent && declares(p.Latest, other.TargetPort):
+		case hasPresent && Declares(p.Latest, other.TargetPort):
 			others[key] = canarytarget.OtherPort{TargetPort: other.TargetPort}
 		case !hasPresent || !p.Now.Before(other.AskedAt.Add(ReleaseWindow)):
 			ports[i].TargetPort = other.TargetPort
@@ -85,6 +87,31 @@ func (p Pods) UsersPorts(stored *corev1.Service) ([]corev1.ServicePort, canaryta
 		}
 	}
 	return ports, others
+}
+
+// DoubtedTargetPort reports whether the Canary's main port is about to get a targetPort that neither template declares,
+// and that is a name or replaces one that they do declare. working is the targetPort that the app is reached on now.
+func (k Keeper) DoubtedTargetPort(
+	stable, latest *corev1.PodTemplateSpec,
+) (wanted, working intstr.IntOrString, doubted bool) {
+	apex, spec := k.UsersApex(), &k.Canary.Spec.Service
+	main := mainPort(spec, ptr.Deref(apex, corev1.Service{}).Spec.Ports)
+	wanted, working = main.TargetPort, intstr.FromInt32(main.Port)
+	// The user's own Service says best where the app listens. Without a targetPort of its own, the Canary follows that.
+	isMain := func(port corev1.ServicePort) bool { return canarytarget.PortKey(port) == canarytarget.PortKey(main) }
+	if apex != nil && slices.ContainsFunc(apex.Spec.Ports, isMain) && spec.TargetPortOrNil() == nil {
+		return wanted, wanted, false
+	}
+	if serving := cmp.Or(k.Find(k.Canary.PrimaryService()), apex); serving != nil {
+		if i := slices.IndexFunc(serving.Spec.Ports, isMain); i >= 0 {
+			working = serving.Spec.Ports[i].TargetPort
+		}
+	}
+
+	if wanted == working || Declares(stable, wanted) || Declares(latest, wanted) {
+		return wanted, working, false
+	}
+	return wanted, working, wanted.Type == intstr.String || Declares(stable, working)
 }
 
 // WaitsForRelease reports whether a new targetPort of one of the user's Services is within its ReleaseWindow.
@@ -99,8 +126,8 @@ func (k Keeper) WaitsForRelease() bool {
 	return false
 }
 
-// declares reports whether one of a template's containers lists a port, by its number or its name.
-func declares(template *corev1.PodTemplateSpec, target intstr.IntOrString) bool {
+// Declares reports whether one of a template's containers lists a port, by its number or its name.
+func Declares(template *corev1.PodTemplateSpec, target intstr.IntOrString) bool {
 	for _, container := range slices.Concat(template.Spec.InitContainers, template.Spec.Containers) {
 		for _, port := range container.Ports {
 			if target == intstr.FromInt32(port.ContainerPort) || target == intstr.FromString(port.Name) {

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/canarytarget"
 )
 
@@ -70,6 +71,31 @@ func TestWhenACanarysNewTargetPortTakesEffect(t *testing.T) {
 			if got := ports[0].TargetPort.IntVal; got != at.want {
 				t.Errorf("%s: after %d seconds it is %d, want %d", name, at.seconds, got, at.want)
 			}
+		}
+	}
+}
+
+func TestATargetPortThatNoTemplateDeclaresIsDoubted(t *testing.T) {
+	for name, test := range map[string]struct {
+		given, present string
+		template       *corev1.PodTemplateSpec
+		doubted        bool
+	}{
+		"a mistyped name":                     {"htpp", "8080", listening(), true},
+		"a mistyped number":                   {"8081", "8080", listening(8080), true},
+		"none, where the pods need one":       {"0", "8080", listening(8080), true},
+		"a declared port":                     {"9090", "8080", listening(8080, 9090), false},
+		"a number, where nothing is declared": {"8081", "8080", listening(), false},
+		"the port that is in use":             {"proxy", "proxy", listening(8080), false},
+	} {
+		canary := &flagger.Canary{}
+		canary.Spec.Service = flagger.Service{Name: "web", Port: 80, TargetPort: new(intstr.Parse(test.given))}
+		serving := corev1.Service{ObjectMeta: metav1.ObjectMeta{Name: "web-primary"}}
+		serving.Spec.Ports = []corev1.ServicePort{tcp("http", 80, test.present)}
+		keeper := Keeper{Canary: canary, Stored: []corev1.Service{serving}}
+		_, working, doubted := keeper.DoubtedTargetPort(test.template, test.template)
+		if doubted != test.doubted || working.String() != test.present {
+			t.Errorf("%s: got %t, with %s working", name, doubted, &working)
 		}
 	}
 }

@@ -101,7 +101,7 @@ func restore(service *corev1.Service, fallback labels.Set) {
 // HandBack points the apex Service, and the user's others, at the target's pods. One whose user's selector is not known
 // gets targetSelector. The Canary also stops being the owner of an apex Service that it made: clients know the
 // Service's address, so it has to outlive the Canary.
-func (k Keeper) HandBack(ctx context.Context, targetSelector labels.Set) error {
+func (k Keeper) HandBack(ctx context.Context, targetSelector labels.Set, pods Pods) error {
 	var errs []error
 	for i := range k.Stored {
 		stored := &k.Stored[i]
@@ -110,6 +110,9 @@ func (k Keeper) HandBack(ctx context.Context, targetSelector labels.Set) error {
 			continue
 		}
 		next := stored.DeepCopy()
+		ports, others := pods.UsersPorts(next)
+		next.Spec.Ports = ports
+		setOtherPorts(next, others)
 		restore(next, targetSelector)
 		derived.Disown(next, k.Canary)
 		errs = append(errs, client.IgnoreNotFound(k.patch(ctx, stored, next)))

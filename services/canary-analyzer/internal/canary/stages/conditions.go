@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
@@ -88,10 +89,11 @@ func (d *Decision) summary() Problem {
 	if d.Waiting.Reason != "" {
 		return d.Waiting
 	}
-	return Problem{
-		Reason:  cmp.Or(string(d.Status.Phase), "Pending"),
-		Message: "The primary serves " + d.Status.LastPromotedSpec + ".",
+	message := "The primary serves " + d.Status.LastPromotedSpec + "."
+	for _, problem := range ptr.Deref(d.Status.Selecting, flagger.Selecting{}).NotKept {
+		message += " " + problem + "."
 	}
+	return Problem{Reason: cmp.Or(string(d.Status.Phase), "Pending"), Message: message}
 }
 
 func isRejected(status flagger.CanaryStatus) bool {

@@ -22,6 +22,7 @@ func (d *decider) fillPlan() {
 	default:
 		plan.Apex = ToPrimary
 	}
+	plan.LeaveServices = d.awaitsUsersService() && plan.Apex == ToPrimary
 	plan.HoldTarget = d.canaryMayHaveTraffic() && d.Settings.HasRouter
 	plan.Release = d.release()
 	if d.deleted() {
@@ -48,7 +49,7 @@ func (d *decider) planRevisions() {
 		plan.PrimaryRevision = run.Revision
 	}
 	plan.CanaryRevision = run.Revision
-	if run.Stage == flagger.StageEnded {
+	if d.inStage(flagger.StageEnded, flagger.StageRestoring, flagger.StageHandingBack) {
 		plan.CanaryRevision = cmp.Or(d.TargetRevision, run.Revision)
 	}
 }

@@ -40,6 +40,8 @@ type Snapshot struct {
 	PrimaryRevision string
 	// PrimaryInherited is set while the primary is as Flagger made it, and so does not record its revision.
 	PrimaryInherited bool
+	// PrimaryOrphaned is set if the primary exists and has no owner.
+	PrimaryOrphaned bool
 	// TargetHeld is set while an edit of the target's template is held, and so starts no pod.
 	TargetHeld bool
 	// TargetMarked is set once admission knows the target as the Canary's. TargetRelease is what it then tells tools.
@@ -47,6 +49,7 @@ type Snapshot struct {
 	TargetRelease canarytarget.Release
 	// TargetVersion is the target's resource version.
 	TargetVersion string
+	Apex          Apex
 	// MovesPort is set if the canary listens on another port than the primary.
 	MovesPort bool
 	// Recreates is set if the primary has the Recreate strategy, and so loses all its pods when it is updated.

@@ -26,7 +26,7 @@ func (w *workloadPair) ApplyPrimary(
 	ctx context.Context,
 	plan stages.Plan,
 	revisions Revisions,
-	usersServices []string,
+	choices ServiceChoices,
 ) error {
 	// Without its target, a Canary can only move traffic.
 	if !w.hasTarget {
@@ -39,7 +39,10 @@ func (w *workloadPair) ApplyPrimary(
 	if err := w.writePrimary(ctx, plan, found.primary); err != nil {
 		return fmt.Errorf("writing the primary: %w", err)
 	}
-	return w.applyServices(ctx, plan, found, usersServices)
+	if plan.LeaveServices {
+		return nil
+	}
+	return w.applyServices(ctx, plan, found, choices)
 }
 
 func (w *workloadPair) writePrimary(ctx context.Context, plan stages.Plan, revision primary.Revision) error {

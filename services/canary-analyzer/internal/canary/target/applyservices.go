@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,9 +20,10 @@ func (w *workloadPair) applyServices(
 	ctx context.Context,
 	plan stages.Plan,
 	revisions planned,
-	usersServices []string,
+	choices ServiceChoices,
 ) error {
-	canary, spec := w.Canary, &w.Canary.Spec.Service
+	canary, spec, usersServices := w.Canary, w.Canary.Spec.Service, choices.Users
+	spec.TargetPort = cmp.Or(choices.TargetPort, spec.TargetPort)
 	primaryPods := services.Pods{Template: revisions.primary.Template, Latest: w.target.Template, Now: w.Now}
 	canaryPods := services.Pods{Template: revisions.canary.Template, Latest: w.target.Template, Now: w.Now}
 
@@ -37,22 +39,22 @@ func (w *workloadPair) applyServices(
 	// When the traffic is handed back, a route may still lead to the primary's Service. That then selects the target's
 	// pods too, so that deleting the primary loses no request.
 	if plan.Apex == stages.ToTarget {
-		toPrimary = toTarget
+		toPrimary, primaryPods = toTarget, canaryPods
 	}
 
 	err := errors.Join(
-		w.ensureService(ctx, canary.CanaryService(), spec.Canary, toTarget, canaryPods),
-		w.ensureService(ctx, canary.PrimaryService(), spec.Primary, toPrimary, primaryPods),
+		w.ensureService(ctx, &spec, canary.CanaryService(), spec.Canary, toTarget, canaryPods),
+		w.ensureService(ctx, &spec, canary.PrimaryService(), spec.Primary, toPrimary, primaryPods),
 	)
 	switch {
 	case err != nil || plan.Apex == stages.Untouched:
 		return err
 	case plan.Apex == stages.ToTarget:
-		return w.Services.HandBack(ctx, w.targetMatchLabels())
+		return w.Services.HandBack(ctx, w.targetMatchLabels(), canaryPods)
 	case w.Services.UsersApex() != nil:
 		usersServices = append(slices.Clone(usersServices), canary.ServiceName())
 	default:
-		err = w.ensureService(ctx, canary.ServiceName(), spec.Apex, toPrimary, primaryPods)
+		err = w.ensureService(ctx, &spec, canary.ServiceName(), spec.Apex, toPrimary, primaryPods)
 	}
 	return errors.Join(err, w.Services.Redirect(ctx, usersServices, toPrimary, primaryPods))
 }
@@ -69,6 +71,7 @@ func (w *workloadPair) targetMatchLabels() labels.Set {
 
 func (w *workloadPair) ensureService(
 	ctx context.Context,
+	spec *flagger.Service,
 	name string,
 	metadata *flagger.Metadata,
 	selector labels.Set,
@@ -85,7 +88,7 @@ func (w *workloadPair) ensureService(
 		Inherited: w.inherited(),
 	}
 	wanted.Metadata.Labels = labels.Merge(wanted.Metadata.Labels, labels.Set{w.identity.Key: name})
-	wanted.Spec.Ports = services.Ports(&w.Canary.Spec.Service, usersPorts, pods.Template)
+	wanted.Spec.Ports = services.Ports(spec, usersPorts, pods.Template)
 	wanted.Spec.Selector = selector
 	return w.Services.Ensure(ctx, wanted)
 }

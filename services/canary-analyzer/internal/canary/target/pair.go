@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
@@ -42,12 +43,19 @@ type Pair interface {
 	// CheckFresh returns consistency.ErrUnseen if the API server has a later spec of either than the cache had.
 	CheckFresh(ctx context.Context, live client.Reader) error
 	// ApplyPrimary makes the primary and the Services look as the plan says. It comes before the route is applied.
-	// usersServices names the user's Services, besides the apex Service, that are to select the primary's pods.
-	ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions, usersServices []string) error
+	ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions, choices ServiceChoices) error
 	// ApplyTarget scales and holds the target as the plan says. It comes after the route is applied.
 	ApplyTarget(ctx context.Context, plan stages.Plan) error
 	// Report only records on the target how far its release has come. It is for a Canary that changes nothing else.
 	Report(ctx context.Context, release canarytarget.Release) error
+}
+
+// ServiceChoices is what the controller has found out about the Services.
+type ServiceChoices struct {
+	// Users names the user's Services, besides the apex Service, that are to select the primary's pods.
+	Users []string
+	// TargetPort, if set, is used in place of the one in the Canary's spec.
+	TargetPort *intstr.IntOrString
 }
 
 // Revisions finds a stored revision by its name.

@@ -80,7 +80,7 @@ func selectorOf(service *corev1.Service) labels.Selector {
 // CheckFresh has nothing to check, because no stage ends on what was written to a Service.
 func (*servicePair) CheckFresh(context.Context, client.Reader) error { return nil }
 
-func (s *servicePair) ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions, _ []string) error {
+func (s *servicePair) ApplyPrimary(ctx context.Context, plan stages.Plan, revisions Revisions, _ ServiceChoices) error {
 	found, err := s.plannedRevisions(plan, revisions)
 	if err != nil {
 		return err

@@ -113,12 +113,14 @@ func (w *workloadPair) Describe(snapshot *stages.Snapshot, stable string) {
 	snapshot.TargetMarked = w.marked()
 	snapshot.TargetRelease = canarytarget.ReleaseOf(w.target)
 	snapshot.TargetVersion = w.target.GetResourceVersion()
+	snapshot.Apex = w.apex()
 	snapshot.MovesPort = w.Services.PortsDiffer()
 	snapshot.TargetHeld = w.target.GetLabels()[refit.ServingLabel] != ""
 	if w.hasPrimary {
 		w.primaryRevision = cmp.Or(recordedRevision(w.primary), stable)
 		snapshot.PrimaryRevision = w.primaryRevision
 		snapshot.PrimaryInherited = w.inherited()
+		snapshot.PrimaryOrphaned = metav1.GetControllerOfNoCopy(w.primary) == nil
 	}
 	if deployment, ok := w.target.Object.(*appsv1.Deployment); ok {
 		snapshot.Recreates = deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
@@ -150,6 +152,19 @@ func podsOf(w workload.Workload, exists bool) stages.Pods {
 		pods.Total += object.Status.NumberMisscheduled
 	}
 	return pods
+}
+
+func (w *workloadPair) apex() stages.Apex {
+	name := w.Canary.ServiceName()
+	existed := ptr.Deref(w.Canary.Status.Routing, flagger.Routing{}).Service == name
+	switch {
+	case w.Services.UsersApex() != nil:
+		return stages.ApexUsers
+	case existed && w.Services.Find(name) == nil:
+		return stages.ApexMissing
+	default:
+		return stages.ApexOwn
+	}
 }
 
 // marked reports whether admission knows the target as this Canary's.
@@ -212,6 +227,8 @@ func (w *workloadPair) App(stable primary.Revision) (selecting.App, bool) {
 	return selecting.App{
 		Namespace:       w.Canary.Namespace,
 		Target:          w.target.Reference(),
+		StableTemplate:  stable.Template,
+		LatestTemplate:  w.target.Template,
 		Stable:          stable.Template.Labels,
 		Primary:         w.identity.PrimaryLabels(stable.Template.Labels),
 		TargetSelector:  w.identity.Selector.MatchLabels,
