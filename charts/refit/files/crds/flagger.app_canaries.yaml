@@ -1606,6 +1606,14 @@ spec:
                 required:
                 - request
                 type: object
+              usersRoute:
+                description: UsersRoute is the same for the route.
+                properties:
+                  missingSince:
+                    description: MissingSince is when it was found deleted.
+                    format: date-time
+                    type: string
+                type: object
               usersService:
                 description: UsersService is present if the apex Service is the user's,
                   and not the Canary's own.

@@ -80,7 +80,10 @@ type CanaryStatus struct {
 
 	// UsersService is present if the apex Service is the user's, and not the Canary's own.
 	// +optional
-	UsersService *UsersService `json:"usersService,omitempty"`
+	UsersService *UsersObject `json:"usersService,omitempty"`
+	// UsersRoute is the same for the route.
+	// +optional
+	UsersRoute *UsersObject `json:"usersRoute,omitempty"`
 
 	// Selecting lists the objects that select the target's pods and do not work for the primary's.
 	// +optional
@@ -106,8 +109,8 @@ type Routing struct {
 	Ingress string `json:"ingress,omitempty"`
 }
 
-// UsersService is what a Canary remembers of an apex Service that the user made.
-type UsersService struct {
+// UsersObject is what a Canary remembers of an apex Service or a route that the user made.
+type UsersObject struct {
 	// MissingSince is when it was found deleted.
 	// +optional
 	MissingSince *metav1.MicroTime `json:"missingSince,omitempty"`

@@ -79,6 +79,13 @@ func (r *reconciliation) storedRevision(name string) (primary.Revision, error) {
 }
 
 func (r *reconciliation) applyRoute(ctx context.Context) error {
+	if r.decision.Plan.LeaveRoute {
+		// A route that does not exist gives the canary no traffic.
+		if r.decision.Status.Run.Route == (flagger.Route{}) {
+			r.decision.RecordRouted("", r.snapshot.Settings, r.clock.Now())
+		}
+		return nil
+	}
 	routedBy := r.router
 	if r.decision.Status.Run.RoutedAt == nil {
 		routedBy = r.liveRouter

@@ -3,6 +3,7 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -59,7 +60,7 @@ func (r *reconciliation) gather(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := r.readGate(ctx); err != nil {
+	if err := errors.Join(r.readGate(ctx), r.readRouteOwnership(ctx)); err != nil {
 		return err
 	}
 	if err := r.readPods(ctx); err != nil {

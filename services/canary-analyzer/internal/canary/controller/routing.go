@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/router/providers"
 )
@@ -23,6 +25,25 @@ func (r *reconciliation) routing() flagger.Routing {
 		routing.Ingress = ref.Name
 	}
 	return routing
+}
+
+// readRouteOwnership finds out whose the route is. Nothing of the user's has the name of nginx's.
+func (r *reconciliation) readRouteOwnership(ctx context.Context) error {
+	kinds, routing := r.router.Kinds(), r.routing()
+	if len(kinds) == 0 || routing.Ingress != "" {
+		return nil
+	}
+	route := kinds[0]
+	err := r.cache.Get(ctx, client.ObjectKey{Namespace: r.key.Namespace, Name: routing.Service}, route)
+	switch {
+	case client.IgnoreNotFound(err) != nil:
+		return fmt.Errorf("reading the route: %w", err)
+	case err == nil && !metav1.IsControlledBy(route, r.canary):
+		r.snapshot.RouteOwnership = stages.Users
+	case err != nil && ptr.Deref(r.canary.Status.Routing, flagger.Routing{}) == routing:
+		r.snapshot.RouteOwnership = stages.Missing
+	}
+	return nil
 }
 
 // recordRouting removes the route and the Services that the Canary has left, and then records those that it has now.

@@ -85,7 +85,7 @@ func (w *cluster) tick() {
 func (w *cluster) carryOut(decision *Decision) {
 	w.t.Helper()
 	plan, route := decision.Plan, decision.Status.Run.Route
-	if plan.Apex == ToPrimary {
+	if plan.Apex != Untouched {
 		if route != w.route {
 			w.routes = append(w.routes, route)
 		}

@@ -37,8 +37,8 @@ type Plan struct {
 	// Apex is where the apex Service leads. ToPrimary also applies the run's route, and ToTarget restores the user's.
 	Apex Destination
 
-	// LeaveServices leaves the Services as they are, while the user's own may be about to come back.
-	LeaveServices bool
+	// LeaveServices and LeaveRoute leave those as they are, while the user's own may be about to come back.
+	LeaveServices, LeaveRoute bool
 
 	// Target says whether the target has pods. If it is Running, it has at least TargetReplicas.
 	Target         Size

@@ -22,7 +22,8 @@ func (d *decider) fillPlan() {
 	default:
 		plan.Apex = ToPrimary
 	}
-	plan.LeaveServices = d.awaitsUsersService() && plan.Apex == ToPrimary
+	plan.LeaveServices = d.awaitsUsers(d.ApexOwnership, &d.status.UsersService) && plan.Apex == ToPrimary
+	plan.LeaveRoute = d.awaitsUsers(d.RouteOwnership, &d.status.UsersRoute) && plan.Apex == ToPrimary
 	plan.HoldTarget = d.canaryMayHaveTraffic() && d.Settings.HasRouter
 	plan.Release = d.release()
 	if d.deleted() {

@@ -48,8 +48,8 @@ type Snapshot struct {
 	TargetMarked  bool
 	TargetRelease canarytarget.Release
 	// TargetVersion is the target's resource version.
-	TargetVersion string
-	Apex          Apex
+	TargetVersion                 string
+	ApexOwnership, RouteOwnership Ownership
 	// MovesPort is set if the canary listens on another port than the primary.
 	MovesPort bool
 	// Recreates is set if the primary has the Recreate strategy, and so loses all its pods when it is updated.

@@ -113,7 +113,7 @@ func (w *workloadPair) Describe(snapshot *stages.Snapshot, stable string) {
 	snapshot.TargetMarked = w.marked()
 	snapshot.TargetRelease = canarytarget.ReleaseOf(w.target)
 	snapshot.TargetVersion = w.target.GetResourceVersion()
-	snapshot.Apex = w.apex()
+	snapshot.ApexOwnership = w.apexOwnership()
 	snapshot.MovesPort = w.Services.PortsDiffer()
 	snapshot.TargetHeld = w.target.GetLabels()[refit.ServingLabel] != ""
 	if w.hasPrimary {
@@ -154,16 +154,16 @@ func podsOf(w workload.Workload, exists bool) stages.Pods {
 	return pods
 }
 
-func (w *workloadPair) apex() stages.Apex {
+func (w *workloadPair) apexOwnership() stages.Ownership {
 	name := w.Canary.ServiceName()
 	existed := ptr.Deref(w.Canary.Status.Routing, flagger.Routing{}).Service == name
 	switch {
 	case w.Services.UsersApex() != nil:
-		return stages.ApexUsers
+		return stages.Users
 	case existed && w.Services.Find(name) == nil:
-		return stages.ApexMissing
+		return stages.Missing
 	default:
-		return stages.ApexOwn
+		return stages.Own
 	}
 }
 
