@@ -41,7 +41,12 @@ type OtherPort struct {
 	TargetPort intstr.IntOrString `json:"targetPort"`
 	// AskedAt is when the user applied it. It is absent once the port is known to belong to a release.
 	AskedAt *metav1.Time `json:"askedAt,omitempty"`
+	// ForRelease is set from then until the release is promoted. A port with neither is one that the Service had before.
+	ForRelease bool `json:"forRelease,omitempty"`
 }
+
+// Asked reports whether the user has asked for the port, and the Service has not had it yet.
+func (p OtherPort) Asked() bool { return p.AskedAt != nil || p.ForRelease }
 
 // PortKey identifies a port of a Service, as in 80/TCP.
 func PortKey(port corev1.ServicePort) string {

@@ -1346,6 +1346,11 @@ spec:
                 description: PrimarySessionAffinityCookie is the primary's cookie,
                   as name=value.
                 type: string
+              replicasIgnoredSince:
+                description: ReplicasIgnoredSince is when the user asked for a number
+                  of replicas although an autoscaler scales the primary.
+                format: date-time
+                type: string
               routing:
                 description: Routing says which route and Services the Canary has
                   made, so that they are removed if the spec names others.

@@ -74,7 +74,7 @@ func (h *workloads) createCanaryTarget(ctx context.Context, next workload.Worklo
 	if canary == nil {
 		return canarypolicy.FormerTarget(next), err
 	}
-	return canarypolicy.RecreatedTarget(next, canary.Name), nil
+	return canarypolicy.RecreatedTarget(next, canary), nil
 }
 
 // updateCanaryTarget admits a user's write to a Canary's target.

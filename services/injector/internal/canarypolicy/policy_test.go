@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"refit.dev/services/injector/internal/mutation"
+	flagger "refit.dev/shared/api/flagger/v1beta1"
 	"refit.dev/shared/canarytarget"
 	"refit.dev/shared/workload"
 )
@@ -173,6 +174,36 @@ func TestARequestForTheReplicasThatTheCanaryHasIsNoted(t *testing.T) {
 		next := decode[appsv1.Deployment](t, "{metadata: {"+metadata+"}, spec: {replicas: 4}}")
 		if got := askedReplicas(old, next); got != want {
 			t.Errorf("%s: got %d, want %d", metadata, got, want)
+		}
+	}
+}
+
+func TestApplyingTheOldTargetPortAgainTakesBackTheNewOne(t *testing.T) {
+	service := func(app string, port int) *corev1.Service {
+		const format = "{spec: {selector: {app: %s}, ports: [{port: 80, targetPort: %d}]}}"
+		return decode[corev1.Service](t, fmt.Sprintf(format, app, port))
+	}
+	stored := service("web-primary", 8080)
+	for _, step := range []struct {
+		app         string
+		port, notes int
+	}{{"web", 8081, 1}, {"web-primary", 8080, 1}, {"web", 8080, 0}} {
+		next := service(step.app, step.port)
+		Service(stored, next, time.Unix(1e9, 0))
+		stored = next
+		if got := canarytarget.OtherPortsOf(stored); len(got) != step.notes {
+			t.Errorf("after %+v the notes are %v", step, got)
+		}
+	}
+}
+
+func TestARecreatedTargetWithAnAutoscalerAsksForNoSize(t *testing.T) {
+	canary := &flagger.Canary{Spec: flagger.CanarySpec{AutoscalerRef: &flagger.AutoscalerReference{}}}
+	for replicas, want := range map[int]int32{1: 0, 3: 3} {
+		created := decode[appsv1.Deployment](t, deployment("", replicas, "a"))
+		RecreatedTarget(workload.Of(created), canary)
+		if got := canarytarget.Replicas(created); got != want || *created.Spec.Replicas != 0 {
+			t.Errorf("with %d replicas it asks for %d, and has %d", replicas, got, *created.Spec.Replicas)
 		}
 	}
 }

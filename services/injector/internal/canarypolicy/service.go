@@ -27,13 +27,15 @@ func Service(old, next *corev1.Service, now time.Time) (patch mutation.Patch, wa
 	}
 
 	usersSelector := old.Annotations[canarytarget.SelectorAnnotation]
-	if !maps.Equal(old.Spec.Selector, next.Spec.Selector) {
+	// The user's selector always differs from the stored one, so an apply of the whole manifest always sends it.
+	wholeManifest := !maps.Equal(old.Spec.Selector, next.Spec.Selector)
+	if wholeManifest {
 		usersSelector = labels.Set(next.Spec.Selector).String()
 		next.Spec.Selector = old.Spec.Selector
 		patch = append(patch, jsonpatch.NewOperation("add", "/spec/selector", old.Spec.Selector))
 		setManagers(&patch, next, fieldmanagers.WithoutSpecField(next.ManagedFields, "selector"))
 	}
-	others, warnings := keepTargetPorts(&patch, old, next, now)
+	others, warnings := keepTargetPorts(&patch, old, next, wholeManifest, now)
 
 	setLabel(&patch, next, refit.CanaryLabel, old.Labels[refit.CanaryLabel])
 	setAnnotation(&patch, next, canarytarget.SelectorAnnotation, usersSelector)
@@ -44,6 +46,7 @@ func Service(old, next *corev1.Service, now time.Time) (patch mutation.Patch, wa
 func keepTargetPorts(
 	patch *mutation.Patch,
 	old, next *corev1.Service,
+	wholeManifest bool,
 	now time.Time,
 ) (others canarytarget.OtherPorts, warnings []string) {
 	stored := map[string]intstr.IntOrString{}
@@ -57,11 +60,15 @@ func keepTargetPorts(
 			others[key] = other
 		}
 		kept, found := stored[key]
+		// The user has taken back their request, as a rollback does.
+		if kept == port.TargetPort && wholeManifest && others[key].Asked() {
+			delete(others, key)
+		}
 		if !found || kept == port.TargetPort {
 			continue
 		}
 		// A tool that applies again and again must not restart the wait.
-		if other := others[key]; other.TargetPort != port.TargetPort || other.AskedAt == nil {
+		if other := others[key]; other.TargetPort != port.TargetPort || !other.Asked() {
 			others[key] = canarytarget.OtherPort{TargetPort: port.TargetPort, AskedAt: new(metav1.NewTime(now))}
 		}
 		mutation.Set(patch, fmt.Sprintf("/spec/ports/%d/targetPort", i), &next.Spec.Ports[i].TargetPort, kept)

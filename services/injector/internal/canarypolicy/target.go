@@ -15,6 +15,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"refit.dev/services/injector/internal/mutation"
@@ -63,26 +64,32 @@ func Target(w TargetWrite) (patch mutation.Patch, released bool) {
 // changed config and then the unchanged target, and could read the target's status before canary-analyzer has seen the
 // config. If none has changed, canary-analyzer ends the wait at once.
 //
-// A dry run is left out of that, or GitOps tools would always see a difference.
+// A dry run is left out of that, or GitOps tools would always see a difference. So is a target that an operator
+// controls, which may write it again after each change and so would never stop.
 func (w TargetWrite) mayRelease() bool {
 	configs := podconfig.ReferencesIn(&w.Next.Template.Spec)
 	readsConfigs := len(configs.ConfigMaps)+len(configs.Secrets) > 0
 	alreadyWaiting := canarytarget.ReleaseOf(w.Old).State == canarytarget.Pending
-	return (readsConfigs && !w.DryRun && !alreadyWaiting) || !equality.Semantic.DeepEqual(w.Old.Template, w.Next.Template)
+	applied := !w.DryRun && metav1.GetControllerOfNoCopy(w.Next) == nil
+	return (readsConfigs && applied && !alreadyWaiting) || !equality.Semantic.DeepEqual(w.Old.Template, w.Next.Template)
 }
 
 // RecreatedTarget admits a target that is created again while its Canary's primary serves. It gets no pods until a run
 // starts them.
-func RecreatedTarget(next workload.Workload, canary string) (patch mutation.Patch) {
+func RecreatedTarget(next workload.Workload, canary *flagger.Canary) (patch mutation.Patch) {
 	var replicas int32
 	switch object := next.Object.(type) {
 	case *appsv1.Deployment:
-		replicas = int32(next.Replicas)
+		// An autoscaled manifest has no replicas, which the API server has turned into 1. Its autoscaler may be created
+		// only after it, and the primary must not shrink to one pod meanwhile.
+		if next.Replicas != 1 || canary.Spec.AutoscalerRef == nil {
+			replicas = int32(next.Replicas)
+		}
 		keepReplicas(&patch, object, 0)
 	case *appsv1.DaemonSet:
 		setParked(&patch, object, true)
 	}
-	markTarget(&patch, next, canary, replicas, canarytarget.Release{State: canarytarget.Pending})
+	markTarget(&patch, next, canary.Name, replicas, canarytarget.Release{State: canarytarget.Pending})
 	return patch
 }
 

@@ -85,6 +85,10 @@ type CanaryStatus struct {
 	// +optional
 	UsersRoute *UsersObject `json:"usersRoute,omitempty"`
 
+	// ReplicasIgnoredSince is when the user asked for a number of replicas although an autoscaler scales the primary.
+	// +optional
+	ReplicasIgnoredSince *metav1.MicroTime `json:"replicasIgnoredSince,omitempty"`
+
 	// Selecting lists the objects that select the target's pods and do not work for the primary's.
 	// +optional
 	Selecting *Selecting `json:"selecting,omitempty"`

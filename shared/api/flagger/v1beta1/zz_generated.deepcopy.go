@@ -342,6 +342,10 @@ func (in *CanaryStatus) DeepCopyInto(out *CanaryStatus) {
 		*out = new(UsersObject)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.ReplicasIgnoredSince != nil {
+		in, out := &in.ReplicasIgnoredSince, &out.ReplicasIgnoredSince
+		*out = (*in).DeepCopy()
+	}
 	if in.Selecting != nil {
 		in, out := &in.Selecting, &out.Selecting
 		*out = new(Selecting)

@@ -33,21 +33,27 @@ type App struct {
 	Stable, Primary labels.Set
 	// TargetSelector is what every pod of the target has, and PrimarySelector is what every pod of the primary has.
 	TargetSelector, PrimarySelector labels.Set
+
+	// following is set while judging an object that already follows the primary.
+	following bool
 }
 
 // loses reports whether a selector is meant for the app's pods, and does not match the primary's.
 //
-// A selector that matches only a candidate's template, such as version: v2, is meant for that candidate. One that
-// matches the target's own selector counts, since a release may have changed both.
+// A new selector that matches only a candidate's template, such as app: web with version: v2, is meant for that
+// candidate. One that asks only for labels of the target's own selector is the app's, since a release may have changed
+// both. And one that already follows the primary stays the app's when a release changes its other labels.
 func (a App) loses(selector *metav1.LabelSelector) bool {
-	meant := matches(selector, a.Stable) || (len(requirements(selector)) > 0 && a.pins(selector))
-	return meant && !matches(selector, a.Primary)
-}
-
-// pins reports whether a selector matches the target's pods by the labels of the target's own selector alone.
-func (a App) pins(selector *metav1.LabelSelector) bool {
-	unknown := func(term labels.Requirement) bool { return !a.TargetSelector.Has(term.Key()) }
-	return matches(selector, a.TargetSelector) && !slices.ContainsFunc(requirements(selector), unknown)
+	if matches(selector, a.Primary) {
+		return false
+	}
+	all := requirements(selector)
+	onOwnLabels := slices.DeleteFunc(slices.Clone(all), func(term labels.Requirement) bool {
+		return !a.TargetSelector.Has(term.Key())
+	})
+	own := labels.NewSelector().Add(onOwnLabels...)
+	picksTarget := own.Matches(a.TargetSelector) && !own.Matches(a.Primary)
+	return matches(selector, a.Stable) || (picksTarget && (a.following || len(onOwnLabels) == len(all)))
 }
 
 // gains reports whether a selector leaves the app's pods out, as app notin (web) does, and matches the primary's.

@@ -105,7 +105,13 @@ func (s Survey) peersElsewhere(policies []unstructured.Unstructured) (lost []Not
 			return nil, err
 		}
 		allowsTarget := len(s.forPrimaryAsPeer(policy, s.NamespaceLabels).PolicyTypes) > 0
-		if allowsTarget && policy.Namespace != s.Namespace && !derived.MadeByRefit(policy) {
+		if policy.Namespace == s.Namespace || derived.MadeByRefit(policy) {
+			continue
+		}
+		var found Findings
+		s.refuseIfGained(&found, s.nameOf(networkPolicy, policy), s.gainedSelector(policy))
+		lost = append(lost, found.NotKept...)
+		if allowsTarget {
 			cause := fmt.Sprintf("allows the target's pods and not the primary's (%s): add those as a peer", s.primaryOnly())
 			lost = append(lost, NotKept{Object: s.nameOf(networkPolicy, policy), Cause: cause})
 		}

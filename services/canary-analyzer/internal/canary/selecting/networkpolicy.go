@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -37,7 +38,11 @@ func (s Survey) addNetworkPolicy(found *Findings, stored *unstructured.Unstructu
 	metadata := flagger.Metadata{Labels: s.Rules.Included(stored.GetLabels())}
 	var copies []*unstructured.Unstructured
 
-	if usersOwn && !s.refuseIfGained(found, name, &policy.Spec.PodSelector) && s.loses(&policy.Spec.PodSelector) {
+	if usersOwn {
+		s.refuseIfGained(found, name, s.gainedSelector(policy))
+	}
+	s.following = s.owns(networkPolicy, s.copyName(stored, ""))
+	if usersOwn && s.loses(&policy.Spec.PodSelector) {
 		copied := derived.Copy(stored, s.copyName(stored, ""), metadata)
 		spec := policy.Spec.DeepCopy()
 		spec.PodSelector = *s.primarySelector()
@@ -47,6 +52,7 @@ func (s Survey) addNetworkPolicy(found *Findings, stored *unstructured.Unstructu
 		copied.Object["spec"], err = runtime.DefaultUnstructuredConverter.ToUnstructured(spec)
 		copies = append(copies, copied)
 	}
+	s.following = s.owns(networkPolicy, s.copyName(stored, "with-"))
 	if spec := s.forPrimaryAsPeer(policy, s.NamespaceLabels); len(spec.PolicyTypes) > 0 {
 		copied := derived.Copy(stored, s.copyName(stored, "with-"), metadata)
 		encoded, encodingErr := runtime.DefaultUnstructuredConverter.ToUnstructured(&spec)
@@ -60,6 +66,32 @@ func (s Survey) addNetworkPolicy(found *Findings, stored *unstructured.Unstructu
 	}
 	found.Copies = append(found.Copies, copies...)
 	return err
+}
+
+// gainedSelector returns a selector of a policy, for its own pods or for peers, that leaves out the target's pods and
+// matches the primary's. It returns nil if there is none.
+func (s Survey) gainedSelector(policy *networkingv1.NetworkPolicy) *metav1.LabelSelector {
+	peers := []policyPeer{{PodSelector: &policy.Spec.PodSelector}}
+	for _, rule := range policy.Spec.Ingress {
+		peers = append(peers, rule.From...)
+	}
+	for _, rule := range policy.Spec.Egress {
+		peers = append(peers, rule.To...)
+	}
+	for _, peer := range peers {
+		if s.inAppsNamespace(peer, policy.Namespace, s.NamespaceLabels) && s.gains(peer.PodSelector) {
+			return peer.PodSelector
+		}
+	}
+	return nil
+}
+
+// inAppsNamespace reports whether a peer can be a pod of the app's namespace, which has these labels.
+func (a App) inAppsNamespace(peer policyPeer, policyNamespace string, namespace labels.Set) bool {
+	if peer.NamespaceSelector != nil {
+		return matches(peer.NamespaceSelector, namespace)
+	}
+	return peer.PodSelector != nil && policyNamespace == a.Namespace
 }
 
 func asNetworkPolicy(stored *unstructured.Unstructured) (*networkingv1.NetworkPolicy, error) {
@@ -111,9 +143,7 @@ func (a App) primaryAsPeer(
 ) []policyPeer {
 	lost := false
 	for _, peer := range peers {
-		inAppsNamespace := matches(peer.NamespaceSelector, namespace) ||
-			(peer.NamespaceSelector == nil && peer.PodSelector != nil && policyNamespace == a.Namespace)
-		if !inAppsNamespace {
+		if !a.inAppsNamespace(peer, policyNamespace, namespace) {
 			continue
 		}
 		if peer.PodSelector == nil || matches(peer.PodSelector, a.Primary) {

@@ -112,7 +112,10 @@ func (s Survey) addService(found *Findings, stored *corev1.Service) error {
 		return nil
 	}
 	selector := &metav1.LabelSelector{MatchLabels: stored.Spec.Selector}
-	followed := stored.Labels[refit.CanaryLabel] == s.Canary.Name
+	// A Canary that left its primary serving has also left such a Service pointing there, without the label.
+	leftBehind := canarytarget.UsersSelector(stored) != nil && s.names(selector)
+	followed := stored.Labels[refit.CanaryLabel] == s.Canary.Name || leftBehind
+	s.following = followed
 	if followed {
 		selector.MatchLabels = canarytarget.UsersSelector(stored)
 	}
@@ -135,6 +138,8 @@ func (s Survey) addService(found *Findings, stored *corev1.Service) error {
 
 func (s Survey) addBudget(found *Findings, stored *unstructured.Unstructured) error {
 	selector, name := selectorAt(stored, "selector"), s.nameOf(budget, stored)
+	copyName := suffixed(stored.GetName(), flagger.PrimarySuffix)
+	s.following = s.owns(budget, copyName)
 	if derived.MadeByRefit(stored) || s.refuseIfGained(found, name, selector) || !s.loses(selector) {
 		return nil
 	}
@@ -149,8 +154,7 @@ func (s Survey) addBudget(found *Findings, stored *unstructured.Unstructured) er
 		return nil
 	}
 
-	copyName := suffixed(stored.GetName(), flagger.PrimarySuffix)
-	if !s.owns(budget, copyName) {
+	if !s.following {
 		if shared, err := s.refuseIfShared(found, name, selector); shared || err != nil {
 			return err
 		}
@@ -161,6 +165,7 @@ func (s Survey) addBudget(found *Findings, stored *unstructured.Unstructured) er
 }
 
 func (s Survey) addPodMonitor(found *Findings, stored *unstructured.Unstructured) error {
+	s.following = s.owns(podMonitor, s.copyName(stored, ""))
 	if derived.MadeByRefit(stored) || !monitors(stored, s.Namespace) || !s.loses(selectorAt(stored, "selector")) {
 		return nil
 	}

@@ -18,6 +18,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/derived"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 )
 
 // surveyOf is that of Deployment web in the namespace shop. A Deployment worker has pods with app: web too.
@@ -129,8 +130,10 @@ func TestWhatFollowsThePrimary(t *testing.T) {
 		"what leaves the app out": {
 			stored: []string{
 				"NetworkPolicy rest {podSelector: {matchExpressions: [{key: app, operator: NotIn, values: [web]}]}}",
+				"NetworkPolicy db {podSelector: {matchLabels: {app: db}}, ingress: [{from: [" +
+					"{podSelector: {matchExpressions: [{key: app, operator: NotIn, values: [web]}]}}]}]}",
 			},
-			notKept: []string{"NetworkPolicy/rest"},
+			notKept: []string{"NetworkPolicy/rest", "NetworkPolicy/db"},
 		},
 		"a policy on the app": {
 			stored: []string{"NetworkPolicy in {podSelector: " + ofTarget + onPort80},
@@ -281,4 +284,25 @@ func TestAContainerThatOnlyTheTargetGetsIsNamed(t *testing.T) {
 func listening(port int32) *corev1.PodTemplateSpec {
 	container := corev1.Container{Ports: []corev1.ContainerPort{{ContainerPort: port}}}
 	return &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{container}}}
+}
+
+func TestWhatAlreadyFollowsStaysWhenAReleaseChangesItsOtherLabels(t *testing.T) {
+	const next = "{matchLabels: {app: web, version: '2'}}"
+	survey := surveyOf(t,
+		"Service labelled {selector: {app: web-primary}}",
+		"Service left-behind {selector: {app: web-primary}}",
+		"PodDisruptionBudget web {selector: "+next+"}",
+		"PodDisruptionBudget web-primary {selector: "+ofPrimary+"}",
+	)
+	survey.Services[0].Labels = labels.Set{refit.CanaryLabel: "web"}
+	for i := range survey.Services {
+		survey.Services[i].Annotations = labels.Set{canarytarget.SelectorAnnotation: "app=web,version=2"}
+	}
+	copied := &survey.Objects[1]
+	copied.SetOwnerReferences([]metav1.OwnerReference{survey.Canary.OwnerReference()})
+	derived.SetMetadata(copied, flagger.Metadata{})
+
+	if found, err := survey.Find(); err != nil || len(found.Services) != 2 || len(found.Copies) != 1 {
+		t.Errorf("got %+v and %v", found, err)
+	}
 }

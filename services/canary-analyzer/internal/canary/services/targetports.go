@@ -74,13 +74,13 @@ func (p Pods) UsersPorts(stored *corev1.Service) ([]corev1.ServicePort, canaryta
 		}
 		hasPresent, hasOther := Declares(p.Template, port.TargetPort), Declares(p.Template, other.TargetPort)
 		switch {
-		case hasOther && (!hasPresent || other.AskedAt != nil):
+		case hasOther && (!hasPresent || other.Asked()):
 			ports[i].TargetPort = other.TargetPort
 			others[key] = canarytarget.OtherPort{TargetPort: port.TargetPort}
 		case other.AskedAt == nil:
 			continue
 		case hasPresent && Declares(p.Latest, other.TargetPort):
-			others[key] = canarytarget.OtherPort{TargetPort: other.TargetPort}
+			others[key] = canarytarget.OtherPort{TargetPort: other.TargetPort, ForRelease: true}
 		case !hasPresent || !p.Now.Before(other.AskedAt.Add(ReleaseWindow)):
 			ports[i].TargetPort = other.TargetPort
 			delete(others, key)

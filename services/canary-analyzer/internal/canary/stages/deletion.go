@@ -10,7 +10,7 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// sameApply is how long after an edit of the target a deletion of its Canary counts as part of the same apply.
+// sameApply is how long after an edit of the target the deletion of another object counts as part of the same apply.
 const sameApply = 5 * time.Second
 
 // orphansObjects reports whether the user has deleted the Canary with --cascade=orphan, to keep its primary serving.

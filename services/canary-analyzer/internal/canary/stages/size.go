@@ -49,14 +49,25 @@ func (d *decider) planSizes() {
 		plan.PrimaryMinReplicas = run.Capacity
 	}
 
+	plan.AskedReplicas = d.askedReplicas()
+}
+
+// askedReplicas is the request that the target should have on record. While an autoscaler scales the primary, a request
+// lasts only as long as one apply: Helm sets the replicas first and deletes the autoscaler afterwards. An older request
+// must not resize the primary when the autoscaler is removed.
+func (d *decider) askedReplicas() int32 {
+	asked, ignoredSince := d.Target.AskedReplicas, &d.status.ReplicasIgnoredSince
+	autoscaled := d.PrimaryScaling != ByReplicas
+	if !autoscaled || asked == 0 {
+		*ignoredSince = nil
+	}
 	switch {
-	case d.PrimaryScaling != ByReplicas:
-		// If the autoscaler is removed later, a request from before that must not resize the primary.
-		plan.AskedReplicas = 0
-	case d.targetSizedByUser():
-		plan.AskedReplicas = d.Target.Wanted
+	case autoscaled && asked > 0 && d.timerExpired(ignoredSince, sameApply):
+		return 0
+	case !autoscaled && d.targetSizedByUser():
+		return d.Target.Wanted
 	default:
-		plan.AskedReplicas = d.Target.AskedReplicas
+		return asked
 	}
 }
 
