@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/go-cmp/cmp"
@@ -38,6 +39,7 @@ func stateOf(scenario *harness.Scenario, history rules.History) (State, error) {
 	for _, object := range objects {
 		object = object.DeepCopyObject().(client.Object)
 		normalise(object, scenario.Change)
+		closeGapsInHistory(object, objects)
 		kind := fmt.Sprintf("%T ", object)
 		text, err := json.MarshalIndent(object, kind, " ")
 		if err != nil {
@@ -47,6 +49,25 @@ func stateOf(scenario *harness.Scenario, history rules.History) (State, error) {
 	}
 	slices.Sort(texts)
 	return strings.Split(strings.Join(texts, "\n"), "\n"), nil
+}
+
+// closeGapsInHistory replaces the revision number of a Deployment or a ReplicaSet with its place in the history. At the
+// end of an in-place update two ReplicaSets have one template for a moment. If the Deployment controller looks just
+// then, it skips a number, which changes no order.
+func closeGapsInHistory(object client.Object, all []client.Object) {
+	const annotation = "deployment.kubernetes.io/revision"
+	number, err := strconv.Atoi(object.GetAnnotations()[annotation])
+	if err != nil {
+		return
+	}
+	place := 1
+	for _, other := range all {
+		_, isReplicaSet := other.(*appsv1.ReplicaSet)
+		if earlier, err := strconv.Atoi(other.GetAnnotations()[annotation]); isReplicaSet && err == nil && earlier < number {
+			place++
+		}
+	}
+	object.GetAnnotations()[annotation] = strconv.Itoa(place)
 }
 
 func volatilePattern(namespace string, history rules.History) *regexp.Regexp {
