@@ -77,6 +77,8 @@ func wrongAnnotationStored(a *app) {
 
 func missingGateWarnedOf(a *app) {
 	canary := released{app: a}.blueGreen()
+	// An interval below the default minimum would get a warning of its own.
+	canary.Spec.Analysis.Interval = ""
 	canary.Annotations = map[string]string{refit.GateAnnotation: embedded.Namespace + "/" + a.name}
 	gated := []client.Object{a.rollout(a.gatedRollout), a.sidecarSet(a.gatedSet), canary}
 	for _, object := range gated {
