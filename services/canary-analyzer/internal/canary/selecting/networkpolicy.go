@@ -157,8 +157,8 @@ func (a App) primaryAsPeer(
 	return []policyPeer{{PodSelector: a.primarySelector()}}
 }
 
-// withStablePorts adds to a rule's ports those that a release moves away from, if the rule has one that it moves to. The
-// primary listens on the old ones until the promotion, and for good if the release is rejected.
+// withStablePorts adds to a rule's ports those that a release moves away from, if the rule has one that it moves to.
+// The primary listens on the old ones until the promotion, and for good if the release is rejected.
 func (a App) withStablePorts(ports []networkingv1.NetworkPolicyPort) []networkingv1.NetworkPolicyPort {
 	isNew := func(port networkingv1.NetworkPolicyPort) bool {
 		return port.Port != nil && services.Declares(a.LatestTemplate, *port.Port) &&
