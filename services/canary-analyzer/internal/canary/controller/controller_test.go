@@ -184,6 +184,7 @@ func TestController(t *testing.T) {
 		"Traefik's metrics are refused beside a namesake":     namesakeInTraefikIsRefused,
 		"a second Canary for the target waits":                secondCanaryWaits,
 		"a deleted Canary hands the traffic back":             deletionHandsBack,
+		"a route that its user has just deleted is not made":  usersRouteIsNotMade,
 		"a reconcile of an old Canary writes nothing":         staleReconcileWritesNothing,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -295,4 +296,15 @@ func namesakeInTraefikIsRefused(a app) {
 	if answer := runner.Run(a.Context(), subject, stages.Call{TestMetrics: true}); answer.Unmeasurable == "" {
 		a.Errorf("got %+v", answer)
 	}
+}
+
+func usersRouteIsNotMade(a app) {
+	snapshot := &stages.Snapshot{Canary: a.await("web", "Initialized"), RouteOwnership: stages.Users}
+	writer := routeWriter{Writer: a.api, snapshot: snapshot}
+	route := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: "web"}}
+	if err := writer.Create(a.Context(), route); !apierrors.IsConflict(err) {
+		a.Errorf("got %v, want a conflict", err)
+	}
+	snapshot.RouteOwnership = stages.Missing
+	testcluster.Must(a.T, writer.Create(a.Context(), route))
 }

@@ -3,10 +3,13 @@ package controller
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -44,6 +47,20 @@ func (r *reconciliation) readRouteOwnership(ctx context.Context) error {
 		r.snapshot.RouteOwnership = stages.Missing
 	}
 	return nil
+}
+
+// routeWriter creates no route in a reconcile that began with the user's own. The router reads the route again, and the
+// user may have deleted it in between. The next reconcile then waits for it to come back.
+type routeWriter struct {
+	client.Writer
+	snapshot *stages.Snapshot
+}
+
+func (w routeWriter) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
+	if w.snapshot.RouteOwnership == stages.Users && object.GetName() == w.snapshot.Canary.ServiceName() {
+		return apierrors.NewConflict(schema.GroupResource{}, object.GetName(), errors.New("it has just been deleted"))
+	}
+	return w.Writer.Create(ctx, object, options...)
 }
 
 // recordRouting removes the route and the Services that the Canary has left, and then records those that it has now.

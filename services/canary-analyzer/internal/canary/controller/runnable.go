@@ -63,7 +63,8 @@ func (r *reconciliation) findRouters(provider string) error {
 }
 
 func (r *reconciliation) routerAccess(reader client.Reader) router.Access {
-	return router.Access{Reader: reader, Writer: r.writer, IngressPrefix: r.options.ingressPrefix}
+	writer := routeWriter{Writer: r.writer, snapshot: &r.snapshot}
+	return router.Access{Reader: reader, Writer: writer, IngressPrefix: r.options.ingressPrefix}
 }
 
 // checkRoute stalls a Canary whose spec its router cannot express, unless it is being rolled back or deleted. No
