@@ -109,7 +109,7 @@ func (i installation) openMarket(t *testing.T) market {
 		containers, err := admin.Kubectl(ctx, "run", "probe", "--namespace="+marketNamespace, "--image=probe",
 			"--labels="+targetPods+",app.kubernetes.io/instance=shop", "--dry-run=server",
 			"--output=jsonpath={.spec.containers[*].name}")
-		if err == nil && !strings.Contains(containers, "proxy") {
+		if err == nil && !strings.Contains(containers, "market-proxy") {
 			return fmt.Errorf("they get %s", containers)
 		}
 		return err

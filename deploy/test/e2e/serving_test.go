@@ -98,7 +98,7 @@ func (s snapshot) checkService(name string) error {
 	}
 	var errs []error
 	for _, pod := range serving {
-		if !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "proxy" }) {
+		if !slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "market-proxy" }) {
 			errs = append(errs, fmt.Errorf("pod %s serves %s without its sidecar", pod.Name, name))
 		}
 		// The eviction API refuses a pod that has more than one.
@@ -150,7 +150,7 @@ func TestTheServingCheckNoticesEachFault(t *testing.T) {
 		service, pod, budget := &corev1.Service{}, &corev1.Pod{}, &policyv1.PodDisruptionBudget{}
 		service.Name = stockchart.Name
 		service.Spec = corev1.ServiceSpec{Selector: selected, Ports: []corev1.ServicePort{{Port: stockchart.SecondPort}}}
-		pod.Labels, pod.Spec.Containers = selected, []corev1.Container{{Name: "proxy"}}
+		pod.Labels, pod.Spec.Containers = selected, []corev1.Container{{Name: "market-proxy"}}
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
 		budget.Spec.Selector = &metav1.LabelSelector{MatchLabels: selected}
 		all := snapshot{"service": service, "pod": pod, "budget": budget}

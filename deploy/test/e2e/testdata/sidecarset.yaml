@@ -9,7 +9,8 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: shop, app.kubernetes.io/instance: shop}
   containers:
-  - name: proxy
+  # The examples' SidecarSets, which earlier steps leave installed, have taken the name proxy.
+  - name: market-proxy
     image: refit.local/examples/proxy:1
     readinessProbe:
       httpGet: {path: /healthz, port: 8081}
