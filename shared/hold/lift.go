@@ -52,3 +52,13 @@ func MayUnmark(replicaSet, deployment metav1.Object) bool {
 	labelledAt, _ := strconv.ParseInt(replicaSet.GetLabels()[refit.HeldLabel], 10, 64)
 	return labelledAt != deployment.GetGeneration()
 }
+
+// LeftOnRevision reports whether a ControllerRevision has a copy of an earlier hold, given that its workload is not
+// held.
+//
+// The copy may instead be of the present hold. Each kind has its own cache, so a new revision can show before the
+// edit of the workload that caused it. The workload then still has the generation that the hold came after.
+func LeftOnRevision(revision, workload metav1.Object) bool {
+	record, copied := Of(revision)
+	return copied && record.After != workload.GetGeneration()
+}

@@ -61,3 +61,15 @@ func TestALabelStaysWhileItsHoldMayStillBeStored(t *testing.T) {
 		}
 	}
 }
+
+func TestTheCopyOfAHoldThatTheCacheLacksIsNotLeftOver(t *testing.T) {
+	revision := &metav1.ObjectMeta{Annotations: map[string]string{refit.HoldAnnotation: Hold{After: 4}.String()}}
+	for generation, want := range map[int64]bool{4: false, 5: true} {
+		if got := LeftOnRevision(revision, &metav1.ObjectMeta{Generation: generation}); got != want {
+			t.Errorf("at generation %d: got %v, want %v", generation, got, want)
+		}
+	}
+	if LeftOnRevision(&metav1.ObjectMeta{}, &metav1.ObjectMeta{Generation: 5}) {
+		t.Error("a revision with no copy has one left over")
+	}
+}

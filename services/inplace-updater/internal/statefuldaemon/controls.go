@@ -96,7 +96,7 @@ func (c Controls) KeepTemplateOffPods(ctx context.Context, plan target.Plan) err
 // RemoveHoldMarks removes the copy of the hold that the workload's controller puts on a new ControllerRevision.
 func (c Controls) RemoveHoldMarks(ctx context.Context) error {
 	for _, revision := range c.History {
-		if !hold.Held(revision.Object) {
+		if !hold.LeftOnRevision(revision.Object, c.Object) {
 			continue
 		}
 		err := c.Writer.Patch(ctx, revision.Object, hold.Lift)
