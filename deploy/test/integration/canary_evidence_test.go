@@ -179,7 +179,7 @@ func hangingHook(c released) {
 	c.start(c.deployment(1))
 	c.setAppImage("2")
 	c.await(flagger.Succeeded, 1)
-	c.mustKubectl("delete", "canaries", "--all", "--timeout=1m")
+	c.mustKubectl("delete", "canaries", "--all", "--cascade=orphan", "--timeout=1m")
 }
 
 func pacedThroughRestarts(c released) {

@@ -56,7 +56,8 @@ func (s *Scenario) Clear(ctx context.Context) error {
 		// Delete the primary explicitly, because the garbage collector may not have discovered the Canary kind yet.
 		primary := s.workload()
 		primary.SetName(name + "-primary")
-		objects = []client.Object{s.canary(), s.workload(), primary, s.service(), s.autoscaler(), s.gate()}
+		// The target goes first. While it has a rejected revision, the Canary's deletion would wait.
+		objects = []client.Object{s.workload(), s.canary(), primary, s.service(), s.autoscaler(), s.gate()}
 	}
 	for _, object := range objects {
 		if err := s.remove(ctx, object); err != nil {

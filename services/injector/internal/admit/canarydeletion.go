@@ -2,10 +2,14 @@ package admit
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -21,26 +25,36 @@ const foregroundRefusal = "a foreground deletion of Canary %s would delete its p
 	"back, and leave the app with nothing to serve it; use the default background deletion, or with Argo CD add " +
 	"PrunePropagationPolicy=background to the Application's syncOptions"
 
-// foregroundDeletion refuses to delete a Canary in the foreground, if its app is to go on serving. The garbage
-// collector would delete the primary at once, whatever the Canary's finalizer waits for. The webhook's match condition
-// lets only foreground deletions reach this handler.
-// https://kubernetes.io/docs/concepts/architecture/garbage-collection/#foreground-deletion
-func (h validation) foregroundDeletion(ctx context.Context, request admission.Request) admission.Response {
+const waitWarning = "this deletion waits while %s %s has a revision that was not promoted; " +
+	"revert that, or see `kubectl refit status canary/%s`"
+
+// canaryDeletion admits the deletion of a Canary. It acts only if the app is to go on serving:
+//
+//   - It refuses a foreground deletion. The garbage collector would delete the primary at once, whatever the Canary's
+//     finalizer waits for. https://kubernetes.io/docs/concepts/architecture/garbage-collection/#foreground-deletion
+//   - It warns if the deletion is going to wait for the user. kubectl would otherwise hang with no explanation.
+func (h validation) canaryDeletion(ctx context.Context, request admission.Request) admission.Response {
 	var canary flagger.Canary
-	err := h.decoder.DecodeRaw(request.OldObject, &canary)
+	var options metav1.DeleteOptions
+	err := errors.Join(h.decoder.DecodeRaw(request.OldObject, &canary), json.Unmarshal(request.Options.Raw, &options))
 	if err != nil || !canary.Spec.HandsBack() || canary.Status.Run == nil {
 		return admission.Allowed("")
 	}
 	stays, err := h.targetStays(ctx, &canary)
-	if err != nil {
+	target, status := canary.Spec.TargetRef, canary.Status
+	switch {
+	case err != nil:
 		// The webhook fails open, but the API server would take an error in the response for a refusal.
 		return admission.Allowed("").WithWarnings("cannot tell whether this deletion leaves the app serving: " + err.Error())
-	}
-	if !stays {
+	case !stays:
+		return admission.Allowed("")
+	case ptr.Deref(options.PropagationPolicy, "") == metav1.DeletePropagationForeground:
+		return admission.Denied(fmt.Sprintf(foregroundRefusal, canary.Name, target.Kind, target.Name))
+	case status.Run.Outcome != flagger.OutcomePromoted && status.LastAppliedSpec != status.LastPromotedSpec:
+		return admission.Allowed("").WithWarnings(fmt.Sprintf(waitWarning, target.Kind, target.Name, canary.Name))
+	default:
 		return admission.Allowed("")
 	}
-	target := canary.Spec.TargetRef
-	return admission.Denied(fmt.Sprintf(foregroundRefusal, canary.Name, target.Kind, target.Name))
 }
 
 // targetStays reports whether a Canary's target exists, and neither it nor its namespace is being deleted. It reads

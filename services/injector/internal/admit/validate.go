@@ -53,7 +53,7 @@ func (h validation) Handle(ctx context.Context, request admission.Request) admis
 		})
 	case bus.KindCanary:
 		if request.Operation == admissionv1.Delete {
-			return h.foregroundDeletion(ctx, request)
+			return h.canaryDeletion(ctx, request)
 		}
 		return validateAs(h.decoder, request, func(old, canary *flagger.Canary) (sidecarvalidation.Result, error) {
 			return h.canary(ctx, old, canary), nil

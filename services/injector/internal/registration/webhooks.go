@@ -136,7 +136,7 @@ func (w Webhooks) mutatingWebhook(name, path string, bundle []byte) admissionv1.
 func (w Webhooks) validating(bundle []byte) []admissionv1.ValidatingWebhook {
 	webhooks := append([]admissionv1.ValidatingWebhook{w.kinds(bundle)}, w.deletions(bundle)...)
 	if w.Scope.Flagger {
-		webhooks = append(webhooks, w.providers(bundle), w.foregroundDeletions(bundle))
+		webhooks = append(webhooks, w.providers(bundle), w.canaryDeletions(bundle))
 	}
 	for _, webhook := range webhooks {
 		w.confine(webhook.NamespaceSelector)
@@ -185,12 +185,13 @@ func (w Webhooks) providers(bundle []byte) admissionv1.ValidatingWebhook {
 	)
 }
 
-// foregroundDeletions returns the webhook that keeps the garbage collector from deleting a primary that still serves.
-func (w Webhooks) foregroundDeletions(bundle []byte) admissionv1.ValidatingWebhook {
-	webhook := w.openValidation("foreground.canaries.refit.dev", bundle,
+// canaryDeletions returns the webhook that keeps the garbage collector from deleting a primary that still serves, and
+// warns of a deletion that will wait.
+func (w Webhooks) canaryDeletions(bundle []byte) admissionv1.ValidatingWebhook {
+	webhook := w.openValidation("deletions.canaries.refit.dev", bundle,
 		rule("flagger.app", "v1beta1", "canaries", admissionv1.Delete))
 	webhook.MatchConditions = []admissionv1.MatchCondition{
-		{Name: "foreground", Expression: "request.?options.?propagationPolicy.orValue('') == 'Foreground'"},
+		{Name: "not-orphaning", Expression: "request.?options.?propagationPolicy.orValue('') != 'Orphan'"},
 	}
 	return webhook
 }

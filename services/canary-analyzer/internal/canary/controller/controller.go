@@ -250,11 +250,7 @@ func (r *reconciliation) finish(ctx context.Context, err error) (reconcile.Resul
 	case err == nil && r.decision.Plan.Action.Finalizes():
 		return reconcile.Result{}, r.finalize(ctx, r.decision.Plan.Action)
 	case isStalled && r.canary.DeletionTimestamp != nil && r.workloads == nil:
-		// The traffic of a Canary that cannot be run cannot be handed back, so its primary stays.
-		if r.canary.Spec.HandsBack() {
-			return reconcile.Result{}, r.finalize(ctx, stages.FinalizeAndOrphan)
-		}
-		return reconcile.Result{}, r.finalize(ctx, stages.Finalize)
+		return r.deleteUnrunnable(ctx, stalled)
 	case errors.Is(err, configs.ErrChanged), errors.Is(err, consistency.ErrUnseen):
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), errors.Is(err, context.Canceled):

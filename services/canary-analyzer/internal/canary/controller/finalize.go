@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
 	"refit.dev/services/canary-analyzer/internal/canary/target"
@@ -37,6 +38,24 @@ func (r *reconciliation) finalize(ctx context.Context, action stages.Action) err
 		return err
 	}
 	return r.setFinalizer(ctx, false)
+}
+
+// deleteUnrunnable handles a deleted Canary that cannot be run, and so cannot hand the traffic back.
+func (r *reconciliation) deleteUnrunnable(
+	ctx context.Context,
+	cause conditions.StalledError,
+) (reconcile.Result, error) {
+	if err := target.DescribeExistence(ctx, r.access(), &r.snapshot); err != nil {
+		return reconcile.Result{}, err
+	}
+	if action := stages.ActionIfUnrunnable(r.snapshot); action.Finalizes() {
+		return reconcile.Result{}, r.finalize(ctx, action)
+	}
+	cause.Message += " The deletion waits until that is corrected, so that the target can get the traffic back."
+	r.decision.Status.Phase = flagger.Terminating
+	r.stall(cause)
+	// Such a Canary may have started no watch that would report its target's deletion.
+	return reconcile.Result{RequeueAfter: recheckEvery}, r.saveStatus(ctx)
 }
 
 // orphanObjects deletes the Canary a second time, in the way that makes the garbage collector keep what it owns.

@@ -11,30 +11,84 @@ import (
 
 func TestWhichRevisionADeletedCanaryHandsTheTrafficTo(t *testing.T) {
 	for name, test := range map[string]struct {
-		before func(*cluster)
-		want   Action
+		before    func(*cluster)
+		handsBack bool
 	}{
-		"the promoted one":                  {func(w *cluster) { w.TargetRevision = "v1" }, Finalize},
-		"one that came with the deletion":   {func(*cluster) {}, Finalize},
-		"one whose run had only just begun": {func(w *cluster) { w.tick() }, Finalize},
-		"not one that is being judged":      {(*cluster).takeFirstStep, FinalizeAndOrphan},
-		"not one that was rejected": {
+		"the promoted one":                  {func(w *cluster) { w.TargetRevision = "v1" }, true},
+		"one that came with the deletion":   {func(*cluster) {}, true},
+		"a config that came with it":        {func(w *cluster) { w.TargetHasRunTemplate = true }, true},
+		"one whose run had only just begun": {func(w *cluster) { w.tick() }, true},
+		"not one that is being judged":      {(*cluster).takeFirstStep, false},
+		"not one that was rejected":         {(*cluster).failChecks, false},
+		"not one that was aborted":          {(*cluster).abort, false},
+		"not one that a suspension held":    {func(w *cluster) { w.Canary.Spec.Suspend = true }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
+			w.TargetRevision = "v2"
+			test.before(w)
+			w.delete()
+			w.checkDeletion(test.handsBack)
+		})
+	}
+}
+
+func TestWhatEndsTheWaitOfADeletedCanary(t *testing.T) {
+	promote := func(w *cluster) { w.annotate(refit.PromoteAnnotation) }
+	rotateSecret := func(w *cluster) { w.TargetRevision, w.TargetHasRunTemplate = "v3", true }
+	for name, test := range map[string]struct {
+		before, after func(*cluster)
+		ends          bool
+	}{
+		"a revert":                       {(*cluster).failChecks, func(w *cluster) { w.TargetRevision = "v1" }, true},
+		"a fix":                          {(*cluster).failChecks, func(w *cluster) { w.TargetRevision = "v3" }, true},
+		"deleting the target":            {(*cluster).failChecks, func(w *cluster) { w.Target = Pods{} }, true},
+		"orphaning the primary":          {(*cluster).failChecks, func(w *cluster) { w.PrimaryOrphaned = true }, true},
+		"a promotion after a rejection":  {(*cluster).failChecks, promote, true},
+		"a promotion of a run cut short": {(*cluster).takeFirstStep, promote, true},
+		"not a promotion after an abort": {(*cluster).abort, promote, false},
+		"not a rotated Secret":           {(*cluster).failChecks, rotateSecret, false},
+		"not a revert that is taken back": {
+			(*cluster).failChecks,
 			func(w *cluster) {
+				w.TargetRevision = "v1"
 				w.tick()
-				w.annotate(refit.AbortAnnotation)
-				w.tick()
+				w.TargetRevision = "v2"
 			},
+			false,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
+			w.TargetRevision = "v2"
+			test.before(w)
+			w.delete()
+			w.checkDeletion(false)
+			test.after(w)
+			w.checkDeletion(test.ends)
+		})
+	}
+}
+
+func TestHowADeletedCanaryGoesIfItCannotBeRun(t *testing.T) {
+	for name, test := range map[string]struct {
+		edit func(*Snapshot)
+		want Action
+	}{
+		"its primary serves": {func(*Snapshot) {}, DoNothing},
+		"it hands none back": {func(s *Snapshot) { s.Canary.Spec.RevertOnDeletion = new(false) }, Finalize},
+		"its target is gone": {func(s *Snapshot) { s.Target.Exists = false }, Finalize},
+		"it was never run":   {func(s *Snapshot) { s.Canary.Status.Run = nil }, FinalizeAndOrphan},
+		"it owns no primary": {func(s *Snapshot) { s.Primary.Exists = false }, FinalizeAndOrphan},
+		"the user orphans it": {
+			func(s *Snapshot) { s.Canary.Finalizers = []string{metav1.FinalizerOrphanDependents} },
 			FinalizeAndOrphan,
 		},
 	} {
 		w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
-		w.TargetRevision = "v2"
-		test.before(w)
-		w.Canary.DeletionTimestamp = new(metav1.NewTime(w.Now))
-		for i := 0; i < 100 && !w.last.Plan.Action.Finalizes(); i++ {
-			w.tick()
-		}
-		if got := w.last.Plan.Action; got != test.want {
+		w.delete()
+		test.edit(&w.Snapshot)
+		if got := ActionIfUnrunnable(w.Snapshot); got != test.want {
 			t.Errorf("%s: got the action %d, want %d", name, got, test.want)
 		}
 	}
@@ -43,5 +97,32 @@ func TestWhichRevisionADeletedCanaryHandsTheTrafficTo(t *testing.T) {
 func (w *cluster) takeFirstStep() {
 	for w.route.Weight == 0 {
 		w.tick()
+	}
+}
+
+func (w *cluster) failChecks() {
+	w.answer = func(Call) Answer { return Answer{Failure: "It failed."} }
+	w.until(flagger.Failed)
+}
+
+func (w *cluster) abort() {
+	w.tick()
+	w.annotate(refit.AbortAnnotation)
+	w.tick()
+}
+
+func (w *cluster) delete() { w.Canary.DeletionTimestamp = new(metav1.NewTime(w.Now)) }
+
+// checkDeletion lets time pass. The Canary has to go, or else to say that it waits while only its primary serves.
+func (w *cluster) checkDeletion(ends bool) {
+	w.t.Helper()
+	for i := 0; i < 100 && !w.last.Plan.Action.Finalizes(); i++ {
+		w.tick()
+	}
+	plan := w.last.Plan
+	waits := plan.Action == Apply && plan.Apex == ToPrimary && w.route.Weight == 0 && w.Target.Wanted == 0 &&
+		w.last.Stalled && w.last.Waiting.Reason == "TargetNotPromoted"
+	if (ends && plan.Action != Finalize) || (!ends && !waits) {
+		w.t.Fatalf("the plan is %+v, and it waits for %+v", plan, w.last.Waiting)
 	}
 }

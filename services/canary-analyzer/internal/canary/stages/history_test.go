@@ -176,9 +176,15 @@ func (h *history) play() {
 	h.peace, h.Pause, h.edit().Spec.Suspend = true, "", false
 	h.note("peace")
 	for range 1000 {
-		if busy := h.second(true, true); h.gone {
+		busy, stable := h.second(true, true), h.Canary.Status.LastPromotedSpec
+		switch {
+		case h.gone:
 			return
-		} else if !busy {
+		case busy:
+		case h.Canary.DeletionTimestamp != nil && h.target.template != stable:
+			h.checkWaitingDeletion()
+			h.setTemplate(stable)
+		default:
 			h.checkEnd()
 			return
 		}

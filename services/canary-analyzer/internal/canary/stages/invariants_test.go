@@ -50,9 +50,10 @@ func (h *history) podsFor(run *flagger.Run) int32 {
 // checkTarget comes before each write of the target.
 func (h *history) checkTarget(replicas int32, guarded bool) {
 	run := h.run()
+	handedBackByHand := h.Canary.DeletionTimestamp != nil && h.Canary.Annotations[refit.PromoteAnnotation] == run.Name
 	switch {
 	case replicas > h.target.Wanted && run.Outcome == flagger.OutcomeRejected && h.target.template == run.Revision &&
-		h.target.template != h.Canary.Status.LastPromotedSpec:
+		h.target.template != h.Canary.Status.LastPromotedSpec && !handedBackByHand:
 		h.fail("a rejected revision got more pods")
 	case replicas == 0 && h.target.Wanted > 0 && (h.route.Weight > 0 || h.apex == ToTarget):
 		h.fail("a canary that has traffic lost its pods")
@@ -100,6 +101,16 @@ func (h *history) passed(run *flagger.Run) bool {
 		return got.topWeight >= slices.Max(analysis.StepWeights)
 	default:
 		return got.topWeight >= cmp.Or(analysis.MaxWeight, 100)
+	}
+}
+
+// checkWaitingDeletion is for a deleted Canary that has come to rest, with a target that was not promoted.
+func (h *history) checkWaitingDeletion() {
+	switch {
+	case !h.last.Stalled:
+		h.fail("a deletion waits, and does not say so")
+	case h.apex != ToPrimary || h.route != (flagger.Route{}) || h.primary.up() == 0:
+		h.fail("a deletion waits, and the primary does not serve")
 	}
 }
 

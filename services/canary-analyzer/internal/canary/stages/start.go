@@ -49,7 +49,7 @@ func (d *decider) recordApplied() {
 func (d *decider) ended() {
 	run, status := d.run, d.status
 	if d.deleted() {
-		d.enter(flagger.StageRestoring)
+		d.beginHandBack()
 		return
 	}
 	if d.TargetRevision == "" {
@@ -68,7 +68,7 @@ func (d *decider) ended() {
 	stillRejected := run.Outcome == flagger.OutcomeRejected &&
 		d.TargetRevision == status.LastAppliedSpec &&
 		!d.commands.Retries(run.Name)
-	promotedByHand := stillRejected && d.commands.Promotes(run.Name) && run.Reason != flagger.ReasonUndone
+	promotedByHand := stillRejected && d.commands.Promotes(run.Name) && d.canBePromotedByHand()
 	if stillRejected && !promotedByHand {
 		return
 	}

@@ -5,6 +5,7 @@ package target
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -90,6 +91,23 @@ func Read(ctx context.Context, access Access) (Pair, error) {
 		return readServices(ctx, access)
 	}
 	return readWorkloads(ctx, access)
+}
+
+// DescribeExistence tells the snapshot whether the target exists, and whether the Canary owns a primary.
+// Unlike Read, it works whatever is wrong with either.
+func DescribeExistence(ctx context.Context, access Access, snapshot *stages.Snapshot) error {
+	ref := access.Canary.Spec.TargetRef
+	targetObject, primaryObject := workload.New(ref.Kind), workload.New(ref.Kind)
+	primaryName := ref.Name + flagger.PrimarySuffix
+	if targetObject == nil {
+		targetObject, primaryObject = &corev1.Service{}, &corev1.Service{}
+		primaryName = access.Canary.PrimaryService()
+	}
+	hasTarget, targetErr := access.get(ctx, ref.Name, targetObject)
+	hasPrimary, primaryErr := access.get(ctx, primaryName, primaryObject)
+	snapshot.Target.Exists = hasTarget
+	snapshot.Primary.Exists = hasPrimary && metav1.IsControlledBy(primaryObject, access.Canary)
+	return errors.Join(targetErr, primaryErr)
 }
 
 // get reads an object of the Canary's namespace, and reports whether it exists and is not being deleted.

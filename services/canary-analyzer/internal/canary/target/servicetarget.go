@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -52,6 +53,7 @@ func (s *servicePair) Describe(snapshot *stages.Snapshot, stable string) {
 		snapshot.Primary = onePod
 		snapshot.PrimaryRevision = cmp.Or(recordedRevision(&s.primary), stable)
 		snapshot.PrimaryInherited = recordedRevision(&s.primary) == ""
+		snapshot.PrimaryOrphaned = metav1.GetControllerOfNoCopy(&s.primary) == nil
 	}
 }
 
