@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"net"
@@ -92,6 +93,13 @@ func (i installation) testCanary(t *testing.T) {
 	})
 	finish()
 	m.kubectl("delete", "namespace/"+marketNamespace, "sidecarset/market-proxy", "--wait=false")
+	// The next test compares the webhooks before and after an upgrade, and must not see this change.
+	eventually(t, "the webhooks no longer name the deleted SidecarSet", func(context.Context) error {
+		if strings.Contains(m.kubectl("get", "mutatingwebhookconfiguration/refit", "--output=json"), "market-proxy") {
+			return errors.New("one still does")
+		}
+		return nil
+	})
 }
 
 // openMarket returns once the gateway leads to the app.
