@@ -26,8 +26,23 @@ func (s *story) settleSet(ctx context.Context, want user.Want) (*kruise.SidecarS
 	if err != nil {
 		return nil, observe.History{}, err
 	}
-	history, err := s.pods.History(ctx)
+	history, err := s.historyOnceUp(ctx)
 	return set, history, err
+}
+
+// historyOnceUp returns the pods' history once none of them is down. On a busy machine, a pod that has just become
+// ready can be reported as not ready again for a moment. One read after the rollout's end could fall in that moment.
+func (s *story) historyOnceUp(ctx context.Context) (history observe.History, err error) {
+	err = user.Await(ctx, func(ctx context.Context) (err error) {
+		history, err = s.pods.History(ctx)
+		for _, pod := range history.Now {
+			if pod.Down() {
+				return fmt.Errorf("pod %s is down", pod.Name)
+			}
+		}
+		return err
+	})
+	return history, err
 }
 
 func (s *story) changeSet(
@@ -176,7 +191,7 @@ func (s *story) setImage(ctx context.Context) error {
 		return err
 	}
 	_, nativeErr := s.user.Kubectl(ctx, "-n", namespace, "rollout", "status", "deployment/"+workload, "--timeout=30s")
-	history, err := s.pods.History(ctx)
+	history, err := s.historyOnceUp(ctx)
 	if err != nil {
 		return err
 	}

@@ -150,6 +150,6 @@ func (s *store) settle(ctx context.Context, r release, want user.Want) (judgemen
 		return judgement{}, observe.History{}, err
 	}
 	s.view.status("GateRun "+key.Name, run.check.Message)
-	history, err := s.pods.History(ctx)
+	history, err := s.historyOnceUp(ctx)
 	return run, history, err
 }
