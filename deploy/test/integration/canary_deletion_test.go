@@ -4,11 +4,11 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"refit.dev/deploy/test/stack/embedded"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
-	"refit.dev/shared/canarytarget"
 )
 
 func TestCanaryDeletion(t *testing.T) {
@@ -84,7 +84,7 @@ func (c released) deleteAfterRejection() {
 	c.setAppImage("2")
 	c.await(flagger.Failed, 1)
 	c.must(says(c.mustKubectl("delete", "canary", web, "--wait=false"), "this deletion waits"))
-	c.awaitSaying("TargetNotPromoted", refit.PromoteAnnotation)
+	c.awaitSaying("TargetNotPromoted", "kubectl refit promote")
 }
 
 func deletionEndedByPromotion(c released) {
@@ -135,16 +135,31 @@ func deletionEndedByHelm(c released) {
 	c.awaitSaying("TargetNotPromoted")
 	c.must(refused(upgrade("2", "--wait"), "Failed"))
 
-	// A new Secret makes a new revision, which still has the rejected image.
-	c.mustKubectl("create", "secret", "generic", "settings", "--from-literal=password=rotated")
-	pending := canarytarget.Release{State: canarytarget.Pending}
-	c.awaitField("deployment/web", `{.metadata.annotations.refit\.dev/release}`, pending.String())
-	c.awaitSaying("TargetNotPromoted")
+	c.must(says(c.mustKubectl("scale", "deployment/web", "--replicas=2"), "stays at 0"))
+
+	// The Canary comes back with a fix, which no run can judge any more.
+	c.awaitLaterApply()
+	c.must(
+		says(c.mustKubectl("label", "canary/web", "applied=again"), "is being deleted"),
+		refused(upgrade("3", "--wait"), "Failed"),
+	)
+	c.awaitSaying("TargetNotPromoted", "No run can judge it")
 
 	c.must(c.helm("rollback", web, "1", "--wait", "--namespace", c.name))
 	c.awaitField("canaries,deployments,services", allNames, "web web")
 	c.serves(web, "1")
-	c.must(c.apexNeverEmpty(), c.noPodWith("2"))
+	c.must(c.apexNeverEmpty(), c.noPodWith("2"), c.noPodWith("3"))
+}
+
+// awaitLaterApply waits until an edit of the target no longer counts as coming together with the Canary's deletion.
+func (c released) awaitLaterApply() {
+	c.t.Helper()
+	const sameApply = 5 * time.Second
+	var canary flagger.Canary
+	c.must(c.Get(c.t.Context(), c.key(web), &canary))
+	eventually(c.t, func(context.Context) error {
+		return equal("the deletion being old enough", time.Since(canary.DeletionTimestamp.Time) > sameApply, true)
+	})
 }
 
 func deletionWhileUnusable(c released) {

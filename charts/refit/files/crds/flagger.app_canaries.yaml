@@ -1233,6 +1233,10 @@ spec:
                   failed.
                 format: int32
                 type: integer
+              handBackSpec:
+                description: HandBackSpec names a revision that came together with
+                  the Canary's deletion. It gets the traffic without a run.
+                type: string
               incoming:
                 description: Incoming is a change to the target that has been admitted,
                   and that this status does not describe yet.

@@ -25,14 +25,18 @@ const foregroundRefusal = "a foreground deletion of Canary %s would delete its p
 	"back, and leave the app with nothing to serve it; use the default background deletion, or with Argo CD add " +
 	"PrunePropagationPolicy=background to the Application's syncOptions"
 
-const waitWarning = "this deletion waits while %s %s has a revision that was not promoted; " +
-	"revert that, or see `kubectl refit status canary/%s`"
+const waitWarning = "if %s %s keeps a revision that was not promoted, this deletion waits; " +
+	"see `kubectl refit status canary/%s`"
+
+// Kubernetes cannot take a deletion back, and Helm does not say that an object which it applies is being deleted.
+const stillDeletedWarning = "this Canary is being deleted, and no write stops that; " +
+	"to keep it, delete it with --cascade=orphan and apply it again"
 
 // canaryDeletion admits the deletion of a Canary. It acts only if the app is to go on serving:
 //
 //   - It refuses a foreground deletion. The garbage collector would delete the primary at once, whatever the Canary's
 //     finalizer waits for. https://kubernetes.io/docs/concepts/architecture/garbage-collection/#foreground-deletion
-//   - It warns if the deletion is going to wait for the user. kubectl would otherwise hang with no explanation.
+//   - It warns if the deletion may have to wait for the user. kubectl would otherwise hang with no explanation.
 func (h validation) canaryDeletion(ctx context.Context, request admission.Request) admission.Response {
 	var canary flagger.Canary
 	var options metav1.DeleteOptions
@@ -42,6 +46,7 @@ func (h validation) canaryDeletion(ctx context.Context, request admission.Reques
 	}
 	stays, err := h.targetStays(ctx, &canary)
 	target, status := canary.Spec.TargetRef, canary.Status
+	unpromoted := status.Run.Outcome != flagger.OutcomePromoted && status.LastAppliedSpec != status.LastPromotedSpec
 	switch {
 	case err != nil:
 		// The webhook fails open, but the API server would take an error in the response for a refusal.
@@ -50,7 +55,7 @@ func (h validation) canaryDeletion(ctx context.Context, request admission.Reques
 		return admission.Allowed("")
 	case ptr.Deref(options.PropagationPolicy, "") == metav1.DeletePropagationForeground:
 		return admission.Denied(fmt.Sprintf(foregroundRefusal, canary.Name, target.Kind, target.Name))
-	case status.Run.Outcome != flagger.OutcomePromoted && status.LastAppliedSpec != status.LastPromotedSpec:
+	case unpromoted || canary.Spec.Suspend:
 		return admission.Allowed("").WithWarnings(fmt.Sprintf(waitWarning, target.Kind, target.Name, canary.Name))
 	default:
 		return admission.Allowed("")

@@ -10,6 +10,7 @@ import (
 	"gomodules.xyz/jsonpatch/v2"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -71,6 +72,9 @@ func (h canaryScales) Handle(ctx context.Context, request admission.Request) adm
 	// The cache may still show the Canary as it was before the target's latest change.
 	if target != nil {
 		err = h.live.Get(ctx, client.ObjectKeyFromObject(canary), canary)
+	}
+	if apierrors.IsNotFound(err) {
+		return admission.Allowed("")
 	}
 	if err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)

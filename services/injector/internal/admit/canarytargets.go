@@ -56,7 +56,7 @@ func (r reader) canaryReplacing(
 	}
 	for _, canary := range canaries.Items {
 		run := canary.Status.Run
-		serves := run != nil && run.Stage != flagger.StageCopying && canary.DeletionTimestamp == nil
+		serves := run != nil && run.Stage != flagger.StageCopying
 		if serves && hasTarget(&canary, kind, key.Name) {
 			return &canary, nil
 		}
@@ -71,7 +71,8 @@ func hasTarget(canary *flagger.Canary, kind, name string) bool {
 // createCanaryTarget returns the patch for a new workload, if it is a Canary's target or is labelled as one.
 func (h *workloads) createCanaryTarget(ctx context.Context, next workload.Workload) (mutation.Patch, error) {
 	canary, err := h.canaryReplacing(ctx, h.scope, next.Kind, client.ObjectKeyFromObject(next))
-	if canary == nil {
+	// A deleted Canary goes as soon as it misses its target, and nothing would then give the new one pods.
+	if canary == nil || canary.DeletionTimestamp != nil {
 		return canarypolicy.FormerTarget(next), err
 	}
 	return canarypolicy.RecreatedTarget(next, canary), nil

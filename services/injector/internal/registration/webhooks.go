@@ -186,12 +186,15 @@ func (w Webhooks) providers(bundle []byte) admissionv1.ValidatingWebhook {
 }
 
 // canaryDeletions returns the webhook that keeps the garbage collector from deleting a primary that still serves, and
-// warns of a deletion that will wait.
+// warns of a deletion that may wait.
+// It also sees the writes to a deleted Canary, to warn that they do not bring it back.
 func (w Webhooks) canaryDeletions(bundle []byte) admissionv1.ValidatingWebhook {
 	webhook := w.openValidation("deletions.canaries.refit.dev", bundle,
-		rule("flagger.app", "v1beta1", "canaries", admissionv1.Delete))
+		rule("flagger.app", "v1beta1", "canaries", admissionv1.Delete, admissionv1.Update))
 	webhook.MatchConditions = []admissionv1.MatchCondition{
 		{Name: "not-orphaning", Expression: "request.?options.?propagationPolicy.orValue('') != 'Orphan'"},
+		{Name: "deleted", Expression: "request.operation == 'DELETE' || has(oldObject.metadata.deletionTimestamp)"},
+		w.notByRefit(),
 	}
 	return webhook
 }

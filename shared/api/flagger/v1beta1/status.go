@@ -49,6 +49,9 @@ type CanaryStatus struct {
 	// PreviousPromotedSpec names the revision that was stable before that.
 	// +optional
 	PreviousPromotedSpec string `json:"previousPromotedSpec,omitempty"`
+	// HandBackSpec names a revision that came together with the Canary's deletion. It gets the traffic without a run.
+	// +optional
+	HandBackSpec string `json:"handBackSpec,omitempty"`
 	// Undo is the answer to the latest undo command.
 	// +optional
 	Undo *refit.UndoAnswer `json:"undo,omitempty"`

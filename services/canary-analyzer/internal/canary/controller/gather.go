@@ -141,9 +141,6 @@ func (r *reconciliation) readRevisions(ctx context.Context) error {
 		return err
 	}
 
-	if run := r.canary.Status.Run; run != nil {
-		r.snapshot.TargetHasRunTemplate = content.SharesTemplate(r.history.Data(run.Revision))
-	}
 	if r.canary.DeletionTimestamp == nil {
 		isKept := func(name string) bool { return r.history.Data(name) != nil }
 		r.snapshot.Undo = steering.PendingUndo(r.canary.Annotations, r.canary.Status.Undo, r.snapshot.TargetRevision, isKept)

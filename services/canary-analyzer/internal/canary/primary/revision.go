@@ -39,12 +39,6 @@ func (r Revision) Matches(data []byte) bool {
 	return found && equality.Semantic.DeepEqual(r, stored)
 }
 
-// SharesTemplate reports whether the data of a ControllerRevision has the same template, whatever its configs hold.
-func (r Revision) SharesTemplate(data []byte) bool {
-	stored, _ := DecodeRevision(data)
-	return r.Template != nil && equality.Semantic.DeepEqual(r.Template, stored.Template)
-}
-
 // DecodeRevision reads the data of a ControllerRevision. It reports false if that is not a Canary's revision.
 func DecodeRevision(data []byte) (Revision, bool) {
 	var revision Revision

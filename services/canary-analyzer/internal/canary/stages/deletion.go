@@ -8,11 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
-	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
 // sameApply is how long after an edit of the target the deletion of another object counts as part of the same apply.
 const sameApply = 5 * time.Second
+
+// reasonDeleted is the reason of a run that the Canary's deletion has ended.
+const reasonDeleted = "Deleted"
 
 // orphansObjects reports whether the user has deleted the Canary with --cascade=orphan, to keep its primary serving.
 // The garbage collector may have finished with that, and removed its finalizer, before Refit looks.
@@ -40,33 +42,30 @@ func ActionIfUnrunnable(snapshot Snapshot) Action {
 	}
 }
 
-// mayHandBack reports whether the target's revision may have the traffic. It may if it was promoted, or if it came
-// with or after the deletion, as when Helm rolls back to before the Canary. The user has then asked for that template
-// with no Canary. It may not if it was rejected, or if the deletion cut its run short.
-func (d *decider) mayHandBack() bool {
-	run, latest := d.run, d.TargetRevision
-	// A Secret that rotates while the deletion waits makes a new revision, and must not release the run's template.
-	unproven := latest == run.Revision || (d.TargetHasRunTemplate && run.Revision != d.status.LastPromotedSpec)
-	switch {
-	case latest == d.status.LastPromotedSpec:
-		return true
-	case latest == "":
-		return false
-	case d.commands.Promotes(run.Name) && d.canBePromotedByHand():
-		return true
-	case d.spec.Suspend:
-		return false
-	case !unproven:
-		return true
-	default:
-		justStarted := d.Canary.DeletionTimestamp.Sub(run.StartedAt.Time) < sameApply && len(run.Steps) == 0
-		return justStarted && run.Outcome != flagger.OutcomeRejected
+// recordHandBack notes a revision that came together with the deletion, as when Helm rolls back to before the Canary.
+// The user has then asked for that template with no Canary. A later one may come with the Canary again, and so is
+// meant to be judged.
+func (d *decider) recordHandBack() {
+	if !d.deleted() || d.spec.Suspend || d.TargetRevision == "" {
+		return
+	}
+	run, deletedAt := d.run, d.Canary.DeletionTimestamp.Time
+	firstSeen := d.Canary.Status.Phase != flagger.Terminating
+	if !firstSeen && d.Now.Sub(deletedAt) >= sameApply {
+		return
+	}
+	justStarted := run.Outcome == "" && len(run.Steps) == 0 && deletedAt.Sub(run.StartedAt.Time) < sameApply
+	if d.TargetRevision != run.Revision || justStarted {
+		d.status.HandBackSpec = d.TargetRevision
 	}
 }
 
-// canBePromotedByHand is false after an abort or an undo, since both win over a promotion.
-func (d *decider) canBePromotedByHand() bool {
-	return !d.commands.Aborts(d.run.Name) && d.run.Reason != flagger.ReasonUndone
+// mayHandBack reports whether the target's revision may have the traffic. It may if a run or the user has promoted it,
+// or if it came together with the deletion.
+func (d *decider) mayHandBack() bool {
+	run, latest := d.run, d.TargetRevision
+	promotedByHand := latest == run.Revision && d.commands.Promotes(run.Name) && run.Reason != flagger.ReasonUndone
+	return latest != "" && (latest == d.status.LastPromotedSpec || latest == d.status.HandBackSpec || promotedByHand)
 }
 
 // beginHandBack is the stage between runs, for a deleted Canary.
@@ -74,20 +73,24 @@ func (d *decider) canBePromotedByHand() bool {
 // Refit never edits the user's template. While that must get no traffic, the Canary stays and its primary serves.
 // Without the Canary, the user's next apply would point the Service at a target that has no pods.
 func (d *decider) beginHandBack() {
-	if d.mayHandBack() {
+	run := d.run
+	rejected := run.Outcome == flagger.OutcomeRejected && run.Revision == d.TargetRevision && !d.commands.Retries(run.Name)
+	switch {
+	case d.mayHandBack():
 		d.enter(flagger.StageRestoring)
-		return
-	}
-	if d.TargetRevision == "" {
+	case d.TargetRevision == "":
 		d.stall(d.TargetProblem)
-		return
+	case !rejected:
+		// As with any rejection, the user's tools then fail at once, and the user has a run to promote.
+		d.nextRun(flagger.StageReturning)
+		d.recordApplied()
+		d.reject(reasonDeleted, "No run can judge it, since the Canary is being deleted.")
+	default:
+		const format = "%s was rejected. %s The deletion waits, and the primary serves. " +
+			"Revert %s %s and its ConfigMaps and Secrets, or give it the traffic with `kubectl refit promote`."
+		message := fmt.Sprintf(format, run.Revision, run.Message, d.spec.TargetRef.Kind, d.spec.TargetRef.Name)
+		d.stall(Problem{Reason: "TargetNotPromoted", Message: message})
 	}
-	const format = "The deletion waits and the primary serves, since %s %s has a revision that was not promoted. Revert it"
-	message := fmt.Sprintf(format, d.spec.TargetRef.Kind, d.spec.TargetRef.Name)
-	if d.canBePromotedByHand() {
-		message += ", or give it the traffic by annotating the Canary with " + refit.PromoteAnnotation + "=" + d.run.Name
-	}
-	d.stall(Problem{Reason: "TargetNotPromoted", Message: message + "."})
 }
 
 // restoring scales the target up to take the traffic back, for a deleted Canary.
@@ -98,8 +101,8 @@ func (d *decider) restoring() {
 	}
 	largeEnough := !d.Target.Scales || d.Target.Wanted >= d.Primary.Wanted
 	if !largeEnough || !d.Target.serving(d.Settings.CanaryReady) {
-		const advice = "To delete the Canary without it, set revertOnDeletion to false."
-		d.wait("AwaitingTarget", describePods("The target", d.Target)+". "+advice)
+		const meanwhile = "The primary serves, and the deletion waits, until those pods are available."
+		d.wait("AwaitingTarget", describePods("The target", d.Target)+". "+meanwhile)
 		d.Stalled = d.stuck(d.Target)
 		return
 	}

@@ -7,6 +7,7 @@ import (
 
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/canarytarget"
 )
 
 func TestWhichRevisionADeletedCanaryHandsTheTrafficTo(t *testing.T) {
@@ -16,7 +17,6 @@ func TestWhichRevisionADeletedCanaryHandsTheTrafficTo(t *testing.T) {
 	}{
 		"the promoted one":                  {func(w *cluster) { w.TargetRevision = "v1" }, true},
 		"one that came with the deletion":   {func(*cluster) {}, true},
-		"a config that came with it":        {func(w *cluster) { w.TargetHasRunTemplate = true }, true},
 		"one whose run had only just begun": {func(w *cluster) { w.tick() }, true},
 		"not one that is being judged":      {(*cluster).takeFirstStep, false},
 		"not one that was rejected":         {(*cluster).failChecks, false},
@@ -33,21 +33,58 @@ func TestWhichRevisionADeletedCanaryHandsTheTrafficTo(t *testing.T) {
 	}
 }
 
+func TestATemplateThatFollowsTheDeletionAtOnceCameWithIt(t *testing.T) {
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
+	w.TargetRevision = "v2"
+	w.failChecks()
+	w.delete()
+	w.tick()
+	w.TargetRevision = "v3"
+	w.checkDeletion(true)
+}
+
 func TestWhatEndsTheWaitOfADeletedCanary(t *testing.T) {
 	promote := func(w *cluster) { w.annotate(refit.PromoteAnnotation) }
-	rotateSecret := func(w *cluster) { w.TargetRevision, w.TargetHasRunTemplate = "v3", true }
+	suspend := func(w *cluster) { w.Canary.Spec.Suspend = true }
 	for name, test := range map[string]struct {
 		before, after func(*cluster)
 		ends          bool
 	}{
 		"a revert":                       {(*cluster).failChecks, func(w *cluster) { w.TargetRevision = "v1" }, true},
-		"a fix":                          {(*cluster).failChecks, func(w *cluster) { w.TargetRevision = "v3" }, true},
 		"deleting the target":            {(*cluster).failChecks, func(w *cluster) { w.Target = Pods{} }, true},
 		"orphaning the primary":          {(*cluster).failChecks, func(w *cluster) { w.PrimaryOrphaned = true }, true},
 		"a promotion after a rejection":  {(*cluster).failChecks, promote, true},
 		"a promotion of a run cut short": {(*cluster).takeFirstStep, promote, true},
+		"a promotion while suspended":    {suspend, promote, true},
 		"not a promotion after an abort": {(*cluster).abort, promote, false},
-		"not a rotated Secret":           {(*cluster).failChecks, rotateSecret, false},
+		"not a later revision":           {(*cluster).failChecks, func(w *cluster) { w.TargetRevision = "v3" }, false},
+		"not the end of a suspension":    {suspend, func(w *cluster) { w.Canary.Spec.Suspend = false }, false},
+		"a retry and a promotion after an abort": {
+			(*cluster).abort,
+			func(w *cluster) {
+				w.annotate(refit.RetryAnnotation)
+				w.checkDeletion(false)
+				promote(w)
+			},
+			true,
+		},
+		"a promotion of a later revision": {
+			(*cluster).failChecks,
+			func(w *cluster) {
+				w.TargetRevision = "v3"
+				w.checkDeletion(false)
+				promote(w)
+			},
+			true,
+		},
+		"not a promotion of an earlier revision": {
+			(*cluster).failChecks,
+			func(w *cluster) {
+				promote(w)
+				w.TargetRevision = "v3"
+			},
+			false,
+		},
 		"not a revert that is taken back": {
 			(*cluster).failChecks,
 			func(w *cluster) {
@@ -121,7 +158,7 @@ func (w *cluster) checkDeletion(ends bool) {
 	}
 	plan := w.last.Plan
 	waits := plan.Action == Apply && plan.Apex == ToPrimary && w.route.Weight == 0 && w.Target.Wanted == 0 &&
-		w.last.Stalled && w.last.Waiting.Reason == "TargetNotPromoted"
+		plan.Release.State == canarytarget.Rejected && w.last.Stalled && w.last.Waiting.Reason == "TargetNotPromoted"
 	if (ends && plan.Action != Finalize) || (!ends && !waits) {
 		w.t.Fatalf("the plan is %+v, and it waits for %+v", plan, w.last.Waiting)
 	}

@@ -29,8 +29,10 @@ func (d *decider) interrupt() {
 		return
 	}
 	switch {
+	case d.deleted() && d.TargetRevision == run.Revision && !d.mayHandBack():
+		d.reject(reasonDeleted, "The Canary was deleted during its run.")
 	case d.deleted():
-		d.supersede("Deleted", "The Canary is being deleted.")
+		d.supersede(reasonDeleted, "The Canary is being deleted.")
 	case d.TargetRevision == d.status.LastPromotedSpec:
 		d.supersede("Reverted", "The target is back at the promoted revision.")
 	case d.TargetRevision != run.Revision:

@@ -21,8 +21,6 @@ type Snapshot struct {
 	TargetRevision string
 	Configs        map[string]string
 	TargetProblem  Problem
-	// TargetHasRunTemplate is set if the target has the template of the run's revision, whatever its configs hold.
-	TargetHasRunTemplate bool
 	// StartProblem, if set, says why no run may start.
 	StartProblem Problem
 

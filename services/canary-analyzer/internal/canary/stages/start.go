@@ -68,7 +68,7 @@ func (d *decider) ended() {
 	stillRejected := run.Outcome == flagger.OutcomeRejected &&
 		d.TargetRevision == status.LastAppliedSpec &&
 		!d.commands.Retries(run.Name)
-	promotedByHand := stillRejected && d.commands.Promotes(run.Name) && d.canBePromotedByHand()
+	promotedByHand := stillRejected && d.commands.Promotes(run.Name) && run.Reason != flagger.ReasonUndone
 	if stillRejected && !promotedByHand {
 		return
 	}
