@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 	"testing"
-	"time"
 
 	"refit.dev/deploy/test/stack/embedded"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -24,6 +23,7 @@ func TestCanaryDeletion(t *testing.T) {
 		"deletion waits for a router that is installed":           deletionWithoutRouter,
 		"deletion of the namespace is not held up":                deletionOfNamespace,
 		"a waiting deletion ends with a Helm rollback":            deletionEndedByHelm,
+		"a waiting deletion ends with a Secret's revert":          deletionEndedByASecret,
 		"a waiting deletion ends with a promotion":                deletionEndedByPromotion,
 		"a waiting deletion ends by orphaning":                    deletionEndedByOrphaning,
 		"a waiting deletion ends with the app's":                  deletionEndedByUninstall,
@@ -137,8 +137,7 @@ func deletionEndedByHelm(c released) {
 
 	c.must(says(c.mustKubectl("scale", "deployment/web", "--replicas=2"), "stays at 0"))
 
-	// The Canary comes back with a fix, which no run can judge any more.
-	c.awaitLaterApply()
+	// Applying the Canary again does not bring it back, so no run can judge a fix.
 	c.must(
 		says(c.mustKubectl("label", "canary/web", "applied=again"), "is being deleted"),
 		refused(upgrade("3", "--wait"), "Failed"),
@@ -151,15 +150,25 @@ func deletionEndedByHelm(c released) {
 	c.must(c.apexNeverEmpty(), c.noPodWith("2"), c.noPodWith("3"))
 }
 
-// awaitLaterApply waits until an edit of the target no longer counts as coming together with the Canary's deletion.
-func (c released) awaitLaterApply() {
-	c.t.Helper()
-	const sameApply = 5 * time.Second
-	var canary flagger.Canary
-	c.must(c.Get(c.t.Context(), c.key(web), &canary))
-	eventually(c.t, func(context.Context) error {
-		return equal("the deletion being old enough", time.Since(canary.DeletionTimestamp.Time) > sameApply, true)
-	})
+func deletionEndedByASecret(c released) {
+	const settings = `
+apiVersion: v1
+kind: Secret
+metadata: {name: settings}
+stringData: {colour: "{{ .Values.tag }}"}`
+	upgrade := c.tools().chart(settings, appManifests("1", 8080))
+	c.must(upgrade("red", "--wait"))
+	c.create(c.canary(c.stoppingAtTheEnd))
+	c.await(flagger.Initialized, 0)
+	result := inBackground(func() error { return upgrade("blue", "--wait") })
+	c.await(flagger.WaitingPromotion, 1)
+	c.mustKubectl("delete", "canary", web, "--wait=false")
+	c.must(refused(<-result, "Failed"))
+	c.awaitSaying("TargetNotPromoted", "deleted during its run")
+
+	c.must(upgrade("red", "--wait"))
+	c.awaitField("canaries,deployments,services", allNames, "web web")
+	c.must(c.apexNeverEmpty())
 }
 
 func deletionWhileUnusable(c released) {

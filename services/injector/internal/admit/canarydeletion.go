@@ -13,7 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"refit.dev/services/injector/internal/sidecarvalidation"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
+	"refit.dev/shared/steering"
 )
 
 // +kubebuilder:rbac:groups=apps,resources=deployments;daemonsets,verbs=get
@@ -30,7 +32,7 @@ const waitWarning = "if %s %s keeps a revision that was not promoted, this delet
 
 // Kubernetes cannot take a deletion back, and Helm does not say that an object which it applies is being deleted.
 const stillDeletedWarning = "this Canary is being deleted, and no write stops that; " +
-	"to keep it, delete it with --cascade=orphan and apply it again"
+	"apply it again once it is gone"
 
 // canaryDeletion admits the deletion of a Canary. It acts only if the app is to go on serving:
 //
@@ -60,6 +62,15 @@ func (h validation) canaryDeletion(ctx context.Context, request admission.Reques
 	default:
 		return admission.Allowed("")
 	}
+}
+
+// writeToDeleted refuses no write to a deleted Canary, since it may be the one that removes a finalizer. A steering
+// command is a way to end the deletion, and gets no warning.
+func writeToDeleted(stored, canary *flagger.Canary) sidecarvalidation.Result {
+	if steering.CommandsIn(stored.Annotations) != steering.CommandsIn(canary.Annotations) {
+		return sidecarvalidation.Result{}
+	}
+	return sidecarvalidation.Result{Warnings: []string{stillDeletedWarning}}
 }
 
 // targetStays reports whether a Canary's target exists, and neither it nor its namespace is being deleted. It reads

@@ -118,11 +118,10 @@ func (h validation) inPlaceRollout(ctx context.Context, old, rollout *refit.InPl
 }
 
 func (h validation) canary(ctx context.Context, old, canary *flagger.Canary) sidecarvalidation.Result {
-	// No write to a deleted Canary is refused, since it may be the one that removes a finalizer.
-	if canary.DeletionTimestamp != nil {
-		return sidecarvalidation.Result{Warnings: []string{stillDeletedWarning}}
-	}
 	stored := cmp.Or(old, &flagger.Canary{})
+	if stored.DeletionTimestamp != nil {
+		return writeToDeleted(stored, canary)
+	}
 	warnings := dropStoredInvalidAnnotations(stored, canary, validate.Canary(canary))
 
 	var gate *refit.GateReference

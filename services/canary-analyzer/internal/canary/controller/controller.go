@@ -168,7 +168,9 @@ func (r *reconciliation) run(ctx context.Context) error {
 		return err
 	}
 	decision := r.decide(ctx)
-	if needsFreshWorkloads(r.canary.Status.Run, decision.Status.Run) {
+	// The first decision about a deletion has to see a template that was applied just before it.
+	justDeleted := decision.Status.Phase == flagger.Terminating && r.canary.Status.Phase != flagger.Terminating
+	if justDeleted || needsFreshWorkloads(r.canary.Status.Run, decision.Status.Run) {
 		if err := r.workloads.CheckFresh(ctx, r.live); err != nil {
 			return err
 		}

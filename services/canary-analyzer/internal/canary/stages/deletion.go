@@ -50,8 +50,10 @@ func (d *decider) recordHandBack() {
 		return
 	}
 	run, deletedAt := d.run, d.Canary.DeletionTimestamp.Time
+	// Some tools delete first and apply afterwards. That allowance ends early if the deletion has to wait.
+	waits := run.Outcome == flagger.OutcomeRejected && run.Revision == d.status.LastAppliedSpec
 	firstSeen := d.Canary.Status.Phase != flagger.Terminating
-	if !firstSeen && d.Now.Sub(deletedAt) >= sameApply {
+	if !firstSeen && (waits || d.Now.Sub(deletedAt) >= sameApply) {
 		return
 	}
 	justStarted := run.Outcome == "" && len(run.Steps) == 0 && deletedAt.Sub(run.StartedAt.Time) < sameApply
@@ -89,6 +91,9 @@ func (d *decider) beginHandBack() {
 		const format = "%s was rejected. %s The deletion waits, and the primary serves. " +
 			"Revert %s %s and its ConfigMaps and Secrets, or give it the traffic with `kubectl refit promote`."
 		message := fmt.Sprintf(format, run.Revision, run.Message, d.spec.TargetRef.Kind, d.spec.TargetRef.Name)
+		if d.commands.Aborts(run.Name) || run.Reason == flagger.ReasonUndone {
+			message += " That needs `kubectl refit retry` first."
+		}
 		d.stall(Problem{Reason: "TargetNotPromoted", Message: message})
 	}
 }

@@ -33,14 +33,35 @@ func TestWhichRevisionADeletedCanaryHandsTheTrafficTo(t *testing.T) {
 	}
 }
 
-func TestATemplateThatFollowsTheDeletionAtOnceCameWithIt(t *testing.T) {
+func TestATemplateThatFollowsTheDeletionAtOnceCameWithItUnlessThatWaits(t *testing.T) {
+	for _, rejected := range []bool{false, true} {
+		w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
+		if rejected {
+			w.TargetRevision = "v2"
+			w.failChecks()
+		}
+		w.delete()
+		w.tick()
+		w.TargetRevision = "v3"
+		w.checkDeletion(!rejected)
+	}
+}
+
+func TestToolsWaitForARevertUntilTheTargetHasItsPodsBack(t *testing.T) {
 	w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
 	w.TargetRevision = "v2"
 	w.failChecks()
 	w.delete()
-	w.tick()
-	w.TargetRevision = "v3"
-	w.checkDeletion(true)
+	w.checkDeletion(false)
+	w.TargetRevision = "v1"
+	for w.tick(); w.run().Stage == flagger.StageRestoring; w.tick() {
+		if w.TargetRelease.State != canarytarget.Pending {
+			t.Fatalf("with %d pods, tools are told %+v", w.Target.Available, w.TargetRelease)
+		}
+	}
+	if w.TargetRelease.State != canarytarget.Served {
+		t.Errorf("in the stage %s, tools are told %+v", w.run().Stage, w.TargetRelease)
+	}
 }
 
 func TestWhatEndsTheWaitOfADeletedCanary(t *testing.T) {

@@ -24,9 +24,12 @@ func (d *decider) release() canarytarget.Release {
 	// A primary that loses a pod later does not undo a release that was out.
 	primaryReady := d.newReplicas() == 0 && d.Primary.ready(d.Settings.PrimaryReady)
 	wasServed := d.TargetRelease.State == canarytarget.Served
+	// A target that gets its pods back keeps the failed condition of an earlier rejection until they make progress. So it
+	// stays pending until it is ready, or tools would report the revert as failed.
+	handedBack := d.deleted() && (wasServed || d.inStage(flagger.StageHandingBack))
 
 	switch {
-	case d.deleted() && isStable, isStable && over && (wasServed || primaryReady):
+	case isStable && handedBack, isStable && over && (wasServed || primaryReady):
 		return canarytarget.Release{State: canarytarget.Served}
 	case !isStable && run.Outcome == flagger.OutcomeRejected && run.Revision == d.TargetRevision:
 		message := fmt.Sprintf("Canary %s rejected this release. %s", d.Canary.Name, run.Message)
