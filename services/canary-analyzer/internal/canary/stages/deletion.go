@@ -10,7 +10,8 @@ import (
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 )
 
-// sameApply is how long after an edit of the target the deletion of another object counts as part of the same apply.
+// sameApply is how close in time an edit of the target and the deletion of another object must be, to count as parts
+// of one apply.
 const sameApply = 5 * time.Second
 
 // reasonDeleted is the reason of a run that the Canary's deletion has ended.
@@ -22,35 +23,44 @@ func (d *decider) orphansObjects() bool {
 	return d.PrimaryOrphaned || slices.Contains(d.Canary.Finalizers, metav1.FinalizerOrphanDependents)
 }
 
-// ActionIfUnrunnable says how a deleted Canary goes if it cannot be run, and so cannot hand the traffic back.
-// It returns DoNothing if the deletion has to wait.
-// It reads only the Canary, and whether the target and the primary exist.
-func ActionIfUnrunnable(snapshot Snapshot) Action {
-	d := newDecider(snapshot)
+// actionWithoutHandBack says how a deleted Canary goes if it hands no traffic back to its target.
+// It returns DoNothing if the target has to get the traffic first.
+func (d *decider) actionWithoutHandBack() Action {
 	switch {
-	case !d.spec.HandsBack():
+	case !d.spec.HandsBack() || !d.Target.Exists || d.orphansObjects():
 		return Finalize
+	case d.run == nil && d.Primary.Exists:
+		// Refit never adopted this primary, and it may be all that serves.
+		return FinalizeAndOrphan
 	case d.run == nil:
-		// Refit never ran this Canary, so a primary that it owns may be all that serves.
-		return FinalizeAndOrphan
-	case !d.Target.Exists:
 		return Finalize
-	case !d.Primary.Exists || d.orphansObjects():
-		return FinalizeAndOrphan
 	default:
 		return DoNothing
 	}
 }
 
+// ActionIfUnrunnable says how a deleted Canary goes if it cannot be run, and so cannot hand the traffic back.
+// It returns DoNothing if the deletion has to wait.
+// It reads only the Canary, and whether the target and the primary exist.
+func ActionIfUnrunnable(snapshot Snapshot) Action {
+	d := newDecider(snapshot)
+	// With no primary of its own there is nothing to wait for. Its Services and its route may still be in use.
+	if d.spec.HandsBack() && d.Target.Exists && (!d.Primary.Exists || d.orphansObjects()) {
+		return FinalizeAndOrphan
+	}
+	return d.actionWithoutHandBack()
+}
+
 // recordHandBack notes a revision that came together with the deletion, as when Helm rolls back to before the Canary.
-// The user has then asked for that template with no Canary. A later one may come with the Canary again, and so is
-// meant to be judged.
+// The user has then asked for that template with no Canary. A later revision is not noted. Its apply may have
+// the Canary in it again, and the user then expects it to be judged.
 func (d *decider) recordHandBack() {
 	if !d.deleted() || d.spec.Suspend || d.TargetRevision == "" {
 		return
 	}
 	run, deletedAt := d.run, d.Canary.DeletionTimestamp.Time
-	// Some tools delete first and apply afterwards. That allowance ends early if the deletion has to wait.
+	// Some tools delete first and apply afterwards, so an edit within sameApply of the deletion counts too.
+	// It does not once the deletion waits, or a restart could give a rejected image the traffic.
 	waits := run.Outcome == flagger.OutcomeRejected && run.Revision == d.status.LastAppliedSpec
 	firstSeen := d.Canary.Status.Phase != flagger.Terminating
 	if !firstSeen && (waits || d.Now.Sub(deletedAt) >= sameApply) {
@@ -65,8 +75,8 @@ func (d *decider) recordHandBack() {
 // mayHandBack reports whether the target's revision may have the traffic. It may if a run or the user has promoted it,
 // or if it came together with the deletion.
 func (d *decider) mayHandBack() bool {
-	run, latest := d.run, d.TargetRevision
-	promotedByHand := latest == run.Revision && d.commands.Promotes(run.Name) && run.Reason != flagger.ReasonUndone
+	latest := d.TargetRevision
+	promotedByHand := latest == d.run.Revision && d.promotedByHand()
 	return latest != "" && (latest == d.status.LastPromotedSpec || latest == d.status.HandBackSpec || promotedByHand)
 }
 
@@ -76,13 +86,12 @@ func (d *decider) mayHandBack() bool {
 // Without the Canary, the user's next apply would point the Service at a target that has no pods.
 func (d *decider) beginHandBack() {
 	run := d.run
-	rejected := run.Outcome == flagger.OutcomeRejected && run.Revision == d.TargetRevision && !d.commands.Retries(run.Name)
 	switch {
 	case d.mayHandBack():
 		d.enter(flagger.StageRestoring)
 	case d.TargetRevision == "":
 		d.stall(d.TargetProblem)
-	case !rejected:
+	case !d.stillRejected():
 		// As with any rejection, the user's tools then fail at once, and the user has a run to promote.
 		d.nextRun(flagger.StageReturning)
 		d.recordApplied()

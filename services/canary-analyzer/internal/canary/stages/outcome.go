@@ -48,6 +48,17 @@ func (d *decider) promoting() bool {
 	return d.run.Outcome == flagger.OutcomePromoted && d.status.LastPromotedSpec != d.run.Revision
 }
 
+// stillRejected reports whether the target has the revision that the run rejected, and nobody has asked for a retry.
+func (d *decider) stillRejected() bool {
+	rejected := d.run.Outcome == flagger.OutcomeRejected
+	return rejected && d.TargetRevision == d.status.LastAppliedSpec && !d.commands.Retries(d.run.Name)
+}
+
+// promotedByHand reports whether the user has promoted the run. An undo wins over that.
+func (d *decider) promotedByHand() bool {
+	return d.commands.Promotes(d.run.Name) && d.run.Reason != flagger.ReasonUndone
+}
+
 func (d *decider) setOutcome(outcome flagger.Outcome, reason, message string) {
 	d.run.Outcome = outcome
 	d.run.Reason = reason

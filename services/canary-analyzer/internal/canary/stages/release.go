@@ -24,8 +24,8 @@ func (d *decider) release() canarytarget.Release {
 	// A primary that loses a pod later does not undo a release that was out.
 	primaryReady := d.newReplicas() == 0 && d.Primary.ready(d.Settings.PrimaryReady)
 	wasServed := d.TargetRelease.State == canarytarget.Served
-	// A target that gets its pods back keeps the failed condition of an earlier rejection until they make progress. So it
-	// stays pending until it is ready, or tools would report the revert as failed.
+	// After a rejection, the target of a deleted Canary keeps its failed condition until its pods come back.
+	// Its release stays pending until then, or tools would report a revert as failed.
 	handedBack := d.deleted() && (wasServed || d.inStage(flagger.StageHandingBack))
 
 	switch {

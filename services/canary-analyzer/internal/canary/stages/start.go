@@ -47,7 +47,7 @@ func (d *decider) recordApplied() {
 
 // ended is the stage between runs. It starts the next run when the target has a revision to try.
 func (d *decider) ended() {
-	run, status := d.run, d.status
+	status := d.status
 	if d.deleted() {
 		d.beginHandBack()
 		return
@@ -65,11 +65,8 @@ func (d *decider) ended() {
 	}
 
 	// A rejected revision gets another run only by a retry, or by a promotion of what was not undone.
-	stillRejected := run.Outcome == flagger.OutcomeRejected &&
-		d.TargetRevision == status.LastAppliedSpec &&
-		!d.commands.Retries(run.Name)
-	promotedByHand := stillRejected && d.commands.Promotes(run.Name) && run.Reason != flagger.ReasonUndone
-	if stillRejected && !promotedByHand {
+	promotedByHand := d.stillRejected() && d.promotedByHand()
+	if d.stillRejected() && !promotedByHand {
 		return
 	}
 	if d.StartProblem.Reason != "" {
