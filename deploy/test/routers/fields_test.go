@@ -1,7 +1,10 @@
 package routers
 
 import (
+	"bytes"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -18,11 +21,18 @@ func (r *trial) kubectl(args ...string) string {
 }
 
 func testExample(r *trial) {
+	example := r.provider + ".yaml"
 	if strings.HasPrefix(r.provider, "gatewayapi") {
-		r.Skip("the end-to-end test plays this one")
+		example = "3-canary.yaml"
 	}
+	text, err := os.ReadFile("../../examples/canary/" + example)
+	must(r.T, err)
+	// Each trial has a namespace of its own, and kubectl refuses a manifest that names another.
+	manifest := filepath.Join(r.TempDir(), example)
+	must(r.T, os.WriteFile(manifest, bytes.ReplaceAll(text, []byte("  namespace: market\n"), nil), 0o600))
+
 	r.kubectl("delete", "canary/web", "ingress/web", "--ignore-not-found")
-	r.kubectl("create", "--filename=deploy/examples/canary/"+r.provider+".yaml")
+	r.kubectl("create", "--filename="+manifest)
 	r.configure("{}")
 	if warnings := warn.Canary(r.canary, warn.Defaults{}); len(warnings) > 0 {
 		r.Errorf("admission warns of %q", warnings)
