@@ -151,12 +151,7 @@ func deletionEndedByHelm(c released) {
 }
 
 func deletionEndedByASecret(c released) {
-	const settings = `
-apiVersion: v1
-kind: Secret
-metadata: {name: settings}
-stringData: {colour: "{{ .Values.tag }}"}`
-	upgrade := c.tools().chart(settings, appManifests("1", 8080))
+	upgrade := c.tools().chart(settingsSecret, appManifests("1", 8080))
 	c.must(upgrade("red", "--wait"))
 	c.create(c.canary(c.stoppingAtTheEnd))
 	c.await(flagger.Initialized, 0)

@@ -175,13 +175,15 @@ func legacyWaitIsRightAboutACanary(c released) {
 	c.must(equal("the marked ReplicaSets", c.get("replicasets", `{..labels.refit\.dev/rejected}`), ""))
 }
 
-func helmWaitsForAConfig(c released) {
-	const settings = `
+// settingsSecret is the Secret that appManifests reads. The chart's one value is its content.
+const settingsSecret = `
 apiVersion: v1
 kind: Secret
 metadata: {name: settings}
 stringData: {colour: "{{ .Values.tag }}"}`
-	upgrade := c.tools().chart(settings, appManifests("1", 8080))
+
+func helmWaitsForAConfig(c released) {
+	upgrade := c.tools().chart(settingsSecret, appManifests("1", 8080))
 	c.must(upgrade("red", "--wait"))
 	c.hooks.refuse(flagger.Rollout)
 	c.create(c.canary(c.calling(flagger.Rollout)))
