@@ -105,6 +105,26 @@ func TestStageOfARevertThatRacesTheKubelet(t *testing.T) {
 	}
 }
 
+// The kubelet may restart the container once for the update and once for its undo. A third image would be blamed for both.
+func TestNoImageFollowsAnUndoUntilTheKubeletHasCaughtUp(t *testing.T) {
+	old := running("old", "one", 0, true)
+	update := apply(podWith("app:1", 1, 1, old), Record{}, "app:2")
+	to := func(image string) Change { return Change{Images: map[string]string{"app": image}} }
+	if pending := podWith(
+		"app:2",
+		2,
+		1,
+		old,
+	); !update.Undoes(pending, to("app:1")) ||
+		update.Undoes(pending, to("app:3")) {
+		t.Error("only the old image may follow an update that the kubelet has not acted on")
+	}
+	undo := apply(podWith("app:2", 2, 1, old), update, "app:1")
+	if undo.Undoes(podWith("app:1", 3, 3, running("second", "two", 1, false)), to("app:3")) {
+		t.Error("a third image may be written while the withdrawn one runs")
+	}
+}
+
 func TestReadinessGate(t *testing.T) {
 	drained := apply(podWith("app:1", 1, 1, running("old", "one", 0, true)), Record{}, "app:2")
 	drained.ClosesReadinessGate = true

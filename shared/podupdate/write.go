@@ -153,7 +153,15 @@ func Continue(pod *corev1.Pod, owner string, record Record, change Change, now t
 func (r Record) Undoes(pod *corev1.Pod, change Change) bool {
 	for _, before := range r.Containers {
 		name := before.Name
-		if r.containerStage(pod, name) != Restarting || Image(pod, name) == before.Image {
+		if r.containerStage(pod, name) != Restarting {
+			continue
+		}
+		// The image is the old one, as after an undo. The kubelet may still be restarting the container for the update that
+		// was undone, and those restarts would be taken for a new image's crashes.
+		if Image(pod, name) == before.Image {
+			if change.Images[name] != "" {
+				return false
+			}
 			continue
 		}
 		// New env takes effect only in a new container. If the image were restored before the kubelet saw it change, no
