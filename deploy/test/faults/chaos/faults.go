@@ -65,6 +65,7 @@ func (r *run) inject(ctx context.Context, fault Fault) error {
 		return r.partition(ctx, fault)
 	case LoseNode:
 		nodes := r.cluster.Nodes()
+		r.scenario.NoteLostNode()
 		return errors.Join(nodes.SetReady(ctx, lostNode, false), fault.waitOut(ctx), nodes.SetReady(ctx, lostNode, true))
 	case EditAgain:
 		return r.scenario.EditAgain(ctx)

@@ -57,7 +57,7 @@ func (s *Scenario) outcome(container string, changes bool) rules.Outcome {
 			Container: container,
 			Asked:     candidate,
 			Runs:      candidate,
-			NewPods:   int(s.Pods) * (1 + extraChanges),
+			NewPods:   int(s.Pods)*(1+extraChanges) + s.podsOfReturnedNodes(),
 		}
 	case s.NewPods:
 		// Each candidate pod may have replaced a stable pod, which the rollback then creates again.
@@ -81,4 +81,16 @@ func (s *Scenario) mostCandidates() int {
 		return 1
 	}
 	return secondStepPods
+}
+
+// NoteLostNode records that a node was NotReady during the change.
+func (s *Scenario) NoteLostNode() { s.lostNodes++ }
+
+// podsOfReturnedNodes is how many stable pods a DaemonSet may get in the middle of its change. A node that was lost
+// between the deletion of its pod and the replacement returns like a new node, and so starts with a stable pod.
+func (s *Scenario) podsOfReturnedNodes() int {
+	if s.Workload != DaemonSet {
+		return 0
+	}
+	return s.lostNodes
 }

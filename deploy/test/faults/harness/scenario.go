@@ -32,6 +32,7 @@ type Scenario struct {
 	// RecreateWorkload.
 	edited    bool
 	recreated int
+	lostNodes int
 	// values is what the user's manifests say, if the Change is Applied.
 	values appValues
 }
