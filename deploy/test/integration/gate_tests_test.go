@@ -30,6 +30,7 @@ func TestTestsAsChecks(t *testing.T) {
 		"a Job that cannot start is inconclusive":             smokeJobCannotStart,
 		"a Job is told of the pods, and stopped with its run": loadJobStopped,
 		"only a CronJob that agrees to it is run":             cronJobMustAgree,
+		"a shared Gate's webhook is hidden from its runs":     as("Deployment", sharedWebhookIsHidden),
 		"a webhook is called throughout, until it refuses":    webhookThroughout,
 	})
 }
@@ -169,6 +170,35 @@ func webhookThroughout(a *app) {
 	a.must(
 		equal("the number of calls", len(calls), len(statuses)),
 		equal("the last call", calls[3], fmt.Sprintln(nil, web, a.name, "Progressing", "hey "+candidate.Status.PodIP)),
+	)
+}
+
+func sharedWebhookIsHidden(w target) {
+	const secret = "s3cret"
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		var payload struct{ Metadata map[string]string }
+		if json.NewDecoder(r.Body).Decode(&payload) != nil || r.URL.Path != "/"+secret || payload.Metadata["key"] != secret {
+			reply.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer server.Close()
+	gate := w.gate(awaitsApproval("1"))
+	webhook := &refit.TestWebhook{URL: server.URL + "/" + secret, Metadata: map[string]string{"key": secret}}
+	gate.Spec.Checks = []refit.Check{{Name: "smoke", Test: &refit.Test{Webhook: webhook}}}
+	w.create(gate)
+	w.submit(w.yaml("1"))
+	w.awaitTags(map[string]int{"1": three})
+	w.manage(w.gatedRollout)
+	w.awaitRollout(complete(three))
+
+	w.submit(w.yaml("2"))
+	var run refit.GateRun
+	run.Name = w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name
+	w.must(w.Get(w.t.Context(), client.ObjectKey{Namespace: w.name, Name: run.Name}, &run))
+	stored, err := json.Marshal(run)
+	w.must(err,
+		equal("the test's outcome", run.Status.Checks[0].Outcome, refit.OutcomePass),
+		equal("whether the GateRun shows the secret", strings.Contains(string(stored), secret), false),
 	)
 }
 

@@ -60,7 +60,7 @@ func (c *controller) loadGate(
 		message := describeUnusable(stalled, run.Spec, progress.Target)
 		return judge.LoadedGate{Waiting: &found.Spec, Reason: stalled.Reason, Message: message}, true, nil
 	}
-	return judge.LoadedGate{Spec: &found.Spec, Past: past}, true, err
+	return judge.LoadedGate{Spec: copyForRun(run, &found.Spec), Past: past}, true, err
 }
 
 func (c *controller) getValidGate(ctx context.Context, run *refit.GateRun) (*refit.Gate, error) {

@@ -18,8 +18,17 @@ func (c *controller) awaitTests(ctx context.Context, run *refit.GateRun, progres
 	work := map[string]func(context.Context) judge.TestResult{}
 	for _, request := range judge.DueTests(run.Status, progress) {
 		work[fmt.Sprint(run.UID, request.TestAttempt)] = func(ctx context.Context) judge.TestResult {
-			return c.testRunner.Run(ctx, tested, request)
+			return c.runTest(ctx, tested, request)
 		}
 	}
 	return c.tests.AwaitEach(ctx, client.ObjectKeyFromObject(run), work)
+}
+
+func (c *controller) runTest(ctx context.Context, run *refit.GateRun, request judge.TestRequest) judge.TestResult {
+	webhook, err := c.wholeWebhook(ctx, run, request.Check, request.Test.Webhook)
+	if err != nil {
+		return judge.TestResult{TestRequest: request, Outcome: refit.OutcomeInconclusive, Message: err.Error()}
+	}
+	request.Test.Webhook = webhook
+	return c.testRunner.Run(ctx, run, request)
 }
