@@ -1417,6 +1417,14 @@ spec:
                 description: PrimarySessionAffinityCookie is the primary's cookie,
                   as name=value.
                 type: string
+              rejectedSpecs:
+                description: |-
+                  RejectedSpecs names the latest revisions that a run rejected, and that none has promoted since. Deleting the Canary
+                  does not give them the traffic.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               replicasIgnoredSince:
                 description: ReplicasIgnoredSince is when the user asked for a number
                   of replicas although an autoscaler scales the primary.

@@ -51,6 +51,11 @@ type CanaryStatus struct {
 	// PreviousPromotedSpec names the revision that was stable before that.
 	// +optional
 	PreviousPromotedSpec string `json:"previousPromotedSpec,omitempty"`
+	// RejectedSpecs names the latest revisions that a run rejected, and that none has promoted since. Deleting the Canary
+	// does not give them the traffic.
+	// +optional
+	// +listType=atomic
+	RejectedSpecs []string `json:"rejectedSpecs,omitempty"`
 	// HandBackSpec names a revision that came together with the Canary's deletion. It gets the traffic without a run.
 	// +optional
 	HandBackSpec string `json:"handBackSpec,omitempty"`

@@ -53,9 +53,10 @@ func ActionIfUnrunnable(snapshot Snapshot) Action {
 
 // recordHandBack notes a revision that came together with the deletion, as when Helm rolls back to before the Canary.
 // The user has then asked for that template with no Canary. A later revision is not noted. Its apply may have
-// the Canary in it again, and the user then expects it to be judged.
+// the Canary in it again, and the user then expects it to be judged. Nor is one that a run has rejected.
 func (d *decider) recordHandBack() {
-	if !d.deleted() || d.spec.Suspend || d.TargetRevision == "" {
+	wasRejected := slices.Contains(d.status.RejectedSpecs, d.TargetRevision)
+	if !d.deleted() || d.spec.Suspend || d.TargetRevision == "" || wasRejected {
 		return
 	}
 	run, deletedAt := d.run, d.Canary.DeletionTimestamp.Time

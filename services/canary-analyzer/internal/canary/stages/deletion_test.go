@@ -20,8 +20,14 @@ func TestWhichRevisionADeletedCanaryHandsTheTrafficTo(t *testing.T) {
 		"one whose run had only just begun": {func(w *cluster) { w.tick() }, true},
 		"not one that is being judged":      {(*cluster).takeFirstStep, false},
 		"not one that was rejected":         {(*cluster).failChecks, false},
-		"not one that was aborted":          {(*cluster).abort, false},
-		"not one that a suspension held":    {func(w *cluster) { w.Canary.Spec.Suspend = true }, false},
+		"not one that was rejected before a later run": {func(w *cluster) {
+			w.failChecks()
+			w.TargetRevision = "v3"
+			w.failChecks()
+			w.TargetRevision = "v2"
+		}, false},
+		"not one that was aborted":       {(*cluster).abort, false},
+		"not one that a suspension held": {func(w *cluster) { w.Canary.Spec.Suspend = true }, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)

@@ -2,6 +2,7 @@ package stages
 
 import (
 	"fmt"
+	"slices"
 
 	"refit.dev/services/canary-analyzer/internal/gate"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
@@ -63,6 +64,24 @@ func (d *decider) setOutcome(outcome flagger.Outcome, reason, message string) {
 	d.run.Outcome = outcome
 	d.run.Reason = reason
 	d.run.Message = message
+	if outcome != flagger.OutcomeSuperseded {
+		d.status.RejectedSpecs = rejectedAfter(d.status.RejectedSpecs, d.run)
+	}
+}
+
+// maxRejectedSpecs bounds status.rejectedSpecs.
+const maxRejectedSpecs = 16
+
+// rejectedAfter returns status.rejectedSpecs once a run has promoted or rejected its revision.
+func rejectedAfter(before []string, run *flagger.Run) []string {
+	rejected := slices.DeleteFunc(slices.Clone(before), func(revision string) bool { return revision == run.Revision })
+	if run.Outcome == flagger.OutcomeRejected {
+		rejected = append(rejected, run.Revision)
+	}
+	if len(rejected) == 0 {
+		return nil
+	}
+	return rejected[max(0, len(rejected)-maxRejectedSpecs):]
 }
 
 // reject ends the run as a failure, and starts returning the traffic to the primary.
