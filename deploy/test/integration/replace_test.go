@@ -40,6 +40,8 @@ func TestReplacingPods(t *testing.T) {
 		"a StatefulSet scales during a run and after rejection": as("StatefulSet", scalesThroughout),
 		"a full quota makes room within maxUnavailable":         as("Deployment", fullQuota),
 		"a rejected revision is not shipped at zero replicas":   as("Deployment", rejectionOutlastsScalingToZero),
+		"a Deployment with no replicas needs its approval":      as("Deployment", approvalOutlastsScalingToZero),
+		"a StatefulSet with no replicas needs its approval":     as("StatefulSet", approvalOutlastsScalingToZero),
 		"a StatefulSet's partition holds":                       as("StatefulSet", replacedDownToPartition),
 		"OnDelete waits for the user":                           as("StatefulSet", onDeleteWaits),
 		"a late deletion spares a StatefulSet's orphans":        as("StatefulSet", lateDeletionSparesOrphans),
@@ -230,6 +232,19 @@ func rejectionOutlastsScalingToZero(w target) {
 	w.submit(w.withEnv("3-crash"))
 	w.awaitRollout(rolledBack(three))
 	w.must(w.history().AllRun(shop, "1"), w.history().CreatedWith(shop, "3-crash", 1))
+}
+
+func approvalOutlastsScalingToZero(w target) {
+	w.startGated(three, []string{"1"})
+	w.submit(w.yaml("1", "replicas: 0"))
+	w.awaitRollout(complete(0))
+
+	w.begin()
+	w.submit(w.withEnv("2", "replicas: 0"))
+	w.awaitRollout(waiting("WaitingForPods"))
+	w.submit(w.withEnv("2"))
+	w.awaitRollout(waiting("AwaitingApproval"))
+	w.must(w.history().CreatedWith(shop, "2", 1))
 }
 
 func nativeRolloutIsTakenOver(w target) {

@@ -13,7 +13,8 @@ import (
 
 // life takes one rollout through edits and verdicts.
 type life struct {
-	input snapshot.Input
+	input     snapshot.Input
+	gateWaits bool
 }
 
 func newLife() *life {
@@ -29,7 +30,7 @@ func newLife() *life {
 
 func (l *life) want(revision string) *life {
 	l.input.Desired = revision
-	l.input.Status = Next(l.input, snapshot.Cluster{}).Status
+	l.input.Status = Next(l.input, snapshot.Cluster{GateWaits: l.gateWaits}).Status
 	return l
 }
 
@@ -40,6 +41,11 @@ func (l *life) gate(gate *refit.GateReference) *life {
 
 func (l *life) noPods() *life {
 	l.input.Pods = nil
+	return l
+}
+
+func (l *life) needingApproval() *life {
+	l.gateWaits = true
 	return l
 }
 
@@ -70,6 +76,10 @@ func TestNext(t *testing.T) {
 	}{
 		"the first revision is stable":     {newLife(), "stable=a candidate= quota=none withdrawn=[]"},
 		"a gated edit waits for a verdict": {newLife().want("b"), "stable=a candidate=b quota=0 withdrawn=[]"},
+		"an edit with no pods waits if it needs an approval": {
+			newLife().noPods().needingApproval().want("b"),
+			"stable=a candidate=b quota=0 withdrawn=[]",
+		},
 		"an edit with no pods is stable": {
 			newLife().noPods().want("b"),
 			"stable=b candidate= quota=none withdrawn=[]",

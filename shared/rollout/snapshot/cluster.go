@@ -18,7 +18,10 @@ type Cluster struct {
 	// Verdict is the latest to have arrived, if any.
 	Verdict *bus.Verdict
 	BusUp   bool
-	Budgets budget.Index
+	// GateWaits is set if the Gate asks for an approval, or is outside its windows. It is looked up only for a change
+	// that has no pods to be tried on.
+	GateWaits bool
+	Budgets   budget.Index
 	// Refusals has the recent updates that the API server refused, by pod.
 	Refusals map[types.UID]Refusal
 	// DesiredReplicas has how many pods some workloads with an overdue replacement want, by their UIDs.

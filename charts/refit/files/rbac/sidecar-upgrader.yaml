@@ -134,3 +134,9 @@ rules:
   - leases
   verbs:
   - patch
+- apiGroups:
+  - refit.dev
+  resources:
+  - gates
+  verbs:
+  - get
