@@ -14,6 +14,9 @@ import (
 	"refit.dev/shared/service"
 )
 
+// defaultLookahead is two batches, so that a batch can be filled while some pods are blocked.
+const defaultLookahead = 500
+
 // version is set by the linker.
 var version = "dev"
 
@@ -37,6 +40,12 @@ func main() {
 				"kruise-namespace",
 				"kruise-system",
 				"`namespace` in which OpenKruise kept its revisions",
+			)
+			flags.IntVar(
+				&settings.Lookahead,
+				"lookahead",
+				defaultLookahead,
+				"how many of the `pods` that are next in turn a reconcile reads, in a fleet of over twice as many; 0 reads all",
 			)
 			rollout.AddMinUptimeFlag(flags, &settings.MinUptime)
 		},

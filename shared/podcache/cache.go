@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	toolscache "k8s.io/client-go/tools/cache"
 )
 
@@ -64,6 +65,21 @@ func (c *Cache) Transform(object any) (any, error) {
 
 // ByIndex lists the pods that have a value in one of the indexes that New was given.
 func (c *Cache) ByIndex(index, value string) []*corev1.Pod { return c.list(indexed(index, value)) }
+
+// Get returns a pod, or nil if there is none.
+func (c *Cache) Get(name types.NamespacedName) *corev1.Pod {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	key := toolscache.NamespacedNameAsObjectName(name).String()
+	for _, store := range c.stores {
+		// A store in memory never fails.
+		object, _, _ := store.GetByKey(key)
+		if pod, found := object.(*corev1.Pod); found {
+			return pod
+		}
+	}
+	return nil
+}
 
 // In lists the pods of a namespace, or of all.
 func (c *Cache) In(namespace string) []*corev1.Pod {

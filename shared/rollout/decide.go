@@ -18,6 +18,7 @@ import (
 	"refit.dev/shared/rollout/snapshot"
 	"refit.dev/shared/rollout/status"
 	"refit.dev/shared/rollout/strategy"
+	"refit.dev/shared/rollout/workingset"
 )
 
 // Decision is what one reconcile should store and do.
@@ -64,6 +65,24 @@ type Decision struct {
 
 // Decide works out a rollout's next status and what to do to its pods.
 func Decide(input Input, cluster Cluster) (Decision, error) {
+	decision, _, err := runPipeline(input, cluster)
+	return decision, err
+}
+
+// DecideWithin is Decide for the pods that a WorkingSet has selected, and brings the set up to date. It returns
+// ErrNeedsAllPods if those pods are not enough.
+func DecideWithin(set *WorkingSet, input Input, cluster Cluster) (Decision, error) {
+	decision, result, err := runPipeline(input, cluster)
+	if err == nil {
+		err = set.Record(result)
+	}
+	if err != nil {
+		return Decision{}, err
+	}
+	return decision, nil
+}
+
+func runPipeline(input Input, cluster Cluster) (Decision, *workingset.Result, error) {
 	state := revisions.Next(input, cluster)
 	assessed := plan.Order(assess.Pods(input, cluster, state))
 
@@ -73,7 +92,7 @@ func Decide(input Input, cluster Cluster) (Decision, error) {
 	}
 	moved, err := move(assessed)
 	if err != nil {
-		return Decision{}, err
+		return Decision{}, nil, err
 	}
 	next, advanced, actions := moved.plan, moved.status, moved.actions
 	reservations := strategy.KeepReservations(assessed, actions)
@@ -107,7 +126,7 @@ func Decide(input Input, cluster Cluster) (Decision, error) {
 		Draining:          report.Draining,
 		Paused:            input.Limits.Paused,
 		WakeAt:            cluster.Sooner(assessed.WakeAt, actions.WakeAt, reservations.WakeAt, report.WakeAt),
-	}, nil
+	}, &workingset.Result{Rollout: assessed, Plan: next, Writes: actions.Writes, Report: report}, nil
 }
 
 // isNew is false for a removal that only repeats or completes one that an earlier reconcile began.

@@ -21,6 +21,8 @@ import (
 type Driver struct {
 	// Trim, if set, is what the cache does to a pod before it keeps it.
 	Trim func(*corev1.Pod) *corev1.Pod
+	// Lookahead is WorkingSet.Lookahead, for a controller that calls Select.
+	Lookahead int
 
 	kind      string
 	namespace string

@@ -2,12 +2,15 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/bus"
+	"refit.dev/shared/rollout/assess"
 )
 
 // gatedFleet has nine pods: three in each of three namespaces, each of which has one on every node.
@@ -102,5 +105,27 @@ func TestAWorkloadThatIsScaledToNothingIsStillInItsNamespace(t *testing.T) {
 		if progress := f.decide().Progress; progress.Total != want || progress.Eligible != 0 {
 			t.Errorf("in %s: got %+v", namespace, progress)
 		}
+	}
+}
+
+func TestAPodThatWasDownCountsAsReadyOnlyOnceItHasHadItsChance(t *testing.T) {
+	f := newFleet(t, 2)
+	f.input.Limits.MaxUnavailable = 2
+	f.input.Desired, f.input.Gate = "b", &refit.GateReference{Name: "gate"}
+	f.restart(1, false)
+	f.decide()
+	f.hear(refit.ActionAllow, 2)
+	f.decide()
+	f.restart(0, true)
+	f.restart(1, false)
+
+	progress := f.decide().Progress
+	blamed := slices.ContainsFunc(progress.Candidates, func(pod bus.PodSample) bool { return !pod.UnreadySince.IsZero() })
+	if health := progress.Health.Candidate; health.Pods != 2 || health.Ready != 1 || blamed {
+		t.Errorf("while it starts: %+v", progress)
+	}
+	f.cluster.Now = f.cluster.Now.Add(assess.WorkedFor)
+	if health := f.decide().Progress.Health.Candidate; health.Ready != 2 {
+		t.Errorf("once it has stayed down: %+v", health)
 	}
 }

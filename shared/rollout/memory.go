@@ -25,8 +25,10 @@ type memory struct {
 	// verdictSpan is the trace context in which verdict arrived.
 	verdictSpan string
 
-	// pace has a lock of its own. The rest belongs to the reconcile, and a rollout has one reconcile at a time.
+	// pace and workingSet have locks of their own. The rest belongs to the reconcile, and a rollout has one reconcile at a
+	// time.
 	pace       pace
+	workingSet WorkingSet
 	parsedPods ParsedPods
 	// knowsAllWrites is set once the cache cannot lack an earlier leader's write, because this process began the work or
 	// has listed the pods.

@@ -115,6 +115,9 @@ func (r *reconciliation) gather(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.cluster.GateWaits, err = r.readGateWaits(ctx); err != nil {
+		return err
+	}
 	return r.gatherPreflights(ctx)
 }
 
@@ -125,13 +128,15 @@ func (d *Driver) namespaceLabels(ctx context.Context, name string) (labels.Set, 
 }
 
 func (r *reconciliation) decide(ctx context.Context) (Decision, error) {
-	decision, err := Decide(r.input, r.cluster)
-	r.memory.readySince = decision.ReadySince
-	r.memory.parsedPods.Sweep()
-	r.memory.pace.reconciled(len(r.input.Pods), &decision)
+	decision, err := DecideWithin(&r.memory.workingSet, r.input, r.cluster)
+	if r.input.Selection == nil {
+		r.memory.parsedPods.Sweep()
+	}
 	if err != nil {
 		return Decision{}, err
 	}
+	r.memory.readySince = decision.ReadySince
+	r.memory.pace.reconciled(len(r.input.Pods), &decision)
 	return decision, r.checkAllPods(ctx, decision)
 }
 

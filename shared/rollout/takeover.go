@@ -39,6 +39,10 @@ func (r *reconciliation) checkAllPods(ctx context.Context, decision Decision) er
 	if !needsBudget(decision) && !closesWork(before, decision.Status) {
 		return nil
 	}
+	if r.input.Selection != nil {
+		r.memory.workingSet.Reset()
+		return fmt.Errorf("%w: they have to be compared with the API server's", ErrNeedsAllPods)
+	}
 	cached := make(map[types.UID]*corev1.Pod, len(r.input.Pods))
 	var namespaces []string
 	for _, info := range r.input.Pods {

@@ -44,7 +44,7 @@ func onCluster(
 	}
 	settings := embedded.Options{LogDir: logDir, Nodes: nodes, APIServerFlags: c.audit.flags()}
 	// The wait for the first pods is a constant that would hide what is measured.
-	settings.Env = []string{embedded.NoMinUptime}
+	settings.Env = []string{embedded.NoMinUptime, embedded.DefaultLookahead}
 	if options.ProfileDir != "" {
 		settings.Env = append(settings.Env, profileEnv)
 	}

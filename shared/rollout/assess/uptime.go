@@ -75,8 +75,10 @@ func (a *assessor) assessUptime(pods []*Pod) {
 			continue
 		}
 		at := later(pod.UpSince, changedAt(pod)).Add(a.requiredUptime(pod.Crash))
-		if firstStayedUpAt.IsZero() || at.Before(firstStayedUpAt) {
-			firstStayedUpAt = at
+		// Of two at the same time the same one has to be chosen in every reconcile, whatever order the pods come in.
+		if a.FirstToStayUp == nil || at.Before(firstStayedUpAt) ||
+			(at.Equal(firstStayedUpAt) && pod.Pod.UID < a.FirstToStayUp.Pod.UID) {
+			firstStayedUpAt, a.FirstToStayUp = at, pod
 		}
 	}
 	a.StayedUp = !firstStayedUpAt.IsZero() && !firstStayedUpAt.After(a.Cluster.Now)

@@ -41,6 +41,12 @@ type Input struct {
 	// Undo is the request to answer, if there is one.
 	Undo *steering.UndoRequest
 	Pods []PodInfo
+	// Selection is set if the controller has read only some of the pods. Each idle pod that it left out is counted in the
+	// Alike of one of Pods.
+	Selection *Selection
+	// Read has every pod that the controller has read, whether or not it is in Pods. It is needed only by a controller
+	// that calls Driver.Select.
+	Read []*corev1.Pod
 	// Finishing has the pods that run to completion, as a Job's do. They are only counted, and never changed.
 	Finishing []PodInfo
 	// Detached has the pods that the rollout has taken out of their ReplicaSets, and has yet to evict.
@@ -80,6 +86,8 @@ type PodInfo struct {
 	Excluded bool
 	// Unfinished is set if the pod is half-way to its revision, and needs Changes.FollowUp.
 	Unfinished bool
+	// Alike is how many idle pods this one stands for, besides itself. Whatever counts pods has to use Count.
+	Alike int
 	// Precedence puts the pod before those with less, ahead of the default order.
 	Precedence int
 	// NotInjected is set on a pod that a SidecarSet selects, but that was created without its sidecars. Only recreating
@@ -204,7 +212,7 @@ func (s Input) Size() int {
 	size := len(s.UnreplacedEvictions())
 	for _, info := range s.Pods {
 		if !info.OutsideNamespaces {
-			size++
+			size += info.Count()
 		}
 	}
 	return size
@@ -236,3 +244,6 @@ func (m PodInfo) ControllerUID() types.UID {
 	}
 	return ""
 }
+
+// Count is how many pods this one counts as: itself, and the idle pods that it stands for.
+func (m *PodInfo) Count() int { return 1 + m.Alike }

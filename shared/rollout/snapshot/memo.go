@@ -8,18 +8,21 @@ import (
 	"unique"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // PodMemo keeps a value that was computed from a pod, so that a reconcile of a large fleet need not read every pod
-// again. The key is the pod's address: an informer cache replaces a pod that changes, and never modifies one.
+// again. A value is valid while the pod has the same address: an informer cache replaces a pod that changes, and never
+// modifies one.
 //
 // The zero value is empty, and a nil PodMemo keeps nothing. It is not safe for concurrent use.
 type PodMemo[T any] struct {
-	known map[*corev1.Pod]*memoEntry[T]
+	known map[types.UID]*memoEntry[T]
 	epoch int
 }
 
 type memoEntry[T any] struct {
+	pod   *corev1.Pod
 	epoch int
 	value T
 }
@@ -29,13 +32,13 @@ func (p *PodMemo[T]) Get(pod *corev1.Pod, read func() T) *T {
 	if p == nil {
 		return new(read())
 	}
-	known := p.known[pod]
-	if known == nil {
+	known := p.known[pod.UID]
+	if known == nil || known.pod != pod {
 		if p.known == nil {
-			p.known = map[*corev1.Pod]*memoEntry[T]{}
+			p.known = map[types.UID]*memoEntry[T]{}
 		}
-		known = &memoEntry[T]{value: read()}
-		p.known[pod] = known
+		known = &memoEntry[T]{pod: pod, value: read()}
+		p.known[pod.UID] = known
 	}
 	known.epoch = p.epoch
 	return &known.value
@@ -51,15 +54,15 @@ func (p *PodMemo[T]) GetAll(pods []*corev1.Pod, read func(*corev1.Pod) T) []*T {
 		p = &PodMemo[T]{}
 	}
 	if p.known == nil {
-		p.known = make(map[*corev1.Pod]*memoEntry[T], len(pods))
+		p.known = make(map[types.UID]*memoEntry[T], len(pods))
 	}
 	values := make([]*T, len(pods))
 	var unread []int
 	for i, pod := range pods {
-		known := p.known[pod]
-		if known == nil {
-			known = &memoEntry[T]{}
-			p.known[pod] = known
+		known := p.known[pod.UID]
+		if known == nil || known.pod != pod {
+			known = &memoEntry[T]{pod: pod}
+			p.known[pod.UID] = known
 			unread = append(unread, i)
 		}
 		known.epoch = p.epoch
@@ -78,9 +81,10 @@ func (p *PodMemo[T]) GetAll(pods []*corev1.Pod, read func(*corev1.Pod) T) []*T {
 	return values
 }
 
-// Sweep forgets the pods that Get was not called for since the last Sweep. Call it at the end of each reconcile.
+// Sweep forgets the pods that Get was not called for since the last Sweep. Call it after each reconcile that has read
+// all pods.
 func (p *PodMemo[T]) Sweep() {
-	maps.DeleteFunc(p.known, func(_ *corev1.Pod, known *memoEntry[T]) bool { return known.epoch != p.epoch })
+	maps.DeleteFunc(p.known, func(_ types.UID, known *memoEntry[T]) bool { return known.epoch != p.epoch })
 	p.epoch++
 }
 

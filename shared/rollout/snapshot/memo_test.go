@@ -1,16 +1,19 @@
 package snapshot
 
 import (
+	"strconv"
 	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 func TestAPodIsReadAgainOnlyOnceReplacedOrAfterAReconcileWithoutIt(t *testing.T) {
 	var pods PodMemo[string]
-	a, b := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a"}}, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "b"}}
+	a := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "a", UID: "a"}}
+	b := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "b", UID: "b"}}
 	read := ""
 	for _, reconcile := range [][]*corev1.Pod{{a, b, a}, {a}, {b, a}, {a.DeepCopy()}} {
 		for _, pod := range reconcile {
@@ -32,7 +35,7 @@ func TestAPodIsReadAgainOnlyOnceReplacedOrAfterAReconcileWithoutIt(t *testing.T)
 func TestAFleetIsReadOnceAndInOrder(t *testing.T) {
 	fleet := make([]*corev1.Pod, 10*minPodsPerCore)
 	for i := range fleet {
-		fleet[i] = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Generation: int64(i)}}
+		fleet[i] = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: types.UID(strconv.Itoa(i)), Generation: int64(i)}}
 	}
 	var memo PodMemo[int64]
 	var reads atomic.Int64

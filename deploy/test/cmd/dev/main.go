@@ -54,7 +54,7 @@ func run(ctx context.Context, local localDir, nodes int, out io.Writer) error {
 		LogDir:     local.logs(),
 		Nodes:      simnode.Options{Nodes: nodes},
 		Prometheus: true,
-		Env:        append(consoleLogs(), embedded.DefaultMinUptime),
+		Env:        append(consoleLogs(), embedded.DefaultMinUptime, embedded.DefaultLookahead),
 		Progress:   func(step string) { fmt.Fprintln(out, step) },
 	})
 	if errors.Is(err, context.Canceled) {

@@ -18,9 +18,14 @@ import (
 // ready. Times in a pod's status are in whole seconds, which can shorten the wait by one.
 const shortMinUptime = "REFIT_MIN_UPTIME=3s"
 
+// shortLookahead has sidecar-upgrader treat five pods as a large fleet, so that tests cover the reconciles that read
+// only some of its pods.
+const shortLookahead = "REFIT_LOOKAHEAD=2"
+
 // DefaultMinUptime, in Options.Env, has the first pods of a change with no Gate stay up for as long as in production.
-// NoMinUptime leaves that wait out.
+// NoMinUptime leaves that wait out. DefaultLookahead has sidecar-upgrader read as many pods as in production.
 const (
+	DefaultLookahead = "REFIT_LOOKAHEAD="
 	DefaultMinUptime = "REFIT_MIN_UPTIME="
 	NoMinUptime      = "REFIT_MIN_UPTIME=0s"
 )
@@ -75,7 +80,7 @@ func (s *Stack) newService(ctx context.Context, name bus.Service, account accoun
 	}
 	env := slices.Concat(
 		account.env,
-		[]string{"REFIT_PROMETHEUS_URL=http://" + s.monitoring.address.String(), shortMinUptime},
+		[]string{"REFIT_PROMETHEUS_URL=http://" + s.monitoring.address.String(), shortMinUptime, shortLookahead},
 		s.options.Env,
 	)
 	log := s.logPath(string(name))

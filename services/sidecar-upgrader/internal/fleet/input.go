@@ -49,6 +49,8 @@ type Snapshot struct {
 	Latest string
 	// Revisions is the SidecarSet's history, oldest first.
 	Revisions []appsv1.ControllerRevision
+	// Selection is set if Pods and Missing were looked for only among the pods that it names.
+	Selection *rollout.Selection
 	// Pods are the pods whose annotations say that they were injected from the SidecarSet, or detached by it.
 	Pods []*corev1.Pod
 	// Missing are the running pods that the SidecarSet selects and that lack its sidecars.
@@ -88,6 +90,8 @@ func Input(snapshot Snapshot) (rollout.Input, time.Time, error) {
 		Desired:       snapshot.Latest,
 		Changes:       revisions,
 		InitialStable: stable,
+		Selection:     snapshot.Selection,
+		Read:          slices.Concat(snapshot.Pods, snapshot.Missing),
 		Priority:      strategy.PriorityStrategy,
 		Scatter:       strategy.ScatterStrategy,
 		Seed:          telemetry.SeedOf(set.UID, set.Generation),
@@ -110,6 +114,7 @@ func Input(snapshot Snapshot) (rollout.Input, time.Time, error) {
 	if recreate && set.Status.StableRevision == snapshot.Latest && retired == "" {
 		wake = addNotInjectedPods(&input, snapshot, upgrades)
 	}
+	snapshot.Selection.Describe(input.Pods)
 	total := input.Size()
 	input.Limits = rollout.Limits{
 		MaxUnavailable: max(1, podcount.Of(ptr.Deref(strategy.MaxUnavailable, intstr.FromInt32(1)), total)),

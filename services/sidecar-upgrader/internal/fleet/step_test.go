@@ -1,8 +1,11 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/podcache"
@@ -109,65 +113,137 @@ func halfWay(b *testing.B, pods int, gated bool) Snapshot {
 	return snapshot
 }
 
-// BenchmarkStep plans a step from cached pods to the patches' content, up to the most pods that Kubernetes
-// supports. A first pass is a new leader's, which has yet to parse any annotation. A later one follows a batch,
-// whose pods it has to read again.
+// BenchmarkStep plans a step from cached pods to the patches' content, up to the most pods that Kubernetes supports.
+//
+//   - "first" is a new leader's reconcile, which has yet to parse any annotation.
+//   - "all" reads every pod again, as after a verdict.
+//   - "later" is the usual one. It follows a batch whose pods have come back, and plans the next.
 func BenchmarkStep(b *testing.B) {
 	for _, pods := range []int{15_000, 150_000} {
 		for _, gated := range []bool{false, true} {
 			b.Run(
 				fmt.Sprintf("pods=%d/gated=%t", pods, gated),
-				func(b *testing.B) { benchmarkPasses(b, halfWay(b, pods, gated)) },
+				func(b *testing.B) { benchmarkReconciles(b, newStepper(b, halfWay(b, pods, gated))) },
 			)
 		}
 	}
 }
 
-func benchmarkPasses(b *testing.B, snapshot Snapshot) {
-	cluster := rollout.Cluster{
+func benchmarkReconciles(b *testing.B, s *stepper) {
+	b.Run("first", func(b *testing.B) {
+		for b.Loop() {
+			s.forget()
+			s.step(b)
+		}
+	})
+	b.Run("all", func(b *testing.B) {
+		for b.Loop() {
+			s.set.Reset()
+			s.step(b)
+		}
+	})
+	b.Run("later", func(b *testing.B) {
+		// The first batches after a reading of all pods are larger than the rest.
+		for range 3 {
+			s.carryOut(b, s.step(b))
+		}
+		for b.Loop() {
+			decision := s.step(b)
+			b.StopTimer()
+			b.ReportMetric(float64(len(decision.Writes)), "patches")
+			s.carryOut(b, decision)
+			b.StartTimer()
+		}
+	})
+}
+
+// stepper does what the controller and the Driver do around Input and the engine's decision.
+type stepper struct {
+	snapshot Snapshot
+	cluster  rollout.Cluster
+	set      *rollout.WorkingSet
+	// cached stands in for the informer's store.
+	cached  map[types.NamespacedName]*corev1.Pod
+	updated int
+}
+
+func newStepper(b *testing.B, snapshot Snapshot) *stepper {
+	s := &stepper{snapshot: snapshot, cached: map[types.NamespacedName]*corev1.Pod{}, updated: len(snapshot.Pods) / 2}
+	for _, pod := range snapshot.Pods {
+		s.cached[client.ObjectKeyFromObject(pod)] = pod
+	}
+	s.cluster = rollout.Cluster{
 		Now:      snapshot.Now,
 		BusUp:    true,
 		Pulls:    map[string]preflight.Result{},
 		Platform: func(string) string { return "" },
 	}
-	snapshot.Stamps, cluster.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
-	for request := range step(b, snapshot, cluster).Pulls {
-		cluster.Pulls[request] = preflight.Result{State: preflight.Passed}
+	s.forget()
+	decision := s.decide(b)
+	s.snapshot.Set.Status.RolloutStatus = decision.Status
+	for request := range decision.Pulls {
+		s.cluster.Pulls[request] = preflight.Result{State: preflight.Passed}
 	}
-	batch := len(step(b, snapshot, cluster).Writes)
-	for _, pass := range []string{"first", "later"} {
-		b.Run(pass, func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				if pass == "first" {
-					snapshot.Stamps, cluster.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
-				} else {
-					b.StopTimer()
-					for i, pod := range snapshot.Pods[:batch] {
-						snapshot.Pods[i] = pod.DeepCopy()
-					}
-					b.StartTimer()
-				}
-				decision := step(b, snapshot, cluster)
-				if len(decision.Writes) == 0 || int(decision.Counts.UpdatedReady) != len(snapshot.Pods)/2 {
-					b.Fatalf("%d writes, with %+v", len(decision.Writes), decision.Counts)
-				}
-			}
-		})
-	}
+	return s
 }
 
-func step(b *testing.B, snapshot Snapshot, cluster rollout.Cluster) rollout.Decision {
-	b.Helper()
+func (s *stepper) forget() {
+	s.snapshot.Stamps, s.cluster.ParsedPods = &Stamps{}, &rollout.ParsedPods{}
+	s.set = &rollout.WorkingSet{Lookahead: 500}
+}
+
+func (s *stepper) step(b *testing.B) rollout.Decision {
+	decision := s.decide(b)
+	if len(decision.Writes) == 0 || int(decision.Counts.UpdatedReady) != s.updated {
+		b.Fatalf("%d writes, with %+v where %d are updated", len(decision.Writes), decision.Counts, s.updated)
+	}
+	return decision
+}
+
+func (s *stepper) decide(b *testing.B) rollout.Decision {
+	snapshot := s.snapshot
+	snapshot.Selection = s.set.Select(snapshot.Set, snapshot.Now)
+	if snapshot.Selection == nil {
+		snapshot.Pods = slices.Collect(maps.Values(s.cached))
+	} else {
+		snapshot.Pods = nil
+		for name := range snapshot.Selection.Pods {
+			snapshot.Pods = append(snapshot.Pods, s.cached[name])
+		}
+	}
 	input, _, err := Input(snapshot)
 	if err != nil {
 		b.Fatal(err)
 	}
-	decision, err := rollout.Decide(input, cluster)
+	decision, err := rollout.DecideWithin(s.set, input, s.cluster)
+	if snapshot.Selection == nil {
+		snapshot.Stamps.Sweep()
+		s.cluster.ParsedPods.Sweep()
+	}
+	if errors.Is(err, rollout.ErrNeedsAllPods) {
+		return s.decide(b)
+	}
 	if err != nil {
 		b.Fatal(err)
 	}
-	snapshot.Stamps.Sweep()
-	cluster.ParsedPods.Sweep()
 	return decision
+}
+
+// carryOut stores the decision's writes, and has each pod come back with a new container.
+func (s *stepper) carryOut(b *testing.B, decision rollout.Decision) {
+	for _, write := range decision.Writes {
+		pod := write.Pod.DeepCopy()
+		maps.Copy(pod.Annotations, write.Write.Change.Annotations)
+		records, err := podupdate.Records{write.Write.Owner: write.Write.Record}.Encode()
+		if err != nil {
+			b.Fatal(err)
+		}
+		pod.Annotations[refit.UpdateStateAnnotation] = records
+		pod.Spec.Containers[0].Image = write.Write.Change.Images["log"]
+		pod.Status.ContainerStatuses[1].ContainerID = "restarted"
+		name := client.ObjectKeyFromObject(pod)
+		s.cached[name] = pod
+		s.set.PodChanged(name)
+	}
+	s.updated += len(decision.Writes)
 }

@@ -81,7 +81,11 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 	if set.DeletionTimestamp != nil && !controllerutil.ContainsFinalizer(&set, refit.ReleaseFinalizer) {
 		return reconcile.Result{}, c.abandonPodUpdates(ctx, set.Name)
 	}
-	return c.reconcileSet(ctx, &set)
+	result, err := c.reconcileSet(ctx, &set)
+	if errors.Is(err, rollout.ErrNeedsAllPods) {
+		return c.reconcileSet(ctx, &set)
+	}
+	return result, err
 }
 
 // stall puts the pods that were being upgraded back in service, and reports why the SidecarSet cannot go on.
@@ -142,7 +146,9 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	}
 	snapshot.Latest, snapshot.Revisions = latest, history.Items()
 	input, wake, err := fleet.Input(snapshot)
-	snapshot.Stamps.Sweep()
+	if snapshot.Selection == nil {
+		snapshot.Stamps.Sweep()
+	}
 	if err == nil && mayPassGateUnjudged(input, len(snapshot.Revisions)) {
 		err = c.checkCacheHasPods(ctx, set.Name, snapshot.Pods)
 	}

@@ -18,6 +18,7 @@ import (
 	"refit.dev/shared/podhealth"
 	"refit.dev/shared/podupdate"
 	"refit.dev/shared/revision"
+	"refit.dev/shared/rollout"
 	"refit.dev/shared/sidecarset"
 )
 
@@ -74,6 +75,11 @@ func (c *controller) gather(ctx context.Context, set *kruise.SidecarSet) (snapsh
 		Neighbours: fleet.Neighbours{Services: sidecarset.ServicesIn(ctx, c.client), Pods: c.pods.In},
 		Stamps:     c.stamps.of(set.Name),
 	}
+	// A retirement's status counts and names the pods that remain.
+	if sidecarset.Retiring(set) {
+		c.driver.AllPodsChanged(client.ObjectKeyFromObject(set))
+	}
+	snapshot.Selection = c.driver.Select(set)
 	var namespaces corev1.NamespaceList
 	if err := c.client.List(ctx, &namespaces, client.UnsafeDisableDeepCopy); err != nil {
 		return snapshot, fmt.Errorf("listing namespaces: %w", err)
@@ -82,8 +88,8 @@ func (c *controller) gather(ctx context.Context, set *kruise.SidecarSet) (snapsh
 	for i := range namespaces.Items {
 		snapshot.Namespaces[namespaces.Items[i].Name] = namespaces.Items[i].Labels
 	}
-	injected := c.podsOf(set.Name)
-	missing, err := c.missingPods(set, snapshot.Namespaces)
+	injected, nearby := c.readPods(set, snapshot.Selection)
+	missing, err := c.missingPods(set, nearby, snapshot.Namespaces)
 	if err != nil {
 		return snapshot, err
 	}
@@ -94,8 +100,36 @@ func (c *controller) gather(ctx context.Context, set *kruise.SidecarSet) (snapsh
 	return snapshot, nil
 }
 
-// missingPods lists the pods that the SidecarSet would inject if they were created now, and that lack its sidecars.
-func (c *controller) missingPods(set *kruise.SidecarSet, namespaces map[string]labels.Set) ([]*corev1.Pod, error) {
+// readPods returns the selected pods for which setsOf names the SidecarSet, and the selected pods that may lack it.
+func (c *controller) readPods(set *kruise.SidecarSet, selection *rollout.Selection) (injected, nearby []*corev1.Pod) {
+	if selection == nil {
+		namespaces := sidecarset.NamedNamespaces(&set.Spec)
+		if namespaces == nil {
+			namespaces = []string{metav1.NamespaceAll}
+		}
+		for _, namespace := range namespaces {
+			nearby = append(nearby, c.pods.In(namespace)...)
+		}
+		return c.podsOf(set.Name), nearby
+	}
+	for name := range selection.Pods {
+		pod := c.pods.Get(name)
+		if pod == nil {
+			continue
+		}
+		nearby = append(nearby, pod)
+		if slices.Contains(setsOf(pod), set.Name) {
+			injected = append(injected, pod)
+		}
+	}
+	return injected, nearby
+}
+
+// missingPods returns those of pods that the SidecarSet would inject if they were created now, and that lack its
+// sidecars.
+func (c *controller) missingPods(
+	set *kruise.SidecarSet, pods []*corev1.Pod, namespaces map[string]labels.Set,
+) ([]*corev1.Pod, error) {
 	options, _ := sidecarset.OptionsOf(set)
 	if !sidecarset.Injects(set, options) {
 		return nil, nil
@@ -104,17 +138,11 @@ func (c *controller) missingPods(set *kruise.SidecarSet, namespaces map[string]l
 	if err != nil {
 		return nil, fmt.Errorf("spec.selector: %w", err)
 	}
-	scopes := sidecarset.NamedNamespaces(&set.Spec)
-	if scopes == nil {
-		scopes = []string{metav1.NamespaceAll}
-	}
 	var missing []*corev1.Pod
-	for _, scope := range scopes {
-		for _, pod := range c.pods.In(scope) {
-			if !sidecarset.InjectedFrom(pod, set.Name) && sidecarset.Selects(selector, pod) &&
-				slices.Contains(c.lacking(pod, namespaces[pod.Namespace]), set.Name) {
-				missing = append(missing, pod)
-			}
+	for _, pod := range pods {
+		if !sidecarset.InjectedFrom(pod, set.Name) && sidecarset.Selects(selector, pod) &&
+			slices.Contains(c.lacking(pod, namespaces[pod.Namespace]), set.Name) {
+			missing = append(missing, pod)
 		}
 	}
 	return missing, nil

@@ -42,6 +42,7 @@ import (
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=list;watch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets/status,verbs=patch
+// +kubebuilder:rbac:groups=refit.dev,namespace=refit-system,resources=gates,verbs=get
 // +kubebuilder:rbac:groups=apps,namespace=refit-system,resources=controllerrevisions,verbs=get;list;watch;create;patch;delete
 
 const workers = 4
@@ -64,6 +65,8 @@ type Settings struct {
 	KruiseNamespace string
 	// MinUptime applies to the SidecarSets that do not set their own.
 	MinUptime time.Duration
+	// Lookahead is how many of the pods that are next in turn a reconcile of a large fleet reads.
+	Lookahead int
 }
 
 // Setup adds the controller to the service.
@@ -76,6 +79,7 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, setti
 		return err
 	}
 	driver.Trim = pods.Trim
+	driver.Lookahead = settings.Lookahead
 	c := &controller{
 		pods: pods, stamps: stamps{bySidecarSet: map[string]*fleet.Stamps{}},
 		client: rt.Manager.GetClient(), clock: rt.Clock, namespace: rt.Namespace, driver: driver,
@@ -108,18 +112,19 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, setti
 		return err
 	}
 	progress := progressOnly()
+	edited := builder.WithPredicates(predicate.Not(progress))
 	relabelled := builder.WithPredicates(predicate.LabelChangedPredicate{})
 	frozen := builder.WithPredicates(steering.FreezeChanged(rt.Namespace))
 	everySet := func(*kruise.SidecarSet) bool { return true }
 	return builder.ControllerManagedBy(rt.Manager).
-		For(&kruise.SidecarSet{}, builder.WithPredicates(predicate.Not(progress))).
-		Watches(&appsv1.ControllerRevision{}, handler.EnqueueRequestsFromMapFunc(setOfRevision)).
+		For(&kruise.SidecarSet{}, edited).
+		Watches(&appsv1.ControllerRevision{}, handler.EnqueueRequestsFromMapFunc(c.forAllPods(setOfRevision))).
 		Owns(&corev1.Pod{}).
-		Watches(&kruise.SidecarSet{}, rollout.Batched(setAndBase), builder.WithPredicates(predicate.Not(progress))).
+		Watches(&kruise.SidecarSet{}, rollout.Batched(c.forAllPods(setAndBase)), edited).
 		Watches(&kruise.SidecarSet{}, driver.Paced(setAndBase), builder.WithPredicates(progress)).
 		Watches(&corev1.Pod{}, driver.Paced(c.setsOfPod)).
 		Watches(&policyv1.PodDisruptionBudget{}, driver.Paced(c.setsWhere(underWay))).
-		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(selectsByLabel)), relabelled).
+		Watches(&corev1.Namespace{}, rollout.Batched(c.forAllPods(c.setsWhere(readsNamespaceLabels))), relabelled).
 		Watches(&corev1.Namespace{}, rollout.Batched(c.setsWhere(everySet)), frozen).
 		WatchesRawSource(c.driver.Messages()).
 		WatchesRawSource(c.driver.WorkloadRuns()).
@@ -135,7 +140,22 @@ func (c *controller) setsOfPod(ctx context.Context, object client.Object) []reco
 	// A namespace that the cache lacks is treated as having no labels. Its arrival triggers another reconcile.
 	var namespace corev1.Namespace
 	_ = c.client.Get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace, client.UnsafeDisableDeepCopy)
-	return requestsFor(append(setsOf(pod), c.lacking(pod, namespace.Labels)...)...)
+	requests := requestsFor(append(setsOf(pod), c.lacking(pod, namespace.Labels)...)...)
+	for _, request := range requests {
+		c.driver.PodChanged(request.NamespacedName, client.ObjectKeyFromObject(pod))
+	}
+	return requests
+}
+
+// forAllPods makes the SidecarSets that sets names read all their pods when they are next reconciled.
+func (c *controller) forAllPods(sets handler.MapFunc) handler.MapFunc {
+	return func(ctx context.Context, object client.Object) []reconcile.Request {
+		requests := sets(ctx, object)
+		for _, request := range requests {
+			c.driver.AllPodsChanged(request.NamespacedName)
+		}
+		return requests
+	}
 }
 
 func setOfRevision(_ context.Context, revision client.Object) []reconcile.Request {
@@ -164,7 +184,10 @@ func requestsFor(sets ...string) []reconcile.Request {
 
 func underWay(set *kruise.SidecarSet) bool { return set.Status.StartedAt != nil }
 
-func selectsByLabel(set *kruise.SidecarSet) bool { return set.Spec.NamespaceSelector != nil }
+// readsNamespaceLabels reports whether a SidecarSet selects namespaces by label, or has a Gate's step that may.
+func readsNamespaceLabels(set *kruise.SidecarSet) bool {
+	return set.Spec.NamespaceSelector != nil || rollout.HasGatedCandidate(set.Status.RolloutStatus)
+}
 
 func (c *controller) setsWhere(
 	affected func(*kruise.SidecarSet) bool,

@@ -49,5 +49,10 @@ func (c *controller) markUpgradable(
 			break
 		}
 	}
-	return writes.Wait()
+	err := writes.Wait()
+	// The pods that still need the write may be idle, and so would not be read again.
+	if left == 0 || err != nil {
+		c.driver.AllPodsChanged(types.NamespacedName{Name: set})
+	}
+	return err
 }
