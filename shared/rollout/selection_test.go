@@ -237,7 +237,7 @@ func (f *largeFleet) workloadsWithCandidates(status refit.RolloutStatus) map[str
 	return workloads
 }
 
-// essentials describes what must not depend on the pods that were read. Which pods go next may, and so may the samples.
+// essentials describes what must not depend on the pods that were read. Which pods go next may.
 // The stable pods are counted in the workloads that had candidates one reconcile earlier.
 func essentials(decision Decision, withStableHealth bool) string {
 	status := decision.Status
@@ -249,6 +249,9 @@ func essentials(decision Decision, withStableHealth bool) string {
 			progress.Total, progress.Eligible, progress.Earlier, progress.Health.Candidate)
 		if withStableHealth {
 			text += fmt.Sprintf(", stable %+v", progress.Health.Stable)
+		}
+		if withStableHealth && len(progress.Candidates) > 0 {
+			text += fmt.Sprintf(", samples of %d and %d", len(progress.Candidates), len(progress.Stable))
 		}
 	}
 	return text

@@ -160,8 +160,9 @@ func (all *members) joinWorkload(pod *member, name string, isCandidate bool) *wo
 	return joined
 }
 
-// regroup moves a workload's idle pods to other groups, if it has got its first candidate or lost its last.
-func (all *members) regroup(changed *workload) {
+// regroup moves a workload's idle pods to other groups, if it has got its first candidate or lost its last. If the
+// analyzer measures that candidate, the pods are activated instead, so that the next report has stable pods to compare.
+func (all *members) regroup(changed *workload, measured bool) {
 	hasCandidates := changed.candidates > 0
 	if hasCandidates == all.withCandidates[changed.name] {
 		return
@@ -172,10 +173,15 @@ func (all *members) regroup(changed *workload) {
 		delete(all.withCandidates, changed.name)
 	}
 	for _, pod := range changed.members {
-		if pod.isIdle && pod.workload == changed {
-			next := pod.group
-			next.besideCandidate = hasCandidates
-			all.makeIdle(pod, next)
+		if !pod.isIdle || pod.workload != changed {
+			continue
 		}
+		if measured {
+			all.activate(pod)
+			continue
+		}
+		next := pod.group
+		next.besideCandidate = hasCandidates
+		all.makeIdle(pod, next)
 	}
 }

@@ -99,8 +99,13 @@ func (all *members) update(result *Result, lookahead int) {
 			all.activate(known)
 		}
 	}
+	// A reconcile that has read all pods has sampled all that it needs.
+	var measured map[string]bool
+	if rollout.Input.Selection != nil {
+		measured = measuredWorkloads(result)
+	}
 	for changed := range changedWorkloads {
-		all.regroup(changed)
+		all.regroup(changed, measured[changed.name])
 	}
 	all.takeFromQueue(lookahead - ahead)
 }
@@ -165,6 +170,17 @@ func neededPods(result *Result) map[types.UID]bool {
 		needed[last.Pod.UID] = true
 	}
 	return needed
+}
+
+// measuredWorkloads has the workloads of the candidates in the analyzer's sample.
+func measuredWorkloads(result *Result) map[string]bool {
+	measured := map[string]bool{}
+	if progress := result.Report.Progress; progress != nil {
+		for _, sample := range progress.Candidates {
+			measured[sample.Workload] = true
+		}
+	}
+	return measured
 }
 
 func nameOf(pod *corev1.Pod) types.NamespacedName {
