@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/deploy/test/scenarios/observe"
+	"refit.dev/deploy/test/scenarios/user"
 	"refit.dev/deploy/test/stack/embedded"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
@@ -175,10 +177,12 @@ func webhookThroughout(a *app) {
 
 func sharedWebhookIsHidden(w target) {
 	const secret = "s3cret"
+	var broken atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		var payload struct{ Metadata map[string]string }
-		if json.NewDecoder(r.Body).Decode(&payload) != nil || r.URL.Path != "/"+secret || payload.Metadata["key"] != secret {
-			reply.WriteHeader(http.StatusForbidden)
+		err := json.NewDecoder(r.Body).Decode(&payload)
+		if err != nil || r.URL.Path != "/"+secret || payload.Metadata["key"] != secret || broken.Load() {
+			http.Error(reply, "Cannot POST "+r.URL.Path, http.StatusInternalServerError)
 		}
 	}))
 	defer server.Close()
@@ -192,14 +196,20 @@ func sharedWebhookIsHidden(w target) {
 	w.awaitRollout(complete(three))
 
 	w.submit(w.yaml("2"))
-	var run refit.GateRun
-	run.Name = w.awaitRollout(waiting("AwaitingApproval")).Status.Run.Name
-	w.must(w.Get(w.t.Context(), client.ObjectKey{Namespace: w.name, Name: run.Name}, &run))
-	stored, err := json.Marshal(run)
-	w.must(err,
-		equal("the test's outcome", run.Status.Checks[0].Outcome, refit.OutcomePass),
-		equal("whether the GateRun shows the secret", strings.Contains(string(stored), secret), false),
-	)
+	expect := func(want user.Want, outcome refit.Outcome) {
+		var run refit.GateRun
+		name := w.awaitRollout(want).Status.Run.Name
+		w.must(w.Get(w.t.Context(), client.ObjectKey{Namespace: w.name, Name: name}, &run))
+		stored, err := json.Marshal(run)
+		w.must(err,
+			equal("the test's outcome", run.Status.Checks[0].Outcome, outcome),
+			equal("whether the GateRun shows the secret", strings.Contains(string(stored), secret), false),
+		)
+	}
+	expect(waiting("AwaitingApproval"), refit.OutcomePass)
+	broken.Store(true)
+	w.submit(w.yaml("3"))
+	expect(rolledBack(three), refit.OutcomeFail)
 }
 
 func canaryAwaitsTest(c released) {

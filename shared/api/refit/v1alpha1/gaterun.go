@@ -148,3 +148,7 @@ type GateRunStatus struct {
 
 // ConditionPromoted is a GateRun's one condition.
 const ConditionPromoted = "Promoted"
+
+// HasSharedGate reports whether the run's Gate is in another namespace. Whoever may read the run may then have no right
+// to read the Gate.
+func (r *GateRun) HasSharedGate() bool { return r.Spec.GateRef.Namespace != r.Namespace }

@@ -8,17 +8,15 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 )
 
-// A GateRun has a copy of its Gate, and a tenant may read the GateRuns of its own namespace. A test's webhook can have a
-// token in its URL or its metadata. So the copy of another namespace's Gate has only each webhook's host, and the rest
-// is read from the Gate for each call.
-
-func hasSharedGate(run *refit.GateRun) bool { return run.Spec.GateRef.Namespace != run.Namespace }
+// A GateRun has a copy of its Gate, and a tenant may read the GateRuns of its own namespace. A test's webhook can have
+// a token in its URL or its metadata. So the copy of another namespace's Gate has only each webhook's host, and the
+// rest is read from the Gate for each call.
 
 // copyForRun returns the Gate's spec as the run's status may show it.
 func copyForRun(run *refit.GateRun, spec *refit.GateSpec) *refit.GateSpec {
 	shown := spec.DeepCopy()
 	for _, check := range shown.Checks {
-		if hasSharedGate(run) && check.Test != nil && check.Test.Webhook != nil {
+		if run.HasSharedGate() && check.Test != nil && check.Test.Webhook != nil {
 			check.Test.Webhook = &refit.TestWebhook{URL: withHostOnly(check.Test.Webhook.URL)}
 		}
 	}
@@ -37,7 +35,7 @@ func withHostOnly(address string) string {
 func (c *controller) wholeWebhook(
 	ctx context.Context, run *refit.GateRun, check string, shown *refit.TestWebhook,
 ) (*refit.TestWebhook, error) {
-	if shown == nil || !hasSharedGate(run) {
+	if shown == nil || !run.HasSharedGate() {
 		return shown, nil
 	}
 	gate, err := c.getValidGate(ctx, run)

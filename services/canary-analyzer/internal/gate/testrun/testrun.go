@@ -103,6 +103,10 @@ func (r Runner) callWebhook(
 		Checksum:  webhook.Checksum(run.Spec.Revision),
 	})
 	refusal, answered := errors.AsType[webhook.Refusal](err)
+	// An error page often repeats the request, with any token that is in it.
+	if answered && run.HasSharedGate() {
+		err = webhook.Refusal{Status: refusal.Status}
+	}
 	switch {
 	case err == nil:
 		return verdict{outcome: refit.OutcomePass, message: "its webhook agreed"}
