@@ -96,16 +96,26 @@ func (d *decider) beginHandBack() {
 		// As with any rejection, the user's tools then fail at once, and the user has a run to promote.
 		d.nextRun(flagger.StageReturning)
 		d.recordApplied()
-		d.reject(reasonDeleted, "No run can judge it, since the Canary is being deleted.")
+		d.rejectForDeletion("No run can judge it, since the Canary is being deleted.")
 	default:
 		const format = "%s was rejected. %s The deletion waits, and the primary serves. " +
-			"Revert %s %s and its ConfigMaps and Secrets, or give it the traffic with `kubectl refit promote`."
-		message := fmt.Sprintf(format, run.Revision, run.Message, d.spec.TargetRef.Kind, d.spec.TargetRef.Name)
+			"Revert %s %s and its ConfigMaps and Secrets, or give it the traffic with `kubectl refit promote canary/%s`."
+		target := d.spec.TargetRef
+		message := fmt.Sprintf(format, run.Revision, run.Message, target.Kind, target.Name, d.Canary.Name)
 		if d.commands.Aborts(run.Name) || run.PromotionCancelled || run.Reason == flagger.ReasonUndone {
 			message += " That needs `kubectl refit retry` first."
 		}
 		d.stall(Problem{Reason: "TargetNotPromoted", Message: message})
 	}
+}
+
+// rejectForDeletion ends a run that the deletion keeps from being judged. The user may promote its revision, and so is
+// told if that has failed before.
+func (d *decider) rejectForDeletion(message string) {
+	if slices.Contains(d.status.RejectedSpecs, d.run.Revision) {
+		message += " An earlier run rejected it too."
+	}
+	d.reject(reasonDeleted, message)
 }
 
 // restoring scales the target up to take the traffic back, for a deleted Canary.
@@ -119,6 +129,11 @@ func (d *decider) restoring() {
 		const meanwhile = "The primary serves, and the deletion waits, until those pods are available."
 		d.wait("AwaitingTarget", describePods("The target", d.Target)+". "+meanwhile)
 		d.Stalled = d.stuck(d.Target)
+		return
+	}
+	// A tool that deletes first may be about to apply a rejected template, which nothing stops once the target serves.
+	if len(d.status.RejectedSpecs) > 0 && !d.reached(d.Canary.DeletionTimestamp.Add(sameApply)) {
+		d.wait("AwaitingTarget", "The primary serves for a few more seconds, in case a rejected template follows.")
 		return
 	}
 	d.run.RoutedAt = nil

@@ -53,6 +53,24 @@ func TestATemplateThatFollowsTheDeletionAtOnceCameWithItUnlessThatWaits(t *testi
 	}
 }
 
+func TestARejectedTemplateThatFollowsTheDeletionAtOnceGetsNoTraffic(t *testing.T) {
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
+	w.TargetRevision = "v2"
+	w.failChecks()
+	w.TargetRevision = "v1"
+	w.delete()
+	// The target's pods start at once.
+	for range 20 {
+		w.tick()
+		w.Now = w.Canary.DeletionTimestamp.Time
+	}
+	if w.last.Plan.Apex != ToPrimary {
+		t.Fatalf("the traffic has left the primary already: %+v", w.last.Plan)
+	}
+	w.TargetRevision = "v2"
+	w.checkDeletion(false)
+}
+
 func TestToolsWaitForARevertUntilTheTargetHasItsPodsBack(t *testing.T) {
 	w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
 	w.TargetRevision = "v2"

@@ -31,7 +31,7 @@ func (d *decider) interrupt() {
 	}
 	switch {
 	case d.deleted() && d.TargetRevision == run.Revision && !d.mayHandBack():
-		d.reject(reasonDeleted, "The Canary was deleted during its run.")
+		d.rejectForDeletion("The Canary was deleted during its run.")
 	case d.deleted():
 		d.supersede(reasonDeleted, "The Canary is being deleted.")
 	case d.TargetRevision == d.status.LastPromotedSpec:
