@@ -105,7 +105,7 @@ func TestStageOfARevertThatRacesTheKubelet(t *testing.T) {
 	}
 }
 
-// The kubelet may restart the container once for the update and once for its undo. A third image would be blamed for both.
+// The kubelet may restart the container for the update and again for its undo. A third image would be blamed for both.
 func TestNoImageFollowsAnUndoUntilTheKubeletHasCaughtUp(t *testing.T) {
 	old := running("old", "one", 0, true)
 	update := apply(podWith("app:1", 1, 1, old), Record{}, "app:2")

@@ -6,7 +6,8 @@
 // Start with Driver.Run in reconcile.go. One reconcile goes through these files:
 //
 //  1. cache.go: the controller calls CheckCache and Overlay, so that it does not act on a stale cache. In a large
-//     fleet, selection.go tells it which pods to read. It describes the rollout and its pods in an Input, and calls Run.
+//     fleet, selection.go tells it which pods to read. It describes the rollout and its pods in an Input, and calls
+//     Run.
 //  2. reconcile.go: Run gathers the Cluster, which has the latest verdict, the PodDisruptionBudgets and the results
 //     of preflights. On a new leader, takeover.go looks for writes that the cache lacks.
 //  3. decide.go: Decide, a pure function, turns the Input and the Cluster into a Decision.

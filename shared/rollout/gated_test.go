@@ -3,6 +3,7 @@ package rollout
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -127,5 +128,14 @@ func TestAPodThatWasDownCountsAsReadyOnlyOnceItHasHadItsChance(t *testing.T) {
 	f.cluster.Now = f.cluster.Now.Add(assess.WorkedFor)
 	if health := f.decide().Progress.Health.Candidate; health.Ready != 2 {
 		t.Errorf("once it has stayed down: %+v", health)
+	}
+}
+
+func TestARunWithNoPodsSaysWhatEndsItsWait(t *testing.T) {
+	f := gatedFleet(t, "run")
+	f.input.Pods = nil
+	f.hear(refit.ActionAllow, 1)
+	if message := SummaryOf(f.decide().Status).Message; !strings.Contains(message, "no pods to try it on") {
+		t.Errorf("got %q", message)
 	}
 }

@@ -84,6 +84,9 @@ func (p *PodMemo[T]) GetAll(pods []*corev1.Pod, read func(*corev1.Pod) T) []*T {
 // Sweep forgets the pods that Get was not called for since the last Sweep. Call it after each reconcile that has read
 // all pods.
 func (p *PodMemo[T]) Sweep() {
+	if p == nil {
+		return
+	}
 	maps.DeleteFunc(p.known, func(_ types.UID, known *memoEntry[T]) bool { return known.epoch != p.epoch })
 	p.epoch++
 }

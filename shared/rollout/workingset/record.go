@@ -21,8 +21,8 @@ type Result struct {
 	Report  status.Report
 }
 
-// Record notes which of the pods that a reconcile has read are idle now. It returns ErrNeedsAllPods if the decision must
-// not be carried out.
+// Record notes which of the pods that a reconcile has read are idle now. It returns ErrNeedsAllPods if the decision
+// must not be carried out.
 func (s *Set) Record(result *Result) error {
 	rollout := &result.Rollout
 	if rollout.Input.Selection != nil {

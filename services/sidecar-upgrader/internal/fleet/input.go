@@ -100,6 +100,9 @@ func Input(snapshot Snapshot) (rollout.Input, time.Time, error) {
 		input.Gate = &refit.GateReference{Namespace: snapshot.Namespace, Name: options.Gate}
 	}
 	stamps := snapshot.Stamps.GetAll(snapshot.Pods, func(pod *corev1.Pod) stamp { return stampOf(pod, set.Name) })
+	if snapshot.Selection == nil {
+		snapshot.Stamps.Sweep()
+	}
 	input.Pods = podInfos(snapshot, stamps, revisions, matcher, upgrades)
 	input.Detached = detachedPods(snapshot, stamps, revisions)
 	retired := retiredRevision(snapshot, revisions)

@@ -217,7 +217,6 @@ func (s *stepper) decide(b *testing.B) rollout.Decision {
 	}
 	decision, err := rollout.DecideWithin(s.set, input, s.cluster)
 	if snapshot.Selection == nil {
-		snapshot.Stamps.Sweep()
 		s.cluster.ParsedPods.Sweep()
 	}
 	if errors.Is(err, rollout.ErrNeedsAllPods) {

@@ -146,9 +146,6 @@ func (c *controller) reconcileSet(ctx context.Context, set *kruise.SidecarSet) (
 	}
 	snapshot.Latest, snapshot.Revisions = latest, history.Items()
 	input, wake, err := fleet.Input(snapshot)
-	if snapshot.Selection == nil {
-		snapshot.Stamps.Sweep()
-	}
 	if err == nil && mayPassGateUnjudged(input, len(snapshot.Revisions)) {
 		err = c.checkCacheHasPods(ctx, set.Name, snapshot.Pods)
 	}
