@@ -3,6 +3,7 @@ package rules
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 )
@@ -20,7 +21,12 @@ func (r *replay) checkNewPod(created *pod) {
 	}
 	r.created++
 	pods := r.count(func(p *pod) bool { return p.DeletionTimestamp == nil })
-	if w := r.workload; pods > w.replicas+w.maxSurge {
+	w := r.workload
+	// A DaemonSet stops counting a node that is lost, although that node keeps its pod.
+	if _, isDaemonSet := w.Object.(*appsv1.DaemonSet); isDaemonSet {
+		w.replicas = max(w.replicas, r.found.replicas)
+	}
+	if pods > w.replicas+w.maxSurge {
 		r.report(Budgets, "with %s there are %d pods, for %d replicas and a maxSurge of %d",
 			created.Name, pods, w.replicas, w.maxSurge)
 	}
