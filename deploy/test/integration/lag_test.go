@@ -191,3 +191,15 @@ func (a *app) awaitDoubt(l *lag, resource string) {
 		return equal("the lists of "+resource+", up to two", min(len(lists), 2), 2)
 	})
 }
+
+// awaitLookup waits until the service has asked the API server for one of the app's pods by name, as it does when its
+// cache has long lacked a pod that it created.
+func (a *app) awaitLookup(l *lag) {
+	a.t.Helper()
+	eventually(a.t, func(context.Context) error {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		isLookup := func(read string) bool { return path.Dir(read) == "/api/v1/namespaces/"+a.name+"/pods" }
+		return equal("whether a pod was looked up", slices.ContainsFunc(l.reads, isLookup), true)
+	})
+}

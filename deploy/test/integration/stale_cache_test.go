@@ -25,19 +25,20 @@ func TestStaleCaches(t *testing.T) {
 		"an edit that is seen before the ReplicaSet is gated": func(a *app) {
 			editBeforeUnseen(a, updater, "replicasets")
 		},
-		"so is a SidecarSet's, just after it got its first pods": func(a *app) { editBeforeUnseenFirstPods(a, upgrader) },
-		"orphans that are yet to be adopted are not replaced":    func(a *app) { unseenAdoption(a, updater) },
-		"a rollout that is applied again waits for its label":    func(a *app) { rolloutAfterUnseenRelease(a, updater) },
-		"a pod that is seen before its rollout keeps its hooks":  func(a *app) { hooksOfAnUnseenRollout(a, updater) },
-		"a pod that is seen before its hooks keeps them":         func(a *app) { unseenHooks(a, updater) },
-		"a deletion that comes before its hook is held":          func(a *app) { deletionBeforeUnseenHook(a, injector) },
-		"an edit that comes before its policy is refused":        func(a *app) { editBeforeUnseenPolicy(a, injector) },
-		"a slot that is claimed with no answer is given back":    func(a *app) { unansweredClaim(a, injector) },
-		"a pod that is patched with no answer is counted":        func(a *app) { unansweredPatch(a, upgrader) },
-		"a pod that is patched with no answer is taken back":     func(a *app) { revertOfUnansweredPatch(a, upgrader) },
-		"a pod that the last leader patched is counted":          func(a *app) { unseenPatchOfPredecessor(a, upgrader) },
-		"a pod that loses two writes is set aside":               func(a *app) { writesThatKeepGettingLost(a, upgrader) },
-		"a pod that the last leader patched is taken back":       func(a *app) { deletionAfterUnseenPatch(a, upgrader) },
+		"so is a SidecarSet's, just after it got its first pods":  func(a *app) { editBeforeUnseenFirstPods(a, upgrader) },
+		"orphans that are yet to be adopted are not replaced":     func(a *app) { unseenAdoption(a, updater) },
+		"a DaemonSet's extra pod that is not yet seen is counted": func(a *app) { unseenSurgePod(a, updater) },
+		"a rollout that is applied again waits for its label":     func(a *app) { rolloutAfterUnseenRelease(a, updater) },
+		"a pod that is seen before its rollout keeps its hooks":   func(a *app) { hooksOfAnUnseenRollout(a, updater) },
+		"a pod that is seen before its hooks keeps them":          func(a *app) { unseenHooks(a, updater) },
+		"a deletion that comes before its hook is held":           func(a *app) { deletionBeforeUnseenHook(a, injector) },
+		"an edit that comes before its policy is refused":         func(a *app) { editBeforeUnseenPolicy(a, injector) },
+		"a slot that is claimed with no answer is given back":     func(a *app) { unansweredClaim(a, injector) },
+		"a pod that is patched with no answer is counted":         func(a *app) { unansweredPatch(a, upgrader) },
+		"a pod that is patched with no answer is taken back":      func(a *app) { revertOfUnansweredPatch(a, upgrader) },
+		"a pod that the last leader patched is counted":           func(a *app) { unseenPatchOfPredecessor(a, upgrader) },
+		"a pod that loses two writes is set aside":                func(a *app) { writesThatKeepGettingLost(a, upgrader) },
+		"a pod that the last leader patched is taken back":        func(a *app) { deletionAfterUnseenPatch(a, upgrader) },
 		"an abort takes back a weight that is not yet seen": func(a *app) {
 			abortAfterUnseenWeight(a.forCanary(), analyzer)
 		},
@@ -83,6 +84,20 @@ func unseenAdoption(a *app, updater *lag) {
 	catchUp()
 	status := w.awaitRollout(waiting("Holding")).Status
 	w.must(equal("the updated pods", status.UpdatedPods, 1), w.history().SamePods())
+}
+
+func unseenSurgePod(a *app, updater *lag) {
+	const strategy = "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}"
+	w := target{a, "DaemonSet"}
+	w.startGated(three, []string{"1"}, strategy)
+	catchUp := w.holdBack(updater, "pods")
+	w.submit(w.withEnv("2", strategy))
+	eventually(w.t, func(context.Context) error { return w.history().CreatedWith(shop, "2", 1) })
+	w.submit(w.withEnv("3", strategy))
+	w.awaitLookup(updater)
+	catchUp()
+	eventually(w.t, func(context.Context) error { return w.history().CreatedWith(shop, "3", 1) })
+	w.must(equal("the most pods", w.history().MostPods, three+1))
 }
 
 func rolloutAfterUnseenRelease(a *app, updater *lag) {

@@ -16,6 +16,7 @@ import (
 
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/consistency"
 	"refit.dev/shared/hold"
 )
 
@@ -23,6 +24,9 @@ import (
 type Controls struct {
 	Snapshot
 	Writer target.Writer
+	// Writes makes the next reconcile wait until the cache has the pods that this one created. It would otherwise create
+	// more on other nodes, beyond maxSurge or the Gate's step.
+	Writes *consistency.Writes
 	Clock  clock.PassiveClock
 }
 
@@ -39,7 +43,9 @@ func (c Controls) Apply(ctx context.Context, plan target.Plan) error {
 		}
 	}
 	for _, pod := range c.SurgePods(plan) {
-		if err := c.Writer.Client.Create(ctx, pod); client.IgnoreAlreadyExists(err) != nil {
+		err := c.Writer.Client.Create(ctx, pod)
+		c.Writes.RecordCreate(pod, err)
+		if client.IgnoreAlreadyExists(err) != nil {
 			failure = errors.Join(failure, fmt.Errorf("creating pod %s: %w", pod.Name, err))
 		}
 	}

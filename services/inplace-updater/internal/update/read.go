@@ -43,7 +43,8 @@ func (c *controller) readWorkload(
 	if w.Kind == workload.DaemonSet && len(set.Pods) == 0 && hold.Held(w) {
 		set.Nodes, err = c.nodes(ctx)
 	}
-	return set.State(), statefuldaemon.Controls{Snapshot: set, Writer: c.writer, Clock: c.clock}, err
+	controls := statefuldaemon.Controls{Snapshot: set, Writer: c.writer, Writes: c.driver.Writes(r), Clock: c.clock}
+	return set.State(), controls, err
 }
 
 func (c *controller) readDeployment(
