@@ -75,6 +75,28 @@ func TestAReplicaSetShrinksOnlyOnceItsPodIsMarked(t *testing.T) {
 	check("called off", d.Size(plan(rollout.Replacing{})), "map[old:3] mark 0 unmark 1")
 }
 
+func TestAReplicaSetShrinksOnlyOnceItsControllerHasSeenTheDrain(t *testing.T) {
+	d := running(map[string]int32{"old": 3})
+	for _, pod := range d.Pods[1:] {
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	}
+	d.Pods[0].Annotations = map[string]string{corev1.PodDeletionCost: lowestCost()}
+	leaving := plan(rollout.Replacing{Leaving: []rollout.Departure{{Pod: d.Pods[0], Drained: true}}})
+	for name, c := range map[string]struct {
+		size, countedReady int32
+		want               int
+	}{
+		"the controller counts the drained pod as ready": {3, 3, 3},
+		"it has seen the drain":                          {3, 2, 2},
+		"the ReplicaSet has shrunk already":              {2, 3, 2},
+	} {
+		d.ReplicaSets[0].Spec.Replicas, d.ReplicaSets[0].Status.ReadyReplicas = &c.size, c.countedReady
+		if got := d.Size(leaving).Sizes["old"]; got != c.want {
+			t.Errorf("%s: the size is %d, not %d", name, got, c.want)
+		}
+	}
+}
+
 func TestAReplicaSetLosesAPodBeforeItGainsOne(t *testing.T) {
 	d := running(map[string]int32{"old": 3})
 	d.Pods[0].Annotations = map[string]string{corev1.PodDeletionCost: lowestCost()}

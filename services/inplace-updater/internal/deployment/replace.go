@@ -63,6 +63,11 @@ func (d Deployment) Size(plan target.Plan) Sizing {
 		}
 		sizing.Sizes[ownerOf(pod)]++
 	}
+	for _, replicaSet := range d.ReplicaSets {
+		if active, behind := d.controllerIsBehind(replicaSet); behind && shrinking[replicaSet.UID] {
+			sizing.Sizes[replicaSet.UID] = max(sizing.Sizes[replicaSet.UID], min(size(replicaSet), active))
+		}
+	}
 	for name, count := range plan.Replacing.Add {
 		current := d.replicaSetFor(plan.Revision(name).Template)
 		switch {
@@ -73,6 +78,23 @@ func (d Deployment) Size(plan target.Plan) Sizing {
 		}
 	}
 	return sizing
+}
+
+// controllerIsBehind reports whether a ReplicaSet's status counts more ready pods than there are. Its controller has
+// then not seen a pod being drained, and if the ReplicaSet shrank it could delete a serving pod in that one's place. It
+// also returns how many active pods the ReplicaSet has.
+func (d Deployment) controllerIsBehind(replicaSet *appsv1.ReplicaSet) (active int, behind bool) {
+	ready := 0
+	for _, pod := range d.Pods {
+		if ownerOf(pod) != replicaSet.UID || !podhealth.Active(pod) {
+			continue
+		}
+		active++
+		if podhealth.Ready(pod) {
+			ready++
+		}
+	}
+	return active, int(replicaSet.Status.ReadyReplicas) > ready
 }
 
 // replace is Apply for a replacement.
