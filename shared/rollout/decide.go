@@ -63,26 +63,9 @@ type Decision struct {
 	WakeAt time.Time
 }
 
-// Decide works out a rollout's next status and what to do to its pods.
-func Decide(input Input, cluster Cluster) (Decision, error) {
-	decision, _, err := runPipeline(input, cluster)
-	return decision, err
-}
-
-// DecideWithin is Decide for the pods that a WorkingSet has selected, and brings the set up to date. It returns
-// ErrNeedsAllPods if those pods are not enough.
-func DecideWithin(set *WorkingSet, input Input, cluster Cluster) (Decision, error) {
-	decision, result, err := runPipeline(input, cluster)
-	if err == nil {
-		err = set.Record(result)
-	}
-	if err != nil {
-		return Decision{}, err
-	}
-	return decision, nil
-}
-
-func runPipeline(input Input, cluster Cluster) (Decision, *workingset.Result, error) {
+// Decide works out a rollout's next status and what to do to its pods, and brings its WorkingSet up to date. If the
+// input has only the pods that the set selected, and those are not enough, it returns ErrNeedsAllPods.
+func Decide(set *WorkingSet, input Input, cluster Cluster) (Decision, error) {
 	state := revisions.Next(input, cluster)
 	assessed := plan.Order(assess.Pods(input, cluster, state))
 
@@ -92,7 +75,7 @@ func runPipeline(input Input, cluster Cluster) (Decision, *workingset.Result, er
 	}
 	moved, err := move(assessed)
 	if err != nil {
-		return Decision{}, nil, err
+		return Decision{}, err
 	}
 	next, advanced, actions := moved.plan, moved.status, moved.actions
 	reservations := strategy.KeepReservations(assessed, actions)
@@ -105,6 +88,11 @@ func runPipeline(input Input, cluster Cluster) (Decision, *workingset.Result, er
 		),
 		Evictions: actions.Evictions,
 	})
+
+	err = set.Record(&workingset.Result{Rollout: assessed, Plan: next, Writes: actions.Writes, Report: report})
+	if err != nil {
+		return Decision{}, err
+	}
 
 	return Decision{
 		Status:            report.Status,
@@ -126,7 +114,7 @@ func runPipeline(input Input, cluster Cluster) (Decision, *workingset.Result, er
 		Draining:          report.Draining,
 		Paused:            input.Limits.Paused,
 		WakeAt:            cluster.Sooner(assessed.WakeAt, actions.WakeAt, reservations.WakeAt, report.WakeAt),
-	}, &workingset.Result{Rollout: assessed, Plan: next, Writes: actions.Writes, Report: report}, nil
+	}, nil
 }
 
 // isNew is false for a removal that only repeats or completes one that an earlier reconcile began.

@@ -109,7 +109,7 @@ func (f *fleet) store(i int, owner string, record podupdate.Record) {
 
 func (f *fleet) decide() Decision {
 	f.t.Helper()
-	decision, err := Decide(f.input, f.cluster)
+	decision, err := Decide(&WorkingSet{}, f.input, f.cluster)
 	if err != nil {
 		f.t.Fatal(err)
 	}

@@ -10,7 +10,7 @@
 //     Run.
 //  2. reconcile.go: Run gathers the Cluster, which has the latest verdict, the PodDisruptionBudgets and the results
 //     of preflights. On a new leader, takeover.go looks for writes that the cache lacks.
-//  3. decide.go: Decide, a pure function, turns the Input and the Cluster into a Decision.
+//  3. decide.go: Decide turns the Input and the Cluster into a Decision. It makes no request.
 //  4. store.go: the new status is stored before any pod is changed. events.go announces what changed in it.
 //  5. budgets.go reserves the chosen pods in their PodDisruptionBudgets, podwrites.go patches them, and removals.go
 //     evicts those that have to be recreated.

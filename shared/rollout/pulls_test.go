@@ -32,7 +32,7 @@ func prePulling(t *testing.T) *fleet {
 // pulls gives every request that a reconcile makes this result, and returns the decision.
 func (f *fleet) pulls(want int, result preflight.Result) Decision {
 	f.t.Helper()
-	decision, err := Decide(f.input, f.cluster)
+	decision, err := Decide(&WorkingSet{}, f.input, f.cluster)
 	if err != nil || len(decision.Pulls) != want {
 		f.t.Fatalf("got %d pulls and %v, want %d", len(decision.Pulls), err, want)
 	}

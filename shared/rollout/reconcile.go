@@ -128,7 +128,7 @@ func (d *Driver) namespaceLabels(ctx context.Context, name string) (labels.Set, 
 }
 
 func (r *reconciliation) decide(ctx context.Context) (Decision, error) {
-	decision, err := DecideWithin(&r.memory.workingSet, r.input, r.cluster)
+	decision, err := Decide(&r.memory.workingSet, r.input, r.cluster)
 	if r.input.Selection == nil {
 		r.memory.parsedPods.Sweep()
 	}

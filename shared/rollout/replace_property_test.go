@@ -150,7 +150,11 @@ func (w *replacedWorkload) decide() rollout.Decision {
 		}
 		input.Pods = append(input.Pods, info)
 	}
-	decision, err := rollout.Decide(input, rollout.Cluster{Now: w.now, BusUp: true, Verdict: w.verdict})
+	decision, err := rollout.Decide(
+		&rollout.WorkingSet{},
+		input,
+		rollout.Cluster{Now: w.now, BusUp: true, Verdict: w.verdict},
+	)
 	if err != nil {
 		w.Fatal(err)
 	}

@@ -179,7 +179,7 @@ func (f *largeFleet) decideOnSelection() (Decision, *Selection) {
 		// The set goes on changing its own map.
 		input.Selection.WithCandidates = maps.Clone(input.Selection.WithCandidates)
 	}
-	decision, err := DecideWithin(&f.set, input, f.cluster)
+	decision, err := Decide(&f.set, input, f.cluster)
 	if errors.Is(err, ErrNeedsAllPods) && input.Selection != nil {
 		return f.decideOnSelection()
 	}
@@ -200,7 +200,7 @@ func isSelected(selection *Selection, pod *corev1.Pod) bool {
 // reconcile decides on the selected pods, and returns how that differs from a decision on all.
 func (f *largeFleet) reconcile() error {
 	f.reconciles++
-	want, err := Decide(f.input, f.cluster)
+	want, err := Decide(&WorkingSet{}, f.input, f.cluster)
 	if err != nil {
 		return err
 	}

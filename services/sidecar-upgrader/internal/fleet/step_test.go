@@ -215,7 +215,7 @@ func (s *stepper) decide(b *testing.B) rollout.Decision {
 	if err != nil {
 		b.Fatal(err)
 	}
-	decision, err := rollout.DecideWithin(s.set, input, s.cluster)
+	decision, err := rollout.Decide(s.set, input, s.cluster)
 	if snapshot.Selection == nil {
 		s.cluster.ParsedPods.Sweep()
 	}
