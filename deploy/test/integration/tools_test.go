@@ -184,8 +184,7 @@ func gateOutlastsDeadline(w target) {
 func stallFails(w target) {
 	w.start(func(rollout *refit.InPlaceRollout) { rollout.Spec.ProgressDeadlineSeconds = new(int32(2)) })
 	w.submit(w.withEnv("3-unready"))
-	w.must(
-		refused(w.rolloutStatus("1m"), "exceeded its progress deadline"),
-		says(w.field("{.status.conditions}"), "is not ready"),
-	)
+	w.must(refused(w.rolloutStatus("1m"), "exceeded its progress deadline"))
+	// On a busy machine, the deadline may pass once before the pod has been created.
+	eventually(w.t, func(context.Context) error { return says(w.field("{.status.conditions}"), "is not ready") })
 }
