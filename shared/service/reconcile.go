@@ -26,10 +26,12 @@ var ErrStale = errors.New("the cache is behind")
 
 // ControllerOptions are the settings of every controller.
 func ControllerOptions(workers int) controller.Options {
-	return controller.Options{
-		MaxConcurrentReconciles: workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minRetry, maxRetry),
-	}
+	return controller.Options{MaxConcurrentReconciles: workers, RateLimiter: Backoff[reconcile.Request]()}
+}
+
+// Backoff says how soon a reconcile that has failed is tried again.
+func Backoff[Request comparable]() workqueue.TypedRateLimiter[Request] {
+	return workqueue.NewTypedItemExponentialFailureRateLimiter[Request](minRetry, maxRetry)
 }
 
 // Routine keeps expected errors out of the error log. Those are a stale cache, a write that conflicted with another,

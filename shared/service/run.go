@@ -138,7 +138,9 @@ func newManager(definition Definition, options Options, log logr.Logger) (manage
 		caching = definition.Cache(options)
 	}
 	caching.DefaultNamespaces = options.Scope.Cached()
-	caching.DefaultTransform = cache.TransformStripManagedFields()
+	if caching.DefaultTransform == nil {
+		caching.DefaultTransform = cache.TransformStripManagedFields()
+	}
 
 	// A runnable that is not a controller logs through its context, and would otherwise log nothing.
 	withLogger := func() context.Context { return logr.NewContext(context.Background(), log) }

@@ -1,9 +1,12 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -94,11 +97,14 @@ func (s *Scenario) applyApp(ctx context.Context) error {
 
 // apply tells the observer what was applied. It retries, because the admission webhooks or the API server may be down.
 // It records a conflict between field managers and then overrides it, so that the rest of the run is judged too.
+//
+// A conflict is expected once a write of canary-analyzer has got past the injector. It is then not overridden, and has
+// to end by itself.
 func (s *Scenario) apply(ctx context.Context, manifest client.Object) error {
 	applied := rules.Apply{Manifest: manifest}
 	err := user.Await(ctx, func(ctx context.Context) error {
 		version, err := s.applyOnce(ctx, manifest, applied.Conflict != "")
-		if apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) {
+		if apierrors.HasStatusCause(err, metav1.CauseTypeFieldManagerConflict) && !s.cluster.skippedManagersWebhook() {
 			applied.Conflict = err.Error()
 		}
 		manifest.SetResourceVersion(version)
@@ -112,6 +118,13 @@ func (s *Scenario) apply(ctx context.Context, manifest client.Object) error {
 		s.Observer.Applied(applied)
 	}
 	return nil
+}
+
+// skippedManagersWebhook reports whether the API server has stored a write of canary-analyzer with no answer from the
+// webhook that removes its field manager. Its metrics would forget that when it restarts.
+func (c *Cluster) skippedManagersWebhook() bool {
+	log, _ := os.ReadFile(filepath.Join(c.LogDir(), "kube-apiserver.log"))
+	return bytes.Contains(log, []byte("failing open managers.canaries.refit.dev"))
 }
 
 // applyOnce returns the resourceVersion of the result.

@@ -32,6 +32,7 @@ import (
 	"refit.dev/services/canary-analyzer/internal/canary/analysis"
 	"refit.dev/services/canary-analyzer/internal/canary/autoscaler"
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
+	"refit.dev/services/canary-analyzer/internal/canary/managerremoval"
 	"refit.dev/services/canary-analyzer/internal/canary/selecting"
 	"refit.dev/services/canary-analyzer/internal/canary/services"
 	"refit.dev/services/canary-analyzer/internal/canary/stages"
@@ -86,6 +87,8 @@ type controller struct {
 	watchMu sync.Mutex
 	watched map[schema.GroupVersionKind]bool
 	running ctrl.Controller
+	// managerRemoval watches the same kinds.
+	managerRemoval *managerremoval.Controller
 }
 
 // reconciliation is one reconcile of one Canary.
@@ -138,7 +141,7 @@ func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (
 		controller: c,
 		key:        request.NamespacedName,
 		canary:     canary,
-		writer:     &freshWriter{Client: guestWriter{c.client}, live: c.live, canary: canary},
+		writer:     &freshWriter{Client: c.client, live: c.live, canary: canary},
 		snapshot:   stages.Snapshot{Canary: canary, Now: c.clock.Now()},
 	}
 	r.discardDecision()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -189,6 +190,7 @@ func TestController(t *testing.T) {
 		"a deleted Canary hands the traffic back":             deletionHandsBack,
 		"a route that its user has just deleted is not made":  usersRouteIsNotMade,
 		"a reconcile of an old Canary writes nothing":         staleReconcileWritesNothing,
+		"a field manager that was left behind is removed":     formerLeadersManagerIsRemoved,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -210,13 +212,28 @@ func passedRevisionIsPromoted(a app) {
 	a.expectDeployment("web", "web:2", 0)
 
 	// No injector runs here, so the controller has to remove itself as a field manager.
-	var target appsv1.Deployment
-	a.get("web", &target)
-	for _, entry := range target.ManagedFields {
-		if entry.Manager == fieldmanagers.Analyzer {
-			a.Errorf("Refit manages %s", entry.FieldsV1)
-		}
-	}
+	a.awaitNotManagedByRefit()
+}
+
+// The write stands for one by a leader that died at once, while no injector answered. The Canary is at rest, and has no
+// write of its own to make.
+func formerLeadersManagerIsRemoved(a app) {
+	a.awaitNotManagedByRefit()
+	target := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: a.namespace, Name: "web"}}
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"revisionHistoryLimit": 3}}`))
+	testcluster.Must(a.T, a.api.Patch(a.Context(), target, patch, client.FieldOwner(fieldmanagers.Analyzer)))
+	a.awaitNotManagedByRefit()
+}
+
+func (a app) awaitNotManagedByRefit() {
+	a.Helper()
+	testcluster.Eventually(a.T, "Refit to manage no field of the target", func() bool {
+		var target appsv1.Deployment
+		a.get("web", &target)
+		return !slices.ContainsFunc(target.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Manager == fieldmanagers.Analyzer
+		})
+	})
 }
 
 func failedRevisionIsRejected(a app) {

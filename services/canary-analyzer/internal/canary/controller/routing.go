@@ -63,10 +63,7 @@ func (w routeWriter) Create(ctx context.Context, object client.Object, options .
 func (r *reconciliation) recordRouting(ctx context.Context) error {
 	former, present := r.decision.Status.Routing, r.routing()
 	var err error
-	switch {
-	case former == nil:
-		err = r.leaveUsersFields(ctx)
-	case *former != present:
+	if former != nil && *former != present {
 		err = r.removeFormerRoute(ctx, *former, present)
 	}
 	if err == nil {
@@ -99,23 +96,6 @@ func (r *reconciliation) removeFormerRoute(ctx context.Context, former, present 
 	before.Spec.RouteRef = &flagger.ObjectReference{Name: former.Route}
 	if err := formerRouter.Remove(ctx, before); err != nil {
 		return fmt.Errorf("removing the former route: %w", err)
-	}
-	return nil
-}
-
-// leaveUsersFields sends a write that changes nothing to the user's route. A route that was already split when Refit
-// found the Canary may still name Refit as a field manager, and any write removes that: see guestWriter.
-func (r *reconciliation) leaveUsersFields(ctx context.Context) error {
-	for _, route := range r.router.Kinds() {
-		route.SetNamespace(r.key.Namespace)
-		route.SetName(r.canary.ServiceName())
-		err := r.cache.Get(ctx, client.ObjectKeyFromObject(route), route)
-		if err == nil && metav1.GetControllerOfNoCopy(route) == nil {
-			err = r.writer.Patch(ctx, route, emptyPatch())
-		}
-		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("writing the route: %w", err)
-		}
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"refit.dev/services/canary-analyzer/internal/canary/analysis"
 	"refit.dev/services/canary-analyzer/internal/canary/configs"
+	"refit.dev/services/canary-analyzer/internal/canary/managerremoval"
 	"refit.dev/services/canary-analyzer/internal/gate"
 	"refit.dev/services/canary-analyzer/internal/metrics/threshold"
 	"refit.dev/services/canary-analyzer/internal/notify"
@@ -40,6 +41,8 @@ const workers = 8
 func Cache(service.Options) cache.Options {
 	options := cache.Options{
 		ByObject: map[client.Object]cache.ByObject{&appsv1.ControllerRevision{}: {Label: revision.Selector()}},
+
+		DefaultTransform: managerremoval.Strip,
 	}
 	configs.StripFromCache(options.ByObject)
 	return options
@@ -62,6 +65,10 @@ func Setup(
 	if err := manager.GetFieldIndexer().IndexField(ctx, &flagger.Canary{}, canaryIndex, indexKeys); err != nil {
 		return fmt.Errorf("indexing Canaries: %w", err)
 	}
+	managerRemoval, err := managerremoval.Setup(manager)
+	if err != nil {
+		return err
+	}
 	sender.Default = options.defaultChannel()
 	c := &controller{
 		options:        options,
@@ -76,6 +83,7 @@ func Setup(
 		announcer:      rt.NewAnnouncer(),
 		metrics:        newMetrics(rt.Metrics, rt.Version, options.provider),
 		judge:          judge,
+		managerRemoval: managerRemoval,
 		configs:        &configs.Tracker{Cache: manager.GetCache(), Live: manager.GetAPIReader(), Off: !options.trackConfigs},
 		analysis: analysis.Runner{
 			Webhooks:      webhook.Caller{Policy: querier.Policy, Tracer: rt.Tracer},

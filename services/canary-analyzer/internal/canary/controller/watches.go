@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -43,7 +44,7 @@ func (c *controller) watch(kinds ...client.Object) error {
 			return err
 		}
 		events := source.Kind(c.cache, object, handler.EnqueueRequestsFromMapFunc(c.canariesAffectedBy), notOnlyStatus(kind))
-		if err := c.running.Watch(events); err != nil {
+		if err := errors.Join(c.running.Watch(events), c.managerRemoval.Watch(kind, object)); err != nil {
 			return fmt.Errorf("watching %s: %w", kind.Kind, err)
 		}
 		c.watched[kind] = true
