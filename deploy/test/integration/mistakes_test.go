@@ -92,6 +92,12 @@ func missingGateWarnedOf(a *app) {
 		a.must(err)
 	}
 
+	nameOnly := a.rollout(
+		func(rollout *refit.InPlaceRollout) { rollout.Spec.GateRef = &refit.GateReference{Name: a.name} },
+	)
+	warned, err := a.createByKubectl(nameOnly, "--dry-run=server")
+	a.must(err, says(warned, "If you mean Gate refit-system/"+a.name+", name its namespace too"))
+
 	labelled := a.sidecarSet(func(set *kruise.SidecarSet) { set.Labels = map[string]string{gatelabel.Label: a.name} })
 	output, err := a.createByKubectl(labelled, "--dry-run=server")
 	a.must(err, says(output, "Warning: this has no Gate"))

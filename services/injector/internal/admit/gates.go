@@ -33,11 +33,22 @@ func (h validation) gateWarnings(ctx context.Context, rollout metav1.Object, gat
 	// Errors other than NotFound are ignored, since a warning is not worth failing the write for.
 	var found refit.Gate
 	if err := h.sets.Live.Get(ctx, key, &found); apierrors.IsNotFound(err) {
-		return []string{fmt.Sprintf("Gate %s does not exist; changes will wait until it does", key)}
+		return []string{h.missingGateWarning(ctx, key)}
 	}
 	if _, isCanary := rollout.(*flagger.Canary); isCanary && len(approversOf(&found)) > 1 {
 		const format = "a Canary is approved once, so that takes one user who may approve every step of Gate %s"
 		return []string{fmt.Sprintf(format, key)}
 	}
 	return nil
+}
+
+// missingGateWarning points to a Gate of the same name in Refit's namespace, since a reference that leaves out the
+// namespace is the usual cause.
+func (h validation) missingGateWarning(ctx context.Context, missing client.ObjectKey) string {
+	warning := fmt.Sprintf("Gate %s does not exist; changes will wait until it does", missing)
+	shared := client.ObjectKey{Namespace: h.sets.Namespace, Name: missing.Name}
+	if shared != missing && h.sets.Live.Get(ctx, shared, &refit.Gate{}) == nil {
+		warning += fmt.Sprintf(". If you mean Gate %s, name its namespace too", shared)
+	}
+	return warning
 }
