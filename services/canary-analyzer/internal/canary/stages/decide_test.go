@@ -3,6 +3,7 @@ package stages
 import (
 	"iter"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -163,6 +164,21 @@ func TestChecksThatDoNotPass(t *testing.T) {
 				)
 			}
 		})
+	}
+}
+
+func TestPodsAreNotCountedFromAStatusThatIsOutOfDate(t *testing.T) {
+	w := newCluster(t, flagger.Analysis{StepWeights: []int32{50}}, nil)
+	w.TargetRevision = "v2"
+	w.until(flagger.Promoting)
+	for w.run().Stage != flagger.StageStopping {
+		w.tick()
+	}
+	for observed, want := range map[bool]string{true: "still has 3", false: "injector is down"} {
+		w.Target.Stopped, w.Target.Observed, w.Target.Total = true, observed, 3
+		if got := Decide(w.Snapshot).Waiting.Message; !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -201,10 +201,14 @@ func (d *decider) awaitTargetStopped(reason, doing string) bool {
 	if unmanaged || (d.Target.Stopped && d.Target.Observed && d.Target.Total == 0) {
 		return true
 	}
-	d.wait(
-		reason,
-		fmt.Sprintf("%s: %s %s still has %d.", doing, d.spec.TargetRef.Kind, d.spec.TargetRef.Name, d.Target.Total),
-	)
+	target := d.spec.TargetRef.Kind + " " + d.spec.TargetRef.Name
+	state := fmt.Sprintf("%s still has %d.", target, d.Target.Total)
+	// That count is from the target's status, which cannot be written while the injector is down.
+	if d.Target.Stopped && !d.Target.Observed {
+		state = target + " is scaled down, and its status has yet to show that. " +
+			"If this lasts, see whether Refit's injector is down."
+	}
+	d.wait(reason, doing+": "+state)
 	d.stallIfLate()
 	return false
 }
