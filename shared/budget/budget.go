@@ -90,6 +90,15 @@ func (b *Budget) Met() bool {
 	return status.ObservedGeneration >= b.object.Generation && status.CurrentHealthy >= status.DesiredHealthy
 }
 
+// RequiresExactlyAll reports whether the PDB requires every one of its pods, and no more. It then allows a disruption
+// only while there is an extra pod. replicas is the size of a workload that it covers: the PDB's own count may lack a
+// pod that is about to be created.
+func (b *Budget) RequiresExactlyAll(replicas int) bool {
+	status := b.object.Status
+	all := max(int(status.ExpectedPods), replicas)
+	return status.ObservedGeneration >= b.object.Generation && int(status.DesiredHealthy) == all
+}
+
 // ReservedAt returns the time of the pod's entry in status.disruptedPods, or nil if it has none.
 func (b *Budget) ReservedAt(pod string) *metav1.Time {
 	if at, found := b.object.Status.DisruptedPods[pod]; found {

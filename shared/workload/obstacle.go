@@ -2,6 +2,7 @@ package workload
 
 import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/budget"
 	"refit.dev/shared/templatediff"
 )
 
@@ -33,4 +34,18 @@ func (w Workload) RestartObstacle(rollout *refit.InPlaceRollout) string {
 	default:
 		return ""
 	}
+}
+
+// BudgetObstacle names one of a pod's PodDisruptionBudgets that would block an in-place update for ever, and that a new
+// pod beside the old one would satisfy. It returns "" if there is none.
+func (w Workload) BudgetObstacle(covering []*budget.Budget, rollout *refit.InPlaceRollout) string {
+	if !w.Strategy.Surges() || rollout.Spec.Policy == refit.InPlaceOnly {
+		return ""
+	}
+	for _, pdb := range covering {
+		if pdb.RequiresExactlyAll(w.Replicas) {
+			return "PodDisruptionBudget " + pdb.Name() + " allows no pod to be down"
+		}
+	}
+	return ""
 }

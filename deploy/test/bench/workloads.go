@@ -22,7 +22,7 @@ import (
 const (
 	podsPerWorkload, workloadsPerNamespace = 3, 5
 	teamsGate                              = "teams"
-	// stuckWorkload has a PodDisruptionBudget that allows nothing. It is edited first, and must delay no other.
+	// stuckWorkload has fewer pods than its PodDisruptionBudget requires. It is edited first, and must delay no other.
 	stuckWorkload = "stuck"
 )
 
@@ -90,13 +90,15 @@ func (c *cluster) createWorkloads(ctx context.Context) error {
 		return err
 	}
 	stuck := metav1.ObjectMeta{Namespace: namespace, Name: stuckWorkload}
-	if err := c.createWorkload(ctx, stuck, stuckWorkload, podsPerWorkload, 0); err != nil {
+	unmet := policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(podsPerWorkload + 1))}
+	if err := c.createWorkload(ctx, stuck, stuckWorkload, podsPerWorkload, unmet); err != nil {
 		return err
 	}
+	oneAtATime := policyv1.PodDisruptionBudgetSpec{MaxUnavailable: new(intstr.FromInt32(1))}
 	err := inParallel(ctx, c.Workloads, func(ctx context.Context, i int) error {
 		meta := workloadMeta(i)
 		err := c.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: meta.Namespace}})
-		return errors.Join(client.IgnoreAlreadyExists(err), c.createWorkload(ctx, meta, app, 0, 1))
+		return errors.Join(client.IgnoreAlreadyExists(err), c.createWorkload(ctx, meta, app, 0, oneAtATime))
 	})
 	if err != nil {
 		return err
@@ -110,22 +112,18 @@ func (c *cluster) createWorkload(
 	ctx context.Context,
 	meta metav1.ObjectMeta,
 	appLabel string,
-	replicas, maxUnavailable int32,
+	replicas int32,
+	budget policyv1.PodDisruptionBudgetSpec,
 ) error {
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{"app": appLabel, "workload": meta.Name}}
+	budget.Selector = selector
 	template := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: selector.MatchLabels}, Spec: newPod("").Spec}
 	return errors.Join(
 		c.Create(ctx, &appsv1.Deployment{
 			ObjectMeta: meta,
 			Spec:       appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: template},
 		}),
-		c.Create(ctx, &policyv1.PodDisruptionBudget{
-			ObjectMeta: meta,
-			Spec: policyv1.PodDisruptionBudgetSpec{
-				Selector:       selector,
-				MaxUnavailable: new(intstr.FromInt32(maxUnavailable)),
-			},
-		}),
+		c.Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: meta, Spec: budget}),
 		c.Create(ctx, &refit.InPlaceRollout{ObjectMeta: meta, Spec: refit.InPlaceRolloutSpec{
 			TargetRef: refit.TargetReference{Kind: "Deployment", Name: meta.Name},
 			GateRef:   &refit.GateReference{Namespace: embedded.Namespace, Name: teamsGate},

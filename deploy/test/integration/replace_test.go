@@ -47,6 +47,10 @@ func TestReplacingPods(t *testing.T) {
 		"a late deletion spares a StatefulSet's orphans":        as("StatefulSet", lateDeletionSparesOrphans),
 		"a late deletion spares a DaemonSet's orphans":          as("DaemonSet", lateDeletionSparesOrphans),
 		"a DaemonSet surges on the candidate's node":            as("DaemonSet", daemonSetSurges),
+		"a Deployment surges if its budget requires every pod":  as("Deployment", surgesForItsBudget),
+		"a DaemonSet surges if its budget requires every pod":   as("DaemonSet", surgesForItsBudget),
+		"a budget that tightens in a run stops no rollback":     as("Deployment", tightenedBeforeAbort),
+		"a budget that tightens in a run stops no promotion":    as("Deployment", tightenedBeforePromotion),
 		"a wrong nodeSelector takes no pod off its node":        as("DaemonSet", wrongNodeSelector),
 	} {
 		scenarios[name] = scenario
@@ -282,6 +286,66 @@ func replacementKeepsBudget(w target) {
 	w.mustKubectl("patch", "poddisruptionbudget", web, "--patch", `{"spec": {"minAvailable": 2}}`)
 	w.kubectlWait()
 	w.must(w.history().AllRun(shop, "2"), equal("the fewest pods up", w.history().FewestUp, 2))
+}
+
+// A new image would be changed in place, were it not for the budget.
+func surgesForItsBudget(w target) {
+	strategy := map[string]string{
+		"Deployment": "strategy: {type: RollingUpdate}",
+		"DaemonSet":  "updateStrategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}",
+	}[w.kind]
+	w.create(w.gate(step("1", 0)))
+	w.manage(
+		w.gatedRollout,
+		func(rollout *refit.InPlaceRollout) { rollout.Spec.MaxUnavailable = new(intstr.FromInt32(1)) },
+	)
+	w.submit(w.yaml("1", strategy))
+	w.settle(three)
+	budget := w.budget(0)
+	if w.kind == "DaemonSet" {
+		budget.Spec.MaxUnavailable, budget.Spec.MinAvailable = nil, new(intstr.FromInt32(three))
+	}
+	w.create(budget)
+	w.awaitBudget("0")
+	w.must(says(w.plugin(0, w.yaml("2", strategy), "plan", "-f", "-"), "PodDisruptionBudget", "allows no pod to be down"))
+
+	w.submit(w.yaml("3-crash", strategy))
+	w.awaitRollout(rolledBack(three))
+	w.must(w.history().SamePods())
+
+	w.submit(w.yaml("2", strategy))
+	w.awaitRollout(complete(three))
+	h := w.history()
+	w.must(
+		h.AllRun(shop, "2"),
+		equal("the number of pods kept", kept(h), 0),
+		equal("the fewest pods up", h.FewestUp, three),
+	)
+}
+
+// tightenBudgetInARun updates one pod in place, and then requires every pod, as after a scale-down to minAvailable.
+func (w target) tightenBudgetInARun() {
+	w.t.Helper()
+	w.hold("1")
+	w.begin()
+	w.create(w.budget(0))
+	w.mustKubectl("wait", "poddisruptionbudget/"+web, "--for=jsonpath={.status.desiredHealthy}=3", "--timeout=1m")
+}
+
+func tightenedBeforeAbort(w target) {
+	w.tightenBudgetInARun()
+	w.plugin(0, "", "abort", web)
+	w.awaitRollout(rolledBack(three))
+	w.awaitTags(map[string]int{"1": three})
+	w.must(equal("the fewest pods up", w.history().FewestUp, three))
+}
+
+func tightenedBeforePromotion(w target) {
+	w.tightenBudgetInARun()
+	w.plugin(0, "", "promote", web)
+	w.awaitRollout(complete(three))
+	w.awaitTags(map[string]int{"2": three})
+	w.must(equal("the fewest pods up", w.history().FewestUp, three))
 }
 
 func (w target) awaitBudget(allowed string) {

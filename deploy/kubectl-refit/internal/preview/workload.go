@@ -18,6 +18,7 @@ import (
 	"refit.dev/deploy/kubectl-refit/internal/rollouts"
 	flagger "refit.dev/shared/api/flagger/v1beta1"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/budget"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podcount"
 	"refit.dev/shared/podhealth"
@@ -60,7 +61,7 @@ func (p *planner) workload(ctx context.Context, live, wanted *unstructured.Unstr
 	if err = cmp.Or(err, keptErr); err != nil {
 		return err
 	}
-	change := workloadChange{to: after, rollout: rollout, diff: diff, kept: kept}
+	change := workloadChange{to: after, rollout: rollout, diff: diff, kept: kept, budgets: p.budgets}
 	for _, pod := range slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !workload.Owns(ref, pod) }) {
 		effect, why := change.of(pod)
 		p.add(pod, effect, why)
@@ -90,8 +91,9 @@ type workloadChange struct {
 	to      workload.Workload
 	rollout *refit.InPlaceRollout
 	// diff is from the workload's present template.
-	diff templatediff.Diff
-	kept map[string]*corev1.PodTemplateSpec
+	diff    templatediff.Diff
+	kept    map[string]*corev1.PodTemplateSpec
+	budgets budget.Index
 }
 
 func (c workloadChange) of(pod *corev1.Pod) (Effect, string) {
@@ -104,7 +106,12 @@ func (c workloadChange) of(pod *corev1.Pod) (Effect, string) {
 	diff := c.from(cmp.Or(pod.Annotations[refit.RevisionAnnotation], c.rollout.Status.StableRevision))
 	strategy := ptr.Deref(c.rollout.Spec.InPlaceUpdateStrategy, refit.InPlaceUpdateStrategy{})
 	drains := ptr.Deref(strategy.GracePeriodSeconds, 0) > 0
-	switch obstacle := c.to.Obstacle(diff, c.rollout); {
+	obstacle := c.to.Obstacle(diff, c.rollout)
+	// A change to the only replica that restarts nothing is not subject to budgets.
+	if c.to.Replicas != 1 || diff.Restarts {
+		obstacle = cmp.Or(obstacle, c.to.BudgetObstacle(c.budgets.Covering(pod), c.rollout))
+	}
+	switch {
 	case diff.Empty():
 		return Unchanged, "it runs that template already"
 	case obstacle != "":

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"refit.dev/services/inplace-updater/internal/podchange"
@@ -61,12 +62,20 @@ func (c changes) Obstacle(info rollout.PodInfo, revision string) string {
 		return "pod " + info.Pod.Name + " reads copies of the stable revision's ConfigMaps"
 	case info.Revision == unknownRevision:
 		return "the template of pod " + info.Pod.Name + " is not known"
-	// A rollback does not wait for a replacement. A restart does less harm than staying on a rejected revision.
+	// A rollback waits for a replacement only if it must. A restart does less harm than staying on a rejected revision.
 	case slices.Contains(s.rollout.Status.WithdrawnRevisions, info.Revision):
-		return ""
+		return s.budgetObstacle(info.Pod)
 	default:
-		return c.downtimeObstacle(info, revision)
+		return cmp.Or(c.downtimeObstacle(info, revision), s.budgetObstacle(info.Pod))
 	}
+}
+
+// budgetObstacle names a PodDisruptionBudget that lets the pod be replaced but not updated in place, or returns "".
+func (s snapshot) budgetObstacle(pod *corev1.Pod) string {
+	if s.ignoresBudgets() || !podupdate.Available(pod, nil) {
+		return ""
+	}
+	return s.workload.BudgetObstacle(s.budgets.Covering(pod), s.rollout)
 }
 
 // downtimeObstacle says why updating an available pod in place would fail requests that replacing it would not, or

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +18,7 @@ import (
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/audit"
+	"refit.dev/shared/budget"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/podconfig"
 	"refit.dev/shared/podhealth"
@@ -27,7 +29,7 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=services,verbs=list;watch
 
-// gather adds to a workload's state the revisions, configs and Services that make a snapshot.
+// gather adds to a workload's state the revisions, configs, Services and budgets that make a snapshot.
 func (c *controller) gather(
 	ctx context.Context,
 	r *refit.InPlaceRollout,
@@ -57,6 +59,11 @@ func (c *controller) gather(
 	if err != nil {
 		return s, err
 	}
+	var budgets policyv1.PodDisruptionBudgetList
+	if err := c.client.List(ctx, &budgets, client.InNamespace(r.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return s, fmt.Errorf("listing PodDisruptionBudgets: %w", err)
+	}
+	s.budgets = budget.NewIndex(budgets.Items)
 	s.clusterObstacles, err = c.findClusterObstacles(ctx, s)
 	return s, err
 }

@@ -112,7 +112,7 @@ func (s snapshot) limits() rollout.Limits {
 		// Even if the workload allows no pod to be down, the engine needs 1 to make progress. changes.Obstacle then
 		// lets only a change that restarts nothing be made in place.
 		MaxUnavailable:  max(1, w.MaxUnavailable(spec)),
-		IgnoreBudgets:   w.Replicas == 1 && !s.restartsContainers(),
+		IgnoreBudgets:   s.ignoresBudgets(),
 		Replicas:        &w.Replicas,
 		Partition:       podcount.Partition(spec.Partition, w.Replicas),
 		Paused:          spec.Paused || w.Strategy.Paused,
@@ -140,6 +140,9 @@ func (s snapshot) minUptime() time.Duration {
 	}
 	return s.defaultMinUptime
 }
+
+// ignoresBudgets is true for a change to the only replica that restarts nothing.
+func (s snapshot) ignoresBudgets() bool { return s.workload.Replicas == 1 && !s.restartsContainers() }
 
 // restartsContainers reports whether taking some pod to the stable or the desired revision would restart a container.
 func (s snapshot) restartsContainers() bool {

@@ -12,6 +12,7 @@ import (
 	"refit.dev/services/inplace-updater/internal/configs"
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
+	"refit.dev/shared/budget"
 	"refit.dev/shared/hold"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/templatediff"
@@ -38,6 +39,7 @@ type snapshot struct {
 
 	// These are gathered only during a hold.
 	services         []labels.Selector
+	budgets          budget.Index
 	clusterObstacles map[transition]string
 }
 
