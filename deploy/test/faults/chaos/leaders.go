@@ -138,6 +138,7 @@ func (r *run) restartAPIServer(ctx context.Context) error {
 		return earlier
 	default:
 	}
+	r.scenario.Observer.KillingAPIServer()
 	err := r.cluster.RestartAPIServer(ctx)
 	// On a very busy machine the API server can time out and exit while it starts, so try once more.
 	if _, exited := errors.AsType[*process.ExitError](err); exited {

@@ -23,6 +23,8 @@ type History struct {
 	Rest int64
 	// Edits are the versions that the user wrote.
 	Edits []int64
+	// APIServerKilled is set if requests may have been stored with no response.
+	APIServerKilled bool
 	// Applies are the manifests that the user applied, in order.
 	Applies []Apply
 }

@@ -23,6 +23,8 @@ type replay struct {
 	pods    map[types.UID]*pod
 	budgets map[types.UID]disruptionBudget
 	specs   map[types.UID]any
+	// replicaSetSizes has the spec.replicas of each ReplicaSet.
+	replicaSetSizes map[types.UID]int
 	// found is the workload as it was when the observer started.
 	workload, found workload
 	// templates has each pod template that the workload has had.
@@ -48,9 +50,10 @@ func play(history History) *replay {
 	r := &replay{
 		History: history, canary: newCanaryRun(history),
 		pods: map[types.UID]*pod{}, budgets: map[types.UID]disruptionBudget{}, specs: map[types.UID]any{},
-		sidecars: newRollout("the SidecarSet"),
-		inPlace:  newRollout("the InPlaceRollout"),
-		gates:    newGates(),
+		replicaSetSizes: map[types.UID]int{},
+		sidecars:        newRollout("the SidecarSet"),
+		inPlace:         newRollout("the InPlaceRollout"),
+		gates:           newGates(),
 	}
 	for _, write := range history.Writes {
 		r.version = write.Version
@@ -88,6 +91,8 @@ func (r *replay) apply(write Write) {
 		r.applyWorkload(readStatefulSet(object))
 	case *appsv1.DaemonSet:
 		r.applyWorkload(readDaemonSet(object))
+	case *appsv1.ReplicaSet:
+		r.replicaSetSizes[object.UID] = int(*object.Spec.Replicas)
 	case *policyv1.PodDisruptionBudget:
 		r.applyBudget(object)
 		if write.Gone {
@@ -136,8 +141,10 @@ func (r *replay) applyPod(object *corev1.Pod, gone bool) {
 	if !known {
 		p = newPod(object)
 		r.pods[object.UID] = p
-		r.checkAllowed(p, r.rollouts())
-		r.checkNewPod(p)
+		if !r.createdByMistakeOfKubernetes(object) {
+			r.checkAllowed(p, r.rollouts())
+			r.checkNewPod(p)
+		}
 	}
 	r.checkUntouched(p.Pod, object)
 	resized := !slices.EqualFunc(p.Spec.Containers, object.Spec.Containers, sameSettings)

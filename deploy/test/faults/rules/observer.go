@@ -125,6 +125,13 @@ func (o *Observer) Applied(apply Apply) {
 	}
 }
 
+// KillingAPIServer says that the API server is about to be killed.
+func (o *Observer) KillingAPIServer() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.history.APIServerKilled = true
+}
+
 // Rested says that the rollouts are over. Whatever is done to Refit from now on must leave the pods alone.
 func (o *Observer) Rested() {
 	o.mu.Lock()

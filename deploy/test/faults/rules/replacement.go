@@ -6,12 +6,32 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // replacing reports whether the user has changed more than images and resources, so that the change needs new pods.
 func (r *replay) replacing() bool {
 	return r.version > r.Start &&
 		!equality.Semantic.DeepEqual(fixedPart(&r.found.template.Spec), fixedPart(&r.workload.template.Spec))
+}
+
+// createdByMistakeOfKubernetes reports whether Kubernetes' own controller has created a pod too many, as it would
+// without Refit. It removes that pod again by itself. Refit's own pods have no generateName, and are never excused.
+func (r *replay) createdByMistakeOfKubernetes(created *corev1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(created)
+	if owner == nil || created.GenerateName == "" || r.version <= r.Start {
+		return false
+	}
+	// A ReplicaSet repeats a creation to which it got no response.
+	if size, isReplicaSet := r.replicaSetSizes[owner.UID]; isReplicaSet {
+		inReplicaSet := func(p *pod) bool {
+			controller := metav1.GetControllerOfNoCopy(p)
+			return p.DeletionTimestamp == nil && controller != nil && controller.UID == owner.UID
+		}
+		return r.APIServerKilled && r.count(inReplicaSet) > size
+	}
+	// A controller may see that its pods were orphaned before it sees that its workload is being deleted.
+	return owner.UID == r.workload.GetUID() && r.workload.GetDeletionTimestamp() != nil
 }
 
 // checkNewPod checks that a new pod is within maxSurge, and was made from exactly one revision.

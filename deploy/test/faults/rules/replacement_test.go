@@ -28,10 +28,29 @@ func newReplacement() *script {
 	return s
 }
 
+// addTwoBy has a controller create two pods, where maxSurge allows one.
+func (s *script) addTwoBy(controller metav1.Object) {
+	for range 2 {
+		s.add("shop:2", func(p *corev1.Pod) {
+			p.GenerateName = "pod-"
+			p.OwnerReferences = []metav1.OwnerReference{{UID: controller.GetUID(), Controller: new(true)}}
+		})
+	}
+}
+
+func (s *script) replicaSetOf(size int32) *appsv1.ReplicaSet {
+	set := &appsv1.ReplicaSet{ObjectMeta: identity("candidates"), Spec: appsv1.ReplicaSetSpec{Replicas: &size}}
+	s.write(set)
+	return set
+}
+
 // add creates a ready pod with the template's variable.
-func (s *script) add(image string) {
+func (s *script) add(image string, edits ...func(*corev1.Pod)) {
 	p := s.pods[0].DeepCopy()
 	p.ObjectMeta = identity(fmt.Sprint("pod-", len(s.pods)))
+	for _, edit := range edits {
+		edit(p)
+	}
 	p.Spec.Containers[shop].Image, p.Spec.Containers[shop].Env = image, s.deployment.Spec.Template.Spec.Containers[0].Env
 	s.pods = append(s.pods, p)
 	s.write(p)
@@ -69,6 +88,19 @@ func TestJudgeReplacement(t *testing.T) {
 		"more than maxSurge":                  {func(s *script) { s.add("shop:2"); s.add("shop:2") }, []Rule{Budgets}},
 		"more than maxUnavailable":            {func(s *script) { s.remove(0) }, []Rule{Budgets}},
 		"as many pods as a verdict allows":    {func(s *script) { s.allowOne(); s.replace(0) }, nil},
+		"a ReplicaSet that repeats a creation": {
+			func(s *script) { s.APIServerKilled = true; s.addTwoBy(s.replicaSetOf(1)) }, nil,
+		},
+		"the same with no response lost": {func(s *script) { s.addTwoBy(s.replicaSetOf(1)) }, []Rule{Budgets}},
+		"a ReplicaSet that was made too large": {
+			func(s *script) { s.APIServerKilled = true; s.addTwoBy(s.replicaSetOf(2)) }, []Rule{Budgets},
+		},
+		"a workload that creates too many": {func(s *script) { s.addTwoBy(s.deployment) }, []Rule{Budgets}},
+		"the same while it is being deleted": {func(s *script) {
+			s.deployment.DeletionTimestamp = new(metav1.Now())
+			s.write(s.deployment)
+			s.addTwoBy(s.deployment)
+		}, nil},
 		"more pods than a verdict allows": {
 			func(s *script) { s.allowOne(); s.replace(0, 1) }, []Rule{NeedsVerdict, AllIsJudged},
 		},
