@@ -2,6 +2,7 @@ package integration
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -28,6 +29,7 @@ func TestStaleCaches(t *testing.T) {
 		"so is a SidecarSet's, just after it got its first pods":  func(a *app) { editBeforeUnseenFirstPods(a, upgrader) },
 		"orphans that are yet to be adopted are not replaced":     func(a *app) { unseenAdoption(a, updater) },
 		"a DaemonSet's extra pod that is not yet seen is counted": func(a *app) { unseenSurgePod(a, updater) },
+		"a DaemonSet with no status yet keeps its pods":           func(a *app) { uncountedOrphans(a, r) },
 		"a rollout that is applied again waits for its label":     func(a *app) { rolloutAfterUnseenRelease(a, updater) },
 		"a pod that is seen before its rollout keeps its hooks":   func(a *app) { hooksOfAnUnseenRollout(a, updater) },
 		"a pod that is seen before its hooks keeps them":          func(a *app) { unseenHooks(a, updater) },
@@ -84,6 +86,39 @@ func unseenAdoption(a *app, updater *lag) {
 	catchUp()
 	status := w.awaitRollout(waiting("Holding")).Status
 	w.must(equal("the updated pods", status.UpdatedPods, 1), w.history().SamePods())
+}
+
+func uncountedOrphans(a *app, r *rig) {
+	w := target{a, "DaemonSet"}
+	w.startGated(three, []string{"1"})
+	policy := w.installPolicy("daemonsets/status", "false", "no status yet")
+	eventually(w.t, func(context.Context) error {
+		_, err := w.kubectl("patch", w.ref(), "--subresource=status", "--dry-run=server", "--patch={}")
+		return refused(err, "no status yet")
+	})
+	w.mustKubectl("delete", w.ref(), "--cascade=orphan")
+	w.awaitRollout(stalled("TargetNotFound"))
+	w.submit(w.withEnv("2"))
+	w.mustKubectl("wait", "pods", "--selector=app=web", "--for=jsonpath={.metadata.ownerReferences[0].name}="+web)
+
+	// A reconcile that finds its cache stale is requeued five times a second.
+	before := requeues(r.metrics(w.t.Context(), bus.InPlaceUpdater))
+	eventually(w.t, func(ctx context.Context) error {
+		w.must(w.history().SamePods())
+		return equal("ten requeues having passed", requeues(r.metrics(ctx, bus.InPlaceUpdater)) >= before+10, true)
+	})
+
+	_, err := w.KubectlWith(w.t.Context(), policy, "delete", "-f", "-")
+	w.must(err)
+	w.awaitStep(1)
+	w.must(equal("the fewest pods up", w.history().FewestUp, three-1))
+}
+
+func requeues(metrics string) (count int) {
+	_, rest, _ := strings.Cut(metrics,
+		`controller_runtime_reconcile_total{controller="inplacerollout",result="requeue_after"} `)
+	_, _ = fmt.Sscan(rest, &count)
+	return count
 }
 
 func unseenSurgePod(a *app, updater *lag) {

@@ -3,6 +3,7 @@ package statefuldaemon
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"refit.dev/services/inplace-updater/internal/target"
@@ -38,4 +39,14 @@ func OnNodes(state target.State, stable *corev1.PodTemplateSpec, nodes []corev1.
 		pod.Excluded = pod.Excluded || !wanted[workload.NodeOf(pod.Pod)]
 	}
 	return state
+}
+
+// SizeIsUnknown reports whether a DaemonSet has pods that its status has yet to count. That is so for one that was
+// created again and has just adopted its orphans.
+func SizeIsUnknown(state target.State) bool {
+	set, isDaemonSet := state.Object.(*appsv1.DaemonSet)
+	if !isDaemonSet || len(state.Pods) == 0 {
+		return false
+	}
+	return set.Status.DesiredNumberScheduled == 0 && set.Status.NumberMisscheduled == 0
 }

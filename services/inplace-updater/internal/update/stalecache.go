@@ -35,6 +35,9 @@ func (c *controller) checkForStaleCache(ctx context.Context, r *refit.InPlaceRol
 	// With no earlier template, the held template would become stable at once.
 	case isNew && state.PreviousTemplate == nil:
 		lacks, err = c.uncachedPreviousTemplate(ctx, state)
+	// With a size of zero, every pod would look like surplus, and be removed with no drain and beyond maxUnavailable.
+	case held && statefuldaemon.SizeIsUnknown(state):
+		lacks = "the DaemonSet's first status"
 	// A template also becomes stable at once if the workload wants no pods. For a DaemonSet that number comes from its
 	// status, which may not have been written yet.
 	case held && state.Kind == workload.DaemonSet && state.Replicas == 0 && r.Status.CandidateRevision == "":
