@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"refit.dev/shared/budget"
 	"refit.dev/shared/rollout/assess"
 )
@@ -37,6 +39,18 @@ func (d disruptions) add(budgets []*budget.Budget, count int) {
 	for _, covering := range budgets {
 		d[covering] += count
 	}
+}
+
+// addToEachOf adds count, once, to each budget that covers any of the pods.
+func (d disruptions) addToEachOf(pods []*assess.Pod, count int) {
+	if count == 0 {
+		return
+	}
+	budgets := sets.New[*budget.Budget]()
+	for _, pod := range pods {
+		budgets.Insert(pod.ChargedBudgets...)
+	}
+	d.add(budgets.UnsortedList(), count)
 }
 
 // charge counts the disruption of a serving pod, once.

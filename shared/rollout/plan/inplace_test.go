@@ -20,6 +20,7 @@ type input struct {
 	Pods           []assess.Pod
 	MaxUnavailable int
 	Replicas       *int
+	Surplus        int
 	Partition      int
 	Paused         bool
 }
@@ -29,6 +30,7 @@ func (in input) plan() (moved, blocked []int) {
 	rollout := assess.Rollout{Goal: in.Goal}
 	rollout.Input.Limits = snapshot.Limits{
 		MaxUnavailable: in.MaxUnavailable, Replicas: in.Replicas, Partition: in.Partition, Paused: in.Paused,
+		Surplus: in.Surplus,
 	}
 	rollout.Input.Changes = inPlaceChanges{}
 	for i := range in.Pods {
@@ -61,11 +63,16 @@ func TestInPlace(t *testing.T) {
 	forward := revisions.Goal{Stable: "a", Candidate: "b"}
 	rejected := revisions.Goal{Stable: "a", Withdrawn: []string{"b"}}
 	covered := assess.Pod{PlannedRevision: "a", State: assess.Reliable, ChargedBudgets: allowing(1)}
+	spare := assess.Pod{PlannedRevision: "a", State: assess.Reliable, ChargedBudgets: allowing(2)}
 	for name, c := range map[string]struct {
 		in      input
 		moves   []int
 		blocked []int
 	}{
+		"uses no disruption that only a surplus pod allows": {
+			in:    input{Goal: forward, MaxUnavailable: 2, Surplus: 1, Pods: []assess.Pod{spare, spare}},
+			moves: []int{0}, blocked: []int{1},
+		},
 		"takes as many as may be down": {
 			in: input{Goal: forward, MaxUnavailable: 2, Pods: []assess.Pod{up("a"), up("a"), up("a")}}, moves: []int{0, 1},
 		},

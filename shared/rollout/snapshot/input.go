@@ -131,6 +131,9 @@ type Limits struct {
 	TracksLifecycle bool
 	// PrePull pulls new images on every affected node ahead of its turn.
 	PrePull bool
+	// Surplus counts a workload's available pods beyond its size. They are about to be removed, whatever its
+	// PodDisruptionBudgets say, so the disruptions that those allow on their account are not there to be used.
+	Surplus int
 	// IgnoreBudgets leaves PodDisruptionBudgets out of in-place updates.
 	IgnoreBudgets bool
 	// Recreate allows evicting the pods that cannot reach their revision in place.

@@ -114,6 +114,7 @@ func (s snapshot) limits() rollout.Limits {
 		MaxUnavailable:  max(1, w.MaxUnavailable(spec)),
 		IgnoreBudgets:   s.ignoresBudgets(),
 		Replicas:        &w.Replicas,
+		Surplus:         s.surplus(),
 		Partition:       podcount.Partition(spec.Partition, w.Replicas),
 		Paused:          spec.Paused || w.Strategy.Paused,
 		MinReady:        w.MinReady,
@@ -139,6 +140,15 @@ func (s snapshot) minUptime() time.Duration {
 		return time.Duration(*seconds) * time.Second
 	}
 	return s.defaultMinUptime
+}
+
+// surplus counts the available pods that a scale-down is about to remove. A DaemonSet's pods beyond its size may stay,
+// as on a node that was tainted.
+func (s snapshot) surplus() int {
+	if s.workload.Kind == workload.DaemonSet {
+		return 0
+	}
+	return max(0, s.countAvailable()-s.workload.Replicas)
 }
 
 // ignoresBudgets is true for a change to the only replica that restarts nothing.

@@ -14,6 +14,7 @@ import (
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/budget"
 	"refit.dev/shared/hold"
+	"refit.dev/shared/podupdate"
 	"refit.dev/shared/rollout"
 	"refit.dev/shared/templatediff"
 )
@@ -129,6 +130,15 @@ func (s snapshot) hasOutdatedPods() bool {
 		}
 	}
 	return false
+}
+
+func (s snapshot) countAvailable() (count int) {
+	for _, pod := range s.workload.Pods {
+		if podupdate.Available(pod.Pod, nil) {
+			count++
+		}
+	}
+	return count
 }
 
 func (s snapshot) pods() []*corev1.Pod {

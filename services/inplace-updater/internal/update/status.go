@@ -145,12 +145,7 @@ func (s snapshot) incoming() *refit.IncomingChange {
 // unready keeps a rollout from being Complete before the workload has all its pods ready, as `kubectl rollout status`
 // would. A rollout that is Complete stays so when pods come and go.
 func (s snapshot) unready() rollout.PendingWork {
-	ready := 0
-	for _, pod := range s.workload.Pods {
-		if podupdate.Available(pod.Pod, nil) {
-			ready++
-		}
-	}
+	ready := s.countAvailable()
 	if s.rollout.Status.Phase == refit.PhaseComplete || (ready >= s.workload.Replicas && s.workload.Status.Current) {
 		return rollout.PendingWork{}
 	}
