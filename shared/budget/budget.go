@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/shared/patches"
@@ -90,10 +91,16 @@ func (b *Budget) Met() bool {
 	return status.ObservedGeneration >= b.object.Generation && status.CurrentHealthy >= status.DesiredHealthy
 }
 
-// RequiresExactlyAll reports whether the PDB requires every one of its pods, and no more. It then allows a disruption
-// only while there is an extra pod. replicas is the size of a workload that it covers: the PDB's own count may lack a
-// pod that is about to be created.
-func (b *Budget) RequiresExactlyAll(replicas int) bool {
+// RequiresAllOf reports whether the PDB requires as many pods as a workload with so many replicas has. It then allows a
+// disruption only while there is an extra pod. That extra pod must not change the answer, or a rollout would remove it
+// again and again.
+func (b *Budget) RequiresAllOf(replicas int) bool {
+	// For a number, status.expectedPods counts the pods that exist. Otherwise it counts their workloads' replicas.
+	// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/disruption/disruption.go
+	if minimum := b.object.Spec.MinAvailable; minimum != nil && minimum.Type == intstr.Int {
+		return minimum.IntValue() == replicas
+	}
+	// Just after a scale-up, the status still has the old size.
 	status := b.object.Status
 	all := max(int(status.ExpectedPods), replicas)
 	return status.ObservedGeneration >= b.object.Generation && int(status.DesiredHealthy) == all

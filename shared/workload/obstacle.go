@@ -43,8 +43,8 @@ func (w Workload) BudgetObstacle(covering []*budget.Budget, rollout *refit.InPla
 		return ""
 	}
 	for _, pdb := range covering {
-		if pdb.RequiresExactlyAll(w.Replicas) {
-			return "PodDisruptionBudget " + pdb.Name() + " allows no pod to be down"
+		if pdb.RequiresAllOf(w.Replicas) {
+			return "PodDisruptionBudget " + pdb.Name() + " requires as many pods as the " + w.Kind + " has"
 		}
 	}
 	return ""

@@ -51,6 +51,7 @@ func TestReplacingPods(t *testing.T) {
 		"a DaemonSet surges if its budget requires every pod":   as("DaemonSet", surgesForItsBudget),
 		"a budget that tightens in a run stops no rollback":     as("Deployment", tightenedBeforeAbort),
 		"a budget that tightens in a run stops no promotion":    as("Deployment", tightenedBeforePromotion),
+		"a budget that tightens in a run stops no revert":       as("Deployment", tightenedBeforeRevert),
 		"a wrong nodeSelector takes no pod off its node":        as("DaemonSet", wrongNodeSelector),
 	} {
 		scenarios[name] = scenario
@@ -307,7 +308,7 @@ func surgesForItsBudget(w target) {
 	}
 	w.create(budget)
 	w.awaitBudget("0")
-	w.must(says(w.plugin(0, w.yaml("2", strategy), "plan", "-f", "-"), "PodDisruptionBudget", "allows no pod to be down"))
+	w.must(says(w.plugin(0, w.yaml("2", strategy), "plan", "-f", "-"), "PodDisruptionBudget", "requires as many pods"))
 
 	w.submit(w.yaml("3-crash", strategy))
 	w.awaitRollout(rolledBack(three))
@@ -328,7 +329,9 @@ func (w target) tightenBudgetInARun() {
 	w.t.Helper()
 	w.hold("1")
 	w.begin()
-	w.create(w.budget(0))
+	budget := w.budget(0)
+	budget.Spec.MaxUnavailable, budget.Spec.MinAvailable = nil, new(intstr.FromInt32(three))
+	w.create(budget)
 	w.mustKubectl("wait", "poddisruptionbudget/"+web, "--for=jsonpath={.status.desiredHealthy}=3", "--timeout=1m")
 }
 
@@ -337,7 +340,15 @@ func tightenedBeforeAbort(w target) {
 	w.plugin(0, "", "abort", web)
 	w.awaitRollout(rolledBack(three))
 	w.awaitTags(map[string]int{"1": three})
-	w.must(equal("the fewest pods up", w.history().FewestUp, three))
+	w.must(equal("the fewest pods up", w.history().FewestUp, three), w.history().CreatedWith(shop, "1", 1))
+}
+
+func tightenedBeforeRevert(w target) {
+	w.tightenBudgetInARun()
+	w.submit(w.yaml("1"))
+	w.awaitTags(map[string]int{"1": three})
+	w.awaitRollout(complete(three))
+	w.must(equal("the fewest pods up", w.history().FewestUp, three), w.history().CreatedWith(shop, "1", 1))
 }
 
 func tightenedBeforePromotion(w target) {
