@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -127,6 +128,29 @@ func TestAPodThatWasDownCountsAsReadyOnlyOnceItHasHadItsChance(t *testing.T) {
 	}
 	f.cluster.Now = f.cluster.Now.Add(assess.WorkedFor)
 	if health := f.decide().Progress.Health.Candidate; health.Ready != 2 {
+		t.Errorf("once it has stayed down: %+v", health)
+	}
+}
+
+func TestAStepDoesNotEndOnAPodThatHasYetToServe(t *testing.T) {
+	f := newFleet(t, 1)
+	f.input.Desired, f.input.Gate = "b", &refit.GateReference{Name: "gate"}
+	f.restart(0, false)
+	f.decide()
+	f.hear(refit.ActionAllow, 1)
+	f.decide()
+	f.restart(0, true)
+	f.set(0, corev1.PodReady, false)
+
+	progress := f.decide().Progress
+	if health := progress.Health.Candidate; health.Pods != 1 || health.Ready != 0 {
+		t.Fatalf("with only the changed container ready: %+v", health)
+	}
+	if since := progress.Candidates[0].UnreadySince; !since.IsZero() {
+		t.Errorf("the candidate is blamed since %v", since)
+	}
+	f.cluster.Now = f.cluster.Now.Add(assess.WorkedFor)
+	if health := f.decide().Progress.Health.Candidate; health.Ready != 1 {
 		t.Errorf("once it has stayed down: %+v", health)
 	}
 }
