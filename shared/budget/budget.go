@@ -95,15 +95,30 @@ func (b *Budget) Met() bool {
 // disruption only while there is an extra pod. That extra pod must not change the answer, or a rollout would remove it
 // again and again.
 func (b *Budget) RequiresAllOf(replicas int) bool {
-	// For a number, status.expectedPods counts the pods that exist. Otherwise it counts their workloads' replicas.
-	// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/disruption/disruption.go
-	if minimum := b.object.Spec.MinAvailable; minimum != nil && minimum.Type == intstr.Int {
-		return minimum.IntValue() == replicas
+	if b.hasFixedMinimum() {
+		return b.object.Spec.MinAvailable.IntValue() == replicas
 	}
 	// Just after a scale-up, the status still has the old size.
 	status := b.object.Status
 	all := max(int(status.ExpectedPods), replicas)
 	return status.ObservedGeneration >= b.object.Generation && int(status.DesiredHealthy) == all
+}
+
+// Uncounted returns how many of a workload's replicas the PDB's status does not know of, as just after a scale-up or
+// after the workload was created again. It then requires too few pods, and allows up to so many disruptions too many.
+func (b *Budget) Uncounted(replicas int) int {
+	if b.hasFixedMinimum() {
+		return 0
+	}
+	return max(0, replicas-int(b.object.Status.ExpectedPods))
+}
+
+// hasFixedMinimum reports whether minAvailable is a number. status.expectedPods then counts the pods that exist, and
+// otherwise their workloads' replicas.
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/disruption/disruption.go
+func (b *Budget) hasFixedMinimum() bool {
+	minimum := b.object.Spec.MinAvailable
+	return minimum != nil && minimum.Type == intstr.Int
 }
 
 // ReservedAt returns the time of the pod's entry in status.disruptedPods, or nil if it has none.

@@ -14,12 +14,28 @@ type disruptions map[*budget.Budget]int
 
 // pendingDisruptions counts the pods that have yet to stay up. Their PodDisruptionBudgets take them for healthy, and
 // would let the rollout update one pod after another to a revision on which they all crash a moment later.
-func pendingDisruptions(pods []*assess.Pod) disruptions {
+//
+// It also counts a workload's replicas that a budget does not know of.
+func pendingDisruptions(rollout *assess.Rollout) disruptions {
 	pending := disruptions{}
-	for _, pod := range pods {
+	for _, pod := range rollout.Pods {
 		pending.add(pendingIn(pod), 1)
 	}
+	if replicas := rollout.Input.Limits.Replicas; replicas != nil {
+		for _, covering := range budgetsOf(rollout.Pods) {
+			pending[covering] += covering.Uncounted(*replicas)
+		}
+	}
 	return pending
+}
+
+// budgetsOf returns each budget that a move of any of the pods is charged to, once.
+func budgetsOf(pods []*assess.Pod) []*budget.Budget {
+	budgets := sets.New[*budget.Budget]()
+	for _, pod := range pods {
+		budgets.Insert(pod.ChargedBudgets...)
+	}
+	return budgets.UnsortedList()
 }
 
 // pendingIn returns the budgets in which pendingDisruptions counts the pod.
@@ -39,18 +55,6 @@ func (d disruptions) add(budgets []*budget.Budget, count int) {
 	for _, covering := range budgets {
 		d[covering] += count
 	}
-}
-
-// addToEachOf adds count, once, to each budget that covers any of the pods.
-func (d disruptions) addToEachOf(pods []*assess.Pod, count int) {
-	if count == 0 {
-		return
-	}
-	budgets := sets.New[*budget.Budget]()
-	for _, pod := range pods {
-		budgets.Insert(pod.ChargedBudgets...)
-	}
-	d.add(budgets.UnsortedList(), count)
 }
 
 // charge counts the disruption of a serving pod, once.

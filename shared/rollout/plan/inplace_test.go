@@ -64,6 +64,11 @@ func TestInPlace(t *testing.T) {
 	rejected := revisions.Goal{Stable: "a", Withdrawn: []string{"b"}}
 	covered := assess.Pod{PlannedRevision: "a", State: assess.Reliable, ChargedBudgets: allowing(1)}
 	spare := assess.Pod{PlannedRevision: "a", State: assess.Reliable, ChargedBudgets: allowing(2)}
+	ofTwo := policyv1.PodDisruptionBudget{
+		Status: policyv1.PodDisruptionBudgetStatus{DisruptionsAllowed: 1, ExpectedPods: 2},
+	}
+	behind := up("a")
+	behind.ChargedBudgets = budget.NewIndex([]policyv1.PodDisruptionBudget{ofTwo})[""]
 	for name, c := range map[string]struct {
 		in      input
 		moves   []int
@@ -71,6 +76,14 @@ func TestInPlace(t *testing.T) {
 	}{
 		"uses no disruption that only a surplus pod allows": {
 			in:    input{Goal: forward, MaxUnavailable: 2, Surplus: 1, Pods: []assess.Pod{spare, spare}},
+			moves: []int{0}, blocked: []int{1},
+		},
+		"uses no disruption of a budget that has yet to count a replica": {
+			in:      input{Goal: forward, MaxUnavailable: 3, Replicas: new(3), Pods: []assess.Pod{behind, behind}},
+			blocked: []int{0, 1},
+		},
+		"uses it once the budget has": {
+			in:    input{Goal: forward, MaxUnavailable: 3, Replicas: new(2), Pods: []assess.Pod{behind, behind}},
 			moves: []int{0}, blocked: []int{1},
 		},
 		"takes as many as may be down": {

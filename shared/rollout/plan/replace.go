@@ -62,7 +62,7 @@ func newReplacePlanner(rollout *assess.Rollout) *replacePlanner {
 		limits:    *rollout.Input.Replacement,
 		replicas:  *rollout.Input.Limits.Replicas,
 		plan:      Plan{Replacement: &Replacement{Add: map[string]int{}}},
-		disrupted: pendingDisruptions(rollout.Pods),
+		disrupted: pendingDisruptions(rollout),
 		going:     map[*assess.Pod]bool{},
 		onNode:    map[string][]*assess.Pod{},
 	}
