@@ -91,9 +91,10 @@ func (b *Budget) Met() bool {
 	return status.ObservedGeneration >= b.object.Generation && status.CurrentHealthy >= status.DesiredHealthy
 }
 
-// RequiresAllOf reports whether the PDB requires as many pods as a workload with so many replicas has. It then allows a
-// disruption only while there is an extra pod. That extra pod must not change the answer, or a rollout would remove it
-// again and again.
+// RequiresAllOf reports whether the PDB requires as many pods as a workload has replicas. Unless it also covers other
+// pods, it then allows a disruption only while there is an extra pod.
+//
+// That extra pod must not change the answer, or a rollout would remove it again and again.
 func (b *Budget) RequiresAllOf(replicas int) bool {
 	if b.hasFixedMinimum() {
 		return b.object.Spec.MinAvailable.IntValue() == replicas

@@ -131,8 +131,8 @@ type Limits struct {
 	TracksLifecycle bool
 	// PrePull pulls new images on every affected node ahead of its turn.
 	PrePull bool
-	// Surplus counts a workload's available pods beyond its size. They are about to be removed, whatever its
-	// PodDisruptionBudgets say, so the disruptions that those allow on their account are not there to be used.
+	// Surplus counts a workload's available pods beyond its size. A scale-down is about to remove them.
+	// A PodDisruptionBudget still counts them as healthy, and so allows that many disruptions too many.
 	Surplus int
 	// IgnoreBudgets leaves PodDisruptionBudgets out of in-place updates.
 	IgnoreBudgets bool
