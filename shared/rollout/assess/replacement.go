@@ -6,6 +6,9 @@ import (
 	"refit.dev/shared/podupdate"
 )
 
+// ReplacementBegun is the cause of a replacement that no longer has another.
+const ReplacementBegun = "Refit has already added or drained a pod for this change"
+
 // ReplacementCause says why this reconcile replaces pods, or returns "" if it updates them in place. One pod that
 // cannot move in place decides for all: a Deployment cannot end with some pods patched and others in a new ReplicaSet.
 func (r *Rollout) ReplacementCause() string {
@@ -19,7 +22,7 @@ func (r *Rollout) ReplacementCause() string {
 		}
 		obstacle = FirstMessage(obstacle, pod.Obstacle)
 		if pod.BeingRemoved() && pod.Revision != r.Goal.Destination(pod.Revision) {
-			begun = "their replacement has begun"
+			begun = ReplacementBegun
 		}
 	}
 	return cmp.Or(obstacle, r.Input.Replacement.Required, begun)

@@ -42,8 +42,21 @@ func (o *Outcome) keepSize(old, next *appsv1.ReplicaSet, deployment *appsv1.Depl
 			map[string]string{refit.HeldLabel: strconv.FormatInt(deployment.Generation-1, 10)},
 		)
 	}
-	if size(next) != size(old) {
-		o.Patch = append(o.Patch, jsonpatch.NewOperation("add", "/spec/replicas", size(old)))
+	if size(next) == size(old) {
+		return
+	}
+	o.Patch = append(o.Patch, jsonpatch.NewOperation("add", "/spec/replicas", size(old)))
+	if old == nil {
+		return
+	}
+	// The annotation has to stay with the size. inplace-updater would otherwise take a scale-down for an extra pod of
+	// its own, and replace pods that it could update in place.
+	if desired, found := old.Annotations[workload.DesiredReplicasAnnotation]; found {
+		o.Patch.SetKeys(
+			mutation.Annotations,
+			&next.Annotations,
+			map[string]string{workload.DesiredReplicasAnnotation: desired},
+		)
 	}
 }
 

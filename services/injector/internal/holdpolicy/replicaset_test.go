@@ -29,8 +29,12 @@ func TestOnlyRefitResizesAHeldDeploymentsReplicaSets(t *testing.T) {
 		want       string
 	}{
 		"a new one": {nil, replicaSet(1, "3", "6"), deployment(held), "[{add /spec/replicas 0}]"},
-		"a scale-down": {
+		"a step of a roll": {
 			replicaSet(3, "3", "6"), replicaSet(2, "3", "6"), deployment(held), "[{add /spec/replicas 3}]",
+		},
+		"a scale-down": {
+			replicaSet(3, "3", "6"), replicaSet(2, "2", "6"), deployment(held),
+			"[{add /spec/replicas 3} {add /metadata/annotations/deployment.kubernetes.io~1desired-replicas 3}]",
 		},
 		"after the hold":                 {replicaSet(3, "3", "5"), replicaSet(2, "3", "5"), deployment(), unlabel},
 		"just before the hold is stored": {replicaSet(3, "3", "7"), replicaSet(2, "3", "7"), deployment(), "[]"},

@@ -12,6 +12,7 @@ import (
 	"refit.dev/services/inplace-updater/internal/target"
 	refit "refit.dev/shared/api/refit/v1alpha1"
 	"refit.dev/shared/rollout"
+	"refit.dev/shared/workload"
 )
 
 func template(image string) *corev1.PodTemplateSpec {
@@ -139,6 +140,24 @@ func TestADeploymentIsNotReleasedWhileItsControllerWouldMovePods(t *testing.T) {
 		c.edit(&d)
 		if d.State().ControllerCaughtUp != c.want {
 			t.Errorf("%s: want acknowledged to be %v", name, c.want)
+		}
+	}
+}
+
+func TestAnExtraPodKeepsAReplacementGoing(t *testing.T) {
+	for name, c := range map[string]struct {
+		scaledFor string
+		want      bool
+	}{
+		"an extra pod":              {"3", true},
+		"a scale-down":              {"4", false},
+		"an unannotated ReplicaSet": {"", false},
+	} {
+		d := running(map[string]int32{"old": 4})
+		d.Object.Spec.Replicas = new(int32(3))
+		d.ReplicaSets[0].Annotations = map[string]string{workload.DesiredReplicasAnnotation: c.scaledFor}
+		if got := d.State().Replacing; got != c.want {
+			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }

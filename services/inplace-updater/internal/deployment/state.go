@@ -9,6 +9,7 @@ package deployment
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -53,7 +54,7 @@ func (d Deployment) State() target.State {
 	d.addPods(&state, active)
 
 	recreating := state.Strategy.Recreate && len(active) == 0 && state.Terminating > 0
-	state.Replacing = state.Replacing || len(active) > 1 || recreating
+	state.Replacing = state.Replacing || len(active) > 1 || slices.ContainsFunc(active, hasExtraPod) || recreating
 	state.ControllerCaughtUp = d.controllerCaughtUp(state)
 	return state
 }
@@ -161,6 +162,14 @@ func hasTemplate(replicaSet *appsv1.ReplicaSet, template *corev1.PodTemplateSpec
 }
 
 func size(replicaSet *appsv1.ReplicaSet) int { return int(ptr.Deref(replicaSet.Spec.Replicas, 1)) }
+
+// hasExtraPod reports whether a replacement has made a ReplicaSet larger than its Deployment was at the time. The
+// replacement has to go on until it has drained a pod. An in-place update would only shrink the ReplicaSet, and a
+// serving pod would be deleted.
+func hasExtraPod(replicaSet *appsv1.ReplicaSet) bool {
+	desired, err := strconv.Atoi(replicaSet.Annotations[workload.DesiredReplicasAnnotation])
+	return err == nil && size(replicaSet) > desired
+}
 
 // revisionMark returns the revision annotation in a ReplicaSet's template, or "". See keepOneReplicaSet.
 func revisionMark(replicaSet *appsv1.ReplicaSet) string {

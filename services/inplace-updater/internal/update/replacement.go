@@ -53,7 +53,7 @@ func (s snapshot) replacementRequired() string {
 	}
 	switch {
 	case w.Replacing:
-		return "their replacement has begun"
+		return rollout.ReplacementBegun
 	// There is no pod to update in place. Waiting for one would block the very change that lets pods be created again.
 	case len(w.Pods) == 0 && s.stable() != s.desired && (w.CreateFailure != "" || w.Kind != workload.Deployment):
 		return "there is no pod to update in place"

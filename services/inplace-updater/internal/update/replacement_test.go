@@ -39,7 +39,7 @@ func TestWhenAChangeIsMadeByReplacingPods(t *testing.T) {
 		"new arguments":                {[]edit{replicas(3), newArguments}, "containers[0].args"},
 		"a ConfigMap too":              {[]edit{replicas(3), configChanged}, "ConfigMap settings"},
 		"an obstacle in the cluster":   {[]edit{replicas(3), noResize}, "cannot resize"},
-		"a replacement in progress":    {[]edit{replicas(3), begun}, "has begun"},
+		"a replacement in progress":    {[]edit{replicas(3), begun}, rollout.ReplacementBegun},
 		"no pod can be created":        {[]edit{replicas(3), podsRefused}, "no pod to update"},
 	} {
 		s, _ := heldForB(c.edits...)
