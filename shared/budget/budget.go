@@ -105,6 +105,13 @@ func (b *Budget) RequiresAllOf(replicas int) bool {
 	return status.ObservedGeneration >= b.object.Generation && int(status.DesiredHealthy) == all
 }
 
+// RequiresEveryPod reports whether the PDB would allow no disruption even if every pod that it covers were healthy.
+func (b *Budget) RequiresEveryPod() bool {
+	status := b.object.Status
+	upToDate := status.ObservedGeneration >= b.object.Generation
+	return upToDate && status.ExpectedPods > 0 && status.DesiredHealthy >= status.ExpectedPods
+}
+
 // Uncounted returns how many of a workload's replicas the PDB's status does not know of, as just after a scale-up or
 // after the workload was created again. It then requires too few pods, and allows up to so many disruptions too many.
 func (b *Budget) Uncounted(replicas int) int {

@@ -50,3 +50,25 @@ func TestRequiresAllOf(t *testing.T) {
 		}
 	}
 }
+
+func TestRequiresEveryPod(t *testing.T) {
+	for name, test := range map[string]struct {
+		expected, desired int32
+		generation        int64
+		want              bool
+	}{
+		"all of them":         {expected: 3, desired: 3, want: true},
+		"more than there are": {expected: 3, desired: 4, want: true},
+		"all but one":         {expected: 3, desired: 2},
+		"no pods":             {},
+		"before an edit":      {expected: 3, desired: 3, generation: 1},
+	} {
+		object := policyv1.PodDisruptionBudget{
+			ObjectMeta: metav1.ObjectMeta{Generation: test.generation},
+			Status:     policyv1.PodDisruptionBudgetStatus{ExpectedPods: test.expected, DesiredHealthy: test.desired},
+		}
+		if got := NewIndex([]policyv1.PodDisruptionBudget{object})[""][0].RequiresEveryPod(); got != test.want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}

@@ -52,6 +52,7 @@ func TestReplacingPods(t *testing.T) {
 		"a budget that tightens in a run stops no rollback":     as("Deployment", tightenedBeforeAbort),
 		"a budget that tightens in a run stops no promotion":    as("Deployment", tightenedBeforePromotion),
 		"a budget that tightens in a run stops no revert":       as("Deployment", tightenedBeforeRevert),
+		"a budget that loosens again skips no drain":            as("Deployment", loosenedAfterSurge),
 		"a wrong nodeSelector takes no pod off its node":        as("DaemonSet", wrongNodeSelector),
 	} {
 		scenarios[name] = scenario
@@ -278,9 +279,14 @@ func replacementKeepsBudget(w target) {
 	budget.Spec.MaxUnavailable, budget.Spec.MinAvailable = nil, new(intstr.FromInt32(three))
 	w.create(budget)
 	w.awaitBudget("0")
+	w.must(says(w.plugin(0, w.withEnv("2", strategy), "plan", "-f", "-"), "waits until the budget is loosened"))
 	w.submit(w.withEnv("2", strategy))
 	eventually(w.t, func(context.Context) error {
-		return says(fmt.Sprint(w.awaitRollout(waiting("Updating")).Status.BlockedPods), "allows no disruption")
+		status := w.awaitRollout(waiting("Updating")).Status
+		return errors.Join(
+			says(fmt.Sprint(status.BlockedPods), "allows no disruption"),
+			says(user.Message(status.RolloutStatus), w.name+"/"+web+" requires every pod", "Loosen it"),
+		)
 	})
 	w.must(w.history().SamePods())
 
@@ -325,9 +331,9 @@ func surgesForItsBudget(w target) {
 }
 
 // tightenBudgetInARun updates one pod in place, and then requires every pod, as after a scale-down to minAvailable.
-func (w target) tightenBudgetInARun() {
+func (w target) tightenBudgetInARun(edits ...func(*refit.InPlaceRollout)) {
 	w.t.Helper()
-	w.hold("1")
+	w.hold("1", edits...)
 	w.begin()
 	budget := w.budget(0)
 	budget.Spec.MaxUnavailable, budget.Spec.MinAvailable = nil, new(intstr.FromInt32(three))
@@ -359,6 +365,34 @@ func tightenedBeforePromotion(w target) {
 	w.must(equal("the fewest pods up", w.history().FewestUp, three))
 }
 
+func loosenedAfterSurge(w target) {
+	w.tightenBudgetInARun(
+		func(rollout *refit.InPlaceRollout) { *rollout.Spec.InPlaceUpdateStrategy.GracePeriodSeconds = 1 },
+	)
+	w.awaitTags(map[string]int{"1": three, "2": 1})
+	w.mustKubectl("patch", "poddisruptionbudget", web, "--patch", `{"spec": {"minAvailable": 2}}`)
+	eventually(w.t, func(context.Context) error {
+		return says(user.Message(w.awaitRollout(waiting("Holding")).Status.RolloutStatus), "already added")
+	})
+
+	w.plugin(0, "", "promote", web)
+	w.awaitRollout(complete(three))
+	w.awaitTags(map[string]int{"2": three})
+	w.mustHaveDrained()
+}
+
+// mustHaveDrained checks that pods were deleted, and each only after it had left its Services.
+func (w target) mustHaveDrained() {
+	w.t.Helper()
+	h := w.history()
+	if len(h.Removed) == 0 {
+		w.t.Fatal("no pod was deleted")
+	}
+	for _, pod := range h.Removed {
+		w.must(equal("the readiness gate of "+pod.Name+" when it was deleted", pod.Gate, corev1.ConditionFalse))
+	}
+}
+
 func (w target) awaitBudget(allowed string) {
 	w.t.Helper()
 	w.mustKubectl("wait", "poddisruptionbudget/"+web, "--for=jsonpath={.status.expectedPods}=3", "--timeout=1m")
@@ -374,9 +408,7 @@ func policyReplace(w target) {
 	w.kubectlWait()
 	h := w.history()
 	w.must(h.AllRun(shop, "2"), h.Reached(shop, "2", 0), equal("the number of pods kept", kept(h), 0))
-	for _, pod := range h.Removed {
-		w.must(equal("the readiness gate of "+pod.Name+" when it was deleted", pod.Gate, corev1.ConditionFalse))
-	}
+	w.mustHaveDrained()
 }
 
 func firstCandidateIsExtra(w target) {

@@ -104,10 +104,10 @@ func (w target) kubectlWait() {
 }
 
 // hold takes a gated update into a step that never ends.
-func (w target) hold(pods string) {
+func (w target) hold(pods string, edits ...func(*refit.InPlaceRollout)) {
 	w.t.Helper()
 	w.create(w.gate(step(pods, forever)))
-	w.start(w.gatedRollout)
+	w.start(append(edits, w.gatedRollout)...)
 	w.submit(w.yaml("2"))
 	w.awaitRollout(waiting("Holding"))
 }

@@ -205,6 +205,9 @@ func (s Screen) Plans(plans []preview.Plan) {
 		}
 		for _, budget := range plan.Budgets {
 			add(fmt.Sprintf("PodDisruptionBudget %s allows %d now.", budget.Name, budget.Allowed))
+			if budget.RequiresEveryPod {
+				add("  It requires every pod. A change that adds no extra pod waits until the budget is loosened.")
+			}
 		}
 		for _, note := range plan.Notes {
 			add(note)

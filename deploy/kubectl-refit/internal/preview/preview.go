@@ -51,6 +51,8 @@ type Group struct {
 type Budget struct {
 	Name    string `json:"name"`
 	Allowed int    `json:"allowed"`
+	// RequiresEveryPod is set if it would allow no disruption even with every pod healthy.
+	RequiresEveryPod bool `json:"requiresEveryPod,omitempty"`
 }
 
 type planner struct {
@@ -174,7 +176,7 @@ func (p *planner) add(pod *corev1.Pod, effect Effect, why string) {
 	}
 	plan.Groups[i].Pods = append(plan.Groups[i].Pods, pod.Namespace+"/"+pod.Name)
 	for _, covering := range p.budgets.Covering(pod) {
-		applies := Budget{Name: covering.Name(), Allowed: covering.Allowed()}
+		applies := Budget{Name: covering.Name(), Allowed: covering.Allowed(), RequiresEveryPod: covering.RequiresEveryPod()}
 		if effect != Unchanged && !slices.Contains(plan.Budgets, applies) {
 			plan.Budgets = append(plan.Budgets, applies)
 		}
