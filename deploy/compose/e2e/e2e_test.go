@@ -13,6 +13,7 @@ import (
 
 	"refit.dev/deploy/compose/engine"
 	"refit.dev/deploy/compose/project"
+	"refit.dev/deploy/test/e2e/cpulock"
 	"refit.dev/deploy/test/scenarios/user"
 	"refit.dev/shared/bus"
 )
@@ -66,6 +67,11 @@ func (r *rig) testUpAgain(t *testing.T) {
 }
 
 func (r *rig) testDemo(t *testing.T) {
+	// The demo ends with 500 requests a second, which need most of the machine.
+	release, err := cpulock.Acquire(t.Context(), filepath.Dir(r.File()))
+	must(t, err)
+	defer release()
+
 	printed, err := r.make(t, "demo", "ON=compose")
 	must(t, err)
 	if !strings.Contains(printed, "Every outcome was right") {

@@ -33,17 +33,18 @@ func (r *rig) testRefit(t *testing.T) {
 	r.step(t, "helm test", refit.testHelmTest)
 	r.step(t, "bus refuses strangers", refit.testBusRefusesStrangers)
 	r.step(t, "secrets are private", refit.testSecretsArePrivate)
-	// First, because the compose test may run beside this one and sends the same traffic at the end of its
-	// demo. Two cores cannot serve both at once, and the services then lose their leases.
-	r.step(t, "metrics", refit.testMetricsStory)
+	// This is the first of the long steps, so that it has the CPU lock while the compose test is still building images.
+	r.withCPULock(t, func() { r.step(t, "metrics", refit.testMetricsStory) })
 	r.step(t, "stock chart", refit.testStockChart)
 	r.step(t, "sidecars", func(t *testing.T) { sidecars.Run(t, r.Access(), sidecars.Options{Traffic: true}) })
-	// These three mostly wait for pods to stay up, so they run side by side.
-	var others sync.WaitGroup
-	others.Go(func() { r.step(t, "fleet", refit.testFleet) })
-	others.Go(func() { r.step(t, "story", refit.testStory) })
-	r.step(t, "in place", func(t *testing.T) { inplace.Run(t, r.Access(), inplace.Options{Traffic: true}) })
-	others.Wait()
+	r.withCPULock(t, func() {
+		// These three spend much of their time waiting for pods to stay up, so they run side by side.
+		var others sync.WaitGroup
+		others.Go(func() { r.step(t, "fleet", refit.testFleet) })
+		others.Go(func() { r.step(t, "story", refit.testStory) })
+		r.step(t, "in place", func(t *testing.T) { inplace.Run(t, r.Access(), inplace.Options{Traffic: true}) })
+		others.Wait()
+	})
 	r.step(t, "canary", refit.testCanary)
 	r.step(t, "ran cleanly", refit.testRanCleanly)
 	r.step(t, "upgrade with no changes", refit.testUpgradeWithNoChanges)

@@ -15,6 +15,7 @@ import (
 
 	"refit.dev/deploy/images/archive"
 	"refit.dev/deploy/images/catalog"
+	"refit.dev/deploy/test/e2e/cpulock"
 	"refit.dev/deploy/test/e2e/node"
 	"refit.dev/deploy/test/toolchain"
 )
@@ -82,6 +83,15 @@ func (r *rig) step(t *testing.T, name string, test func(t *testing.T)) bool {
 		r.Report(ctx, "failed-"+strings.ReplaceAll(name, " ", "-"), t.Output())
 	}
 	return passed
+}
+
+// withCPULock runs steps that need most of the machine, once the compose test is not in such a step.
+func (r *rig) withCPULock(t *testing.T, steps func()) {
+	t.Helper()
+	release, err := cpulock.Acquire(t.Context(), r.root)
+	must(t, err)
+	defer release()
+	steps()
 }
 
 func must(t testing.TB, err error) {
