@@ -12,11 +12,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
@@ -29,9 +31,17 @@ import (
 // maxEntries keeps status.disruptedPods well below 2,000 entries, beyond which the eviction API refuses every eviction.
 const maxEntries = 1000
 
+// ReservationLifetime is how long the disruption controller keeps an entry in status.disruptedPods (its
+// DeletionTimeout).
+// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/disruption/disruption.go
+const ReservationLifetime = 2 * time.Minute
+
 // Budget is a PodDisruptionBudget as it was when it was read.
 type Budget struct {
-	object   *policyv1.PodDisruptionBudget
+	object *policyv1.PodDisruptionBudget
+	// status is the object's own, or the one that CountDaemonSetPods has worked out. That one is never stored, since it
+	// would make the eviction API allow evictions on counts that nothing keeps up to date.
+	status   *policyv1.PodDisruptionBudgetStatus
 	name     string
 	selector labels.Selector
 	// before has, for each entry that Update has written, the time that it had earlier, or nil if Update added it.
@@ -49,6 +59,7 @@ func NewIndex(budgets []policyv1.PodDisruptionBudget) Index {
 		if selector, err := metav1.LabelSelectorAsSelector(budgets[i].Spec.Selector); err == nil {
 			index[budgets[i].Namespace] = append(index[budgets[i].Namespace], &Budget{
 				object:   &budgets[i],
+				status:   &budgets[i].Status,
 				name:     client.ObjectKeyFromObject(&budgets[i]).String(),
 				selector: selector,
 				before:   map[string]*metav1.Time{},
@@ -62,11 +73,29 @@ func NewIndex(budgets []policyv1.PodDisruptionBudget) Index {
 func (index Index) Covering(pod *corev1.Pod) []*Budget {
 	var covering []*Budget
 	for _, budget := range index[pod.Namespace] {
-		if budget.selector.Matches(labels.Set(pod.Labels)) {
+		if budget.Covers(pod) {
 			covering = append(covering, budget)
 		}
 	}
 	return covering
+}
+
+// Failing returns the budgets that have a SyncFailure.
+func (index Index) Failing() []*Budget {
+	var failing []*Budget
+	for _, budgets := range index {
+		for _, budget := range budgets {
+			if budget.SyncFailure() != "" {
+				failing = append(failing, budget)
+			}
+		}
+	}
+	return failing
+}
+
+// Covers reports whether the budget selects pod.
+func (b *Budget) Covers(pod *corev1.Pod) bool {
+	return pod.Namespace == b.object.Namespace && b.selector.Matches(labels.Set(pod.Labels))
 }
 
 // Name is the budget's namespace and name.
@@ -75,19 +104,40 @@ func (b *Budget) Name() string { return b.name }
 // Allowed returns how many more pods may be taken down. Like the eviction API, it allows none while the PDB's status is
 // older than its spec.
 func (b *Budget) Allowed() int {
-	status := b.object.Status
+	status := b.status
 	if status.ObservedGeneration < b.object.Generation {
 		return 0
 	}
 	return min(int(status.DisruptionsAllowed), b.EntriesLeft())
 }
 
+// SyncFailure returns why the disruption controller cannot work out the PDB's status, or "" if it can. The eviction API
+// then refuses every eviction of a ready pod.
+func (b *Budget) SyncFailure() string {
+	condition := meta.FindStatusCondition(b.object.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	if condition == nil || condition.Reason != policyv1.SyncFailedReason {
+		return ""
+	}
+	return condition.Message
+}
+
+// BrokenBy returns the SyncFailure, unless Refit has made up for it. The PDB then allows no disruption at all.
+func (b *Budget) BrokenBy() string {
+	if b.CountedByRefit() {
+		return ""
+	}
+	return b.SyncFailure()
+}
+
+// CountedByRefit reports whether CountDaemonSetPods has made up for a SyncFailure.
+func (b *Budget) CountedByRefit() bool { return b.status != &b.object.Status }
+
 // EntriesLeft returns how many more pods Refit may add to status.disruptedPods.
-func (b *Budget) EntriesLeft() int { return maxEntries - len(b.object.Status.DisruptedPods) }
+func (b *Budget) EntriesLeft() int { return maxEntries - len(b.status.DisruptedPods) }
 
 // Met reports whether the PDB has as many healthy pods as it requires. Reserved pods do not count as healthy.
 func (b *Budget) Met() bool {
-	status := b.object.Status
+	status := b.status
 	return status.ObservedGeneration >= b.object.Generation && status.CurrentHealthy >= status.DesiredHealthy
 }
 
@@ -100,14 +150,14 @@ func (b *Budget) RequiresAllOf(replicas int) bool {
 		return b.object.Spec.MinAvailable.IntValue() == replicas
 	}
 	// Just after a scale-up, the status still has the old size.
-	status := b.object.Status
+	status := b.status
 	all := max(int(status.ExpectedPods), replicas)
 	return status.ObservedGeneration >= b.object.Generation && int(status.DesiredHealthy) == all
 }
 
 // RequiresEveryPod reports whether the PDB would allow no disruption even if every pod that it covers were healthy.
 func (b *Budget) RequiresEveryPod() bool {
-	status := b.object.Status
+	status := b.status
 	upToDate := status.ObservedGeneration >= b.object.Generation
 	return upToDate && status.ExpectedPods > 0 && status.DesiredHealthy >= status.ExpectedPods
 }
@@ -118,7 +168,7 @@ func (b *Budget) Uncounted(replicas int) int {
 	if b.hasFixedMinimum() {
 		return 0
 	}
-	return max(0, replicas-int(b.object.Status.ExpectedPods))
+	return max(0, replicas-int(b.status.ExpectedPods))
 }
 
 // hasFixedMinimum reports whether minAvailable is a number. status.expectedPods then counts the pods that exist, and
@@ -131,7 +181,7 @@ func (b *Budget) hasFixedMinimum() bool {
 
 // ReservedAt returns the time of the pod's entry in status.disruptedPods, or nil if it has none.
 func (b *Budget) ReservedAt(pod string) *metav1.Time {
-	if at, found := b.object.Status.DisruptedPods[pod]; found {
+	if at, found := b.status.DisruptedPods[pod]; found {
 		return &at
 	}
 	return nil
@@ -146,9 +196,8 @@ func (b *Budget) Update(
 	now time.Time,
 ) error {
 	next := b.object.DeepCopy()
-	if next.Status.DisruptedPods == nil {
-		next.Status.DisruptedPods = map[string]metav1.Time{}
-	}
+	next.Status.DisruptedPods = map[string]metav1.Time{}
+	maps.Copy(next.Status.DisruptedPods, b.status.DisruptedPods)
 	// Removing an entry does not raise disruptionsAllowed. Only the disruption controller knows whether the pod is
 	// healthy again.
 	for _, pod := range release {
@@ -166,7 +215,7 @@ func (b *Budget) Update(
 	if err != nil {
 		return fmt.Errorf("updating PodDisruptionBudget %s: %w", b.Name(), err)
 	}
-	b.object = next
+	b.object, b.status = next, &next.Status
 	return nil
 }
 

@@ -3,14 +3,37 @@ package rollout
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"time"
 
+	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/shared/budget"
 )
+
+// recountInterval is how often a blocked rollout counts again the pods of a PodDisruptionBudget that Refit counts
+// itself. Nothing writes to such a budget when a reservation lapses, or when another rollout's pod gets ready.
+const recountInterval = 10 * time.Second
+
+// readBudgets returns the PodDisruptionBudgets of the rollout's namespace, or of all namespaces if it has none.
+func (r *reconciliation) readBudgets(ctx context.Context, now time.Time) (budget.Index, error) {
+	var list policyv1.PodDisruptionBudgetList
+	err := r.client.List(ctx, &list, client.InNamespace(r.input.Ref.Namespace), client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return nil, fmt.Errorf("listing PodDisruptionBudgets: %w", err)
+	}
+	index := budget.NewIndex(list.Items)
+	failing := slices.DeleteFunc(index.Failing(), func(b *budget.Budget) bool {
+		return !slices.ContainsFunc(r.input.Pods, func(info PodInfo) bool { return b.Covers(info.Pod) })
+	})
+	err = budget.CountDaemonSetPods(ctx, budget.Readers{Pods: r.client, DaemonSets: r.DaemonSets}, failing, now)
+	r.countsBudgets = slices.ContainsFunc(failing, (*budget.Budget).CountedByRefit)
+	return index, err
+}
 
 // podsByBudget has the names of pods for each PodDisruptionBudget.
 type podsByBudget map[*budget.Budget][]string

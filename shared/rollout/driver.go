@@ -23,6 +23,8 @@ type Driver struct {
 	Trim func(*corev1.Pod) *corev1.Pod
 	// Lookahead is WorkingSet.Lookahead, for a controller that calls Select.
 	Lookahead int
+	// DaemonSets reads from the API server, unless a controller that caches DaemonSets sets it.
+	DaemonSets client.Reader
 
 	kind      string
 	namespace string
@@ -46,6 +48,8 @@ func NewDriver(ctx context.Context, rt *service.Runtime, kind string) (*Driver, 
 		return nil, fmt.Errorf("indexing preflight pods: %w", err)
 	}
 	d := &Driver{
+		DaemonSets: rt.Manager.GetAPIReader(),
+
 		kind:      kind,
 		namespace: rt.Namespace,
 		client:    rt.Manager.GetClient(),

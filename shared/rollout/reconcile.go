@@ -3,17 +3,14 @@ package rollout
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"refit.dev/shared/audit"
-	"refit.dev/shared/budget"
 	"refit.dev/shared/steering"
 	"refit.dev/shared/telemetry"
 )
@@ -34,6 +31,8 @@ type reconciliation struct {
 	cluster Cluster
 	// preflightPods are the rollout's, as the cache has them.
 	preflightPods []corev1.Pod
+	// countsBudgets is set if Refit itself has counted the pods of one of the rollout's PodDisruptionBudgets.
+	countsBudgets bool
 }
 
 // Run reconciles one rollout: it gathers, decides, stores the status, and only then writes to pods. In that order, a
@@ -89,17 +88,16 @@ func (r *reconciliation) gather(ctx context.Context) error {
 	r.input.Limits.PauseMessage = pauseMessage
 	r.input.Limits.Paused = r.input.Limits.Paused || pauseMessage != ""
 
-	var budgets policyv1.PodDisruptionBudgetList
-	err = r.client.List(ctx, &budgets, client.InNamespace(r.input.Ref.Namespace), client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return fmt.Errorf("listing PodDisruptionBudgets: %w", err)
-	}
 	now := r.clock.Now()
+	budgets, err := r.readBudgets(ctx, now)
+	if err != nil {
+		return err
+	}
 	r.cluster = Cluster{
 		Now:                now,
 		Verdict:            r.memory.latestVerdict(),
 		BusUp:              r.bus.Connected(),
-		Budgets:            budget.NewIndex(budgets.Items),
+		Budgets:            budgets,
 		Refusals:           r.memory.recentRefusals(now),
 		InjectionChangedAt: r.memory.injectionChangedAt,
 		WasRecreating:      r.memory.wasRecreating,
@@ -159,6 +157,9 @@ func (r *reconciliation) requeueAfter(decision Decision, recheckPreflightsAt tim
 	due := []time.Time{decision.WakeAt, recheckPreflightsAt, r.memory.deploymentsExpireAt(), r.memory.countsDueAt}
 	if decision.Progress != nil {
 		due = append(due, now.Add(heartbeat))
+	}
+	if r.countsBudgets && len(decision.Status.BlockedPods) > 0 {
+		due = append(due, now.Add(recountInterval))
 	}
 	for _, refusal := range r.memory.recentRefusals(now) {
 		due = append(due, refusal.At.Add(refusalLifetime))

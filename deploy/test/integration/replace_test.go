@@ -53,6 +53,9 @@ func TestReplacingPods(t *testing.T) {
 		"a budget that tightens in a run stops no promotion":    as("Deployment", tightenedBeforePromotion),
 		"a budget that tightens in a run stops no revert":       as("Deployment", tightenedBeforeRevert),
 		"a budget that loosens again skips no drain":            as("Deployment", loosenedAfterSurge),
+		"a DaemonSet keeps its budget's maxUnavailable":         as("DaemonSet", daemonSetKeepsMaxUnavailable),
+		"a DaemonSet's maxUnavailable of 0 is named":            as("DaemonSet", daemonSetBudgetRequiresEveryPod),
+		"a budget that Kubernetes cannot count is named":        as("Deployment", brokenBudgetIsNamed),
 		"a wrong nodeSelector takes no pod off its node":        as("DaemonSet", wrongNodeSelector),
 	} {
 		scenarios[name] = scenario

@@ -70,6 +70,15 @@ func (d disruptions) refusal(pod *assess.Pod) string { return d.refusalBeyond(ni
 func (d disruptions) refusalBeyond(returned map[*budget.Budget]int, pod *assess.Pod) string {
 	counted := pendingIn(pod)
 	for _, covering := range pod.ChargedBudgets {
+		failure := covering.BrokenBy()
+		// The eviction API goes by the stored status, whatever Refit has counted.
+		if pod.Evict {
+			failure = covering.SyncFailure()
+		}
+		if failure != "" {
+			const because = " allows no disruption, since Kubernetes cannot count its pods: "
+			return "PodDisruptionBudget " + covering.Name() + because + failure
+		}
 		if covering.Allowed()+returned[covering] <= d[covering]-oneIf(slices.Contains(counted, covering)) {
 			return "PodDisruptionBudget " + covering.Name() + " allows no disruption"
 		}

@@ -2,7 +2,6 @@ package strategy
 
 import (
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -106,11 +105,6 @@ func (b *builder) drainOver(pod *assess.Pod) bool {
 	return over
 }
 
-// reservationLifetime is how long the disruption controller keeps an entry in a PodDisruptionBudget's
-// status.disruptedPods (its DeletionTimeout).
-// https://github.com/kubernetes/kubernetes/blob/v1.34.0/pkg/controller/disruption/disruption.go
-const reservationLifetime = 2 * time.Minute
-
 // reservationLapsed reports whether a budget counts a leaving pod as healthy again, as it does after this service has
 // been away for long. Such a pod goes back in service, and waits for its budget like any other.
 func (b *builder) reservationLapsed(pod *assess.Pod) bool {
@@ -119,6 +113,6 @@ func (b *builder) reservationLapsed(pod *assess.Pod) bool {
 		return false
 	}
 	unreserved := func(covering *budget.Budget) bool { return covering.ReservedAt(pod.Pod.Name) == nil }
-	expired := b.Cluster.Now.Sub(reservedAt.Time) > reservationLifetime
+	expired := b.Cluster.Now.Sub(reservedAt.Time) > budget.ReservationLifetime
 	return expired && slices.ContainsFunc(pod.BindingBudgets(), unreserved)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,7 +21,6 @@ import (
 	"refit.dev/deploy/kubectl-refit/internal/preview"
 	"refit.dev/deploy/kubectl-refit/internal/rollouts"
 	kruise "refit.dev/shared/api/kruise/v1beta1"
-	"refit.dev/shared/budget"
 	"refit.dev/shared/sidecarset"
 )
 
@@ -38,13 +36,9 @@ func (s *session) why() *cobra.Command {
 				return err
 			}
 			var namespace corev1.Namespace
-			var budgets policyv1.PodDisruptionBudgetList
 			all, err := cluster.List(ctx)
-			err = cmp.Or(
-				err,
-				cluster.Get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace),
-				cluster.Client.List(ctx, &budgets, client.InNamespace(pod.Namespace)),
-			)
+			budgets, budgetsErr := cluster.Budgets(ctx, pod.Namespace, s.clock.Now())
+			err = cmp.Or(err, budgetsErr, cluster.Get(ctx, client.ObjectKey{Name: pod.Namespace}, &namespace))
 			if err != nil {
 				return err
 			}
@@ -53,7 +47,7 @@ func (s *session) why() *cobra.Command {
 				NamespaceLabels: namespace.Labels,
 				RefitNamespace:  s.refitNamespace,
 				Rollouts:        all,
-				Budgets:         budget.NewIndex(budgets.Items),
+				Budgets:         budgets,
 				DeletedSets:     deletedSets(ctx, cluster, &pod),
 			}), display.Screen.Why)
 		}),
@@ -88,7 +82,7 @@ func (s *session) plan() *cobra.Command {
 			for i, info := range found {
 				objects[i], _ = info.Object.(*unstructured.Unstructured)
 			}
-			plans, err := preview.All(ctx, cluster, objects)
+			plans, err := preview.All(ctx, cluster, objects, s.clock.Now())
 			if err != nil {
 				return err
 			}

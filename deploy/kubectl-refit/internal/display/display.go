@@ -205,7 +205,9 @@ func (s Screen) Plans(plans []preview.Plan) {
 		}
 		for _, budget := range plan.Budgets {
 			add(fmt.Sprintf("PodDisruptionBudget %s allows %d now.", budget.Name, budget.Allowed))
-			if budget.RequiresEveryPod {
+			if budget.BrokenBy != "" {
+				add("  Kubernetes cannot count its pods: " + budget.BrokenBy)
+			} else if budget.RequiresEveryPod {
 				add("  It requires every pod. A change that adds no extra pod waits until the budget is loosened.")
 			}
 		}

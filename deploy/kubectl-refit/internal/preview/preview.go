@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -53,20 +53,28 @@ type Budget struct {
 	Allowed int    `json:"allowed"`
 	// RequiresEveryPod is set if it would allow no disruption even with every pod healthy.
 	RequiresEveryPod bool `json:"requiresEveryPod,omitempty"`
+	// BrokenBy says why Kubernetes cannot count its pods, if that keeps it from allowing any disruption.
+	BrokenBy string `json:"brokenBy,omitempty"`
 }
 
 type planner struct {
 	rollouts.Cluster
 	plan    Plan
 	budgets budget.Index
+	now     time.Time
 }
 
 // All previews each object of a manifest.
-func All(ctx context.Context, cluster rollouts.Cluster, objects []*unstructured.Unstructured) ([]Plan, error) {
+func All(
+	ctx context.Context,
+	cluster rollouts.Cluster,
+	objects []*unstructured.Unstructured,
+	now time.Time,
+) ([]Plan, error) {
 	plans := make([]Plan, len(objects))
 	defined := kindsDefinedBy(objects)
 	for i, object := range objects {
-		p := &planner{Cluster: cluster, plan: Plan{Object: object.GetKind() + " " + object.GetName()}}
+		p := &planner{Cluster: cluster, plan: Plan{Object: object.GetKind() + " " + object.GetName()}, now: now}
 		if slices.Contains(defined, object.GroupVersionKind().GroupKind()) && !isRefitKind(object.GroupVersionKind()) {
 			p.note("Its CRD is in the same manifest, so it was not looked at.")
 		} else if err := p.preview(ctx, object); err != nil {
@@ -114,11 +122,10 @@ func (p *planner) preview(ctx context.Context, wanted *unstructured.Unstructured
 
 // previewPods says what a SidecarSet or a workload would do to running pods.
 func (p *planner) previewPods(ctx context.Context, live, wanted *unstructured.Unstructured) error {
-	var budgets policyv1.PodDisruptionBudgetList
-	if err := p.Client.List(ctx, &budgets, client.InNamespace(wanted.GetNamespace())); err != nil {
+	var err error
+	if p.budgets, err = p.Budgets(ctx, wanted.GetNamespace(), p.now); err != nil {
 		return err
 	}
-	p.budgets = budget.NewIndex(budgets.Items)
 	if wanted.GetKind() == rollouts.SidecarSet {
 		return p.sidecarSet(ctx, wanted)
 	}
@@ -176,7 +183,12 @@ func (p *planner) add(pod *corev1.Pod, effect Effect, why string) {
 	}
 	plan.Groups[i].Pods = append(plan.Groups[i].Pods, pod.Namespace+"/"+pod.Name)
 	for _, covering := range p.budgets.Covering(pod) {
-		applies := Budget{Name: covering.Name(), Allowed: covering.Allowed(), RequiresEveryPod: covering.RequiresEveryPod()}
+		applies := Budget{
+			Name:             covering.Name(),
+			Allowed:          covering.Allowed(),
+			RequiresEveryPod: covering.RequiresEveryPod(),
+			BrokenBy:         covering.BrokenBy(),
+		}
 		if effect != Unchanged && !slices.Contains(plan.Budgets, applies) {
 			plan.Budgets = append(plan.Budgets, applies)
 		}

@@ -19,7 +19,7 @@ import (
 
 func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	faults, workloads := map[FaultKind]bool{}, map[string]bool{}
-	var canary, hot, drain, replace, resized, hooked bool
+	var canary, hot, drain, replace, resized, hooked, countedByRefit bool
 	// replaced holds each kind of workload that gets new pods, with whether the change is good.
 	replaced := map[string]bool{}
 	for seed := range uint64(100) {
@@ -32,6 +32,7 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 		}
 		workloads[plan.Workload] = true
 		resized, hooked = resized || plan.Resized, hooked || plan.Hooked
+		countedByRefit = countedByRefit || plan.RefitCountsBudget()
 		if plan.NewPods {
 			replaced[fmt.Sprint(plan.Workload, " ", plan.Tag == harness.GoodTag)] = true
 		}
@@ -51,7 +52,7 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	for variation, reached := range map[string]bool{
 		"a Deployment": workloads[harness.Deployment], "a StatefulSet": workloads[harness.StatefulSet],
 		"a DaemonSet": workloads[harness.DaemonSet], "a Canary": canary, "a hot upgrade": hot, "a drain": drain,
-		"replaced services": replace, "a resize": resized, "a hook": hooked,
+		"replaced services": replace, "a resize": resized, "a hook": hooked, "a budget that Refit counts": countedByRefit,
 	} {
 		if !reached {
 			t.Errorf("no plan has %s", variation)

@@ -58,6 +58,12 @@ type Change struct {
 // Drains reports whether a node is drained during the change.
 func (c Change) Drains() bool { return c.Sidecar && c.App }
 
+// RefitCountsBudget reports whether the PodDisruptionBudget has a maxUnavailable for a DaemonSet, which Kubernetes
+// cannot apply. The number of pods decides, so that chaos runs have both kinds of budget. A drain could evict no pod.
+func (c Change) RefitCountsBudget() bool {
+	return c.Workload == DaemonSet && !c.Drains() && c.Pods%2 == 1
+}
+
 // Good reports whether the change should reach every pod.
 func (c Change) Good() bool { return c.Tag == GoodTag || c.Tag == laterTag }
 

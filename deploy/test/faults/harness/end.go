@@ -3,6 +3,8 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -47,10 +49,7 @@ func (s *Scenario) unfinished(history rules.History) error {
 		case *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet:
 			workload = object
 		case *policyv1.PodDisruptionBudget:
-			if status := object.Status; len(status.DisruptedPods) > 0 || status.DisruptionsAllowed != s.Budget {
-				left = append(left, fmt.Errorf("the budget allows %d disruptions, and has reserved %v",
-					status.DisruptionsAllowed, status.DisruptedPods))
-			}
+			left = append(left, s.budgetUnfinished(object.Status, history))
 		case *corev1.Pod:
 			if object.Labels[refit.PreflightLabel] != "" {
 				left = append(left, fmt.Errorf("preflight pod %s is still there", object.Name))
@@ -112,4 +111,20 @@ func (s *Scenario) canaryUnfinished(status flagger.CanaryStatus) error {
 		}
 	}
 	return fmt.Errorf("the Canary is %s, and not at rest as %s: %s", status.Phase, want, message)
+}
+
+// budgetUnfinished returns nil once the PodDisruptionBudget is as it was before the change.
+func (s *Scenario) budgetUnfinished(status policyv1.PodDisruptionBudgetStatus, history rules.History) error {
+	allowed, reserved := s.Budget, slices.Sorted(maps.Keys(status.DisruptedPods))
+	if s.RefitCountsBudget() {
+		// Kubernetes allows no disruption in such a budget, and does not remove the entries of deleted pods.
+		allowed = 0
+		reserved = slices.DeleteFunc(reserved, func(name string) bool {
+			return !slices.ContainsFunc(history.Now(), func(object client.Object) bool { return object.GetName() == name })
+		})
+	}
+	if len(reserved) > 0 || status.DisruptionsAllowed != allowed {
+		return fmt.Errorf("the budget allows %d disruptions, and has reserved %v", status.DisruptionsAllowed, reserved)
+	}
+	return nil
 }

@@ -212,8 +212,7 @@ func (s *Scenario) disruptionBudget() *policyv1.PodDisruptionBudget {
 		ObjectMeta: s.named(),
 		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: selector()},
 	}
-	// A PodDisruptionBudget's maxUnavailable needs a number of replicas, which a DaemonSet does not have.
-	if s.Workload == DaemonSet {
+	if s.Workload == DaemonSet && !s.RefitCountsBudget() {
 		budget.Spec.MinAvailable = new(intstr.FromInt32(s.Pods - s.Budget))
 	} else {
 		budget.Spec.MaxUnavailable = new(intstr.FromInt32(s.Budget))

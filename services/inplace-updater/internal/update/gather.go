@@ -64,6 +64,10 @@ func (c *controller) gather(
 		return s, fmt.Errorf("listing PodDisruptionBudgets: %w", err)
 	}
 	s.budgets = budget.NewIndex(budgets.Items)
+	readers := budget.Readers{Pods: c.client, DaemonSets: c.client}
+	if err := budget.CountDaemonSetPods(ctx, readers, s.budgets.Failing(), s.now); err != nil {
+		return s, err
+	}
 	s.clusterObstacles, err = c.findClusterObstacles(ctx, s)
 	return s, err
 }

@@ -69,6 +69,7 @@ func Setup(ctx context.Context, rt *service.Runtime, pods *podcache.Cache, minUp
 		return err
 	}
 	driver.Trim = pods.Trim
+	driver.DaemonSets = rt.Manager.GetClient()
 	digests, err := configs.NewDigests(rt, rt.Clock)
 	if err != nil {
 		return err
