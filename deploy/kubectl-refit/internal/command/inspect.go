@@ -46,12 +46,33 @@ func (s *session) why() *cobra.Command {
 				Pod:             &pod,
 				NamespaceLabels: namespace.Labels,
 				RefitNamespace:  s.refitNamespace,
-				Rollouts:        all,
+				Rollouts:        withPodTemplates(ctx, cluster, all, &pod),
 				Budgets:         budgets,
 				DeletedSets:     deletedSets(ctx, cluster, &pod),
 			}), display.Screen.Why)
 		}),
 	}
+}
+
+// withPodTemplates reads the pod templates of the rollouts that the pod belongs to. It only warns if it cannot.
+func withPodTemplates(
+	ctx context.Context,
+	cluster rollouts.Cluster,
+	all []rollouts.Rollout,
+	pod *corev1.Pod,
+) []rollouts.Rollout {
+	all = slices.Clone(all)
+	for i, r := range all {
+		if _, belongs := r.RevisionOf(pod); !belongs {
+			continue
+		}
+		var err error
+		all[i], err = cluster.WithPodTemplates(ctx, r)
+		if err != nil {
+			cluster.Warn("The pod's revision may be wrong: " + err.Error())
+		}
+	}
+	return all
 }
 
 // deletedSets names the pod's SidecarSets that do not exist. One that the user may not read is left out.

@@ -75,7 +75,8 @@ func Pod(facts Facts) Report {
 	report.Rollouts = append(report.Rollouts, facts.deletedSidecarSets()...)
 	report.Blockers = append(report.Blockers, podBlockers(pod, records)...)
 	for _, covering := range facts.Budgets.Covering(pod) {
-		if covering.Allowed() <= 0 {
+		// Refit updates or replaces a pod that is not ready even when its budget is exhausted.
+		if covering.Allowed() <= 0 && podhealth.Ready(pod) {
 			report.Blockers = append(report.Blockers, "PodDisruptionBudget "+covering.Name()+" allows no disruption now")
 		}
 	}
@@ -241,10 +242,29 @@ func rolloutBlockers(r rollouts.Rollout, record podupdate.Record, pod, revision 
 	return all
 }
 
-// podBlockers lists what Refit has yet to do for the pod, whichever rollouts it belongs to.
+// ownProblem says why a pod that is not ready does not run properly, or returns "".
+func ownProblem(pod *corev1.Pod) string {
+	if podhealth.Ready(pod) {
+		return ""
+	}
+	scheduled := podhealth.Condition(pod, corev1.PodScheduled)
+	if scheduled != nil && scheduled.Status == corev1.ConditionFalse {
+		return "it has no node (" + scheduled.Reason + ")"
+	}
+	var names []string
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		names = append(names, container.Name)
+	}
+	return podhealth.Scope{}.Problem(pod, names)
+}
+
+// podBlockers lists what is wrong with the pod and what Refit has yet to do for it, whichever rollouts it belongs to.
 func podBlockers(pod *corev1.Pod, records podupdate.Records) (all []string) {
 	if !podhealth.Active(pod) {
 		return nil
+	}
+	if problem := ownProblem(pod); problem != "" {
+		all = append(all, problem)
 	}
 	if detachment, detached := podupdate.DetachmentOf(pod); detached {
 		all = append(all, detachment.By+" has taken it out of its ReplicaSet, and evicts it once its replacement serves")

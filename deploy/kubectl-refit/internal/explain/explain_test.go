@@ -5,7 +5,10 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"refit.dev/shared/budget"
 	"refit.dev/shared/podupdate"
 )
 
@@ -19,5 +22,29 @@ func TestANewPodIsBlockedUntilItsReadinessGateOpens(t *testing.T) {
 	pod.Status.Conditions = []corev1.PodCondition{{Type: podupdate.ReadinessGate, Status: corev1.ConditionTrue}}
 	if blockers := Pod(Facts{Pod: pod}).Blockers; len(blockers) > 0 {
 		t.Errorf("with its gate open: got %q", blockers)
+	}
+}
+
+func TestAPodThatCannotStartIsBlockedByItsOwnProblemAndNotByABudget(t *testing.T) {
+	exhausted := budget.NewIndex([]policyv1.PodDisruptionBudget{{
+		ObjectMeta: metav1.ObjectMeta{Name: "web-budget"},
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}},
+	}})
+	waiting := func(reason string) []corev1.ContainerStatus {
+		state := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: reason}}
+		return []corev1.ContainerStatus{{Name: reason, State: state}}
+	}
+	for want, status := range map[string]corev1.PodStatus{
+		"ImagePullBackOff": {ContainerStatuses: waiting("ImagePullBackOff")},
+		"ErrImagePull":     {InitContainerStatuses: waiting("ErrImagePull"), ContainerStatuses: waiting("PodInitializing")},
+		"Unschedulable": {Conditions: []corev1.PodCondition{
+			{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: "Unschedulable"},
+		}},
+		"web-budget": {Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+	} {
+		blockers := Pod(Facts{Pod: &corev1.Pod{Status: status}, Budgets: exhausted}).Blockers
+		if len(blockers) != 1 || !strings.Contains(blockers[0], want) {
+			t.Errorf("got %q; want only %s", blockers, want)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -53,6 +54,11 @@ const podReady = "Ready"
 func (c Cluster) Pods(ctx context.Context, r Rollout) (Pods, error) {
 	namespace, selectors, err := c.podSelectors(ctx, r)
 	if err != nil {
+		return Pods{}, err
+	}
+	// The right to list pods is enough to see them, though a replacement pod may then be under the wrong revision.
+	r, err = c.WithPodTemplates(ctx, r)
+	if err != nil && !apierrors.IsForbidden(err) {
 		return Pods{}, err
 	}
 	found := map[client.ObjectKey]corev1.Pod{}
@@ -143,7 +149,7 @@ func (r Rollout) groupPods(pods []corev1.Pod) (groups []PodGroup) {
 }
 
 // RevisionOf returns the revision that a pod runs or is being updated to. It reports false for a pod that is not the
-// rollout's.
+// rollout's. It knows a workload's replacement pods only after WithPodTemplates.
 func (r Rollout) RevisionOf(pod *corev1.Pod) (string, bool) {
 	owner := refit.TargetReference{Kind: r.target().kind, Name: r.target().name}
 	switch r.Kind {
@@ -159,13 +165,15 @@ func (r Rollout) RevisionOf(pod *corev1.Pod) (string, bool) {
 		return r.Stable, workload.Owns(owner, pod)
 	default:
 		// At rest every pod has the stable revision, even if its annotations name an older one with the same content.
-		if r.State == Done && r.Candidate == "" {
+		if r.atRest() {
 			return r.Stable, workload.Owns(owner, pod)
 		}
-		revision := cmp.Or(r.recordOn(pod).Revision, pod.Annotations[refit.RevisionAnnotation], r.beforeRelease())
-		return revision, workload.Owns(owner, pod)
+		named := cmp.Or(r.recordOn(pod).Revision, pod.Annotations[refit.RevisionAnnotation])
+		return cmp.Or(named, r.createdFrom(pod), r.beforeRelease()), workload.Owns(owner, pod)
 	}
 }
+
+func (r Rollout) atRest() bool { return r.State == Done && r.Candidate == "" }
 
 // beforeRelease returns the revision of a workload's pods that the present release has not reached. A Gate's promotion
 // makes the candidate stable while those are still being updated.

@@ -60,6 +60,8 @@ type Rollout struct {
 	// Object is what the view was made from.
 	Object client.Object `json:"-"`
 
+	// revisionByHash has the revision of each pod template, by the hash in its pods' labels. See WithPodTemplates.
+	revisionByHash map[string]string
 	// lastUndo is the answer to the latest undo request.
 	lastUndo refit.UndoAnswer
 	// stoppedByRejection is set if a rejection or an undo is all that stops the rollout, so that a retry would start it.
