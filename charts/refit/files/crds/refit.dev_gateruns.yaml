@@ -1414,8 +1414,9 @@ spec:
                 - steps
                 type: object
               health:
-                description: Health is what the pod health check had found at the
-                  latest verdict.
+                description: |-
+                  Health is what the pod health check has found. While the run is under way, it follows the pods within a minute.
+                  Afterwards it is what the check had found at the last verdict.
                 properties:
                   candidate:
                     description: Candidate counts the candidate pods.
@@ -1625,6 +1626,10 @@ spec:
                 maximum: 2147483647
                 minimum: -2147483648
                 type: integer
+              podProblem:
+                description: PodProblem says what is wrong with one of the candidate
+                  pods that are not ready, while the run is under way.
+                type: string
               step:
                 description: Step is the current step, from 1.
                 format: int32

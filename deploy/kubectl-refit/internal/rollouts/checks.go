@@ -34,7 +34,7 @@ type Point struct {
 // checksOf has an entry for each of the Gate's checks, also for one that has measured nothing yet.
 func checksOf(status refit.GateRunStatus) (checks []Check) {
 	if status.Health != nil {
-		checks = append(checks, Check{Evidence: healthEvidence(status.Health)})
+		checks = append(checks, Check{Evidence: healthEvidence(status.Health, status.PodProblem)})
 	}
 	if status.Gate == nil {
 		return checks

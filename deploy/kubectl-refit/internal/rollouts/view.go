@@ -196,7 +196,7 @@ func (r *Rollout) readGateRun(status refit.GateRunStatus) {
 	r.Activity = withEntries(r.Activity, status.Audit)
 	var found []Evidence
 	if status.Health != nil {
-		found = append(found, healthEvidence(status.Health))
+		found = append(found, healthEvidence(status.Health, status.PodProblem))
 	}
 	for _, check := range status.Checks {
 		name := check.Name
@@ -209,11 +209,11 @@ func (r *Rollout) readGateRun(status refit.GateRunStatus) {
 	r.Evidence = slices.Concat(found, r.Evidence)
 }
 
-func healthEvidence(health *refit.HealthEvidence) Evidence {
+func healthEvidence(health *refit.HealthEvidence, podProblem string) Evidence {
 	const format = "%d of %d candidate pods are ready and %d are crashing; %d of %d stable ones are ready."
 	candidate, stable := health.Candidate, health.Stable
 	message := fmt.Sprintf(format, candidate.Ready, candidate.Pods, candidate.Crashing, stable.Ready, stable.Pods)
-	return Evidence{Name: "pod health", Message: message}
+	return Evidence{Name: "pod health", Message: strings.TrimSpace(message + " " + podProblem)}
 }
 
 // traceID returns the second field of a traceparent header.

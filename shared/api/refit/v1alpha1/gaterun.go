@@ -120,9 +120,13 @@ type GateRunStatus struct {
 	// +optional
 	// +listType=atomic
 	Audit []AuditEntry `json:"audit,omitempty"`
-	// Health is what the pod health check had found at the latest verdict.
+	// Health is what the pod health check has found. While the run is under way, it follows the pods within a minute.
+	// Afterwards it is what the check had found at the last verdict.
 	// +optional
 	Health *HealthEvidence `json:"health,omitempty"`
+	// PodProblem says what is wrong with one of the candidate pods that are not ready, while the run is under way.
+	// +optional
+	PodProblem string `json:"podProblem,omitempty"`
 	// Checks is what each of the Gate's checks has measured.
 	// +optional
 	// +listType=map

@@ -14,6 +14,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	promclient "github.com/prometheus/client_golang/prometheus"
@@ -58,6 +59,8 @@ type controller struct {
 	tests        background.Jobs[judge.TestResult]
 	alerts       notify.Outbox
 	endedRuns    *promclient.CounterVec
+	// healthPaces has a judge.HealthPace for the key of each open run.
+	healthPaces sync.Map
 }
 
 func (c *controller) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -148,6 +151,7 @@ func (c *controller) forgetRun(key types.NamespacedName) {
 	c.gateTests.Forget(key)
 	c.measurements.Forget(key)
 	c.tests.Forget(key)
+	c.healthPaces.Delete(key)
 }
 
 // runsOfSameRollout lists the GateRuns of run's rollout, itself included.

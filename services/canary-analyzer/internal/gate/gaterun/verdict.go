@@ -37,6 +37,8 @@ func (c *controller) judge(ctx context.Context, run *refit.GateRun, progress bus
 	status := judge.Next(judge.WithoutUnwatchedTime(tested, progress.SentAt), loaded, progress, measurements...)
 	judge.MarkWatched(&status, progress.SentAt)
 	status.Audit = audit.ForRun(status.Audit, progress.Audit, run.Name, run.CreationTimestamp)
+	key := client.ObjectKeyFromObject(run)
+	pace := judge.FollowHealth(&status, run.Status, progress, c.healthPace(key))
 
 	if !judge.SameVerdict(run.Status.Verdict, status.Verdict) {
 		var span trace.Span
@@ -51,13 +53,20 @@ func (c *controller) judge(ctx context.Context, run *refit.GateRun, progress bus
 	if err := c.saveVerdict(ctx, run, status); err != nil {
 		return err
 	}
+	c.healthPaces.Store(key, pace)
 	if measured {
-		c.measurements.Forget(client.ObjectKeyFromObject(run))
+		c.measurements.Forget(key)
 	}
 	if judge.RolloutLacksVerdict(status, progress) {
 		c.sendVerdict(ctx, run, *status.Verdict)
 	}
 	return nil
+}
+
+func (c *controller) healthPace(run client.ObjectKey) judge.HealthPace {
+	stored, _ := c.healthPaces.Load(run)
+	pace, _ := stored.(judge.HealthPace)
+	return pace
 }
 
 func (c *controller) startVerdictSpan(
