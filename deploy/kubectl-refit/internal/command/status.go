@@ -56,11 +56,13 @@ func (s *session) status() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			outages := &outageWarner{cluster: cluster}
+			outages.check(ctx, s.clock.Now())
 			if err := show(s, r, display.Screen.Status); err != nil {
 				return err
 			}
 			if watch {
-				r, err = s.follow(ctx, cluster, r, timeout)
+				r, err = s.follow(ctx, cluster, r, timeout, outages)
 				if err != nil {
 					return err
 				}
@@ -91,6 +93,7 @@ func (s *session) follow(
 	cluster rollouts.Cluster,
 	shown rollouts.Rollout,
 	timeout time.Duration,
+	outages *outageWarner,
 ) (rollouts.Rollout, error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
@@ -105,6 +108,7 @@ func (s *session) follow(
 			return shown, nil
 		case <-s.clock.After(pollEvery):
 		}
+		outages.check(ctx, s.clock.Now())
 		latest, err := cluster.Find(ctx, shown.String())
 		if errors.Is(err, rollouts.ErrNotFound) {
 			return shown, err

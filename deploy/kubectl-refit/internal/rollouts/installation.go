@@ -31,6 +31,8 @@ type Installation struct {
 	// mayBeFrozen is set if the user may not read the annotation that says so.
 	mayBeFrozen bool
 	down        bool
+	// stopped names the services that have run here, and whose Leases have run out.
+	stopped []string
 }
 
 // Notice is something that a user has to know before trusting a list of rollouts.
@@ -71,30 +73,62 @@ func (c Cluster) Installation(ctx context.Context, now time.Time) (Installation,
 	found.down = !slices.ContainsFunc(leases.Items, func(lease coordinationv1.Lease) bool {
 		return isHeldByService(lease, now)
 	})
+	found.stopped = stoppedServices(leases.Items, now)
 	return found, nil
 }
 
-func isHeldByService(lease coordinationv1.Lease, now time.Time) bool {
-	service, isRefits := strings.CutPrefix(lease.Name, "refit-")
-	if !isRefits || !slices.Contains(bus.Services(), bus.Service(service)) {
-		return false
+// stoppedServices leaves out a service with no Lease, which the chart may never have enabled. It also leaves out one
+// whose leader has only just given its Lease up, since another replica is about to take it.
+func stoppedServices(leases []coordinationv1.Lease, now time.Time) (services []string) {
+	for _, lease := range leases {
+		if service, isRefits := serviceOf(lease); isRefits && !isCurrent(lease, now) {
+			services = append(services, service)
+		}
 	}
-	if ptr.Deref(lease.Spec.HolderIdentity, "") == "" || lease.Spec.RenewTime == nil {
+	return services
+}
+
+func serviceOf(lease coordinationv1.Lease) (service string, isRefits bool) {
+	service, isRefits = strings.CutPrefix(lease.Name, "refit-")
+	return service, isRefits && slices.Contains(bus.Services(), bus.Service(service))
+}
+
+func isHeldByService(lease coordinationv1.Lease, now time.Time) bool {
+	_, isRefits := serviceOf(lease)
+	return isRefits && ptr.Deref(lease.Spec.HolderIdentity, "") != "" && isCurrent(lease, now)
+}
+
+func isCurrent(lease coordinationv1.Lease, now time.Time) bool {
+	if lease.Spec.RenewTime == nil {
 		return false
 	}
 	lasts := time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
 	return lease.Spec.RenewTime.Add(lasts + clockSkew).After(now)
 }
 
-// Notices puts the installation in words. A user who may not read Refit's namespace learns of a freeze from any of the
-// given rollouts that it has stopped.
-func (i Installation) Notices(visible []Rollout) []Notice {
-	var notices []Notice
+// Outage says that Refit is not running, or which of its services are not. It is "" if there is no sign of either.
+func (i Installation) Outage() string {
 	if i.down {
 		const format = "Refit is not running in namespace %s: it is uninstalled, or every service is down. " +
 			"No rollout advances, and each status is the last that Refit wrote. " +
 			"If Refit is in another namespace, pass --refit-namespace."
-		notices = append(notices, Notice{NoticeNotRunning, fmt.Sprintf(format, i.namespace)})
+		return fmt.Sprintf(format, i.namespace)
+	}
+	if len(i.stopped) > 0 {
+		const format = "Part of Refit is down in namespace %s: %s. " +
+			"Rollouts that need that part do not advance, and their status may be out of date. " +
+			"If you have turned a service off for good, delete its Lease."
+		return fmt.Sprintf(format, i.namespace, strings.Join(i.stopped, ", "))
+	}
+	return ""
+}
+
+// Notices puts the installation in words. A user who may not read Refit's namespace learns of a freeze from any of the
+// given rollouts that it has stopped.
+func (i Installation) Notices(visible []Rollout) []Notice {
+	var notices []Notice
+	if outage := i.Outage(); outage != "" {
+		notices = append(notices, Notice{NoticeNotRunning, outage})
 	}
 	const thaw = " Rollbacks go on. kubectl refit thaw ends the freeze."
 	if i.frozen {
