@@ -44,6 +44,9 @@ func Describe(entry refit.AuditEntry) string {
 		return fmt.Sprintf("Step %s approved by %s", detail, entry.User)
 	case refit.VerbExpedite:
 		return fmt.Sprintf("Expedited by %s: %q", entry.User, detail)
+	case refit.VerbUndo:
+		// The entry is made at admission, before the rollout's service carries the request out or refuses it.
+		return "Undo requested by " + entry.User
 	default:
 		return PastTense(entry.Verb) + " by " + entry.User
 	}

@@ -85,10 +85,10 @@ func (c Cluster) Detail(ctx context.Context, r Rollout) (Detail, error) {
 func detailOf(r Rollout, stored []appsv1.ControllerRevision, runs []refit.GateRun) Detail {
 	detail := Detail{Summary: r.Summary(), Diff: r.diff(stored), Revisions: r.historyOf(stored, runs)}
 	for _, revision := range stored {
-		detail.Activity = withEntries(detail.Activity, audit.Read(revision.Annotations))
+		detail.Activity = r.withEntries(detail.Activity, audit.Read(revision.Annotations))
 	}
 	for _, run := range runs {
-		detail.Activity = withEntries(detail.Activity, run.Status.Audit)
+		detail.Activity = r.withEntries(detail.Activity, run.Status.Audit)
 		detail.Runs = append(detail.Runs, recordOf(run))
 	}
 	if run := r.shownRun(runs); run != nil {

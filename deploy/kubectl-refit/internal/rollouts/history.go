@@ -78,7 +78,7 @@ func (r Rollout) historyOf(stored []appsv1.ControllerRevision, runs []refit.Gate
 			Images:    imagesIn(r.Kind, &item),
 			Role:      r.roleOf(item.Name),
 			Verdict:   verdictOn(item.Name, runs),
-			Activity:  activityOf(item.Name, item.Annotations, runs),
+			Activity:  r.activityOf(item.Name, item.Annotations, runs),
 		}
 		if i > 0 {
 			revision.Changes = changesBetween(&stored[i-1], &item)

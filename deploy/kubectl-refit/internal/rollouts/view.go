@@ -25,7 +25,6 @@ func viewOf(object client.Object) Rollout {
 		Name:      object.GetName(),
 		CreatedAt: object.GetCreationTimestamp(),
 		Paused:    steering.Paused(object),
-		Activity:  withEntries(nil, audit.Read(object.GetAnnotations())),
 		Object:    object,
 	}
 	var observedGeneration int64
@@ -49,6 +48,7 @@ func viewOf(object client.Object) Rollout {
 		r.readCanary(object)
 		observedGeneration = object.Status.ObservedGeneration
 	}
+	r.Activity = r.withEntries(nil, audit.Read(object.GetAnnotations()))
 
 	switch {
 	case observedGeneration != object.GetGeneration():
@@ -193,7 +193,7 @@ func (r *Rollout) readGateRun(status refit.GateRunStatus) {
 		r.Run.windows = status.Verdict.Windows
 	}
 	r.Run.restricted = status.Verdict != nil && status.Verdict.Restricted
-	r.Activity = withEntries(r.Activity, status.Audit)
+	r.Activity = r.withEntries(r.Activity, status.Audit)
 	var found []Evidence
 	if status.Health != nil {
 		found = append(found, healthEvidence(status.Health, status.PodProblem))
