@@ -243,7 +243,7 @@ func rolloutBlockers(r rollouts.Rollout, record podupdate.Record, pod, revision 
 }
 
 // ownProblem says why a pod that is not ready does not run properly, or returns "".
-func ownProblem(pod *corev1.Pod) string {
+func ownProblem(pod *corev1.Pod, records podupdate.Records) string {
 	if podhealth.Ready(pod) {
 		return ""
 	}
@@ -255,7 +255,13 @@ func ownProblem(pod *corev1.Pod) string {
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		names = append(names, container.Name)
 	}
-	return podhealth.Scope{}.Problem(pod, names)
+	stoppedByUpdate := func(container string) (id string) {
+		for _, record := range records {
+			id = cmp.Or(id, record.Stopped(pod, container))
+		}
+		return id
+	}
+	return podhealth.Scope{StoppedByUpdate: stoppedByUpdate}.Problem(pod, names)
 }
 
 // podBlockers lists what is wrong with the pod and what Refit has yet to do for it, whichever rollouts it belongs to.
@@ -263,7 +269,7 @@ func podBlockers(pod *corev1.Pod, records podupdate.Records) (all []string) {
 	if !podhealth.Active(pod) {
 		return nil
 	}
-	if problem := ownProblem(pod); problem != "" {
+	if problem := ownProblem(pod, records); problem != "" {
 		all = append(all, problem)
 	}
 	if detachment, detached := podupdate.DetachmentOf(pod); detached {

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -46,5 +47,20 @@ func TestAPodThatCannotStartIsBlockedByItsOwnProblemAndNotByABudget(t *testing.T
 		if len(blockers) != 1 || !strings.Contains(blockers[0], want) {
 			t.Errorf("got %q; want only %s", blockers, want)
 		}
+	}
+}
+
+func TestTheExitThatAnUpdateInPlaceCausesIsNoProblem(t *testing.T) {
+	stopped := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ContainerID: "old", ExitCode: 143}}
+	pod := &corev1.Pod{Status: corev1.PodStatus{
+		ContainerStatuses: []corev1.ContainerStatus{{Name: "shop", LastTerminationState: stopped}},
+	}}
+	updated := podupdate.PreviousContainers{{Name: "shop", ID: "old"}}
+	records := podupdate.Records{"InPlaceRollout/web": {Containers: updated}}
+	if got := fmt.Sprint(podBlockers(pod, records)); strings.Contains(got, "143") {
+		t.Errorf("after an update: got %s", got)
+	}
+	if got := fmt.Sprint(podBlockers(pod, nil)); !strings.Contains(got, "143") {
+		t.Errorf("with no update: got %s", got)
 	}
 }
