@@ -36,10 +36,25 @@ func TestKubectlRefit(t *testing.T) {
 		"mistakes get one clear line":               pluginMistakes,
 		"kubectl completes a rollout's name":        completedByPlugin,
 	})
+	maps.Copy(scenarios, forEachKind(map[string]func(target){"a stuck replacement is explained": stuckReplacement}))
 	r.run(t, scenarios)
 	t.Run("a freeze stops every kind but no rollback", func(t *testing.T) {
 		frozenCluster(r.newApp(t), r.newApp(t), r.newApp(t).forCanary())
 	})
+}
+
+func stuckReplacement(w target) {
+	w.startGated(three, []string{"1"})
+	w.submit(w.withEnv("3-missing"))
+	w.awaitStatus(w.ref(), "0 of 1 candidate pods are ready", "container shop is waiting")
+	candidate := w.awaitRollout(waiting("WaitingForPods")).Status.CandidateRevision
+	why := w.plugin(0, "", "why", podWith(w.history(), "3-missing"))
+	w.must(
+		says(why, candidate, "container shop is waiting"),
+		equal("its waiting for an update", strings.Contains(why, "has not updated it"), false),
+	)
+	w.plugin(1, "", "undo", w.ref(), "--to-revision", candidate)
+	w.awaitStatus(w.ref(), " refused (")
 }
 
 // plugin runs kubectl refit as a user would, and checks its exit code.
