@@ -66,7 +66,7 @@ func daemonSetBudgetRequiresEveryPod(w target) {
 	w.must(w.history().AllRun(shop, "2"))
 }
 
-// A chart's hook may have the labels of its Deployment. Kubernetes then refuses every eviction of the Deployment's pods.
+// A chart's hook may have the labels of its Deployment. Kubernetes then refuses every eviction of those pods.
 func brokenBudgetIsNamed(w target) {
 	w.start()
 	hook := &batchv1.Job{ObjectMeta: w.meta("hook")}

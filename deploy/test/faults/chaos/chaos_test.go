@@ -19,9 +19,10 @@ import (
 
 func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	faults, workloads := map[FaultKind]bool{}, map[string]bool{}
-	var canary, hot, drain, replace, resized, hooked, countedByRefit bool
+	var canary, hot, drain, replace, resized, hooked bool
 	// replaced holds each kind of workload that gets new pods, with whether the change is good.
 	replaced := map[string]bool{}
+	countedByRefit := map[bool]bool{}
 	for seed := range uint64(100) {
 		plan := NewPlan(seed)
 		if again := NewPlan(seed); !reflect.DeepEqual(plan, again) {
@@ -32,7 +33,7 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 		}
 		workloads[plan.Workload] = true
 		resized, hooked = resized || plan.Resized, hooked || plan.Hooked
-		countedByRefit = countedByRefit || plan.RefitCountsBudget()
+		countedByRefit[plan.RefitCountsBudget()] = true
 		if plan.NewPods {
 			replaced[fmt.Sprint(plan.Workload, " ", plan.Tag == harness.GoodTag)] = true
 		}
@@ -52,7 +53,8 @@ func TestSeedsRepeatAndReachEverything(t *testing.T) {
 	for variation, reached := range map[string]bool{
 		"a Deployment": workloads[harness.Deployment], "a StatefulSet": workloads[harness.StatefulSet],
 		"a DaemonSet": workloads[harness.DaemonSet], "a Canary": canary, "a hot upgrade": hot, "a drain": drain,
-		"replaced services": replace, "a resize": resized, "a hook": hooked, "a budget that Refit counts": countedByRefit,
+		"replaced services": replace, "a resize": resized, "a hook": hooked,
+		"a budget that Refit counts": countedByRefit[true],
 	} {
 		if !reached {
 			t.Errorf("no plan has %s", variation)
