@@ -37,6 +37,8 @@ type replay struct {
 	canary *canaryRun
 	// lost names the pods that were deleted without an eviction.
 	lost []string
+	// extraPods counts the pods that Kubernetes has created by mistake, and has yet to remove.
+	extraPods int
 	// created counts the pods that were created after the observer started.
 	created int
 
@@ -141,7 +143,9 @@ func (r *replay) applyPod(object *corev1.Pod, gone bool) {
 	if !known {
 		p = newPod(object)
 		r.pods[object.UID] = p
-		if !r.createdByMistakeOfKubernetes(object) {
+		if r.createdByMistakeOfKubernetes(object) {
+			r.extraPods++
+		} else {
 			r.checkAllowed(p, r.rollouts())
 			r.checkNewPod(p)
 		}
@@ -171,10 +175,19 @@ func (r *replay) applyPod(object *corev1.Pod, gone bool) {
 		r.checkHook(p)
 	}
 	if gone {
-		delete(r.pods, object.UID)
-		if p.condition(corev1.DisruptionTarget) != corev1.ConditionTrue {
-			r.lost = append(r.lost, p.Name)
-		}
+		r.removePod(p)
+	}
+}
+
+func (r *replay) removePod(p *pod) {
+	delete(r.pods, p.UID)
+	switch {
+	case p.condition(corev1.DisruptionTarget) == corev1.ConditionTrue:
+	case r.extraPods > 0 && !p.served:
+		// Kubernetes may remove either of the two pods that it created for one place.
+		r.extraPods--
+	default:
+		r.lost = append(r.lost, p.Name)
 	}
 }
 

@@ -135,3 +135,34 @@ func TestJudgeEndOfReplacement(t *testing.T) {
 		t.Errorf("a pod replaced twice: %v", got)
 	}
 }
+
+func TestOnlyAnExtraPodMayBeRemoved(t *testing.T) {
+	for name, c := range map[string]struct {
+		responseLost bool
+		removed      []int
+		wantLost     int
+	}{
+		"one of the two":        {responseLost: true, removed: []int{3}},
+		"both":                  {responseLost: true, removed: []int{3, 4}, wantLost: 1},
+		"a pod that has served": {responseLost: true, removed: []int{0}, wantLost: 1},
+		"with no response lost": {removed: []int{3}, wantLost: 1},
+	} {
+		s := newScript()
+		s.APIServerKilled = c.responseLost
+		replicaSet := s.replicaSetOf(1)
+		for range 2 {
+			s.add("shop:1", func(p *corev1.Pod) {
+				p.GenerateName = "pod-"
+				p.OwnerReferences = []metav1.OwnerReference{{UID: replicaSet.UID, Controller: new(true)}}
+				p.Status = corev1.PodStatus{}
+			})
+		}
+		for _, pod := range c.removed {
+			s.remove(pod)
+			s.Writes[len(s.Writes)-1].Gone = true
+		}
+		if lost := play(s.History).lost; len(lost) != c.wantLost {
+			t.Errorf("%s: %v count as lost, and %d should", name, lost, c.wantLost)
+		}
+	}
+}
