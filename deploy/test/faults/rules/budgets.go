@@ -30,12 +30,12 @@ func (r *replay) applyBudget(object *policyv1.PodDisruptionBudget) {
 		}
 		switch {
 		case !next.reserves(p):
-			p.knownFailures = nil
+			p.knownFailures, p.reservedWhileStarting = nil, false
 			if p.up() {
 				healthy++
 			}
 		case !before.reserves(p):
-			p.knownFailures = before.failed
+			p.knownFailures, p.reservedWhileStarting = before.failed, !p.served
 		}
 	}
 	if object.Status.CurrentHealthy > healthy {
@@ -66,7 +66,7 @@ func (r *replay) checkHook(taken *pod) {
 // pods itself: Refit writes to the budget's status, so a bug in Refit could make that status wrong too.
 func (r *replay) checkDisruptionBudgets(taken *pod) {
 	// A pod that is down needs no disruption for its update, and may happen to come back before that has stopped it.
-	if slices.Contains(taken.knownFailures, taken) {
+	if taken.reservedWhileStarting || slices.Contains(taken.knownFailures, taken) {
 		return
 	}
 	for _, budget := range r.budgets {

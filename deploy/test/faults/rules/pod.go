@@ -23,6 +23,9 @@ type pod struct {
 	taken bool
 	// knownFailures has the pods that the PodDisruptionBudget showed as failed when this one was reserved in it.
 	knownFailures []*pod
+	// reservedWhileStarting is set while the pod has a reservation from before it first served. The PodDisruptionBudget
+	// has then never counted it as healthy.
+	reservedWhileStarting bool
 }
 
 // instance identifies a container from one start to its next restart.

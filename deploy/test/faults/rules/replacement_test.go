@@ -166,3 +166,26 @@ func TestOnlyAnExtraPodMayBeRemoved(t *testing.T) {
 		}
 	}
 }
+
+// Another pod has failed, so the PodDisruptionBudget allows no disruption when the new pod is updated.
+func TestANewPodMayGetReadyDuringItsUpdate(t *testing.T) {
+	const added = 3
+	for reservedFirst, want := range map[bool][]Rule{true: nil, false: {Budgets}} {
+		s := newScript()
+		s.remove(1)
+		s.add("shop:1", func(p *corev1.Pod) { p.Status.Conditions[0].Status = corev1.ConditionFalse })
+		s.fail(0)
+		if reservedFirst {
+			s.reserve(1, added)
+		}
+		s.pods[added].Status.Conditions[0].Status = corev1.ConditionTrue
+		s.write(s.pods[added])
+		if !reservedFirst {
+			s.reserve(2, added)
+		}
+		s.give(added, proxy, "proxy:2")
+		if got := Judge(s.History); !slices.Equal(broken(got), want) {
+			t.Errorf("reserved before it was ready: %v: got %v, want rules %v", reservedFirst, got, want)
+		}
+	}
+}
